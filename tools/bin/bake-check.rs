@@ -1,0 +1,3 @@
+//! The `bake-check` command.
+
+fn main() {}

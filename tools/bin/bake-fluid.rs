@@ -1,0 +1,3 @@
+//! The `bake-fluid` command.
+
+fn main() {}

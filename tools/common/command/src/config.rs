@@ -1,0 +1,39 @@
+//! `--config FILE`: TOML whose keys are the long options.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use toml::{Spanned, Value};
+
+use crate::{Description, Inputs, text};
+
+/// One key of a config file, as command-line words.
+#[derive(Debug)]
+pub(crate) struct Setting {
+    pub key: String,
+    pub place: String,
+    pub arguments: Vec<String>,
+}
+
+pub(crate) fn read(file: &Path, command: &Description) -> Result<Vec<Setting>> {
+    let source = Inputs::default().read_text(file)?;
+    let table: BTreeMap<Spanned<String>, Value> =
+        toml::from_str(&source).map_err(|error| text::toml_error(file, &source, &error))?;
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let settings = table.into_iter().map(|(key, value)| {
+        let place = text::place(file, &source, key.span());
+        let key = key.into_inner();
+        if key == "config" {
+            bail!("{place}: a config file cannot name another; copy its keys into this one");
+        }
+        let arguments = command.option(&key).and_then(|option| {
+            option.arguments(&value, |word| match option.path {
+                Some(_) if word != "-" => Ok(folder.join(text::portable_path(word)).display().to_string()),
+                _ => Ok(word.to_owned()),
+            })
+        });
+        Ok(Setting { arguments: arguments.map_err(|cause| anyhow!("{place}: {cause}"))?, key, place })
+    });
+    settings.collect()
+}

@@ -1,0 +1,107 @@
+//! What a baker says about itself on `--describe`, which is all that the runner knows of it.
+
+use clap::{Arg, ArgAction, Command, ValueHint};
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+/// A baker's identity and its options.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Description {
+    /// The command's name, such as `bake-fluid`.
+    pub name: String,
+    /// Rises whenever the same inputs and options give different bytes.
+    pub output_version: u32,
+    /// Every long option.
+    pub options: Vec<OptionSpec>,
+}
+
+/// One long option, which is also a key in `--config` files and in a rule's `options`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct OptionSpec {
+    /// The name without its dashes.
+    pub key: String,
+    /// How many values it takes.
+    pub kind: OptionKind,
+    /// Set when its values are paths.
+    pub path: Option<PathRole>,
+}
+
+/// How many values an option takes.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OptionKind {
+    /// None.
+    Flag,
+    /// One. A TOML array is joined with commas, as in `eye = [0, 2, 5]`.
+    Value,
+    /// One each time that it is given.
+    List,
+}
+
+/// What a command does with the file that an option names.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PathRole {
+    /// It is read. Declared with `value_hint = ValueHint::FilePath`.
+    Input,
+    /// It is written. Any other option of a path type.
+    Output,
+}
+
+impl Description {
+    pub(crate) fn of(command: &Command, output_version: u32) -> Self {
+        let options = command.get_arguments().filter_map(OptionSpec::of).collect();
+        Self { name: command.get_name().to_owned(), output_version, options }
+    }
+
+    /// The option with this key, or a message that suggests the nearest.
+    pub fn option(&self, key: &str) -> Result<&OptionSpec, String> {
+        let found = self.options.iter().find(|option| option.key == key);
+        found.ok_or_else(|| text::unknown("option", key, self.options.iter().map(|option| option.key.as_str())))
+    }
+}
+
+impl OptionSpec {
+    fn of(argument: &Arg) -> Option<Self> {
+        let kind = match argument.get_action() {
+            ArgAction::SetTrue => OptionKind::Flag,
+            ArgAction::Set => OptionKind::Value,
+            ArgAction::Append => OptionKind::List,
+            _ => return None,
+        };
+        let path = match argument.get_value_hint() {
+            ValueHint::FilePath => Some(PathRole::Input),
+            ValueHint::AnyPath | ValueHint::DirPath => Some(PathRole::Output),
+            _ => None,
+        };
+        Some(Self { key: argument.get_long()?.to_owned(), kind, path })
+    }
+
+    /// The command-line words that give this option a TOML value. Each text passes through `rewrite`, which is
+    /// where a caller resolves paths or fills in variables.
+    pub fn arguments(
+        &self,
+        value: &toml::Value,
+        mut rewrite: impl FnMut(&str) -> Result<String, String>,
+    ) -> Result<Vec<String>, String> {
+        let key = &self.key;
+        if self.kind == OptionKind::Flag {
+            let on = value.as_bool().ok_or_else(|| format!("`{key}` is a switch: write true or false"))?;
+            return Ok(on.then(|| format!("--{key}")).into_iter().collect());
+        }
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let words = items.iter().map(|item| match item {
+            toml::Value::String(text) => rewrite(text),
+            toml::Value::Integer(number) if self.path.is_none() => Ok(number.to_string()),
+            toml::Value::Float(number) if self.path.is_none() => Ok(number.to_string()),
+            _ if self.path.is_some() => Err(format!("`{key}` takes a path in quotes, not a {}", item.type_str())),
+            _ => Err(format!("`{key}` takes a number or a text, not a {}", item.type_str())),
+        });
+        let words = words.collect::<Result<Vec<_>, _>>()?;
+        Ok(match self.kind {
+            OptionKind::List => words.iter().map(|word| format!("--{key}={word}")).collect(),
+            _ => vec![format!("--{key}={}", words.join(","))],
+        })
+    }
+}

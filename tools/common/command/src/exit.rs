@@ -1,0 +1,38 @@
+//! Turns a command's result into its message and exit code.
+
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+/// A budget, tolerance or job that failed: exit 1. Any other error is bad usage or unreadable input: exit 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failed(pub String);
+
+/// Runs a command's body, prints its error with the chain of causes, and gives the exit code.
+pub fn guard(body: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
+    panic::set_hook(Box::new(|fault| {
+        let place = fault.location().map(ToString::to_string).unwrap_or_default();
+        let cause = fault.payload_as_str().unwrap_or("unknown cause");
+        complain(&format!("internal fault at {place}: {cause}. Please report it, with the input that caused it"));
+    }));
+    match panic::catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
+            complain(&format!("{error:#}"));
+            ExitCode::from(if error.is::<Failed>() { 1 } else { 2 })
+        }
+        Err(_) => ExitCode::from(2),
+    }
+}
+
+/// A reader such as `head` may leave early, which is no fault of the command.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn complain(message: &str) {
+    // With standard error closed there is nowhere left to say so.
+    let _ = writeln!(io::stderr(), "error: {}", crate::text::printable(message));
+}

@@ -1,0 +1,102 @@
+//! Reads files and remembers which, for the depfile and so that none is overwritten.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::text;
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.";
+
+/// The door through which a command reads. Clones share one record. Every error names the file.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    paths: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl Inputs {
+    /// A whole file.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
+        self.admit(path, &bytes)?;
+        Ok(bytes)
+    }
+
+    /// A whole text file, in any encoding that [`text::decode`] knows.
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        Ok(text::decode(&self.read(path)?).into_owned())
+    }
+
+    /// A file too large to read at once.
+    pub fn open(&self, path: &Path) -> Result<File> {
+        let mut start = Vec::new();
+        let file = File::open(path).and_then(|mut file| {
+            file.by_ref().take(LFS_POINTER.len() as u64).read_to_end(&mut start)?;
+            file.rewind()?;
+            Ok(file)
+        });
+        let file = file.map_err(|error| unreadable(path, &error))?;
+        self.admit(path, &start)?;
+        Ok(file)
+    }
+
+    /// A folder's entries, sorted. The folder is recorded, since a new entry may change the result.
+    pub fn list(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let listed = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        let entries = fs::read_dir(listed).and_then(|entries| {
+            entries.map(|entry| Ok(folder.join(entry?.file_name()))).collect::<io::Result<Vec<_>>>()
+        });
+        let mut entries = entries.map_err(|error| unreadable(listed, &error))?;
+        entries.sort();
+        self.record(listed);
+        Ok(entries)
+    }
+
+    /// Notes a file that the result depends on, without reading it.
+    pub fn record(&self, path: &Path) {
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+    }
+
+    /// Everything read so far, sorted.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    fn admit(&self, path: &Path, start: &[u8]) -> Result<()> {
+        self.record(path);
+        if start.starts_with(LFS_POINTER) {
+            bail!("{}: this is a Git LFS pointer, not the asset; run `git lfs pull`", path.display());
+        }
+        Ok(())
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
+    let shown = path.display();
+    match error.kind() {
+        io::ErrorKind::NotFound => anyhow!("{shown}: no such file or folder; check the path"),
+        _ if path.is_dir() && error.kind() != io::ErrorKind::PermissionDenied => {
+            anyhow!("{shown}: this is a folder; name a file in it")
+        }
+        _ => anyhow!("{shown}: cannot be read: {error}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_lfs_pointer_is_called_that() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.glb");
+        fs::write(&path, "version https://git-lfs.github.com/spec/v1\n").unwrap();
+        for error in [Inputs::default().read(&path).unwrap_err(), Inputs::default().open(&path).unwrap_err()] {
+            assert!(error.to_string().contains("a.glb: this is a Git LFS pointer"));
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! What every command shares: options, config, progress, reports, errors, safe writes and depfiles.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+//!
+//! A baker's `main` is one call to [`bake`], which parses its options and hands it a [`Run`]. Other commands use
+//! [`guard`] and [`parse`] directly.
+
+mod config;
+pub mod depfile;
+mod description;
+mod exit;
+mod inputs;
+mod options;
+mod outputs;
+mod progress;
+mod run;
+pub mod text;
+pub mod values;
+
+pub use description::{Description, OptionKind, OptionSpec, PathRole};
+pub use exit::{Failed, guard};
+pub use inputs::Inputs;
+pub use options::{BakeOptions, Baker, SourceOptions, UpAxis, parse};
+pub use outputs::{Outputs, write_atomically};
+pub use progress::Progress;
+pub use run::{Run, bake};

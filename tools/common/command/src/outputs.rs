@@ -1,0 +1,126 @@
+//! Safe writes: each file is written beside its target, and all are renamed together at the end.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, bail};
+
+/// Files that are written but not yet in place. Dropping this leaves the old files as they were.
+#[derive(Debug, Default)]
+pub struct Outputs {
+    staged: Vec<Staged>,
+}
+
+#[derive(Debug)]
+struct Staged {
+    /// The path as the user gave it.
+    target: PathBuf,
+    /// The same with links followed, so that a link stays a link.
+    resolved: PathBuf,
+    /// None for a device or pipe, which is written directly and must never be replaced.
+    temporary: Option<PathBuf>,
+    bytes: u64,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(temporary) = &self.temporary {
+            // A leftover is harmless, and there may already be a better error to report.
+            let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
+impl Outputs {
+    /// Writes `bytes` beside `target`, making its folder.
+    pub fn stage(&mut self, target: &Path, bytes: &[u8]) -> Result<()> {
+        if target.is_dir() {
+            bail!("{}: this is a folder; name the file to write", target.display());
+        }
+        let staged = write_beside(target, bytes).with_context(|| format!("{}: cannot be written", target.display()))?;
+        if staged.temporary.is_some() && self.staged.iter().any(|other| other.resolved == staged.resolved) {
+            bail!("{}: two outputs have this path; give each its own", target.display());
+        }
+        self.staged.push(staged);
+        Ok(())
+    }
+
+    /// The staged files and their sizes in bytes.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, u64)> {
+        self.staged.iter().map(|staged| (staged.target.as_path(), staged.bytes))
+    }
+
+    /// Puts every file in place, unless one of them is among `inputs`.
+    pub fn commit(mut self, inputs: &[PathBuf]) -> Result<()> {
+        let inputs: HashSet<PathBuf> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        if let Some(staged) = self.staged.iter().find(|staged| inputs.contains(&staged.resolved)) {
+            bail!("{}: this is an input, and is never overwritten; choose another output", staged.target.display());
+        }
+        for staged in &mut self.staged {
+            if let Some(temporary) = &staged.temporary {
+                fs::rename(temporary, &staged.resolved)
+                    .with_context(|| format!("{}: cannot be replaced", staged.target.display()))?;
+                staged.temporary = None;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Replaces one file, whole or not at all.
+pub fn write_atomically(target: &Path, bytes: &[u8]) -> Result<()> {
+    let mut outputs = Outputs::default();
+    outputs.stage(target, bytes)?;
+    outputs.commit(&[])
+}
+
+fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    let mut staged =
+        Staged { target: target.to_owned(), resolved: target.to_owned(), temporary: None, bytes: bytes.len() as u64 };
+    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(target, bytes).map(|()| staged);
+    }
+    let absolute = path::absolute(target)?;
+    let (Some(folder), Some(name)) = (absolute.parent(), absolute.file_name()) else {
+        return Err(io::Error::other("the path has no file name"));
+    };
+    fs::create_dir_all(folder)?;
+    staged.resolved = target.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)))?;
+    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+    let temporary = staged.resolved.with_file_name(format!(".bake-{}-{serial}.tmp", std::process::id()));
+    let mut file = File::create(staged.temporary.insert(temporary))?;
+    file.write_all(bytes)?;
+    // Some file systems only report a full disk here.
+    file.sync_data()?;
+    Ok(staged)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_changes_until_the_commit() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/a");
+        write_atomically(&path, b"old").unwrap();
+        Outputs::default().stage(&path, b"abandoned").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_input_is_kept_under_any_spelling() {
+        let folder = tempfile::tempdir().unwrap();
+        let input = folder.path().join("a");
+        fs::write(&input, "source").unwrap();
+        let mut outputs = Outputs::default();
+        outputs.stage(&folder.path().join("b/../a"), b"baked").unwrap();
+        assert!(outputs.commit(std::slice::from_ref(&input)).unwrap_err().to_string().contains("never overwritten"));
+        assert_eq!(fs::read(&input).unwrap(), b"source");
+    }
+}

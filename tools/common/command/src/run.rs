@@ -1,0 +1,172 @@
+//! One run of a baker: what it read and wrote, how long each stage took, and the report at the end.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::depfile::Depfile;
+use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Progress, guard, parse, text};
+
+/// A baker's whole `main`. `body` reads through [`Run::inputs`], writes through [`Run::write`], and returns the
+/// summary. If it returns [`Failed`], the report and preview are still written, to show why, and nothing else is.
+pub fn bake<Options: Baker>(body: impl FnOnce(&Options, &mut Run) -> Result<String>) -> ExitCode {
+    guard(|| {
+        let description = Description::of(&Options::command(), Options::OUTPUT_VERSION);
+        if std::env::args_os().nth(1).is_some_and(|word| word == "--describe") {
+            return Ok(writeln!(io::stdout(), "{}", serde_json::to_string(&description)?)?);
+        }
+        let options: Options = parse()?;
+        let mut run = Run::start(options.shared().clone(), description)?;
+        let outcome = body(&options, &mut run);
+        run.finish(outcome)
+    })
+}
+
+/// What a baker's command gathers while it works.
+pub struct Run {
+    /// Reads files, and records them for the depfile.
+    pub inputs: Inputs,
+    options: BakeOptions,
+    description: Description,
+    started: Instant,
+    outputs: Outputs,
+    preview: Option<Vec<u8>>,
+    figures: Map<String, Value>,
+    warnings: Vec<String>,
+    stage_seconds: Map<String, Value>,
+}
+
+impl Run {
+    fn start(options: BakeOptions, description: Description) -> Result<Self> {
+        let threads = options.jobs.map_or(0, usize::from);
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build_global()
+            .context("cannot start threads; lower -j")?;
+        let inputs = Inputs::default();
+        options.config.iter().for_each(|file| inputs.record(file));
+        Ok(Self {
+            inputs,
+            options,
+            description,
+            started: Instant::now(),
+            outputs: Outputs::default(),
+            preview: None,
+            figures: Map::new(),
+            warnings: Vec::new(),
+            stage_seconds: Map::new(),
+        })
+    }
+
+    /// Runs a stage and adds its time to the report.
+    pub fn stage<T>(&mut self, name: &str, work: impl FnOnce(&Inputs) -> T) -> T {
+        let started = Instant::now();
+        let result = work(&self.inputs);
+        self.add_stage_time(name, started.elapsed().as_secs_f64());
+        result
+    }
+
+    /// Adds to the time of a stage that was measured elsewhere.
+    pub fn add_stage_time(&mut self, name: &str, seconds: f64) {
+        let before = self.stage_seconds.get(name).and_then(Value::as_f64).unwrap_or_default();
+        self.stage_seconds.insert(name.to_owned(), json!(((before + seconds) * 1e4).round() / 1e4));
+    }
+
+    /// A progress bar that respects `-q`.
+    pub fn progress(&self, label: &str, steps: u64) -> Progress {
+        Progress::new(label, steps, self.options.quiet)
+    }
+
+    /// Prints a warning and adds it to the report.
+    pub fn warn(&mut self, message: impl Into<String>) {
+        let message = message.into();
+        if !self.options.quiet {
+            // A closed standard error must not fail the bake.
+            let _ = writeln!(io::stderr(), "warning: {}", text::printable(&message));
+        }
+        self.warnings.push(message);
+    }
+
+    /// Adds the fields of `figures` to the report.
+    pub fn report(&mut self, figures: &impl Serialize) -> Result<()> {
+        // Through text, so that an f32 keeps its short spelling.
+        self.figures.extend(serde_json::from_str::<Map<_, _>>(&serde_json::to_string(figures)?)?);
+        Ok(())
+    }
+
+    /// Writes an output. It replaces the old file only once the whole run has succeeded.
+    pub fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.outputs.stage(path, bytes)
+    }
+
+    /// Calls `draw` for the preview's PNG bytes, if one was asked for.
+    pub fn preview(&mut self, draw: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+        if self.options.preview.is_some() {
+            self.preview = Some(self.stage("preview", |_| draw())?);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, outcome: Result<String>) -> Result<()> {
+        let failure = match &outcome {
+            Ok(_) => None,
+            Err(error) if error.is::<Failed>() => Some(format!("{error:#}")),
+            Err(_) => return outcome.map(drop),
+        };
+        if failure.is_some() {
+            self.outputs = Outputs::default();
+        }
+        let baked: Vec<(PathBuf, u64)> = self.outputs.files().map(|(path, bytes)| (path.to_owned(), bytes)).collect();
+        let report = serde_json::to_string_pretty(&self.whole_report(&baked, failure.as_deref()))? + "\n";
+        let report_on_stdout = self.options.report.as_deref() == Some(Path::new("-"));
+        let read = self.inputs.paths();
+        if let (Some(path), false) = (&self.options.report, report_on_stdout) {
+            self.outputs.stage(path, report.as_bytes())?;
+        }
+        if let (Some(path), Some(png)) = (&self.options.preview, &self.preview) {
+            self.outputs.stage(path, png)?;
+        }
+        if let (Some(path), None) = (&self.options.depfile, &failure) {
+            let targets = baked.iter().map(|(path, _)| path.clone()).collect();
+            self.outputs.stage(path, Depfile { targets, prerequisites: read.clone() }.render().as_bytes())?;
+        }
+        self.outputs.commit(&read)?;
+
+        let printed = if report_on_stdout { io::stdout().write_all(report.as_bytes()) } else { Ok(()) };
+        let summary = outcome?;
+        printed?;
+        if !self.options.quiet {
+            let line = summary_line(&self.options.output, &baked, &summary, self.started.elapsed().as_secs_f64());
+            if report_on_stdout { writeln!(io::stderr(), "{line}")? } else { writeln!(io::stdout(), "{line}")? }
+        }
+        Ok(())
+    }
+
+    fn whole_report(&self, baked: &[(PathBuf, u64)], failure: Option<&str>) -> Map<String, Value> {
+        let outputs = baked.iter().map(|(path, bytes)| json!({"path": path.to_string_lossy(), "bytes": bytes}));
+        let head = [
+            ("command", json!(self.description.name)),
+            ("output_version", json!(self.description.output_version)),
+            ("failure", json!(failure)),
+            ("outputs", outputs.collect()),
+            ("warnings", json!(self.warnings)),
+            ("stage_seconds", json!(self.stage_seconds)),
+        ];
+        head.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(self.figures.clone()).collect()
+    }
+}
+
+fn summary_line(output: &Path, baked: &[(PathBuf, u64)], summary: &str, seconds: f64) -> String {
+    let name = match baked {
+        [] => output.display().to_string(),
+        [(only, _)] => only.display().to_string(),
+        [(first, _), others @ ..] => format!("{} and {} more", first.display(), others.len()),
+    };
+    let size = text::byte_size(baked.iter().map(|(_, bytes)| bytes).sum());
+    text::printable(&format!("{name}: {summary}; {size} in {seconds:.2} s"))
+}

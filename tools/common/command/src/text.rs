@@ -1,0 +1,114 @@
+//! Text as people save it, and messages that point into it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// Decodes a text file: UTF-8 with or without a byte-order mark, or UTF-16 with one. Anything else is read as
+/// Latin-1, which is what older Windows programs write for accented names.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
+            Ok(text) => Cow::Borrowed(text),
+            Err(_) => Cow::Owned(rest.iter().map(|&byte| char::from(byte)).collect()),
+        },
+    }
+}
+
+/// A path as written in a file that travels between systems: either kind of slash separates folders.
+pub fn portable_path(written: &str) -> PathBuf {
+    PathBuf::from(written.replace('\\', "/"))
+}
+
+/// `file:line:column` of the start of a byte range in `text`.
+pub fn place(file: &Path, text: &str, span: Range<usize>) -> String {
+    let before = &text[..text.floor_char_boundary(span.start)];
+    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+    format!("{}:{}:{column}", file.display(), before.matches('\n').count() + 1)
+}
+
+/// An error for a TOML file that does not parse, with its place.
+pub fn toml_error(file: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let span = error.span().unwrap_or(0..0);
+    let line = text.lines().nth(text[..text.floor_char_boundary(span.start)].matches('\n').count());
+    let way_out = if line.is_some_and(|line| line.contains('\\') && line.contains('"')) {
+        "; write a path with forward slashes, or in single quotes"
+    } else {
+        ""
+    };
+    anyhow::anyhow!("{}: {}{way_out}", place(file, text, span), error.message().trim_end())
+}
+
+/// "unknown key `x`; did you mean `y`?", or the list of known ones when none is near.
+pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let typed = name.to_lowercase();
+    let distance = |candidate: &str| strsim::damerau_levenshtein(&typed, &candidate.to_lowercase());
+    let near = |candidate: &&str| distance(candidate) <= 1 + name.len() / 3 || candidate.contains(&typed);
+    match known.iter().copied().filter(near).min_by_key(|candidate| distance(candidate)) {
+        Some(nearest) => format!("unknown {what} `{name}`; did you mean `{nearest}`?"),
+        None if known.is_empty() => format!("unknown {what} `{name}`; there are none"),
+        None => format!("unknown {what} `{name}`; use one of: {}", known.join(", ")),
+    }
+}
+
+/// Spells out control characters, so that a name from a user's file cannot steer the terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A byte count for people, such as "1.4 MiB".
+pub fn byte_size(bytes: u64) -> String {
+    match [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(shift, _)| bytes >> shift > 0) {
+        Some((shift, unit)) => format!("{:.1} {unit}", bytes as f64 / (1u64 << shift) as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// A count with its noun, such as "1 frame" or "3 patches".
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        for saved in [&b"\xC3\xA9a"[..], b"\xEF\xBB\xBF\xC3\xA9a", b"\xFF\xFE\xE9\0a\0", b"\xFE\xFF\0\xE9\0a", b"\xE9a"]
+        {
+            assert_eq!(decode(saved), "éa");
+        }
+    }
+
+    #[test]
+    fn columns_count_characters() {
+        assert_eq!(place(Path::new("a.toml"), "x\néé = 1", 7..8), "a.toml:2:4");
+    }
+
+    #[test]
+    fn the_nearest_key_is_suggested_only_when_it_is_near() {
+        assert_eq!(unknown("key", "eech", ["name", "each"]), "unknown key `eech`; did you mean `each`?");
+        assert_eq!(unknown("key", "zzz", ["name", "each"]), "unknown key `zzz`; use one of: name, each");
+    }
+
+    #[test]
+    fn escape_sequences_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\né"), "a\\u{1b}[2J\né");
+    }
+}

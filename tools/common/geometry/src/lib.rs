@@ -1,0 +1,11 @@
+//! Meshes, cameras, rays and the preview renderer.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod bounds;
+mod camera;
+mod mesh;
+
+pub use bounds::Bounds;
+pub use camera::Camera;
+pub use mesh::Mesh;

@@ -1,0 +1,41 @@
+//! Indexed triangles.
+
+use glam::Vec3;
+
+use crate::Bounds;
+
+/// Triangles with nothing but positions. Readers see to it that positions are finite and indices in range.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    /// In metres, +Y up.
+    pub positions: Vec<Vec3>,
+    /// Anticlockwise seen from the front.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The corners of one triangle.
+    #[inline]
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles[triangle].map(|index| self.positions[index as usize])
+    }
+
+    /// A triangle's normal, as long as twice its area.
+    #[inline]
+    pub fn area_normal(&self, triangle: usize) -> Vec3 {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a)
+    }
+
+    /// The box around the positions.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.positions.iter().copied())
+    }
+
+    /// Adds another mesh's triangles after this one's.
+    pub fn append(&mut self, other: &Self) {
+        let first = self.positions.len() as u32;
+        self.positions.extend_from_slice(&other.positions);
+        self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|index| index + first)));
+    }
+}

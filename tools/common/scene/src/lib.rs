@@ -1,0 +1,3 @@
+//! Model and cache formats in, glTF out.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
