@@ -1,3 +1,9 @@
 //! Model and cache formats in, glTF out.
 //!
 //! Internal to Bakehouse: this interface may change in any release.
+
+mod placement;
+pub mod ply;
+mod polygons;
+
+pub use placement::Placement;

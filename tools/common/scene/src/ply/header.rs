@@ -1,0 +1,128 @@
+//! A PLY file's header: its encoding and the layout of its elements.
+
+use anyhow::{Context, Result, bail};
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Encoding {
+    Ascii,
+    LittleEndian,
+    BigEndian,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Number {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+impl Number {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "char" | "int8" => Self::I8,
+            "uchar" | "uint8" => Self::U8,
+            "short" | "int16" => Self::I16,
+            "ushort" | "uint16" => Self::U16,
+            "int" | "int32" => Self::I32,
+            "uint" | "uint32" => Self::U32,
+            "int64" => Self::I64,
+            "uint64" => Self::U64,
+            "float" | "float32" => Self::F32,
+            "double" | "float64" => Self::F64,
+            _ => return None,
+        })
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+}
+
+pub struct Property {
+    /// In lower case.
+    pub name: String,
+    /// The type of the length, if it is a list.
+    pub length: Option<Number>,
+    pub value: Number,
+}
+
+pub struct Element {
+    /// In lower case.
+    pub name: String,
+    pub count: usize,
+    pub properties: Vec<Property>,
+}
+
+impl Element {
+    /// The place of the first of these properties that is there and is not a list.
+    pub fn scalar(&self, names: &[&str]) -> Option<usize> {
+        let place = |name| self.properties.iter().position(|it| it.name == name && it.length.is_none());
+        names.iter().copied().find_map(place)
+    }
+}
+
+pub struct Header {
+    pub encoding: Encoding,
+    pub elements: Vec<Element>,
+}
+
+/// The header, and the bytes that follow it.
+pub fn parse(bytes: &[u8]) -> Result<(Header, &[u8])> {
+    let mut rest = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    if !rest.get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply")) {
+        bail!("this is not a PLY file, which starts with `ply`; export it again as PLY");
+    }
+    // Some scanners end their lines with a carriage return alone.
+    let line_end = if rest.get(3) == Some(&b'\r') && rest.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
+    let (mut encoding, mut elements) = (None, Vec::<Element>::new());
+    let mut line_number = 0;
+    loop {
+        line_number += 1;
+        let mut parts = rest.splitn(2, |&byte| byte == line_end);
+        let line = String::from_utf8_lossy(parts.next().unwrap_or_default()).to_ascii_lowercase();
+        let words: Vec<&str> = line.split_ascii_whitespace().collect();
+        let following = parts.next();
+        if words == ["end_header"] {
+            let encoding = encoding.context("the header has no `format` line; export the file again")?;
+            return Ok((Header { encoding, elements }, following.unwrap_or_default()));
+        }
+        rest = following.context("the file is cut short, in its header; copy or export it again")?;
+        let bad = || format!("line {line_number}: `{}` is not valid in a PLY header; export it again", line.trim());
+        match words[..] {
+            ["format", "ascii", ..] => encoding = Some(Encoding::Ascii),
+            ["format", "binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
+            ["format", "binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
+            ["element", name, count] => {
+                let count = count.parse().ok().with_context(bad)?;
+                elements.push(Element { name: name.to_owned(), count, properties: Vec::new() });
+            }
+            ["property", ref words @ ..] => {
+                elements.last_mut().with_context(bad)?.properties.push(property(words).with_context(bad)?);
+            }
+            ["format" | "element", ..] => bail!(bad()),
+            // Comments, which not every exporter marks as such.
+            _ => {}
+        }
+    }
+}
+
+fn property(words: &[&str]) -> Option<Property> {
+    let (length, value, name) = match words {
+        ["list", length, value, name @ ..] => (Some(Number::named(length)?), value, name),
+        [value, name @ ..] => (None, value, name),
+        [] => return None,
+    };
+    Some(Property { name: name.join(" "), length, value: Number::named(value)? })
+}

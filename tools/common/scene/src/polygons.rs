@@ -1,0 +1,105 @@
+//! Turns a reader's positions and polygons into a checked mesh of triangles.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use bakehouse_geometry::Mesh;
+use glam::{DVec3, Vec3};
+
+/// Faces in the order they were read. Each is kept as a fan until the positions are known.
+#[derive(Default)]
+pub(crate) struct Polygons {
+    triangles: Vec<[u32; 3]>,
+    /// The triangles of each face with more than three corners.
+    fans: Vec<Range<usize>>,
+}
+
+impl Polygons {
+    pub fn with_capacity(triangles: usize) -> Self {
+        Self { triangles: Vec::with_capacity(triangles), fans: Vec::new() }
+    }
+
+    /// Adds a face. One with fewer than three corners has no surface, and is left out.
+    #[inline]
+    pub fn push(&mut self, corners: &[u32]) {
+        match *corners {
+            [a, b, c] => self.triangles.push([a, b, c]),
+            [first, ref rest @ ..] if rest.len() > 2 => {
+                let start = self.triangles.len();
+                self.triangles.extend(rest.windows(2).map(|pair| [first, pair[0], pair[1]]));
+                self.fans.push(start..self.triangles.len());
+            }
+            _ => {}
+        }
+    }
+
+    /// Checks positions and indices, and cuts concave faces properly.
+    pub fn into_mesh(self, positions: Vec<Vec3>) -> Result<Mesh> {
+        check_finite(&positions)?;
+        if let Some(highest) = self.triangles.as_flattened().iter().copied().max()
+            && highest as usize >= positions.len()
+        {
+            bail!(
+                "a face uses vertex {} (counting from 0), but there are only {}; export the file again",
+                highest.cast_signed(),
+                positions.len()
+            );
+        }
+        let mut mesh = Mesh { positions, triangles: self.triangles };
+        for fan in self.fans {
+            cut_if_concave(&mesh.positions, &mut mesh.triangles[fan]);
+        }
+        Ok(mesh)
+    }
+}
+
+/// Refuses infinities and NaNs.
+pub(crate) fn check_finite(positions: &[Vec3]) -> Result<()> {
+    // Without an early exit, this loop is vectorised.
+    let coordinates: &[f32] = bytemuck::cast_slice(positions);
+    if !coordinates.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        let vertex = positions.iter().take_while(|position| position.is_finite()).count();
+        bail!("vertex {vertex} (counting from 0) has a position that is not a finite number; repair the source mesh");
+    }
+    Ok(())
+}
+
+fn cut_if_concave(positions: &[Vec3], fan: &mut [[u32; 3]]) {
+    let point = |index: u32| positions[index as usize].as_dvec3();
+    let area_normal = |&[a, b, c]: &[u32; 3]| (point(b) - point(a)).cross(point(c) - point(a));
+    let normal: DVec3 = fan.iter().map(area_normal).sum();
+    if fan.iter().all(|triangle| area_normal(triangle).dot(normal) >= 0.0) {
+        return;
+    }
+    let corners: Vec<u32> = fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2])).collect();
+    let (right, up) = normal.normalize().any_orthonormal_pair();
+    let flat = corners.iter().map(|&corner| point(corner) - point(corners[0])).map(|at| [at.dot(right), at.dot(up)]);
+    let mut ears = Vec::<u32>::new();
+    earcut::Earcut::new().earcut(flat, &[], &mut ears);
+    // Ear clipping drops corners that lie in line, which leaves some triangles without area.
+    fan.fill([corners[0]; 3]);
+    for (triangle, ear) in fan.iter_mut().zip(ears.as_chunks::<3>().0) {
+        *triangle = ear.map(|corner| corners[corner as usize]);
+        if area_normal(triangle).dot(normal) < 0.0 {
+            triangle.swap(1, 2);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_concave_face_keeps_its_area_and_side_from_any_first_corner() {
+        let outline = [[0.0, 0.0], [2.0, 0.0], [2.0, 1.0], [1.0, 1.0], [1.0, 2.0], [0.0, 2.0]];
+        for (first, side) in (0..6).flat_map(|first| [(first, 1.0), (first, -1.0)]) {
+            let mut polygons = Polygons::default();
+            polygons.push(&[0, 1, 2, 3, 4, 5].map(|corner| (corner + first) % 6));
+            let mesh = polygons.into_mesh(outline.map(|[x, y]| Vec3::new(x * side, y, 5.0)).to_vec()).unwrap();
+            let areas: Vec<f32> = (0..4).map(|triangle| mesh.area_normal(triangle).z * side / 2.0).collect();
+            assert!(areas.iter().all(|&area| area >= 0.0), "{areas:?}");
+            assert_eq!(areas.iter().sum::<f32>(), 3.0);
+        }
+    }
+}
