@@ -2,6 +2,8 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod alembic;
+pub mod cache;
 mod placement;
 pub mod ply;
 mod polygons;

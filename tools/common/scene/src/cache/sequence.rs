@@ -1,0 +1,134 @@
+//! Finds the files of a cache, given a folder, a pattern or one file.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use bakehouse_command::Inputs;
+
+use super::format::{self, Format, file_name};
+use super::numbering::{self, Pattern};
+
+/// One or more files of one format, in the order of their frame numbers.
+pub struct Sequence {
+    pub format: Format,
+    pub files: Vec<(i64, PathBuf)>,
+}
+
+impl Sequence {
+    pub fn find(frames: &Path, inputs: &Inputs) -> Result<Self> {
+        let mut sequence = if frames.is_dir() {
+            in_folder(frames, inputs)?
+        } else if let Some(pattern) = Pattern::parse(&file_name(frames)).filter(|_| !frames.exists()) {
+            matching(frames, &pattern, inputs)?
+        } else {
+            alone(frames)?
+        };
+        sequence.files.sort();
+        Ok(sequence)
+    }
+
+    /// Keeps the files within a range, and sees that each frame there has exactly one.
+    pub fn keep(&mut self, range: &RangeInclusive<i64>) -> Result<()> {
+        for [(number, file), (next_number, next)] in self.files.array_windows() {
+            let (file, next) = (file.display(), file_name(next));
+            if number == next_number {
+                if range.contains(number) {
+                    bail!("{file}: frame {number} is also in {next}; remove one of them");
+                }
+                continue;
+            }
+            let (first, last) = ((number + 1).max(*range.start()), (next_number - 1).min(*range.end()));
+            if first <= last {
+                let missing =
+                    if first == last { format!("frame {first} is") } else { format!("frames {first} to {last} are") };
+                bail!(
+                    "{file}: {missing} missing between this file and {next}; export what is missing, or choose a \
+                     frame range without the gap"
+                );
+            }
+        }
+        self.files.retain(|(number, _)| range.contains(number));
+        Ok(())
+    }
+}
+
+fn alone(file: &Path) -> Result<Sequence> {
+    if !file.exists() {
+        bail!(
+            "{}: no such file or folder; check the path, and put a pattern such as 'water_$F4.ply' in single quotes",
+            file.display()
+        );
+    }
+    let (format, name) = (Format::of(file)?, file_name(file));
+    let stem = Format::split(&name).map_or("", |(stem, _)| stem);
+    let number = numbering::split_at_frames(&[stem]).pop().flatten().map_or(0, |(_, number)| number);
+    Ok(Sequence { format, files: vec![(number, file.to_owned())] })
+}
+
+fn matching(frames: &Path, pattern: &Pattern, inputs: &Inputs) -> Result<Sequence> {
+    let format = Format::of(frames)?;
+    let entries = inputs.list(frames.parent().unwrap_or(Path::new("")))?;
+    let numbered = |path: PathBuf| Some((pattern.number(&file_name(&path))?, path));
+    let files: Vec<_> = entries.into_iter().filter_map(numbered).collect();
+    if files.is_empty() {
+        bail!("{}: no file matches this pattern; check it, or name the folder instead", frames.display());
+    }
+    Ok(Sequence { format, files })
+}
+
+fn in_folder(folder: &Path, inputs: &Inputs) -> Result<Sequence> {
+    let entries = inputs.list(folder)?.into_iter().map(|path| (file_name(&path), path));
+    let entries: Vec<_> = entries.filter(|(name, path)| !name.starts_with('.') && !path.is_dir()).collect();
+    let mut sequences = group(&entries);
+    // An Alembic file with a digit in its name is no rival to the frames beside it.
+    if sequences.keys().any(|(format, _)| *format != Format::Alembic) {
+        sequences.retain(|(format, _), _| *format != Format::Alembic);
+    }
+    if sequences.len() > 1 {
+        let shown = sequences.iter().take(8).map(|((_, pattern), files)| {
+            let name = file_name(&files[0].1);
+            let stem = Format::split(&name).map_or("", |(stem, _)| stem);
+            format!("{}####{}{}", pattern.before, pattern.after, &name[stem.len()..])
+        });
+        let shown: Vec<String> = shown.collect();
+        bail!(
+            "{}: this folder holds {} sequences ({}); name one by its pattern, such as '{}'",
+            folder.display(),
+            sequences.len(),
+            shown.join(", "),
+            folder.join(&shown[0]).display()
+        );
+    }
+    if let Some(((format, _), files)) = sequences.pop_first() {
+        return Ok(Sequence { format, files });
+    }
+    let readable: Vec<_> = entries.iter().filter(|(name, _)| Format::split(name).is_some()).collect();
+    let shown = folder.display();
+    match (&readable[..], entries.iter().find_map(|(name, _)| format::not_read(name))) {
+        ([(_, only)], _) => alone(only),
+        ([(name, _), ..], _) => bail!("{shown}: no file here has a frame number; name one cache file, such as {name}"),
+        ([], Some(format)) => bail!("{shown}: this folder holds {format}, which is not read; {}", format::WAY_OUT),
+        ([], None) => bail!("{shown}: this folder holds no PLY, OBJ or Alembic files; name the one with the frames"),
+    }
+}
+
+/// Sorts a folder's numbered files into sequences.
+fn group(entries: &[(String, PathBuf)]) -> BTreeMap<(Format, Pattern), Vec<(i64, PathBuf)>> {
+    let mut alike = BTreeMap::<_, (Vec<&str>, Vec<&PathBuf>)>::new();
+    for (name, path) in entries {
+        if let Some((stem, format)) = Format::split(name) {
+            alike.entry((format, numbering::skeleton(stem))).or_default().extend([(stem, path)]);
+        }
+    }
+    let mut sequences = BTreeMap::<_, Vec<_>>::new();
+    for ((format, _), (stems, paths)) in alike {
+        for (split, path) in numbering::split_at_frames(&stems).into_iter().zip(paths) {
+            if let Some((pattern, number)) = split {
+                sequences.entry((format, pattern)).or_default().push((number, path.clone()));
+            }
+        }
+    }
+    sequences
+}
