@@ -5,6 +5,7 @@
 mod bounds;
 mod camera;
 mod mesh;
+pub mod rays;
 
 pub use bounds::Bounds;
 pub use camera::Camera;

@@ -1,0 +1,91 @@
+//! Eight lanes in one AVX2 register. Fused multiply-add is left out, since it would round differently.
+#![allow(unsafe_code, reason = "vector instructions chosen at run time")]
+
+use std::arch::x86_64::*;
+use std::ops::{Add, Mul, Sub};
+
+use super::lanes::{Instructions, Lanes, Row, WIDTH};
+use super::tree::Tree;
+use super::{Hit, Ray, traverse};
+
+/// Made only on a processor with AVX2 and BMI1.
+#[derive(Clone, Copy)]
+pub struct Avx2(());
+
+/// Made only by an [`Avx2`].
+#[derive(Clone, Copy)]
+pub struct Register(__m256);
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1")).then_some(Self(()))
+    }
+
+    #[inline]
+    pub fn trace<const ANY: bool>(self, tree: &Tree, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+        // SAFETY: `self` exists, so the processor has these instructions.
+        unsafe { self.trace_enabled::<ANY>(tree, ray, accept) }
+    }
+
+    #[target_feature(enable = "avx2,bmi1")]
+    fn trace_enabled<const ANY: bool>(self, tree: &Tree, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+        traverse::trace::<_, ANY>(self, tree, ray, accept)
+    }
+}
+
+impl Instructions for Avx2 {
+    type Lanes = Register;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> Register {
+        // SAFETY: `self` exists, so the processor has AVX2.
+        Register(unsafe { _mm256_set1_ps(value) })
+    }
+
+    #[inline(always)]
+    fn load(self, row: &Row) -> Register {
+        // SAFETY: the processor has AVX2, and a row is eight floats aligned to 32 bytes.
+        Register(unsafe { _mm256_load_ps(row.0.as_ptr()) })
+    }
+}
+
+macro_rules! by_intrinsic {
+    ($method:ident, $intrinsic:ident) => {
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            // SAFETY: a register exists, so the processor has AVX2.
+            Self(unsafe { $intrinsic(self.0, other.0) })
+        }
+    };
+}
+
+impl Add for Register {
+    type Output = Self;
+    by_intrinsic!(add, _mm256_add_ps);
+}
+
+impl Sub for Register {
+    type Output = Self;
+    by_intrinsic!(sub, _mm256_sub_ps);
+}
+
+impl Mul for Register {
+    type Output = Self;
+    by_intrinsic!(mul, _mm256_mul_ps);
+}
+
+impl Lanes for Register {
+    by_intrinsic!(min, _mm256_min_ps);
+    by_intrinsic!(max, _mm256_max_ps);
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> u32 {
+        // SAFETY: a register exists, so the processor has AVX2.
+        unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0)) }.cast_unsigned()
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [f32; WIDTH] {
+        bytemuck::cast(self.0)
+    }
+}
