@@ -4,6 +4,7 @@
 
 mod alembic;
 pub mod cache;
+pub mod model;
 mod placement;
 pub mod ply;
 mod polygons;

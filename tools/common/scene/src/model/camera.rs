@@ -1,0 +1,69 @@
+//! A model's cameras, and where they are at a time.
+
+use glam::{DMat4, DVec3, Vec3};
+
+use super::Model;
+use super::motion::Track;
+
+/// A camera of the default scene.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelCamera {
+    /// Its node's name, else the camera's own, else `camera` and its node's index.
+    pub name: String,
+    /// Whether it has no perspective, and so no field of view.
+    pub orthographic: bool,
+    /// The node that carries it.
+    pub node: usize,
+    pub(super) fov_y: Track,
+    pub(super) aspect: Option<f32>,
+}
+
+/// A camera at one moment. `forward` and `up` are unit vectors at right angles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CameraPose {
+    /// Where it stands, in metres.
+    pub eye: DVec3,
+    /// Where it looks.
+    pub forward: Vec3,
+    /// The top of its picture.
+    pub up: Vec3,
+    /// The vertical field of view, in radians; 0 for an orthographic camera.
+    pub fov_y: f32,
+    /// Width over height, if the file states it.
+    pub aspect: Option<f32>,
+}
+
+impl Model {
+    /// The cameras of the default scene, in the order of their nodes.
+    pub fn cameras(&self) -> Vec<ModelCamera> {
+        self.cameras.clone()
+    }
+
+    /// One of this model's cameras at a time on the file's clock, moved by its own animation and its parents'.
+    pub fn camera_at(&self, camera: &ModelCamera, seconds: f64) -> CameraPose {
+        let world = self.lineage(camera.node).map(|node| &self.nodes[node]).fold(DMat4::IDENTITY, |below, node| {
+            node.motion.as_ref().map_or(node.local, |motion| motion.at(seconds)) * below
+        });
+        let forward = (-world.z_axis.truncate()).normalize_or(DVec3::NEG_Z);
+        let up = world.y_axis.truncate().reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
+        CameraPose {
+            eye: world.w_axis.truncate(),
+            forward: forward.as_vec3(),
+            up: up.as_vec3(),
+            fov_y: camera.fov_y.at(seconds).x as f32,
+            aspect: camera.aspect,
+        }
+    }
+
+    /// For each node, whether a camera moves with it.
+    pub(super) fn camera_carriers(&self) -> Vec<bool> {
+        let mut carries = vec![false; self.nodes.len()];
+        self.cameras.iter().flat_map(|camera| self.lineage(camera.node)).for_each(|node| carries[node] = true);
+        carries
+    }
+}
+
+/// See [`ModelCamera::name`].
+pub(super) fn name(node: usize, names: [&str; 2]) -> String {
+    names.into_iter().find(|name| !name.is_empty()).map_or_else(|| format!("camera {node}"), str::to_owned)
+}

@@ -1,0 +1,93 @@
+//! Triangles with their vertex attributes.
+
+use bakehouse_geometry::Mesh;
+use glam::{DMat3, DMat4, Vec2, Vec3, Vec4};
+
+/// The geometry that one node draws.
+#[derive(Clone, Debug, Default)]
+pub struct ModelMesh {
+    /// May be empty.
+    pub name: String,
+    /// Those that have triangles. Points and lines are left out.
+    pub primitives: Vec<Primitive>,
+}
+
+/// Triangles of one material. Some triangle uses every vertex, and each attribute has a finite value for each.
+#[derive(Clone, Debug, Default)]
+pub struct Primitive {
+    /// In the mesh's own space and units.
+    pub mesh: Mesh,
+    /// Of unit length, or zero where the file's is broken. Without them, shading is flat.
+    pub normals: Option<Vec<Vec3>>,
+    /// `w` is 1 or -1: the bitangent is `normal.cross(tangent) * w`.
+    pub tangents: Option<Vec<Vec4>>,
+    /// With V running down the image.
+    pub uv_sets: Vec<Vec<Vec2>>,
+    /// RGBA as stored. The first set multiplies the base colour.
+    pub colour_sets: Vec<Vec<Vec4>>,
+    /// Whether the colours, where they are colours and not weights, are sRGB. In glTF they are linear.
+    pub colours_are_srgb: bool,
+    /// An index into [`super::Model::materials`].
+    pub material: usize,
+}
+
+impl Primitive {
+    /// A copy in another space, with the same side facing out even if the transform mirrors.
+    pub fn transformed(&self, transform: DMat4) -> Self {
+        let mut moved = self.clone();
+        moved.move_vertices(|_| transform);
+        if mirrors(transform) {
+            moved.mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        moved
+    }
+
+    /// Gives each vertex its own transform, and leaves the winding alone.
+    pub(super) fn move_vertices(&mut self, transform_of: impl Fn(usize) -> DMat4) {
+        for (vertex, position) in self.mesh.positions.iter_mut().enumerate() {
+            let transform = transform_of(vertex);
+            *position = transform.transform_point3(position.as_dvec3()).as_vec3();
+            let (linear, side) = (DMat3::from_mat4(transform), if mirrors(transform) { -1.0 } else { 1.0 });
+            if let Some(normals) = &mut self.normals {
+                // Unlike the inverse transpose, the cofactors exist when a scale is zero.
+                let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+                let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+                normals[vertex] = (cofactors * normals[vertex].as_dvec3()).normalize_or_zero().as_vec3() * side;
+            }
+            if let Some(tangents) = &mut self.tangents {
+                let along = (linear * tangents[vertex].truncate().as_dvec3()).normalize_or_zero();
+                tangents[vertex] = along.as_vec3().extend(tangents[vertex].w * side);
+            }
+        }
+    }
+
+    /// Makes directions unit and other attributes finite: a broken one is not worth refusing the shape for.
+    pub(super) fn tidy_attributes(&mut self) {
+        self.normals.iter_mut().flatten().for_each(|normal| *normal = normal.normalize_or_zero());
+        for tangent in self.tangents.iter_mut().flatten() {
+            *tangent = tangent.truncate().normalize_or_zero().extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
+        }
+        self.uv_sets.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
+        self.colour_sets.iter_mut().flatten().filter(|it| !it.is_finite()).for_each(|colour| *colour = Vec4::ONE);
+    }
+}
+
+/// Whether a transform turns triangles inside out.
+pub(super) fn mirrors(transform: DMat4) -> bool {
+    DMat3::from_mat4(transform).determinant() < 0.0
+}
+
+/// Renumbers triangles to skip the vertices that none uses, and gives the old number of each that is left.
+pub(super) fn drop_unused_vertices(triangles: &mut [[u32; 3]]) -> Vec<usize> {
+    let corners = triangles.as_flattened_mut();
+    let (Some(&first), Some(&last)) = (corners.iter().min(), corners.iter().max()) else { return Vec::new() };
+    let mut renumbered = vec![u32::MAX; (last - first) as usize + 1];
+    corners.iter().for_each(|corner| renumbered[(corner - first) as usize] = 0);
+    let mut kept = Vec::new();
+    for (offset, number) in renumbered.iter_mut().enumerate().filter(|(_, number)| **number == 0) {
+        *number = kept.len() as u32;
+        kept.push(first as usize + offset);
+    }
+    corners.iter_mut().for_each(|corner| *corner = renumbered[(*corner - first) as usize]);
+    kept
+}

@@ -1,0 +1,81 @@
+//! What the default scene draws, in world space.
+
+use anyhow::{Result, bail};
+use bakehouse_geometry::{Bounds, Mesh};
+use glam::{BVec3, DMat4, DVec3, Vec3};
+
+use super::primitive::mirrors;
+use super::{Instance, Model, Primitive};
+
+impl Model {
+    /// Every primitive that is drawn, once for each instance.
+    pub fn drawn(&self) -> impl Iterator<Item = (&Instance, &Primitive)> {
+        self.instances
+            .iter()
+            .flat_map(|instance| self.meshes[instance.mesh].primitives.iter().map(move |it| (instance, it)))
+    }
+
+    /// The triangles of [`Self::world_mesh`], counted without making it.
+    pub fn triangle_count(&self) -> u64 {
+        self.drawn().map(|(_, primitive)| primitive.mesh.triangles.len() as u64).sum()
+    }
+
+    /// The lowest and highest corner of what is drawn, in full precision.
+    pub fn bounds(&self) -> Option<[DVec3; 2]> {
+        let points = self.drawn().flat_map(|(instance, primitive)| instance.points(primitive));
+        points.map(|point| [point; 2]).reduce(|[min, max], [point, _]| [min.min(point), max.max(point)])
+    }
+
+    /// Everything that is drawn, as one mesh.
+    pub fn world_mesh(&self) -> Mesh {
+        self.merged(DVec3::ZERO, |_, _| true)
+    }
+
+    /// The same without what can be seen through: blended, masked and transmissive materials.
+    pub fn opaque_mesh(&self) -> Mesh {
+        self.merged(DVec3::ZERO, |_, primitive| self.materials[primitive.material].is_opaque())
+    }
+
+    /// The chosen primitives as one mesh, measured from `origin`. An origin near them keeps the precision of a scene
+    /// that lies far out in the world.
+    pub fn merged(&self, origin: DVec3, keep: impl Fn(&Instance, &Primitive) -> bool) -> Mesh {
+        let mut mesh = Mesh::default();
+        for (instance, primitive) in self.drawn().filter(|(instance, primitive)| keep(instance, primitive)) {
+            let first = mesh.positions.len() as u32;
+            let order = if mirrors(instance.transform) { [0, 2, 1] } else { [0, 1, 2] };
+            mesh.positions.extend(instance.points(primitive).map(|point| (point - origin).as_vec3()));
+            mesh.triangles.extend(primitive.mesh.triangles.iter().map(|corners| order.map(|at| corners[at] + first)));
+        }
+        mesh
+    }
+
+    /// Sees to it that merged meshes have finite positions and indices that fit.
+    pub(super) fn check_drawable(&self) -> Result<()> {
+        let measure = |primitives: &[Primitive]| {
+            let bounds = primitives.iter().fold(Bounds::EMPTY, |bounds, it| bounds.union(it.mesh.bounds()));
+            (bounds, primitives.iter().map(|primitive| primitive.mesh.positions.len() as u64).sum::<u64>())
+        };
+        let measures: Vec<(Bounds, u64)> = self.meshes.iter().map(|mesh| measure(&mesh.primitives)).collect();
+        let overflows = |instance: &&Instance| !stays_finite(measures[instance.mesh].0, instance.transform);
+        if let Some(Instance { node, .. }) = self.instances.iter().find(overflows) {
+            let name = &self.nodes[*node].name;
+            bail!("node {node} `{name}` is placed at coordinates that are not finite; repair its transform");
+        }
+        let vertices: u64 = self.instances.iter().map(|instance| measures[instance.mesh].1).sum();
+        if vertices > u64::from(u32::MAX) {
+            bail!("the scene draws {vertices} vertices, and the most is {}; split it into several files", u32::MAX);
+        }
+        Ok(())
+    }
+}
+
+impl Instance {
+    fn points<'a>(&'a self, primitive: &'a Primitive) -> impl Iterator<Item = DVec3> + 'a {
+        primitive.mesh.positions.iter().map(|position| self.transform.transform_point3(position.as_dvec3()))
+    }
+}
+
+fn stays_finite(bounds: Bounds, transform: DMat4) -> bool {
+    let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), bounds.min, bounds.max);
+    bounds.is_empty() || (0..8).all(|bits| transform.transform_point3(corner(bits).as_dvec3()).as_vec3().is_finite())
+}
