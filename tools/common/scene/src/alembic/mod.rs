@@ -1,28 +1,17 @@
-//! Alembic caches, which are refused for now.
+//! Alembic caches in the Ogawa format.
+//!
+//! The layers, from the bottom: [`ogawa`] is the container; [`archive`], [`time`], [`property`] and [`objects`]
+//! are Alembic's model, whatever the schema; [`pose`] and [`surface`] read the schemas. Errors give the place and
+//! the cause, and the caller adds the file's name.
 
-use std::fs::File;
+mod archive;
+mod objects;
+mod ogawa;
+mod pose;
+mod property;
+mod surface;
+#[cfg(test)]
+mod tests;
+mod time;
 
-use anyhow::{Result, bail};
-use bakehouse_geometry::Mesh;
-
-use crate::Placement;
-
-pub enum Surface {}
-
-impl Surface {
-    pub fn open(_: File, _: Option<&str>) -> Result<Self> {
-        bail!("Alembic is not read yet; export a PLY or OBJ file a frame")
-    }
-
-    pub fn frame_rate(&self) -> Option<f64> {
-        match *self {}
-    }
-
-    pub fn times(&self) -> &[f64] {
-        match *self {}
-    }
-
-    pub fn read(&self, _: usize, _: Placement) -> Result<Mesh> {
-        match *self {}
-    }
-}
+pub use surface::Surface;

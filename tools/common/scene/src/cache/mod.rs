@@ -4,6 +4,8 @@ mod format;
 mod numbering;
 mod obj;
 mod sequence;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 use std::ops::RangeInclusive;
@@ -74,9 +76,7 @@ impl Cache {
         let (all, source) = if let (Format::Alembic, [(_, path)]) = (sequence.format, &sequence.files[..]) {
             let surface = Surface::open(inputs.open(path)?, options.object.as_deref());
             let surface = Box::new(surface.with_context(|| path.display().to_string())?);
-            let rate = surface.frame_rate().unwrap_or(fps);
-            let frame = |&seconds: &f64| Frame { number: (seconds * rate).round() as i64, seconds };
-            let all: Vec<Frame> = surface.times().iter().map(frame).collect();
+            let all = frames_of(&surface, options.fps);
             let first_sample = all.partition_point(|frame| frame.number < *range.start());
             (all, Source::Alembic { path: path.clone(), surface, first_sample })
         } else {
@@ -120,7 +120,7 @@ impl Cache {
     fn read_file(&self, path: &Path, format: Format) -> Result<Mesh> {
         let CacheOptions { placement, ref object, .. } = self.options;
         let mut mesh = match format {
-            Format::Ply => ply::parse_mesh(&self.unzipped(path)?)?,
+            Format::Ply => parse_ply(&self.unzipped(path)?)?,
             Format::Obj => obj::parse(&self.unzipped(path)?, object.as_deref())?,
             Format::Alembic => {
                 let surface = Surface::open(self.inputs.open(path)?, object.as_deref())?;
@@ -154,4 +154,25 @@ impl Cache {
         }
         Ok(bytes)
     }
+}
+
+fn frames_of(surface: &Surface, fps: Option<f64>) -> Vec<Frame> {
+    let frame = |&time: &f64| {
+        if surface.states_times() {
+            let rate = surface.frame_rate().or(fps).or(surface.cycle_rate()).unwrap_or(DEFAULT_FPS);
+            Frame { number: (time * rate).round() as i64, seconds: time }
+        } else {
+            Frame { number: time as i64, seconds: time / fps.unwrap_or(DEFAULT_FPS) }
+        }
+    };
+    surface.times().iter().map(frame).collect()
+}
+
+/// Tells a dry frame from a frame of particles, which has points and no place for faces.
+fn parse_ply(bytes: &[u8]) -> Result<Mesh> {
+    let mesh = ply::parse_mesh(bytes)?;
+    if mesh.triangles.is_empty() && !mesh.positions.is_empty() && memchr::memmem::find(bytes, b"vertex_ind").is_none() {
+        bail!("the file holds points but no faces; mesh the particles in the solver, and export that surface");
+    }
+    Ok(mesh)
 }

@@ -30,6 +30,12 @@ pub fn parse(bytes: &[u8], wanted: Option<&str>) -> Result<Mesh> {
     if !matches!(text.last(), Some(b'\n' | b'\r')) && frame.used.contains(&false) {
         bail!("the file is cut short: it ends within a line, with vertices that no face uses; copy or export it again");
     }
+    if frame.positions.is_empty() && frame.has_foreign_lines {
+        bail!("this is not an OBJ file, or is cut short; export it again");
+    }
+    if !frame.used.is_empty() && !frame.used.contains(&true) {
+        bail!("the file holds points but no faces, so it is cut short or holds particles; export the surface again");
+    }
     let mesh = frame.polygons.into_mesh(frame.positions)?;
     match wanted {
         Some(name) if !frame.names.contains(name) && !frame.used.is_empty() => {
@@ -46,6 +52,8 @@ struct Frame<'a> {
     in_wanted_object: bool,
     in_wanted_group: bool,
     names: BTreeSet<String>,
+    /// Whether there are lines that a dry frame would not have.
+    has_foreign_lines: bool,
     positions: Vec<Vec3>,
     /// For each position, whether any face, line or point refers to it.
     used: Vec<bool>,
@@ -80,7 +88,8 @@ impl Frame<'_> {
                 let line = words.rest_of_line();
                 self.in_wanted_group = Words(line).fold(self.note(line), |found, name| found | self.note(name));
             }
-            _ => {}
+            None | Some(b"vn" | b"vt" | b"s" | b"mtllib" | b"usemtl") => {}
+            Some(_) => self.has_foreign_lines = true,
         }
         Ok(())
     }
@@ -216,16 +225,17 @@ mod tests {
             assert_eq!((mesh.triangles.len(), mesh.positions.len(), mesh.bounds().min.x), (2, 4, 5.0));
         }
         assert!(parse(TWO_OBJECTS.as_bytes(), Some("wal")).unwrap_err().to_string().contains("did you mean `wall`"));
-        assert_eq!(parse(b"# nothing yet\n", Some("water")).unwrap(), Mesh::default());
+        assert_eq!(parse(b"# nothing yet\nmtllib a.mtl\no water\n", Some("water")).unwrap(), Mesh::default());
     }
 
     #[test]
     fn cuts_and_bad_numbers_are_named() {
         let message = |text: &str| parse(text.as_bytes(), None).unwrap_err().to_string();
         let vertices = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\n";
-        for end in ["v 1 2", "v 1 2 -", "vn 0 0", "f 1 2 3", "f 1 2 3\nf 4 3"] {
+        for end in ["", "v 1 2", "v 1 2 -", "vn 0 0", "f 1 2 3", "f 1 2 3\nf 4 3"] {
             assert!(message(&format!("{vertices}{end}")).contains("cut short"), "{end}");
         }
+        assert!(message("<html>Not found</html>\n").contains("not an OBJ file"));
         assert!(message("v 0 0 0\nv 1,5 0 0\n").starts_with("line 2: a vertex needs three numbers"));
         assert!(message(&format!("{vertices}f 0 1 2\n")).starts_with("line 5: "));
         assert!(message(&format!("{vertices}f 1 2 9\n")).contains("there are only 4"));

@@ -10,6 +10,8 @@ use bakehouse_command::Inputs;
 use super::format::{self, Format, file_name};
 use super::numbering::{self, Pattern};
 
+const LEAST_FILES_ON_A_STEP: usize = 4;
+
 /// One or more files of one format, in the order of their frame numbers.
 pub struct Sequence {
     pub format: Format,
@@ -31,6 +33,7 @@ impl Sequence {
 
     /// Keeps the files within a range, and sees that each frame there has exactly one.
     pub fn keep(&mut self, range: &RangeInclusive<i64>) -> Result<()> {
+        let step = self.step();
         for [(number, file), (next_number, next)] in self.files.array_windows() {
             let (file, next) = (file.display(), file_name(next));
             if number == next_number {
@@ -40,7 +43,7 @@ impl Sequence {
                 continue;
             }
             let (first, last) = ((number + 1).max(*range.start()), (next_number - 1).min(*range.end()));
-            if first <= last {
+            if first <= last && Some(next_number.abs_diff(*number)) != step {
                 let missing =
                     if first == last { format!("frame {first} is") } else { format!("frames {first} to {last} are") };
                 bail!(
@@ -51,6 +54,12 @@ impl Sequence {
         }
         self.files.retain(|(number, _)| range.contains(number));
         Ok(())
+    }
+
+    /// The step from each frame to the next, if it is too regular to be an accident, as in an export on twos.
+    fn step(&self) -> Option<u64> {
+        let mut steps = self.files.array_windows().map(|[(number, _), (next, _)]| next.abs_diff(*number));
+        steps.next().filter(|&first| self.files.len() >= LEAST_FILES_ON_A_STEP && steps.all(|step| step == first))
     }
 }
 
