@@ -1,0 +1,204 @@
+//! The content of files, hashed only when their stamps say that it may have changed.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+/// A BLAKE3 hash.
+pub type Digest = [u8; 32];
+
+/// The longest step of the clocks that stamp files: 10 ms on Linux, 15.6 ms on Windows.
+pub const CLOCK_STEP: Duration = Duration::from_millis(20);
+/// The step of file systems that keep whole seconds. FAT's is two.
+const COARSE_STEP: Duration = Duration::from_secs(2);
+
+/// What the file system says of a file without its being read. Times are nanoseconds since 1970.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Stamp {
+    size: u64,
+    modified: i64,
+    changed: i64,
+    inode: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().map_or(0, nanoseconds);
+        #[cfg(unix)]
+        let (changed, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec()), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let (changed, inode) = (modified.max(metadata.created().map_or(0, nanoseconds)), 0);
+        Self { size: metadata.len(), modified, changed, inode }
+    }
+
+    /// Whether the last change came so long before `moment` that any change after it gives another stamp.
+    pub fn settled_by(&self, moment: SystemTime) -> bool {
+        let step = if self.changed % 1_000_000_000 == 0 { COARSE_STEP + CLOCK_STEP } else { CLOCK_STEP };
+        self.changed < nanoseconds(moment - step)
+    }
+
+    /// Whether nothing was written between the two. A new link or permission moves only the change time.
+    pub fn same_write(&self, other: &Self) -> bool {
+        (self.size, self.modified, self.inode) == (other.size, other.modified, other.inode)
+    }
+}
+
+fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
+}
+
+/// A file's content, and its stamp at the time.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Hashed {
+    pub stamp: Stamp,
+    pub digest: Digest,
+}
+
+/// What is at a path.
+#[derive(Clone, Copy, Debug)]
+pub enum Found {
+    Nothing,
+    Folder,
+    /// A device, pipe or socket. Reading one might never end.
+    Special,
+    File(Hashed),
+}
+
+/// Whether an answer from earlier in this bake will do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Look {
+    Once,
+    Again,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Known {
+    hashed: Hashed,
+    /// Whether the stamp vouches for the digest. It does not if the file was hashed just after it was written.
+    settled: bool,
+    /// Whether this bake has looked at the file.
+    seen: bool,
+}
+
+impl From<Hashed> for Known {
+    fn from(hashed: Hashed) -> Self {
+        Self { hashed, settled: true, seen: false }
+    }
+}
+
+pub type KnownFiles = HashMap<String, Known>;
+
+/// The hashes known, shared by all threads.
+#[derive(Debug)]
+pub struct Files {
+    known: Mutex<KnownFiles>,
+    unsaved: Mutex<Vec<(String, Hashed)>>,
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Files {
+    pub fn new(known: KnownFiles) -> Self {
+        Self { known: Mutex::new(known), unsaved: Mutex::default() }
+    }
+
+    pub fn look(&self, path: &str, look: Look) -> Result<Found> {
+        let known = lock(&self.known).get(path).copied();
+        if let Some(known) = known.filter(|known| known.seen && look == Look::Once) {
+            return Ok(Found::File(known.hashed));
+        }
+        match self.examine(path, known) {
+            Ok(found @ Found::File(_)) => Ok(found),
+            Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Err(error).with_context(|| format!("{path}: cannot be read"))
+            }
+            other => {
+                lock(&self.known).remove(path);
+                Ok(other.unwrap_or(Found::Nothing))
+            }
+        }
+    }
+
+    /// The digest of the file at `path`, if there is one that can be read.
+    pub fn digest(&self, path: &str, look: Look) -> Option<Digest> {
+        match self.look(path, look) {
+            Ok(Found::File(hashed)) => Some(hashed.digest),
+            _ => None,
+        }
+    }
+
+    fn examine(&self, path: &str, known: Option<Known>) -> io::Result<Found> {
+        let now = SystemTime::now();
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Ok(if metadata.is_dir() { Found::Folder } else { Found::Special });
+        }
+        let stamp = Stamp::of(&metadata);
+        if let Some(known) = known.filter(|known| known.settled && known.hashed.stamp == stamp) {
+            if let Some(entry) = lock(&self.known).get_mut(path) {
+                entry.seen = true;
+            }
+            return Ok(Found::File(known.hashed));
+        }
+        // The stamp is from before the read, so a write during the read leaves one that no longer matches.
+        let digest = blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into();
+        let (hashed, settled) = (Hashed { stamp, digest }, stamp.settled_by(now));
+        lock(&self.known).insert(path.to_owned(), Known { hashed, settled, seen: true });
+        if settled {
+            lock(&self.unsaved).push((path.to_owned(), hashed));
+        }
+        Ok(Found::File(hashed))
+    }
+
+    /// The hashes worth keeping that have been taken since the last call.
+    pub fn take_unsaved(&self) -> Vec<(String, Hashed)> {
+        std::mem::take(&mut lock(&self.unsaved))
+    }
+
+    pub fn len(&self) -> usize {
+        lock(&self.known).len()
+    }
+
+    /// Every hash worth keeping: of the files that this bake saw, and of others that are `in_use`.
+    pub fn worth_keeping(&self, in_use: impl Fn(&str) -> bool) -> Vec<(String, Hashed)> {
+        let known = lock(&self.known);
+        let kept = known.iter().filter(|(path, known)| known.settled && (known.seen || in_use(path)));
+        kept.map(|(path, known)| (path.clone(), known.hashed)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_settles_one_step_of_its_clock_after_the_change() {
+        let settled = |changed, milliseconds| {
+            Stamp { size: 0, modified: 0, changed, inode: 0 }
+                .settled_by(UNIX_EPOCH + Duration::from_millis(milliseconds))
+        };
+        assert!(!settled(10_000_000_001, 10_010) && settled(10_000_000_001, 10_030));
+        assert!(!settled(10_000_000_000, 11_900) && settled(10_000_000_000, 12_100));
+    }
+
+    #[test]
+    fn only_a_settled_stamp_stands_in_for_the_content() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path().to_str().unwrap();
+        let hashed = Hashed { stamp: Stamp::of(&fs::metadata(path).unwrap()), digest: [7; 32] };
+        for (settled, expected) in [(true, [7; 32]), (false, blake3::hash(b"").into())] {
+            let files = Files::new([(path.to_owned(), Known { hashed, settled, seen: false })].into_iter().collect());
+            assert_eq!(files.digest(path, Look::Once), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! One command, with the files that it reads and writes.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use bakehouse_command::{Description, OptionKind, PathRole};
+use toml::Value;
+
+use crate::files::Digest;
+use crate::paths;
+use crate::programs::{self, Program, Programs};
+use crate::rule_file::{Recipe, Rule, ToolOption};
+use crate::template::Values;
+
+/// A job's place in the plan.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct JobId(pub usize);
+
+#[derive(Debug)]
+pub struct Job<'rules> {
+    pub rule: &'rules Rule,
+    /// Its `output`, or the first of its `outputs`. No other job has it, so its record is kept under it.
+    pub name: String,
+    /// The match of `each` that it is for, and that match's `{dir}`.
+    pub matched: Option<(String, String)>,
+    /// The files that it promises, those that its options name last.
+    pub outputs: Vec<String>,
+    /// How many of them the rule's `output` or `outputs` list.
+    pub listed_outputs: usize,
+    /// The files, folders and frame patterns that it is known to read.
+    pub inputs: Vec<String>,
+    /// None only when there is a fault.
+    pub program: Option<Arc<Program>>,
+    /// Without a tool's `--depfile`.
+    pub arguments: Vec<String>,
+    /// The depfile of a `run` rule.
+    pub depfile: Option<String>,
+    /// The jobs that make its inputs.
+    pub needs: Vec<JobId>,
+    /// Why it cannot run. That only matters if it is asked for.
+    pub fault: Option<String>,
+}
+
+impl<'rules> Job<'rules> {
+    /// A job whose outputs are known. Its `inputs` wait for [`Job::complete`], as patterns need every job's outputs.
+    pub fn begin(rule: &'rules Rule, matched: Option<(String, String)>, programs: &Programs) -> Result<Self> {
+        let values = match_values(matched.as_ref());
+        let mut outputs: Vec<String> = rule.outputs.iter().map(|output| output.path(&values)).collect();
+        let name = rule.output.as_ref().map_or_else(|| outputs[0].clone(), |output| output.path(&values));
+        if outputs.is_empty() {
+            outputs.push(name.clone());
+        }
+        let listed_outputs = outputs.len();
+        let values = Values { output: &name, ..values };
+        let mut inputs: Vec<String> = matched.iter().map(|(path, _)| path.clone()).collect();
+        let (mut arguments, mut fault) = (Vec::new(), None);
+        let (program, depfile) = match &rule.recipe {
+            Recipe::Tool { name: tool, options, .. } => {
+                let program = programs.tool(tool);
+                if let Some(description) = program.as_ref().and_then(|program| program.description.as_ref()) {
+                    for option in options {
+                        let words = option_words(option, description, &values, &mut inputs, &mut outputs);
+                        arguments.extend(words.map_err(|cause| anyhow!("{}: {cause}", option.place))?);
+                    }
+                }
+                (program, None)
+            }
+            Recipe::Run { program, depfile, .. } => {
+                let written = program.fill(&values);
+                let program = programs.other(&written);
+                match &program {
+                    Some(program) if programs::is_path(&written) => inputs.push(program.path.clone()),
+                    Some(_) => {}
+                    None => {
+                        let way_out = format!("install it, or write ./{written} for a file of the project");
+                        fault = Some(format!("{}: `{written}` is not on PATH; {way_out}", rule.place));
+                    }
+                }
+                (program, depfile.as_ref().map(|depfile| depfile.path(&values)))
+            }
+        };
+        let needs = Vec::new();
+        Ok(Self { rule, name, matched, outputs, listed_outputs, inputs, program, arguments, depfile, needs, fault })
+    }
+
+    /// What fills the placeholders of the rule's `inputs`.
+    pub fn match_values(&self) -> Values<'_> {
+        match_values(self.matched.as_ref())
+    }
+
+    /// Finishes the command, given what the rule's `inputs` came to.
+    pub fn complete(&mut self, listed: Vec<String>) {
+        let values = Values {
+            output: &self.name,
+            depfile: self.depfile.as_deref().unwrap_or_default(),
+            inputs: &listed,
+            outputs: &self.outputs,
+            ..self.match_values()
+        };
+        let mut words = Vec::new();
+        match &self.rule.recipe {
+            Recipe::Run { arguments, .. } => arguments.iter().for_each(|word| word.push_words(&values, &mut words)),
+            Recipe::Tool { .. } => {
+                let sources = self.matched.as_ref().map_or(&listed[..], |(path, _)| std::slice::from_ref(path));
+                words.extend(sources.iter().map(|path| paths::argument(path)));
+                words.extend(["-o".to_owned(), paths::argument(&self.name)]);
+                words.append(&mut self.arguments);
+            }
+        }
+        self.arguments = words;
+        self.inputs.extend(listed);
+    }
+
+    pub fn is_tool(&self) -> bool {
+        matches!(self.rule.recipe, Recipe::Tool { .. })
+    }
+
+    /// The paths that no other job may have: its outputs, its name and its depfile.
+    pub fn claims(&self) -> impl Iterator<Item = &String> {
+        let others = std::iter::once(&self.name).chain(&self.depfile);
+        self.outputs.iter().chain(others.filter(|path| !self.outputs.contains(path)))
+    }
+
+    fn words(&self) -> impl Iterator<Item = &String> {
+        self.program.iter().map(|program| &program.name).chain(&self.arguments)
+    }
+
+    /// Stands for the command and the outputs promised. It holds nothing of this machine or checkout.
+    pub fn command_digest(&self) -> Digest {
+        let mut bytes = Vec::with_capacity(256);
+        bytes.extend((self.outputs.len() as u64).to_le_bytes());
+        for word in self.outputs.iter().chain([self.depfile.as_ref().unwrap_or(&self.name)]).chain(self.words()) {
+            bytes.extend(word.as_bytes());
+            // No text holds this byte.
+            bytes.push(0xFF);
+        }
+        blake3::hash(&bytes).into()
+    }
+
+    /// The command for people to read.
+    pub fn command_line(&self) -> String {
+        let is_plain = |character: char| character.is_alphanumeric() || "-_=+./,:@%".contains(character);
+        let quoted = |word: &String| match !word.is_empty() && word.chars().all(is_plain) {
+            true => word.clone(),
+            false => format!("'{}'", word.replace('\'', r"'\''")),
+        };
+        self.words().map(quoted).collect::<Vec<_>>().join(" ")
+    }
+
+    /// "rule `name` (file:line:column)", and the match where there is one.
+    pub fn origin(&self) -> String {
+        let matched = self.matched.as_ref().map(|(path, _)| format!(" for {path}")).unwrap_or_default();
+        format!("rule `{}` ({}){matched}", self.rule.name, self.rule.place)
+    }
+}
+
+fn match_values(matched: Option<&(String, String)>) -> Values<'_> {
+    matched.map_or_else(Values::default, |(input, dir)| Values { input, dir, ..Values::default() })
+}
+
+/// An option's words. The files that it names are added to `inputs` or `outputs`.
+fn option_words(
+    option: &ToolOption,
+    description: &Description,
+    values: &Values,
+    inputs: &mut Vec<String>,
+    outputs: &mut Vec<String>,
+) -> Result<Vec<String>, String> {
+    let specification = description.option(&option.key)?;
+    let fill = |text: &str| option.templates[text].fill(values);
+    // A switch that a variable sets arrives as text.
+    let switch = option.value.as_str().filter(|_| specification.kind == OptionKind::Flag);
+    let switch = switch.and_then(|text| fill(text).parse().ok()).map(Value::Boolean);
+    specification.arguments(switch.as_ref().unwrap_or(&option.value), |text| {
+        let word = fill(text);
+        let Some(role) = specification.path.filter(|_| word != "-") else { return Ok(word) };
+        let path = paths::normalize(&word);
+        match role {
+            PathRole::Input => inputs.push(path.clone()),
+            PathRole::Output if outputs.contains(&path) => {}
+            PathRole::Output => outputs.push(path.clone()),
+        }
+        Ok(path)
+    })
+}

@@ -1,0 +1,118 @@
+//! Files that jobs have written and that no rule promises.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::Result;
+use bakehouse_command::text;
+
+use crate::console::Console;
+use crate::files::{Files, Look};
+use crate::job::JobId;
+use crate::journal::Journal;
+use crate::plan::Plan;
+use crate::record::Records;
+
+const ORPHANS_NAMED: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Leftovers {
+    /// Outputs that nothing makes any more, each with the name of the rule that did.
+    pub orphans: BTreeMap<String, String>,
+    /// Outputs of live jobs that only their depfiles name.
+    pub unlisted: BTreeMap<String, JobId>,
+    /// Former orphans: deleted, or edited and so the user's.
+    lost: BTreeSet<String>,
+    any_edited: bool,
+    /// The records that may have something to forget.
+    untidy: Vec<String>,
+}
+
+impl Leftovers {
+    pub fn find(plan: &Plan, records: &Records, files: &Files) -> Self {
+        let mut leftovers = Self::default();
+        let mut candidates = Vec::new();
+        for (name, record) in records {
+            let live = plan.claimant(name).filter(|&id| plan.job(id).name == *name);
+            if let Some(id) = live {
+                let unlisted = record.outputs.iter().filter(|file| !plan.job(id).outputs.contains(&file.path));
+                let unlisted = unlisted.filter(|file| plan.maker(&file.path).is_none());
+                leftovers.unlisted.extend(unlisted.map(|file| (file.path.clone(), id)));
+            }
+            if live.is_none() || !record.abandoned.is_empty() {
+                let given_up = record.abandoned.iter().chain(record.outputs.iter().filter(|_| live.is_none()));
+                candidates.extend(given_up.map(|file| (file, &record.rule)));
+                leftovers.untidy.push(name.clone());
+            }
+        }
+        for (file, rule) in candidates {
+            let path = &file.path;
+            // After a change of case in the rule, the old name may be the very file that the new one names.
+            let renamed =
+                plan.claimant(path).is_some_and(|id| plan.job(id).outputs.iter().any(|it| is_alias(it, path)));
+            if renamed || plan.maker(path).is_some() || leftovers.unlisted.contains_key(path) {
+                leftovers.lost.insert(path.clone());
+                continue;
+            }
+            match files.digest(path, Look::Once) {
+                Some(digest) if file.digest.is_none_or(|baked| baked == digest) => {
+                    leftovers.orphans.insert(path.clone(), rule.clone());
+                }
+                found => {
+                    leftovers.any_edited |= found.is_some();
+                    leftovers.lost.insert(path.clone());
+                }
+            }
+        }
+        leftovers.orphans.retain(|path, _| !leftovers.lost.contains(path));
+        leftovers
+    }
+
+    /// Whether a file that was hidden from patterns turned out to be the user's.
+    pub fn any_edited(&self) -> bool {
+        self.any_edited
+    }
+
+    /// Drops from the records what is no longer an orphan, and the records of dead jobs that have none.
+    pub fn forget_lost(&self, plan: &Plan, records: &mut Records, journal: &Journal) -> Result<()> {
+        for name in &self.untidy {
+            let Some(record) = records.get_mut(name) else { continue };
+            let live = plan.claimant(name).is_some_and(|id| plan.job(id).name == *name);
+            let before = (record.outputs.len(), record.abandoned.len());
+            record.abandoned.retain(|file| !self.lost.contains(&file.path));
+            record.outputs.retain(|file| live || !self.lost.contains(&file.path));
+            // A job that comes back must not pass for built on the strength of the outputs that remain.
+            if record.outputs.len() < before.0 {
+                record.status = crate::record::Status::Started;
+            }
+            if !live && record.files().next().is_none() {
+                records.remove(name);
+                journal.amend(name, None)?;
+            } else if before != (record.outputs.len(), record.abandoned.len()) {
+                journal.amend(name, Some(record))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn report(&self, plan: &Plan, console: &Console) {
+        for (path, &id) in &self.unlisted {
+            if let Some((rule, _)) = plan.globs.iter().find(|(_, glob)| glob.match_of(path) == Some(path)) {
+                let origin = plan.job(id).origin();
+                console.warn(&format!("rule `{}` will not see {path} until {origin} lists it in `outputs`", rule.name));
+            }
+        }
+        if !self.orphans.is_empty() {
+            let count = text::counted(self.orphans.len(), "orphaned output", "orphaned outputs");
+            let mut names: String = self.orphans.keys().take(ORPHANS_NAMED).map(|path| format!("\n  {path}")).collect();
+            if self.orphans.len() > ORPHANS_NAMED {
+                names += "\n  ...";
+            }
+            console.warn(&format!("{count}, which no rule makes any more; remove with `bake --prune`:{names}"));
+        }
+    }
+}
+
+fn is_alias(one: &str, other: &str) -> bool {
+    Path::new(one).canonicalize().is_ok_and(|one| Path::new(other).canonicalize().is_ok_and(|other| one == other))
+}
