@@ -139,8 +139,7 @@ fn collect(job: &Job, depfile: Option<&str>, files: &Files) -> Result<(Vec<Writt
     discovered.dedup();
     discovered.retain(|path| !job.outputs.contains(path));
 
-    // A lone `output` may be only the name from which a tool makes others.
-    let is_stem = job.is_tool() && job.rule.outputs.is_empty() && !targets.is_empty() && !targets.contains(&job.name);
+    let is_stem = job.may_rename_output() && !targets.is_empty() && !targets.contains(&job.name);
     let mut outputs = Vec::new();
     for (index, path) in job.outputs.iter().enumerate().skip(usize::from(is_stem)) {
         // A tool's old output is still in place, so only its word shows that it wrote a new one.

@@ -115,6 +115,11 @@ impl<'rules> Job<'rules> {
         matches!(self.rule.recipe, Recipe::Tool { .. })
     }
 
+    /// Whether its `output` may be only the name from which a tool makes others.
+    pub fn may_rename_output(&self) -> bool {
+        self.is_tool() && self.rule.outputs.is_empty()
+    }
+
     /// The paths that no other job may have: its outputs, its name and its depfile.
     pub fn claims(&self) -> impl Iterator<Item = &String> {
         let others = std::iter::once(&self.name).chain(&self.depfile);

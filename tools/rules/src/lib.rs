@@ -96,7 +96,7 @@ pub fn run(request: &Request) -> Result<()> {
             Work { request, plan: &plan, records: &records, files: &files, journal: &journal, console: &console };
         work.bake(&graph, &wanted)
     } else {
-        (clean::remove(request, &plan, &chosen, &leftovers, &console), Vec::new())
+        (clean::remove(request, &plan, &chosen, &leftovers, &console), Records::default())
     };
 
     // Only jobs that ran can have left something new behind.

@@ -44,13 +44,13 @@ enum Outcome {
 /// What changes as a bake goes on.
 struct Ledger {
     outcomes: Mutex<Vec<Outcome>>,
-    records: Mutex<Vec<(String, Record)>>,
+    records: Mutex<Records>,
     began: Instant,
 }
 
 impl Work<'_> {
     /// Brings the `wanted` jobs up to date. Also gives the records of those that ran.
-    pub fn bake(&self, graph: &Graph, wanted: &[JobId]) -> (Result<()>, Vec<(String, Record)>) {
+    pub fn bake(&self, graph: &Graph, wanted: &[JobId]) -> (Result<()>, Records) {
         let outcomes = Mutex::new(vec![Outcome::NotStarted; graph.len()]);
         let ledger = Ledger { outcomes, records: Mutex::default(), began: Instant::now() };
         self.console.start_progress(wanted.len());
@@ -76,6 +76,7 @@ impl Work<'_> {
         if let Some(fault) = &job.fault {
             bail!("{fault}");
         }
+        self.check_inputs_were_written(job, ledger)?;
         let record = self.records.get(&job.name);
         let key = freshness::current_key(job, record, self.files, Look::Once);
         let reason = key.as_ref().ok().and_then(|key| freshness::reason(job, record, key, self.files));
@@ -91,6 +92,22 @@ impl Work<'_> {
             self.console.say(&format!("{}: {}, because {reason}", job.rule.name, job.name));
         }
         self.run(job, record, key, ledger).map(|()| Outcome::Baked)
+    }
+
+    /// A tool may write other files than its `output`, and an older file of that name must not stand in for them.
+    fn check_inputs_were_written(&self, job: &Job, ledger: &Ledger) -> Result<()> {
+        for maker in job.needs.iter().map(|&need| self.plan.job(need)) {
+            if self.request.dry_run || !maker.may_rename_output() {
+                continue;
+            }
+            let records = lock(&ledger.records);
+            let record = records.get(&maker.name).or(self.records.get(&maker.name));
+            let wrote_it = record.is_some_and(|record| record.outputs.iter().any(|file| file.path == maker.name));
+            if !wrote_it && job.inputs.contains(&maker.name) {
+                bail!("{} was not written; give {} the `outputs` that it does write", maker.name, maker.origin());
+            }
+        }
+        Ok(())
     }
 
     fn run(&self, job: &Job, last: Option<&Record>, key: Key, ledger: &Ledger) -> Result<()> {
@@ -113,7 +130,7 @@ impl Work<'_> {
             Err(error) => (self.failed_record(started), Err(error)),
         };
         let stored = self.journal.write(&job.name, &record, self.files);
-        lock(&ledger.records).push((job.name.clone(), record));
+        lock(&ledger.records).insert(job.name.clone(), record);
         result.and(stored)
     }
 

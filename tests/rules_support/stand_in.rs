@@ -1,0 +1,94 @@
+//! A tiny program for the runner's tests, which build it with `rustc`. It is a baker under the name `bake-fake`, and
+//! otherwise `shout OUTPUT INPUT...`. Both join their inputs in capitals, and add their output's name to `.log`.
+//!
+//! A line `use PATH` in an input reads that file too. Files in `.do` make the next run misbehave.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs, process, thread};
+
+const OPTIONS: &str = r#"[
+    {"key": "suffix", "kind": "value"}, {"key": "split", "kind": "value"}, {"key": "lower", "kind": "flag"},
+    {"key": "shot", "kind": "value", "path": "input"}, {"key": "report", "kind": "value", "path": "output"}]"#;
+
+pub fn main() {
+    let mut words: Vec<String> = env::args().skip(1).collect();
+    if words[0] == "--describe" {
+        let version = fs::read_to_string(".version").unwrap_or("1".to_owned());
+        return println!(r#"{{"name": "bake-fake", "output_version": {version}, "options": {OPTIONS}}}"#);
+    }
+    let is_baker = env::current_exe().unwrap().file_stem().unwrap() == "bake-fake";
+    let mut take = |option: &str| {
+        let at = words.iter().position(|word| word.split('=').next() == Some(option))?;
+        Some(words.remove(at).split_once('=').map_or_else(|| words.remove(at), |(_, value)| value.to_owned()))
+    };
+    let [output, depfile, suffix, split, shot, report] =
+        ["-o", "--depfile", "--suffix", "--split", "--shot", "--report"].map(&mut take);
+    let output = if is_baker { output.unwrap() } else { words.remove(0) };
+    let lower = words.pop_if(|word| word == "--lower").is_some();
+    let mut log = fs::File::options().append(true).create(true).open(".log").unwrap();
+    log.write_all(format!("{output}\n").as_bytes()).unwrap();
+
+    let mut read = Vec::new();
+    let text: String = words.iter().chain(&shot).map(|path| gather(path, &mut read)).collect();
+    let text = if lower { text } else { text.to_uppercase() } + &suffix.unwrap_or_default();
+    misbehave(&output, &text);
+    let targets: Vec<String> = match split {
+        Some(count) => (1..=count.parse().unwrap()).map(|part| output.replace('.', &format!("_{part}."))).collect(),
+        None => vec![output],
+    };
+    targets.iter().chain(&report).for_each(|path| fs::write(path, &text).unwrap());
+    if let Some(depfile) = depfile {
+        let list = |paths: &[String]| {
+            paths.iter().map(|path| path.replace(' ', "\\ ").replace('$', "$$")).collect::<Vec<_>>().join(" ")
+        };
+        fs::write(depfile, format!("{}: {}\n", list(&targets), list(&read))).unwrap();
+    }
+}
+
+fn gather(path: &str, read: &mut Vec<String>) -> String {
+    let folder = if path.contains('#') { path.rsplit_once('/').unwrap().0 } else { path };
+    read.push(folder.to_owned());
+    if let Ok(entries) = fs::read_dir(folder) {
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.retain(|name| name.ends_with(".ply"));
+        names.sort();
+        return names.iter().map(|name| gather(&format!("{folder}/{name}"), read)).collect();
+    }
+    let line = |line: &str| line.strip_prefix("use ").map_or(line.to_owned(), |other| gather(other, read));
+    fs::read_to_string(path).unwrap().lines().map(line).collect()
+}
+
+fn misbehave(output: &str, text: &str) {
+    let order = |name: &str| {
+        let path = Path::new(".do").join(name);
+        fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
+    };
+    if let Some(path) = order("edit") {
+        fs::write(path, "edited").unwrap();
+    }
+    if order("nothing").is_some() {
+        process::exit(0);
+    }
+    if order("stall").is_some() {
+        fs::write(output, "half").unwrap();
+        fs::write(".stalled", "").unwrap();
+        wait_until(|| !Path::new(".stalled").exists());
+        process::exit(0);
+    }
+    if text.contains("MEET") {
+        fs::create_dir_all(Path::new(".met").join(process::id().to_string())).unwrap();
+        wait_until(|| fs::read_dir(".met").unwrap().count() == 2);
+    }
+    if text.contains("BAD") {
+        fs::write(output, "half").unwrap();
+        eprintln!("this input is bad");
+        process::exit(3);
+    }
+}
+
+pub fn wait_until(done: impl Fn() -> bool) {
+    let pause = |_: &u32| thread::sleep(Duration::from_millis(5));
+    assert!((0..12_000).inspect(pause).any(|_| done()), "waited a minute in vain");
+}
