@@ -1,6 +1,6 @@
 //! How surfaces look, in glTF's terms.
 
-use glam::{Affine2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 
 /// A surface's look. Factors are linear, and multiply their textures.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,6 +91,14 @@ pub struct TextureSlot {
     pub wrap: [Wrap; 2],
     /// Whether texels are magnified as squares, as for pixel art and palettes.
     pub nearest: bool,
+}
+
+impl TextureSlot {
+    /// A transform for V running up the image, as one for V running down it.
+    pub(super) fn flipped(transform: Affine2) -> Affine2 {
+        let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+        flip * transform * flip
+    }
 }
 
 /// What lies beyond an image's edge.

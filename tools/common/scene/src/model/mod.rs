@@ -1,13 +1,17 @@
 //! Models in any format, as one description in glTF's conventions.
 
 mod camera;
+mod fbx;
 mod gltf;
 mod image;
 mod material;
 mod motion;
+mod mtl;
 mod nearby;
 mod ply;
 mod primitive;
+#[cfg(test)]
+mod tests;
 mod world;
 
 use std::path::{Path, PathBuf};
@@ -30,7 +34,7 @@ pub struct Model {
     pub path: PathBuf,
     /// Every node, drawn or not. A glTF node has its index in the file.
     pub nodes: Vec<Node>,
-    /// The top-level nodes of the default scene.
+    /// The top-level nodes of the default scene. In FBX and OBJ, node 0 stands above them to convert axes and units.
     pub roots: Vec<usize>,
     /// Geometry, each stored once however often it is drawn.
     pub meshes: Vec<ModelMesh>,
@@ -126,12 +130,17 @@ pub enum LightKind {
 pub enum Format {
     /// glTF 2, as JSON or GLB.
     Gltf,
+    /// FBX, binary or ASCII.
+    Fbx,
+    /// Wavefront OBJ.
+    Obj,
     /// Stanford PLY.
     Ply,
 }
 
 impl Format {
-    const EXTENSIONS: [(&str, Self); 3] = [("glb", Self::Gltf), ("gltf", Self::Gltf), ("ply", Self::Ply)];
+    const EXTENSIONS: [(&str, Self); 5] =
+        [("glb", Self::Gltf), ("gltf", Self::Gltf), ("fbx", Self::Fbx), ("obj", Self::Obj), ("ply", Self::Ply)];
 
     /// The format that a file's extension names, in either case.
     pub fn of(path: &Path) -> Option<Self> {
@@ -155,6 +164,8 @@ fn parse(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) -> Re
     }
     let mut model = match Format::of(path).or(bytes.starts_with(b"glTF").then_some(Format::Gltf)) {
         Some(Format::Gltf) => gltf::read(path, bytes, inputs)?,
+        Some(Format::Fbx) => fbx::read(bytes)?,
+        Some(Format::Obj) => fbx::read_obj(path, bytes, placement, inputs)?,
         Some(Format::Ply) => ply::read(path, bytes, placement)?,
         None => bail!("this is not a model format that is read; export it as glTF, GLB, FBX, OBJ or PLY"),
     };

@@ -64,6 +64,7 @@ impl Primitive {
     /// Makes directions unit and other attributes finite: a broken one is not worth refusing the shape for.
     pub(super) fn tidy_attributes(&mut self) {
         self.normals.iter_mut().flatten().for_each(|normal| *normal = normal.normalize_or_zero());
+        self.normals.take_if(|normals| normals.iter().all(|normal| *normal == Vec3::ZERO));
         for tangent in self.tangents.iter_mut().flatten() {
             *tangent = tangent.truncate().normalize_or_zero().extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
         }

@@ -23,7 +23,7 @@ use self::meshes::Pose;
 use super::Model;
 
 /// Extensions that may be required and are read in full.
-const READ: [&str; 16] = [
+const READ: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_avif",
@@ -40,6 +40,7 @@ const READ: [&str; 16] = [
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_texture_dds",
 ];
 
 /// A document with its binary data, decompressed.

@@ -1,0 +1,41 @@
+//! What is known of one file.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+/// A file's measurements, which `inspect` prints and limits cap.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    /// As it was named.
+    pub file: PathBuf,
+    /// Such as `model`.
+    pub kind: &'static str,
+    /// What its reader left out or guessed.
+    pub warnings: Vec<String>,
+    values: Map<String, Value>,
+}
+
+impl Facts {
+    pub(crate) fn new(file: &Path, kind: &'static str) -> Self {
+        Self { file: file.to_owned(), kind, warnings: Vec::new(), values: Map::new() }
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.values.insert(name.to_owned(), value.into());
+    }
+
+    /// A fact that is a whole number, if this file has it.
+    pub fn count(&self, name: &str) -> Option<u64> {
+        self.values.get(name)?.as_u64()
+    }
+
+    /// Everything, as one JSON object.
+    pub fn to_json(&self) -> Value {
+        let named = [("file", json!(self.file.to_string_lossy())), ("kind", json!(self.kind))];
+        let mut object: Map<_, _> = named.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        object.extend(self.values.clone());
+        object.insert("warnings".to_owned(), json!(self.warnings));
+        object.into()
+    }
+}

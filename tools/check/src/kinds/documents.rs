@@ -1,0 +1,30 @@
+//! Rule files, budget files and reports.
+
+use anyhow::{Result, anyhow};
+use bakehouse_command::text;
+use serde_json::Value;
+
+use super::Subject;
+use crate::Facts;
+
+pub fn toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
+    let source = subject.inputs.read_text(subject.path)?;
+    let table: toml::Table = source.parse().map_err(|error| text::toml_error(subject.path, &source, &error))?;
+    for (key, kind) in [("rule", "rules"), ("budget", "budgets")] {
+        if let Some(entries) = table.get(key).and_then(toml::Value::as_array) {
+            facts.kind = kind;
+            facts.set(kind, entries.len());
+        }
+    }
+    Ok(())
+}
+
+pub fn json(subject: &Subject, facts: &mut Facts) -> Result<()> {
+    let document: Value = serde_json::from_str(&subject.inputs.read_text(subject.path)?)
+        .map_err(|error| anyhow!("{}: this is not valid JSON: {error}; write it again", subject.path.display()))?;
+    if let (Some(command), true) = (document["command"].as_str(), document["output_version"].is_u64()) {
+        facts.kind = "report";
+        facts.set("command", command);
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! The kinds of file, and how each is measured.
+
+mod documents;
+mod geometry;
+mod images;
+
+use std::path::Path;
+
+use anyhow::Result;
+use bakehouse_command::Inputs;
+use bakehouse_scene::Placement;
+
+use crate::Facts;
+
+struct Kind {
+    /// What `inspect` calls it, unless `measure` finds a closer name in the contents.
+    name: &'static str,
+    /// How its files' names end, in lower case.
+    endings: &'static [&'static str],
+    measure: fn(&Subject, &mut Facts) -> Result<()>,
+}
+
+/// The file to measure.
+struct Subject<'a> {
+    path: &'a Path,
+    placement: Placement,
+    inputs: Inputs,
+}
+
+const KINDS: &[Kind] = &[
+    Kind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::model },
+    Kind { name: "frames", endings: &[".abc", ".ply.gz", ".obj.gz"], measure: geometry::frames },
+    Kind { name: "image", endings: &[".png"], measure: images::png },
+    Kind { name: "toml", endings: &[".toml"], measure: documents::toml },
+    Kind { name: "json", endings: &[".json"], measure: documents::json },
+];
+const OTHER: Kind = Kind { name: "other", endings: &[], measure: |_, _| Ok(()) };
+
+/// Reads a file and measures it. A damaged file of a known kind is an error; a file of no known kind has only its size.
+pub fn measure(path: &Path, placement: Placement) -> Result<Facts> {
+    let name = path.to_string_lossy().to_lowercase();
+    let kind = KINDS.iter().find(|kind| kind.endings.iter().any(|ending| name.ends_with(ending))).unwrap_or(&OTHER);
+    let subject = Subject { path, placement, inputs: Inputs::default() };
+    let mut facts = Facts::new(path, kind.name);
+    facts.set("bytes", subject.inputs.open(path)?.metadata()?.len());
+    (kind.measure)(&subject, &mut facts)?;
+    Ok(facts)
+}
