@@ -141,11 +141,9 @@ fn collect(job: &Job, depfile: Option<&str>, files: &Files) -> Result<(Vec<Writt
 
     let is_stem = job.may_rename_output() && !targets.is_empty() && !targets.contains(&job.name);
     let mut outputs = Vec::new();
-    for (index, path) in job.outputs.iter().enumerate().skip(usize::from(is_stem)) {
+    for path in job.outputs.iter().skip(usize::from(is_stem)) {
         // A tool's old output is still in place, so only its word shows that it wrote a new one.
-        let is_vouched_for = !job.is_tool() || index >= job.listed_outputs || targets.contains(path) || {
-            job.arguments.iter().any(|word| word.split_once('=').is_some_and(|(_, value)| value == path))
-        };
+        let is_vouched_for = !job.is_tool() || targets.contains(path) || job.option_outputs.contains(path);
         let digest = files.digest(path, Look::Again).filter(|_| is_vouched_for);
         if digest.is_none() {
             let instead = if targets.is_empty() { String::new() } else { format!("; it wrote {}", targets.join(", ")) };

@@ -25,8 +25,8 @@ pub struct Job<'rules> {
     pub matched: Option<(String, String)>,
     /// The files that it promises, those that its options name last.
     pub outputs: Vec<String>,
-    /// How many of them the rule's `output` or `outputs` list.
-    pub listed_outputs: usize,
+    /// Those that its options name, such as a report, which a depfile may leave out.
+    pub option_outputs: Vec<String>,
     /// The files, folders and frame patterns that it is known to read.
     pub inputs: Vec<String>,
     /// None only when there is a fault.
@@ -50,7 +50,7 @@ impl<'rules> Job<'rules> {
         if outputs.is_empty() {
             outputs.push(name.clone());
         }
-        let listed_outputs = outputs.len();
+        let mut option_outputs = Vec::new();
         let values = Values { output: &name, ..values };
         let mut inputs: Vec<String> = matched.iter().map(|(path, _)| path.clone()).collect();
         let (mut arguments, mut fault) = (Vec::new(), None);
@@ -59,7 +59,7 @@ impl<'rules> Job<'rules> {
                 let program = programs.tool(tool);
                 if let Some(description) = program.as_ref().and_then(|program| program.description.as_ref()) {
                     for option in options {
-                        let words = option_words(option, description, &values, &mut inputs, &mut outputs);
+                        let words = option_words(option, description, &values, &mut inputs, &mut option_outputs);
                         arguments.extend(words.map_err(|cause| anyhow!("{}: {cause}", option.place))?);
                     }
                 }
@@ -79,8 +79,10 @@ impl<'rules> Job<'rules> {
                 (program, depfile.as_ref().map(|depfile| depfile.path(&values)))
             }
         };
+        let unlisted: Vec<String> = option_outputs.iter().filter(|path| !outputs.contains(path)).cloned().collect();
+        outputs.extend(unlisted);
         let needs = Vec::new();
-        Ok(Self { rule, name, matched, outputs, listed_outputs, inputs, program, arguments, depfile, needs, fault })
+        Ok(Self { rule, name, matched, outputs, option_outputs, inputs, program, arguments, depfile, needs, fault })
     }
 
     /// What fills the placeholders of the rule's `inputs`.
@@ -182,7 +184,6 @@ fn option_words(
         let path = paths::normalize(&word);
         match role {
             PathRole::Input => inputs.push(path.clone()),
-            PathRole::Output if outputs.contains(&path) => {}
             PathRole::Output => outputs.push(path.clone()),
         }
         Ok(path)

@@ -24,6 +24,7 @@ mod rule_file;
 mod schedule;
 mod snapshot;
 mod template;
+mod vigil;
 mod work;
 
 use std::path::PathBuf;

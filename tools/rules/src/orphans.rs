@@ -11,7 +11,7 @@ use crate::files::{Files, Look};
 use crate::job::JobId;
 use crate::journal::Journal;
 use crate::plan::Plan;
-use crate::record::Records;
+use crate::record::{Records, Status};
 
 const ORPHANS_NAMED: usize = 10;
 
@@ -83,7 +83,7 @@ impl Leftovers {
             record.outputs.retain(|file| live || !self.lost.contains(&file.path));
             // A job that comes back must not pass for built on the strength of the outputs that remain.
             if record.outputs.len() < before.0 {
-                record.status = crate::record::Status::Started;
+                record.status = Status::Started;
             }
             if !live && record.files().next().is_none() {
                 records.remove(name);

@@ -1,9 +1,8 @@
 //! Takes each job from "is it up to date?" to its new record, and sums up the bake.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 use bakehouse_command::{Failed, text};
@@ -11,7 +10,7 @@ use bakehouse_command::{Failed, text};
 use crate::Request;
 use crate::console::Console;
 use crate::execute::{self, Product};
-use crate::files::{CLOCK_STEP, Files, Found, Look, Stamp, lock};
+use crate::files::{CLOCK_STEP, Files, Look, lock};
 use crate::freshness::{self, Reason};
 use crate::graph::Graph;
 use crate::job::{Job, JobId};
@@ -19,7 +18,7 @@ use crate::journal::Journal;
 use crate::plan::Plan;
 use crate::record::{Key, Record, Records, Status, Written};
 use crate::schedule::{self, Next};
-use crate::snapshot::{Mark, Snapshot};
+use crate::vigil::Vigil;
 
 /// What every job of one bake shares.
 pub struct Work<'a> {
@@ -117,13 +116,15 @@ impl Work<'_> {
             // So that a file saved just before the bake is not taken for one saved during the job.
             std::thread::sleep(CLOCK_STEP.saturating_sub(ledger.began.elapsed()));
         }
-        let stamps = self.stamps(&key.inputs);
-        let launched = SystemTime::now();
+        let vigil = Vigil::begin(job, last, key, self.plan, self.files);
         let result = execute::run(job, self.files).and_then(|product| {
             let said = if product.log.is_empty() { String::new() } else { format!("\n{}", product.log) };
             self.console.say(&format!("{}: {}{said}", job.rule.name, job.name));
-            let overtaken = self.changed_since(job, last, &key, &stamps, &product)?;
-            self.finished_record(job, last, key, product, overtaken, launched)
+            let status = vigil.end(&product)?;
+            if let Status::Overtaken(path) = &status {
+                self.console.warn(&format!("{path} changed while {} was baking; bake again", job.name));
+            }
+            Ok(finished_record(job, last, status, product))
         });
         let (record, result) = match result {
             Ok(record) => (record, Ok(())),
@@ -132,76 +133,6 @@ impl Work<'_> {
         let stored = self.journal.write(&job.name, &record, self.files);
         lock(&ledger.records).insert(job.name.clone(), record);
         result.and(stored)
-    }
-
-    /// The stamps of the files whose content is in `inputs`, in its order.
-    fn stamps(&self, inputs: &Snapshot) -> Vec<Option<Stamp>> {
-        let stamp =
-            |(path, mark): &(String, Mark)| match (*mark != Mark::Name).then(|| self.files.look(path, Look::Once)) {
-                Some(Ok(Found::File(hashed))) => Some(hashed.stamp),
-                _ => None,
-            };
-        inputs.0.iter().map(stamp).collect()
-    }
-
-    /// An input, of those known before the job, that was written while it ran, even if it was then put back.
-    fn changed_since(
-        &self,
-        job: &Job,
-        last: Option<&Record>,
-        before: &Key,
-        stamps: &[Option<Stamp>],
-        product: &Product,
-    ) -> Result<Option<String>> {
-        let discovered = last.map_or(&[][..], |record| &record.discovered);
-        let now = Snapshot::take(job, discovered, &wrote(last, product), self.files, Look::Again)?;
-        let mut before_inputs = before.inputs.clone();
-        before_inputs.0.retain(|(path, _)| !product.outputs.iter().any(|output| output.path == *path));
-        if let Some((path, _)) = now.first_change(&before_inputs) {
-            return Ok(Some(path.to_owned()));
-        }
-        let pairs = stamps.iter().zip(self.stamps(&before.inputs));
-        let mut rewritten = pairs.map(|(then, now)| then.zip(now).is_some_and(|(then, now)| !then.same_write(&now)));
-        Ok(before.inputs.0.iter().find(|_| rewritten.next() == Some(true)).map(|(path, _)| path.clone()))
-    }
-
-    fn finished_record(
-        &self,
-        job: &Job,
-        last: Option<&Record>,
-        before: Key,
-        product: Product,
-        overtaken: Option<String>,
-        launched: SystemTime,
-    ) -> Result<Record> {
-        let inputs = Snapshot::take(job, &product.discovered, &wrote(last, &product), self.files, Look::Once)?;
-        // Of a file that only the depfile reveals there is no earlier hash, so its time must tell.
-        let is_suspect = |(path, mark): &&(String, Mark)| {
-            let was_known = before.inputs.get(path).is_some_and(|then| then == *mark || *mark == Mark::Name);
-            !was_known && !self.stood_before(job, path, *mark, launched)
-        };
-        let vanished =
-            || product.discovered.iter().find(|path| before.inputs.get(path).is_some() && !Path::new(path).exists());
-        let overtaken =
-            overtaken.or_else(|| inputs.0.iter().find(is_suspect).map(|(path, _)| path).or_else(vanished).cloned());
-        let status = match overtaken {
-            Some(path) => {
-                self.console.warn(&format!("{path} changed while {} was baking; bake again", job.name));
-                Status::Overtaken(path)
-            }
-            None => Status::Built(Key { inputs, ..before }),
-        };
-        let is_abandoned = |old: &&Written| !product.outputs.iter().any(|new| new.path == old.path);
-        let abandoned = last.into_iter().flat_map(Record::files).filter(is_abandoned).cloned().collect();
-        let Product { discovered, outputs, .. } = product;
-        Ok(Record { rule: job.rule.name.clone(), status, discovered, outputs, abandoned })
-    }
-
-    /// Whether a file has been as `mark` says since before the job was launched.
-    fn stood_before(&self, job: &Job, path: &str, mark: Mark, launched: SystemTime) -> bool {
-        let is_current = mark == Mark::Name || self.files.digest(path, Look::Again).map(Mark::Content) == Some(mark);
-        let is_old = || fs::metadata(path).is_ok_and(|it| it.is_dir() || Stamp::of(&it).settled_by(launched));
-        is_current && (is_old() || self.plan.maker(path).is_some_and(|maker| job.needs.contains(&maker)))
     }
 
     fn failed_record(&self, mut record: Record) -> Record {
@@ -231,9 +162,11 @@ impl Work<'_> {
     }
 }
 
-/// Every file that the job has written, now or before.
-fn wrote<'a>(last: Option<&'a Record>, product: &'a Product) -> Vec<&'a str> {
-    last.into_iter().flat_map(Record::files).chain(&product.outputs).map(|file| file.path.as_str()).collect()
+fn finished_record(job: &Job, last: Option<&Record>, status: Status, product: Product) -> Record {
+    let Product { discovered, outputs, .. } = product;
+    let is_abandoned = |old: &&Written| !outputs.iter().any(|new| new.path == old.path);
+    let abandoned = last.into_iter().flat_map(Record::files).filter(is_abandoned).cloned().collect();
+    Record { rule: job.rule.name.clone(), status, discovered, outputs, abandoned }
 }
 
 /// What stands if the bake is killed: the job is not built, and what it may leave half written is known to be its own.
