@@ -39,7 +39,8 @@ fn waves() -> Mesh {
     let (mut mesh, mut rng) = (Mesh::default(), Rng::with_seed(1));
     for (row, column) in (0..=SIDE).flat_map(|row| (0..=SIDE).map(move |column| (row, column))) {
         let (x, z, at) = (row as f32 * 0.04, column as f32 * 0.04, mesh.positions.len() as u32);
-        let height = (x + (z * 0.7).sin()).sin() + 0.3 * (z * 2.3 + x).sin() + 0.05 * (x * 11.0).sin() * (z * 9.0).cos();
+        let height =
+            (x + (z * 0.7).sin()).sin() + 0.3 * (z * 2.3 + x).sin() + 0.05 * (x * 11.0).sin() * (z * 9.0).cos();
         mesh.positions.push(vec3(x, height, z));
         if row < SIDE && column < SIDE {
             mesh.triangles.extend([[at, at + 1, at + SIDE + 2], [at, at + SIDE + 2, at + SIDE + 1]]);

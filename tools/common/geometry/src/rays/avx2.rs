@@ -4,9 +4,12 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, Mul, Sub};
 
-use super::lanes::{Instructions, Lanes, Row, WIDTH};
+use super::Hit;
+use super::lanes::{Instructions, Lanes, Row};
+use super::traverse::{self, Line};
 use super::tree::Tree;
-use super::{Hit, Ray, traverse};
+
+const CACHE_LINE_BYTES: usize = 64;
 
 /// Made only on a processor with AVX2 and BMI1.
 #[derive(Clone, Copy)]
@@ -22,13 +25,13 @@ impl Avx2 {
     }
 
     #[inline]
-    pub fn trace<const ANY: bool>(self, tree: &Tree, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+    pub fn trace<const ANY: bool>(self, tree: &Tree, ray: &Line, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
         // SAFETY: `self` exists, so the processor has these instructions.
         unsafe { self.trace_enabled::<ANY>(tree, ray, accept) }
     }
 
     #[target_feature(enable = "avx2,bmi1")]
-    fn trace_enabled<const ANY: bool>(self, tree: &Tree, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+    fn trace_enabled<const ANY: bool>(self, tree: &Tree, ray: &Line, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
         traverse::trace::<_, ANY>(self, tree, ray, accept)
     }
 }
@@ -46,6 +49,15 @@ impl Instructions for Avx2 {
     fn load(self, row: &Row) -> Register {
         // SAFETY: the processor has AVX2, and a row is eight floats aligned to 32 bytes.
         Register(unsafe { _mm256_load_ps(row.0.as_ptr()) })
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, items: &[T], index: usize) {
+        let item = items.as_ptr().wrapping_add(index).cast::<i8>();
+        for line in 0..size_of::<T>().div_ceil(CACHE_LINE_BYTES) {
+            // SAFETY: every x86-64 processor has this instruction, and it faults at no address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(item.wrapping_add(line * CACHE_LINE_BYTES)) }
+        }
     }
 }
 
@@ -85,7 +97,7 @@ impl Lanes for Register {
     }
 
     #[inline(always)]
-    fn to_array(self) -> [f32; WIDTH] {
-        bytemuck::cast(self.0)
+    fn store(self) -> Row {
+        Row(bytemuck::cast(self.0))
     }
 }

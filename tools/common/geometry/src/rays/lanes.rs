@@ -18,6 +18,10 @@ pub trait Instructions: Copy {
 
     fn splat(self, value: f32) -> Self::Lanes;
     fn load(self, row: &Row) -> Self::Lanes;
+
+    /// Starts bringing an item into the cache, where the instruction set can.
+    #[inline(always)]
+    fn prefetch<T>(self, _items: &[T], _index: usize) {}
 }
 
 /// Eight numbers in registers.
@@ -26,7 +30,7 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
     fn max(self, other: Self) -> Self;
     /// A bit for each lane that is not above the other's. NaN sets no bit.
     fn at_most(self, other: Self) -> u32;
-    fn to_array(self) -> [f32; WIDTH];
+    fn store(self) -> Row;
 }
 
 /// What every processor has: SSE2, NEON or plain arithmetic, as glam chooses.
@@ -85,8 +89,8 @@ impl Lanes for Halves {
     }
 
     #[inline(always)]
-    fn to_array(self) -> [f32; WIDTH] {
-        bytemuck::cast([self.0, self.1])
+    fn store(self) -> Row {
+        Row(bytemuck::cast([self.0, self.1]))
     }
 }
 

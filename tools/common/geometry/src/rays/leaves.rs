@@ -11,11 +11,14 @@ use super::boxes::Aabb;
 use super::lanes::{Row, WIDTH};
 use crate::Mesh;
 
+/// A leaf is cut in two if their boxes together have less than this share of its area.
+const SCATTERED: f32 = 0.6;
 const BITS_AN_AXIS: u32 = 10;
 const CELLS_AN_AXIS: usize = 1 << BITS_AN_AXIS;
 
 /// Up to eight triangles. Spare lanes hold NaN, which no ray hits.
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Leaf {
     /// By axis, then by corner.
     pub corners: [[Row; 3]; 3],
@@ -53,7 +56,7 @@ pub fn group(mesh: &Mesh) -> Leaves {
 /// Halves sorted keys at the planes of the Morton grid until each part fits a leaf, and lists the parts' sizes.
 fn divide(mesh: &Mesh, keys: &mut [Key], sizes: &mut Vec<u8>) {
     if keys.len() <= WIDTH {
-        return sizes.push(keys.len() as u8);
+        return divide_if_scattered(mesh, keys, sizes);
     }
     let differing = |keys: &[Key]| keys[0].code ^ keys[keys.len() - 1].code;
     if differing(keys) == 0 {
@@ -69,12 +72,33 @@ fn divide(mesh: &Mesh, keys: &mut [Key], sizes: &mut Vec<u8>) {
     divide(mesh, high, sizes);
 }
 
+/// Triangles that would fit one leaf still get two where they lie apart, as drops of spray do.
+fn divide_if_scattered(mesh: &Mesh, keys: &mut [Key], sizes: &mut Vec<u8>) {
+    let (mut all, mut own_areas) = (Aabb::EMPTY, 0.0);
+    for key in &*keys {
+        let own = around(mesh, key.triangle);
+        (all, own_areas) = (all.union(own), own_areas + own.half_area());
+    }
+    let worthwhile = all.half_area() * SCATTERED;
+    // The boxes of a connected patch overlap about twice, so most leaves skip the search.
+    if own_areas < 2.0 * worthwhile && keys.len() > 1 {
+        let axis = all.size().max_position();
+        let along = |key: &Key| around(mesh, key.triangle).centre()[axis];
+        keys.sort_by(|a, b| along(a).total_cmp(&along(b)));
+        let area =
+            |keys: &[Key]| keys.iter().fold(Aabb::EMPTY, |all, key| all.union(around(mesh, key.triangle))).half_area();
+        let cuts = (1..keys.len()).map(|cut| (area(&keys[..cut]) + area(&keys[cut..]), cut));
+        if let Some((_, cut)) = cuts.filter(|&(area, _)| area < worthwhile).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            let (low, high) = keys.split_at_mut(cut);
+            divide_if_scattered(mesh, low, sizes);
+            return divide_if_scattered(mesh, high, sizes);
+        }
+    }
+    sizes.push(keys.len() as u8);
+}
+
 fn encode(mesh: &Mesh, keys: &mut [Key]) {
-    let centre = |key: &Key| {
-        let [a, b, c] = corners(mesh, key.triangle);
-        Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }.centre()
-    };
-    let centres: Vec<Vec3A> = keys.iter().map(centre).collect();
+    let centres: Vec<Vec3A> = keys.iter().map(|key| around(mesh, key.triangle).centre()).collect();
     let around = centres.iter().fold(Aabb::EMPTY, |around, &centre| around.with_point(centre));
     let scale = (CELLS_AN_AXIS as f32 - 0.5) / around.size().max_element().max(1e-30);
     for (key, centre) in keys.iter_mut().zip(centres) {
@@ -123,6 +147,12 @@ fn sort(keys: &mut [Key]) {
 fn corners(mesh: &Mesh, triangle: u32) -> [Vec3A; 3] {
     let [a, b, c] = mesh.triangles[triangle as usize];
     [mesh.positions[a as usize].into(), mesh.positions[b as usize].into(), mesh.positions[c as usize].into()]
+}
+
+#[inline(always)]
+fn around(mesh: &Mesh, triangle: u32) -> Aabb {
+    let [a, b, c] = corners(mesh, triangle);
+    Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
 }
 
 #[inline]

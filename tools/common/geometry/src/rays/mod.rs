@@ -116,6 +116,7 @@ impl Tracer {
 
     #[inline]
     fn trace<const ANY: bool>(&self, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+        let ray = &traverse::Line::of(ray)?;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = self.avx2 {
             return avx2.trace::<ANY>(&self.tree, ray, accept);

@@ -24,6 +24,7 @@ pub struct Tree {
 
 /// Up to eight children. Spare lanes hold empty boxes, which no ray enters.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, align(64))]
 pub struct Node {
     /// By axis: the children's lower planes, then their upper ones.
     pub planes: [[Row; 2]; 3],
@@ -32,7 +33,7 @@ pub struct Node {
 
 /// The index of a node or of a leaf.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Child(u32);
+pub struct Child(pub u32);
 
 impl Child {
     pub const ROOT: Self = Self(0);
