@@ -43,9 +43,9 @@ pub enum OptionKind {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PathRole {
-    /// It is read. Declared with `value_hint = ValueHint::FilePath`.
+    /// It is read. This is the default, since the runner may delete an output.
     Input,
-    /// It is written. Any other option of a path type.
+    /// It is written: `output`, `report`, `preview`, `depfile`, and any key that ends in `-output`.
     Output,
 }
 
@@ -70,12 +70,12 @@ impl OptionSpec {
             ArgAction::Append => OptionKind::List,
             _ => return None,
         };
-        let path = match argument.get_value_hint() {
-            ValueHint::FilePath => Some(PathRole::Input),
-            ValueHint::AnyPath | ValueHint::DirPath => Some(PathRole::Output),
-            _ => None,
-        };
-        Some(Self { key: argument.get_long()?.to_owned(), kind, path })
+        let key = argument.get_long()?;
+        let is_path =
+            matches!(argument.get_value_hint(), ValueHint::AnyPath | ValueHint::DirPath | ValueHint::FilePath);
+        let is_written = ["output", "report", "preview", "depfile"].contains(&key) || key.ends_with("-output");
+        let path = is_path.then_some(if is_written { PathRole::Output } else { PathRole::Input });
+        Some(Self { key: key.to_owned(), kind, path })
     }
 
     /// The command-line words that give this option a TOML value. Each text passes through `rewrite`, which is

@@ -14,6 +14,7 @@ mod options;
 mod outputs;
 mod progress;
 mod run;
+mod stages;
 pub mod text;
 pub mod values;
 
@@ -24,3 +25,4 @@ pub use options::{BakeOptions, Baker, SourceOptions, UpAxis, parse};
 pub use outputs::{Outputs, write_atomically};
 pub use progress::Progress;
 pub use run::{Run, bake};
+pub use stages::Stages;

@@ -47,6 +47,19 @@ pub struct BakeOptions {
     pub quiet: bool,
 }
 
+impl BakeOptions {
+    /// The output's extension in lower case, which must be one of `known`: no file may claim to be what it is not.
+    pub fn expect_extension(&self, known: &[&'static str]) -> Result<&'static str> {
+        let extension = self.output.extension().unwrap_or_default();
+        match known.iter().find(|known| extension.eq_ignore_ascii_case(known)) {
+            Some(known) => Ok(known),
+            None => {
+                bail!("{}: this format is not written; end the name in .{}", self.output.display(), known.join(" or ."))
+            }
+        }
+    }
+}
+
 /// The options for sources that do not state their axes or units.
 #[derive(Args, Clone, Copy, Debug, Default)]
 #[command(about = None, long_about = None)]

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::depfile::Depfile;
-use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Progress, guard, parse, text};
+use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Stages, guard, parse, text};
 
 /// A baker's whole `main`. `body` reads through [`Run::inputs`], writes through [`Run::write`], and returns the
 /// summary. If it returns [`Failed`], the report and preview are still written, to show why, and nothing else is.
@@ -31,6 +31,8 @@ pub fn bake<Options: Baker>(body: impl FnOnce(&Options, &mut Run) -> Result<Stri
 pub struct Run {
     /// Reads files, and records them for the depfile.
     pub inputs: Inputs,
+    /// Times stages for the report, and shows progress unless `-q` was given.
+    pub stages: Stages,
     options: BakeOptions,
     description: Description,
     started: Instant,
@@ -38,7 +40,6 @@ pub struct Run {
     preview: Option<Vec<u8>>,
     figures: Map<String, Value>,
     warnings: Vec<String>,
-    stage_seconds: Map<String, Value>,
 }
 
 impl Run {
@@ -52,6 +53,7 @@ impl Run {
         options.config.iter().for_each(|file| inputs.record(file));
         Ok(Self {
             inputs,
+            stages: Stages::new(options.quiet),
             options,
             description,
             started: Instant::now(),
@@ -59,27 +61,7 @@ impl Run {
             preview: None,
             figures: Map::new(),
             warnings: Vec::new(),
-            stage_seconds: Map::new(),
         })
-    }
-
-    /// Runs a stage and adds its time to the report.
-    pub fn stage<T>(&mut self, name: &str, work: impl FnOnce(&Inputs) -> T) -> T {
-        let started = Instant::now();
-        let result = work(&self.inputs);
-        self.add_stage_time(name, started.elapsed().as_secs_f64());
-        result
-    }
-
-    /// Adds to the time of a stage that was measured elsewhere.
-    pub fn add_stage_time(&mut self, name: &str, seconds: f64) {
-        let before = self.stage_seconds.get(name).and_then(Value::as_f64).unwrap_or_default();
-        self.stage_seconds.insert(name.to_owned(), json!(((before + seconds) * 1e4).round() / 1e4));
-    }
-
-    /// A progress bar that respects `-q`.
-    pub fn progress(&self, label: &str, steps: u64) -> Progress {
-        Progress::new(label, steps, self.options.quiet)
     }
 
     /// Prints a warning and adds it to the report.
@@ -107,7 +89,7 @@ impl Run {
     /// Calls `draw` for the preview's PNG bytes, if one was asked for.
     pub fn preview(&mut self, draw: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
         if self.options.preview.is_some() {
-            self.preview = Some(self.stage("preview", |_| draw())?);
+            self.preview = Some(self.stages.run("preview", draw)?);
         }
         Ok(())
     }
@@ -149,13 +131,14 @@ impl Run {
 
     fn whole_report(&self, baked: &[(PathBuf, u64)], failure: Option<&str>) -> Map<String, Value> {
         let outputs = baked.iter().map(|(path, bytes)| json!({"path": path.to_string_lossy(), "bytes": bytes}));
+        let stages = self.stages.seconds().into_iter().map(|(name, seconds)| (name, (seconds * 1e4).round() / 1e4));
         let head = [
             ("command", json!(self.description.name)),
             ("output_version", json!(self.description.output_version)),
             ("failure", json!(failure)),
             ("outputs", outputs.collect()),
             ("warnings", json!(self.warnings)),
-            ("stage_seconds", json!(self.stage_seconds)),
+            ("stage_seconds", stages.collect()),
         ];
         head.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(self.figures.clone()).collect()
     }

@@ -4,9 +4,15 @@
 
 mod bounds;
 mod camera;
+mod canvas;
 mod mesh;
+mod raster;
 pub mod rays;
+mod view;
 
 pub use bounds::Bounds;
 pub use camera::Camera;
+pub use canvas::{Canvas, Colour, shade};
 pub use mesh::Mesh;
+pub use raster::{DepthImage, barycentrics};
+pub use view::View;

@@ -8,5 +8,6 @@ pub mod model;
 mod placement;
 pub mod ply;
 mod polygons;
+pub mod writer;
 
 pub use placement::Placement;

@@ -80,7 +80,7 @@ pub fn trace<I: Instructions, const ANY: bool>(
 ) -> Option<Hit> {
     let (slabs, shear, near, mut far) = (Slabs::new(set, ray), Shear::new(ray), ray.near, ray.far);
     let (mut stack, mut child, mut best) = (Stack::new(), Child::ROOT, None::<Hit>);
-    let mut far_lanes = set.splat(far);
+    let mut far_lanes = set.splat(far * SLACK);
     loop {
         if !child.is_leaf() {
             let node = &tree.nodes[child.index()];
@@ -102,7 +102,7 @@ pub fn trace<I: Instructions, const ANY: bool>(
                         if ANY {
                             return Some(hit);
                         }
-                        (best, far, far_lanes) = (Some(hit), hit.distance, set.splat(hit.distance));
+                        (best, far, far_lanes) = (Some(hit), hit.distance, set.splat(hit.distance * SLACK));
                     }
                 }
             }
@@ -163,6 +163,8 @@ struct Slab<L> {
     falling: bool,
     origin: L,
     inverse: L,
+    /// For the plane where the ray leaves.
+    slack_inverse: L,
 }
 
 impl<L: Lanes> Slabs<L> {
@@ -179,20 +181,25 @@ impl<L: Lanes> Slabs<L> {
         let [x, y, z] = &self.axes;
         let (x, y, z) = (x.span(set, node, 0), y.span(set, node, 1), z.span(set, node, 2));
         let entries = x.0.max(y.0).max(z.0.max(self.near));
-        (entries.at_most(x.1.min(y.1).min(z.1.min(far)) * set.splat(SLACK)), entries)
+        (entries.at_most(x.1.min(y.1).min(z.1.min(far))), entries)
     }
 }
 
 impl<L: Lanes> Slab<L> {
     #[inline(always)]
     fn new(set: impl Instructions<Lanes = L>, origin: f32, inverse: f32) -> Self {
-        Self { falling: inverse < 0.0, origin: set.splat(origin), inverse: set.splat(inverse) }
+        Self {
+            falling: inverse < 0.0,
+            origin: set.splat(origin),
+            inverse: set.splat(inverse),
+            slack_inverse: set.splat(inverse * SLACK),
+        }
     }
 
     #[inline(always)]
     fn span(&self, set: impl Instructions<Lanes = L>, node: &Node, axis: usize) -> (L, L) {
         let planes = &node.planes[axis];
         let (first, last) = (&planes[usize::from(self.falling)], &planes[usize::from(!self.falling)]);
-        ((set.load(first) - self.origin) * self.inverse, (set.load(last) - self.origin) * self.inverse)
+        ((set.load(first) - self.origin) * self.inverse, (set.load(last) - self.origin) * self.slack_inverse)
     }
 }

@@ -1,0 +1,73 @@
+//! Times a baker's stages and shows their progress.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::Progress;
+
+/// Runs stages. Clones share one record of times; the default shows no progress.
+#[derive(Clone, Debug, Default)]
+pub struct Stages {
+    shows_progress: bool,
+    seconds: Arc<Mutex<Vec<(String, f64)>>>,
+}
+
+impl Stages {
+    pub(crate) fn new(quiet: bool) -> Self {
+        Self { shows_progress: !quiet, ..Self::default() }
+    }
+
+    /// Runs a stage, and adds its time to that of earlier ones of the same name.
+    pub fn run<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        let mut seconds = self.seconds.lock().unwrap_or_else(PoisonError::into_inner);
+        match seconds.iter_mut().find(|(known, _)| known == name) {
+            Some((_, total)) => *total += started.elapsed().as_secs_f64(),
+            None => seconds.push((name.to_owned(), started.elapsed().as_secs_f64())),
+        }
+        result
+    }
+
+    /// Runs a stage of `count` steps on all threads, under a progress bar. The error is always that of the first
+    /// step that fails, and later steps are not started.
+    pub fn each<T: Send>(&self, name: &str, count: usize, step: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let (progress, first_failure) =
+            (Progress::new(name, count as u64, !self.shows_progress), AtomicUsize::new(count));
+        let guarded = |index: usize| {
+            let result = (index < first_failure.load(Ordering::Relaxed)).then(|| step(index))?;
+            if result.is_err() {
+                first_failure.fetch_min(index, Ordering::Relaxed);
+            }
+            progress.advance();
+            Some(result)
+        };
+        let steps = (0..count).into_par_iter().with_max_len(1);
+        self.run(name, || steps.filter_map(guarded).collect::<Vec<_>>()).into_iter().collect()
+    }
+
+    /// Each stage's name and seconds, in the order that they first ended.
+    pub(crate) fn seconds(&self) -> Vec<(String, f64)> {
+        self.seconds.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use anyhow::bail;
+
+    use super::*;
+
+    #[test]
+    fn steps_keep_their_order_and_the_first_failure_is_the_error() {
+        let stages = Stages::default();
+        assert_eq!(stages.each("double", 4, |index| Ok(index * 2)).unwrap(), [0, 2, 4, 6]);
+        let failed = stages.each("double", 100, |index| if index % 30 == 29 { bail!("step {index}") } else { Ok(()) });
+        assert_eq!(failed.unwrap_err().to_string(), "step 29");
+        assert_eq!(stages.seconds().len(), 1);
+    }
+}
