@@ -1,0 +1,60 @@
+//! The project's own rules and budgets, on its samples.
+
+#![cfg(all(feature = "check", feature = "fluid", feature = "rules"))]
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+
+use support::{Project, repository_file};
+
+/// A baker's output version is its identity in job keys, so other bytes need another version. When this test fails
+/// after a change that was meant, raise the command's `OUTPUT_VERSION` and put both new values here.
+const OUTPUTS: &[(&str, u64, &str, &str)] = &[
+    ("bake-fluid", 1, "baked/flood/flood.glb", "369319174508a0a2"),
+    ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "65896d485c2d4971"),
+];
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let to = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to);
+        } else {
+            fs::copy(entry.path(), to).unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_samples_bake_within_budget_to_known_bytes_and_again_only_when_a_source_changes() {
+    let project = Project::new();
+    ["assets-src", "bake-rules"].iter().for_each(|folder| copy(&repository_file(folder), &project.path(folder)));
+    project.line("bake").succeeds();
+    project.line("bake-check bake-rules/budgets.toml").succeeds();
+
+    let found = |&(command, _, file, _): &(&'static str, u64, &'static str, &str)| {
+        let description: serde_json::Value =
+            serde_json::from_str(&project.run(command, &["--describe"]).stdout).unwrap();
+        (
+            command,
+            description["output_version"].as_u64().unwrap(),
+            file,
+            blake3::hash(&project.read(file)).to_hex()[..16].to_owned(),
+        )
+    };
+    let expected: Vec<_> =
+        OUTPUTS.iter().map(|&(command, version, file, hash)| (command, version, file, hash.to_owned())).collect();
+    assert_eq!(OUTPUTS.iter().map(found).collect::<Vec<_>>(), expected);
+
+    let written = || fs::metadata(project.path("baked/flood/flood.glb")).unwrap().modified().unwrap();
+    let first = written();
+    project.line("bake").succeeds();
+    assert_eq!(written(), first);
+
+    fs::remove_file(project.path("assets-src/flood/frames/water_0036.ply.gz")).unwrap();
+    project.line("bake flood").succeeds();
+    assert_eq!(project.json("baked/flood/flood.json")["frames"].as_array().unwrap().len(), 29);
+}

@@ -1,0 +1,101 @@
+//! The figures of a bake.
+
+use bakehouse_command::text;
+use serde::Serialize;
+
+const POOR_SILHOUETTE: f32 = 0.7;
+
+/// What was chosen, what it costs, and how far it is from the simulation.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// The grid's vertices across.
+    pub columns: usize,
+    /// The grid's vertices along.
+    pub rows: usize,
+    /// The joints of each patch's skin, its root included.
+    pub joints: Vec<usize>,
+    /// In all patches together.
+    pub triangles: usize,
+    /// At the first frame.
+    pub heading_degrees: f32,
+    /// From straight down.
+    pub tilt_degrees: f32,
+    /// A cell's length over its width.
+    pub elongation: f32,
+    /// Smaller bodies of water were left out.
+    pub spray_size_m: f32,
+    /// How far rounding and dropping keys could move a vertex.
+    pub tolerance_m: f32,
+    /// Translation and rotation keys that were kept.
+    pub keys: usize,
+    /// Those that were not.
+    pub dropped_keys: usize,
+    /// `[min, max]` of the whole clip, in the world.
+    pub clip_bounds: serde_json::Value,
+    /// The mean over the frames in which water is seen.
+    pub silhouette_iou: f32,
+    /// Likewise.
+    pub depth_error_m: f32,
+    /// Likewise.
+    pub error_m: f32,
+    /// The frame with the largest `error_m`.
+    pub worst_frame: FrameError,
+    /// Every frame.
+    pub frames: Vec<FrameError>,
+}
+
+/// How one frame differs from the simulation, spray included, seen from the camera or else from above.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct FrameError {
+    /// The frame's number.
+    pub frame: i64,
+    /// When it plays.
+    pub seconds: f64,
+    /// Separate pieces of water in the bake.
+    pub pieces: usize,
+    /// Whether the simulation or the bake shows any water.
+    pub in_view: bool,
+    /// Pixels with water in both, over those with water in either.
+    pub silhouette_iou: f32,
+    /// The mean gap along the sight lines, where both show water.
+    pub depth_error_m: f32,
+    /// The mean over all pixels with water. One with water in only one picture counts its distance to the other.
+    pub error_m: f32,
+}
+
+impl Report {
+    /// What suggests that the bake was given the wrong axes, units, clock or shot, or too few joints.
+    pub fn warnings(&self) -> Vec<String> {
+        let poor: Vec<&FrameError> =
+            self.frames.iter().filter(|frame| frame.silhouette_iou < POOR_SILHOUETTE).collect();
+        if !self.frames.iter().any(|frame| frame.in_view) {
+            vec!["the camera never sees the water, so its error is unknown; check --up, --scale and the shot".into()]
+        } else if let Some(FrameError { frame, silhouette_iou, .. }) = poor.first() {
+            let count = text::counted(poor.len(), "frame", "frames");
+            vec![format!(
+                "the silhouette is poor in {count}, first at frame {frame} ({silhouette_iou:.2}); look at --preview, and check --up"
+            )]
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// Fills in the errors.
+    pub(crate) fn with_errors(self, frames: Vec<FrameError>) -> Self {
+        let seen: Vec<&FrameError> = frames.iter().filter(|frame| frame.in_view).collect();
+        let mean = |figure: fn(&FrameError) -> f32| match seen.len() {
+            0 => figure(&frames[0]),
+            count => seen.iter().map(|frame| figure(frame)).sum::<f32>() / count as f32,
+        };
+        Self {
+            silhouette_iou: mean(|frame| frame.silhouette_iou),
+            depth_error_m: mean(|frame| frame.depth_error_m),
+            error_m: mean(|frame| frame.error_m),
+            worst_frame: frames
+                .iter()
+                .fold(frames[0], |worst, &it| if it.error_m > worst.error_m { it } else { worst }),
+            frames,
+            ..self
+        }
+    }
+}

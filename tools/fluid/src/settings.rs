@@ -1,0 +1,45 @@
+//! What the artist may choose.
+
+/// How to bake. `None` leaves a choice to the baker.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// How many skins the surface is cut into; at least 1.
+    pub patches: usize,
+    /// Joints in one skin, its root included; at least [`Self::FEWEST_JOINTS`].
+    pub max_joints: usize,
+    /// The side that rays come from, in degrees about +Y: 0 is +Z and 90 is +X.
+    pub heading: Option<f32>,
+    /// The rays' lean from straight down, in degrees, below 90.
+    pub tilt: Option<f32>,
+    /// A cell's length along the heading over its width, on average.
+    pub elongation: Option<f32>,
+    /// Bodies of water with a smaller diagonal, in metres, are spray and are left out.
+    pub spray_size: Option<f32>,
+    /// How far rounding and dropping keys may move a vertex, in metres.
+    pub tolerance: Option<f32>,
+    /// How far they may turn a normal, in degrees.
+    pub normal_tolerance: f32,
+    /// Whether to measure foam and depth.
+    pub foam: bool,
+}
+
+impl Settings {
+    /// A root, and a grid of three by three with room to spare for seams.
+    pub const FEWEST_JOINTS: usize = 16;
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            patches: 3,
+            max_joints: 580,
+            heading: None,
+            tilt: None,
+            elongation: None,
+            spray_size: None,
+            tolerance: None,
+            normal_tolerance: 1.0,
+            foam: false,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a bake is given, and the same moved near the origin, where 32-bit numbers are fine enough.
+
+use anyhow::Result;
+use bakehouse_geometry::rays::Tracer;
+use bakehouse_geometry::{Camera, Mesh};
+use bakehouse_scene::cache::Frame;
+use glam::Vec3;
+
+use crate::bodies::{self, Body};
+
+/// A simulation. A frame is read several times, so that none has to stay in memory.
+pub trait Frames: Sync {
+    /// When each frame plays. There is at least one, and the times rise.
+    fn frames(&self) -> &[Frame];
+
+    /// The surface at `frames()[index]`, which may be empty.
+    fn read(&self, index: usize) -> Result<Mesh>;
+}
+
+/// Where the flood is seen from.
+#[derive(Clone, Debug, Default)]
+pub struct Shot {
+    /// Whatever hides water.
+    pub set: Mesh,
+    /// The camera at each frame, or none at all.
+    pub cameras: Vec<Camera>,
+}
+
+/// The simulation and the shot, about an origin in the water.
+pub struct Source<'a> {
+    frames: &'a dyn Frames,
+    cameras: &'a [Camera],
+    /// In the world.
+    pub origin: Vec3,
+    /// The diagonal of the water's bounds, in metres. Every length that the baker chooses is a share of it.
+    pub size: f32,
+    pub spray_size: f32,
+    pub set: Mesh,
+    pub set_tracer: Tracer,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(frames: &'a dyn Frames, shot: &'a Shot, origin: Vec3, size: f32, spray_size: f32) -> Self {
+        let set = moved(shot.set.clone(), origin);
+        Self { frames, cameras: &shot.cameras, origin, size, spray_size, set_tracer: Tracer::new(&set), set }
+    }
+
+    pub fn frames(&self) -> &[Frame] {
+        self.frames.frames()
+    }
+
+    /// All of a frame, spray included.
+    pub fn surface(&self, index: usize) -> Result<Mesh> {
+        Ok(moved(self.frames.read(index)?, self.origin))
+    }
+
+    /// The bodies of water in a frame, largest first.
+    pub fn bodies(&self, index: usize) -> Result<Vec<Body>> {
+        Ok(bodies::find(&self.surface(index)?, self.spray_size))
+    }
+
+    pub fn camera(&self, index: usize) -> Option<Camera> {
+        self.cameras.get(index).map(|camera| Camera { eye: camera.eye - self.origin, ..*camera })
+    }
+}
+
+pub fn moved(mut mesh: Mesh, origin: Vec3) -> Mesh {
+    mesh.positions.iter_mut().for_each(|position| *position -= origin);
+    mesh
+}
