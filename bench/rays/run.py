@@ -2,7 +2,8 @@
 """Measures the ray tracer beside Embree: the same triangles and rays, one ray a call, CPU time on one thread.
 
 Needs cargo, a C++ compiler and Embree 3 or 4 (Debian: libembree-dev). Exits with 1 if coherent rays run below
-0.8 of Embree's rate, or if the two disagree on how many rays hit.
+0.8 of the rate of Embree's robust mode, which is watertight as ours is, or if the two disagree on how many rays
+hit.
 """
 
 import argparse
@@ -19,6 +20,7 @@ LEAST_RATIO = 0.8
 # Rays that graze a silhouette may go either way.
 HIT_TOLERANCE = 1e-3
 ROUNDS = 3
+PEERS = ("Embree", "Embree, robust")
 
 # For each task: its seconds, its count of triangles or rays, and the rays that hit.
 Timings = dict[str, dict[str, float]]
@@ -58,16 +60,16 @@ def report(title: str, results: dict[str, Timings]) -> bool:
     """Prints a table, and says whether the targets hold."""
     ours, embree, holds = results["ours"], results["Embree"], True
     print(f"\n{title}: {ours['build']['count']:,} triangles; millions of triangles or rays a CPU second")
-    print(" " * 20 + "".join(f"{name:>15}" for name in [*results, "ours / Embree", "rays that hit"]))
+    print(" " * 20 + "".join(f"{name:>15}" for name in [*results, "over Embree", "over robust", "rays that hit"]))
     for task, timing in ours.items():
         rates = [timing["count"] / max(result[task]["seconds"], 1e-9) / 1e6 for result in results.values()]
-        ratio = embree[task]["seconds"] / max(timing["seconds"], 1e-9)
-        line = f"{task:20}" + "".join(f"{figure:15.2f}" for figure in [*rates, ratio])
+        ratios = [results[peer][task]["seconds"] / max(timing["seconds"], 1e-9) for peer in PEERS]
+        line = f"{task:20}" + "".join(f"{figure:15.2f}" for figure in [*rates, *ratios])
         if "hits" in timing:
             line += f"{timing['hits'] / timing['count']:15.0%}"
             if abs(timing["hits"] - embree[task]["hits"]) > HIT_TOLERANCE * timing["count"]:
                 line, holds = f"{line}  {timing['hits']} hits against Embree's {embree[task]['hits']}", False
-        if task == "coherent nearest" and ratio < LEAST_RATIO:
+        if task == "coherent nearest" and ratios[-1] < LEAST_RATIO:
             line, holds = f"{line}  below {LEAST_RATIO}", False
         print(line, flush=True)
     return holds

@@ -1,0 +1,50 @@
+# `bake` and `test` need only Rust, a C++ compiler and make. The other targets install their tools under target/.
+
+CARGO ?= cargo
+PYTHON ?= python3
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BIN := $(TARGET)/release
+VENV := $(TARGET)/scripts
+NODE_TOOLS := conformance/node_modules/.package-lock.json
+
+.PHONY: bake tools test lint conformance bench dist
+
+bake: tools
+	$(BIN)/bake
+	$(BIN)/bake-check bake-rules/budgets.toml
+
+tools:
+	$(CARGO) build --release --locked
+
+test:
+	$(CARGO) test --locked
+
+lint: $(VENV)/installed $(NODE_TOOLS)
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	cd conformance && npm run --silent lint
+
+conformance: bake $(NODE_TOOLS)
+	conformance/install-browser
+	node conformance/run.js baked $(TARGET)/conformance
+
+bench: tools $(VENV)/installed
+	$(VENV)/bin/python bench/rays/run.py
+	$(VENV)/bin/python bench/fluid.py $(BIN)
+
+dist: tools
+	mkdir -p $(TARGET)/dist/bakehouse
+	cp LICENSE README.md $(patsubst tools/bin/%.rs,$(BIN)/%,$(wildcard tools/bin/*.rs)) $(TARGET)/dist/bakehouse
+	cp -R docs $(TARGET)/dist/bakehouse
+	tar -C $(TARGET)/dist -czf $(TARGET)/dist/bakehouse.tar.gz bakehouse
+
+$(VENV)/installed: requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	touch $@
+
+$(NODE_TOOLS): conformance/package-lock.json
+	cd conformance && npm ci --no-audit --no-fund

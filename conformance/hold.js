@@ -1,0 +1,13 @@
+// Prints figures beside their limits. The process fails at its end if any was missed.
+
+/**
+ * @param {string} label
+ * @param {number} figure
+ * @param {"<=" | ">="} relation
+ * @param {number} limit
+ */
+export function hold(label, figure, relation, limit) {
+  const holds = relation === "<=" ? figure <= limit : figure >= limit;
+  console.log(`${holds ? "ok  " : "FAIL"} ${label}: ${Number(figure.toPrecision(4))} ${relation} ${limit}`);
+  if (!holds) process.exitCode = 1;
+}
