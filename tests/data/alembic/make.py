@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 
 HERE = Path(__file__).resolve().parent
 FPS = 24
