@@ -4,11 +4,10 @@ mod shared {
     pub mod simulation;
 }
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use bakehouse_command::{BakeOptions, Baker, Failed, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Failed, Run, numbered, text, values};
 use bakehouse_fluid::{FrameError, Frames, Refusal, Report, Settings};
 use clap::{Args, Parser, value_parser};
 
@@ -143,12 +142,6 @@ fn hold_error(report: &Report, options: &Options) -> Result<()> {
         .into()),
         _ => Ok(()),
     }
-}
-
-fn numbered(output: &Path, number: usize) -> PathBuf {
-    let mut name = output.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{number}.glb"));
-    output.with_file_name(name)
 }
 
 fn summary(report: &Report) -> String {

@@ -185,6 +185,7 @@ fn option_words(
         match role {
             PathRole::Input => inputs.push(path.clone()),
             PathRole::Output => outputs.push(path.clone()),
+            PathRole::Cache => {}
         }
         Ok(path)
     })

@@ -47,6 +47,8 @@ pub enum PathRole {
     Input,
     /// It is written: `output`, `report`, `preview`, `depfile`, and any key that ends in `-output`.
     Output,
+    /// It only saves work, and never changes the result: any key that ends in `-cache`.
+    Cache,
 }
 
 impl Description {
@@ -73,8 +75,12 @@ impl OptionSpec {
         let key = argument.get_long()?;
         let is_path =
             matches!(argument.get_value_hint(), ValueHint::AnyPath | ValueHint::DirPath | ValueHint::FilePath);
-        let is_written = ["output", "report", "preview", "depfile"].contains(&key) || key.ends_with("-output");
-        let path = is_path.then_some(if is_written { PathRole::Output } else { PathRole::Input });
+        let path = is_path.then_some(match key {
+            "output" | "report" | "preview" | "depfile" => PathRole::Output,
+            _ if key.ends_with("-output") => PathRole::Output,
+            _ if key.ends_with("-cache") => PathRole::Cache,
+            _ => PathRole::Input,
+        });
         Some(Self { key: key.to_owned(), kind, path })
     }
 

@@ -22,7 +22,7 @@ pub use description::{Description, OptionKind, OptionSpec, PathRole};
 pub use exit::{Failed, guard};
 pub use inputs::Inputs;
 pub use options::{BakeOptions, Baker, SourceOptions, UpAxis, parse};
-pub use outputs::{Outputs, write_atomically};
+pub use outputs::{Outputs, numbered, write_atomically};
 pub use progress::Progress;
 pub use run::{Run, bake};
 pub use stages::Stages;

@@ -70,6 +70,14 @@ impl Outputs {
     }
 }
 
+/// One of several files that stand for `output`: `flood_2.glb` for `flood.glb`.
+pub fn numbered(output: &Path, number: usize) -> PathBuf {
+    let mut name = output.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{number}."));
+    name.push(output.extension().unwrap_or_default());
+    output.with_file_name(name)
+}
+
 /// Replaces one file, whole or not at all.
 pub fn write_atomically(target: &Path, bytes: &[u8]) -> Result<()> {
     let mut outputs = Outputs::default();

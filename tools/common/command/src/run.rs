@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -36,7 +37,7 @@ pub struct Run {
     options: BakeOptions,
     description: Description,
     started: Instant,
-    outputs: Outputs,
+    outputs: Mutex<Outputs>,
     preview: Option<Vec<u8>>,
     figures: Map<String, Value>,
     warnings: Vec<String>,
@@ -57,7 +58,7 @@ impl Run {
             options,
             description,
             started: Instant::now(),
-            outputs: Outputs::default(),
+            outputs: Mutex::default(),
             preview: None,
             figures: Map::new(),
             warnings: Vec::new(),
@@ -82,8 +83,8 @@ impl Run {
     }
 
     /// Writes an output. It replaces the old file only once the whole run has succeeded.
-    pub fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.outputs.stage(path, bytes)
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.outputs.lock().unwrap_or_else(PoisonError::into_inner).stage(path, bytes)
     }
 
     /// Calls `draw` for the preview's PNG bytes, if one was asked for.
@@ -100,24 +101,27 @@ impl Run {
             Err(error) if error.is::<Failed>() => Some(format!("{error:#}")),
             Err(_) => return outcome.map(drop),
         };
+        let mut outputs = std::mem::take(self.outputs.get_mut().unwrap_or_else(PoisonError::into_inner));
         if failure.is_some() {
-            self.outputs = Outputs::default();
+            outputs = Outputs::default();
         }
-        let baked: Vec<(PathBuf, u64)> = self.outputs.files().map(|(path, bytes)| (path.to_owned(), bytes)).collect();
+        let mut baked: Vec<(PathBuf, u64)> = outputs.files().map(|(path, bytes)| (path.to_owned(), bytes)).collect();
+        // Threads may have written them in any order.
+        baked.sort();
         let report = serde_json::to_string_pretty(&self.whole_report(&baked, failure.as_deref()))? + "\n";
         let report_on_stdout = self.options.report.as_deref() == Some(Path::new("-"));
         let read = self.inputs.paths();
         if let (Some(path), false) = (&self.options.report, report_on_stdout) {
-            self.outputs.stage(path, report.as_bytes())?;
+            outputs.stage(path, report.as_bytes())?;
         }
         if let (Some(path), Some(png)) = (&self.options.preview, &self.preview) {
-            self.outputs.stage(path, png)?;
+            outputs.stage(path, png)?;
         }
         if let (Some(path), None) = (&self.options.depfile, &failure) {
             let targets = baked.iter().map(|(path, _)| path.clone()).collect();
-            self.outputs.stage(path, Depfile { targets, prerequisites: read.clone() }.render().as_bytes())?;
+            outputs.stage(path, Depfile { targets, prerequisites: read.clone() }.render().as_bytes())?;
         }
-        self.outputs.commit(&read)?;
+        outputs.commit(&read)?;
 
         let printed = if report_on_stdout { io::stdout().write_all(report.as_bytes()) } else { Ok(()) };
         let summary = outcome?;
