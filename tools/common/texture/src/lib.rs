@@ -1,0 +1,20 @@
+//! Image formats in, filters, block encoders, KTX2 and DDS out.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod codes;
+#[cfg(feature = "encoders")]
+mod encode;
+pub mod filter;
+mod format;
+mod image;
+mod read;
+pub mod srgb;
+mod storage;
+mod unpack;
+mod write;
+
+pub use self::format::{Alpha, Encoding, Format, Quality, Texture};
+pub use self::image::{Depth, Image, Texels};
+pub use self::read::{Description, MAX_SIDE, decode, describe, is_image_name, read};
+pub use self::write::png;
