@@ -1,8 +1,8 @@
-//! ETC2. etcpak tries the modes that ETC2 added; Intel's encoder searches the older ones much better.
+//! ETC2. etcpak tries the modes that ETC2 added; its guess at the older ones is rough, so they are searched.
 
 use ctt_etcpak::{Surface, etc2_rgb, etc2_rgba};
-use ctt_intel_texture_compressor::etc1;
 
+use super::etc1;
 use super::strip::{Strip, error, is_flat};
 use crate::{Quality, unpack};
 
@@ -16,18 +16,16 @@ pub fn encode(strip: &Strip, quality: Quality, alpha: bool, out: &mut [u8]) {
         etc2_rgb::compress_blocks_into(&surface, guess_modes, out);
     }
 
-    let search =
-        |fast_skip_threshold| etc1::compress_blocks(&etc1::EncodeSettings { fast_skip_threshold }, &strip.surface());
-    let rivals = match quality {
+    let reach = match quality {
         Quality::Fast => None,
-        Quality::Balanced => Some(search(2)),
-        Quality::Best => Some(search(12)),
+        Quality::Balanced => Some(1),
+        Quality::Best => Some(4),
     };
     let size = if alpha { 16 } else { 8 };
-    for (at, (block, stored)) in strip.blocks().zip(out.chunks_mut(size)).enumerate() {
+    for (block, stored) in strip.blocks().zip(out.chunks_mut(size)) {
         let colour = &mut stored[size - 8..];
-        let flat = is_flat(&block).then(|| flat_block(block[0]));
-        for rival in rivals.iter().map(|all| &all[at * 8..][..8]).chain(flat.iter().map(|it| &it[..])) {
+        let rivals = [is_flat(&block).then(|| flat_block(block[0])), reach.map(|reach| etc1::search(&block, reach))];
+        for rival in rivals.iter().flatten() {
             if error(&block, &unpack::etc2_rgb(rival)) < error(&block, &unpack::etc2_rgb(colour)) {
                 colour.copy_from_slice(rival);
             }

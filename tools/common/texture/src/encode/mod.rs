@@ -5,6 +5,7 @@ mod bc1;
 mod bc4;
 mod bc6h;
 mod bc7;
+mod etc1;
 mod etc2;
 mod strip;
 #[cfg(test)]
