@@ -1,5 +1,6 @@
 //! What is known of one file.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
@@ -13,16 +14,29 @@ pub struct Facts {
     pub kind: &'static str,
     /// What its reader left out or guessed.
     pub warnings: Vec<String>,
+    /// For a fact that is the worst of several parts, which part.
+    pub(crate) places: BTreeMap<&'static str, String>,
+    /// Facts that could not be measured, and why.
+    pub(crate) unknown: BTreeMap<&'static str, String>,
     values: Map<String, Value>,
 }
 
 impl Facts {
     pub(crate) fn new(file: &Path, kind: &'static str) -> Self {
-        Self { file: file.to_owned(), kind, warnings: Vec::new(), values: Map::new() }
+        let (places, unknown) = Default::default();
+        Self { file: file.to_owned(), kind, warnings: Vec::new(), places, unknown, values: Map::new() }
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.values.insert(name.to_owned(), value.into());
+    }
+
+    pub(crate) fn set_unknown(&mut self, names: &[&'static str], reason: String) {
+        for name in names {
+            self.set(name, Value::Null);
+            self.unknown.insert(name, reason.clone());
+        }
+        self.warnings.push(reason);
     }
 
     /// A fact that is a whole number, if this file has it.

@@ -22,6 +22,8 @@ pub enum Unit {
     Count(&'static str, &'static str),
     /// A whole number, or a text such as "2 MiB".
     Bytes,
+    /// `true` allows none of these things, and `false` any number.
+    Forbidden(&'static str, &'static str),
 }
 
 pub const LIMITS: &[Limit] = &[
@@ -38,6 +40,19 @@ pub const LIMITS: &[Limit] = &[
         fact: "triangles",
         unit: Unit::Count("triangle", "triangles"),
         applies_to: "models and frames",
+    },
+    Limit {
+        key: "max-texture-size",
+        fact: "texture_size",
+        unit: Unit::Count("texel a side", "texels a side"),
+        applies_to: "images and models",
+    },
+    Limit { key: "max-gpu-bytes", fact: "gpu_bytes", unit: Unit::Bytes, applies_to: "images and models" },
+    Limit {
+        key: "require-mips",
+        fact: "missing_levels",
+        unit: Unit::Forbidden("mip level missing", "mip levels missing"),
+        applies_to: "images and models",
     },
 ];
 
@@ -57,6 +72,7 @@ impl Limit {
     /// The amount that a budget allows, or how to write one.
     pub fn parse(&self, value: &Value) -> Result<u64, String> {
         let amount = match value {
+            _ if matches!(self.unit, Unit::Forbidden(..)) => value.as_bool().map(|on| if on { 0 } else { u64::MAX }),
             Value::Integer(amount) => u64::try_from(*amount).ok(),
             Value::Float(amount) if *amount >= 0.0 && amount.fract() == 0.0 => Some(*amount as u64),
             Value::String(size) if self.unit == Unit::Bytes => parse_size(size),
@@ -64,14 +80,25 @@ impl Limit {
         };
         amount.ok_or_else(|| match self.unit {
             Unit::Count(..) => format!("`{}` takes a whole number, 0 or more, without quotes", self.key),
+            Unit::Forbidden(..) => format!("`{}` takes true or false, without quotes", self.key),
             Unit::Bytes => format!("`{}` takes a number of bytes, or a size such as \"2 MiB\" or \"1.5 MB\"", self.key),
         })
+    }
+
+    /// As a budget that allows so much would set it.
+    pub fn setting(&self, allowed: u64) -> String {
+        match self.unit {
+            Unit::Forbidden(..) => format!("{} = {}", self.key, allowed == 0),
+            _ => format!("{} = {allowed}", self.key),
+        }
     }
 
     /// An amount for people. It is exact, since rounding could make one over look equal.
     pub fn show(&self, amount: u64) -> String {
         match self.unit {
-            Unit::Count(one, many) => format!("{amount} {}", if amount == 1 { one } else { many }),
+            Unit::Count(one, many) | Unit::Forbidden(one, many) => {
+                format!("{amount} {}", if amount == 1 { one } else { many })
+            }
             Unit::Bytes if amount < 1 << 10 => text::counted(amount as usize, "byte", "bytes"),
             Unit::Bytes => format!("{amount} bytes ({})", text::byte_size(amount)),
         }

@@ -9,6 +9,7 @@ use bakehouse_command::text;
 use bakehouse_scene::Placement;
 
 use crate::budgets::Cap;
+use crate::limits::Unit;
 use crate::{Budget, Facts, measure};
 
 /// Everything that a check found. One fault does not hide the next.
@@ -27,7 +28,8 @@ pub struct Verdict<'a> {
 /// One file against one limit.
 #[derive(Debug)]
 pub struct Measurement<'a> {
-    file: PathBuf,
+    /// The file, and the part of it that was measured.
+    subject: String,
     actual: u64,
     cap: &'a Cap,
 }
@@ -78,9 +80,16 @@ impl<'a> Verdict<'a> {
     fn hold(&mut self, files: &BTreeSet<PathBuf>, cap: &'a Cap) {
         let (mut measurements, mut unfit) = (Vec::new(), Vec::new());
         for facts in files.iter().filter_map(|file| self.measured[file].as_ref()) {
-            match facts.count(cap.limit.fact) {
-                Some(actual) => measurements.push(Measurement { file: facts.file.clone(), actual, cap }),
-                None => unfit.push(facts.file.display()),
+            let (fact, file) = (cap.limit.fact, facts.file.display());
+            let subject = facts.places.get(fact).map_or(file.to_string(), |place| format!("{file}: {place}"));
+            match (facts.count(fact), facts.unknown.get(fact)) {
+                (Some(actual), _) => measurements.push(Measurement { subject, actual, cap }),
+                (None, Some(reason)) if self.errors.contains(reason) => {}
+                (None, Some(reason)) => {
+                    self.warnings.retain(|warning| warning != reason);
+                    self.errors.push(reason.clone());
+                }
+                (None, None) => unfit.push(file),
             }
         }
         if let [first, others @ ..] = &unfit[..] {
@@ -108,11 +117,11 @@ impl Measurement<'_> {
 impl fmt::Display for Measurement<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Cap { limit, allowed, place } = self.cap;
-        let (file, actual) = (self.file.display(), limit.show(self.actual));
-        if self.is_over() {
-            write!(out, "{file}: {actual}, {} over {} = {allowed} ({place})", self.actual - allowed, limit.key)
-        } else {
-            write!(out, "{file}: {actual}, within {} = {allowed}", limit.key)
+        let (subject, actual, setting) = (&self.subject, limit.show(self.actual), limit.setting(*allowed));
+        match limit.unit {
+            _ if !self.is_over() => write!(out, "{subject}: {actual}, within {setting}"),
+            Unit::Forbidden(..) => write!(out, "{subject}: {actual}, against {setting} ({place})"),
+            _ => write!(out, "{subject}: {actual}, {} over {setting} ({place})", self.actual - allowed),
         }
     }
 }

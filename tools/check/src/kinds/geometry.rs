@@ -3,10 +3,10 @@
 use anyhow::Result;
 use bakehouse_geometry::Bounds;
 use bakehouse_scene::cache::{Cache, CacheOptions};
-use bakehouse_scene::model::{self, Format};
+use bakehouse_scene::model::{self, Format, Primitive};
 use serde_json::{Value, json};
 
-use super::Subject;
+use super::{Subject, images};
 use crate::Facts;
 
 pub fn model(subject: &Subject, facts: &mut Facts) -> Result<()> {
@@ -22,8 +22,19 @@ pub fn model(subject: &Subject, facts: &mut Facts) -> Result<()> {
         facts.set("cameras", model.cameras().into_iter().map(|camera| camera.name).collect::<Value>());
         facts.set("lights", model.lights.len());
     }
-    facts.warnings = model.warnings;
+    facts.warnings.clone_from(&model.warnings);
+    let geometry_bytes = model.meshes.iter().flat_map(|mesh| &mesh.primitives).map(gpu_bytes).sum();
+    images::in_model(&model, geometry_bytes, &subject.inputs, facts);
     Ok(())
+}
+
+/// With attributes as floats, and indices of 16 bits where those suffice.
+fn gpu_bytes(primitive: &Primitive) -> u64 {
+    let Primitive { mesh, normals, tangents, uv_sets, colour_sets, .. } = primitive;
+    let directions = 3 * usize::from(normals.is_some()) + 4 * usize::from(tangents.is_some());
+    let floats = 3 + directions + 2 * uv_sets.len() + 4 * colour_sets.len();
+    let index_bytes = if mesh.positions.len() <= u16::MAX.into() { 2 } else { 4 };
+    (mesh.positions.len() * floats * 4 + mesh.triangles.len() * 3 * index_bytes) as u64
 }
 
 pub fn frames(subject: &Subject, facts: &mut Facts) -> Result<()> {

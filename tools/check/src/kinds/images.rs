@@ -1,24 +1,67 @@
-//! Pictures.
+//! Images, on their own or in a model.
 
-use std::io::Cursor;
-
-use anyhow::{Result, anyhow, bail};
-use image::{ImageFormat, ImageReader};
+use anyhow::{Result, anyhow};
+use bakehouse_command::Inputs;
+use bakehouse_scene::model::{ImageSource, Model};
+use bakehouse_texture::{Description, describe};
 
 use super::Subject;
 use crate::Facts;
 
-/// The chunk that closes every PNG, with its checksum.
-const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
-
-pub fn png(subject: &Subject, facts: &mut Facts) -> Result<()> {
-    let (bytes, shown) = (subject.inputs.read(subject.path)?, subject.path.display());
-    let size = ImageReader::with_format(Cursor::new(&bytes), ImageFormat::Png).into_dimensions();
-    let (width, height) = size.map_err(|error| anyhow!("{shown}: this is not a whole PNG ({error}); save it again"))?;
-    if !bytes.windows(PNG_END.len()).rev().any(|window| window == PNG_END) {
-        bail!("{shown}: the PNG is cut short; copy or save it again");
-    }
-    facts.set("width", width);
-    facts.set("height", height);
+pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
+    let bytes = subject.inputs.read(subject.path)?;
+    let image = describe(&bytes).map_err(|error| anyhow!("{}: {error:#}", subject.path.display()))?;
+    facts.set("container", image.container);
+    facts.set("width", image.width);
+    facts.set("height", image.height);
+    facts.set("layers", image.layers);
+    facts.set("levels", image.levels);
+    facts.set("format", image.format());
+    facts.set("srgb", image.srgb);
+    facts.set("texture_size", longest_side(&image));
+    facts.set("missing_levels", image.missing_levels());
+    facts.set("gpu_bytes", image.gpu_bytes());
     Ok(())
+}
+
+/// The facts of a model's textures. One that cannot be read stops only the limits that need it.
+pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) {
+    let textures = match describe_all(model, inputs) {
+        Ok(textures) => textures,
+        Err(error) => {
+            let names = ["texture_size", "missing_levels", "texture_gpu_bytes", "gpu_bytes"];
+            return facts.set_unknown(&names, format!("{error:#}"));
+        }
+    };
+    let mut set_worst = |fact, measure: fn(&Description) -> usize| {
+        let worst = textures.iter().rev().max_by_key(|(_, image)| measure(image));
+        facts.set(fact, worst.map_or(0, |(_, image)| measure(image)));
+        facts.places.extend(worst.map(|(label, _)| (fact, label.clone())));
+    };
+    set_worst("texture_size", longest_side);
+    set_worst("missing_levels", Description::missing_levels);
+    let texture_bytes = textures.iter().map(|(_, image)| image.gpu_bytes()).fold(0, u64::saturating_add);
+    facts.set("texture_gpu_bytes", texture_bytes);
+    facts.set("gpu_bytes", texture_bytes.saturating_add(geometry_bytes));
+}
+
+/// Each image with the words that name it. A file that the model lists twice is loaded once.
+fn describe_all(model: &Model, inputs: &Inputs) -> Result<Vec<(String, Description)>> {
+    let mut textures = Vec::new();
+    for (index, image) in model.images.iter().enumerate() {
+        let name = match &image.source {
+            ImageSource::File(_) if model.images[..index].iter().any(|other| other.source == image.source) => continue,
+            ImageSource::File(spellings) => spellings.first().unwrap_or(&image.name),
+            ImageSource::Embedded(_) => &image.name,
+        };
+        let label = if name.is_empty() { format!("image {index}") } else { format!("image {index} `{name}`") };
+        let description = describe(&model.image_bytes(index, inputs)?)
+            .map_err(|error| anyhow!("{}: {label}: {error:#}", model.path.display()))?;
+        textures.push((label, description));
+    }
+    Ok(textures)
+}
+
+fn longest_side(image: &Description) -> usize {
+    image.width.max(image.height)
 }

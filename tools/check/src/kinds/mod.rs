@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use bakehouse_command::Inputs;
 use bakehouse_scene::Placement;
+use bakehouse_texture::is_image_name;
 
 use crate::Facts;
 
@@ -30,16 +31,17 @@ struct Subject<'a> {
 const KINDS: &[Kind] = &[
     Kind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::model },
     Kind { name: "frames", endings: &[".abc", ".ply.gz", ".obj.gz"], measure: geometry::frames },
-    Kind { name: "image", endings: &[".png"], measure: images::png },
     Kind { name: "toml", endings: &[".toml"], measure: documents::toml },
     Kind { name: "json", endings: &[".json"], measure: documents::json },
 ];
+const IMAGE: Kind = Kind { name: "image", endings: &[], measure: images::image };
 const OTHER: Kind = Kind { name: "other", endings: &[], measure: |_, _| Ok(()) };
 
 /// Reads a file and measures it. A damaged file of a known kind is an error; a file of no known kind has only its size.
 pub fn measure(path: &Path, placement: Placement) -> Result<Facts> {
     let name = path.to_string_lossy().to_lowercase();
-    let kind = KINDS.iter().find(|kind| kind.endings.iter().any(|ending| name.ends_with(ending))).unwrap_or(&OTHER);
+    let kind = KINDS.iter().find(|kind| kind.endings.iter().any(|ending| name.ends_with(ending)));
+    let kind = kind.unwrap_or(if is_image_name(path) { &IMAGE } else { &OTHER });
     let subject = Subject { path, placement, inputs: Inputs::default() };
     let mut facts = Facts::new(path, kind.name);
     facts.set("bytes", subject.inputs.open(path)?.metadata()?.len());
