@@ -27,13 +27,15 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/mypy
 	cd conformance && npm run --silent lint
 
-conformance: bake $(NODE_TOOLS)
+conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	conformance/install-browser
-	node conformance/run.js baked $(TARGET)/conformance
+	$(VENV)/bin/python conformance/textures.py $(BIN) $(TARGET)/conformance/textures
+	node conformance/run.js baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
 bench: tools $(VENV)/installed
 	$(VENV)/bin/python bench/rays/run.py
 	$(VENV)/bin/python bench/fluid.py $(BIN)
+	$(VENV)/bin/python bench/mips.py $(BIN)
 
 dist: tools
 	mkdir -p $(TARGET)/dist/bakehouse

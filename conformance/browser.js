@@ -18,13 +18,14 @@ function findBrowser() {
 }
 
 /**
- * @param {string} baked The folder that the page sees as /baked.
+ * @param {{baked: string, textures: string}} made The folders that the page sees as /baked and /textures.
  * @param {(page: import("playwright-core").Page) => Promise<void>} work
  */
-export async function withPage(baked, work) {
+export async function withPage(made, work) {
   /** @type {Record<string, string>} */
   const folders = {
-    baked: resolve(baked),
+    baked: resolve(made.baked),
+    textures: resolve(made.textures),
     sources: join(HERE, "../assets-src"),
     page: join(HERE, "page"),
     three: join(HERE, "node_modules/three"),

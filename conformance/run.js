@@ -1,14 +1,17 @@
-// Usage: node run.js BAKED PICTURES. Checks the baked samples, and leaves screenshots in PICTURES.
+// Usage: node run.js BAKED TEXTURES PICTURES.
+// Checks the baked samples and what textures.py left in TEXTURES, and leaves screenshots in PICTURES.
 
 import { mkdir } from "node:fs/promises";
 
 import { withPage } from "./browser.js";
 import { checkFlood } from "./flood.js";
+import { checkTextures } from "./textures.js";
 import { validateAll } from "./validate.js";
 
-const [baked, pictures] = process.argv.slice(2);
+const [baked, textures, pictures] = process.argv.slice(2);
 await mkdir(pictures, { recursive: true });
 await validateAll(baked);
-await withPage(baked, async (page) => {
+await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
+  await checkTextures(page, textures, pictures);
 });

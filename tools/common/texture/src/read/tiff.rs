@@ -103,6 +103,10 @@ fn texels(mut tiff: Tiff, size: (usize, usize), palette: Option<&[u16]>) -> Resu
         bail!("this TIFF is in Lab colour; save it as RGB");
     }
     let planar = channels > 1 && first(&mut tiff, Tag::PlanarConfiguration) == Some(PLANAR);
+    // The decoder misplaces the last row of tiles in every plane but the first.
+    if planar && first(&mut tiff, Tag::TileLength).is_some_and(|rows| !size.1.is_multiple_of(rows.into())) {
+        bail!("this TIFF has partial tiles in separate planes; save it with interleaved channels");
+    }
     let needs_mixing = matches!(colour, ColorType::CMYK(_) | ColorType::CMYKA(_) | ColorType::YCbCr(_));
     let is_native = matches!((sample_format, bits), (1, 8 | 16) | (FLOAT, 32));
     if is_native && channels <= 4 && !planar && !needs_mixing && palette.is_none() {

@@ -1,0 +1,29 @@
+// three.js must sample every level of the UASTC, ASTC and ETC2 chains that textures.py baked as their reports say.
+
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+
+import { call } from "./browser.js";
+import { hold } from "./hold.js";
+
+/**
+ * @param {import("playwright-core").Page} page
+ * @param {string} textures The folder that the page sees as /textures.
+ * @param {string} pictures
+ */
+export async function checkTextures(page, textures, pictures) {
+  /** @type {{file: string, format: string, reference: string, errors: number[]}[]} */
+  const list = JSON.parse(await readFile(join(textures, "list.json"), "utf8"));
+  hold("textures to sample", list.length, ">=", 1);
+  for (const { file, format, reference, errors } of list) {
+    /** @type {number[]} */
+    const found = await call(page, "textures.js", "levelErrors", `/textures/${file}`, `/textures/${reference}`);
+    hold(`${file}: levels that three.js lacks`, errors.length - found.length, "<=", 0);
+    // UASTC may be transcoded to BC7, which loses a little more.
+    const gap = Math.max(...found.map((error, level) => Math.abs(error - errors[level])));
+    hold(`${file}: three.js's error against the report's, worst level`, gap, "<=", format === "uastc" ? 1 : 0.6);
+  }
+  const shown = list.filter(({ file }) => file.endsWith("-uastc-zstd.ktx2")).map(({ file }) => `/textures/${file}`);
+  await call(page, "textures.js", "show", shown);
+  await page.screenshot({ path: join(pictures, "uastc-levels.png") });
+}
