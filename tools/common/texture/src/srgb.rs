@@ -1,0 +1,62 @@
+//! The sRGB curve, from tables. Alpha is left alone.
+
+use std::sync::LazyLock;
+
+use glam::Vec4;
+
+/// A multiple of 255, so that every byte has its exact value.
+const STEPS: usize = 255 * 16;
+
+static LINEAR: LazyLock<Vec<f32>> = LazyLock::new(|| table(exact_linear));
+/// By the square root of linear light, in which the curve is nearly straight.
+static ENCODED: LazyLock<Vec<f32>> = LazyLock::new(|| table(|root| exact_encoded(root * root)));
+
+/// Linear light for stored sRGB.
+#[inline]
+pub fn to_linear(texel: Vec4) -> Vec4 {
+    let table = &LINEAR[..];
+    let one = |value: f32| if (0.0..=1.0).contains(&value) { look_up(table, value) } else { exact_linear(value.into()) as f32 };
+    Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
+}
+
+/// Stored sRGB for linear light.
+#[inline]
+pub fn to_encoded(texel: Vec4) -> Vec4 {
+    let table = &ENCODED[..];
+    let one = |value: f32| if (0.0..=1.0).contains(&value) { look_up(table, value.sqrt()) } else { exact_encoded(value.into()) as f32 };
+    Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
+}
+
+fn exact_linear(value: f64) -> f64 {
+    if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }
+}
+
+fn exact_encoded(value: f64) -> f64 {
+    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * libm::pow(value, 1.0 / 2.4) - 0.055 }
+}
+
+fn table(curve: impl Fn(f64) -> f64) -> Vec<f32> {
+    (0..STEPS + 2).map(|step| curve(step as f64 / STEPS as f64) as f32).collect()
+}
+
+#[inline]
+fn look_up(table: &[f32], value: f32) -> f32 {
+    let place = value * STEPS as f32;
+    let step = place as u32;
+    let (below, above) = (table[step as usize], table[step as usize + 1]);
+    below + (above - below) * (place - step as f32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_the_light_is_188_and_every_16_bit_value_comes_back() {
+        assert_eq!((to_encoded(Vec4::splat(0.5)) * 255.0).round(), Vec4::new(188.0, 188.0, 188.0, 128.0));
+        for step in 0..=u16::MAX {
+            let back = to_encoded(to_linear(Vec4::splat(f32::from(step) / 65_535.0))).x;
+            assert_eq!((back * 65_535.0).round() as u16, step);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Makes the levels below the first.
+
+use std::collections::BTreeMap;
+
+use bakehouse_texture::Image;
+use bakehouse_texture::filter::{self, Kernel, Plane, Ranking};
+use glam::Vec4;
+
+use crate::pyramid::Pyramid;
+use crate::roughness;
+use crate::settings::{Filter, Role, Settings};
+use crate::space::{self, Space};
+
+/// What every level of a chain is made from.
+pub struct Recipe<'a> {
+    pub base: &'a Image,
+    /// Whose lost detail goes into roughness.
+    pub normal_map: &'a Image,
+    pub role: Role,
+    pub space: Space,
+    pub settings: &'a Settings,
+}
+
+/// One filter's result at one level.
+enum Filtered<'a> {
+    Picked(Image),
+    Averaged { plane: &'a Plane, boxed: Option<&'a Plane> },
+}
+
+/// Each level's width and height, down to one texel.
+pub fn sizes(width: usize, height: usize) -> Vec<(usize, usize)> {
+    (0..=width.max(height).ilog2()).map(|level| ((width >> level).max(1), (height >> level).max(1))).collect()
+}
+
+impl Recipe<'_> {
+    /// Levels 1 and on, for a chain of `count`.
+    pub fn make(&self, count: usize) -> Vec<Image> {
+        let Self { base, settings, .. } = *self;
+        let cutoff = settings.cutoff(self.role).filter(|_| !base.is_opaque());
+        let coverage = cutoff.map(|cutoff| (filter::coverage(base, cutoff), cutoff));
+        let pyramid = |kernel| (kernel, Pyramid::new(base, self.space, kernel, settings.layout));
+        let mut pyramids: BTreeMap<_, _> = self.kernels(count).map(pyramid).collect();
+        let normal_space = Space { normal: true, ..Space::default() };
+        let mut normals = Pyramid::new(self.normal_map, normal_space, Kernel::Box, settings.layout);
+
+        let level = |(number, size): (usize, (usize, usize))| {
+            let planes = pyramids.iter_mut().map(|(&kernel, pyramid)| (kernel, pyramid.descend(size))).collect();
+            let mut level = self.level(size, settings.filters(self.role, number), &planes, coverage);
+            if let Some(channels) = settings.roughness {
+                let size = (size.0.min(self.normal_map.width), size.1.min(self.normal_map.height));
+                roughness::roughen(&mut level, normals.descend(size), channels);
+            }
+            level
+        };
+        sizes(base.width, base.height).into_iter().enumerate().take(count).skip(1).map(level).collect()
+    }
+
+    fn kernels(&self, count: usize) -> impl Iterator<Item = Kernel> {
+        let used = (1..count).flat_map(|level| self.settings.filters(self.role, level)).filter_map(Filter::kernel);
+        used.flat_map(|kernel| [kernel, if self.space.weighted { Kernel::Box } else { kernel }])
+    }
+
+    /// `coverage` is the share that must pass, and the cutoff.
+    fn level(
+        &self,
+        (width, height): (usize, usize),
+        [colour_filter, alpha_filter]: [Filter; 2],
+        planes: &BTreeMap<Kernel, &Plane>,
+        coverage: Option<(f64, f32)>,
+    ) -> Image {
+        let filtered = |filter: Filter, ranking: Ranking| match filter.kernel() {
+            Some(kernel) => Filtered::Averaged { plane: planes[&kernel], boxed: planes.get(&Kernel::Box).copied() },
+            None if filter == Filter::Nearest => Filtered::Picked(filter::nearest(self.base, width, height, self.settings.layout)),
+            None => Filtered::Picked(filter::histogram(self.base, width, height, ranking, self.settings.layout)),
+        };
+        let ranking = match self.role {
+            Role::Data => Ranking::Apart,
+            _ if self.space.weighted => Ranking::TogetherByOpacity,
+            _ => Ranking::Together,
+        };
+        let colour = match filtered(colour_filter, ranking) {
+            Filtered::Picked(level) if alpha_filter == colour_filter && coverage.is_none() && !self.space.normal => return level,
+            other => other,
+        };
+        let own_alpha = (alpha_filter != colour_filter).then(|| filtered(alpha_filter, Ranking::Apart));
+        let alpha = own_alpha.as_ref().unwrap_or(&colour);
+        let mut alphas: Vec<f32> = (0..height).flat_map(|y| (0..width).map(move |x| alpha.alpha(x, y))).collect();
+        if let Some((share, cutoff)) = coverage {
+            filter::keep_coverage(&mut alphas, share, cutoff);
+        }
+        Image::from_fn(width, height, self.base.depth(), |x, y| colour.stored(x, y, self.space).with_w(alphas[y * width + x]))
+    }
+}
+
+impl Filtered<'_> {
+    #[inline]
+    fn alpha(&self, x: usize, y: usize) -> f32 {
+        match self {
+            Self::Picked(image) => image.get(x, y).w,
+            Self::Averaged { plane, .. } => plane.get(x, y).w,
+        }
+    }
+
+    #[inline]
+    fn stored(&self, x: usize, y: usize, space: Space) -> Vec4 {
+        match *self {
+            Self::Picked(ref image) if space.normal => space.store(space.load(image.get(x, y))),
+            Self::Picked(ref image) => image.get(x, y),
+            Self::Averaged { plane, boxed: Some(boxed) } if space.weighted => {
+                // Beside an opaque edge a sinc's weights nearly cancel, and dividing by them gives wild colours.
+                let (sharp, soft) = (plane.get(x, y), boxed.get(x, y));
+                let trusted = space::weight(sharp) > 0.5 * space::weight(soft) && sharp.w > 0.05;
+                space.store(if trusted { sharp } else { soft })
+            }
+            Self::Averaged { plane, .. } => space.store(plane.get(x, y)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_ends_at_one_texel() {
+        assert_eq!(sizes(2048, 1024).len(), 12);
+        assert_eq!((sizes(5, 3), sizes(1, 7)), (vec![(5, 3), (2, 1), (1, 1)], vec![(1, 7), (1, 3), (1, 1)]));
+    }
+}

@@ -1,0 +1,116 @@
+//! Makes a texture's mip chain, in the way that its role calls for, and measures what each level keeps.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod levels;
+mod measure;
+mod prepare;
+mod preview;
+mod pyramid;
+mod roughness;
+mod settings;
+mod space;
+mod storage;
+
+use anyhow::{Result, bail};
+use bakehouse_command::Stages;
+use bakehouse_texture::{Depth, Image};
+
+use crate::levels::Recipe;
+pub use crate::measure::LevelReport;
+pub use crate::settings::{Channels, Filter, Role, Settings};
+use crate::space::Space;
+
+/// The images that one chain is made from.
+pub struct Sources {
+    /// Level 0.
+    pub image: Image,
+    /// An image of the same size to take alpha from.
+    pub alpha: Option<Image>,
+    /// The normals for [`Settings::roughness`], where the image is not itself the normal map.
+    pub normal_map: Option<Image>,
+    /// Levels that an artist made, each with a name for errors. Their sizes say which levels they are.
+    pub given_levels: Vec<(String, Image)>,
+}
+
+/// A texture's levels, before any compression.
+pub struct Chain {
+    /// Largest first.
+    pub levels: Vec<Image>,
+    /// As given or chosen.
+    pub role: Role,
+    /// The filters of colour and alpha for each level; none for the first and for given ones.
+    filters: Vec<Option<[Filter; 2]>>,
+    space: Space,
+    settings: Settings,
+}
+
+impl Sources {
+    /// The role that these settings give the image.
+    pub fn role(&self, settings: &Settings) -> Role {
+        settings.role.unwrap_or(Role::of(&self.image))
+    }
+}
+
+/// Makes a chain whose numbers are at least as fine as `depth`. Light is linear if that is floats, and else sRGB.
+pub fn bake(sources: Sources, settings: &Settings, depth: Depth, stages: &Stages) -> Result<Chain> {
+    let role = sources.role(settings);
+    let Sources { mut image, alpha, mut normal_map, given_levels } = sources;
+    check(&image, alpha.as_ref(), normal_map.is_some(), role, settings)?;
+    let mut sizes = levels::sizes(image.width, image.height);
+    sizes.truncate(settings.levels.unwrap_or(usize::MAX));
+
+    alpha.into_iter().for_each(|alpha| prepare::replace_alpha(&mut image, &alpha));
+    normal_map.iter_mut().for_each(|map| prepare::mend_normals(map, false));
+    let weighted = role.is_light() && !image.is_opaque();
+    let space = Space { srgb: role.is_light() && depth != Depth::F32, weighted, normal: role == Role::Normal };
+    let base = stages.run("prepare", || prepare::level(image, role, depth, space, settings));
+
+    let recipe = Recipe { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
+    let mut levels = stages.run("filter", || recipe.make(sizes.len()));
+    levels.insert(0, base);
+
+    let mut filters: Vec<_> = (0..sizes.len()).map(|level| (level > 0).then(|| settings.filters(role, level))).collect();
+    for (name, image) in given_levels {
+        let level = place_of(&name, &image, &sizes)?;
+        if filters[level].take().is_none() {
+            bail!("{name} is the second image for level {level}; give only one");
+        }
+        levels[level] = prepare::level(image, role, depth, space, settings);
+    }
+    if settings.premultiply {
+        levels.iter_mut().for_each(|level| prepare::premultiply(level, space));
+    }
+    Ok(Chain { levels, role, filters, space, settings: settings.clone() })
+}
+
+fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role, settings: &Settings) -> Result<()> {
+    let (Image { width, height, .. }, layout) = (image, settings.layout);
+    if let Some(alpha) = alpha.filter(|alpha| (alpha.width, alpha.height) != (*width, *height)) {
+        bail!("it is {width} x {height}, but the --alpha image is {} x {}; make them one size", alpha.width, alpha.height);
+    }
+    if layout.x.cells > *width || layout.y.cells > *height {
+        bail!("{width} x {height} texels cannot hold {} x {} cells; check --cells", layout.x.cells, layout.y.cells);
+    }
+    if settings.flip_green && role != Role::Normal {
+        bail!("--flip-green is for normal maps; add --role normal");
+    }
+    if settings.premultiply && !role.is_light() {
+        bail!("--premultiply needs alpha to be opacity; use --role color, cutout or hdr");
+    }
+    match (settings.roughness, role, has_normal_map) {
+        (None, _, false) | (Some(Channels::A), Role::Normal, _) | (Some(_), Role::Data, true) => Ok(()),
+        _ => bail!("give --role normal --roughness a, or --role data --roughness CHANNEL --normal-map FILE"),
+    }
+}
+
+fn place_of(name: &str, image: &Image, sizes: &[(usize, usize)]) -> Result<usize> {
+    let Image { width, height, .. } = *image;
+    match sizes.iter().skip(1).position(|&size| size == (width, height)) {
+        Some(place) => Ok(place + 1),
+        None => {
+            let known: Vec<String> = sizes[1..].iter().map(|(width, height)| format!("{width} x {height}")).collect();
+            bail!("{name} is {width} x {height}, which is no level below the first; those are: {}", known.join(", "))
+        }
+    }
+}

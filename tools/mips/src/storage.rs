@@ -1,0 +1,49 @@
+//! Puts a chain into a GPU format, and says what that format cannot hold.
+
+use anyhow::Result;
+use bakehouse_texture::{Alpha, Encoding, Format, Quality, Texels, Texture};
+
+use crate::{Chain, Role};
+
+impl Chain {
+    /// Every level in `format`.
+    pub fn encode(&self, format: Format, quality: Quality) -> Result<Texture> {
+        let alpha = match self.settings.cutoff(self.role) {
+            _ if self.levels.iter().all(|level| level.is_opaque()) => Alpha::Opaque,
+            _ if self.settings.premultiply => Alpha::Premultiplied,
+            Some(cutoff) if self.role.is_light() => Alpha::Cutout(cutoff),
+            _ if self.role.is_light() => Alpha::Opacity,
+            _ => Alpha::Data,
+        };
+        let srgb = self.space.srgb && format.has_srgb();
+        let encoding = Encoding { format, quality, srgb, alpha, normal_map: self.role == Role::Normal };
+        let levels = self.levels.iter().map(|level| encoding.encode(level)).collect::<Result<_>>()?;
+        Ok(Texture { width: self.levels[0].width, height: self.levels[0].height, encoding, levels })
+    }
+
+    /// Whether the levels hold sRGB.
+    pub fn is_srgb(&self) -> bool {
+        self.space.srgb
+    }
+
+    /// What an artist would not expect to lose in `format`.
+    pub fn losses(&self, format: Format) -> Vec<String> {
+        let (base, name, mut losses) = (&self.levels[0], format.name(), Vec::new());
+        if self.space.srgb && !format.has_srgb() {
+            losses.push(format!("{name} has no sRGB form, so a shader must decode it; use --role data for plain numbers"));
+        }
+        let loses_alpha = format.channels() < 4 || (format == Format::Bc1 && !self.role.is_light());
+        if loses_alpha && !base.is_opaque() {
+            losses.push(format!("{name} drops the image's alpha; bc7 or rgba16f would keep it"));
+        }
+        if self.role == Role::Hdr && !format.is_float() {
+            losses.push(format!("{name} clamps light above 1; bc6h or rgba16f would keep it"));
+        } else if let Texels::F32(texels) = &base.texels {
+            let held = if format.is_float() { -65_504.0..=65_504.0 } else { 0.0..=1.0 };
+            if texels.as_flattened().iter().any(|value| !held.contains(value)) {
+                losses.push(format!("{name} clamps the values outside {} to {}", held.start(), held.end()));
+            }
+        }
+        losses
+    }
+}
