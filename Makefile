@@ -35,6 +35,7 @@ conformance: bake $(VENV)/installed $(NODE_TOOLS)
 bench: tools $(VENV)/installed
 	$(VENV)/bin/python bench/rays/run.py
 	$(VENV)/bin/python bench/fluid.py $(BIN)
+	$(VENV)/bin/python bench/tome.py $(BIN)
 	$(VENV)/bin/python bench/mips.py $(BIN)
 
 dist: tools

@@ -34,7 +34,8 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
     ];
     let colour = [200, 120, 40, 255];
     let project = with_image(13, 9, |_, _| colour);
-    for (filter, (format, channels, decode)) in FILTERS.iter().flat_map(|filter| formats.map(|format| (filter, format))) {
+    for (filter, (format, channels, decode)) in FILTERS.iter().flat_map(|filter| formats.map(|format| (filter, format)))
+    {
         project.line(&format!("bake-mips in.png -o out.ktx2 --format {format} --filter {filter}")).succeeds();
         let file = project.read("out.ktx2");
         let reader = ktx2::Reader::new(&file).unwrap();
@@ -44,8 +45,12 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
             let mut texels = vec![0; width * height];
             decode(level.data, width, height, &mut texels).unwrap();
             for [blue, green, red, alpha] in texels.into_iter().map(u32::to_le_bytes) {
-                let near = [red, green, blue, alpha].into_iter().zip(colour).take(channels).all(|(a, b)| a.abs_diff(b) <= 4);
-                assert!(near && (channels < 4 || alpha == 255), "{format} {filter} {number}: {red} {green} {blue} {alpha}");
+                let near =
+                    [red, green, blue, alpha].into_iter().zip(colour).take(channels).all(|(a, b)| a.abs_diff(b) <= 4);
+                assert!(
+                    near && (channels < 4 || alpha == 255),
+                    "{format} {filter} {number}: {red} {green} {blue} {alpha}"
+                );
             }
         }
     }
@@ -65,13 +70,17 @@ fn the_role_sets_the_colour_tag_and_light_is_linear_in_floats() {
         project.line(&format!("bake-mips in.png -o out.ktx2 {options}")).succeeds();
         assert_eq!(ktx2::Reader::new(project.read("out.ktx2")).unwrap().header().format, Some(format), "{options}");
     }
-    assert!(pictures::half_float_reds(&project.read("out.ktx2")).iter().flatten().all(|red| (red - 0.503).abs() < 1e-3));
+    assert!(
+        pictures::half_float_reds(&project.read("out.ktx2")).iter().flatten().all(|red| (red - 0.503).abs() < 1e-3)
+    );
 }
 
 #[test]
 fn the_bytes_do_not_depend_on_the_thread_count() {
     let project = noise();
-    for options in ["--filter histogram --format bc7", "--role cutout --format uastc --zstd", "--filter lanczos --format astc"] {
+    for options in
+        ["--filter histogram --format bc7", "--role cutout --format uastc --zstd", "--filter lanczos --format astc"]
+    {
         let [one, five] = [1, 5].map(|threads| {
             project.line(&format!("bake-mips in.png -o out.ktx2 -j {threads} {options}")).succeeds();
             project.read("out.ktx2")
@@ -87,11 +96,15 @@ fn a_folder_is_mirrored_and_its_outputs_are_not_taken_for_sources() {
         project.write(name, project.read("in.png"));
     }
     for _ in 0..2 {
-        project.line("bake-mips art -o art/baked --container dds --format bc3 --report r.json --preview p.png").succeeds();
+        project
+            .line("bake-mips art -o art/baked --container dds --format bc3 --report r.json --preview p.png")
+            .succeeds();
         assert_eq!(project.json("r.json")["textures"].as_array().unwrap().len(), 2);
     }
     project.line("bake-mips in.png -o alone.dds --format bc3").succeeds();
-    assert!(["art/baked/a.dds", "art/baked/deep/é b.v2.dds"].iter().all(|it| project.read(it) == project.read("alone.dds")));
+    assert!(
+        ["art/baked/a.dds", "art/baked/deep/é b.v2.dds"].iter().all(|it| project.read(it) == project.read("alone.dds"))
+    );
 
     project.write("art/broken.png", &project.read("in.png")[..90]);
     project.line("bake-mips art -o art/baked --container dds").fails(2, &["broken.png"]);

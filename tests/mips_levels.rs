@@ -29,10 +29,14 @@ fn foliage_keeps_its_coverage_down_to_16_texels_where_a_plain_average_loses_it()
     let project = Project::new();
     project.write("in.png", std::fs::read(repository_file("assets-src/foliage/fern.png")).unwrap());
     let worst_error = |options: &str, cutoff: u8| {
-        let shares: Vec<f32> = levels(&project, options).iter().map(|it| share(it, |texel| texel[3] >= cutoff)).collect();
+        let shares: Vec<f32> =
+            levels(&project, options).iter().map(|it| share(it, |texel| texel[3] >= cutoff)).collect();
         shares[1..=4].iter().map(|share| (share - shares[0]).abs()).fold(0.0, f32::max)
     };
-    assert!(worst_error("--role cutout", 128) <= 0.005 && worst_error("--role cutout --filter box --cutoff 0.8", 204) <= 0.005);
+    assert!(
+        worst_error("--role cutout", 128) <= 0.005
+            && worst_error("--role cutout --filter box --cutoff 0.8", 204) <= 0.005
+    );
     assert!(worst_error("--filter box", 204) > 0.05);
 }
 
@@ -52,7 +56,8 @@ fn colour_under_clear_texels_makes_no_fringe_but_survives_as_data() {
 #[test]
 fn any_size_ends_at_one_texel_and_the_last_row_and_column_count() {
     for (width, height, count) in [(2048, 1024, 12), (5, 3, 3), (1, 7, 3), (1, 1, 1)] {
-        let project = with_image(width, height, |x, y| [u8::from(x + 1 == width) * 255, u8::from(y + 1 == height) * 255, 0, 255]);
+        let project =
+            with_image(width, height, |x, y| [u8::from(x + 1 == width) * 255, u8::from(y + 1 == height) * 255, 0, 255]);
         let levels = levels(&project, "--role data --filter box");
         assert_eq!((levels.len(), levels[count - 1].dimensions()), (count, (1, 1)));
         assert_eq!(levels[count - 1][(0, 0)].0[..2], [width, height].map(|side| (255.0 / side as f32).round() as u8));
@@ -61,8 +66,11 @@ fn any_size_ends_at_one_texel_and_the_last_row_and_column_count() {
 
 #[test]
 fn wrapping_in_u_leaves_no_seam_while_the_top_stays_out_of_the_bottom() {
-    let image = |shift: u32| with_image(32, 32, move |x, y| [((x + shift) % 32 * 37 % 256) as u8, u8::from(y < 4) * 255, 0, 255]);
-    let [plain, shifted] = [0, 16].map(|shift| levels(&image(shift), "--filter lanczos --wrap repeat,clamp").swap_remove(1));
+    let image = |shift: u32| {
+        with_image(32, 32, move |x, y| [((x + shift) % 32 * 37 % 256) as u8, u8::from(y < 4) * 255, 0, 255])
+    };
+    let [plain, shifted] =
+        [0, 16].map(|shift| levels(&image(shift), "--filter lanczos --wrap repeat,clamp").swap_remove(1));
     assert!((0..16).all(|x| plain[(x, 8)] == shifted[((x + 8) % 16, 8)] && plain[(x, 15)][1] == 0));
     assert!(levels(&image(0), "--filter lanczos --wrap repeat")[1][(0, 15)][1] > 0);
 }
@@ -77,7 +85,12 @@ fn opposing_slopes_give_unit_normals_and_more_roughness_and_a_flat_map_changes_n
         }
     }
     let flat = with_image(8, 8, |_, _| [128, 128, 255, 60]);
-    assert!(levels(&flat, "--role normal --roughness a").iter().flat_map(RgbaImage::pixels).all(|it| it.0 == [128, 128, 255, 60]));
+    assert!(
+        levels(&flat, "--role normal --roughness a")
+            .iter()
+            .flat_map(RgbaImage::pixels)
+            .all(|it| it.0 == [128, 128, 255, 60])
+    );
 
     flat.write("normals.png", bumpy.read("in.png"));
     let packed = levels(&flat, "--role data --roughness g --normal-map normals.png");
@@ -87,13 +100,17 @@ fn opposing_slopes_give_unit_normals_and_more_roughness_and_a_flat_map_changes_n
 #[test]
 fn flipping_green_turns_only_green_and_two_channels_get_their_third() {
     let flipped = levels(&with_image(2, 2, |_, _| [128, 218, 0, 255]), "--role normal --flip-green");
-    assert!(flipped.iter().all(|level| level[(0, 0)].0.iter().zip([128, 37, 217, 255]).all(|(a, b)| a.abs_diff(b) <= 1)));
+    assert!(
+        flipped.iter().all(|level| level[(0, 0)].0.iter().zip([128, 37, 217, 255]).all(|(a, b)| a.abs_diff(b) <= 1))
+    );
 }
 
 #[test]
 fn a_very_bright_texel_neither_rings_nor_is_clamped() {
     let project = Project::new();
-    let image = Rgba32FImage::from_fn(32, 32, |x, y| if (x, y) == (13, 13) { [5000.0, 5000.0, 5000.0, 1.0] } else { [0.5, 0.5, 0.5, 1.0] }.into());
+    let image = Rgba32FImage::from_fn(32, 32, |x, y| {
+        if (x, y) == (13, 13) { [5000.0, 5000.0, 5000.0, 1.0] } else { [0.5, 0.5, 0.5, 1.0] }.into()
+    });
     image.save(project.path("in.exr")).unwrap();
     for filter in ["box", "kaiser", "lanczos"] {
         project.line(&format!("bake-mips in.exr -o out.ktx2 --filter {filter}")).succeeds();
@@ -105,7 +122,8 @@ fn a_very_bright_texel_neither_rings_nor_is_clamped() {
 
 #[test]
 fn flipbook_cells_never_bleed_even_where_they_do_not_divide_the_image() {
-    let cell = |x: u32, y: u32, (width, height): (u32, u32)| ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height));
+    let cell =
+        |x: u32, y: u32, (width, height): (u32, u32)| ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height));
     let colour = |(column, row): (u32, u32)| [column as u8 * 60, row as u8 * 120, 7];
     let project = with_image(128, 64, |x, y| {
         let [red, green, blue] = colour(cell(x, y, (128, 64)));
@@ -113,7 +131,10 @@ fn flipbook_cells_never_bleed_even_where_they_do_not_divide_the_image() {
     });
     for filter in FILTERS {
         for level in &levels(&project, &format!("--cells 5x3 --filter {filter}"))[..5] {
-            assert!(level.enumerate_pixels().all(|(x, y, it)| it.0[..3] == colour(cell(x, y, level.dimensions()))), "{filter}");
+            assert!(
+                level.enumerate_pixels().all(|(x, y, it)| it.0[..3] == colour(cell(x, y, level.dimensions()))),
+                "{filter}"
+            );
         }
     }
 }
@@ -152,5 +173,7 @@ fn a_hand_made_level_replaces_the_one_of_its_size() {
     project.write("mine.png", with_image(2, 1, |_, _| RED).read("in.png"));
     let reds: Vec<u8> = levels(&project, "--level-image mine.png").iter().map(|level| level[(0, 0)][0]).collect();
     assert_eq!(reds, [9, 9, 255, 9]);
-    project.line("bake-mips in.png -o a.dds --level-image mine.png --levels 2").fails(2, &["mine.png is 2 x 1", "4 x 2"]);
+    project
+        .line("bake-mips in.png -o a.dds --level-image mine.png --levels 2")
+        .fails(2, &["mine.png is 2 x 1", "4 x 2"]);
 }

@@ -1,6 +1,6 @@
 //! The project's own rules and budgets, on its samples.
 
-#![cfg(all(feature = "check", feature = "fluid", feature = "rules"))]
+#![cfg(all(feature = "check", feature = "fluid", feature = "mips", feature = "rules", feature = "tome"))]
 
 mod support;
 
@@ -14,6 +14,9 @@ use support::{Project, repository_file};
 const OUTPUTS: &[(&str, u64, &str, &str)] = &[
     ("bake-fluid", 1, "baked/flood/flood.glb", "369319174508a0a2"),
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "65896d485c2d4971"),
+    ("bake-mips", 1, "froth.ktx2", "0"),
+    ("bake-mips", 1, "fern.ktx2", "0"),
+    ("bake-tome", 1, "baked/level/town.tome", "0"),
 ];
 
 fn copy(from: &Path, to: &Path) {
@@ -34,6 +37,9 @@ fn the_samples_bake_within_budget_to_known_bytes_and_again_only_when_a_source_ch
     ["assets-src", "bake-rules"].iter().for_each(|folder| copy(&repository_file(folder), &project.path(folder)));
     project.line("bake").succeeds();
     project.line("bake-check bake-rules/budgets.toml").succeeds();
+    // Block encoders choose their code by processor, so textures are held to their bytes uncompressed.
+    project.line("bake-mips assets-src/particles/froth.png -o froth.ktx2 --filter histogram").succeeds();
+    project.line("bake-mips assets-src/foliage/fern.png -o fern.ktx2 --role cutout").succeeds();
 
     let found = |&(command, _, file, _): &(&'static str, u64, &'static str, &str)| {
         let description: serde_json::Value =

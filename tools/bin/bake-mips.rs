@@ -36,21 +36,28 @@ fn bake(options: &Options, run: &mut Run) -> Result<String> {
     let (jobs, container) = jobs::list(options, &run.inputs)?;
     check(options, container, jobs.len())?;
     let previewed = if options.shared.preview.is_some() { MOST_PREVIEWED } else { 0 };
-    let baked = run.stages.each("images", jobs.len(), |at| bake_one(&jobs[at], container, at < previewed, options, run))?;
+    let baked =
+        run.stages.each("images", jobs.len(), |at| bake_one(&jobs[at], container, at < previewed, options, run))?;
 
     for (job, baked) in jobs.iter().zip(&baked) {
         baked.warnings.iter().for_each(|warning| run.warn(format!("{}: {warning}", job.image.display())));
     }
     run.report(&json!({"textures": baked.iter().map(|baked| &baked.report).collect::<Vec<_>>()}))?;
-    run.preview(|| Ok(Canvas::sheet(&baked.iter().flat_map(|baked| baked.preview.clone()).collect::<Vec<_>>()).png()?))?;
+    run.preview(
+        || Ok(Canvas::sheet(&baked.iter().flat_map(|baked| baked.preview.clone()).collect::<Vec<_>>()).png()?),
+    )?;
     Ok(if let [only] = &baked[..] { only.summary.clone() } else { text::counted(baked.len(), "image", "images") })
 }
 
 fn check(Options { file, extra, shared, .. }: &Options, container: Container, images: usize) -> Result<()> {
     let output = shared.output.display();
     match (container, file.format) {
-        (Container::Png, Some(format)) if format != Format::Rgba8 => bail!("{output}: PNG cannot hold {}; write .ktx2", format.name()),
-        (Container::Dds, Some(format)) if !format.fits_dds() => bail!("{output}: DDS cannot hold {}; write .ktx2", format.name()),
+        (Container::Png, Some(format)) if format != Format::Rgba8 => {
+            bail!("{output}: PNG cannot hold {}; write .ktx2", format.name())
+        }
+        (Container::Dds, Some(format)) if !format.fits_dds() => {
+            bail!("{output}: DDS cannot hold {}; write .ktx2", format.name())
+        }
         _ if file.zstd && container != Container::Ktx2 => bail!("{output}: only KTX2 takes --zstd"),
         _ if images > 1 && (extra.alpha.is_some() || extra.normal_map.is_some() || !extra.level_image.is_empty()) => {
             bail!("--alpha, --normal-map and --level-image belong to one image; bake that one alone")
@@ -60,7 +67,8 @@ fn check(Options { file, extra, shared, .. }: &Options, container: Container, im
 }
 
 fn bake_one(job: &Job, container: Container, previewed: bool, options: &Options, run: &Run) -> Result<Baked> {
-    let (settings, file, stages, name) = (options.settings(), &options.file, &run.stages, || job.image.display().to_string());
+    let (settings, file, stages, name) =
+        (options.settings(), &options.file, &run.stages, || job.image.display().to_string());
     let sources = stages.run("read", || read(&job.image, options, run))?;
     let keeps_light = sources.role(&settings) == Role::Hdr && container != Container::Png;
     let format = file.format.unwrap_or(if keeps_light { Format::Rgba16f } else { Format::Rgba8 });
@@ -72,10 +80,13 @@ fn bake_one(job: &Job, container: Container, previewed: bool, options: &Options,
     stages.run("write", || match &texture {
         Some(texture) if container == Container::Dds => run.write(&job.output, &texture.dds()?),
         Some(texture) => run.write(&job.output, &texture.ktx2(file.zstd)?),
-        None => (0..).zip(&chain.levels).try_for_each(|(at, level)| run.write(&numbered(&job.output, at), &png(level, chain.is_srgb())?)),
+        None => (0..)
+            .zip(&chain.levels)
+            .try_for_each(|(at, level)| run.write(&numbered(&job.output, at), &png(level, chain.is_srgb())?)),
     })?;
 
-    let (width, height, stored) = (chain.levels[0].width, chain.levels[0].height, texture.as_ref().map_or("png", |_| format.name()));
+    let (width, height, stored) =
+        (chain.levels[0].width, chain.levels[0].height, texture.as_ref().map_or("png", |_| format.name()));
     let measure = || stages.run("measure", || chain.measure(texture.as_ref()));
     let report = json!({
         "source": job.image.to_string_lossy(),

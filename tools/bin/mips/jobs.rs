@@ -26,7 +26,9 @@ pub fn list(options: &Options, inputs: &Inputs) -> Result<(Vec<Job>, Container)>
     if let ([image], false) = (&options.images[..], ends_as_folder)
         && !image.is_dir()
     {
-        options.shared.expect_extension(options.file.container.map_or(&EXTENSIONS[..], |it| &EXTENSIONS[it as usize..][..1]))?;
+        options
+            .shared
+            .expect_extension(options.file.container.map_or(&EXTENSIONS[..], |it| &EXTENSIONS[it as usize..][..1]))?;
         return Ok((vec![Job { image: image.clone(), output: output.clone() }], container));
     }
     if named.is_some() && !ends_as_folder {
@@ -36,7 +38,11 @@ pub fn list(options: &Options, inputs: &Inputs) -> Result<(Vec<Job>, Container)>
     let mut jobs = Vec::new();
     for given in &options.images {
         let (mut found, base) = (Vec::new(), if given.is_dir() { given } else { given.parent().unwrap_or(given) });
-        if given.is_dir() { find(given, output, 0, inputs, &mut found)? } else { found.push(given.clone()) }
+        if given.is_dir() {
+            find(given, output, 0, inputs, &mut found)?
+        } else {
+            found.push(given.clone())
+        }
         if found.is_empty() {
             bail!("{}: there are no images in this folder", given.display());
         }

@@ -54,6 +54,9 @@ pub const LIMITS: &[Limit] = &[
         unit: Unit::Forbidden("mip level missing", "mip levels missing"),
         applies_to: "images and models",
     },
+    Limit { key: "max-tile-bytes", fact: "tile_bytes", unit: Unit::Bytes, applies_to: "tomes" },
+    Limit { key: "max-cells", fact: "cells", unit: Unit::Count("cell", "cells"), applies_to: "tomes" },
+    Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
 ];
 
 const BYTE_UNITS: [(&str, u64); 9] = [

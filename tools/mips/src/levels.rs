@@ -70,7 +70,9 @@ impl Recipe<'_> {
     ) -> Image {
         let filtered = |filter: Filter, ranking: Ranking| match filter.kernel() {
             Some(kernel) => Filtered::Averaged { plane: planes[&kernel], boxed: planes.get(&Kernel::Box).copied() },
-            None if filter == Filter::Nearest => Filtered::Picked(filter::nearest(self.base, width, height, self.settings.layout)),
+            None if filter == Filter::Nearest => {
+                Filtered::Picked(filter::nearest(self.base, width, height, self.settings.layout))
+            }
             None => Filtered::Picked(filter::histogram(self.base, width, height, ranking, self.settings.layout)),
         };
         let ranking = match self.role {
@@ -79,7 +81,9 @@ impl Recipe<'_> {
             _ => Ranking::Together,
         };
         let colour = match filtered(colour_filter, ranking) {
-            Filtered::Picked(level) if alpha_filter == colour_filter && coverage.is_none() && !self.space.normal => return level,
+            Filtered::Picked(level) if alpha_filter == colour_filter && coverage.is_none() && !self.space.normal => {
+                return level;
+            }
             other => other,
         };
         let own_alpha = (alpha_filter != colour_filter).then(|| filtered(alpha_filter, Ranking::Apart));
@@ -88,7 +92,9 @@ impl Recipe<'_> {
         if let Some((share, cutoff)) = coverage {
             filter::keep_coverage(&mut alphas, share, cutoff);
         }
-        Image::from_fn(width, height, self.base.depth(), |x, y| colour.stored(x, y, self.space).with_w(alphas[y * width + x]))
+        Image::from_fn(width, height, self.base.depth(), |x, y| {
+            colour.stored(x, y, self.space).with_w(alphas[y * width + x])
+        })
     }
 }
 

@@ -70,7 +70,8 @@ pub fn bake(sources: Sources, settings: &Settings, depth: Depth, stages: &Stages
     let mut levels = stages.run("filter", || recipe.make(sizes.len()));
     levels.insert(0, base);
 
-    let mut filters: Vec<_> = (0..sizes.len()).map(|level| (level > 0).then(|| settings.filters(role, level))).collect();
+    let mut filters: Vec<_> =
+        (0..sizes.len()).map(|level| (level > 0).then(|| settings.filters(role, level))).collect();
     for (name, image) in given_levels {
         let level = place_of(&name, &image, &sizes)?;
         if filters[level].take().is_none() {
@@ -87,7 +88,11 @@ pub fn bake(sources: Sources, settings: &Settings, depth: Depth, stages: &Stages
 fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role, settings: &Settings) -> Result<()> {
     let (Image { width, height, .. }, layout) = (image, settings.layout);
     if let Some(alpha) = alpha.filter(|alpha| (alpha.width, alpha.height) != (*width, *height)) {
-        bail!("it is {width} x {height}, but the --alpha image is {} x {}; make them one size", alpha.width, alpha.height);
+        bail!(
+            "it is {width} x {height}, but the --alpha image is {} x {}; make them one size",
+            alpha.width,
+            alpha.height
+        );
     }
     if layout.x.cells > *width || layout.y.cells > *height {
         bail!("{width} x {height} texels cannot hold {} x {} cells; check --cells", layout.x.cells, layout.y.cells);

@@ -50,7 +50,8 @@ impl Histogram {
     }
 
     pub fn deviation(&self) -> f64 {
-        let mean_of = |term: &dyn Fn(f64) -> f64| (0u8..=255).zip(self.0).map(|(step, share)| term(step.into()) * share).sum();
+        let mean_of =
+            |term: &dyn Fn(f64) -> f64| (0u8..=255).zip(self.0).map(|(step, share)| term(step.into()) * share).sum();
         let mean: f64 = mean_of(&|step| step);
         mean_of(&|step| (step - mean) * (step - mean)).sqrt()
     }
@@ -79,7 +80,8 @@ impl Chain {
         let first = Histogram::of(&self.levels[0], |texel| self.shown(texel));
         let channels = texture.map_or(4, |texture| texture.encoding.format.channels());
         let report = |(number, level): (usize, &Image)| {
-            let decode = |texture: &Texture| texture.encoding.decode(&texture.levels[number], level.width, level.height);
+            let decode =
+                |texture: &Texture| texture.encoding.decode(&texture.levels[number], level.width, level.height);
             let decoded = texture.map(decode).transpose()?;
             let shipped = decoded.as_ref().unwrap_or(level);
             let own = Histogram::of(shipped, |texel| self.shown(texel));

@@ -26,18 +26,23 @@ impl Chain {
             let own = self.brightness(level);
             let contrast = if first.deviation() > 1e-3 { own.deviation() / first.deviation() } else { 1.0 };
             let title = format!("{label} {}x{} contrast {contrast:.2}", level.width, level.height);
-            (if number == 0 { label.chars().take(SIDE / Canvas::LETTER).collect() } else { title }, self.picture(level, &own, &first))
+            (
+                if number == 0 { label.chars().take(SIDE / Canvas::LETTER).collect() } else { title },
+                self.picture(level, &own, &first),
+            )
         };
         let space = Space { weighted: self.space.weighted && !self.settings.premultiply, ..self.space };
         let mut boxed = Pyramid::new(base, space, Kernel::Box, self.settings.layout);
         let mut rows = vec![Vec::new(), vec![cell("Source, then box filter", 0, base)]];
         for (number, level) in self.levels.iter().enumerate().take(SHOWN_LEVELS) {
-            let decode = |texture: &Texture| texture.encoding.decode(&texture.levels[number], level.width, level.height);
+            let decode =
+                |texture: &Texture| texture.encoding.decode(&texture.levels[number], level.width, level.height);
             let label = if number == 0 { name.to_owned() } else { format!("{number}:") };
             rows[0].push(cell(&label, number, texture.map(decode).transpose()?.as_ref().unwrap_or(level)));
             if number > 0 {
                 let plane = boxed.descend((level.width, level.height));
-                let level = Image::from_fn(plane.width, plane.height, base.depth(), |x, y| space.store(plane.get(x, y)));
+                let level =
+                    Image::from_fn(plane.width, plane.height, base.depth(), |x, y| space.store(plane.get(x, y)));
                 rows[1].push(cell(&label, number, &level));
             }
         }
@@ -64,7 +69,8 @@ impl Chain {
         let [width, height] = [self.levels[0].width, self.levels[0].height].map(|side| (side * SIDE / longest).max(1));
         let texels = Canvas::from_fn(width, height, |x, y| {
             let (colour, opacity) = self.seen(level.get(x * level.width / width, y * level.height / height));
-            let behind = if (x / 16 + y / 16) % 2 == 0 { Vec3::new(0.1, 0.08, 0.16) } else { Vec3::new(0.15, 0.12, 0.22) };
+            let behind =
+                if (x / 16 + y / 16) % 2 == 0 { Vec3::new(0.1, 0.08, 0.16) } else { Vec3::new(0.15, 0.12, 0.22) };
             ((colour + behind * (1.0 - opacity)) * 255.0).to_array().map(|channel| channel as u8)
         });
         let mut picture = Canvas::new(SIDE, height + CHART_HEIGHT + 4);

@@ -30,7 +30,9 @@ impl Chain {
     pub fn losses(&self, format: Format) -> Vec<String> {
         let (base, name, mut losses) = (&self.levels[0], format.name(), Vec::new());
         if self.space.srgb && !format.has_srgb() {
-            losses.push(format!("{name} has no sRGB form, so a shader must decode it; use --role data for plain numbers"));
+            losses.push(format!(
+                "{name} has no sRGB form, so a shader must decode it; use --role data for plain numbers"
+            ));
         }
         let loses_alpha = format.channels() < 4 || (format == Format::Bc1 && !self.role.is_light());
         if loses_alpha && !base.is_opaque() {

@@ -3,6 +3,7 @@
 mod documents;
 mod geometry;
 mod images;
+mod tomes;
 
 use std::path::Path;
 
@@ -31,6 +32,7 @@ struct Subject<'a> {
 const KINDS: &[Kind] = &[
     Kind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::model },
     Kind { name: "frames", endings: &[".abc", ".ply.gz", ".obj.gz"], measure: geometry::frames },
+    Kind { name: "tome", endings: &[".tome"], measure: tomes::tome },
     Kind { name: "toml", endings: &[".toml"], measure: documents::toml },
     Kind { name: "json", endings: &[".json"], measure: documents::json },
 ];

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -45,16 +45,11 @@ pub struct Run {
 
 impl Run {
     fn start(options: BakeOptions, description: Description) -> Result<Self> {
-        let threads = options.jobs.map_or(0, usize::from);
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build_global()
-            .context("cannot start threads; lower -j")?;
         let inputs = Inputs::default();
         options.config.iter().for_each(|file| inputs.record(file));
         Ok(Self {
             inputs,
-            stages: Stages::new(options.quiet),
+            stages: Stages::start(options.jobs, options.quiet)?,
             options,
             description,
             started: Instant::now(),

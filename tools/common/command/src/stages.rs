@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use crate::Progress;
@@ -17,8 +17,11 @@ pub struct Stages {
 }
 
 impl Stages {
-    pub(crate) fn new(quiet: bool) -> Self {
-        Self { shows_progress: !quiet, ..Self::default() }
+    /// Starts the process's threads: `jobs` of them, or one a core.
+    pub fn start(jobs: Option<u16>, quiet: bool) -> Result<Self> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
+        pool.build_global().context("cannot start threads; lower -j")?;
+        Ok(Self { shows_progress: !quiet, ..Self::default() })
     }
 
     /// Runs a stage, and adds its time to that of earlier ones of the same name.

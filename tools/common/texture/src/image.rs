@@ -132,7 +132,8 @@ impl Image {
 
     /// The texels where these columns and rows cross, unchanged.
     pub fn gather(&self, columns: &[usize], rows: &[usize]) -> Self {
-        let (width, height, place) = (columns.len(), rows.len(), |x: usize, y: usize| rows[y] * self.width + columns[x]);
+        let (width, height, place) =
+            (columns.len(), rows.len(), |x: usize, y: usize| rows[y] * self.width + columns[x]);
         let texels = match &self.texels {
             Texels::U8(values) => Texels::U8(fill(width, height, |x, y| values[place(x, y)])),
             Texels::U16(values) => Texels::U16(fill(width, height, |x, y| values[place(x, y)])),

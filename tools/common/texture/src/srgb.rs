@@ -15,7 +15,9 @@ static ENCODED: LazyLock<Vec<f32>> = LazyLock::new(|| table(|root| exact_encoded
 #[inline]
 pub fn to_linear(texel: Vec4) -> Vec4 {
     let table = &LINEAR[..];
-    let one = |value: f32| if (0.0..=1.0).contains(&value) { look_up(table, value) } else { exact_linear(value.into()) as f32 };
+    let one = |value: f32| {
+        if (0.0..=1.0).contains(&value) { look_up(table, value) } else { exact_linear(value.into()) as f32 }
+    };
     Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
 }
 
@@ -23,7 +25,9 @@ pub fn to_linear(texel: Vec4) -> Vec4 {
 #[inline]
 pub fn to_encoded(texel: Vec4) -> Vec4 {
     let table = &ENCODED[..];
-    let one = |value: f32| if (0.0..=1.0).contains(&value) { look_up(table, value.sqrt()) } else { exact_encoded(value.into()) as f32 };
+    let one = |value: f32| {
+        if (0.0..=1.0).contains(&value) { look_up(table, value.sqrt()) } else { exact_encoded(value.into()) as f32 }
+    };
     Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
 }
 

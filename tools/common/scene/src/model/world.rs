@@ -41,10 +41,7 @@ impl Model {
     pub fn merged(&self, origin: DVec3, keep: impl Fn(&Instance, &Primitive) -> bool) -> Mesh {
         let mut mesh = Mesh::default();
         for (instance, primitive) in self.drawn().filter(|(instance, primitive)| keep(instance, primitive)) {
-            let first = mesh.positions.len() as u32;
-            let order = if mirrors(instance.transform) { [0, 2, 1] } else { [0, 1, 2] };
-            mesh.positions.extend(instance.points(primitive).map(|point| (point - origin).as_vec3()));
-            mesh.triangles.extend(primitive.mesh.triangles.iter().map(|corners| order.map(|at| corners[at] + first)));
+            mesh.append(&instance.placed(primitive, origin));
         }
         mesh
     }
@@ -70,6 +67,15 @@ impl Model {
 }
 
 impl Instance {
+    /// A primitive as this draws it, measured from `origin`, with the same side facing out even if it is mirrored.
+    pub fn placed(&self, primitive: &Primitive, origin: DVec3) -> Mesh {
+        let order = if mirrors(self.transform) { [0, 2, 1] } else { [0, 1, 2] };
+        Mesh {
+            positions: self.points(primitive).map(|point| (point - origin).as_vec3()).collect(),
+            triangles: primitive.mesh.triangles.iter().map(|corners| order.map(|at| corners[at])).collect(),
+        }
+    }
+
     fn points<'a>(&'a self, primitive: &'a Primitive) -> impl Iterator<Item = DVec3> + 'a {
         primitive.mesh.positions.iter().map(|position| self.transform.transform_point3(position.as_dvec3()))
     }

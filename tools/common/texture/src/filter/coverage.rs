@@ -15,7 +15,9 @@ pub fn coverage(image: &Image, cutoff: f32) -> f64 {
 /// one stay as they are.
 pub fn keep_coverage(alphas: &mut [f32], share: f64, cutoff: f32) {
     // A plain scale cannot part equal alphas, of which a regular pattern has many; they pass in a scattered order.
-    let rank = |place: usize, alpha: f32| (u64::from(alpha.abs().to_bits()) << 24) + (scatter(place as u64) * 16_777_216.0) as u64;
+    let rank = |place: usize, alpha: f32| {
+        (u64::from(alpha.abs().to_bits()) << 24) + (scatter(place as u64) * 16_777_216.0) as u64
+    };
     let mut ranks: Vec<u64> = alphas.iter().enumerate().map(|(place, &alpha)| rank(place, alpha)).collect();
     let failing = alphas.len() - (share * alphas.len() as f64).round() as usize;
     let least_passing = if failing < ranks.len() { *ranks.select_nth_unstable(failing).1 } else { u64::MAX };

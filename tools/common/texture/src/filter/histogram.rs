@@ -179,7 +179,8 @@ mod tests {
 
     #[test]
     fn sparse_sparks_keep_their_share_at_every_level() {
-        let sparks = Image::from_fn(1024, 1024, Depth::U8, |x, y| Vec4::splat(f32::from(scatter((x << 16 | y) as u64) < 0.01)));
+        let sparks =
+            Image::from_fn(1024, 1024, Depth::U8, |x, y| Vec4::splat(f32::from(scatter((x << 16 | y) as u64) < 0.01)));
         for shift in 1..=4 {
             let level = level(&sparks, shift, Ranking::Apart);
             let share = all(&level).map(|(.., value)| value.x).sum::<f32>() / (level.width * level.height) as f32;
@@ -191,7 +192,9 @@ mod tests {
     fn colours_of_equal_brightness_stay_whole_and_on_their_own_side() {
         let (red, green) = (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::new(0.0, 1.0, 0.0, 1.0));
         let halves = Image::from_fn(32, 32, Depth::U8, |x, _| if x < 12 { red } else { green });
-        assert!(all(&level(&halves, 1, Ranking::TogetherByOpacity)).all(|(x, _, it)| it == if x < 6 { red } else { green }));
+        assert!(
+            all(&level(&halves, 1, Ranking::TogetherByOpacity)).all(|(x, _, it)| it == if x < 6 { red } else { green })
+        );
     }
 
     #[test]

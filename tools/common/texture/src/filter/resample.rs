@@ -93,7 +93,8 @@ fn resample_rows(
                 });
             }
             let rows: Vec<&[Vec4]> = taps.weights.iter().map(|(y, _)| &narrowed[y][..]).collect();
-            let by_place = Taps { weights: taps.weights.iter().map(|tap| tap.1).enumerate().collect(), core: taps.core };
+            let by_place =
+                Taps { weights: taps.weights.iter().map(|tap| tap.1).enumerate().collect(), core: taps.core };
             row.iter_mut().enumerate().for_each(|(x, value)| *value = by_place.apply(|place| rows[place][x]));
         }
     });
@@ -111,7 +112,9 @@ fn taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
             let weight = match kernel {
                 Kernel::Box => (at as f64 + 1.0).min(centre + reach) - (at as f64).max(centre - reach),
                 _ if offset.abs() >= LOBES => 0.0,
-                Kernel::Kaiser => sinc(offset) * bessel(KAISER_SHAPE * (1.0 - (offset / LOBES) * (offset / LOBES)).sqrt()),
+                Kernel::Kaiser => {
+                    sinc(offset) * bessel(KAISER_SHAPE * (1.0 - (offset / LOBES) * (offset / LOBES)).sqrt())
+                }
                 Kernel::Lanczos => sinc(offset) * sinc(offset / LOBES),
             };
             if weight.abs() > 1e-9 {
@@ -120,7 +123,10 @@ fn taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
             }
         }
         let total: f64 = core.iter().chain(&rest).map(|(_, weight)| weight).sum();
-        Taps { core: core.len(), weights: core.iter().chain(&rest).map(|&(at, it)| (at, (it / total) as f32)).collect() }
+        Taps {
+            core: core.len(),
+            weights: core.iter().chain(&rest).map(|&(at, it)| (at, (it / total) as f32)).collect(),
+        }
     };
     (0..to).map(taps).collect()
 }

@@ -71,7 +71,8 @@ mod tests {
     #[test]
     fn clear_texels_take_the_colour_beside_them_and_stay_clear() {
         let (red, blue) = (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::new(0.0, 0.0, 1.0, 0.2));
-        let mut image = Image::from_fn(13, 5, Depth::U8, |x, _| [red, blue].get(x.wrapping_sub(5)).copied().unwrap_or(Vec4::Y));
+        let mut image =
+            Image::from_fn(13, 5, Depth::U8, |x, _| [red, blue].get(x.wrapping_sub(5)).copied().unwrap_or(Vec4::Y));
         spread_colour(&mut image, Layout::default());
         assert_eq!([4, 5, 6, 7].map(|x| image.get(x, 2)), [red.with_w(0.0), red, blue, blue.with_w(0.0)]);
         assert!((0..13).all(|x| image.get(x, 0).y == 0.0));

@@ -1,0 +1,232 @@
+//! The C interface. `include/bakehouse_tome.h` documents it, and states what callers must see to.
+#![allow(unsafe_code, reason = "C passes buffers as a pointer and a length, and finds functions by name")]
+
+use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
+
+use crate::format::WHOLE;
+use crate::{Camera, DepthBuffer, Error, Scratch, Tome, Visible};
+
+const DRAW_DEPTH: u32 = 1;
+const BAD_ARGUMENT: Error = Error::BadArgument("a pointer is null, or an index is out of range");
+
+/// Where a function puts its answer.
+type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+
+#[repr(C)]
+struct CCamera {
+    eye: [f64; 3],
+    forward: [f64; 3],
+    up: [f64; 3],
+    fov_y: f64,
+    height: f64,
+    aspect: f64,
+    near: f64,
+    far: f64,
+}
+
+#[repr(C)]
+struct CResult {
+    objects: *const Visible,
+    count: usize,
+    depths: *const f32,
+    method: u32,
+    cell_count: u32,
+}
+
+#[repr(C)]
+struct CObject {
+    id: u64,
+    name: *const c_char,
+    name_length: usize,
+    part: u32,
+}
+
+#[repr(C)]
+struct CTile {
+    offset: u64,
+    length: u64,
+    bounds: [[f64; 3]; 2],
+}
+
+struct CScratch {
+    scratch: Scratch,
+    depth: DepthBuffer,
+    depth_is_drawn: bool,
+}
+
+fn status(result: Result<(), Error>) -> i32 {
+    match result {
+        Ok(()) => 0,
+        Err(Error::NotATome) => 1,
+        Err(Error::NewerVersion(_)) => 2,
+        Err(Error::CutShort) => 3,
+        Err(Error::Damaged(_)) => 4,
+        Err(Error::BadArgument(_)) => 5,
+    }
+}
+
+fn answer<T>(out: Out<T>, result: Result<T, Error>) -> i32 {
+    status(result.and_then(|value| out.map(|out| _ = out.write(value)).ok_or(BAD_ARGUMENT)))
+}
+
+/// # Safety
+/// `start` is null, or points to `length` values that nothing changes during the call.
+unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Error> {
+    match (start.is_null(), length) {
+        (_, 0) => Ok(&[]),
+        (true, _) => Err(BAD_ARGUMENT),
+        // SAFETY: as the caller promises.
+        (false, _) => Ok(unsafe { std::slice::from_raw_parts(start, length) }),
+    }
+}
+
+fn opened(out: Out<Option<Box<Tome>>>, result: Result<Tome, Error>) -> i32 {
+    let Some(out) = out else { return status(Err(BAD_ARGUMENT)) };
+    let out = out.write(None);
+    status(result.map(|tome| *out = Some(Box::new(tome))))
+}
+
+fn named(id: u64, name: &str, part: Option<u32>) -> CObject {
+    CObject { id, name: name.as_ptr().cast(), name_length: name.len(), part: part.unwrap_or(WHOLE) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_describe(status: i32) -> *const c_char {
+    const SENTENCES: [&CStr; 6] = [
+        c"no error",
+        c"this is not a tome",
+        c"the tome is of a later version than this library",
+        c"the tome is cut short",
+        c"the tome is damaged",
+        c"an argument is null, out of range or not a usable camera",
+    ];
+    SENTENCES.get(status as usize).unwrap_or(&c"unknown status").as_ptr()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_open(bytes: *const u8, length: usize, tome: Out<Option<Box<Tome>>>) -> i32 {
+    // SAFETY: the header asks for `length` readable bytes.
+    opened(tome, unsafe { slice(bytes, length) }.and_then(Tome::open))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_open_header(bytes: *const u8, length: usize, tome: Out<Option<Box<Tome>>>) -> i32 {
+    // SAFETY: the header asks for `length` readable bytes.
+    opened(tome, unsafe { slice(bytes, length) }.and_then(Tome::open_header))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_header_length(bytes: *const u8, length: usize, header_length: Out<usize>) -> i32 {
+    // SAFETY: the header asks for `length` readable bytes.
+    answer(header_length, unsafe { slice(bytes, length) }.and_then(Tome::header_length))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_free(_: Option<Box<Tome>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_tile_count(tome: Option<&Tome>) -> usize {
+    tome.map_or(0, Tome::tile_count)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_get_tile(tome: Option<&Tome>, index: usize, tile: Out<CTile>) -> i32 {
+    let found = tome.and_then(|tome| tome.tile_info(index)).ok_or(BAD_ARGUMENT);
+    answer(
+        tile,
+        found.map(|it| CTile { offset: it.bytes.start, length: it.bytes.end - it.bytes.start, bounds: it.bounds }),
+    )
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_load_tile(tome: Option<&mut Tome>, index: usize, bytes: *const u8, length: usize) -> i32 {
+    // SAFETY: the header asks for `length` readable bytes.
+    status(unsafe { slice(bytes, length) }.and_then(|bytes| tome.ok_or(BAD_ARGUMENT)?.load_tile(index, bytes)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_drop_tile(tome: Option<&mut Tome>, index: usize) {
+    tome.into_iter().for_each(|tome| tome.drop_tile(index));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_object_count(tome: Option<&Tome>) -> usize {
+    tome.map_or(0, Tome::object_count)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_get_object(tome: Option<&Tome>, index: usize, object: Out<CObject>) -> i32 {
+    answer(
+        object,
+        tome.and_then(|tome| tome.object(index)).map(|it| named(it.id, it.name, it.part)).ok_or(BAD_ARGUMENT),
+    )
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_gate_count(tome: Option<&Tome>) -> usize {
+    tome.map_or(0, Tome::gate_count)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_get_gate(tome: Option<&Tome>, index: usize, gate: Out<CObject>) -> i32 {
+    answer(gate, tome.and_then(|tome| tome.gate(index)).map(|it| named(it.id, it.name, None)).ok_or(BAD_ARGUMENT))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_scratch_new(tome: Option<&Tome>, cells: usize) -> Option<Box<CScratch>> {
+    Some(Box::new(CScratch { scratch: Scratch::new(tome?, cells), depth: DepthBuffer::new(), depth_is_drawn: false }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_scratch_free(_: Option<Box<CScratch>>) {}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_query(
+    tome: Option<&Tome>,
+    camera: Option<&CCamera>,
+    closed_gates: *const bool,
+    gate_count: usize,
+    flags: u32,
+    scratch: Option<&mut CScratch>,
+    result: Out<CResult>,
+) -> i32 {
+    let query = || {
+        let ((tome, camera), scratch) = tome.zip(camera).zip(scratch).ok_or(BAD_ARGUMENT)?;
+        let &CCamera { eye, forward, up, fov_y, height, aspect, near, far } = camera;
+        let camera = match fov_y == 0.0 {
+            true => Camera::orthographic(eye, forward, up, height, aspect, near),
+            false => Camera::perspective(eye, forward, up, fov_y, aspect, near),
+        };
+        scratch.depth_is_drawn = false;
+        // SAFETY: the header asks for `gate_count` readable values.
+        let closed_gates = unsafe { slice(closed_gates, gate_count) }?;
+        let seen = tome.query(
+            &camera.with_far(if far == 0.0 { f64::INFINITY } else { far }),
+            closed_gates,
+            &mut scratch.scratch,
+        )?;
+        if flags & DRAW_DEPTH != 0 {
+            seen.draw_depth(&mut scratch.depth);
+            scratch.depth_is_drawn = true;
+        }
+        Ok(CResult {
+            objects: seen.objects().as_ptr(),
+            count: seen.objects().len(),
+            depths: if scratch.depth_is_drawn { scratch.depth.depths().as_ptr() } else { std::ptr::null() },
+            method: seen.method() as u32,
+            cell_count: seen.cell_count() as u32,
+        })
+    };
+    answer(result, query())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bh_tome_is_box_visible(
+    scratch: Option<&CScratch>,
+    low: Option<&[f64; 3]>,
+    high: Option<&[f64; 3]>,
+) -> bool {
+    let drawn = scratch.filter(|scratch| scratch.depth_is_drawn).zip(low.zip(high));
+    drawn.is_none_or(|(scratch, (low, high))| scratch.depth.is_box_visible(*low, *high))
+}

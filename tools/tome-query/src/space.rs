@@ -1,0 +1,86 @@
+//! How the grid of voxels lies in the world.
+
+use glam::{DVec3, IVec3};
+
+use crate::format::TILE_SIDE;
+
+/// The grid is turned about +Y, to follow the level's walls. Grid coordinates are voxels from its lowest corner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Space {
+    /// A voxel's side, in metres.
+    pub voxel: f64,
+    /// The cosine and sine of the turn. The grid's X axis is (cosine, 0, -sine) in the world.
+    pub turn: [f64; 2],
+    /// The lowest corner along the grid's axes, in voxels from the world's origin.
+    pub corner: [f64; 3],
+    /// Tiles along each axis.
+    pub slots: [u32; 3],
+}
+
+impl Space {
+    /// A point of the world in grid coordinates.
+    #[inline]
+    pub fn to_grid(&self, point: [f64; 3]) -> [f64; 3] {
+        (self.turned(point.into()) / self.voxel - DVec3::from(self.corner)).into()
+    }
+
+    /// A point of the grid in the world, in metres.
+    pub fn to_world(&self, point: [f64; 3]) -> [f64; 3] {
+        let (DVec3 { x, y, z }, [cos, sin]) = ((DVec3::from(point) + DVec3::from(self.corner)) * self.voxel, self.turn);
+        [x * cos + z * sin, y, z * cos - x * sin]
+    }
+
+    /// The box in the world around a box of the grid.
+    pub fn world_bounds(&self, [low, high]: [[f64; 3]; 2]) -> [[f64; 3]; 2] {
+        let corners =
+            [low, high, [low[0], low[1], high[2]], [high[0], low[1], low[2]]].map(|it| DVec3::from(self.to_world(it)));
+        [DVec3::min, DVec3::max].map(|outer| corners.into_iter().fold(corners[0], outer).into())
+    }
+
+    /// The lowest corner of the tile in a slot, in grid coordinates.
+    pub fn slot_corner(&self, slot: u32) -> [i32; 3] {
+        (self.place_of(slot) * TILE_SIDE).into()
+    }
+
+    #[inline]
+    pub(crate) fn turned(&self, DVec3 { x, y, z }: DVec3) -> DVec3 {
+        let [cos, sin] = self.turn;
+        DVec3::new(x * cos - z * sin, y, x * sin + z * cos)
+    }
+
+    pub(crate) fn size(&self) -> IVec3 {
+        IVec3::from(self.slots.map(u32::cast_signed))
+    }
+
+    #[inline]
+    pub(crate) fn place_of(&self, slot: u32) -> IVec3 {
+        let [across, up, _] = self.slots;
+        IVec3::from([slot % across, slot / across % up, slot / across / up].map(u32::cast_signed))
+    }
+
+    /// `None` outside the grid.
+    #[inline]
+    pub(crate) fn slot_at(&self, place: IVec3) -> Option<u32> {
+        let size = self.size();
+        (place.cmpge(IVec3::ZERO) & place.cmplt(size))
+            .all()
+            .then(|| (place.x + size.x * (place.y + size.y * place.z)) as u32)
+    }
+
+    /// The places of the tiles that a box in grid coordinates touches.
+    pub(crate) fn places_within(&self, low: DVec3, high: DVec3) -> impl Iterator<Item = IVec3> + use<> {
+        let place = |point: DVec3| (point / f64::from(TILE_SIDE)).floor().as_ivec3();
+        let (low, high) = (place(low).max(IVec3::ZERO), place(high).min(self.size() - 1));
+        (low.z..=high.z)
+            .flat_map(move |z| (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec3::new(x, y, z))))
+    }
+}
+
+/// The step to the next tile through each of a portal's sides.
+pub(crate) const STEPS: [IVec3; 7] =
+    [IVec3::ZERO, IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z];
+
+/// The same face, seen from the next tile.
+pub(crate) fn opposite(side: usize) -> usize {
+    if side % 2 == 1 { side + 1 } else { side - 1 }
+}

@@ -1,0 +1,237 @@
+//! A tome in memory: its header, and whichever tiles are loaded.
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+use crate::error::ensure;
+use crate::format::{
+    self, DirectoryEntry, GateRecord, Header, MAGIC, MOST_SLOTS, ObjectRecord, SheetRecord, TILE_SIDE, take,
+};
+use crate::space::STEPS;
+use crate::tile::Counts;
+use crate::{Error, Space, Tile};
+
+const NO_TILE: u32 = u32::MAX;
+
+/// A level's visibility.
+#[derive(Clone, Debug)]
+pub struct Tome {
+    pub(crate) space: Space,
+    pub(crate) checksum: u32,
+    pub(crate) objects: Vec<ObjectRecord>,
+    pub(crate) loose_objects: Vec<u32>,
+    pub(crate) entries: Vec<Entry>,
+    /// The cells of all tiles, loaded or not.
+    pub(crate) cell_count: u32,
+    pub(crate) sheets: Vec<SheetRecord>,
+    gates: Vec<GateRecord>,
+    names: String,
+    entry_of_slot: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    record: DirectoryEntry,
+    pub first_cell: u32,
+    pub tile: Option<Tile>,
+}
+
+/// Something that is culled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Object<'a> {
+    /// Its node's `extras.id`, or else that node's index.
+    pub id: u64,
+    /// Which cluster or instance of that node; `None` if it is whole.
+    pub part: Option<u32>,
+    /// Its node's name.
+    pub name: &'a str,
+    /// The lowest and highest corner of a box around it, in metres.
+    pub bounds: [[f64; 3]; 2],
+}
+
+/// A door that queries can close.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gate<'a> {
+    /// As for an object.
+    pub id: u64,
+    /// Its node's name.
+    pub name: &'a str,
+}
+
+/// Where a tile is, for streaming.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TileInfo {
+    /// Its place in the file.
+    pub bytes: Range<u64>,
+    /// The lowest and highest corner of a box around it, in metres.
+    pub bounds: [[f64; 3]; 2],
+    /// Its lowest corner, in the coordinates of [`Tome::space`].
+    pub corner: [i32; 3],
+}
+
+impl Tome {
+    /// How many bytes [`Self::header_length`] needs.
+    pub const PREFIX_LENGTH: usize = 16;
+
+    /// Reads and checks a whole file. The bytes are not kept.
+    pub fn open(file: &[u8]) -> Result<Self, Error> {
+        let mut tome = Self::open_header(file)?;
+        for index in 0..tome.entries.len() {
+            let DirectoryEntry { offset, length, .. } = tome.entries[index].record;
+            let bytes = usize::try_from(offset).ok().and_then(|offset| file.get(offset..)?.get(..length as usize));
+            tome.load_tile(index, bytes.ok_or(Error::CutShort)?)?;
+        }
+        Ok(tome)
+    }
+
+    /// How many bytes [`Self::open_header`] needs, from the file's first [`Self::PREFIX_LENGTH`].
+    pub fn header_length(prefix: &[u8]) -> Result<usize, Error> {
+        let mut rest = prefix.strip_prefix(&MAGIC).ok_or(Error::NotATome)?;
+        match take::<u32>(&mut rest, 2)?[..] {
+            [format::VERSION, length] if length as usize >= size_of::<Header>() => Ok(length as usize),
+            [version, _] if version > format::VERSION => Err(Error::NewerVersion(version)),
+            _ => Err(Error::Damaged("its header")),
+        }
+    }
+
+    /// Reads everything but the tiles. Until a tile is loaded, nothing in it hides anything.
+    pub fn open_header(start: &[u8]) -> Result<Self, Error> {
+        let whole = start.get(..Self::header_length(start)?).ok_or(Error::CutShort)?;
+        let bytes = &mut &whole[..];
+        let header = take::<Header>(bytes, 1)?[0];
+        ensure(format::checksum(&whole[std::mem::offset_of!(Header, tile_count)..]) == header.checksum, "its header")?;
+        let Header { voxel, turn, corner, slots, .. } = header;
+        let slot_count = slots.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
+        let is_turn = (turn[0] * turn[0] + turn[1] * turn[1] - 1.0).abs() < 1e-9;
+        let is_placed = (1e-9..1e9).contains(&voxel) && corner.iter().all(|part| part.abs() < 1e15);
+        ensure(is_turn && is_placed && (1..=MOST_SLOTS).contains(&slot_count), "its grid")?;
+
+        let directory: Vec<DirectoryEntry> = take(bytes, header.tile_count)?;
+        let mut tome = Self {
+            space: Space { voxel, turn, corner, slots },
+            checksum: header.checksum,
+            objects: take(bytes, header.object_count)?,
+            gates: take(bytes, header.gate_count)?,
+            sheets: take(bytes, header.sheet_count)?,
+            names: String::from_utf8(take(bytes, header.name_bytes)?).map_err(|_| Error::Damaged("its names"))?,
+            loose_objects: Vec::new(),
+            entries: Vec::new(),
+            cell_count: 0,
+            entry_of_slot: vec![NO_TILE; slot_count as usize],
+        };
+        tome.list_tiles(directory, header.header_bytes)?;
+        tome.check_objects()?;
+        Ok(tome)
+    }
+
+    /// Reads and checks the bytes that [`TileInfo::bytes`] names. On an error the tome is unchanged.
+    pub fn load_tile(&mut self, index: usize, bytes: &[u8]) -> Result<(), Error> {
+        let record = self.entries.get(index).ok_or(Error::BadArgument("there is no tile of that index"))?.record;
+        let bytes = bytes.get(..record.length as usize).ok_or(Error::CutShort)?;
+        ensure(format::checksum(bytes) == record.checksum, "a tile")?;
+        let beside = |step| self.entry_at(self.space.slot_at(self.space.place_of(record.slot) + step)?);
+        let cells = STEPS.map(|step| beside(step).map_or(0, |entry| entry.record.cell_count));
+        self.entries[index].tile = Some(Tile::read(
+            bytes,
+            &Counts { cells, objects: self.objects.len(), gates: self.gates.len() + self.sheets.len() },
+        )?);
+        Ok(())
+    }
+
+    /// Frees a tile, if it is loaded. Its objects are still reported.
+    pub fn drop_tile(&mut self, index: usize) {
+        self.entries.get_mut(index).into_iter().for_each(|entry| entry.tile = None);
+    }
+
+    /// How many tiles the file has.
+    pub fn tile_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Where a tile is.
+    pub fn tile_info(&self, index: usize) -> Option<TileInfo> {
+        let DirectoryEntry { offset, length, slot, .. } = self.entries.get(index)?.record;
+        let corner = self.space.slot_corner(slot);
+        let bounds = self.space.world_bounds([0, TILE_SIDE].map(|reach| corner.map(|low| f64::from(low + reach))));
+        Some(TileInfo { bytes: offset..offset + u64::from(length), bounds, corner })
+    }
+
+    /// A tile, if it is loaded.
+    pub fn tile(&self, index: usize) -> Option<&Tile> {
+        self.entries.get(index)?.tile.as_ref()
+    }
+
+    /// How many objects there are, counting each cluster and instance.
+    pub fn object_count(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// An object by its index.
+    pub fn object(&self, index: usize) -> Option<Object<'_>> {
+        let &ObjectRecord { id, part, name, bounds, .. } = self.objects.get(index)?;
+        let bounds = self.space.world_bounds(bounds.map(|corner| corner.map(f64::from)));
+        Some(Object { id, part: (part != format::WHOLE).then_some(part), name: self.name(name)?, bounds })
+    }
+
+    /// How many gates there are.
+    pub fn gate_count(&self) -> usize {
+        self.gates.len()
+    }
+
+    /// A gate by its index, which is also its place in a query's `closed_gates`.
+    pub fn gate(&self, index: usize) -> Option<Gate<'_>> {
+        let &GateRecord { id, name } = self.gates.get(index)?;
+        Some(Gate { id, name: self.name(name)? })
+    }
+
+    /// How its grid lies in the world.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    #[inline]
+    pub(crate) fn entry_at(&self, slot: u32) -> Option<&Entry> {
+        self.entries.get(self.entry_of_slot[slot as usize] as usize)
+    }
+
+    pub(crate) fn slot_count(&self) -> usize {
+        self.entry_of_slot.len()
+    }
+
+    fn name(&self, [start, length]: [u32; 2]) -> Option<&str> {
+        self.names.get(start as usize..)?.get(..length as usize)
+    }
+
+    fn list_tiles(&mut self, directory: Vec<DirectoryEntry>, header_bytes: u32) -> Result<(), Error> {
+        let (damaged, mut end) = (Error::Damaged("its directory"), u64::from(header_bytes));
+        for record in directory {
+            let slot =
+                self.entry_of_slot.get_mut(record.slot as usize).filter(|entry| **entry == NO_TILE).ok_or(damaged)?;
+            *slot = self.entries.len() as u32;
+            // Tiles follow one another, so no bytes can be made to count twice.
+            let fits = record.cell_count < u32::from(format::NO_CELL) && record.cell_count <= record.length / 20;
+            ensure(fits && record.offset == end, "its directory")?;
+            end += u64::from(record.length);
+            self.entries.push(Entry { record, first_cell: self.cell_count, tile: None });
+            self.cell_count =
+                self.cell_count.checked_add(record.cell_count).filter(|&count| count < 1 << 31).ok_or(damaged)?;
+        }
+        Ok(())
+    }
+
+    fn check_objects(&mut self) -> Result<(), Error> {
+        let holds = |object: &ObjectRecord| {
+            let [low, high] = object.bounds.map(|corner| DVec3::from(corner.map(f64::from)));
+            self.name(object.name).is_some() && low.is_finite() && high.is_finite() && low.cmple(high).all()
+        };
+        ensure(self.objects.iter().all(holds), "its objects")?;
+        ensure(self.gates.iter().all(|gate| self.name(gate.name).is_some()), "its gates")?;
+        let loose = (0..).zip(&self.objects).filter(|(_, object)| object.flags & ObjectRecord::LOOSE != 0);
+        self.loose_objects = loose.map(|(index, _)| index).collect();
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Cuts a tile as a k-d tree, on its walls. Doorways then lie between leaves and become portals, where a regular
+//! grid would swallow them.
+
+use super::block::Block;
+use super::voxels::{SIDE, Voxels, places};
+use crate::tune;
+
+/// Leaves times the regions in them must stay within 16 bits.
+const MOST_LEAVES: usize = 8192;
+
+pub enum Split {
+    Leaf(Block),
+    Cut { axis: usize, plane: i32, parts: Box<[Split; 2]> },
+}
+
+/// For each axis and plane, the faces between a solid and an empty voxel.
+type Transitions = [[u32; SIDE]; 3];
+
+impl Split {
+    pub fn of(solid: &Voxels) -> Self {
+        Self::within(Block::TILE, transitions(solid, Block::TILE), solid, &mut 1)
+    }
+
+    pub fn leaves(&self, leaves: &mut Vec<Block>) {
+        match self {
+            Self::Leaf(block) => leaves.push(*block),
+            Self::Cut { parts, .. } => parts.iter().for_each(|part| part.leaves(leaves)),
+        }
+    }
+
+    fn within(block: Block, counts: Transitions, solid: &Voxels, leaves: &mut usize) -> Self {
+        let Some((axis, plane)) = choose(block, &counts).filter(|_| *leaves < MOST_LEAVES) else {
+            return Self::Leaf(block);
+        };
+        *leaves += 1;
+        // Only the smaller part is counted; the other has the rest.
+        let blocks = block.cut(axis, plane);
+        let smaller = usize::from(blocks[1].volume() < blocks[0].volume());
+        let mut parts = [counts; 2];
+        parts[smaller] = transitions(solid, blocks[smaller]);
+        for other in (0..3).filter(|&other| other != axis) {
+            (0..SIDE).for_each(|at| parts[1 - smaller][other][at] -= parts[smaller][other][at]);
+        }
+        Self::Cut {
+            axis,
+            plane,
+            parts: Box::new([0, 1].map(|side| Self::within(blocks[side], parts[side], solid, leaves))),
+        }
+    }
+}
+
+/// The plane with the most wall; or, where walls are slanted or curved, the middle of a long box.
+fn choose(block: Block, counts: &Transitions) -> Option<(usize, i32)> {
+    let planes = || (0..3).flat_map(|axis| (block.low[axis] + 1..block.high[axis]).map(move |plane| (axis, plane)));
+    let count = |&(axis, plane): &(usize, i32)| counts[axis][plane as usize];
+    let wall = planes().max_by_key(count).filter(|plane| count(plane) >= tune(0));
+    let longest = block.size().max_position();
+    let is_crowded =
+        || block.size()[longest] > tune(1) as i32 && planes().map(|plane| count(&plane)).sum::<u32>() >= tune(2);
+    wall.or_else(|| is_crowded().then(|| (longest, block.low[longest].midpoint(block.high[longest]))))
+}
+
+/// Counts only the planes inside the block.
+fn transitions(solid: &Voxels, block: Block) -> Transitions {
+    let (mut counts, mask) = ([[0; SIDE]; 3], block.mask());
+    let (first_y, first_z) = (block.low.y as usize, block.low.z as usize);
+    for z in first_z..block.high.z as usize {
+        for y in first_y..block.high.y as usize {
+            let row = solid.row(y, z);
+            places((row ^ row << 1) & mask & mask << 1).for_each(|x| counts[0][x] += 1);
+            for (axis, plane, before) in
+                [(1, y, solid.row((y.max(first_y + 1)) - 1, z)), (2, z, solid.row(y, z.max(first_z + 1) - 1))]
+            {
+                if (row ^ before) & mask != 0 {
+                    counts[axis][plane] += ((row ^ before) & mask).count_ones();
+                }
+            }
+        }
+    }
+    counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tile::voxels::bits;
+
+    #[test]
+    fn cuts_land_on_both_faces_of_a_wall_and_open_air_is_not_cut() {
+        let mut solid = Voxels::default();
+        assert!(matches!(Split::of(&solid), Split::Leaf(Block::TILE)));
+        Block::TILE.rows().filter(|&(y, z)| y > 20 || z > 10).for_each(|(y, z)| *solid.row_mut(y, z) = bits(37, 39));
+        let mut leaves = Vec::new();
+        Split::of(&solid).leaves(&mut leaves);
+        assert_eq!(
+            leaves.iter().map(|leaf| (leaf.low.x, leaf.high.x)).collect::<Vec<_>>(),
+            [(0, 37), (37, 39), (39, 128)]
+        );
+    }
+}
