@@ -59,18 +59,6 @@ pub const LIMITS: &[Limit] = &[
     Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
 ];
 
-const BYTE_UNITS: [(&str, u64); 9] = [
-    ("B", 1),
-    ("kB", 1_000),
-    ("MB", 1_000_000),
-    ("GB", 1_000_000_000),
-    ("TB", 1_000_000_000_000),
-    ("KiB", 1 << 10),
-    ("MiB", 1 << 20),
-    ("GiB", 1 << 30),
-    ("TiB", 1 << 40),
-];
-
 impl Limit {
     /// The amount that a budget allows, or how to write one.
     pub fn parse(&self, value: &Value) -> Result<u64, String> {
@@ -78,7 +66,7 @@ impl Limit {
             _ if matches!(self.unit, Unit::Forbidden(..)) => value.as_bool().map(|on| if on { 0 } else { u64::MAX }),
             Value::Integer(amount) => u64::try_from(*amount).ok(),
             Value::Float(amount) if *amount >= 0.0 && amount.fract() == 0.0 => Some(*amount as u64),
-            Value::String(size) if self.unit == Unit::Bytes => parse_size(size),
+            Value::String(size) if self.unit == Unit::Bytes => bakehouse_command::values::bytes(size).ok(),
             _ => None,
         };
         amount.ok_or_else(|| match self.unit {
@@ -104,34 +92,6 @@ impl Limit {
             }
             Unit::Bytes if amount < 1 << 10 => text::counted(amount as usize, "byte", "bytes"),
             Unit::Bytes => format!("{amount} bytes ({})", text::byte_size(amount)),
-        }
-    }
-}
-
-/// In integers, as "4.35 MB" in floating point comes out a byte short.
-fn parse_size(size: &str) -> Option<u64> {
-    let size = size.trim();
-    let (number, unit) = size.split_at(size.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(size.len()));
-    let unit = if unit.is_empty() { "B" } else { unit.trim_start() };
-    let (_, unit_bytes) = BYTE_UNITS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-    let divisor = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
-    (digits.checked_mul(unit_bytes.into())? / divisor).try_into().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_are_exact() {
-        for (size, bytes) in [("2 MiB", 2_097_152), ("4.35 MB", 4_350_000), ("1.5kib", 1536), (" 12 ", 12), ("0 B", 0)]
-        {
-            assert_eq!(parse_size(size), Some(bytes), "{size}");
-        }
-        for size in ["", "MB", "2 M", "-1 B", "1,5 MB", "1.2.3 kB", "99999999999 TiB"] {
-            assert_eq!(parse_size(size), None, "{size}");
         }
     }
 }

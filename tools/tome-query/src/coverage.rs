@@ -90,7 +90,12 @@ impl Coverage {
     #[inline]
     pub fn rectangle(&self) -> [u32; 4] {
         let (first, last) = (self.used.trailing_zeros(), u32::BITS - self.used.leading_zeros());
-        [self.columns.trailing_zeros(), Row::BITS - self.columns.leading_zeros(), first * BAND as u32, last * BAND as u32]
+        [
+            self.columns.trailing_zeros(),
+            Row::BITS - self.columns.leading_zeros(),
+            first * BAND as u32,
+            last * BAND as u32,
+        ]
     }
 
     #[inline(always)]

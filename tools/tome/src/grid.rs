@@ -16,7 +16,6 @@ const MARGIN: f64 = 3.0;
 /// Tiles start this many voxels below round numbers, so that a floor or wall at one lies within a single voxel.
 const TILE_OFFSET: f64 = 16.5;
 const MOST_TILES: usize = 200_000;
-const ANGLE_BINS: usize = 360;
 
 /// A level in grid coordinates.
 pub struct Grid {
@@ -138,25 +137,10 @@ pub fn in_grid(level: &Level, space: &Space, position: Vec3) -> DVec3 {
     space.to_grid((level.origin + position.as_dvec3()).into()).into()
 }
 
-/// The turn, in degrees, that lines the grid up with most of the level's walls. A slanted wall takes far more cells
-/// than a straight one, and hides less. It is the commonest angle, not the mean, so that an edit leaves it alone.
+/// The turn that lines the grid up with most walls. A slanted wall takes far more cells, and hides less.
 pub fn wall_angle(level: &Level) -> f64 {
-    let wall = |triangle: usize| {
-        let normal = level.mesh.area_normal(triangle).as_dvec3();
-        let angle = || (libm::atan2(-normal.z, normal.x).to_degrees() * 100.0).round().rem_euclid(9000.0) as usize;
-        (normal.y.abs() < 0.1 * normal.length()).then(|| (angle(), normal.length()))
-    };
-    let mut areas = vec![0.0; 9000];
     let hiding = (0..level.surfaces.len()).filter(|&triangle| level.surfaces[triangle].blocks != Blocks::Never);
-    hiding.filter_map(wall).for_each(|(hundredths, area)| areas[hundredths] += area);
-    let reach = areas.len() / ANGLE_BINS;
-    let around = |centre: usize| (centre + 9000 - reach..=centre + 9000 + reach).map(|at| at % 9000);
-    let near = |centre: usize| around(centre).map(|at| areas[at]).sum::<f64>();
-    let best = (0..9000).step_by(reach).fold(0, |best, centre| if near(centre) > near(best) { centre } else { best });
-    if near(best) <= 1.5 * near(0) || near(best) < 0.1 * areas.iter().sum::<f64>() {
-        return 0.0;
-    }
-    around(best).fold(best, |best, at| if areas[at] > areas[best] { at } else { best }) as f64 / 100.0
+    bakehouse_geometry::wall_angle(hiding.map(|triangle| level.mesh.area_normal(triangle)))
 }
 
 /// False only if a plane through the triangle, or one along an edge and an axis, parts it from a cube about the origin.

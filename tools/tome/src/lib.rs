@@ -10,7 +10,6 @@ mod level;
 mod link;
 mod preview;
 mod reference;
-mod sets;
 mod tile;
 mod verify;
 mod write;
@@ -100,11 +99,4 @@ pub fn bake(
     let (triangles, occluder_triangles) =
         (level.surfaces.len(), (0..level.surfaces.len()).filter(|&at| hides(at)).count());
     Ok((file, Report { triangles, occluder_triangles, voxel_m: level.voxel, grid_angle_degrees: angle, ..report }))
-}
-
-fn tune(index: usize) -> u32 {
-    static VALUES: std::sync::LazyLock<Vec<u32>> = std::sync::LazyLock::new(|| {
-        std::env::var("TUNE").unwrap_or("512,32,1000,75,16,8,0".into()).split(',').map(|it| it.parse().unwrap()).collect()
-    });
-    VALUES[index]
 }

@@ -1,5 +1,17 @@
 //! Parsers for option values. None of them accepts NaN or infinity.
 
+const BYTE_UNITS: [(&str, u64); 9] = [
+    ("B", 1),
+    ("kB", 1_000),
+    ("MB", 1_000_000),
+    ("GB", 1_000_000_000),
+    ("TB", 1_000_000_000_000),
+    ("KiB", 1 << 10),
+    ("MiB", 1 << 20),
+    ("GiB", 1 << 30),
+    ("TiB", 1 << 40),
+];
+
 /// Any finite number.
 pub fn number(text: &str) -> Result<f64, String> {
     text.trim().parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| "expected a number".to_owned())
@@ -29,6 +41,23 @@ pub fn point(text: &str) -> Result<[f64; 3], String> {
     numbers.ok().and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| "expected three numbers: X,Y,Z".to_owned())
 }
 
+/// A number of bytes, or a size such as `2 MiB`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    parse_size(text).ok_or_else(|| "expected a number of bytes, or a size such as 2MiB or 1.5MB".to_owned())
+}
+
+/// In integers, as "4.35 MB" in floating point comes out a byte short.
+fn parse_size(size: &str) -> Option<u64> {
+    let size = size.trim();
+    let (number, unit) = size.split_at(size.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(size.len()));
+    let unit = if unit.is_empty() { "B" } else { unit.trim_start() };
+    let (_, unit_bytes) = BYTE_UNITS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+    let divisor = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
+    (digits.checked_mul(unit_bytes.into())? / divisor).try_into().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -38,5 +67,16 @@ mod tests {
         assert!(number("nan").is_err() && positive("inf").is_err() && positive("0").is_err());
         assert!(between(0.0, 1.0)("1.5").is_err() && point("1,2").is_err());
         assert_eq!(point("-1, 2,3.5"), Ok([-1.0, 2.0, 3.5]));
+    }
+
+    #[test]
+    fn sizes_are_exact() {
+        for (size, bytes) in [("2 MiB", 2_097_152), ("4.35 MB", 4_350_000), ("1.5kib", 1536), (" 12 ", 12), ("0 B", 0)]
+        {
+            assert_eq!(parse_size(size), Some(bytes), "{size}");
+        }
+        for size in ["", "MB", "2 M", "-1 B", "1,5 MB", "1.2.3 kB", "99999999999 TiB"] {
+            assert_eq!(parse_size(size), None, "{size}");
+        }
     }
 }

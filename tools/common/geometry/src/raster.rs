@@ -20,6 +20,11 @@ pub struct DepthImage {
 impl DepthImage {
     /// Draws a mesh. An orthographic view also shows what lies behind its origin, at negative depths.
     pub fn draw(mesh: &Mesh, view: &View) -> Self {
+        Self::draw_some(mesh, view, |_| true)
+    }
+
+    /// Draws the triangles that `is_drawn` agrees to.
+    pub fn draw_some(mesh: &Mesh, view: &View, is_drawn: impl Fn(usize) -> bool) -> Self {
         let pixels = view.width * view.height;
         let mut image = Self { depths: vec![f32::INFINITY; pixels + LANES], triangles: vec![0; pixels + LANES] };
         let relative: Vec<Vec3> = mesh.positions.iter().map(|&position| view.relative(position)).collect();
@@ -29,7 +34,7 @@ impl DepthImage {
         let project = |point: Vec3| view.pixel(point).extend(if view.perspective { -1.0 / point.z } else { point.z });
         let projected: Vec<Vec3> = relative.iter().map(|&point| project(point)).collect();
 
-        for (triangle, corners) in mesh.triangles.iter().enumerate() {
+        for (triangle, corners) in mesh.triangles.iter().enumerate().filter(|(triangle, _)| is_drawn(*triangle)) {
             let corners = corners.map(|corner| corner as usize);
             if corners.iter().all(|&corner| relative[corner].z >= near) {
                 image.fill(view, corners.map(|corner| projected[corner]), triangle as u32);

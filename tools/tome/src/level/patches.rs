@@ -81,7 +81,7 @@ fn weld(level: &Level) -> Vec<u32> {
 
 /// For each vertex, the lowest that triangles join it to.
 fn connect(vertices: usize, triangles: impl Iterator<Item = [u32; 3]>) -> Vec<u32> {
-    let mut sets = crate::sets::Sets::new(vertices);
+    let mut sets = bakehouse_geometry::Sets::new(vertices);
     for [a, b, c] in triangles {
         sets.join(a, b);
         sets.join(a, c);

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use bakehouse_scene::model::{Model, Node};
-use glob::{MatchOptions, Pattern};
 use serde_json::Value;
 
 /// Node names, with `*` and `?` as wildcards. A role also holds for everything below a node.
@@ -61,17 +60,9 @@ pub fn assign(model: &Model, patterns: &Patterns, warnings: &mut Vec<String>) ->
 }
 
 fn matches(model: &Model, patterns: &[String], warnings: &mut Vec<String>) -> Result<Vec<bool>> {
-    let (mut matched, options) =
-        (vec![false; model.nodes.len()], MatchOptions { case_sensitive: false, ..MatchOptions::new() });
+    let mut matched = vec![false; model.nodes.len()];
     for written in patterns {
-        // Brackets are common in node names, so they stand for themselves.
-        let mut plain = written.replace('[', "[[]");
-        while plain.contains("**") {
-            plain = plain.replace("**", "*");
-        }
-        let pattern = Pattern::new(&plain)?;
-        let found: Vec<usize> =
-            (0..matched.len()).filter(|&node| pattern.matches_with(&model.nodes[node].name, options)).collect();
+        let found = model.nodes_named(written)?;
         if found.is_empty() {
             warnings.push(format!("no node's name matches `{written}`"));
         }

@@ -7,8 +7,16 @@ use glam::IVec3;
 
 use super::openings::Openings;
 use super::regions::Region;
-use crate::sets::Sets;
-use crate::tune;
+use bakehouse_geometry::Sets;
+
+/// Regions merge when this share of their cross-section is open.
+const LEAST_OPENNESS: f32 = 0.7;
+/// A region is a sliver beside one that has this many times its voxels.
+const SLIVER_RATIO: i32 = 16;
+/// A region with fewer voxels is a nook, and not worth a cell.
+const NOOK_VOXELS: i32 = 400;
+/// How much a sliver or a nook may enlarge its neighbour's box.
+const MOST_GROWTH: f32 = 1.15;
 
 pub struct Cells {
     pub cells: Vec<Region>,
@@ -24,7 +32,7 @@ pub fn merge(mut regions: Vec<Region>, openings: &Openings) -> Cells {
     }
     let mut sets = Sets::new(regions.len());
     // The clearest cases go first, so that a poor merge does not spoil a good one.
-    for least_openness in [0.97, 0.85, tune(3) as f32 / 100.0] {
+    for least_openness in [0.97, 0.85, LEAST_OPENNESS] {
         let mut pending: Vec<usize> = (0..regions.len()).rev().collect();
         while let Some(a) = pending.pop() {
             let scored = links[a].iter().map(|(&b, &areas)| (openness(&regions[a], &regions[b], areas), b));
@@ -62,10 +70,16 @@ fn openness(a: &Region, b: &Region, areas: IVec3) -> f32 {
     let (small, large) = if a.volume < b.volume { (a, b) } else { (b, a) };
     let (both, share) =
         (a.block.union(b.block), |sections: IVec3| (areas.as_vec3() / sections.as_vec3()).max_element());
-    let is_sliver =
-        small.volume * tune(4) as i32 <= large.volume && both.volume() as f32 <= large.block.volume() as f32 * 1.15;
-    if small.volume < tune(6) as i32 && both.volume() as f32 <= (large.block.volume() as f32 * 1.15).max(tune(6) as f32 * 4.0) { return share(both.sections()).max(tune(3) as f32 / 100.0 + 0.01 * share(small.block.sections())); }
-    share(both.sections()).max(if is_sliver { share(small.block.sections()).min(0.84) } else { 0.0 })
+    let room = large.block.volume() as f32 * MOST_GROWTH;
+    let least = if small.volume < NOOK_VOXELS && both.volume() as f32 <= room.max(4.0 * NOOK_VOXELS as f32) {
+        // Nooks go last, each to the neighbour that it is most open to.
+        LEAST_OPENNESS + 0.01 * share(small.block.sections())
+    } else if small.volume * SLIVER_RATIO <= large.volume && both.volume() as f32 <= room {
+        share(small.block.sections()).min(0.84)
+    } else {
+        0.0
+    };
+    share(both.sections()).max(least)
 }
 
 #[cfg(test)]

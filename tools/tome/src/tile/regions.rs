@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::openings::axes_along;
 use super::voxels::{Row, SIDE, Voxels, runs};
-use crate::sets::Sets;
+use bakehouse_geometry::Sets;
 
 /// The label of a solid voxel.
 pub const SOLID: u16 = u16::MAX;

@@ -3,10 +3,14 @@
 
 use super::block::Block;
 use super::voxels::{SIDE, Voxels, places};
-use crate::tune;
 
 /// Leaves times the regions in them must stay within 16 bits.
 const MOST_LEAVES: usize = 8192;
+/// A plane with this many faces between solid and empty is a wall.
+const WALL_FACES: u32 = 1024;
+/// A box that is longer than this, in voxels, is halved if it holds [`CROWDED_FACES`] though no wall.
+const LONG_BOX: i32 = 48;
+const CROWDED_FACES: u32 = 2000;
 
 pub enum Split {
     Leaf(Block),
@@ -53,10 +57,10 @@ impl Split {
 fn choose(block: Block, counts: &Transitions) -> Option<(usize, i32)> {
     let planes = || (0..3).flat_map(|axis| (block.low[axis] + 1..block.high[axis]).map(move |plane| (axis, plane)));
     let count = |&(axis, plane): &(usize, i32)| counts[axis][plane as usize];
-    let wall = planes().max_by_key(count).filter(|plane| count(plane) >= tune(0));
+    let wall = planes().max_by_key(count).filter(|plane| count(plane) >= WALL_FACES);
     let longest = block.size().max_position();
     let is_crowded =
-        || block.size()[longest] > tune(1) as i32 && planes().map(|plane| count(&plane)).sum::<u32>() >= tune(2);
+        || block.size()[longest] > LONG_BOX && planes().map(|plane| count(&plane)).sum::<u32>() >= CROWDED_FACES;
     wall.or_else(|| is_crowded().then(|| (longest, block.low[longest].midpoint(block.high[longest]))))
 }
 

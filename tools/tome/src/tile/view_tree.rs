@@ -7,7 +7,6 @@ use super::block::Block;
 use super::merge::Cells;
 use super::regions::{Labels, SOLID};
 use super::split::Split;
-use crate::tune;
 
 /// The most cells that are listed together without need.
 const LONGEST_LIST: usize = 12;
@@ -16,6 +15,9 @@ enum Node {
     Leaf(Vec<u16>),
     Cut { axis: usize, plane: i32, parts: Box<[Node; 2]> },
 }
+
+/// In voxels.
+const SMALLEST_LEAF: i32 = 8;
 
 pub struct Builder<'a> {
     pub labels: &'a Labels,
@@ -55,7 +57,7 @@ impl Builder<'_> {
 
     fn refine(&self, block: Block, cells: Vec<u16>) -> Node {
         let axis = block.size().max_position();
-        if block.size()[axis] <= tune(5) as i32 || self.needs_no_cut(block, &cells) {
+        if block.size()[axis] <= SMALLEST_LEAF || self.needs_no_cut(block, &cells) {
             return Node::Leaf(cells);
         }
         let plane = block.low[axis].midpoint(block.high[axis]);

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use bakehouse_command::Inputs;
 use glam::{DMat4, Vec3};
+use glob::{MatchOptions, Pattern};
 
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
@@ -178,6 +179,17 @@ impl Model {
     /// A node, then its parent, and so on to the top.
     pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
+    /// The nodes whose names match a pattern with `*` and `?`, in either case.
+    pub fn nodes_named(&self, pattern: &str) -> Result<Vec<usize>> {
+        // Brackets are common in node names, so they stand for themselves.
+        let mut plain = pattern.replace('[', "[[]");
+        while plain.contains("**") {
+            plain = plain.replace("**", "*");
+        }
+        let (pattern, options) = (Pattern::new(&plain)?, MatchOptions { case_sensitive: false, ..MatchOptions::new() });
+        Ok((0..self.nodes.len()).filter(|&node| pattern.matches_with(&self.nodes[node].name, options)).collect())
     }
 
     /// Readers give a primitive without a material the index just past the file's own.

@@ -7,6 +7,7 @@ pub struct Sets {
 }
 
 impl Sets {
+    /// So many numbers, each in a group of its own.
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count as u32).collect() }
     }
@@ -18,6 +19,7 @@ impl Sets {
         self.parents.len() as u32 - 1
     }
 
+    /// Makes one group of these two numbers' groups.
     #[inline]
     pub fn join(&mut self, a: u32, b: u32) {
         let (a, b) = (self.root(a), self.root(b));
