@@ -32,10 +32,11 @@ conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python conformance/textures.py $(BIN) $(TARGET)/conformance/textures
 	node conformance/run.js baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
-bench: tools $(VENV)/installed
+bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python bench/rays/run.py
 	$(VENV)/bin/python bench/fluid.py $(BIN)
 	$(VENV)/bin/python bench/tome.py $(BIN)
+	$(VENV)/bin/python bench/impostor.py $(BIN)
 	$(VENV)/bin/python bench/mips.py $(BIN)
 
 dist: tools

@@ -32,7 +32,7 @@ def main() -> None:
     for blocks in (8, 25):
         with tempfile.TemporaryDirectory() as name:
             level, tome, tiles, cameras = (Path(name, file) for file in ("town.glb", "town.tome", "tiles", "cameras.json"))
-            make = [sys.executable, str(ROOT / "assets-src/level/make_town.py"), str(level), "--blocks", str(blocks)]
+            make = [sys.executable, str(ROOT / "assets-src/make_town.py"), str(level), "--blocks", str(blocks)]
             bake = [program, level, "-o", tome, "--smallest-hole", 1, "--tile-cache", tiles]
             for label, edit in (("in full", []), ("after one edit", ["--edited"])):
                 subprocess.run(make + edit, check=True)

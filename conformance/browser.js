@@ -28,6 +28,7 @@ export async function withPage(made, work) {
     textures: resolve(made.textures),
     sources: join(HERE, "../assets-src"),
     page: join(HERE, "page"),
+    shaders: join(HERE, "../shaders"),
     three: join(HERE, "node_modules/three"),
   };
   const args = ["--enable-unsafe-swiftshader", "--disable-quic", "--disable-background-networking"];

@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["*.js"], languageOptions: { globals: globals.node } },
-  { files: ["page/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["conformance/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["conformance/page/*.js", "shaders/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -5,6 +5,7 @@ import { mkdir } from "node:fs/promises";
 
 import { withPage } from "./browser.js";
 import { checkFlood } from "./flood.js";
+import { checkImpostors } from "./impostors.js";
 import { checkTextures } from "./textures.js";
 import { validateAll } from "./validate.js";
 
@@ -13,5 +14,6 @@ await mkdir(pictures, { recursive: true });
 await validateAll(baked);
 await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
+  await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);
 });

@@ -1,6 +1,6 @@
 //! The project's own rules and budgets, on its samples.
 
-#![cfg(all(feature = "check", feature = "fluid", feature = "mips", feature = "rules", feature = "tome"))]
+#![cfg(feature = "default")]
 
 mod support;
 
@@ -14,6 +14,7 @@ use support::{Project, repository_file};
 const OUTPUTS: &[(&str, u64, &str, &str)] = &[
     ("bake-fluid", 1, "baked/flood/flood.glb", "369319174508a0a2"),
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "65896d485c2d4971"),
+    ("bake-impostor", 1, "baked/district/district.glb", "0"),
     ("bake-mips", 1, "froth.ktx2", "0"),
     ("bake-mips", 1, "fern.ktx2", "0"),
     ("bake-tome", 1, "baked/level/town.tome", "0"),

@@ -1,11 +1,8 @@
 // Loads KTX2 files with three.js's own loader, and reads their levels back from the GPU.
 
 import * as THREE from "three";
-import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
 
-import { renderer } from "./stage.js";
-
-const loader = new KTX2Loader().setTranscoderPath("/three/examples/jsm/libs/basis/").detectSupport(renderer);
+import { ktx2, renderer } from "./stage.js";
 
 /**
  * Fills the viewport with one level. The GPU undoes sRGB only if the file is tagged so, and this always redoes it.
@@ -38,7 +35,7 @@ function draw(texture, level, forEyes) {
  * @param {string} reference The uncompressed levels' address, up to their numbers.
  */
 export async function levelErrors(url, reference) {
-  const texture = await loader.loadAsync(url);
+  const texture = await ktx2.loadAsync(url);
   const errors = [];
   for (const [level, { width, height }] of texture.mipmaps.entries()) {
     const meant = new Uint8Array(await (await fetch(`${reference}_${level}.rgba`)).arrayBuffer());
@@ -59,7 +56,7 @@ export async function levelErrors(url, reference) {
  * @param {string[]} urls
  */
 export async function show(urls) {
-  const textures = await Promise.all(urls.map((url) => loader.loadAsync(url)));
+  const textures = await Promise.all(urls.map((url) => ktx2.loadAsync(url)));
   const side = Math.floor(Math.min(innerWidth / 6, innerHeight / urls.length));
   renderer.setClearColor(0x203040);
   renderer.clear();

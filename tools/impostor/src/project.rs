@@ -12,7 +12,7 @@ use crate::atlas::Placement;
 use crate::charts::{Chart, extent};
 use crate::draft::Shape;
 use crate::patch::{Patch, Texel, bytes, srgb_bytes};
-use crate::proxy::{facing, tune};
+use crate::proxy::facing;
 use crate::source::{Source, Surface};
 
 /// Rays for a texel whose first few disagree.
@@ -20,6 +20,8 @@ const MOST_RAYS: usize = 12;
 const FEWEST_RAYS: usize = 3;
 /// Surfaces this near the proxy, as a share of the diagonal, are taken to lie on it.
 const NEAR: f32 = 0.012;
+/// How far outside the proxy a ray starts, likewise.
+const REACH: f32 = 0.08;
 
 pub struct Projector<'a> {
     source: &'a Source,
@@ -103,16 +105,15 @@ impl<'a> Projector<'a> {
 
     /// Adds what a viewer sees through a point, unless something else hides the point from them.
     fn look(&self, face: &Face, point: Vec3, outward: Vec3, tally: &mut Tally) {
-        let reach = tune(9);
-        let start = point + outward * reach;
+        let start = point + outward * REACH;
         let hit = self.source.seen(&Ray::new(start, -outward));
-        let behind = hit.map_or(f32::INFINITY, |hit| hit.distance - reach);
+        let behind = hit.map_or(f32::INFINITY, |hit| hit.distance - REACH);
         let leaves_proxy = |direction: Vec3, far: f32| {
             self.proxy.is_blocked_where(&Ray { origin: point + face.normal * 1e-5, direction, near: 0.0, far }, |hit| {
                 !hit.front
             })
         };
-        if behind.abs() > NEAR * 0.5 && leaves_proxy(outward, reach) {
+        if behind.abs() > NEAR * 0.5 && leaves_proxy(outward, REACH) {
             return;
         }
         // Through a hole a viewer sees what lies beyond the proxy's far side, and nothing of its inside.
@@ -155,11 +156,11 @@ impl Face {
         let viewer = |ray: usize| {
             // Rings of three, spread evenly over the face's picture, so that each ring alone leans to no side.
             let (ring, third) = (ray / 3, (ray % 3) as f32 / 3.0);
-            let lean = [0.375, 0.125, 0.875, 0.625][ring] * tune(7);
+            let lean = [0.375, 0.125, 0.875, 0.625][ring];
             let local = facing((third + [0.25, 0.083, 0.167, 0.0][ring]) * std::f32::consts::TAU, (1.0 - lean).sqrt());
             let outward = frame * Vec3::new(local.x, local.z, local.y);
             // Viewers stand on the horizon or above it, and only see an underside from below.
-            let raised = outward.with_y(outward.y.max(-outward.y * tune(8))).normalize_or(normal);
+            let raised = outward.with_y(outward.y.max(-outward.y * 0.5)).normalize_or(normal);
             if raised.dot(normal) > 0.2 && normal.y > -0.7 { raised } else { outward }
         };
         Self {

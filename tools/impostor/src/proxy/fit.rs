@@ -10,17 +10,25 @@ use rayon::prelude::*;
 use super::quadric::Quadric;
 use super::sight::{Faces, Sight, neighbours};
 use super::survey::{Shot, Survey};
-use super::tune;
 
 /// Depths are compared at every so many pixels each way.
 const STRIDE: usize = 2;
+const ROUNDS: usize = 6;
+/// A pixel of silhouette pulls as hard as this many pixels of face.
+const RIM_WEIGHT: f32 = 12.0;
+/// Vertices go past their best place, since their neighbours hold them back.
+const OVERSHOOT: f32 = 1.3;
+/// Holds a vertex where it is along the directions that nothing pulls in.
+const SLACK: f64 = 0.02;
+/// Depths weigh by their distance, not its square, down to this many pixels.
+const LEAST_GAP_PIXELS: f32 = 0.3;
 /// Vertices that would move less than this many pixels are where they belong, but for the pictures' coarseness.
 const SETTLED_PIXELS: f32 = 0.2;
 
 pub fn fit(mesh: &mut Mesh, survey: &Survey) {
     *mesh = super::compact(mesh);
     let (start, neighbours) = (mesh.positions.clone(), neighbours(mesh));
-    for _ in 0..tune(2) as usize {
+    for _ in 0..ROUNDS {
         let faces = Faces::new(mesh, &neighbours);
         let pulls = |shot: &Shot| {
             let (sight, mut pulls) = (faces.seen(&shot.view), vec![Quadric::default(); start.len()]);
@@ -32,7 +40,7 @@ pub fn fit(mesh: &mut Mesh, survey: &Survey) {
         for (vertex, position) in mesh.positions.iter_mut().enumerate() {
             let mut all = Quadric::default();
             pulls.iter().for_each(|shot| all += shot[vertex]);
-            let step = (all.best_near(*position, f64::from(tune(5))) - *position) * tune(4);
+            let step = (all.best_near(*position, SLACK) - *position) * OVERSHOOT;
             *position += step.clamp_length_max(survey.pixel);
         }
     }
@@ -59,7 +67,7 @@ fn pull_to_depths(faces: &Faces, sight: &Sight, shot: &Shot, pixel: f32, pulls: 
         let Some(shares) = barycentrics(corners, Vec2::new(x as f32, y as f32)) else { continue };
         let off = gap * faces.normals[triangle].dot(shot.view.forward) / pixel;
         // What lies far along the ray is another part of the building.
-        let weight = (STRIDE * STRIDE) as f32 / (off.abs().max(tune(6)) * (1.0 + (gap / pixel) * (gap / pixel) / 64.0));
+        let weight = (STRIDE * STRIDE) as f32 / (off.abs().max(LEAST_GAP_PIXELS) * (1.0 + (gap / pixel) * (gap / pixel) / 64.0));
         (0..3).for_each(|corner| sums[triangle][corner] += Vec2::new(1.0, off * pixel) * weight * shares[corner]);
     }
     for ((corners, sums), &normal) in faces.mesh.triangles.iter().zip(sums).zip(&faces.normals) {
@@ -73,7 +81,7 @@ fn pull_to_depths(faces: &Faces, sight: &Sight, shot: &Shot, pixel: f32, pulls: 
 fn pull_to_outline(mesh: &Mesh, sight: &Sight, shot: &Shot, pixel: f32, pulls: &mut [Quadric]) {
     sight.rims(|rim| {
         let off = -shot.outline.at(rim.pixel);
-        let weight = tune(3) * rim.length / off.abs().max(0.5);
+        let weight = RIM_WEIGHT * rim.length / off.abs().max(0.5);
         for (vertex, share) in rim.ends.into_iter().zip([1.0 - rim.share, rim.share]) {
             pulls[vertex] +=
                 Quadric::plane(rim.outward, mesh.positions[vertex] + rim.outward * off * pixel, weight * share);

@@ -106,14 +106,3 @@ fn is_underside([a, b, c]: [Vec3; 3], pixel: f32) -> bool {
     let normal = (b - a).cross(c - a);
     a.y.max(b.y).max(c.y) < pixel && normal.y < -0.9 * normal.length()
 }
-
-pub fn tune(index: usize) -> f32 {
-    static VALUES: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        std::env::var("TUNE")
-            .unwrap_or("12,20,6,12,1.3,0.02,0.3,1,0.5,0.08".into())
-            .split(',')
-            .map(|it| it.parse().unwrap())
-            .collect()
-    });
-    VALUES[index]
-}

@@ -8,10 +8,12 @@ use bakehouse_geometry::Mesh;
 use glam::Vec3;
 
 use super::quadric::Quadric;
-use super::{is_underside, tune};
+use super::is_underside;
 
 /// Collapses that cost less than this, in pixels to the fourth, change nothing and are made whatever the budget.
 const FREE_COST: f64 = 2.0;
+/// For each square pixel that a collapse turns over.
+const FOLD_COST: f32 = 20.0;
 
 #[derive(Clone)]
 pub struct Simplifier {
@@ -121,7 +123,7 @@ impl Simplifier {
             let (before, after) = (normal(self.corners(triangle)), normal(moved));
             if before.dot(after) < 0.0 { after.length().min(before.length() * 4.0) } else { 0.0 }
         };
-        f64::from(self.fan(a).chain(self.fan(b)).map(folded_area).sum::<f32>() / (self.pixel * self.pixel) * tune(1))
+        f64::from(self.fan(a).chain(self.fan(b)).map(folded_area).sum::<f32>() / (self.pixel * self.pixel) * FOLD_COST)
     }
 
     fn collapse(&mut self, kept: u32, gone: u32, position: Vec3) {

@@ -7,14 +7,14 @@ use super::outline::Outline;
 use super::quadric::Quadric;
 use super::sight::{Faces, neighbours};
 use super::survey::{Survey, view_of};
-use super::tune;
 
+/// A pixel of silhouette counts for this many pixels of face.
+const RIM_WEIGHT: f32 = 12.0;
 /// What a face counts for though no view sees it, as a share of being seen face on by all.
 const UNSEEN_SHARE: f32 = 0.01;
 
 /// For each vertex, the cost of moving it: off its faces, and off the silhouettes that it lies on.
 pub fn quadrics(mesh: &Mesh, survey: &Survey) -> Vec<Quadric> {
-    let rim_weight = tune(0);
     let neighbours = neighbours(mesh);
     let (faces, mut quadrics) = (Faces::new(mesh, &neighbours), vec![Quadric::default(); mesh.positions.len()]);
     let unseen = UNSEEN_SHARE * survey.shots.len() as f32 * 0.5 / (survey.pixel * survey.pixel);
@@ -25,7 +25,7 @@ pub fn quadrics(mesh: &Mesh, survey: &Survey) -> Vec<Quadric> {
         sight.rims(|rim| {
             for (vertex, share) in rim.ends.into_iter().zip([1.0 - rim.share, rim.share]) {
                 quadrics[vertex] +=
-                    Quadric::plane(rim.outward, mesh.positions[vertex], rim_weight * rim.length * share);
+                    Quadric::plane(rim.outward, mesh.positions[vertex], RIM_WEIGHT * rim.length * share);
             }
         });
     }

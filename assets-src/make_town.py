@@ -1,34 +1,13 @@
 """Builds a town of streets, houses with rooms, and doors, as a GLB. With no options it writes the sample."""
 
 import argparse
-import json
-import math
 import random
-import struct
 from pathlib import Path
 from typing import Any
 
+from models import Glb, Triple, about_y, barrel, cube
+
 BLOCK, STREET, STOREY, WALL = 40.0, 10.0, 3.2, 0.2
-Triple = tuple[float, float, float]
-Shape = tuple[list[Triple], list[int]]
-
-
-def cube() -> Shape:
-    """One unit each way, standing on the origin."""
-    corners = [(x, y, z) for z in (-0.5, 0.5) for y in (0.0, 1.0) for x in (-0.5, 0.5)]
-    quads = [(1, 3, 7, 5), (0, 4, 6, 2), (0, 1, 5, 4), (2, 6, 7, 3), (0, 2, 3, 1), (4, 5, 7, 6)]
-    return corners, [corner for a, b, c, d in quads for corner in (a, b, c, a, c, d)]
-
-
-def barrel(rings: int = 5, sides: int = 12) -> Shape:
-    def point(ring: int, side: int) -> Triple:
-        height, angle = min(max(ring - 1, 0) / (rings - 1), 1), side * math.tau / sides
-        radius = 0.4 + 0.4 * height * (1 - height) if 0 < ring <= rings else 0
-        return radius * math.cos(angle), height, -radius * math.sin(angle)
-
-    cells = [(ring * sides + side, ring * sides + (side + 1) % sides) for ring in range(rings + 1) for side in range(sides)]
-    indices = [corner for a, b in cells for corner in (a, b, b + sides, a, b + sides, a + sides)]
-    return [point(ring, side) for ring in range(rings + 2) for side in range(sides)], indices
 
 
 class Town:
@@ -88,40 +67,19 @@ class Town:
             self.place("barrel", (x + dx, 0, z + dz), (0.6, 0.9, 0.6))
 
     def glb(self) -> bytes:
-        data, views, accessors = b"", [], []
-        for positions, indices in (cube(), barrel()):
-            columns = [struct.unpack(f"{len(it)}f", struct.pack(f"{len(it)}f", *it)) for it in zip(*positions, strict=True)]
-            limits = {"min": [min(it) for it in columns], "max": [max(it) for it in columns]}
-            for packed, accessor in (
-                (b"".join(struct.pack("<3f", *it) for it in positions), {"type": "VEC3", "count": len(positions)} | limits),
-                (struct.pack(f"<{len(indices)}I", *indices), {"type": "SCALAR", "count": len(indices), "componentType": 5125}),
-            ):
-                accessors.append({"bufferView": len(accessors), "componentType": 5126} | accessor)
-                views.append({"buffer": 0, "byteOffset": len(data), "byteLength": len(packed)})
-                data += packed
-        glass = {"alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [0.6, 0.8, 1, 0.3]}}
-        primitives = [{"attributes": {"POSITION": at}, "indices": at + 1, "material": kind} for at, kind in ((0, 0), (2, 0), (0, 1))]
-        rotation = [0, math.sin(self.turn / 2), 0, math.cos(self.turn / 2)]
-        document = {
-            "asset": {"version": "2.0"},
-            "scene": 0,
-            "scenes": [{"nodes": [len(self.nodes)]}],
-            "nodes": [*self.nodes, {"name": "town", "rotation": rotation, "children": list(range(len(self.nodes)))}],
-            "meshes": [{"primitives": [primitive]} for primitive in primitives],
-            "materials": [{"pbrMetallicRoughness": {"metallicFactor": 0}}, glass],
-            "accessors": accessors,
-            "bufferViews": views,
-            "buffers": [{"byteLength": len(data)}],
-        }
-        text = json.dumps(document, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
-        chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(data), b"BIN\0") + data
-        return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+        glb = Glb()
+        plain = glb.add("materials", {"pbrMetallicRoughness": {"metallicFactor": 0}})
+        tint = {"baseColorFactor": [0.6, 0.8, 1, 0.3]}
+        glass = glb.add("materials", {"alphaMode": "BLEND", "pbrMetallicRoughness": tint})
+        for part in ((cube(), plain), (barrel(), plain), (cube(), glass)):
+            glb.mesh(part)
+        pieces = [glb.add("nodes", node) for node in self.nodes]
+        return glb.finish([glb.add("nodes", {"name": "town", "rotation": about_y(self.turn), "children": pieces})])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", nargs="?", type=Path, default=Path(__file__).parent / "town.glb")
+    parser.add_argument("output", nargs="?", type=Path, default=Path(__file__).parent / "level/town.glb")
     parser.add_argument("--blocks", type=int, default=3, help="blocks each way, of 40 m")
     parser.add_argument("--edited", action="store_true", help="make one building taller")
     options = parser.parse_args()
