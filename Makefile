@@ -17,7 +17,7 @@ tools:
 	$(CARGO) build --release --locked
 
 test:
-	$(CARGO) test --locked
+	$(CARGO) test --release --locked
 
 lint: $(VENV)/installed $(NODE_TOOLS)
 	$(CARGO) fmt --all --check
@@ -42,7 +42,7 @@ bench: tools $(VENV)/installed $(NODE_TOOLS)
 dist: tools
 	mkdir -p $(TARGET)/dist/bakehouse
 	cp LICENSE README.md $(patsubst tools/bin/%.rs,$(BIN)/%,$(wildcard tools/bin/*.rs)) $(TARGET)/dist/bakehouse
-	cp -R docs $(TARGET)/dist/bakehouse
+	cp -R docs shaders $(TARGET)/dist/bakehouse
 	tar -C $(TARGET)/dist -czf $(TARGET)/dist/bakehouse.tar.gz bakehouse
 
 $(VENV)/installed: requirements.txt
