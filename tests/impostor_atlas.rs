@@ -77,7 +77,8 @@ fn fifty_copies_share_their_texels_and_one_with_a_sign_keeps_it() {
     project.line("bake-impostor street.glb --scene -o far.glb --report far.json --atlas 256 --pixels 48").succeeds();
 
     let (viewer, report) = (Viewer::open(&project.read("far.glb")), project.json("far.json"));
-    let texels: Vec<u64> = report["buildings"].as_array().unwrap().iter().map(|it| it["texels"].as_u64().unwrap()).collect();
+    let texels: Vec<u64> =
+        report["buildings"].as_array().unwrap().iter().map(|it| it["texels"].as_u64().unwrap()).collect();
     assert_eq!((texels.len(), texels[..50].iter().sum::<u64>()), (51, texels[0]));
     assert!(report["atlas"]["bytes_saved"].as_u64() > report["atlas"]["bytes"].as_u64());
     viewer.sees([-18.5, 1.5, 5.0], Vec3::Z, [0, 255, 0]);
@@ -104,7 +105,11 @@ fn a_byte_budget_is_filled_and_one_too_small_names_the_size_needed() {
 fn the_bytes_are_the_same_at_any_thread_count_and_the_pages_are_three_quarters_full() {
     let project = red_and_blue();
     for threads in [1, 5] {
-        project.line(&format!("bake-impostor red.glb blue.glb -o {threads}/far.glb --atlas 256 --report far.json -j {threads}")).succeeds();
+        project
+            .line(&format!(
+                "bake-impostor red.glb blue.glb -o {threads}/far.glb --atlas 256 --report far.json -j {threads}"
+            ))
+            .succeeds();
     }
     assert!(project.read("1/far.glb") == project.read("5/far.glb"));
     assert!(project.json("far.json")["atlas"]["fill"].as_f64().unwrap() >= 0.75);
@@ -144,5 +149,8 @@ fn files_of_one_name_are_told_apart_by_their_folders() {
     ["east", "west"].iter().for_each(|folder| project.write(&format!("{folder}/hut.glb"), project.read("red.glb")));
     project.line("bake-impostor east/hut.glb west/hut.glb blue.glb -o far.glb --atlas 128 --pixels 16").succeeds();
     let viewer = Viewer::open(&project.read("far.glb"));
-    assert_eq!(viewer.file.nodes().filter_map(|node| node.name()).collect::<Vec<_>>(), ["east_hut", "west_hut", "blue"]);
+    assert_eq!(
+        viewer.file.nodes().filter_map(|node| node.name()).collect::<Vec<_>>(),
+        ["east_hut", "west_hut", "blue"]
+    );
 }

@@ -18,7 +18,9 @@ const WHITE: [u8; 3] = [255; 3];
 fn bake(source: Source, options: &str) -> (Viewer, serde_json::Value) {
     let project = Project::new();
     project.write("house.glb", source.finish());
-    project.line(&format!("bake-impostor house.glb -o far.glb --report far.json --atlas 256 --pixels 48 {options}")).succeeds();
+    project
+        .line(&format!("bake-impostor house.glb -o far.glb --report far.json --atlas 256 --pixels 48 {options}"))
+        .succeeds();
     (Viewer::open(&project.read("far.glb")), project.json("far.json"))
 }
 
@@ -27,7 +29,8 @@ fn each_face_of_a_lettered_box_shows_its_own_letter_unmirrored() {
     let colours = [RED, GREEN, BLUE, [255, 255, 0], [0, 255, 255], [255, 0, 255]];
     let mut source = Source::new();
     // An L, whose foot is at the bottom right and has nothing above it.
-    let materials = colours.map(|[r, g, b]| source.picture(|x, y| if x < 10 || y > 21 { [255; 4] } else { [r, g, b, 255] }));
+    let materials =
+        colours.map(|[r, g, b]| source.picture(|x, y| if x < 10 || y > 21 { [255; 4] } else { [r, g, b, 255] }));
     let mesh = source.block([-1.0; 3], [1.0; 3], materials);
     source.place(json!({"mesh": mesh}));
     let (viewer, report) = bake(source, "");

@@ -31,7 +31,8 @@ impl Source {
     }
 
     pub fn paint(&mut self, [r, g, b]: [f32; 3]) -> usize {
-        self.glb.push("materials", json!({"pbrMetallicRoughness": {"baseColorFactor": [r, g, b, 1], "metallicFactor": 0}}))
+        self.glb
+            .push("materials", json!({"pbrMetallicRoughness": {"baseColorFactor": [r, g, b, 1], "metallicFactor": 0}}))
     }
 
     /// A texture of 32 x 32, from its top left.
@@ -52,7 +53,8 @@ impl Source {
     pub fn quad(&mut self, centre: Vec3, right: Vec3, up: Vec3, material: usize) -> Value {
         let uvs = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE];
         let corners = uvs.map(|uv| centre + right * (uv.x * 2.0 - 1.0) + up * (1.0 - uv.y * 2.0));
-        let attributes = json!({"POSITION": self.glb.positions(&corners), "TEXCOORD_0": self.glb.attribute("uv", &uvs)});
+        let attributes =
+            json!({"POSITION": self.glb.positions(&corners), "TEXCOORD_0": self.glb.attribute("uv", &uvs)});
         json!({"attributes": attributes, "indices": self.glb.indices(&[[0, 2, 1], [1, 2, 3]]), "material": material})
     }
 
@@ -113,10 +115,13 @@ impl Viewer {
         let file = gltf::Gltf::from_slice(bytes).unwrap();
         let (blob, mut triangles) = (file.blob.as_deref().unwrap(), Vec::new());
         for node in file.nodes() {
-            let (world, primitive) =
-                (Mat4::from_cols_array_2d(&node.transform().matrix()), node.mesh().unwrap().primitives().next().unwrap());
+            let (world, primitive) = (
+                Mat4::from_cols_array_2d(&node.transform().matrix()),
+                node.mesh().unwrap().primitives().next().unwrap(),
+            );
             let reader = primitive.reader(|_| Some(blob));
-            let points: Vec<Vec3> = reader.read_positions().unwrap().map(|it| world.transform_point3(it.into())).collect();
+            let points: Vec<Vec3> =
+                reader.read_positions().unwrap().map(|it| world.transform_point3(it.into())).collect();
             let uvs: Vec<Vec2> = reader.read_tex_coords(0).unwrap().into_f32().map(Vec2::from).collect();
             let (normals, tangents): (Vec<_>, Vec<_>) =
                 reader.read_normals().unwrap().zip(reader.read_tangents().unwrap().map(Vec4::from)).unzip();
@@ -143,7 +148,8 @@ impl Viewer {
         let seen = self.triangles.iter().filter_map(|triangle| {
             let [a, b, c] = triangle.corners.map(|corner| corner - target);
             let areas = Vec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|it| it.dot(outward)));
-            let shares = (areas.min_element() >= 0.0 && areas.element_sum() > 0.0).then(|| areas / areas.element_sum())?;
+            let shares =
+                (areas.min_element() >= 0.0 && areas.element_sum() > 0.0).then(|| areas / areas.element_sum())?;
             self.shade(triangle, shares)
         });
         seen.max_by(|a, b| a.point.dot(outward).total_cmp(&b.point.dot(outward)))

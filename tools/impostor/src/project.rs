@@ -157,7 +157,8 @@ impl Face {
             // Rings of three, spread evenly over the face's picture, so that each ring alone leans to no side.
             let (ring, third) = (ray / 3, (ray % 3) as f32 / 3.0);
             let lean = [0.375, 0.125, 0.875, 0.625][ring];
-            let local = facing((third + [0.25, 0.083, 0.167, 0.0][ring]) * std::f32::consts::TAU, (1.0 - lean).sqrt());
+            let local =
+                facing((third + [0.25, 0.083, 0.167, 0.0][ring]) * std::f32::consts::TAU, f32::sqrt(1.0 - lean));
             let outward = frame * Vec3::new(local.x, local.z, local.y);
             // Viewers stand on the horizon or above it, and only see an underside from below.
             let raised = outward.with_y(outward.y.max(-outward.y * 0.5)).normalize_or(normal);

@@ -42,7 +42,17 @@ pub fn toml_error(file: &Path, text: &str, error: &toml::de::Error) -> anyhow::E
     } else {
         ""
     };
-    anyhow::anyhow!("{}: {}{way_out}", place(file, text, span), error.message().trim_end())
+    let cause = error.message().trim_end();
+    anyhow::anyhow!("{}: {}{way_out}", place(file, text, span), with_suggestion(cause).as_deref().unwrap_or(cause))
+}
+
+/// Rewords serde's "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(cause: &str) -> Option<String> {
+    let (what, rest) = [("key", "unknown field `"), ("value", "unknown variant `")]
+        .into_iter()
+        .find_map(|(what, start)| Some((what, cause.strip_prefix(start)?)))?;
+    let (name, known) = rest.rsplit_once("`, expected ")?;
+    Some(unknown(what, name, known.split('`').skip(1).step_by(2)))
 }
 
 /// "unknown key `x`; did you mean `y`?", or the list of known ones when none is near.
@@ -50,7 +60,11 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     let known: Vec<&str> = known.into_iter().collect();
     let typed = name.to_lowercase();
     let distance = |candidate: &str| strsim::damerau_levenshtein(&typed, &candidate.to_lowercase());
-    let near = |candidate: &&str| distance(candidate) <= 1 + name.len() / 3 || candidate.contains(&typed);
+    // Any one letter is near to any other, and in most words.
+    let near = |candidate: &&str| match (distance(candidate), name.len()) {
+        (distance, ..=1) => distance == 0,
+        (distance, length) => distance <= 1 + length / 3 || candidate.contains(&typed),
+    };
     match known.iter().copied().filter(near).min_by_key(|candidate| distance(candidate)) {
         Some(nearest) => format!("unknown {what} `{name}`; did you mean `{nearest}`?"),
         None if known.is_empty() => format!("unknown {what} `{name}`; there are none"),

@@ -37,8 +37,22 @@ pub fn between(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Cl
 
 /// `X,Y,Z`.
 pub fn point(text: &str) -> Result<[f64; 3], String> {
-    let numbers: Result<Vec<f64>, _> = text.split(',').map(number).collect();
-    numbers.ok().and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| "expected three numbers: X,Y,Z".to_owned())
+    numbers(text).ok_or_else(|| "expected three numbers: X,Y,Z".to_owned())
+}
+
+/// Two numbers with a comma between them.
+pub fn pair(text: &str) -> Result<[f64; 2], String> {
+    numbers(text).ok_or_else(|| "expected two numbers, such as 0,100".to_owned())
+}
+
+/// Two sides above zero, as `4,3` or `4x3`; or one, for a square.
+pub fn extent(text: &str) -> Result<[f64; 2], String> {
+    let sides = numbers(&text.replace(['x', 'X'], ",")).or(number(text).ok().map(|side| [side; 2]));
+    sides.filter(|sides| sides[0].min(sides[1]) > 0.0).ok_or_else(|| "expected one or two numbers above 0".to_owned())
+}
+
+fn numbers<const COUNT: usize>(text: &str) -> Option<[f64; COUNT]> {
+    text.split(',').map(number).collect::<Result<Vec<_>, _>>().ok()?.try_into().ok()
 }
 
 /// A number of bytes, or a size such as `2 MiB`.

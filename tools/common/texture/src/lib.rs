@@ -16,5 +16,5 @@ mod write;
 
 pub use self::format::{Alpha, Encoding, Format, Quality, Texture};
 pub use self::image::{Depth, Image, Texels};
-pub use self::read::{Description, MAX_SIDE, decode, describe, is_image_name, read};
+pub use self::read::{Description, MAX_SIDE, decode, decode_indices, describe, is_image_name, read};
 pub use self::write::png;

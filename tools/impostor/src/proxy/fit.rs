@@ -67,7 +67,8 @@ fn pull_to_depths(faces: &Faces, sight: &Sight, shot: &Shot, pixel: f32, pulls: 
         let Some(shares) = barycentrics(corners, Vec2::new(x as f32, y as f32)) else { continue };
         let off = gap * faces.normals[triangle].dot(shot.view.forward) / pixel;
         // What lies far along the ray is another part of the building.
-        let weight = (STRIDE * STRIDE) as f32 / (off.abs().max(LEAST_GAP_PIXELS) * (1.0 + (gap / pixel) * (gap / pixel) / 64.0));
+        let weight =
+            (STRIDE * STRIDE) as f32 / (off.abs().max(LEAST_GAP_PIXELS) * (1.0 + (gap / pixel) * (gap / pixel) / 64.0));
         (0..3).for_each(|corner| sums[triangle][corner] += Vec2::new(1.0, off * pixel) * weight * shares[corner]);
     }
     for ((corners, sums), &normal) in faces.mesh.triangles.iter().zip(sums).zip(&faces.normals) {

@@ -7,8 +7,8 @@ use std::collections::BinaryHeap;
 use bakehouse_geometry::Mesh;
 use glam::Vec3;
 
-use super::quadric::Quadric;
 use super::is_underside;
+use super::quadric::Quadric;
 
 /// Collapses that cost less than this, in pixels to the fourth, change nothing and are made whatever the budget.
 const FREE_COST: f64 = 2.0;

@@ -7,6 +7,7 @@ mod image;
 mod material;
 mod motion;
 mod mtl;
+mod names;
 mod nearby;
 mod ply;
 mod primitive;
@@ -19,12 +20,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use bakehouse_command::Inputs;
 use glam::{DMat4, Vec3};
-use glob::{MatchOptions, Pattern};
 
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot, Wrap};
 use self::motion::Motion;
+pub use self::names::NamePattern;
 pub use self::primitive::{ModelMesh, Primitive};
 use crate::Placement;
 
@@ -183,13 +184,8 @@ impl Model {
 
     /// The nodes whose names match a pattern with `*` and `?`, in either case.
     pub fn nodes_named(&self, pattern: &str) -> Result<Vec<usize>> {
-        // Brackets are common in node names, so they stand for themselves.
-        let mut plain = pattern.replace('[', "[[]");
-        while plain.contains("**") {
-            plain = plain.replace("**", "*");
-        }
-        let (pattern, options) = (Pattern::new(&plain)?, MatchOptions { case_sensitive: false, ..MatchOptions::new() });
-        Ok((0..self.nodes.len()).filter(|&node| pattern.matches_with(&self.nodes[node].name, options)).collect())
+        let pattern = NamePattern::new(pattern)?;
+        Ok((0..self.nodes.len()).filter(|&node| pattern.matches(&self.nodes[node].name)).collect())
     }
 
     /// Readers give a primitive without a material the index just past the file's own.

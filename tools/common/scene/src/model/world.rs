@@ -69,14 +69,20 @@ impl Model {
 impl Instance {
     /// A primitive as this draws it, measured from `origin`, with the same side facing out even if it is mirrored.
     pub fn placed(&self, primitive: &Primitive, origin: DVec3) -> Mesh {
-        let order = if mirrors(self.transform) { [0, 2, 1] } else { [0, 1, 2] };
         Mesh {
             positions: self.points(primitive).map(|point| (point - origin).as_vec3()).collect(),
-            triangles: primitive.mesh.triangles.iter().map(|corners| order.map(|at| corners[at])).collect(),
+            triangles: self.triangles(primitive).collect(),
         }
     }
 
-    fn points<'a>(&'a self, primitive: &'a Primitive) -> impl Iterator<Item = DVec3> + 'a {
+    /// A primitive's triangles, with the same side facing out even if this mirrors it.
+    pub fn triangles<'a>(&self, primitive: &'a Primitive) -> impl Iterator<Item = [u32; 3]> + 'a {
+        let order = if mirrors(self.transform) { [0, 2, 1] } else { [0, 1, 2] };
+        primitive.mesh.triangles.iter().map(move |corners| order.map(|at| corners[at]))
+    }
+
+    /// A primitive's vertices in the world.
+    pub fn points<'a>(&'a self, primitive: &'a Primitive) -> impl Iterator<Item = DVec3> + 'a {
         primitive.mesh.positions.iter().map(|position| self.transform.transform_point3(position.as_dvec3()))
     }
 }

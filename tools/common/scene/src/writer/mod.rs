@@ -36,7 +36,10 @@ impl Glb {
 
     /// Makes these nodes the default scene.
     pub fn scene(&mut self, roots: &[usize], extras: Value) {
-        let scene = self.push("scenes", json!({"nodes": roots, "extras": extras}));
+        // glTF has no empty lists.
+        let scene =
+            if roots.is_empty() { json!({"extras": extras}) } else { json!({"nodes": roots, "extras": extras}) };
+        let scene = self.push("scenes", scene);
         self.root.insert("scene".to_owned(), json!(scene));
     }
 
@@ -47,6 +50,12 @@ impl Glb {
                 self.push(list, json!(extension));
             }
         }
+    }
+
+    /// Gives the file itself an extension's data. A reader may ignore it.
+    pub fn extension(&mut self, name: &str, data: Value) {
+        self.root.entry("extensions").or_insert_with(|| json!({}))[name] = data;
+        self.uses(name, false);
     }
 
     /// An accessor for a vertex attribute other than the position.

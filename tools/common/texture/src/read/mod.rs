@@ -3,6 +3,7 @@
 mod common;
 mod dds;
 mod exr;
+mod indices;
 mod ktx2;
 mod mend;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use bakehouse_command::Inputs;
 use image::ImageFormat;
 
+pub use self::indices::decode_indices;
 use crate::storage::{Sample, Storage, full_level_count};
 use crate::{Depth, Image};
 

@@ -1,0 +1,67 @@
+//! The id grid: the surface under each cell, for games that look it up and cast no ray.
+
+use anyhow::{Result, ensure};
+use bakehouse_geometry::rays::{Hit, Tracer};
+use bakehouse_texture::MAX_SIDE;
+use glam::Vec3Swizzles;
+use png::{BitDepth, ColorType, Encoder};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::facets::Facing;
+use crate::overhead::Overhead;
+use crate::{Floor, Ground, Paint};
+
+/// The keyword of the text chunk that places the grid in the world.
+const KEYWORD: &str = "bakehouse-grid";
+
+/// Where an id grid lies, and how it is stored.
+#[derive(Clone, Debug, Serialize)]
+pub struct IdGrid {
+    version: u32,
+    /// The world's X and Z of the first cell's outer corner.
+    corner: [f64; 2],
+    cell_m: f64,
+    columns: usize,
+    rows: usize,
+    bits: u8,
+    #[serde(skip)]
+    view: Overhead,
+}
+
+impl IdGrid {
+    /// Lays cells over the ground, unless there would be too many.
+    pub fn new(ground: &Ground, paint: &Paint, cell_m: f64) -> Result<Self> {
+        let view = Overhead::new(ground, cell_m);
+        let [columns, rows] = view.size;
+        ensure!(
+            columns.max(rows) <= MAX_SIDE,
+            "the id grid would have {columns}x{rows} cells, and the most is {MAX_SIDE} a side; raise --grid-cell from {cell_m}"
+        );
+        let bits = if paint.surfaces.list.iter().all(|surface| surface.id < 256) { 8 } else { 16 };
+        Ok(Self { version: 1, corner: (view.corner + ground.origin.xz()).into(), cell_m, columns, rows, bits, view })
+    }
+
+    /// A grey PNG of the highest surface's id in each cell, or 0 where there is no ground.
+    pub fn png(&self, floor: &Floor, paint: &Paint) -> Result<Vec<u8>> {
+        let (tracer, bytes) = (Tracer::new(&floor.mesh()), usize::from(self.bits / 8));
+        let region = |hit: &Hit| floor.facets.list[hit.triangle as usize].region;
+        let is_floor = |hit: &Hit| region(hit).facing == Facing::Up && Some(region(hit).surface) != paint.surfaces.hole;
+        let mut cells = vec![0; self.columns * self.rows * bytes];
+        cells.par_chunks_mut(bytes).enumerate().for_each(|(at, cell)| {
+            let hit = self.view.look(&tracer, [at % self.columns, at / self.columns], is_floor);
+            let id = hit.map_or(0, |hit| paint.surfaces.list[usize::from(region(&hit).surface)].id);
+            cell.copy_from_slice(&id.to_be_bytes()[2 - bytes..]);
+        });
+
+        let mut file = Vec::new();
+        let mut encoder = Encoder::new(&mut file, self.columns as u32, self.rows as u32);
+        encoder.set_color(ColorType::Grayscale);
+        encoder.set_depth(if bytes == 1 { BitDepth::Eight } else { BitDepth::Sixteen });
+        encoder.add_text_chunk(KEYWORD.to_owned(), serde_json::to_string(self)?)?;
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&cells)?;
+        writer.finish()?;
+        Ok(file)
+    }
+}

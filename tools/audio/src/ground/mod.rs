@@ -1,0 +1,130 @@
+//! The ground as one welded mesh, whatever it came from.
+
+mod heights;
+mod part;
+
+use anyhow::{Result, ensure};
+use foldhash::{HashMap, HashMapExt};
+use glam::{DVec3, I64Vec3};
+use rayon::prelude::*;
+
+pub use self::heights::{HeightMap, RawLayout, Terrain};
+pub use self::part::Part;
+use crate::facets::{self, Facing, area_normal};
+
+/// A height map of 4097 x 4097 has 33.6 million.
+const MOST_TRIANGLES: u64 = 40_000_000;
+/// Vertices that round to the same multiple of this are one.
+const WELD_M: f64 = 1.0 / 1024.0;
+/// Nearer to the world's origin, 32-bit floats are finer than a quarter of a millimetre.
+const FAR_OUT_M: f64 = 2048.0;
+
+/// What is walked on.
+pub struct Ground {
+    /// What an artist should know.
+    pub warnings: Vec<String>,
+    /// Zero unless the ground lies far out in the world.
+    pub(crate) origin: DVec3,
+    /// From the origin.
+    pub(crate) points: Vec<DVec3>,
+    pub(crate) bounds: [DVec3; 2],
+    pub(crate) triangles: Vec<Triangle>,
+    pub(crate) twins: Vec<u32>,
+    /// Only their names and attributes are kept.
+    pub(crate) parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Triangle {
+    pub corners: [u32; 3],
+    pub part: u32,
+    /// Its corners among that part's attributes.
+    pub vertices: [u32; 3],
+    pub facing: Facing,
+}
+
+impl Ground {
+    /// Welds the parts, and drops triangles that have no area or lie on another.
+    pub fn new(mut parts: Vec<Part>) -> Result<Self> {
+        let (mut points, mut triangles) = weld(&mut parts);
+        let normal = |triangle: &Triangle| area_normal(triangle.corners.map(|corner| points[corner as usize]));
+        triangles.retain(|triangle| normal(triangle).length() > 1e-12);
+        ensure!(!triangles.is_empty(), "the ground has no triangles with an area; check --nodes, --ignore and --scale");
+
+        let mut warnings = Vec::new();
+        let rises = triangles.iter().map(|triangle| normal(triangle).y);
+        let (up, down) = rises.fold((0.0, 0.0), |(up, down), rise| (up + rise.max(0.0), down - rise.min(0.0)));
+        if down > up * 10.0 {
+            warnings.push("the ground faces down, and was turned over; check its normals, or --up".to_owned());
+            triangles.iter_mut().for_each(|it| (_, _) = (it.corners.swap(1, 2), it.vertices.swap(1, 2)));
+        }
+        triangles.par_iter_mut().for_each(|triangle| triangle.facing = Facing::of(normal(triangle).normalize()));
+        drop_doubles(&mut triangles);
+
+        let [low, high] = facets::bounds(&points);
+        let reach = low.abs().max(high.abs()).max_element();
+        let is_far_out = reach > FAR_OUT_M.max(2.0 * (high - low).max_element());
+        let origin = if is_far_out { low.midpoint(high).round() } else { DVec3::ZERO };
+        points.iter_mut().for_each(|point| *point -= origin);
+        let twins = facets::twins(&triangles, |triangle| triangle.corners, points.len());
+        Ok(Self { warnings, origin, points, bounds: [low - origin, high - origin], triangles, twins, parts })
+    }
+
+    #[inline]
+    pub(crate) fn corners(&self, triangle: u32) -> [DVec3; 3] {
+        self.triangles[triangle as usize].corners.map(|corner| self.points[corner as usize])
+    }
+
+    #[inline]
+    pub(crate) fn normal(&self, triangle: u32) -> DVec3 {
+        area_normal(self.corners(triangle)).normalize()
+    }
+
+    pub(crate) fn width_m(&self) -> f64 {
+        self.bounds[0].distance(self.bounds[1])
+    }
+}
+
+fn check_count(triangles: u64, way_out: &str) -> Result<()> {
+    ensure!(
+        triangles <= MOST_TRIANGLES,
+        "the ground has {triangles} triangles, and the most is {MOST_TRIANGLES}; {way_out}"
+    );
+    Ok(())
+}
+
+fn weld(parts: &mut [Part]) -> (Vec<DVec3>, Vec<Triangle>) {
+    let mut known = HashMap::<I64Vec3, u32>::with_capacity(parts.iter().map(|part| part.points.len()).sum());
+    let (mut points, mut triangles) = (Vec::new(), Vec::new());
+    for (number, part) in (0..).zip(parts) {
+        let weld = |point: DVec3| {
+            *known.entry((point / WELD_M).round().as_i64vec3()).or_insert_with(|| {
+                points.push(point);
+                points.len() as u32 - 1
+            })
+        };
+        let welded: Vec<u32> = std::mem::take(&mut part.points).into_iter().map(weld).collect();
+        triangles.extend(std::mem::take(&mut part.triangles).into_iter().map(|vertices| Triangle {
+            corners: vertices.map(|vertex| welded[vertex as usize]),
+            part: number,
+            vertices,
+            facing: Facing::Up,
+        }));
+    }
+    (points, triangles)
+}
+
+/// Two-sided ground is often stored as two copies. The one that faces up stays.
+fn drop_doubles(triangles: &mut Vec<Triangle>) {
+    let entry = |(number, triangle): (usize, &Triangle)| {
+        let mut corners = triangle.corners;
+        corners.sort_unstable();
+        (corners, triangle.facing as u8, number as u32)
+    };
+    let mut sorted: Vec<_> = triangles.par_iter().enumerate().map(entry).collect();
+    sorted.par_sort_unstable();
+    let mut is_kept = vec![false; triangles.len()];
+    sorted.chunk_by(|a, b| a.0 == b.0).for_each(|same| is_kept[same[0].2 as usize] = true);
+    let mut is_kept = is_kept.into_iter();
+    triangles.retain(|_| is_kept.next() == Some(true));
+}

@@ -1,0 +1,54 @@
+//! Turns painted ground into collision meshes that are tagged by surface, so that a footstep sounds like what it hits.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+//!
+//! The ground's own triangles are cut along the paint's borders, and the whole is then simplified as one mesh. So the
+//! surfaces share their borders, and bridges and overhangs need no special care.
+
+mod budget;
+mod divide;
+mod export;
+mod facets;
+mod floor;
+mod ground;
+mod measure;
+mod overhead;
+mod paint;
+mod preview;
+mod settings;
+mod simplify;
+mod spec;
+mod specks;
+mod surfaces;
+mod trace;
+
+use anyhow::Result;
+use bakehouse_command::Stages;
+
+pub use crate::export::{GlbStyle, IdGrid, Pieces, table};
+pub use crate::floor::Floor;
+pub use crate::ground::{Ground, HeightMap, Part, RawLayout, Terrain};
+pub use crate::measure::Report;
+pub use crate::paint::Paint;
+pub use crate::preview::preview;
+pub use crate::settings::Settings;
+pub use crate::spec::Spec;
+
+/// Rises whenever the same ground and paint would give other bytes.
+pub const OUTPUT_VERSION: u32 = 1;
+
+/// Cuts the ground into its surfaces.
+pub fn bake(ground: &Ground, paint: &Paint, settings: &Settings, stages: &Stages) -> Result<Floor> {
+    let within = |tolerance_m: f64| {
+        let divided = stages.run("divide", || divide::divide(ground, paint, settings.tile_m, tolerance_m))?;
+        let mut facets = stages.run("trace", || trace::trace(divided, ground, paint, tolerance_m))?;
+        let specks = stages
+            .run("specks", || specks::absorb(&mut facets, paint.surfaces.hole, settings.smallest_area(tolerance_m)));
+        let facets = simplify::simplify(facets, ground, tolerance_m, stages)?;
+        Ok(Floor::new(facets, &paint.surfaces, settings, tolerance_m, specks))
+    };
+    match settings.max_triangles {
+        Some(limit) => budget::fit(limit, settings.tolerance_m, ground.width_m(), within),
+        None => within(settings.tolerance_m),
+    }
+}

@@ -1,0 +1,162 @@
+//! The surfaces file, as it is written.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use bakehouse_command::text;
+use serde::Deserialize;
+use toml::Spanned;
+
+/// A surface or a layer.
+pub type Name = Spanned<String>;
+
+/// A surfaces file.
+pub struct Spec {
+    path: PathBuf,
+    text: String,
+    pub(crate) document: Document,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Document {
+    pub default: Name,
+    #[serde(default)]
+    pub weights: Vec<Spanned<Weights>>,
+    #[serde(default)]
+    pub ids: Vec<Spanned<Ids>>,
+    #[serde(default)]
+    pub cover: Vec<Spanned<Cover>>,
+    #[serde(default)]
+    pub layer: BTreeMap<Name, Layer>,
+    #[serde(default)]
+    pub surface: BTreeMap<Name, toml::Table>,
+}
+
+/// Where an entry's numbers come from, and where on the ground they lie.
+pub struct Source<'a> {
+    pub span: Range<usize>,
+    pub image: Option<&'a str>,
+    pub vertex_colors: Option<usize>,
+    pub uv: Option<usize>,
+    pub rect: Option<[f64; 4]>,
+    pub wrap: Option<Wrap>,
+    pub flip_v: bool,
+    pub nodes: &'a [String],
+}
+
+/// Serde's `flatten` would lose both the places and the check for unknown keys.
+macro_rules! entry_with_source {
+    ($name:ident { $($(#[$attribute:meta])* $key:ident: $kind:ty),* }) => {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct $name {
+            $($(#[$attribute])* pub $key: $kind,)*
+            image: Option<String>,
+            vertex_colors: Option<usize>,
+            uv: Option<usize>,
+            rect: Option<[f64; 4]>,
+            wrap: Option<Wrap>,
+            #[serde(default)]
+            flip_v: bool,
+            #[serde(default)]
+            nodes: Vec<String>,
+        }
+
+        impl $name {
+            pub fn source(entry: &Spanned<Self>) -> Source<'_> {
+                let &Self { ref image, vertex_colors, uv, rect, wrap, flip_v, ref nodes, .. } = entry.get_ref();
+                Source { span: entry.span(), image: image.as_deref(), vertex_colors, uv, rect, wrap, flip_v, nodes }
+            }
+        }
+    };
+}
+
+entry_with_source!(Weights { r: Option<Name>, g: Option<Name>, b: Option<Name>, a: Option<Name> });
+entry_with_source!(Ids {
+    #[serde(default)] index: BTreeMap<Spanned<String>, Name>,
+    #[serde(default)] palette: BTreeMap<Spanned<String>, Name>,
+    channel: Option<Channel>,
+    max_distance: Option<f64>
+});
+entry_with_source!(Cover {
+    surface: Name,
+    channel: Option<Channel>,
+    #[serde(default)] invert: bool,
+    slope: Option<[f64; 2]>,
+    height: Option<[f64; 2]>
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layer {
+    pub surface: Option<Name>,
+    #[serde(default)]
+    pub bias: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Channel {
+    #[default]
+    R,
+    G,
+    B,
+    A,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Wrap {
+    #[default]
+    Clamp,
+    Repeat,
+    Mirror,
+    /// Nothing is painted outside the map.
+    None,
+}
+
+impl Weights {
+    pub fn channels(&self) -> impl Iterator<Item = (usize, &Name)> {
+        [&self.r, &self.g, &self.b, &self.a].into_iter().enumerate().filter_map(|(at, name)| Some((at, name.as_ref()?)))
+    }
+}
+
+impl Spec {
+    /// Parses a file's text. The images that it names are found beside `path`.
+    pub fn parse(path: &Path, text: String) -> Result<Self> {
+        let document = toml::from_str(&text).map_err(|error| text::toml_error(path, &text, &error))?;
+        Ok(Self { path: path.to_owned(), text, document })
+    }
+
+    pub(crate) fn place(&self, span: Range<usize>) -> String {
+        text::place(&self.path, &self.text, span)
+    }
+
+    pub(crate) fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{}: {cause}", self.place(span))
+    }
+
+    pub(crate) fn image_path(&self, written: &str) -> PathBuf {
+        self.path.with_file_name("").join(text::portable_path(written))
+    }
+
+    /// Every name that is painted with.
+    pub(crate) fn layer_names(&self) -> impl Iterator<Item = &Name> {
+        let Document { default, weights, ids, cover, .. } = &self.document;
+        std::iter::once(default)
+            .chain(weights.iter().flat_map(|it| it.get_ref().channels().map(|(_, name)| name)))
+            .chain(ids.iter().flat_map(|it| it.get_ref().index.values().chain(it.get_ref().palette.values())))
+            .chain(cover.iter().map(|it| &it.get_ref().surface))
+    }
+}
+
+/// `#rrggbb`, with or without its `#`.
+pub fn parse_colour(written: &str) -> Option<[u8; 3]> {
+    let digits = written.strip_prefix('#').unwrap_or(written);
+    let is_colour = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok().filter(|_| is_colour)?.to_be_bytes();
+    Some(colour)
+}
