@@ -37,6 +37,7 @@ bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python bench/fluid.py $(BIN)
 	$(VENV)/bin/python bench/tome.py $(BIN)
 	$(VENV)/bin/python bench/impostor.py $(BIN)
+	$(VENV)/bin/python bench/audio.py $(BIN)
 	$(VENV)/bin/python bench/mips.py $(BIN)
 
 dist: tools

@@ -1,11 +1,10 @@
 """Draws the particle and foliage samples. Needs numpy."""
 
-import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pictures import png
 
 HERE = Path(__file__).parent
 SIZE = 256
@@ -15,11 +14,8 @@ Y, X = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
 
 def write_png(path: Path, *channels: Field | float) -> None:
     texels = np.stack([np.broadcast_to(channel, X.shape) for channel in channels], -1)
-    rows = b"".join(b"\0" + row.tobytes() for row in (texels.clip(0, 1) * 255).round().astype(np.uint8))
-    chunks = [b"IHDR" + struct.pack(">IIBBBBB", SIZE, SIZE, 8, 6, 0, 0, 0), b"IDAT" + zlib.compress(rows, 9), b"IEND"]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    path.write_bytes(png((texels.clip(0, 1) * 255).round().astype(np.uint8)))
 
 
 def froth(random: np.random.Generator) -> None:

@@ -12,6 +12,7 @@ use support::{Project, repository_file};
 /// A baker's output version is its identity in job keys, so other bytes need another version. When this test fails
 /// after a change that was meant, raise the command's `OUTPUT_VERSION` and put both new values here.
 const OUTPUTS: &[(&str, u64, &str, &str)] = &[
+    ("bake-audio", 1, "baked/park/audio.glb", "0"),
     ("bake-fluid", 1, "baked/flood/flood.glb", "369319174508a0a2"),
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "65896d485c2d4971"),
     ("bake-impostor", 1, "baked/district/district.glb", "0"),

@@ -37,8 +37,8 @@ pub enum Effect {
     Weights(Vec<(usize, Layer)>),
     /// The layers that a red byte from 1 up stands for.
     Ids(Vec<Layer>),
-    /// Hides what is under it by its opacity, where the ground is within both ranges.
-    Cover { layer: Layer, channel: usize, invert: bool, normal_y: [f64; 2], height_m: [f64; 2] },
+    /// Hides what is under it by its opacity, where the ground is within the limits of slope and of height.
+    Cover { layer: Layer, channel: usize, invert: bool, limits: [[f64; 2]; 2] },
 }
 
 impl Coat {

@@ -4,6 +4,7 @@ mod coat;
 mod ids;
 mod map;
 mod probe;
+mod slopes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use self::coat::{Coat, Effect, Reading};
 use self::ids::Legend;
 use self::map::Map;
 pub(crate) use self::probe::Probe;
+use self::slopes::Slopes;
 use crate::spec::{Cover, Ids, Source, Spec, Weights};
 use crate::surfaces::{Layer, Surfaces};
 use crate::{Ground, Part};
@@ -33,6 +35,8 @@ pub struct Paint {
     base: Vec<Coat>,
     /// From the lowest to the highest.
     covers: Vec<Coat>,
+    /// Only if a cover asks.
+    slopes: Option<Slopes>,
 }
 
 impl Paint {
@@ -47,7 +51,15 @@ impl Paint {
             base.push(painter.ids(entry, files)?);
         }
         let covers = document.cover.iter().map(|entry| painter.cover(entry)).collect::<Result<_>>()?;
-        Ok(Self { warnings: painter.warnings, default: surfaces.layer(&document.default), surfaces, base, covers })
+        let slopes = document.cover.iter().any(|it| it.get_ref().slope.is_some()).then(|| Slopes::new(ground));
+        Ok(Self {
+            warnings: painter.warnings,
+            default: surfaces.layer(&document.default),
+            surfaces,
+            base,
+            covers,
+            slopes,
+        })
     }
 }
 
@@ -106,16 +118,15 @@ impl Painter<'_> {
         if (channel.is_some() || invert) && source.image.is_none() && source.vertex_colors.is_none() {
             return Err(self.spec.error(entry.span(), "`channel` and `invert` need an `image` or `vertex-colors`"));
         }
-        let [least, most] = slope.unwrap_or([0.0, 180.0]);
-        // The margin lets flat ground pass 0 degrees, and a wall 90.
-        let rise = |degrees: f64| libm::cos(degrees.clamp(0.0, 180.0).to_radians());
+        // The margin lets flat ground pass a limit of 0 degrees, and a level lawn one of its own height.
+        let widened =
+            |range: Option<[f64; 2]>| range.map_or([f64::MIN, f64::MAX], |[least, most]| [least - 1e-4, most + 1e-4]);
         let channel = channel.unwrap_or_default() as usize;
         let effect = Effect::Cover {
             layer: self.surfaces.layer(surface),
             channel,
             invert,
-            normal_y: [rise(most) - 1e-9, rise(least) + 1e-9],
-            height_m: height.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]),
+            limits: [slope, height].map(widened),
         };
         self.coat(&source, channel == 3, effect)
     }

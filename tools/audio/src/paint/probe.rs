@@ -11,12 +11,16 @@ use crate::surfaces::{Layer, Surface};
 
 /// Weights that differ by less are tied, and the first name in the alphabet wins.
 const TIE: f32 = 1e-6;
+/// At a wider tolerance, samples spread more slowly than it grows, so that a path that a foot fits on is still found.
+const FOOT_M: f64 = 0.25;
 
 /// One thread's reader of the paint.
 pub struct Probe<'a> {
     paint: &'a Paint,
     ground: &'a Ground,
     corners: [DVec3; 3],
+    /// The slopes of the corners, and their heights.
+    lie: [DVec3; 2],
     /// The coats on this triangle, with their coordinates at its corners.
     base: Vec<(&'a Coat, [DVec4; 3])>,
     covers: Vec<(&'a Coat, [DVec4; 3])>,
@@ -30,7 +34,15 @@ type Extent = Option<DVec3>;
 impl<'a> Probe<'a> {
     pub fn new(paint: &'a Paint, ground: &'a Ground) -> Self {
         let weights = vec![Vec2::ZERO; paint.surfaces.list.len()];
-        Self { paint, ground, corners: [DVec3::ZERO; 3], base: Vec::new(), covers: Vec::new(), weights }
+        Self {
+            paint,
+            ground,
+            corners: [DVec3::ZERO; 3],
+            lie: [DVec3::ZERO; 2],
+            base: Vec::new(),
+            covers: Vec::new(),
+            weights,
+        }
     }
 
     /// Moves to a triangle that lies within `home`, one of the ground's.
@@ -43,13 +55,7 @@ impl<'a> Probe<'a> {
             let [a, b, c] = whole;
             corners.map(|it| DVec3::new(share([it, b, c]), share([a, it, c]), share([a, b, it])))
         });
-        let applies = |coat: &&Coat| {
-            coat.applies[triangle.part as usize]
-                && match coat.effect {
-                    Effect::Cover { normal_y: [least, most], .. } => (least..=most).contains(&normal.normalize().y),
-                    _ => true,
-                }
-        };
+        let applies = |coat: &&Coat| coat.applies[triangle.part as usize];
         let placed = |coat: &'a Coat| {
             let at = |corner: usize| {
                 coat.reading.coordinates(part, triangle.vertices[corner] as usize, whole[corner] + ground.origin)
@@ -57,7 +63,9 @@ impl<'a> Probe<'a> {
             let coordinates = [0, 1, 2].map(at);
             (coat, shares.map_or(coordinates, |shares| shares.map(|share| blend(&coordinates, share))))
         };
-        self.corners = corners;
+        let slopes = self.paint.slopes.as_ref().map_or(DVec3::ZERO, |slopes| slopes.at_corners(ground, home));
+        let slopes = shares.map_or(slopes, |shares| shares.map(|share| share.dot(slopes)).into());
+        (self.corners, self.lie) = (corners, [slopes, corners.map(|corner| corner.y + ground.origin.y).into()]);
         for (active, all) in [(&mut self.base, &self.paint.base), (&mut self.covers, &self.paint.covers)] {
             active.clear();
             active.extend(all.iter().filter(applies).map(placed));
@@ -89,7 +97,7 @@ impl<'a> Probe<'a> {
             [(0, 1), (1, 2), (2, 0)]
                 .map(|(a, b)| self.corners[a].distance(self.corners[b]) / places[a].distance(places[b]))
         });
-        texels_m.fold(2.0 * tolerance_m, f64::min).max(0.5 * tolerance_m)
+        texels_m.fold(2.0 * tolerance_m, f64::min).max(0.8 * tolerance_m.min((tolerance_m * FOOT_M).sqrt()))
     }
 
     #[inline]
@@ -125,14 +133,15 @@ impl<'a> Probe<'a> {
         }
         add(weights, self.paint.default, complement(total).max(Vec2::ZERO));
         for (coat, coordinates) in &self.covers {
-            let Effect::Cover { layer, channel, invert, height_m: [least, most], .. } = coat.effect else { continue };
+            let Effect::Cover { layer, channel, invert, limits } = coat.effect else { continue };
             let Range { low, high } = read(&coat.reading, coordinates, extent);
             let opacity = Vec2::new(low[channel], high[channel]).clamp(Vec2::ZERO, Vec2::ONE);
-            let heights = DVec3::from(self.corners.map(|corner| corner.y + self.ground.origin.y));
-            let [lowest, highest] =
-                extent.map_or([heights.min_element(), heights.max_element()], |it| [heights.dot(it); 2]);
-            let within = [lowest >= least && highest <= most, highest >= least && lowest <= most].map(f32::from);
-            let opacity = if invert { complement(opacity) } else { opacity } * Vec2::from(within);
+            let within = |(values, [least, most]): (DVec3, [f64; 2])| {
+                let [low, high] = extent.map_or([values.min_element(), values.max_element()], |at| [values.dot(at); 2]);
+                Vec2::from([low >= least && high <= most, high >= least && low <= most].map(f32::from))
+            };
+            let within: Vec2 = self.lie.into_iter().zip(limits).map(within).product();
+            let opacity = if invert { complement(opacity) } else { opacity } * within;
             weights.iter_mut().for_each(|weight| *weight *= complement(opacity));
             add(weights, layer, opacity);
         }

@@ -28,21 +28,48 @@ impl Plane {
         Self { along_x, along_y, inset, gradient, height: a.z - gradient.dot(a.truncate()) }
     }
 
-    #[inline]
-    fn depths(&self, place: DVec3) -> DVec3 {
-        self.along_x * place.x + self.along_y * place.y + self.inset
+    #[inline(always)]
+    pub fn measure(&self, place: DVec3) -> Standing {
+        let depths = self.along_x * place.x + self.along_y * place.y + self.inset;
+        let rise = place.z - self.height - self.gradient.dot(place.truncate());
+        Standing { depths, outside: depths.is_negative_bitmask(), rise }
     }
+}
 
-    #[inline]
-    pub fn covers(&self, place: DVec3) -> bool {
-        self.depths(place).cmpge(DVec3::ZERO).all()
-    }
+/// Where a point is, against a [`Plane`].
+pub struct Standing {
+    /// How far inside of each side.
+    depths: DVec3,
+    /// A bit for each side.
+    outside: u32,
+    /// How far above.
+    rise: f64,
+}
 
-    /// How far a point is above the plane.
-    #[inline]
-    pub fn rise(&self, place: DVec3) -> f64 {
-        place.z - self.height - self.gradient.dot(place.truncate())
+impl Standing {
+    /// The farthest from the plane of that part of an edge which is over the triangle, if any is.
+    #[inline(always)]
+    pub fn most_toward(&self, to: &Self) -> Option<f64> {
+        if self.outside & to.outside != 0 {
+            return None;
+        }
+        if self.outside | to.outside == 0 {
+            return Some(larger(self.rise.abs(), to.rise.abs()));
+        }
+        let (shares, mut enter, mut leave) = ((self.depths / (self.depths - to.depths)).to_array(), 0.0, 1.0);
+        for (side, share) in shares.into_iter().enumerate() {
+            enter = if self.outside >> side & 1 == 1 { larger(enter, share) } else { enter };
+            leave = if to.outside >> side & 1 == 1 && share < leave { share } else { leave };
+        }
+        let rise = |share: f64| (self.rise + (to.rise - self.rise) * share).abs();
+        (enter <= leave).then(|| larger(rise(enter), rise(leave)))
     }
+}
+
+/// Quicker than `max`, which must look out for NaN.
+#[inline(always)]
+pub fn larger(one: f64, other: f64) -> f64 {
+    if other > one { other } else { one }
 }
 
 /// One thread's walk over the ground.
@@ -70,18 +97,17 @@ impl<'a> Drape<'a> {
         self.open.push(home);
         while let Some(triangle) = self.open.pop() {
             self.stamps[triangle as usize] = self.walk + 1;
-            let corners = ground.corners(triangle).map(|corner| facing.turn(corner - centre));
-            let (depths, rises) = (corners.map(|it| plane.depths(it)), corners.map(|it| plane.rise(it)));
+            let [a, b, c] = ground.triangles[triangle as usize].corners;
+            let measure = |corner: u32| plane.measure(facing.turn(ground.points[corner as usize] - centre));
+            let corners = [measure(a), measure(b), measure(c)];
             for (from, to) in [(0, 1), (1, 2), (2, 0)] {
                 let twin = ground.twins[triangle as usize * 3 + from];
                 let across = (twin != NONE).then_some(twin as usize / 3);
                 if across.is_some_and(|across| self.stamps[across] > self.walk) {
                     continue;
                 }
-                let Some(shares) = clip(depths[from], depths[to]) else { continue };
-                for rise in shares.map(|share| (rises[from] + (rises[to] - rises[from]) * share).abs()) {
-                    most_m = if rise > most_m { rise } else { most_m };
-                }
+                let Some(error_m) = corners[from].most_toward(&corners[to]) else { continue };
+                most_m = larger(most_m, error_m);
                 if let Some(across) = across
                     && self.stamps[across] < self.walk
                     && ground.triangles[across].facing == facing
@@ -96,21 +122,4 @@ impl<'a> Drape<'a> {
         }
         Some(most_m)
     }
-}
-
-/// From where to where an edge is inside, given how far inside of each side its ends are.
-#[inline]
-fn clip(from: DVec3, to: DVec3) -> Option<[f64; 2]> {
-    let [from_out, to_out] = [from, to].map(DVec3::is_negative_bitmask);
-    if from_out & to_out != 0 {
-        return None;
-    }
-    let (mut enter, mut leave) = (0.0, 1.0);
-    for side in (0..3).filter(|side| (from_out | to_out) >> side & 1 == 1) {
-        match from[side] / (from[side] - to[side]) {
-            share if from_out >> side & 1 == 1 => enter = if share > enter { share } else { enter },
-            share => leave = if share < leave { share } else { leave },
-        }
-    }
-    (enter <= leave).then_some([enter, leave])
 }

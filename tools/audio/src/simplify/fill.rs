@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::drape::{Drape, Plane};
+use super::drape::{Drape, Plane, larger};
 use super::star::{MOST_FACES, Side, Star};
 use crate::Ground;
-use crate::facets::{Facing, area_normal};
+use crate::facets::area_normal;
 
 /// The cosine of how far a triangle may lean from both the level and the ground at each of its corners. A sliver can
 /// stand on edge within the tolerance, and would then be a wall to a physics engine.
@@ -77,7 +77,8 @@ impl<'a> Filler<'a> {
     fn search(&mut self, task: &Task, first: usize, last: usize) -> Option<(u8, f64)> {
         let (rim, mut choices, mut count) = (&task.star.rim, [(0.0f32, 0u8); RIM], 0);
         for apex in first + 1..last {
-            let [to_first, to_last] = [first, last].map(|end| (rim[end].place - rim[apex].place).truncate());
+            let to = |end: usize| (rim[end].place - rim[apex].place).truncate();
+            let (to_first, to_last) = (to(first), to(last));
             let double_area = to_last.perp_dot(to_first);
             if double_area > 0.0 {
                 choices[count] = ((to_first.dot(to_last) / double_area) as f32, apex as u8);
@@ -95,10 +96,11 @@ impl<'a> Filler<'a> {
 
     /// The triangle's plane, unless it is a sliver, leans too far, or misses the vertex that it replaces.
     fn sound_plane(&self, task: &Task, corners: [usize; 3]) -> Option<Plane> {
-        let (corners, facing) = (corners.map(|at| &task.star.rim[at]), task.side.region.facing);
-        let places @ [a, b, c] = corners.map(|corner| corner.place);
-        let normal = area_normal(places);
-        let sides_squared = DVec3::from([b - a, c - b, a - c].map(|side| side.truncate().length_squared()));
+        let (rim, facing) = (&task.star.rim, task.side.region.facing);
+        let corners = [&rim[corners[0]], &rim[corners[1]], &rim[corners[2]]];
+        let places @ [a, b, c] = [corners[0].place, corners[1].place, corners[2].place];
+        let (normal, squared) = (area_normal(places), |side: DVec3| side.truncate().length_squared());
+        let sides_squared = DVec3::new(squared(b - a), squared(c - b), squared(a - c));
         let least_width_squared =
             (self.tolerance_m * self.tolerance_m / 625.0).min(sides_squared.min_element() / 400.0);
         if normal.z * normal.z <= least_width_squared * sides_squared.max_element() {
@@ -109,18 +111,21 @@ impl<'a> Filler<'a> {
             return None;
         }
         let plane = Plane::new(places, normal);
-        (!plane.covers(DVec3::ZERO) || plane.rise(DVec3::ZERO).abs() <= task.allowance_m).then_some(plane)
+        let centre = plane.measure(DVec3::ZERO);
+        centre.most_toward(&centre).is_none_or(|miss_m| miss_m <= task.allowance_m).then_some(plane)
     }
 
     fn error(&mut self, task: &Task, plane: &Plane, corner: usize) -> Option<f64> {
-        let (star, facing): (_, Facing) = (task.star, task.side.region.facing);
-        // The old faces lie between their corners, which is often proof enough.
-        let beneath =
-            star.sides.iter().filter(|side| side.region.facing == facing).flat_map(|side| &star.rim[side.rim.clone()]);
-        let bound_m =
-            star.error_m + beneath.fold(plane.rise(DVec3::ZERO).abs(), |most, it| most.max(plane.rise(it.place).abs()));
-        if bound_m <= task.allowance_m {
-            return Some(bound_m);
+        let (star, facing) = (task.star, task.side.region.facing);
+        // The new face differs most from the old ones along their spokes, which often settles it either way.
+        let (centre, mut change_m) = (plane.measure(DVec3::ZERO), 0.0);
+        for side in star.sides.iter().filter(|side| side.region.facing == facing) {
+            for end in &star.rim[side.rim.clone()] {
+                change_m = larger(change_m, centre.most_toward(&plane.measure(end.place)).unwrap_or(0.0));
+            }
+        }
+        if (change_m - task.allowance_m).abs() >= star.error_m {
+            return (change_m <= task.allowance_m).then_some(change_m + star.error_m);
         }
         self.drape.error(plane, star.rim[corner].home, task.centre, task.allowance_m)
     }

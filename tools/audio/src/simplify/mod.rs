@@ -18,10 +18,10 @@ use self::remove::Remover;
 use crate::Ground;
 use crate::facets::{Facet, Facets};
 
-/// So many triangles are simplified by one thread, within its cache.
-const BATCH: usize = 1 << 15;
+/// So many triangles are simplified by one thread.
+const BATCH: usize = 1 << 17;
 /// Shares of the tolerance. What matters least goes first, which leaves the vertices that shape the ground.
-const ALLOWANCES: [f64; 5] = [0.1, 0.3, 0.6, 0.85, 1.0];
+const ALLOWANCES: [f64; 2] = [0.5, 1.0];
 
 pub fn simplify(facets: Facets, ground: &Ground, tolerance_m: f64, stages: &Stages) -> Result<Facets> {
     let mut degrees = vec![0u32; facets.points.len()];
