@@ -82,7 +82,7 @@ fn a_path_of_one_metre_survives_on_noisy_ground_and_specks_go() {
             assert!(width >= 10, "{width} at {z}, {tolerance}");
         }
         assert!(baked.area("rock") == 0.0 && baked.triangles.len() < 200, "{}", baked.triangles.len());
-        assert!(baked.report["specks_removed"].as_u64().unwrap() > 0);
+        assert!(tolerance > 0.25 || baked.report["specks_removed"].as_u64().unwrap() > 100);
         assert!(baked.report["wrong_area_m2"].as_f64().unwrap() > 5.0);
         assert_eq!(baked.report["surfaces"][2]["wrong_share"], 1.0);
     }

@@ -53,7 +53,12 @@ fn no_bilinear_sample_of_any_compressed_level_mixes_red_and_blue_neighbours() {
                     let at = uv * Vec2::new(width as f32, height as f32) + Vec2::from(reach);
                     let [blue, _, red, _] = texels[at.y as usize * width + at.x as usize].to_le_bytes();
                     let (own, other) = if triangle.node == "red" { (red, blue) } else { (blue, red) };
-                    assert!(own > 100 && other < 10, "{format} at {width}: {own} and {other} on {}", triangle.node);
+                    // BC1 can only store a hole as black.
+                    assert!(
+                        other < 10 && (own > 100 || format == "bc1" && own == 0),
+                        "{format} at {width}: {own} and {other} on {}",
+                        triangle.node
+                    );
                 }
             }
         }

@@ -34,7 +34,7 @@ fn each_face_of_a_lettered_box_shows_its_own_letter_unmirrored() {
     let mesh = source.block([-1.0; 3], [1.0; 3], materials);
     source.place(json!({"mesh": mesh}));
     let (viewer, report) = bake(source, "");
-    assert_eq!(report["buildings"][0]["triangles"], 12);
+    assert!(report["buildings"][0]["triangles"].as_u64().unwrap() < 40, "a box needs few of its 300");
     for ((outward, right), colour) in FACES.into_iter().zip(colours) {
         let up = outward.cross(right);
         for from in [outward, outward + right * 0.8, outward - up * 0.8] {

@@ -12,13 +12,13 @@ use support::{Project, repository_file};
 /// A baker's output version is its identity in job keys, so other bytes need another version. When this test fails
 /// after a change that was meant, raise the command's `OUTPUT_VERSION` and put both new values here.
 const OUTPUTS: &[(&str, u64, &str, &str)] = &[
-    ("bake-audio", 1, "baked/park/audio.glb", "0"),
+    ("bake-audio", 1, "baked/park/audio.glb", "d75c54867f0c37c3"),
     ("bake-fluid", 1, "baked/flood/flood.glb", "369319174508a0a2"),
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "65896d485c2d4971"),
-    ("bake-impostor", 1, "baked/district/district.glb", "0"),
-    ("bake-mips", 1, "froth.ktx2", "0"),
-    ("bake-mips", 1, "fern.ktx2", "0"),
-    ("bake-tome", 1, "baked/level/town.tome", "0"),
+    ("bake-impostor", 1, "baked/district/district.glb", "8289e59d0516c42d"),
+    ("bake-mips", 1, "froth.ktx2", "a2d3f3355528124b"),
+    ("bake-mips", 1, "fern.ktx2", "c2b3aba8dbaf9d8f"),
+    ("bake-tome", 1, "baked/level/town.tome", "02df1a08b0726a08"),
 ];
 
 fn copy(from: &Path, to: &Path) {

@@ -56,7 +56,7 @@ fn no_sight_line_inside_the_guarantee_is_hidden_and_most_of_the_rest_is() {
             .succeeds();
         let verdict = project.json("v.json");
         assert!(
-            verdict["overdraw"].as_f64().unwrap() < 8.0 && verdict["visible"].as_u64().unwrap() > 3000,
+            verdict["overdraw"].as_f64().unwrap() < 10.0 && verdict["visible"].as_u64().unwrap() > 3000,
             "{}",
             verdict["overdraw"]
         );

@@ -45,7 +45,14 @@ impl Proxy {
         let fineness = (most as f32 / Settings::USUAL_TRIANGLES as f32).sqrt().sqrt().clamp(1.0, 2.0);
         let survey = Survey::new(source, 1.0 / (VOXELS * fineness));
 
-        let given = source.proxy.as_ref().map(|mesh| weigh::outside(&welded(mesh), &survey));
+        let outside = |mesh: &Mesh| weigh::outside(&welded(mesh), &survey);
+        // A source that is simple enough is its own best proxy.
+        let own = || {
+            let faces =
+                (source.mesh.triangles.len() <= most && allowed_error.is_none()).then(|| source.solid_faces())??;
+            Some(outside(&faces)).filter(|mesh| (1..=most).contains(&mesh.triangles.len()))
+        };
+        let given = source.proxy.as_ref().map(outside).or_else(own);
         let stays = |mesh: &Mesh| mesh.triangles.len() <= settings.triangles.unwrap_or(Settings::MOST_TRIANGLES);
         let detailed = match given {
             Some(mesh) if stays(&mesh) && allowed_error.is_none() => return Self::measured(mesh, &survey),

@@ -157,6 +157,19 @@ impl Source {
         self.to_world.matrix3.y_axis.length()
     }
 
+    /// Its own triangles, with a back for those that have two sides; unless some have holes.
+    pub fn solid_faces(&self) -> Option<Mesh> {
+        let two_sided = self
+            .mesh
+            .triangles
+            .iter()
+            .zip(&self.part_of)
+            .filter(|(_, part)| self.parts[**part as usize].is_double_sided);
+        let triangles = self.mesh.triangles.iter().copied().chain(two_sided.map(|(&[a, b, c], _)| [a, c, b]));
+        let is_solid = self.parts.iter().all(|part| part.is_solid);
+        is_solid.then(|| Mesh { positions: self.mesh.positions.clone(), triangles: triangles.collect() })
+    }
+
     /// What an engine would draw: rays pass through cut-outs and the backs of single-sided faces.
     #[inline]
     pub fn seen(&self, ray: &Ray) -> Option<Hit> {

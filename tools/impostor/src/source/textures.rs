@@ -25,6 +25,8 @@ pub struct TextureCache {
 pub struct Chain {
     levels: Vec<Level>,
     pub has_alpha: bool,
+    /// Whether it is a colour whose alpha may be opacity.
+    has_holes: bool,
 }
 
 pub struct Level {
@@ -67,13 +69,11 @@ impl Chain {
                 if !is_srgb {
                     return texels.iter().sum::<Vec4>() / 4.0;
                 }
-                // Colour under holes is often black, and must not darken what is left.
-                let sum: Vec4 = texels.iter().map(|texel| texel.with_w(1.0) * (texel.w + 1e-3)).sum();
-                srgb::to_encoded((sum / sum.w).with_w(sum.w / 4.0 - 1e-3))
+                srgb::to_encoded(unweighted(texels.into_iter().map(weighted).sum::<Vec4>() / 4.0))
             };
             levels.push(Level::new(Image::from_fn(width, height, Depth::U8, mean), is_srgb));
         }
-        Self { levels, has_alpha }
+        Self { levels, has_alpha, has_holes: has_alpha && is_srgb }
     }
 
     /// Linear values, averaged over about `uv_area`.
@@ -81,7 +81,11 @@ impl Chain {
     pub fn sample(&self, slot: &TextureSlot, uv: Vec2, uv_area: f32) -> Vec4 {
         let texels_covered = (uv_area * self.levels[0].texels.len() as f32) as u32;
         let level = (texels_covered.max(1).ilog2() as usize / 2).min(self.levels.len() - 1);
-        self.levels[level].sample(slot, uv, slot.nearest && level == 0)
+        let (level, nearest) = (&self.levels[level], slot.nearest && level == 0);
+        if !self.has_holes {
+            return level.sample(slot, uv, nearest, |texel| texel);
+        }
+        unweighted(level.sample(slot, uv, nearest, weighted))
     }
 }
 
@@ -102,16 +106,27 @@ impl Level {
     }
 
     #[inline]
-    fn sample(&self, slot: &TextureSlot, uv: Vec2, nearest: bool) -> Vec4 {
+    fn sample(&self, slot: &TextureSlot, uv: Vec2, nearest: bool, prepare: impl Fn(Vec4) -> Vec4) -> Vec4 {
         let place = uv * Vec2::new(self.width as f32, self.height as f32) - if nearest { 0.0 } else { 0.5 };
         let (([left, right], across), ([top, bottom], down)) =
             (neighbours(place.x, self.width, slot.wrap[0]), neighbours(place.y, self.height, slot.wrap[1]));
         if nearest {
-            return self.get(left, top);
+            return prepare(self.get(left, top));
         }
-        let row = |y: usize| self.get(left, y).lerp(self.get(right, y), across);
+        let row = |y: usize| prepare(self.get(left, y)).lerp(prepare(self.get(right, y)), across);
         row(top).lerp(row(bottom), down)
     }
+}
+
+/// Colour under holes is often black, and must not darken a mean.
+#[inline]
+fn weighted(texel: Vec4) -> Vec4 {
+    texel.with_w(1.0) * (texel.w + 1e-3)
+}
+
+#[inline]
+fn unweighted(mean: Vec4) -> Vec4 {
+    (mean / mean.w).with_w(mean.w - 1e-3)
 }
 
 /// The texels on both sides of a place, and the share of the second.

@@ -8,6 +8,8 @@ use super::voxels::{SIDE, Voxels, places};
 const MOST_LEAVES: usize = 8192;
 /// A plane with this many faces between solid and empty is a wall.
 const WALL_FACES: u32 = 1024;
+/// So is one with this many that shuts off half of its box, as in a small room.
+const SMALL_WALL_FACES: u32 = 256;
 /// A box that is longer than this, in voxels, is halved if it holds [`CROWDED_FACES`] though no wall.
 const LONG_BOX: i32 = 48;
 const CROWDED_FACES: u32 = 2000;
@@ -57,7 +59,8 @@ impl Split {
 fn choose(block: Block, counts: &Transitions) -> Option<(usize, i32)> {
     let planes = || (0..3).flat_map(|axis| (block.low[axis] + 1..block.high[axis]).map(move |plane| (axis, plane)));
     let count = |&(axis, plane): &(usize, i32)| counts[axis][plane as usize];
-    let wall = planes().max_by_key(count).filter(|plane| count(plane) >= WALL_FACES);
+    let least = |axis: usize| (block.sections()[axis] as u32 / 2).clamp(SMALL_WALL_FACES, WALL_FACES);
+    let wall = planes().filter(|plane| count(plane) >= least(plane.0)).max_by_key(count);
     let longest = block.size().max_position();
     let is_crowded =
         || block.size()[longest] > LONG_BOX && planes().map(|plane| count(&plane)).sum::<u32>() >= CROWDED_FACES;
