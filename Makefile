@@ -7,10 +7,10 @@ BIN := $(TARGET)/release
 VENV := $(TARGET)/scripts
 NODE_TOOLS := conformance/node_modules/.package-lock.json
 
-.PHONY: bake tools test lint conformance bench dist
+.PHONY: bake tools test lint conformance studio bench dist
 
 bake: tools
-	$(BIN)/bake
+	+$(BIN)/bake
 	$(BIN)/bake-check bake-rules/budgets.toml
 
 tools:
@@ -30,10 +30,16 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	conformance/install-browser
 	$(VENV)/bin/python conformance/textures.py $(BIN) $(TARGET)/conformance/textures
-	node conformance/run.js baked $(TARGET)/conformance/textures $(TARGET)/conformance
+	node conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
+
+# The servers get a network of their own, which needs root.
+studio: tools
+	conformance/install-servers $(abspath $(TARGET))/seaweedfs
+	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
 
 bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python bench/rays/run.py
+	$(VENV)/bin/python bench/rules.py $(BIN)
 	$(VENV)/bin/python bench/fluid.py $(BIN)
 	$(VENV)/bin/python bench/tome.py $(BIN)
 	$(VENV)/bin/python bench/impostor.py $(BIN)

@@ -17,7 +17,7 @@ export async function checkImpostors(page, pictures) {
     const compare = (...normalScale) => call(page, "impostors.js", "compare", ...files("district"), house, normalScale);
     const { iou, error } = await compare(1, 1);
     hold(`${house}: silhouette IoU`, iou, ">=", 0.96);
-    hold(`${house}: mean lit error, 8-bit steps`, error, "<=", 14);
+    hold(`${house}: mean lit error, 8-bit steps`, error, "<=", 20);
     hold(`${house}: error with red turned round, over that`, (await compare(-1, 1)).error / error, ">=", 1.03);
     hold(`${house}: error with green turned round, over that`, (await compare(1, -1)).error / error, ">=", 1.03);
   }

@@ -1,4 +1,4 @@
-// Usage: node run.js BAKED TEXTURES PICTURES.
+// Usage: node run.js PROGRAMS BAKED TEXTURES PICTURES.
 // Checks the baked samples and what textures.py left in TEXTURES, and leaves screenshots in PICTURES.
 
 import { mkdir } from "node:fs/promises";
@@ -6,14 +6,16 @@ import { mkdir } from "node:fs/promises";
 import { withPage } from "./browser.js";
 import { checkFlood } from "./flood.js";
 import { checkImpostors } from "./impostors.js";
+import { checkReport } from "./report.js";
 import { checkTextures } from "./textures.js";
 import { validateAll } from "./validate.js";
 
-const [baked, textures, pictures] = process.argv.slice(2);
+const [programs, baked, textures, pictures] = process.argv.slice(2);
 await mkdir(pictures, { recursive: true });
 await validateAll(baked);
 await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
   await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);
+  await checkReport(page, programs, pictures);
 });

@@ -18,6 +18,9 @@ pub fn main() {
         let version = fs::read_to_string(".version").unwrap_or("1".to_owned());
         return println!(r#"{{"name": "bake-fake", "output_version": {version}, "options": {OPTIONS}}}"#);
     }
+    if words[0] == "--launch" {
+        return launch(&words);
+    }
     let is_baker = env::current_exe().unwrap().file_stem().unwrap() == "bake-fake";
     let mut take = |option: &str| {
         let at = words.iter().position(|word| word.split('=').next() == Some(option))?;
@@ -27,12 +30,12 @@ pub fn main() {
         ["-o", "--depfile", "--suffix", "--split", "--shot", "--report"].map(&mut take);
     let output = if is_baker { output.unwrap() } else { words.remove(0) };
     let lower = words.pop_if(|word| word == "--lower").is_some();
-    let mut log = fs::File::options().append(true).create(true).open(".log").unwrap();
-    log.write_all(format!("{output}\n").as_bytes()).unwrap();
+    append(".log", &output);
 
     let mut read = Vec::new();
     let text: String = words.iter().chain(&shot).map(|path| gather(path, &mut read)).collect();
     let text = if lower { text } else { text.to_uppercase() } + &suffix.unwrap_or_default();
+    let text = text.replace("CHANCE", &process::id().to_string());
     misbehave(&output, &text);
     let targets: Vec<String> = match split {
         Some(count) => (1..=count.parse().unwrap()).map(|part| output.replace('.', &format!("_{part}."))).collect(),
@@ -45,6 +48,32 @@ pub fn main() {
         };
         fs::write(depfile, format!("{}: {}\n", list(&targets), list(&read))).unwrap();
     }
+}
+
+/// A scheduler: `--launch WORD... -- COMMAND...` notes its words in `.launches`, and runs the command.
+fn launch(words: &[String]) {
+    let (own, command) = words.split_at(words.iter().position(|word| word == "--").unwrap());
+    append(".launches", &own[1..].join(" "));
+    if order("lose").is_some() || Path::new(".down").exists() {
+        eprintln!("node failure");
+        process::exit(1);
+    }
+    process::Command::new(&command[1]).args(&command[2..]).current_dir("/").status().unwrap();
+}
+
+fn append(file: &str, line: &str) {
+    fs::File::options()
+        .append(true)
+        .create(true)
+        .open(file)
+        .unwrap()
+        .write_all(format!("{line}\n").as_bytes())
+        .unwrap();
+}
+
+fn order(name: &str) -> Option<String> {
+    let path = Path::new(".do").join(name);
+    fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
 }
 
 fn gather(path: &str, read: &mut Vec<String>) -> String {
@@ -61,10 +90,12 @@ fn gather(path: &str, read: &mut Vec<String>) -> String {
 }
 
 fn misbehave(output: &str, text: &str) {
-    let order = |name: &str| {
-        let path = Path::new(".do").join(name);
-        fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
-    };
+    if text.contains("BUSY") {
+        let threads = env::var("BAKE_THREADS").unwrap();
+        append(".load", &threads);
+        thread::sleep(Duration::from_millis(40));
+        append(".load", &format!("-{threads}"));
+    }
     if let Some(path) = order("edit") {
         fs::write(path, "edited").unwrap();
     }

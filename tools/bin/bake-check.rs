@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use bakehouse_check::{check, measure, read_budgets};
-use bakehouse_command::{Failed, SourceOptions, guard, parse, text};
+use bakehouse_check::{Baseline, Budgets, Status, Verdict, check, measure, schema};
+use bakehouse_command::{Failed, Outputs, SourceOptions, Stages, guard, parse, text};
 use clap::{Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
@@ -30,6 +30,36 @@ struct Options {
     /// The project's root, where every path starts [default: the working folder]
     #[arg(short = 'C', long, value_name = "FOLDER", global = true)]
     directory: Option<PathBuf>,
+    /// Also check the budgets that name this profile
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Judge max-growth and warn-growth against these saved measurements
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Save the measurements, if everything could be checked
+    #[arg(long, value_name = "FILE")]
+    save_baseline: Option<PathBuf>,
+    /// Fail on a warn- limit too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Write every finding as JSON; - is standard output, here and below
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Write them as JUnit's XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a summary in Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Print annotations for GitHub Actions
+    #[arg(long)]
+    github: bool,
+    /// Print the budget file's JSON Schema, for editors
+    #[arg(long, exclusive = true)]
+    schema: bool,
+    /// Threads, 1 to 1024 [default: one a core]
+    #[arg(short, long, value_name = "N", global = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
     /// Print errors and what is over budget only
     #[arg(short, long, global = true)]
     quiet: bool,
@@ -57,9 +87,11 @@ fn main() -> ExitCode {
             std::env::set_current_dir(root)
                 .with_context(|| format!("{}: -C cannot enter this folder", root.display()))?;
         }
+        let _threads = Stages::start(options.jobs, true)?;
         match &options.action {
             Some(Action::Inspect { files, source }) => inspect(files, *source),
-            None => hold_to_budgets(&options.budgets, options.quiet),
+            None if options.schema => Ok(io::stdout().write_all(schema().as_bytes())?),
+            None => hold_to_budgets(&options),
         }
     })
 }
@@ -75,25 +107,51 @@ fn inspect(files: &[PathBuf], source: SourceOptions) -> Result<()> {
     refuse(&errors)
 }
 
-fn hold_to_budgets(file: &Path, quiet: bool) -> Result<()> {
-    let budgets = read_budgets(file)?;
-    let verdict = check(&budgets);
-    if !quiet {
-        verdict.warnings.iter().for_each(|warning| say(io::stderr(), &format!("warning: {warning}")));
-        let nearest = verdict.limits.iter().filter_map(|files| files.first()).filter(|largest| !largest.is_over());
-        nearest.for_each(|largest| say(io::stdout(), &largest.to_string()));
+fn hold_to_budgets(options: &Options) -> Result<()> {
+    let budgets = Budgets::read(&options.budgets, options.profile.as_deref())?;
+    let mut verdict = check(&budgets, options.baseline.as_deref().map(Baseline::read).transpose()?.as_ref());
+    for finding in verdict.findings.iter_mut().filter(|it| options.deny_warnings && it.status == Status::Warning) {
+        finding.status = Status::Over;
     }
-    let over: Vec<_> = verdict.limits.iter().flatten().filter(|measurement| measurement.is_over()).collect();
-    over.iter().for_each(|measurement| say(io::stderr(), &format!("over budget: {measurement}")));
+    let is_stdout_free = write_files(options, &verdict)?;
+    let (is_chatty, summary) =
+        (!options.quiet && is_stdout_free, format!("{}: {}", options.budgets.display(), verdict.summary()));
+    verdict
+        .warnings
+        .iter()
+        .filter(|_| !options.quiet)
+        .for_each(|warning| say(io::stderr(), &format!("warning: {warning}")));
+    let nearest = verdict.findings.iter().filter(|it| is_chatty && it.status == Status::Within && it.is_nearest);
+    nearest.for_each(|finding| say(io::stdout(), &finding.to_string()));
+    let least_shown = if options.quiet { Status::Over } else { Status::Waived };
+    verdict.findings.iter().filter(|it| it.status <= least_shown).for_each(|it| say(io::stderr(), &it.to_string()));
     refuse(&verdict.errors)?;
-    if !over.is_empty() {
-        bail!(Failed(format!("{}: {} exceeded", file.display(), text::counted(over.len(), "limit is", "limits are"))));
-    }
-    if !quiet {
-        let files = text::counted(verdict.file_count(), "file is", "files are");
-        say(io::stdout(), &format!("{}: {files} within budget", file.display()));
+    if verdict.count(Status::Over) > 0 {
+        bail!(Failed(summary));
+    } else if is_chatty {
+        say(io::stdout(), &summary);
     }
     Ok(())
+}
+
+/// Says whether standard output is still free for people.
+fn write_files(options: &Options, verdict: &Verdict) -> Result<bool> {
+    let github = options.github.then(|| PathBuf::from("-"));
+    let files = [
+        options.report.as_ref().map(|path| (path, verdict.json())),
+        options.junit.as_ref().map(|path| (path, verdict.junit())),
+        options.markdown.as_ref().map(|path| (path, verdict.markdown())),
+        github.as_ref().map(|path| (path, verdict.github(&options.budgets))),
+        options.save_baseline.as_ref().filter(|_| verdict.errors.is_empty()).zip(verdict.baseline.to_json().ok()),
+    ];
+    let (printed, stored): (Vec<_>, Vec<_>) =
+        files.into_iter().flatten().partition(|(path, _)| *path == Path::new("-"));
+    let mut outputs = Outputs::default();
+    stored.iter().try_for_each(|(path, text)| outputs.stage(path, text.as_bytes()))?;
+    outputs.commit(std::slice::from_ref(&options.budgets))?;
+    // A closed pipe must not change the verdict.
+    printed.iter().for_each(|(_, text)| drop(io::stdout().write_all(text.as_bytes())));
+    Ok(printed.len() == usize::from(options.github))
 }
 
 /// Gives each error its own line.

@@ -18,13 +18,30 @@ pub struct Facts {
     pub(crate) places: BTreeMap<&'static str, String>,
     /// Facts that could not be measured, and why.
     pub(crate) unknown: BTreeMap<&'static str, String>,
+    /// The image files among its GPU bytes, which other files may use too.
+    pub(crate) shared: Vec<SharedTexture>,
     values: Map<String, Value>,
+}
+
+/// An image file, known by its name and content.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) struct SharedTexture {
+    pub hash: [u8; 32],
+    pub gpu_bytes: u64,
 }
 
 impl Facts {
     pub(crate) fn new(file: &Path, kind: &'static str) -> Self {
         let (places, unknown) = Default::default();
-        Self { file: file.to_owned(), kind, warnings: Vec::new(), places, unknown, values: Map::new() }
+        Self {
+            file: file.to_owned(),
+            kind,
+            warnings: Vec::new(),
+            places,
+            unknown,
+            shared: Vec::new(),
+            values: Map::new(),
+        }
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {

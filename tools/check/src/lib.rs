@@ -5,14 +5,21 @@
 //! A kind of file is a row in `kinds::KINDS`, and gives named facts. A limit is a row in `limits::LIMITS`, and caps
 //! one fact. A limit applies to the files that have its fact.
 
+mod baseline;
 mod budgets;
 mod facts;
+mod finding;
+mod formats;
 mod kinds;
 mod limits;
 mod pattern;
+mod schema;
 mod verdict;
 
-pub use budgets::{Budget, read_budgets};
+pub use baseline::Baseline;
+pub use budgets::Budgets;
 pub use facts::Facts;
+pub use finding::{Finding, Status};
 pub use kinds::measure;
-pub use verdict::{Measurement, Verdict, check};
+pub use schema::schema;
+pub use verdict::{Verdict, check};

@@ -3,7 +3,7 @@
 use bakehouse_command::text;
 use toml::Value;
 
-/// A cap on one fact of each file.
+/// One fact that can be capped.
 #[derive(Debug)]
 pub struct Limit {
     /// Its key in a budget.
@@ -59,29 +59,67 @@ pub const LIMITS: &[Limit] = &[
     Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
 ];
 
-impl Limit {
+/// One way to cap a fact: what a key of a budget stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub limit: &'static Limit,
+    /// Of all the budget's files together.
+    pub is_total: bool,
+    pub only_warns: bool,
+}
+
+/// The facts that mean nothing when added up.
+const EXTREMES: [&str; 4] = ["joints_per_skin", "texture_size", "missing_levels", "tile_bytes"];
+
+impl Kind {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let ways = [(false, false), (false, true), (true, false), (true, true)];
+        let kinds = ways
+            .into_iter()
+            .flat_map(|(is_total, only_warns)| LIMITS.iter().map(move |limit| Self { limit, is_total, only_warns }));
+        kinds.filter(|it| {
+            if it.is_total { it.limit.can_be_added() } else { !it.only_warns || it.limit.key.starts_with("max-") }
+        })
+    }
+
+    pub fn key(&self) -> String {
+        let start = [["max-", "max-total-"], ["warn-", "warn-total-"]][usize::from(self.only_warns)]
+            [usize::from(self.is_total)];
+        self.limit.key.replacen("max-", start, 1)
+    }
+
     /// The amount that a budget allows, or how to write one.
     pub fn parse(&self, value: &Value) -> Result<u64, String> {
         let amount = match value {
-            _ if matches!(self.unit, Unit::Forbidden(..)) => value.as_bool().map(|on| if on { 0 } else { u64::MAX }),
+            _ if matches!(self.limit.unit, Unit::Forbidden(..)) => {
+                value.as_bool().map(|on| if on { 0 } else { u64::MAX })
+            }
             Value::Integer(amount) => u64::try_from(*amount).ok(),
             Value::Float(amount) if *amount >= 0.0 && amount.fract() == 0.0 => Some(*amount as u64),
-            Value::String(size) if self.unit == Unit::Bytes => bakehouse_command::values::bytes(size).ok(),
+            Value::String(size) if self.limit.unit == Unit::Bytes => bakehouse_command::values::bytes(size).ok(),
             _ => None,
         };
-        amount.ok_or_else(|| match self.unit {
-            Unit::Count(..) => format!("`{}` takes a whole number, 0 or more, without quotes", self.key),
-            Unit::Forbidden(..) => format!("`{}` takes true or false, without quotes", self.key),
-            Unit::Bytes => format!("`{}` takes a number of bytes, or a size such as \"2 MiB\" or \"1.5 MB\"", self.key),
+        amount.ok_or_else(|| match self.limit.unit {
+            Unit::Count(..) => format!("`{}` takes a whole number, 0 or more, without quotes", self.key()),
+            Unit::Forbidden(..) => format!("`{}` takes true or false, without quotes", self.key()),
+            Unit::Bytes => {
+                format!("`{}` takes a number of bytes, or a size such as \"2 MiB\" or \"1.5 MB\"", self.key())
+            }
         })
     }
 
     /// As a budget that allows so much would set it.
     pub fn setting(&self, allowed: u64) -> String {
-        match self.unit {
-            Unit::Forbidden(..) => format!("{} = {}", self.key, allowed == 0),
-            _ => format!("{} = {allowed}", self.key),
+        match self.limit.unit {
+            Unit::Forbidden(..) => format!("{} = {}", self.key(), allowed == 0),
+            _ => format!("{} = {allowed}", self.key()),
         }
+    }
+}
+
+impl Limit {
+    pub fn can_be_added(&self) -> bool {
+        !EXTREMES.contains(&self.fact)
     }
 
     /// An amount for people. It is exact, since rounding could make one over look equal.

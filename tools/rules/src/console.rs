@@ -5,15 +5,19 @@ use std::sync::OnceLock;
 
 use bakehouse_command::{Progress, text};
 
+use crate::Request;
+
 #[derive(Debug)]
 pub struct Console {
     quiet: bool,
+    is_stdout_taken: bool,
     progress: OnceLock<Progress>,
 }
 
 impl Console {
-    pub fn new(quiet: bool) -> Self {
-        Self { quiet, progress: OnceLock::new() }
+    pub fn new(request: &Request) -> Self {
+        let is_stdout_taken = request.report.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        Self { quiet: request.quiet, is_stdout_taken, progress: OnceLock::new() }
     }
 
     pub fn start_progress(&self, jobs: usize) {
@@ -25,8 +29,10 @@ impl Console {
     }
 
     pub fn say(&self, message: &str) {
-        if !self.quiet {
-            self.print(io::stdout(), message);
+        match (self.quiet, self.is_stdout_taken) {
+            (true, _) => {}
+            (_, true) => self.print(io::stderr(), message),
+            (_, false) => self.print(io::stdout(), message),
         }
     }
 
@@ -49,4 +55,9 @@ impl Console {
             None => write(),
         }
     }
+}
+
+/// A job's log, to follow a line about the job.
+pub fn indented(log: &str) -> String {
+    log.lines().flat_map(|line| ["\n  ", line]).collect()
 }

@@ -1,31 +1,40 @@
-//! Runs one job's command, and finds out what it read and wrote.
+//! Clears the way for one job's command, and afterwards finds out what it read and wrote.
 
 use std::fs;
-use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_command::depfile::Depfile;
 use bakehouse_command::text;
 
+use crate::console::indented;
 use crate::files::{Files, Look};
 use crate::job::Job;
-use crate::record::Written;
+use crate::notes::Note;
+use crate::record::{Account, Written};
+use crate::task::{Ending, Exit, Task};
 use crate::{journal, paths};
 
-/// Only the end of a longer log is kept.
-const MOST_LOG_BYTES: usize = 1 << 20;
-
 /// What a job that succeeded has done.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Product {
     pub outputs: Vec<Written>,
     /// What its depfile says that it read.
     pub discovered: Vec<String>,
-    /// What it printed, indented.
-    pub log: String,
+    pub account: Account,
+}
+
+/// One try at a job. Unless it succeeds, the old outputs are left whole.
+///
+/// A baker sees to that itself. Another program's outputs are moved aside first, which also shows whether it wrote
+/// them, and keeps an archiver from adding to the last archive.
+pub struct Attempt<'a> {
+    pub task: Task,
+    job: &'a Job<'a>,
+    depfile: Option<String>,
+    /// Each output whose path was cleared, and whether an old file waits aside.
+    cleared: Vec<(&'a str, bool)>,
+    succeeded: bool,
 }
 
 /// Where an old output waits while its job runs.
@@ -33,33 +42,60 @@ pub fn aside(output: &str) -> String {
     paths::join(paths::split(output).0, &format!(".bake-{}.old", paths::tag(output)))
 }
 
-/// Runs a job. If it fails, its old outputs are left whole.
-///
-/// A baker sees to that itself. Another program's outputs are moved aside first, which also shows whether it wrote
-/// them, and keeps an archiver from adding to the last archive.
-pub fn run(job: &Job, files: &Files) -> Result<Product> {
-    for path in job.claims() {
-        let folder = paths::split(path).0;
-        if !Path::new(folder).is_dir() {
+impl<'a> Attempt<'a> {
+    pub fn begin(job: &'a Job, wants_preview: bool) -> Result<Self> {
+        for folder in job.claims().map(|path| paths::split(path).0).filter(|folder| !Path::new(folder).is_dir()) {
             fs::create_dir_all(folder).with_context(|| format!("{folder}: the folder cannot be made"))?;
         }
+        let program = job.program.as_ref().context("its program is not installed")?.path.clone();
+        let task = Task { program, arguments: job.arguments.clone() };
+        let mut attempt = Self { task, job, depfile: job.depfile.clone(), cleared: Vec::new(), succeeded: false };
+        if job.is_tool() {
+            let depfile = attempt.depfile.insert(format!("{}/{}.d", journal::FOLDER, paths::tag(&job.name)));
+            attempt.task.arguments.extend(["--depfile".to_owned(), depfile.clone()]);
+            attempt.task.arguments.extend(Note::ask_anew(job, wants_preview));
+        } else {
+            for output in &job.outputs {
+                attempt.cleared.push((output, set_aside(output)?));
+            }
+        }
+        attempt.discard_depfile();
+        Ok(attempt)
     }
-    if job.is_tool() {
-        return attempt(job, Some(&format!("{}/{}.d", journal::FOLDER, paths::tag(&job.name))), files);
-    }
-    let mut moved = Vec::new();
-    let ready = job.outputs.iter().try_for_each(|output| set_aside(output).map(|kept| moved.push((output, kept))));
-    let result = ready.and_then(|()| attempt(job, job.depfile.as_deref(), files));
-    for (output, kept) in moved {
-        // Whatever stays behind is found by the next run of this job.
-        let _ = match (&result, kept) {
-            (Ok(_), true) => fs::remove_file(aside(output)),
-            (Ok(_), false) => Ok(()),
-            (Err(_), true) => fs::rename(aside(output), output),
-            (Err(_), false) => fs::remove_file(output),
+
+    pub fn end(mut self, Ending { exit, account }: Ending, files: &Files) -> Result<Product> {
+        let collected = match exit {
+            Exit::Success => collect(self.job, self.depfile.as_deref(), files),
+            Exit::Failure(cause) | Exit::Lost(cause) => Err(anyhow!(cause)),
         };
+        let (outputs, discovered) = collected.map_err(|error| {
+            anyhow!("{error:#}\n  {}: {}{}", self.job.rule.place, self.job.command_line(), indented(&account.log))
+        })?;
+        self.succeeded = true;
+        Ok(Product { outputs, discovered, account })
     }
-    result
+
+    fn discard_depfile(&self) {
+        self.depfile
+            .iter()
+            .filter(|path| !self.job.outputs.contains(path))
+            .for_each(|path| drop(fs::remove_file(path)));
+    }
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        self.discard_depfile();
+        for &(output, is_kept) in &self.cleared {
+            // Whatever stays behind is found by the next run of this job.
+            let _ = match (self.succeeded, is_kept) {
+                (true, true) => fs::remove_file(aside(output)),
+                (true, false) => Ok(()),
+                (false, true) => fs::rename(aside(output), output),
+                (false, false) => fs::remove_file(output),
+            };
+        }
+    }
 }
 
 /// Clears an output's path, and says whether an old file waits aside.
@@ -73,54 +109,6 @@ fn set_aside(output: &str) -> Result<bool> {
     }
     let cleared = if waiting { fs::remove_file(output) } else { fs::rename(output, &aside) };
     cleared.with_context(|| format!("{output}: cannot be replaced")).map(|()| true)
-}
-
-fn attempt(job: &Job, depfile: Option<&str>, files: &Files) -> Result<Product> {
-    let discard_depfile = || depfile.filter(|path| !job.outputs.iter().any(|it| it == path)).map(fs::remove_file);
-    discard_depfile();
-    let (status, log) = launch(job, depfile)?;
-    let product = match status.code() {
-        Some(0) => collect(job, depfile, files),
-        Some(code) => Err(anyhow!("failed with exit code {code}")),
-        None => Err(anyhow!("was ended by {status}")),
-    };
-    discard_depfile();
-    match product {
-        Ok((outputs, discovered)) => Ok(Product { outputs, discovered, log }),
-        Err(error) => {
-            let report = format!("{error:#}\n  {}: {}\n{log}", job.rule.place, job.command_line());
-            Err(anyhow!("{}", report.trim_end()))
-        }
-    }
-}
-
-/// Starts the command on this machine and waits for it.
-fn launch(job: &Job, depfile: Option<&str>) -> Result<(ExitStatus, String)> {
-    static ROOT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    let program = &job.program.as_ref().context("its program is not installed")?.path;
-    let (mut reader, writer) = io::pipe()?;
-    let mut command = Command::new(ROOT.join(program));
-    command.args(&job.arguments).env(journal::LOCKED_ROOT, &*ROOT);
-    if let Some(depfile) = depfile.filter(|_| job.is_tool()) {
-        command.args(["--depfile", depfile]);
-    }
-    let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn();
-    // The pipe only ends once the command's copies of it are closed too.
-    drop(command);
-    let mut child = child.map_err(|error| match error.kind() {
-        ErrorKind::ArgumentListTooLong => {
-            anyhow!("its command is too long for the system; pass a folder, not its files")
-        }
-        _ => anyhow!("{program}: cannot be started: {error}"),
-    })?;
-    let mut log = Vec::new();
-    while reader.by_ref().take(MOST_LOG_BYTES as u64).read_to_end(&mut log).is_ok_and(|read| read == MOST_LOG_BYTES) {
-        log.drain(..log.len() - MOST_LOG_BYTES);
-    }
-    drop(reader);
-    let log = String::from_utf8_lossy(&log);
-    let lines: Vec<String> = log.trim_end().lines().map(|line| format!("  {line}")).collect();
-    Ok((child.wait()?, lines.join("\n")))
 }
 
 /// The files written and the files read, once the promised outputs are seen to be there.

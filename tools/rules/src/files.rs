@@ -45,6 +45,11 @@ impl Stamp {
         self.changed < nanoseconds(moment - step)
     }
 
+    /// Whether the last change may have come between two moments. One from the future is some other clock's.
+    pub fn changed_between(&self, start: SystemTime, end: SystemTime) -> bool {
+        !self.settled_by(start) && self.changed <= nanoseconds(end)
+    }
+
     /// Whether nothing was written between the two. A new link or permission moves only the change time.
     pub fn same_write(&self, other: &Self) -> bool {
         (self.size, self.modified, self.inode) == (other.size, other.modified, other.inode)
@@ -163,6 +168,11 @@ impl Files {
     /// The hashes worth keeping that have been taken since the last call.
     pub fn take_unsaved(&self) -> Vec<(String, Hashed)> {
         std::mem::take(&mut lock(&self.unsaved))
+    }
+
+    /// Whether this bake has found a file there.
+    pub fn was_seen(&self, path: &str) -> bool {
+        lock(&self.known).get(path).is_some_and(|known| known.seen)
     }
 
     pub fn len(&self) -> usize {

@@ -24,6 +24,7 @@ pub enum Reason {
     OutputChanged(String),
     /// In a dry run: this input would be baked first, and may come out different.
     Upstream(String),
+    Twice,
 }
 
 impl fmt::Display for Reason {
@@ -41,6 +42,7 @@ impl fmt::Display for Reason {
             Self::OutputMissing(path) => write!(out, "{path} is missing"),
             Self::OutputChanged(path) => write!(out, "{path} was changed after it was baked"),
             Self::Upstream(path) => write!(out, "{path} may change"),
+            Self::Twice => write!(out, "--twice runs every job"),
         }
     }
 }

@@ -9,7 +9,7 @@ use toml::Value;
 use crate::files::Digest;
 use crate::paths;
 use crate::programs::{self, Program, Programs};
-use crate::rule_file::{Recipe, Rule, ToolOption};
+use crate::rule_file::{OVERRIDES_ENDING, Recipe, Rule, ToolOption, overridden};
 use crate::template::Values;
 
 /// A job's place in the plan.
@@ -35,6 +35,8 @@ pub struct Job<'rules> {
     pub arguments: Vec<String>,
     /// The depfile of a `run` rule.
     pub depfile: Option<String>,
+    /// Where a file may override a tool's options.
+    pub overrides: Option<String>,
     /// The jobs that make its inputs.
     pub needs: Vec<JobId>,
     /// Why it cannot run. That only matters if it is asked for.
@@ -43,7 +45,12 @@ pub struct Job<'rules> {
 
 impl<'rules> Job<'rules> {
     /// A job whose outputs are known. Its `inputs` wait for [`Job::complete`], as patterns need every job's outputs.
-    pub fn begin(rule: &'rules Rule, matched: Option<(String, String)>, programs: &Programs) -> Result<Self> {
+    pub fn begin(
+        rule: &'rules Rule,
+        matched: Option<(String, String)>,
+        programs: &Programs,
+        rules: &[Rule],
+    ) -> Result<Self> {
         let values = match_values(matched.as_ref());
         let mut outputs: Vec<String> = rule.outputs.iter().map(|output| output.path(&values)).collect();
         let name = rule.output.as_ref().map_or_else(|| outputs[0].clone(), |output| output.path(&values));
@@ -53,12 +60,16 @@ impl<'rules> Job<'rules> {
         let mut option_outputs = Vec::new();
         let values = Values { output: &name, ..values };
         let mut inputs: Vec<String> = matched.iter().map(|(path, _)| path.clone()).collect();
-        let (mut arguments, mut fault) = (Vec::new(), None);
+        let (mut arguments, mut fault, mut overrides) = (Vec::new(), None, None);
         let (program, depfile) = match &rule.recipe {
             Recipe::Tool { name: tool, options, .. } => {
                 let program = programs.tool(tool);
                 if let Some(description) = program.as_ref().and_then(|program| program.description.as_ref()) {
-                    for option in options {
+                    let first_input = || rule.inputs.first().map(|input| input.path(&values));
+                    overrides = inputs.first().cloned().or_else(first_input).map(|asset| asset + OVERRIDES_ENDING);
+                    let own = overrides.as_ref().map_or(Ok(None), |path| overridden(rule, options, path, rules))?;
+                    inputs.extend(overrides.clone().filter(|_| own.is_some()));
+                    for option in own.as_ref().unwrap_or(options) {
                         let words = option_words(option, description, &values, &mut inputs, &mut option_outputs);
                         arguments.extend(words.map_err(|cause| anyhow!("{}: {cause}", option.place))?);
                     }
@@ -82,7 +93,20 @@ impl<'rules> Job<'rules> {
         let unlisted: Vec<String> = option_outputs.iter().filter(|path| !outputs.contains(path)).cloned().collect();
         outputs.extend(unlisted);
         let needs = Vec::new();
-        Ok(Self { rule, name, matched, outputs, option_outputs, inputs, program, arguments, depfile, needs, fault })
+        Ok(Self {
+            rule,
+            name,
+            matched,
+            outputs,
+            option_outputs,
+            inputs,
+            program,
+            arguments,
+            depfile,
+            overrides,
+            needs,
+            fault,
+        })
     }
 
     /// What fills the placeholders of the rule's `inputs`.
@@ -115,6 +139,11 @@ impl<'rules> Job<'rules> {
 
     pub fn is_tool(&self) -> bool {
         matches!(self.rule.recipe, Recipe::Tool { .. })
+    }
+
+    /// Whether it says what it read only once it has run.
+    pub fn discovers_inputs(&self) -> bool {
+        self.is_tool() || self.depfile.is_some()
     }
 
     /// Whether its `output` may be only the name from which a tool makes others.
@@ -181,7 +210,8 @@ fn option_words(
     specification.arguments(switch.as_ref().unwrap_or(&option.value), |text| {
         let word = fill(text);
         let Some(role) = specification.path.filter(|_| word != "-") else { return Ok(word) };
-        let path = paths::normalize(&word);
+        let folder = option.folder.as_deref().filter(|_| !std::path::Path::new(&word).has_root());
+        let path = paths::normalize(&paths::join(folder.unwrap_or("."), &word));
         match role {
             PathRole::Input => inputs.push(path.clone()),
             PathRole::Output => outputs.push(path.clone()),

@@ -5,25 +5,25 @@
 //! that certain inputs gave certain outputs, and both are checked against the disk.
 
 use std::borrow::Cow;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use bakehouse_command::write_atomically;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::console::Console;
 use crate::files::{Files, Hashed, KnownFiles, lock};
-use crate::paths;
+use crate::project_lock::ProjectLock;
 use crate::record::{Record, Records, Status};
+use crate::{Action, Request, paths};
 
 pub const FOLDER: &str = ".bake";
-/// Tells a `bake` that a job starts which project is locked, so that it does not wait for ever.
-pub const LOCKED_ROOT: &str = "BAKE_LOCKED_ROOT";
-const HEADER: &[u8] = b"bakehouse state 1\n";
+const HEADER: &[u8] = b"bakehouse state 2\n";
 const ENTRIES_A_FRAME: usize = 1024;
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -44,8 +44,7 @@ pub struct Journal {
 struct Writer {
     log: File,
     entries: usize,
-    /// Released by the system however the process ends.
-    _lock: File,
+    project_lock: ProjectLock,
 }
 
 #[derive(Debug, Default)]
@@ -57,23 +56,32 @@ struct Contents {
 }
 
 impl Journal {
-    /// Opens the state of one rule file. Each has its own, so that none takes another's outputs for orphans.
-    pub fn open(rule_file: &Path, read_only: bool, console: &Console) -> Result<(Self, Records, KnownFiles)> {
-        let path = Path::new(FOLDER).join(paths::tag(&paths::normalize(&rule_file.to_string_lossy())) + ".state");
+    /// Opens the state of one rule file and profile. Each has its own, so that none takes another's outputs for orphans.
+    pub fn open(request: &Request, console: &Console) -> Result<(Self, Records, KnownFiles)> {
+        let owner = paths::normalize(&request.rule_file.to_string_lossy())
+            + "\n"
+            + request.profile.as_deref().unwrap_or_default();
+        let (path, read_only) =
+            (Path::new(FOLDER).join(paths::tag(&owner) + ".state"), request.dry_run || request.action == Action::Graph);
         let unwritable = || format!("{FOLDER}: the state cannot be written; check this folder's permissions");
-        let project_lock = (!read_only).then(|| lock_project(console)).transpose()?;
+        let project_lock = (!read_only).then(|| ProjectLock::take(console)).transpose()?;
         let bytes = fs::read(&path).unwrap_or_default();
         let contents = decode(&bytes);
         let mut writer = None;
-        if let Some(_lock) = project_lock {
+        if let Some(project_lock) = project_lock {
             if contents.sound_bytes == 0 || contents.sound_bytes < bytes.len() {
                 let sound = if contents.sound_bytes == 0 { HEADER } else { &bytes[..contents.sound_bytes] };
                 write_atomically(&path, sound).with_context(unwritable)?;
             }
             let log = File::options().append(true).open(&path).with_context(unwritable)?;
-            writer = Some(Mutex::new(Writer { log, entries: contents.entries, _lock }));
+            writer = Some(Mutex::new(Writer { log, entries: contents.entries, project_lock }));
         }
         Ok((Self { path, writer }, contents.records, contents.files))
+    }
+
+    /// The standard input for a job.
+    pub fn job_input(&self) -> Stdio {
+        self.writer.as_ref().map_or_else(Stdio::null, |writer| lock(writer).project_lock.job_input())
     }
 
     /// Stores a job's record, and the hashes taken since the last.
@@ -99,7 +107,8 @@ impl Journal {
     pub fn close(self, records: &Records, files: &Files) -> Result<()> {
         self.append(&file_entries(files.take_unsaved()).collect::<Vec<_>>())?;
         let Some(writer) = self.writer else { return Ok(()) };
-        let Writer { log, entries, _lock } = writer.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let Writer { log, entries, project_lock: _held } =
+            writer.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         drop(log);
         let live = records.len() + files.len();
         if entries <= live + live / 8 + 64 {
@@ -116,22 +125,6 @@ impl Journal {
         let entries: Vec<_> = file_entries(files.worth_keeping(|path| in_use.contains(path))).chain(jobs).collect();
         write_atomically(&self.path, &[HEADER, &encode(&entries)?].concat())
     }
-}
-
-/// Waits until no other bake works in this project.
-fn lock_project(console: &Console) -> Result<File> {
-    let file = fs::create_dir_all(FOLDER).and_then(|()| File::create(Path::new(FOLDER).join("lock")));
-    let file =
-        file.with_context(|| format!("{FOLDER}: the state cannot be written; check this folder's permissions"))?;
-    // A file system without locks gives another error, and is no reason to refuse a bake.
-    if let Err(TryLockError::WouldBlock) = file.try_lock() {
-        if std::env::var_os(LOCKED_ROOT).map(PathBuf::from) == Some(std::env::current_dir()?) {
-            bail!("a job of this project runs bake in the same project; name those outputs in its `inputs` instead");
-        }
-        console.warn("waiting for another bake in this project to end");
-        file.lock().with_context(|| format!("{FOLDER}/lock: cannot be locked"))?;
-    }
-    Ok(file)
 }
 
 fn file_entries<'a>(hashes: Vec<(String, Hashed)>) -> impl Iterator<Item = Entry<'a>> {
@@ -181,7 +174,14 @@ mod tests {
     #[test]
     fn a_cut_or_damaged_log_keeps_exactly_the_frames_before_the_damage() {
         let (rule, status) = ("rule".to_owned(), Status::Overtaken("é".to_owned()));
-        let record = Record { rule, status, discovered: vec!["a".to_owned()], outputs: vec![], abandoned: vec![] };
+        let record = Record {
+            rule,
+            status,
+            discovered: vec!["a".to_owned()],
+            outputs: vec![],
+            abandoned: vec![],
+            account: Default::default(),
+        };
         let (mut bytes, mut ends) = (HEADER.to_vec(), Vec::new());
         for name in ["a", "b", "c"] {
             bytes.extend(encode(&[Entry::Job(name.into(), Cow::Borrowed(&record))]).unwrap());

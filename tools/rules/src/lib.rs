@@ -3,114 +3,187 @@
 //! Internal to Bakehouse: this interface may change in any release.
 //!
 //! `rule_file` gives rules, `plan` turns them into jobs, and `graph` orders those. `schedule` hands each to `work`,
-//! which compares it with its `record` (`freshness`) and runs it if they differ (`execute`). The project's root is
+//! which compares it with its `record` (`freshness`) and if they differ, takes it from the `cache` or runs it
+//! (`execute`), here or on the `farm`. The project's root is
 //! the working folder, and every path is text in the form that `paths` gives it.
 
+mod cache;
 mod clean;
 mod console;
+mod dot;
 mod execute;
+mod farm;
 mod files;
 mod freshness;
 mod graph;
+mod init;
 mod job;
 mod journal;
+mod ledger;
+mod notes;
 mod orphans;
 mod paths;
 mod pattern;
 mod plan;
 mod programs;
+mod project_lock;
 mod record;
+mod report;
+mod request;
 mod rule_file;
 mod schedule;
 mod snapshot;
+mod task;
 mod template;
+mod threads;
+mod twice;
 mod vigil;
+mod watch;
 mod work;
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::time::SystemTime;
 
 use anyhow::{Result, bail};
+use bakehouse_command::Failed;
 
-use console::Console;
-use files::Files;
-use graph::Graph;
-use journal::Journal;
-use orphans::Leftovers;
-use plan::Plan;
-use programs::Programs;
-use record::Records;
-use rule_file::Rule;
-use work::Work;
-
-/// What the user asked for.
-#[derive(Clone, Debug)]
-pub struct Request {
-    /// The rule file.
-    pub rule_file: PathBuf,
-    /// Values that replace those of `[variables]`.
-    pub variables: Vec<(String, String)>,
-    /// Rule names and output paths. None means everything.
-    pub targets: Vec<String>,
-    /// What to do with them.
-    pub action: Action,
-    /// How many jobs run at once.
-    pub jobs: usize,
-    /// Whether jobs that do not need a failed one still run.
-    pub keep_going: bool,
-    /// Whether to only say what would be done.
-    pub dry_run: bool,
-    /// Whether to say why each job runs.
-    pub explain: bool,
-    /// Whether to print errors only.
-    pub quiet: bool,
-}
-
-/// What to do with the targets.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Action {
-    /// Bring them up to date.
-    Bake,
-    /// Remove their outputs, and their orphans.
-    Clean,
-    /// Remove their orphans only.
-    Prune,
-}
+use crate::cache::Cache;
+pub use crate::cache::CacheSettings;
+use crate::console::Console;
+pub use crate::farm::serve;
+use crate::farm::{Farm, Launcher};
+use crate::files::{Files, lock};
+use crate::graph::Graph;
+pub use crate::init::init;
+use crate::job::JobId;
+use crate::journal::Journal;
+use crate::ledger::Ledger;
+use crate::orphans::Leftovers;
+use crate::plan::Plan;
+use crate::programs::Programs;
+use crate::record::Records;
+use crate::report::Report;
+pub use crate::request::{Action, Request};
+use crate::rule_file::{Rule, RuleFile};
+use crate::threads::Threads;
+use crate::watch::Watched;
+use crate::work::Work;
 
 /// Carries out a request in the working folder.
 pub fn run(request: &Request) -> Result<()> {
-    let console = Console::new(request.quiet);
-    let rules = rule_file::read(&request.rule_file, &request.variables)?;
-    let programs = Programs::describe_tools(&rules)?;
-    let (journal, mut records, stamps) = Journal::open(&request.rule_file, request.dry_run, &console)?;
-    let files = Files::new(stamps);
-    let (plan, leftovers) = plan_around_leftovers(&rules, &programs, &mut records, &files, &journal)?;
-    let graph = Graph::new(&plan, &records)?;
-    let chosen = graph::choose(&plan, &rules, &records, &request.targets)?;
+    let jobserver = bakehouse_command::make_jobserver();
+    // On a farm, -j counts batches, and this machine still has only its cores.
+    let threads = Threads::new(request.jobs.filter(|_| request.launcher.is_none()), jobserver.as_ref())?;
+    loop {
+        let (began, mut watched, console) = (SystemTime::now(), Watched::default(), Console::new(request));
+        let outcome = run_once(request, &threads, &console, &mut watched);
+        if request.action != Action::Watch || farm::is_interrupted() {
+            return outcome;
+        }
+        if let Err(error) = outcome {
+            console.error(&format!("{error:#}"));
+        }
+        console.say("watching for changes; Ctrl-C ends it");
+        drop(console);
+        watched.wait(began, farm::is_interrupted);
+        if farm::is_interrupted() {
+            return Ok(());
+        }
+    }
+}
 
-    let (outcome, updates) = if request.action == Action::Bake {
-        let wanted = graph.with_needs(&chosen);
+/// The rule file's JSON Schema, with the options of the bakers that are installed.
+pub fn schema() -> String {
+    format!("{:#}\n", rule_file::schema(&programs::bakers()))
+}
+
+/// All that is known before anything is run or removed.
+struct Project<'a> {
+    request: &'a Request,
+    file: &'a RuleFile,
+    plan: Plan<'a>,
+    graph: Graph,
+    records: Records,
+    files: Files,
+    journal: Journal,
+    console: &'a Console,
+}
+
+fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &mut Watched) -> Result<()> {
+    let file = rule_file::read(request, watched)?;
+    let programs = Programs::describe_tools(&file.rules)?;
+    let (journal, mut records, stamps) = Journal::open(request, console)?;
+    let files = Files::new(stamps);
+    let planned = plan_around_leftovers(&file.rules, &programs, &mut records, &files, &journal);
+    let (plan, leftovers) = planned.inspect_err(|_| watched.add_rules(&file.rules))?;
+    if request.action == Action::Watch {
+        watched.add_plan(&plan, &records);
+    }
+    let (graph, chosen) =
+        (Graph::new(&plan, &records)?, graph::choose(&plan, &file.rules, &records, &request.targets)?);
+    let wanted = graph.with_needs(&chosen);
+    let mut project = Project { request, file: &file, plan, graph, records, files, journal, console };
+    let outcome = match request.action {
+        Action::Bake | Action::Watch => project.bake(&wanted, leftovers, threads),
+        Action::Clean | Action::Prune => clean::remove(request, &project.plan, &chosen, &leftovers, console),
+        Action::Graph => {
+            Ok(std::io::stdout().write_all(dot::dot(&project.plan, &wanted, &project.records).as_bytes())?)
+        }
+    };
+
+    let Project { plan, graph, records, files, journal, .. } = project;
+    let saved = journal.close(&records, &files);
+    if request.action == Action::Watch {
+        watched.add_plan(&plan, &records);
+        watched.add_read(&files);
+    } else {
+        // Freeing the jobs one by one is a noticeable part of a large bake that has nothing to do.
+        std::mem::forget((plan, graph, records, files));
+    }
+    outcome.and(saved)
+}
+
+impl Project<'_> {
+    fn bake(&mut self, wanted: &[JobId], leftovers: Leftovers, threads: &Threads) -> Result<()> {
+        let Self { request, file, ref plan, ref graph, ref records, ref files, ref journal, console } = *self;
         plan.warnings.iter().for_each(|warning| console.warn(warning));
         if let Some(fault) = wanted.iter().find_map(|&id| plan.job(id).fault.as_ref()).filter(|_| !request.keep_going) {
             bail!("{fault}");
         }
-        let work =
-            Work { request, plan: &plan, records: &records, files: &files, journal: &journal, console: &console };
-        work.bake(&graph, &wanted)
-    } else {
-        (clean::remove(request, &plan, &chosen, &leftovers, &console), Records::default())
-    };
+        let cache = request
+            .cache
+            .as_ref()
+            .filter(|_| !request.dry_run)
+            .map(|it| Cache::open(it, plan, files, console))
+            .transpose()?;
+        let launcher = request
+            .launcher
+            .as_ref()
+            .filter(|_| !request.dry_run)
+            .map(|it| Launcher::named(it, &file.launchers))
+            .transpose()?;
+        let farm = launcher.map(|launcher| Farm::open(launcher, request.jobs.unwrap_or(farm::USUAL_SLOTS), console));
+        let (cache, farm, ledger) = (cache.as_ref(), farm.as_ref(), &Ledger::new(graph.len()));
 
-    // Only jobs that ran can have left something new behind.
-    let changed = !updates.is_empty();
-    records.extend(updates);
-    if request.action == Action::Bake {
-        let leftovers = if changed { Leftovers::find(&plan, &records, &files) } else { leftovers };
-        leftovers.report(&plan, &console);
+        console.start_progress(wanted.len());
+        let work = Work { request, plan, graph, records, files, journal, console, threads, cache, farm, ledger };
+        schedule::run(file, graph, wanted, farm.map_or(threads.count, |farm| farm.slots), &work);
+        cache.inspect(|cache| cache.close());
+        farm.inspect(|farm| farm.close());
+        let outcome = ledger.summary(wanted, request.dry_run).map(|summary| console.say(&summary));
+
+        let updates = std::mem::take(&mut *lock(&ledger.records));
+        // Only jobs that ran can have left something new behind.
+        let has_changed = !updates.is_empty();
+        self.records.extend(updates);
+        if has_changed { Leftovers::find(plan, &self.records, files) } else { leftovers }.report(plan, console);
+        if farm::is_interrupted() {
+            bail!(Failed("interrupted; the farm's jobs are cancelled".into()));
+        } else if request.report.is_some() || request.page.is_some() {
+            Report::new(request, plan, wanted, &self.records, ledger).write(request)?;
+        }
+        outcome
     }
-    let saved = journal.close(&records, &files);
-    // Freeing the jobs one by one is a noticeable part of a large bake that has nothing to do.
-    std::mem::forget((plan, graph, records, files));
-    outcome.and(saved)
 }
 
 /// Plans with earlier outputs hidden from patterns. An orphan that has since been edited is the user's file, so it

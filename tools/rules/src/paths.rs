@@ -1,19 +1,24 @@
 //! One spelling for each path: forward slashes, no `.` or needless `..`, and relative when inside the project.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+
+/// The project's root.
+pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// The one spelling of `written`. The root itself is `.`.
 pub fn normalize(written: &str) -> String {
-    static ROOT: LazyLock<Option<String>> =
-        LazyLock::new(|| std::env::current_dir().ok().map(|root| tidy(&root.to_string_lossy())));
     let path = tidy(written);
-    if Path::new(&path).is_absolute()
-        && let Some(inside) = ROOT.as_deref().and_then(|root| below(root, &path))
-    {
-        return inside.to_owned();
+    if !Path::new(&path).is_absolute() {
+        return path;
     }
-    path
+    let inside = |path: &Path| Some(tidy(&path.strip_prefix(&*ROOT).ok()?.to_string_lossy()));
+    // A shell names the root as it was entered, which may be through a link.
+    let linked = || {
+        let root = Path::new(&path).ancestors().find(|it| it.canonicalize().is_ok_and(|it| it == *ROOT))?;
+        Some(tidy(&Path::new(&path).strip_prefix(root).ok()?.to_string_lossy()))
+    };
+    inside(Path::new(&path)).or_else(linked).unwrap_or(path)
 }
 
 fn tidy(written: &str) -> String {

@@ -12,7 +12,7 @@ use crate::paths;
 use crate::pattern::{Frames, Glob};
 use crate::programs::Programs;
 use crate::record::Records;
-use crate::rule_file::Rule;
+use crate::rule_file::{OVERRIDES_ENDING, Rule};
 
 #[derive(Debug, Default)]
 pub struct Plan<'rules> {
@@ -27,11 +27,11 @@ pub struct Plan<'rules> {
 impl<'rules> Plan<'rules> {
     pub fn new(rules: &'rules [Rule], programs: &Programs, records: &Records) -> Result<Self> {
         let written_before = records.values().flat_map(|record| record.files()).map(|file| &*file.path).collect();
-        let mut planner = Planner { plan: Self::default(), programs, records, written_before };
+        let mut planner = Planner { plan: Self::default(), rules, programs, records, written_before };
         for rule in rules.iter().filter(|rule| rule.each.is_empty()) {
-            planner.plan.add(Job::begin(rule, None, programs)?)?;
+            planner.plan.add(Job::begin(rule, None, programs, rules)?)?;
         }
-        planner.add_matches(rules)?;
+        planner.add_matches()?;
         planner.connect()?;
         Ok(planner.plan)
     }
@@ -80,6 +80,7 @@ impl<'rules> Plan<'rules> {
 
 struct Planner<'a, 'rules> {
     plan: Plan<'rules>,
+    rules: &'rules [Rule],
     programs: &'a Programs,
     records: &'a Records,
     /// These are not sources: a pattern matches one only if a job still promises it.
@@ -106,12 +107,15 @@ struct Supply {
 
 impl<'rules> Planner<'_, 'rules> {
     fn sources(&self, glob: &Glob) -> Result<impl Iterator<Item = String>> {
-        Ok(glob.on_disk()?.into_iter().filter(|path| !self.written_before.contains(path.as_str())))
+        Ok(glob
+            .on_disk()?
+            .into_iter()
+            .filter(|path| !self.written_before.contains(path.as_str()) && !path.ends_with(OVERRIDES_ENDING)))
     }
 
     /// Adds a job for each match of each `each`, until their outputs give no new match.
-    fn add_matches(&mut self, rules: &'rules [Rule]) -> Result<()> {
-        let each_rules = rules.iter().filter(|rule| !rule.each.is_empty());
+    fn add_matches(&mut self) -> Result<()> {
+        let each_rules = self.rules.iter().filter(|rule| !rule.each.is_empty());
         let mut matchings: Vec<Matching> = each_rules
             .map(|rule| self.first_matches(rule).with_context(|| rule.place.clone()))
             .collect::<Result<_>>()?;
@@ -123,7 +127,7 @@ impl<'rules> Planner<'_, 'rules> {
             }
         }
         for Matching { rule, globs, taken, .. } in matchings {
-            if taken.is_empty() {
+            if taken.is_empty() && !rule.is_optional {
                 self.plan.warnings.push(format!("{}: nothing matches `{}`", rule.place, rule.each.join("` or `")));
             }
             self.plan.globs.extend(globs.into_iter().map(|glob| (rule, glob)));
@@ -166,7 +170,7 @@ impl<'rules> Planner<'_, 'rules> {
                 let chain: String = ancestors().take(at + 1).map(|job| format!("\n  {}", job.origin())).collect();
                 bail!("these rules form a cycle, each matching what the next makes; narrow one's `each`:{chain}");
             }
-            jobs.push((Job::begin(matching.rule, Some((path, dir)), self.programs)?, parent));
+            jobs.push((Job::begin(matching.rule, Some((path, dir)), self.programs, self.rules)?, parent));
         }
         // A rule never takes its own outputs, even those that no record knows of.
         let others_outputs = jobs.iter().flat_map(|(job, _)| job.outputs.iter().filter(|it| **it != job.inputs[0]));

@@ -77,7 +77,7 @@ fn folders() -> Vec<PathBuf> {
     own.into_iter().chain(env::var_os("PATH").iter().flat_map(env::split_paths)).collect()
 }
 
-fn installed(name: &str) -> Option<Program> {
+pub fn installed(name: &str) -> Option<Program> {
     let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
     let files = |folder: PathBuf| endings.iter().map(move |ending| folder.join(format!("{name}{ending}")));
     let path = folders().into_iter().filter(|_| !is_path(name)).flat_map(files).find(|path| is_executable(path))?;
@@ -105,6 +105,11 @@ fn describe(tool: &str) -> Result<Program> {
     let description = description
         .ok_or_else(|| anyhow!("{} does not answer --describe as a baker does; call it with `run`", program.path))?;
     Ok(Program { description: Some(description), ..program })
+}
+
+/// Every baker that is installed, by its name as a `tool`.
+pub fn bakers() -> Vec<(String, Description)> {
+    installed_tools().into_iter().filter_map(|tool| Some((tool.clone(), describe(&tool).ok()?.description?))).collect()
 }
 
 fn installed_tools() -> Vec<String> {

@@ -19,6 +19,15 @@ pub struct Record {
     pub outputs: Vec<Written>,
     /// What it wrote in earlier runs but not in the last.
     pub abandoned: Vec<Written>,
+    pub account: Account,
+}
+
+/// What a person wants to know of a run.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Account {
+    pub seconds: f32,
+    /// The end of what it printed.
+    pub log: String,
 }
 
 /// How a job's last run ended.
@@ -59,5 +68,12 @@ impl Record {
     /// Every file that the job has left on disk.
     pub fn files(&self) -> impl Iterator<Item = &Written> {
         self.outputs.iter().chain(&self.abandoned)
+    }
+}
+
+impl Key {
+    /// Stands for all of it, the same in any checkout.
+    pub fn digest(&self) -> Digest {
+        blake3::hash(&postcard::to_stdvec(self).expect("a key is plain data")).into()
     }
 }

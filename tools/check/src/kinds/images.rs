@@ -1,5 +1,7 @@
 //! Images, on their own or in a model.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow};
 use bakehouse_command::Inputs;
 use bakehouse_scene::model::{ImageSource, Model};
@@ -7,6 +9,7 @@ use bakehouse_texture::{Description, describe};
 
 use super::Subject;
 use crate::Facts;
+use crate::facts::SharedTexture;
 
 pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let bytes = subject.inputs.read(subject.path)?;
@@ -21,12 +24,13 @@ pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
     facts.set("texture_size", longest_side(&image));
     facts.set("missing_levels", image.missing_levels());
     facts.set("gpu_bytes", image.gpu_bytes());
+    facts.shared.push(shared(subject.path, &bytes, &image));
     Ok(())
 }
 
 /// The facts of a model's textures. One that cannot be read stops only the limits that need it.
 pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) {
-    let textures = match describe_all(model, inputs) {
+    let textures = match describe_all(model, inputs, &mut facts.shared) {
         Ok(textures) => textures,
         Err(error) => {
             let names = ["texture_size", "missing_levels", "texture_gpu_bytes", "gpu_bytes"];
@@ -46,7 +50,7 @@ pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut
 }
 
 /// Each image with the words that name it. A file that the model lists twice is loaded once.
-fn describe_all(model: &Model, inputs: &Inputs) -> Result<Vec<(String, Description)>> {
+fn describe_all(model: &Model, inputs: &Inputs, files: &mut Vec<SharedTexture>) -> Result<Vec<(String, Description)>> {
     let mut textures = Vec::new();
     for (index, image) in model.images.iter().enumerate() {
         let name = match &image.source {
@@ -55,11 +59,23 @@ fn describe_all(model: &Model, inputs: &Inputs) -> Result<Vec<(String, Descripti
             ImageSource::Embedded(_) => &image.name,
         };
         let label = if name.is_empty() { format!("image {index}") } else { format!("image {index} `{name}`") };
-        let description = describe(&model.image_bytes(index, inputs)?)
-            .map_err(|error| anyhow!("{}: {label}: {error:#}", model.path.display()))?;
+        let bytes = model.image_bytes(index, inputs)?;
+        let description = describe(&bytes).map_err(|error| anyhow!("{}: {label}: {error:#}", model.path.display()))?;
+        if let ImageSource::File(_) = image.source {
+            files.push(shared(Path::new(&name.replace('\\', "/")), &bytes, &description));
+        }
         textures.push((label, description));
     }
     Ok(textures)
+}
+
+/// Copies under other names are loaded apart, so the name counts too.
+fn shared(path: &Path, bytes: &[u8], image: &Description) -> SharedTexture {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    SharedTexture {
+        hash: blake3::Hasher::new().update(name).update(bytes).finalize().into(),
+        gpu_bytes: image.gpu_bytes(),
+    }
 }
 
 fn longest_side(image: &Description) -> usize {

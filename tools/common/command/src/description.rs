@@ -25,6 +25,12 @@ pub struct OptionSpec {
     pub kind: OptionKind,
     /// Set when its values are paths.
     pub path: Option<PathRole>,
+    /// What `--help` says of it.
+    #[serde(default)]
+    pub help: String,
+    /// Its values, if they are few.
+    #[serde(default)]
+    pub choices: Vec<String>,
 }
 
 /// How many values an option takes.
@@ -81,7 +87,9 @@ impl OptionSpec {
             _ if key.ends_with("-cache") => PathRole::Cache,
             _ => PathRole::Input,
         });
-        Some(Self { key: key.to_owned(), kind, path })
+        let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+        let choices = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+        Some(Self { key: key.to_owned(), kind, path, help, choices })
     }
 
     /// The command-line words that give this option a TOML value. Each text passes through `rewrite`, which is

@@ -9,7 +9,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, Parser, ValueEnum, ValueHint};
 
 use crate::config::{self, Setting};
-use crate::{Description, OptionKind, values};
+use crate::{Description, OptionKind, manual, values};
 
 /// The options of a command that bakes.
 pub trait Baker: Parser {
@@ -90,6 +90,8 @@ pub fn parse<Options: Parser>() -> Result<Options> {
 fn parse_from<Options: Parser>(mut words: Vec<OsString>) -> Result<Options> {
     let command = Options::command().args_override_self(true);
     let description = Description::of(&command, 0);
+    let command = manual::with_options(command);
+    manual::answer(&command, &words);
     let switched_off = take_switch_values(&mut words, &description);
     let mut settings = Vec::new();
     if let Ok(given) = command.clone().ignore_errors(true).try_get_matches_from(&words)

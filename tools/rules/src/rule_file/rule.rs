@@ -1,19 +1,16 @@
-//! Reads the rule file, and refuses whatever is wrong in it with the line concerned.
+//! One `[[rule]]`: what it may hold, and what is wrong with it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Error, Result, anyhow, bail};
-use bakehouse_command::{Inputs, text};
+use anyhow::{Error, Result};
+use bakehouse_command::{text, values};
 use serde::Deserialize;
-use toml::de::{DeTable, DeValue};
 use toml::{Spanned, Value};
 
-use crate::template::{SLOTS, Slot, Template, Variables};
-
-const FILE_KEYS: [&str; 2] = ["variables", "rule"];
-const RULE_KEYS: [&str; 9] = ["name", "each", "inputs", "output", "outputs", "tool", "options", "run", "depfile"];
+use super::{Source, Table, word};
+use crate::template::{Slot, Template, Variables};
 
 /// One `[[rule]]`, with its variables filled in.
 #[derive(Debug)]
@@ -26,6 +23,25 @@ pub struct Rule {
     pub output: Option<Template>,
     pub outputs: Vec<Template>,
     pub recipe: Recipe,
+    pub needs: Needs,
+    /// Whether it is no mistake if `each` matches nothing.
+    pub is_optional: bool,
+    /// For the files that override its options.
+    pub variables: Arc<Variables>,
+}
+
+/// Where and how a rule's jobs may run. None of it changes what they make.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// The rule's place among all rules.
+    pub lane: usize,
+    /// The place of its pool among all pools.
+    pub pool: Option<usize>,
+    pub cores: Option<usize>,
+    pub memory_bytes: Option<u64>,
+    pub stays_local: bool,
+    pub is_cached: bool,
+    pub shares_jobserver: bool,
 }
 
 /// How a rule's outputs are made.
@@ -38,27 +54,20 @@ pub enum Recipe {
 }
 
 /// One key of a rule's `options`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ToolOption {
     pub key: String,
     pub place: String,
     pub value: Value,
     /// The template of each text in `value`.
     pub templates: BTreeMap<String, Template>,
-}
-
-type Table = BTreeMap<Spanned<String>, Value>;
-
-#[derive(Deserialize)]
-struct WrittenFile {
-    #[serde(default)]
-    variables: Table,
-    #[serde(default)]
-    rule: Vec<Spanned<WrittenRule>>,
+    /// Where its paths start, if not at the project's root.
+    pub folder: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct WrittenRule {
+#[serde(deny_unknown_fields)]
+pub struct WrittenRule {
     name: Spanned<String>,
     each: Option<Spanned<Value>>,
     inputs: Option<Spanned<Value>>,
@@ -68,81 +77,36 @@ struct WrittenRule {
     options: Option<Table>,
     run: Option<Spanned<Value>>,
     depfile: Option<Spanned<String>>,
+    #[serde(default)]
+    optional: bool,
+    pool: Option<Spanned<String>>,
+    cores: Option<Spanned<u16>>,
+    memory: Option<Spanned<Value>>,
+    #[serde(default)]
+    local: bool,
+    cache: Option<bool>,
+    #[serde(default)]
+    jobserver: bool,
 }
 
-/// The rules of `file`, with `overrides` in place of its variables' values.
-pub fn read(file: &Path, overrides: &[(String, String)]) -> Result<Vec<Rule>> {
-    if !file.exists() {
-        bail!("{}: no such rule file; run from the project's root, or give -C or -f", file.display());
-    }
-    let source = Inputs::default().read_text(file)?;
-    let mut reader = Reader { file, source: &source, variables: Variables::new() };
-    reader.check_keys()?;
-    let written: WrittenFile = toml::from_str(&source).map_err(|error| text::toml_error(file, &source, &error))?;
-    reader.define(&written.variables, overrides)?;
-    let mut places = BTreeMap::new();
-    let mut rules = Vec::new();
-    for rule in &written.rule {
-        let rule = reader.rule(rule.get_ref(), rule.span())?;
-        if let Some(first) = places.insert(rule.name.clone(), rule.place.clone()) {
-            bail!("{}: the rule at {first} is also named `{}`; rename one", rule.place, rule.name);
-        }
-        rules.push(rule);
-    }
-    if rules.is_empty() {
-        bail!("{}: there are no rules; begin each with a line `[[rule]]`", file.display());
-    }
-    Ok(rules)
-}
-
-struct Reader<'a> {
-    file: &'a Path,
-    source: &'a str,
-    variables: Variables,
+/// Reads the rules of one file.
+pub struct Reader<'a> {
+    pub source: &'a Source,
+    pub variables: &'a Arc<Variables>,
 }
 
 impl Reader<'_> {
     fn place(&self, span: Range<usize>) -> String {
-        text::place(self.file, self.source, span)
+        self.source.place(span)
     }
 
     fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        anyhow!("{}: {cause}", self.place(span))
+        self.source.error(span, cause)
     }
 
-    fn check_keys(&self) -> Result<()> {
-        let document = DeTable::parse(self.source).map_err(|error| text::toml_error(self.file, self.source, &error))?;
-        let check = |table: &DeTable, known: &[&str]| match table.keys().find(|key| !known.contains(&&**key.get_ref()))
-        {
-            Some(key) => Err(self.error(key.span(), text::unknown("key", key.get_ref(), known.iter().copied()))),
-            None => Ok(()),
-        };
-        check(document.get_ref(), &FILE_KEYS)?;
-        let Some(rules) = document.get_ref().get("rule") else { return Ok(()) };
-        let DeValue::Array(list) = rules.get_ref() else {
-            return Err(self.error(rules.span(), "begin each rule with `[[rule]]`, in double brackets"));
-        };
-        list.iter().filter_map(|rule| rule.get_ref().as_table()).try_for_each(|rule| check(rule, &RULE_KEYS))
-    }
-
-    fn define(&mut self, table: &Table, overrides: &[(String, String)]) -> Result<()> {
-        for (name, value) in table {
-            if SLOTS.iter().any(|(slot, _)| slot == name.get_ref()) {
-                return Err(self.error(name.span(), format!("`{name}` is a built-in placeholder; choose another name")));
-            }
-            let value = word(value).ok_or_else(|| self.error(name.span(), "a variable is a text, number or switch"))?;
-            self.variables.insert(name.get_ref().clone(), value);
-        }
-        for (name, value) in overrides {
-            if !self.variables.contains_key(name) {
-                bail!("--set: {}", text::unknown("variable", name, self.variables.keys().map(String::as_str)));
-            }
-            self.variables.insert(name.clone(), value.clone());
-        }
-        Ok(())
-    }
-
-    fn rule(&self, written: &WrittenRule, span: Range<usize>) -> Result<Rule> {
+    /// `lane` is its place among all rules, and `pools` the names of all pools.
+    pub fn rule(&self, written: &Spanned<WrittenRule>, lane: usize, pools: &[&str]) -> Result<Rule> {
+        let (span, written) = (written.span(), written.get_ref());
         let mut slots = Vec::new();
         let each = self.paths("each", written.each.as_ref(), &slots)?;
         if let Some(list) = &written.each {
@@ -166,7 +130,42 @@ impl Reader<'_> {
             _ => return Err(self.error(span, format!("rule `{}` needs one of `tool` and `run`", written.name))),
         };
         let each = each.iter().filter_map(Template::constant).map(str::to_owned).collect();
-        Ok(Rule { name: written.name.to_string(), place: self.place(span), each, inputs, output, outputs, recipe })
+        Ok(Rule {
+            name: written.name.to_string(),
+            place: self.place(span),
+            each,
+            inputs,
+            output,
+            outputs,
+            recipe,
+            needs: self.needs(written, lane, pools)?,
+            is_optional: written.optional,
+            variables: self.variables.clone(),
+        })
+    }
+
+    fn needs(&self, written: &WrittenRule, lane: usize, pools: &[&str]) -> Result<Needs> {
+        let pool = |name: &Spanned<String>| {
+            let found = pools.iter().position(|pool| pool == name.get_ref());
+            found.ok_or_else(|| self.error(name.span(), text::unknown("pool", name.get_ref(), pools.iter().copied())))
+        };
+        let cores = |count: &Spanned<u16>| match *count.get_ref() {
+            count @ 1..=1024 => Ok(count.into()),
+            _ => Err(self.error(count.span(), "`cores` is from 1 to 1024")),
+        };
+        let memory = |size: &Spanned<Value>| match word(size.get_ref()).map(|size| values::bytes(&size)) {
+            Some(Ok(bytes)) if bytes >= 1 << 20 => Ok(bytes),
+            _ => Err(self.error(size.span(), "`memory` is a size of at least 1 MiB, such as \"4 GiB\"")),
+        };
+        Ok(Needs {
+            lane,
+            pool: written.pool.as_ref().map(pool).transpose()?,
+            cores: written.cores.as_ref().map(cores).transpose()?,
+            memory_bytes: written.memory.as_ref().map(memory).transpose()?,
+            stays_local: written.local || written.jobserver,
+            is_cached: written.cache != Some(false),
+            shares_jobserver: written.jobserver,
+        })
     }
 
     fn tool(&self, written: &WrittenRule, tool: &Spanned<String>, slots: &[Slot]) -> Result<Recipe> {
@@ -177,25 +176,33 @@ impl Reader<'_> {
         } else if written.each.is_none() && written.inputs.is_none() {
             return Err(self.error(tool.span(), "a tool needs something to read; add `each` or `inputs`"));
         }
-        let mut options = Vec::new();
-        for (key, value) in written.options.iter().flatten() {
-            if matches!(key.get_ref().as_str(), "output" | "depfile") {
-                return Err(self.error(key.span(), format!("the rule gives the tool its `{key}`; remove this option")));
-            }
-            let texts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
-            let templates = texts
-                .filter_map(Value::as_str)
-                .map(|text| Ok((text.to_owned(), self.template(text, key.span(), slots)?)))
-                .collect::<Result<_>>()?;
-            options.push(ToolOption {
-                key: key.to_string(),
-                place: self.place(key.span()),
-                value: value.clone(),
-                templates,
-            });
-        }
+        let options = written
+            .options
+            .iter()
+            .flatten()
+            .map(|(key, value)| self.option(key, value, slots))
+            .collect::<Result<_>>()?;
         let name = self.template(tool.get_ref(), tool.span(), &[])?.constant().unwrap_or_default().to_owned();
         Ok(Recipe::Tool { name, place: self.place(tool.span()), options })
+    }
+
+    pub fn option(&self, key: &Spanned<String>, value: &Value, slots: &[Slot]) -> Result<ToolOption> {
+        if matches!(key.get_ref().as_str(), "output" | "depfile") {
+            return Err(self.error(key.span(), format!("the rule gives the tool its `{key}`; remove this option")));
+        } else if key.get_ref() == "jobs" {
+            return Err(self.error(key.span(), "bake shares out the threads; give the rule `cores` instead"));
+        }
+        let texts =
+            value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
+        let templates =
+            texts.map(|text| Ok((text.to_owned(), self.template(text, key.span(), slots)?))).collect::<Result<_>>()?;
+        Ok(ToolOption {
+            key: key.to_string(),
+            place: self.place(key.span()),
+            value: value.clone(),
+            templates,
+            folder: None,
+        })
     }
 
     fn run(&self, written: &WrittenRule, run: &Spanned<Value>, mut slots: Vec<Slot>) -> Result<Recipe> {
@@ -217,7 +224,7 @@ impl Reader<'_> {
     }
 
     /// One path, or a list of them.
-    fn paths(&self, key: &str, written: Option<&Spanned<Value>>, slots: &[Slot]) -> Result<Vec<Template>> {
+    pub fn paths(&self, key: &str, written: Option<&Spanned<Value>>, slots: &[Slot]) -> Result<Vec<Template>> {
         let Some(written) = written else { return Ok(Vec::new()) };
         let items = written.get_ref().as_array().map_or(std::slice::from_ref(written.get_ref()), Vec::as_slice);
         let path = |item: &Value| match item.as_str() {
@@ -239,16 +246,6 @@ impl Reader<'_> {
     }
 
     fn template(&self, written: &str, span: Range<usize>, slots: &[Slot]) -> Result<Template> {
-        Template::parse(written, &self.variables, slots).map_err(|cause| self.error(span, cause))
-    }
-}
-
-fn word(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Integer(number) => Some(number.to_string()),
-        Value::Float(number) => Some(number.to_string()),
-        Value::Boolean(on) => Some(on.to_string()),
-        _ => None,
+        Template::parse(written, self.variables, slots).map_err(|cause| self.error(span, cause))
     }
 }

@@ -1,0 +1,34 @@
+//! What every command can print about itself: shell completions, and a man page.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use clap::{Arg, ArgAction, Command, value_parser};
+use clap_complete::Shell;
+
+/// Adds `--completions` and `--man`.
+pub(crate) fn with_options(command: Command) -> Command {
+    let option = |name: &'static str, help: &'static str| {
+        Arg::new(name).long(name).help(help).exclusive(true).help_heading(None)
+    };
+    command
+        .arg(
+            option("completions", "Print completions for a shell")
+                .value_name("SHELL")
+                .value_parser(value_parser!(Shell)),
+        )
+        .arg(option("man", "Print a man page").action(ArgAction::SetTrue))
+}
+
+/// If one of those was asked for, prints it and exits, as `--help` does.
+pub(crate) fn answer(command: &Command, words: &[OsString]) {
+    let Ok(given) = command.clone().try_get_matches_from(words) else { return };
+    let mut text = Vec::new();
+    if let Some(&shell) = given.get_one::<Shell>("completions") {
+        clap_complete::generate(shell, &mut command.clone(), command.get_name(), &mut text);
+    } else if !given.get_flag("man") || clap_mangen::Man::new(command.clone()).render(&mut text).is_err() {
+        return;
+    }
+    let failure = io::stdout().write_all(&text).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    std::process::exit(if failure.is_some() { 2 } else { 0 });
+}

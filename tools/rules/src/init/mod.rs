@@ -1,0 +1,42 @@
+//! `--init`: the files of a new project.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use bakehouse_command::write_atomically;
+
+use crate::programs;
+
+const SOURCE_FOLDERS: [&str; 6] = ["textures", "particles", "buildings", "levels", "grounds", "floods"];
+
+/// Writes rules, budgets and their schemas, and says what to do next. No file that exists is touched.
+pub fn init(rule_file: &Path) -> Result<String> {
+    if rule_file.exists() {
+        bail!("{}: this project has rules already, and they are kept; name another file with -f", rule_file.display());
+    }
+    let budget_schema =
+        programs::installed("bake-check").and_then(|it| Command::new(it.path).arg("--schema").output().ok());
+    let files = [
+        (rule_file.to_owned(), Some(include_bytes!("default.toml").to_vec())),
+        (rule_file.with_file_name("budgets.toml"), Some(include_bytes!("budgets.toml").to_vec())),
+        (rule_file.with_file_name("rules.schema.json"), Some(crate::schema().into_bytes())),
+        (
+            rule_file.with_file_name("budgets.schema.json"),
+            budget_schema.filter(|it| it.status.success()).map(|it| it.stdout),
+        ),
+        (".gitignore".into(), Some(b"/.bake/\n/baked/\n".to_vec())),
+    ];
+    let mut said = String::new();
+    for (path, bytes) in files.into_iter().filter_map(|(path, bytes)| Some((path, bytes?))) {
+        let verb = if path.exists() { "kept" } else { write_atomically(&path, &bytes).map(|()| "wrote")? };
+        said += &format!("{verb} {}\n", path.display());
+    }
+    for folder in SOURCE_FOLDERS.map(|name| format!("assets-src/{name}")) {
+        fs::create_dir_all(&folder).with_context(|| format!("{folder}: the folder cannot be made"))?;
+    }
+    Ok(
+        said + "Put sources in the folders of assets-src, then run `bake` and `bake-check`. Keep .bake out of version control.\n"
+    )
+}

@@ -1,0 +1,67 @@
+//! Keeps two bakes out of one project, and a new bake away from the jobs of one that was killed.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use crate::console::Console;
+use crate::journal::FOLDER;
+use crate::paths;
+
+/// Tells a `bake` that a job starts which project is locked, so that it does not wait for ever.
+pub const LOCKED_ROOT: &str = "BAKE_LOCKED_ROOT";
+const MOST_WAIT_FOR_STRAYS: Duration = Duration::from_secs(10);
+
+/// The system releases both locks however their holders end.
+#[derive(Debug)]
+pub struct ProjectLock {
+    /// Empty, and each job's standard input. So it stays locked for as long as any job lives.
+    jobs: File,
+    _bake: File,
+}
+
+impl ProjectLock {
+    /// Waits until no other bake works in this project. A file system without locks is no reason to refuse a bake.
+    pub fn take(console: &Console) -> Result<Self> {
+        let unwritable = || format!("{FOLDER}: the state cannot be written; check this folder's permissions");
+        let path = |name: &str| Path::new(FOLDER).join(name);
+        let bake = fs::create_dir_all(FOLDER).and_then(|()| File::create(path("lock"))).with_context(unwritable)?;
+        if let Err(TryLockError::WouldBlock) = bake.try_lock() {
+            if std::env::var_os(LOCKED_ROOT).map(PathBuf::from).as_ref() == Some(&paths::ROOT) {
+                bail!(
+                    "a job of this project runs bake in the same project; name those outputs in its `inputs` instead"
+                );
+            }
+            console.warn("waiting for another bake in this project to end");
+            bake.lock().with_context(|| format!("{FOLDER}/lock: cannot be locked"))?;
+        }
+
+        let open = || File::create(path("jobs")).and_then(|_| File::open(path("jobs"))).with_context(unwritable);
+        let (mut jobs, began) = (open()?, Instant::now());
+        while let Err(TryLockError::WouldBlock) = jobs.try_lock() {
+            if began.elapsed() < MOST_WAIT_FOR_STRAYS {
+                std::thread::sleep(Duration::from_millis(10));
+                continue;
+            }
+            console.warn("jobs of a bake that was killed are still running; end them, and bake again");
+            fs::remove_file(path("jobs")).with_context(unwritable)?;
+            jobs = open()?;
+        }
+        Ok(Self { jobs, _bake: bake })
+    }
+
+    /// Windows lets no child read a locked file.
+    pub fn job_input(&self) -> Stdio {
+        self.jobs.try_clone().ok().filter(|_| cfg!(unix)).map_or_else(Stdio::null, Stdio::from)
+    }
+}
+
+impl Drop for ProjectLock {
+    fn drop(&mut self) {
+        // A server that a job has left running on purpose is no stray.
+        let _ = self.jobs.unlock();
+    }
+}

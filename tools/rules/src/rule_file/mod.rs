@@ -1,0 +1,206 @@
+//! Reads the rule file and those that it includes, and refuses whatever is wrong with the line concerned.
+
+mod overrides;
+mod rule;
+mod schema;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Error, Result, anyhow, bail};
+use bakehouse_command::{Inputs, text};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::{Spanned, Value};
+
+pub use self::overrides::{OVERRIDES_ENDING, overridden};
+use self::rule::{Reader, WrittenRule};
+pub use self::rule::{Recipe, Rule, ToolOption};
+pub use self::schema::schema;
+use crate::farm::Launcher;
+use crate::pattern::Glob;
+use crate::template::{SLOTS, Variables};
+use crate::watch::Watched;
+use crate::{Request, paths};
+
+type Table = BTreeMap<Spanned<String>, Value>;
+
+/// All that the rule files say.
+pub struct RuleFile {
+    pub rules: Vec<Rule>,
+    /// How many jobs each pool lets run at once.
+    pub pools: Vec<usize>,
+    pub launchers: BTreeMap<String, Launcher>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenFile {
+    include: Option<Spanned<Value>>,
+    #[serde(default)]
+    variables: Table,
+    #[serde(default)]
+    profile: BTreeMap<String, Table>,
+    #[serde(default)]
+    pools: BTreeMap<String, Spanned<usize>>,
+    #[serde(default)]
+    launcher: BTreeMap<String, Spanned<Launcher>>,
+    #[serde(default)]
+    rule: Vec<Spanned<WrittenRule>>,
+}
+
+/// A TOML file's text.
+struct Source {
+    path: String,
+    text: String,
+}
+
+/// The request's rules. Each file that was looked for is added to `watched`, even if reading fails.
+pub fn read(request: &Request, watched: &mut Watched) -> Result<RuleFile> {
+    let first = paths::normalize(&request.rule_file.to_string_lossy());
+    watched.paths.push(first.clone());
+    if !request.rule_file.exists() {
+        bail!(
+            "{first}: no such rule file; run from the project's root, give -C or -f, or start one with `bake --init`"
+        );
+    }
+    let files = with_includes(first, watched)?;
+    let variables = Arc::new(variables(&files, request)?);
+    let (mut pools, mut launchers) = (BTreeMap::new(), BTreeMap::new());
+    for (source, written) in files.iter().rev() {
+        for (name, depth) in &written.pools {
+            if *depth.get_ref() == 0 {
+                return Err(source.error(depth.span(), "a pool lets at least one job run"));
+            }
+            pools.insert(name.as_str(), *depth.get_ref());
+        }
+        for (name, launcher) in &written.launcher {
+            launcher.get_ref().check().map_err(|cause| source.error(launcher.span(), cause))?;
+            launchers.insert(name.clone(), launcher.get_ref().clone());
+        }
+    }
+
+    let (pool_names, mut places, mut rules) = (Vec::from_iter(pools.keys().copied()), BTreeMap::new(), Vec::new());
+    for (source, written) in files.iter().flat_map(|(source, file)| file.rule.iter().map(move |rule| (source, rule))) {
+        let rule = Reader { source, variables: &variables }.rule(written, rules.len(), &pool_names)?;
+        if let Some(first) = places.insert(rule.name.clone(), rule.place.clone()) {
+            bail!("{}: the rule at {first} is also named `{}`; rename one", rule.place, rule.name);
+        }
+        rules.push(rule);
+    }
+    if rules.is_empty() {
+        bail!("{}: there are no rules; begin each with a line `[[rule]]`", request.rule_file.display());
+    }
+    Ok(RuleFile { rules, pools: pools.into_values().collect(), launchers })
+}
+
+/// Each file once, and before those that it includes. Of two that define a name, the earlier wins.
+fn with_includes(first: String, watched: &mut Watched) -> Result<Vec<(Source, WrittenFile)>> {
+    let (mut files, mut pending) = (Vec::<(Source, WrittenFile)>::new(), vec![first]);
+    while let Some(path) = pending.pop() {
+        let resolved = |path: &str| Path::new(path).canonicalize().ok();
+        if files.iter().any(|(source, _)| resolved(&source.path) == resolved(&path)) {
+            continue;
+        }
+        let source = Source::read(path)?;
+        if let Some((key, _)) =
+            source.parse::<Table>()?.iter().find(|(key, value)| key.get_ref() == "rule" && !value.is_array())
+        {
+            return Err(source.error(key.span(), "begin each rule with `[[rule]]`, in double brackets"));
+        }
+        let written: WrittenFile = source.parse()?;
+        let reader = Reader { source: &source, variables: &Arc::default() };
+        let mut included = Vec::new();
+        for pattern in reader.paths("include", written.include.as_ref(), &[])? {
+            let (pattern, start) = (pattern.constant().unwrap_or_default(), included.len());
+            match Glob::parse(pattern)? {
+                Some(glob) => {
+                    included.extend(glob.on_disk()?);
+                    included[start..].sort();
+                    watched.globs.push(glob);
+                }
+                None => included.push(paths::normalize(pattern)),
+            }
+        }
+        watched.paths.extend(included.iter().cloned());
+        if let (Some(missing), Some(list)) = (included.iter().find(|path| !Path::new(path).exists()), &written.include)
+        {
+            return Err(
+                source.error(list.span(), format!("{missing}: no such file; paths start at the project's root"))
+            );
+        }
+        pending.extend(included.into_iter().rev());
+        files.push((source, written));
+    }
+    Ok(files)
+}
+
+/// `--set` wins over the profile, and that over `[variables]`.
+fn variables(files: &[(Source, WrittenFile)], request: &Request) -> Result<Variables> {
+    let mut variables = Variables::new();
+    for (source, written) in files.iter().rev() {
+        variables.extend(source.variables(&written.variables)?);
+    }
+    let unknown =
+        |name: &str, variables: &Variables| text::unknown("variable", name, variables.keys().map(String::as_str));
+    let profiles =
+        || files.iter().rev().flat_map(|(source, written)| written.profile.iter().map(move |it| (source, it)));
+    for (source, (name, table)) in profiles() {
+        if let Some(key) = table.keys().find(|key| !variables.contains_key(key.get_ref())) {
+            return Err(source
+                .error(key.span(), unknown(key.get_ref(), &variables) + " (give it a usual value in [variables])"));
+        }
+        variables.extend(source.variables(table)?.into_iter().filter(|_| request.profile.as_ref() == Some(name)));
+    }
+    if let Some(name) = request.profile.as_ref().filter(|name| profiles().all(|(_, profile)| profile.0 != *name)) {
+        bail!("--profile: {}", text::unknown("profile", name, profiles().map(|(_, profile)| profile.0.as_str())));
+    }
+    for (name, value) in &request.variables {
+        if !variables.contains_key(name) {
+            bail!("--set: {}", unknown(name, &variables));
+        }
+        variables.insert(name.clone(), value.clone());
+    }
+    Ok(variables)
+}
+
+impl Source {
+    fn read(path: String) -> Result<Self> {
+        Ok(Self { text: Inputs::default().read_text(Path::new(&path))?, path })
+    }
+
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| text::toml_error(Path::new(&self.path), &self.text, &error))
+    }
+
+    fn place(&self, span: Range<usize>) -> String {
+        text::place(Path::new(&self.path), &self.text, span)
+    }
+
+    fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
+        anyhow!("{}: {cause}", self.place(span))
+    }
+
+    fn variables(&self, table: &Table) -> Result<Vec<(String, String)>> {
+        let variable = |(name, value): (&Spanned<String>, &Value)| {
+            if SLOTS.iter().any(|(slot, _)| slot == name.get_ref()) {
+                return Err(self.error(name.span(), format!("`{name}` is a built-in placeholder; choose another name")));
+            }
+            let value = word(value).ok_or_else(|| self.error(name.span(), "a variable is a text, number or switch"))?;
+            Ok((name.get_ref().clone(), value))
+        };
+        table.iter().map(variable).collect()
+    }
+}
+
+fn word(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Integer(number) => Some(number.to_string()),
+        Value::Float(number) => Some(number.to_string()),
+        Value::Boolean(on) => Some(on.to_string()),
+        _ => None,
+    }
+}

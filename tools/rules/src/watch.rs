@@ -1,0 +1,111 @@
+//! `--watch`: waits until something that the last bake depended on has changed.
+//!
+//! It asks the file system again and again, since network shares send no notices.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::{Duration, Instant, SystemTime};
+
+use foldhash::HashSet;
+use walkdir::WalkDir;
+
+use crate::files::{Files, Stamp};
+use crate::paths;
+use crate::pattern::{Frames, Glob};
+use crate::plan::Plan;
+use crate::record::Records;
+use crate::rule_file::{OVERRIDES_ENDING, Rule};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+/// A large project is looked at for no more than this share of the time.
+const DUTY: f64 = 0.1;
+
+/// What a bake depended on.
+#[derive(Default)]
+pub struct Watched {
+    /// Files, folders and frame patterns, whether or not they exist.
+    pub paths: Vec<String>,
+    pub globs: Vec<Glob>,
+    outputs: HashSet<String>,
+    /// Sources that the bake read.
+    read: Vec<String>,
+}
+
+impl Watched {
+    /// For when no plan could be made: the sources, and the files that override their options.
+    pub fn add_rules(&mut self, rules: &[Rule]) {
+        let inputs = rules.iter().flat_map(|rule| &rule.inputs).filter_map(|input| input.constant());
+        for written in rules.iter().flat_map(|rule| &rule.each).map(String::as_str).chain(inputs) {
+            for written in [written.to_owned(), written.trim_end_matches('/').to_owned() + OVERRIDES_ENDING] {
+                match Glob::parse(&written) {
+                    Ok(Some(glob)) => self.globs.push(glob),
+                    _ => self.paths.push(paths::normalize(&written)),
+                }
+            }
+        }
+    }
+
+    pub fn add_plan(&mut self, plan: &Plan, records: &Records) {
+        for job in &plan.jobs {
+            self.paths.extend(job.inputs.iter().chain(&job.outputs).chain(&job.overrides).cloned());
+            self.outputs.extend(job.claims().cloned());
+        }
+        for record in records.values() {
+            self.paths.extend(record.discovered.iter().cloned());
+            self.outputs.extend(record.files().map(|file| file.path.clone()));
+        }
+        self.globs.extend(plan.globs.iter().map(|(_, glob)| glob.clone()));
+        self.paths.sort_unstable();
+        self.paths.dedup();
+    }
+
+    pub fn add_read(&mut self, files: &Files) {
+        self.read =
+            self.paths.iter().filter(|path| !self.outputs.contains(*path) && files.was_seen(path)).cloned().collect();
+    }
+
+    /// Returns once there has been a change since the bake `began`, and the files have come to rest; or once `gives_up`.
+    pub fn wait(&self, began: SystemTime, gives_up: impl Fn() -> bool) {
+        let mut last = self.look();
+        let is_newer = |(path, stamp): (&String, &Stamp)| {
+            !self.outputs.contains(path) && stamp.changed_between(began, SystemTime::now())
+        };
+        let mut has_changed = last.iter().any(is_newer) || self.read.iter().any(|path| !last.contains_key(path));
+        let mut pause = SHORTEST_PAUSE;
+        while !gives_up() {
+            std::thread::sleep(pause);
+            let (started, now) = (Instant::now(), self.look());
+            pause = SHORTEST_PAUSE.max(started.elapsed().div_f64(DUTY));
+            if has_changed && now == last {
+                return;
+            }
+            has_changed |= now != last;
+            last = now;
+        }
+    }
+
+    fn look(&self) -> BTreeMap<String, Stamp> {
+        let matches: Vec<String> = self.globs.iter().flat_map(|glob| glob.on_disk().unwrap_or_default()).collect();
+        let mut stamps = BTreeMap::new();
+        for path in self.paths.iter().chain(&matches) {
+            let folder = match (fs::metadata(path), Frames::parse(path)) {
+                (Ok(metadata), _) if metadata.is_dir() => path,
+                (Ok(metadata), _) => {
+                    stamps.insert(path.clone(), Stamp::of(&metadata));
+                    continue;
+                }
+                (Err(_), Some(frames)) => frames.folder,
+                (Err(_), None) => continue,
+            };
+            let entries = WalkDir::new(folder).min_depth(1).into_iter();
+            let entries =
+                entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")).flatten();
+            let files = entries.filter_map(|entry| Some((entry.metadata().ok().filter(fs::Metadata::is_file)?, entry)));
+            stamps
+                .extend(files.map(|(metadata, entry)| {
+                    (paths::normalize(&entry.path().to_string_lossy()), Stamp::of(&metadata))
+                }));
+        }
+        stamps
+    }
+}
