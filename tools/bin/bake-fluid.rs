@@ -1,5 +1,8 @@
 //! `bake-fluid`: a fluid simulation as skinned patches.
 
+mod fluid {
+    pub mod shot;
+}
 mod shared {
     pub mod simulation;
 }
@@ -11,7 +14,8 @@ use bakehouse_command::{BakeOptions, Baker, Failed, Run, numbered, text, values}
 use bakehouse_fluid::{FrameError, Frames, Refusal, Report, Settings};
 use clap::{Args, Parser, value_parser};
 
-use crate::shared::simulation::{ShotOptions, SimulationOptions};
+use crate::fluid::shot::ShotOptions;
+use crate::shared::simulation::SimulationOptions;
 
 const EXAMPLE: &str = "Example:
   bake-fluid sim/frames --up z --shot shot.glb -o flood.glb --preview flood.png";

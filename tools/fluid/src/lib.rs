@@ -31,6 +31,7 @@ mod survey;
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_geometry::{Bounds, Mesh};
+pub use bakehouse_scene::cache::Frames;
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -44,8 +45,8 @@ use crate::measure::Sight;
 use crate::pose::Pose;
 pub use crate::report::{FrameError, Report};
 pub use crate::settings::Settings;
+pub use crate::source::Shot;
 use crate::source::Source;
-pub use crate::source::{Frames, Shot};
 
 /// The default tolerance, over the flood's size.
 const TOLERANCE_SHARE: f32 = 1.0 / 6000.0;

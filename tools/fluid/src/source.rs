@@ -3,19 +3,10 @@
 use anyhow::Result;
 use bakehouse_geometry::rays::Tracer;
 use bakehouse_geometry::{Camera, Mesh};
-use bakehouse_scene::cache::Frame;
+use bakehouse_scene::cache::{Frame, Frames};
 use glam::Vec3;
 
 use crate::bodies::{self, Body};
-
-/// A simulation. A frame is read several times, so that none has to stay in memory.
-pub trait Frames: Sync {
-    /// When each frame plays. There is at least one, and the times rise.
-    fn frames(&self) -> &[Frame];
-
-    /// The surface at `frames()[index]`, which may be empty.
-    fn read(&self, index: usize) -> Result<Mesh>;
-}
 
 /// Where the flood is seen from.
 #[derive(Clone, Debug, Default)]

@@ -46,14 +46,12 @@ impl Store for Folder {
 
     fn put(&self, name: &str, content: &mut dyn Content, _: u64) -> Result<(), Fault> {
         let path = self.path(name);
-        let temporary = path.with_file_name(format!("{name}.{:016x}", fastrand::u64(..)));
-        // It is not synced, since whoever reads it verifies it.
-        let mut write = || {
-            fs::create_dir_all(path.with_file_name(""))?;
-            io::copy(content, &mut File::create_new(&temporary)?)?;
-            fs::rename(&temporary, &path)
-        };
-        Ok(write().inspect_err(|_| drop(fs::remove_file(&temporary)))?)
+        let folder = path.with_file_name("");
+        fs::create_dir_all(&folder)?;
+        // Made as any file is, so that the team can read it. It is not synced, since whoever reads it verifies it.
+        let mut temporary = tempfile::Builder::new().prefix(name).make_in(&folder, |path| File::create_new(path))?;
+        io::copy(content, temporary.as_file_mut())?;
+        Ok(temporary.persist(&path).map(drop).map_err(|failure| failure.error)?)
     }
 
     fn trim(&self) {

@@ -15,6 +15,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_command::{Inputs, text};
 use bakehouse_geometry::Mesh;
 use flate2::bufread::MultiGzDecoder;
+use glam::Vec3;
 
 use self::format::Format;
 use self::sequence::Sequence;
@@ -44,6 +45,29 @@ pub struct Frame {
     pub number: i64,
     /// On the shot's clock; always rising from frame to frame.
     pub seconds: f64,
+}
+
+/// The flow in one frame, sampled at scattered points in or on the water.
+#[derive(Clone, Debug, Default)]
+pub struct Velocities {
+    /// In metres, +Y up.
+    pub positions: Vec<Vec3>,
+    /// One for each position, in metres a second.
+    pub values: Vec<Vec3>,
+}
+
+/// A simulation, as bakers see it. A frame may be read several times, so that none has to stay in memory.
+pub trait Frames: Sync {
+    /// When each frame plays. There is at least one, and the times rise.
+    fn frames(&self) -> &[Frame];
+
+    /// The surface at `frames()[index]`, which may be empty.
+    fn read(&self, index: usize) -> Result<Mesh>;
+
+    /// The flow at that frame, if the cache states it.
+    fn velocities(&self, _index: usize) -> Result<Option<Velocities>> {
+        Ok(None)
+    }
 }
 
 /// An open cache. It holds no geometry, and threads may read frames at once.
@@ -115,6 +139,11 @@ impl Cache {
                 Err(anyhow!("{file}frame {}: {}", self.frames[index].number, cause.trim_start_matches(&file)))
             }
         }
+    }
+
+    /// The flow at `frames()[index]`, if the cache states it.
+    pub fn velocities(&self, _index: usize) -> Result<Option<Velocities>> {
+        Ok(None)
     }
 
     fn read_file(&self, path: &Path, format: Format) -> Result<Mesh> {
