@@ -17,6 +17,7 @@ use clap::{Args, Parser, value_parser};
 use crate::fluid::shot::ShotOptions;
 use crate::shared::simulation::SimulationOptions;
 
+const USUAL_TEXTURE_VERTICES: u32 = 4096;
 const EXAMPLE: &str = "Example:
   bake-fluid sim/frames --up z --shot shot.glb -o flood.glb --preview flood.png";
 
@@ -46,6 +47,9 @@ struct GridOptions {
     #[arg(long, value_name = "N", default_value_t = 580)]
     #[arg(value_parser = value_parser!(u16).range(Settings::FEWEST_JOINTS as i64..))]
     max_joints: u16,
+    /// In all patches together, 15 to 500000; beyond the joints, they share them with four weights each [default: one a joint]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(15..=500_000))]
+    vertices: Option<u32>,
     /// The side that rays come from: 0 is +Z, 90 is +X [default: follows the camera]
     #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
     heading: Option<f64>,
@@ -81,6 +85,15 @@ struct FileOptions {
     /// Store a texture of foam and water depth for each vertex and frame
     #[arg(long)]
     foam_texture: bool,
+    /// Write one still mesh and textures of its vertices, for a shader to play, in place of skins
+    #[arg(long, conflicts_with_all = ["patches", "max_joints", "split_files", "foam_texture"])]
+    vertex_animation: bool,
+    /// Fade the end into the beginning over this long, and start the clip at zero
+    #[arg(long = "loop", value_name = "SECONDS", value_parser = values::positive, conflicts_with = "emitters")]
+    loop_seconds: Option<f64>,
+    /// Add nodes that ride the wave's front, crests and impacts, 1 to 256; +Y is the spray's direction, and scale its strength
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    emitters: Option<u16>,
 }
 
 impl Baker for Options {
@@ -107,6 +120,10 @@ fn bake(options: &Options, run: &mut Run) -> Result<String> {
     flood.report.warnings().into_iter().for_each(|warning| run.warn(warning));
     run.preview(|| flood.preview(&simulation, &shot))?;
     hold_error(&flood.report, options)?;
+    let (most, error) = (flood.report.joints.iter().max().unwrap_or(&0), flood.report.skinning_error_m);
+    if error.is_some_and(|error| error <= flood.report.tolerance_m * 2.0) && *most < options.grid.max_joints.into() {
+        run.warn(format!("only {most} joints of a skin are used, since more would gain less than --tolerance"));
+    }
 
     let (output, count) = (&options.shared.output, flood.patch_count());
     let files = match options.file.split_files {
@@ -123,7 +140,11 @@ fn bake(options: &Options, run: &mut Run) -> Result<String> {
 fn settings(Options { grid, file, .. }: &Options) -> Settings {
     let single = |value: Option<f64>| value.map(|value| value as f32);
     Settings {
-        patches: grid.patches.into(),
+        patches: if file.vertex_animation { 1 } else { grid.patches.into() },
+        vertices: grid.vertices.or(file.vertex_animation.then_some(USUAL_TEXTURE_VERTICES)).map(|count| count as usize),
+        vertex_animation: file.vertex_animation,
+        loop_seconds: file.loop_seconds,
+        emitters: file.emitters.unwrap_or(0).into(),
         max_joints: grid.max_joints.into(),
         heading: single(grid.heading),
         tilt: single(grid.tilt),
@@ -150,12 +171,13 @@ fn hold_error(report: &Report, options: &Options) -> Result<()> {
 
 fn summary(report: &Report) -> String {
     let Report { columns, rows, tilt_degrees, silhouette_iou, worst_frame, .. } = report;
+    let skins = text::counted(report.joints.len(), "skin", "skins");
+    let carrier =
+        report.joints.iter().max().map_or("textures".to_owned(), |most| format!("{skins} of at most {most} joints"));
     format!(
-        "{}, {columns} x {rows} vertices in {} of at most {} joints, tilt {tilt_degrees}°; silhouette \
+        "{}, {columns} x {rows} vertices in {carrier}, tilt {tilt_degrees}°; silhouette \
          {silhouette_iou:.3}, error {:.1} mm, worst {:.1} mm at frame {}",
         text::counted(report.frames.len(), "frame", "frames"),
-        text::counted(report.joints.len(), "skin", "skins"),
-        report.joints.iter().max().unwrap_or(&0),
         report.error_m * 1e3,
         worst_frame.error_m * 1e3,
         worst_frame.frame,

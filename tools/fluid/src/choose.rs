@@ -31,6 +31,13 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// Leaves out so many frames, and gives the last the heading of the first.
+    pub fn start_loop(&mut self, overlap: usize) {
+        self.headings.drain(..overlap);
+        self.headings.pop();
+        self.headings.push(self.headings[0]);
+    }
+
     pub fn aim(&self, frame: usize) -> Aim {
         Aim::new(self.headings[frame], self.tilt_degrees.to_radians())
     }
@@ -89,8 +96,7 @@ impl Options<'_> {
         };
         let size: glam::Vec2 = self.samples.iter().map(ground_size).sum();
         let columns_over_rows = elongation * size.x.max(size.y * 1e-3) / size.y.max(size.x * 1e-3);
-        // One joint of each skin is its root.
-        let grid = Grid::fit(self.settings.patches, self.settings.max_joints - 1, columns_over_rows)?;
+        let grid = Grid::fit(self.settings.patches, self.settings.vertices_each(), columns_over_rows)?;
         Ok(Choice { headings, tilt_degrees: self.tilts[tilt], elongation, grid })
     }
 }

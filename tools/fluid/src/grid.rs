@@ -64,6 +64,19 @@ impl Grid {
         self.columns * self.rows
     }
 
+    /// The vertices that are so many steps from one, along the columns and the rows.
+    pub(crate) fn around(&self, vertex: usize, steps: usize) -> impl Iterator<Item = usize> + use<> {
+        let (column, row) = (vertex / self.rows, vertex % self.rows);
+        [
+            (row >= steps).then(|| vertex - steps),
+            (row + steps < self.rows).then_some(vertex + steps),
+            (column >= steps).then(|| vertex - steps * self.rows),
+            (column + steps < self.columns).then_some(vertex + steps * self.rows),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
     /// Two a cell, column by column.
     pub(crate) fn triangles(&self) -> Vec<[u32; 3]> {
         Patch { columns: 0..=self.columns - 1, rows: 0..=self.rows - 1 }.triangles(self)

@@ -22,7 +22,6 @@ pub struct Track<T> {
     pub values: Vec<T>,
 }
 
-/// One vertex's joint.
 pub struct Joint {
     pub translation: Track<Vec3>,
     /// From the bind pose.
@@ -34,7 +33,9 @@ pub struct Clip {
     /// In seconds: the frames, and two more at each cut.
     pub times: Vec<f32>,
     /// The place in `times` of each frame.
-    frame_keys: Vec<u32>,
+    pub frame_keys: Vec<u32>,
+    /// For each of the times, whether there is no water.
+    pub is_dry: Vec<bool>,
     pub joints: Vec<Joint>,
     pub bind: Pose,
     /// Positions are multiples of two to this power, in metres.
@@ -52,7 +53,14 @@ struct Moment {
 
 impl Clip {
     /// `tolerance` is in metres and `normal_tolerance` in radians. Each is shared between rounding and dropping.
-    pub fn new(poses: &[Pose], layouts: &[Layout], frames: &[Frame], tolerance: f32, normal_tolerance: f32) -> Self {
+    pub fn new(
+        poses: &[Pose],
+        mut bind: Pose,
+        layouts: &[Layout],
+        frames: &[Frame],
+        tolerance: f32,
+        normal_tolerance: f32,
+    ) -> Self {
         let (moments, frame_keys) = moments(layouts, frames);
         let times: Vec<f32> = moments.iter().map(|moment| moment.seconds).collect();
         let position_exponent = libm::ilogbf(tolerance.max(1e-12)).min(60) as i8;
@@ -62,8 +70,6 @@ impl Clip {
         let rotation_bits = (3 - libm::ilogbf(normal_tolerance.max(1e-6))).clamp(6, 16) as u8;
         let turn_left = (normal_tolerance - libm::ldexpf(3.0, -i32::from(rotation_bits))).max(1e-6);
 
-        let mut bind =
-            poses.iter().fold(&poses[0], |widest, pose| if pose.area > widest.area { pose } else { widest }).clone();
         // The bind pose is written as text, which is shorter for round decimals.
         let decimal = libm::exp10(libm::log10(step.into()).floor());
         bind.positions
@@ -84,21 +90,28 @@ impl Clip {
             Joint { translation, rotation: reduce(&times, &turns, 8, Quat::slerp, near_enough) }
         };
         let joints = (0..bind.positions.len()).into_par_iter().map(joint).collect();
-        Self { times, frame_keys, joints, bind, position_exponent, rotation_bits }
+        let is_dry = moments.iter().map(|moment| poses[moment.frame].is_dry()).collect();
+        Self { times, frame_keys, is_dry, joints, bind, position_exponent, rotation_bits }
     }
 
-    /// The vertices as an engine would play them at a frame.
-    pub fn positions_at(&self, frame: usize) -> Vec<Vec3> {
-        let key = self.frame_keys[frame];
-        let play = |Track { keys, values }: &Track<Vec3>| match keys.binary_search(&key) {
+    /// The joints as an engine would play them at one of the times.
+    pub fn translations_at(&self, key: u32) -> Vec<Vec3> {
+        self.joints.iter().map(|joint| self.play(&joint.translation, key, lerp)).collect()
+    }
+
+    pub fn rotations_at(&self, key: u32) -> Vec<Quat> {
+        self.joints.iter().map(|joint| self.play(&joint.rotation, key, Quat::slerp)).collect()
+    }
+
+    fn play<T: Copy>(&self, Track { keys, values }: &Track<T>, key: u32, mix: impl Fn(T, T, f32) -> T) -> T {
+        match keys.binary_search(&key) {
             Ok(found) => values[found],
             Err(after) if after == keys.len() => values[after - 1],
             Err(after) => {
                 let [from, to, now] = [keys[after - 1], keys[after], key].map(|key| self.times[key as usize]);
-                lerp(values[after - 1], values[after], (now - from) / (to - from))
+                mix(values[after - 1], values[after], (now - from) / (to - from))
             }
-        };
-        self.joints.iter().map(|joint| play(&joint.translation)).collect()
+        }
     }
 }
 
@@ -133,7 +146,7 @@ fn moments(layouts: &[Layout], frames: &[Frame]) -> (Vec<Moment>, Vec<u32>) {
 }
 
 /// Each key on the same side as the one before, so that an engine that does not check takes the short way.
-fn without_flips(turns: impl Iterator<Item = Quat>) -> Vec<Quat> {
+pub fn without_flips(turns: impl Iterator<Item = Quat>) -> Vec<Quat> {
     let mut previous = Quat::IDENTITY;
     let unflipped = |turn: Quat| {
         previous = if turn.dot(previous) < 0.0 { -turn.normalize() } else { turn.normalize() };

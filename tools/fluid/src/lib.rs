@@ -1,4 +1,4 @@
-//! Turns a fluid simulation into skinned patches: a grid of rays is cast at each frame, and each vertex gets a joint.
+//! Turns a fluid simulation into skinned patches: a grid of rays is cast at each frame, and its vertices get joints.
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
@@ -8,6 +8,7 @@ mod bodies;
 mod caster;
 mod choose;
 mod drape;
+mod emitters;
 mod export;
 mod fit;
 mod foam;
@@ -15,6 +16,7 @@ mod grid;
 mod keys;
 mod layout;
 mod limits;
+mod looping;
 mod measure;
 mod pieces;
 mod plan;
@@ -22,11 +24,15 @@ mod pose;
 mod preview;
 mod relief;
 mod report;
+mod rig;
 mod settings;
+mod skin;
 mod smoothing;
 mod source;
 mod spacing;
 mod survey;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
@@ -36,15 +42,18 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::choose::Choice;
+use crate::emitters::Emitter;
 use crate::foam::FoamTexture;
 use crate::grid::Grid;
 use crate::keys::Clip;
+use crate::layout::Layout;
 pub use crate::limits::Refusal;
 use crate::limits::refuse;
 use crate::measure::Sight;
 use crate::pose::Pose;
 pub use crate::report::{FrameError, Report};
 pub use crate::settings::Settings;
+use crate::skin::Skin;
 pub use crate::source::Shot;
 use crate::source::Source;
 
@@ -58,6 +67,13 @@ pub struct Flood {
     pub report: Report,
     grid: Grid,
     clip: Clip,
+    skin: Skin,
+    /// For each vertex, a box that it never leaves.
+    reaches: Vec<Bounds>,
+    /// Triangles that are left out.
+    hidden: BTreeSet<[u32; 3]>,
+    has_vertex_textures: bool,
+    emitters: Vec<Emitter>,
     foam: Option<FoamTexture>,
     /// The point in the world that the clip's positions are measured from.
     origin: Vec3,
@@ -68,41 +84,47 @@ pub struct Flood {
 
 /// Bakes a simulation. Each thread holds one frame at a time.
 pub fn bake(frames: &dyn Frames, shot: &Shot, settings: &Settings, stages: &Stages) -> Result<Flood> {
-    let (times, count) = (frames.frames(), frames.frames().len());
-    limits::check(times, settings)?;
+    limits::check(frames.frames(), settings)?;
+    let overlap = settings.loop_seconds.map(|seconds| looping::overlap(frames.frames(), seconds)).transpose()?;
 
     let survey = stages.run("survey", || survey::take(frames, settings.spray_size))?;
-    let source = Source::new(frames, shot, survey.origin, survey.size, survey.spray_size);
+    let mut source = Source::new(frames, shot, survey.origin, survey.size, survey.spray_size);
     let mut choice = stages.run("choose", || choose::choose(&survey.samples, settings, &source))?;
     drop(survey);
 
-    let plans = stages.each("plan", count, |index| {
+    let plans = stages.each("plan", frames.frames().len(), |index| {
         Ok(plan::frame(index, &source.bodies(index)?, &choice.aim(index), &choice.grid, &source))
     })?;
-    let layouts = stages.run("steady", || layout::arrange(plans, times, choice.grid.columns));
-
-    let draped = stages.each("drape", count, |index| {
+    let mut layouts = stages.run("steady", || layout::arrange(plans, source.frames(), choice.grid.columns));
+    let mut draped = stages.each("drape", layouts.len(), |index| {
         Ok(drape::frame(&layouts[index].bands, &source.bodies(index)?, &choice.aim(index), &source))
     })?;
+    if let Some(overlap) = overlap {
+        looping::blend(&mut draped, &mut layouts, overlap)?;
+        source.start_loop(overlap);
+        choice.start_loop(overlap);
+    }
     choice.grid.choose_diagonals(draped.iter().flatten());
-    let triangles = choice.grid.triangles();
+    let (triangles, times, count) = (choice.grid.triangles(), source.frames(), layouts.len());
     let pose = |(index, positions): (usize, Option<_>)| Some(Pose::new(positions?, &triangles, &choice.aim(index)));
     let poses = stages.run("normals", || draped.into_par_iter().enumerate().map(pose).collect());
     let Some(poses) = pose::fill_gaps(poses) else {
         refuse!("the rays see the water only edge on; give another --tilt")
     };
 
-    let tolerance = settings.tolerance.unwrap_or(source.size * TOLERANCE_SHARE);
-    let normal_tolerance = settings.normal_tolerance.to_radians();
-    let clip = stages.run("keys", || Clip::new(&poses, &layouts, times, tolerance, normal_tolerance));
+    let mut flood = Flood::new(&poses, &layouts, &choice, settings, &source, stages);
+    if settings.emitters > 0 {
+        let sites = stages.each("emitters", count, |index| {
+            Ok(emitters::sites(&poses, index, &choice.grid, &source.surface(index)?, &choice.aim(index), &source))
+        })?;
+        flood.emitters = stages.run("emitters", || emitters::track(sites, times, settings.emitters, source.size));
+    }
     drop(poses);
-
-    let mut flood = Flood::new(clip, &choice, tolerance, &source);
     let errors = stages.each("measure", count, |index| flood.measure(index, layouts[index].bands.len(), &source))?;
     flood.report = flood.report.with_errors(errors);
     if settings.foam {
         let soundings = stages.each("foam", count, |index| {
-            Ok(foam::sound(&flood.clip.positions_at(index), &source.surface(index)?, &choice.aim(index), &source))
+            Ok(foam::sound(&flood.positions_at(index), &source.surface(index)?, &choice.aim(index), &source))
         })?;
         flood.foam = Some(foam::texture(&soundings, times)?);
     }
@@ -110,13 +132,39 @@ pub fn bake(frames: &dyn Frames, shot: &Shot, settings: &Settings, stages: &Stag
 }
 
 impl Flood {
-    fn new(clip: Clip, choice: &Choice, tolerance: f32, source: &Source) -> Self {
-        let grid = choice.grid.clone();
+    /// Gives the poses joints and keys.
+    fn new(
+        poses: &[Pose],
+        layouts: &[Layout],
+        choice: &Choice,
+        settings: &Settings,
+        source: &Source,
+        stages: &Stages,
+    ) -> Self {
+        let (grid, tolerance) = (choice.grid.clone(), settings.tolerance.unwrap_or(source.size * TOLERANCE_SHARE));
+        let turn = settings.normal_tolerance.to_radians();
+        let keyed = |poses, bind, turn| {
+            stages.run("keys", || Clip::new(poses, bind, layouts, source.frames(), tolerance, turn))
+        };
+        let (skin, clip) = if settings.shares_joints() {
+            let rig = stages.run("decompose", || rig::decompose(poses, &grid, settings.max_joints - 1, tolerance));
+            (rig.skin, keyed(&rig.poses, rig.bind, turn.min(tolerance / rig.lever_m)))
+        } else {
+            let clip = keyed(poses, Pose::widest(poses).clone(), turn);
+            (Skin::one_each(&clip), clip)
+        };
         let keys = clip.joints.iter().map(|joint| joint.translation.keys.len() + joint.rotation.keys.len()).sum();
         let report = Report {
             columns: grid.columns,
             rows: grid.rows,
-            joints: grid.patches.iter().map(|patch| patch.vertices(&grid).len() + 1).collect(),
+            joints: grid
+                .patches
+                .iter()
+                .filter(|_| !settings.vertex_animation)
+                .map(|patch| skin.joints_of(&patch.vertices(&grid)).len() + 1)
+                .collect(),
+            vertices: grid.vertex_count(),
+            skinning_error_m: skin.is_shared.then(|| skin.error(&clip, poses)),
             triangles: 2 * (grid.columns - 1) * (grid.rows - 1),
             heading_degrees: choice.headings[0].to_degrees().rem_euclid(360.0),
             tilt_degrees: choice.tilt_degrees,
@@ -127,14 +175,39 @@ impl Flood {
             dropped_keys: 2 * clip.joints.len() * clip.times.len() - keys,
             ..Report::default()
         };
-        let bounds = Bounds::around(clip.joints.iter().flat_map(|joint| joint.translation.values.iter().copied()));
-        let mut flood = Self { report, grid, clip, foam: None, origin: source.origin, bounds, size: source.size };
+        let has_no_area = |corners: &[u32; 3]| {
+            poses
+                .iter()
+                .map(|pose| corners.map(|it| pose.positions[it as usize]))
+                .all(|[a, b, c]| a == b || b == c || c == a)
+        };
+        let reaches = skin.reaches(&clip);
+        let mut flood = Self {
+            hidden: grid.triangles().into_iter().filter(|it| skin.is_shared && has_no_area(it)).collect(),
+            bounds: reaches.iter().fold(Bounds::EMPTY, |all, reach| all.union(*reach)),
+            has_vertex_textures: settings.vertex_animation,
+            emitters: Vec::new(),
+            foam: None,
+            origin: source.origin,
+            size: source.size,
+            report,
+            grid,
+            clip,
+            skin,
+            reaches,
+        };
         flood.report.clip_bounds = flood.clip_bounds(0..flood.grid.vertex_count());
         flood
     }
 
+    fn positions_at(&self, index: usize) -> Vec<Vec3> {
+        self.skin.positions(&self.clip, self.clip.frame_keys[index])
+    }
+
+    /// Hidden triangles keep their places, with no area.
     fn mesh_at(&self, index: usize) -> Mesh {
-        Mesh { positions: self.clip.positions_at(index), triangles: self.grid.triangles() }
+        let shown = |corners: [u32; 3]| if self.hidden.contains(&corners) { [corners[0]; 3] } else { corners };
+        Mesh { positions: self.positions_at(index), triangles: self.grid.triangles().into_iter().map(shown).collect() }
     }
 
     /// Measures the keys that ship, not the poses that they came from.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use bakehouse_scene::cache::Frame;
 
+use crate::export::vertex_animation::WIDEST;
 use crate::{Settings, foam};
 
 /// Why a simulation that could be read cannot be baked. It does not name the simulation.
@@ -23,14 +24,16 @@ const MOST_KEYS: u64 = 30_000_000;
 const MOST_JOINTS: u64 = 500_000;
 
 pub fn check(frames: &[Frame], settings: &Settings) -> Result<()> {
-    let (joints, count) = (settings.patches as u64 * settings.max_joints as u64, frames.len());
+    let (joints, count) = (settings.patches as u64 * (settings.vertices_each() as u64 + 1), frames.len());
     if joints > MOST_JOINTS {
-        refuse!("{joints} joints are over the limit of {MOST_JOINTS}; lower --patches or --max-joints");
+        refuse!(
+            "{joints} joints or vertices are over the limit of {MOST_JOINTS}; lower --patches, --max-joints or --vertices"
+        );
     }
     if joints * count as u64 > MOST_KEYS {
         let keys = joints * count as u64;
         refuse!(
-            "{joints} joints in {count} frames are {keys} keys, over the limit of {MOST_KEYS}; lower --patches or --max-joints, or bake a shorter --range"
+            "{joints} joints or vertices in {count} frames are {keys} keys, over the limit of {MOST_KEYS}; lower --patches, --max-joints or --vertices, or bake a shorter --range"
         );
     }
     if settings.foam && (joints as usize).max(count) > foam::LARGEST_SIDE {
@@ -39,8 +42,15 @@ pub fn check(frames: &[Frame], settings: &Settings) -> Result<()> {
             "the foam texture would be about {joints} by {count}, over the limit of {side} a side; lower --patches or bake a shorter --range"
         );
     }
+    let rows = (joints as usize).div_ceil(WIDEST) * count;
+    if settings.vertex_animation && rows > foam::LARGEST_SIDE {
+        refuse!(
+            "the textures would have {rows} rows, over the limit of {}; lower --vertices or bake a shorter --range",
+            foam::LARGEST_SIDE
+        );
+    }
     let Frame { number, seconds } = frames[0];
-    if seconds < 0.0 {
+    if seconds < 0.0 && settings.loop_seconds.is_none() {
         refuse!(
             "frame {number} would play at {seconds:.3} s, and glTF has no time before zero; raise --time-offset by {:.3} or more",
             -seconds + 5e-4

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 
 use crate::aim::Aim;
 
-/// A value for each vertex of the grid.
+/// A value for each vertex of the grid, or for each joint that they share.
 #[derive(Clone, Debug)]
 pub struct Pose {
     pub positions: Vec<Vec3>,
@@ -31,6 +31,15 @@ impl Pose {
         Self { positions, orientations: normals.into_iter().map(orientation).collect(), area }
     }
 
+    /// The one with the most area.
+    pub fn widest(poses: &[Self]) -> &Self {
+        poses.iter().fold(&poses[0], |widest, pose| if pose.area > widest.area { pose } else { widest })
+    }
+
+    pub fn is_dry(&self) -> bool {
+        self.area == 0.0
+    }
+
     /// Every vertex at one point, which draws nothing.
     pub fn hidden(near: &Self) -> Self {
         let point = near.positions[near.positions.len() / 2];
@@ -40,6 +49,6 @@ impl Pose {
 
 /// Gives each frame without water a hidden pose. `None` if no frame has any.
 pub fn fill_gaps(poses: Vec<Option<Pose>>) -> Option<Vec<Pose>> {
-    let hidden = Pose::hidden(poses.iter().flatten().next()?);
+    let hidden = Pose::hidden(poses.iter().flatten().find(|pose| !pose.is_dry())?);
     Some(poses.into_iter().map(|pose| pose.unwrap_or_else(|| hidden.clone())).collect())
 }

@@ -6,11 +6,12 @@ use bakehouse_geometry::{Canvas, Colour, DepthImage, Mesh, View, shade};
 use glam::Vec3;
 
 use crate::measure::Sight;
-use crate::source::{Frames, Shot, Source};
-use crate::{Flood, FrameError};
+use crate::source::{Shot, Source};
+use crate::{Flood, FrameError, Frames};
 
 const PIXELS: usize = 480 * 270;
 const WATER: Colour = [90, 180, 255];
+const EMITTER: Colour = [255, 230, 40];
 const SET: Colour = [150, 143, 130];
 const PATCHES: [Colour; 6] =
     [[90, 180, 255], [255, 190, 90], [140, 220, 130], [220, 150, 240], [250, 130, 130], [110, 225, 215]];
@@ -18,7 +19,8 @@ const PATCHES: [Colour; 6] =
 impl Flood {
     /// A PNG of the worst frame and three others. `frames` and `shot` are those that were baked.
     pub fn preview(&self, frames: &dyn Frames, shot: &Shot) -> Result<Vec<u8>> {
-        let source = Source::new(frames, shot, self.origin, self.size, self.report.spray_size_m);
+        let mut source = Source::new(frames, shot, self.origin, self.size, self.report.spray_size_m);
+        source.start_loop(frames.frames().len() - self.report.frames.len());
         let errors = &self.report.frames;
         let worst = errors.iter().position(|frame| frame.seconds == self.report.worst_frame.seconds).unwrap_or(0);
         let mut shown = vec![errors.len() / 6, errors.len() / 2, errors.len() * 5 / 6, worst];
@@ -44,15 +46,21 @@ impl Flood {
         let errors = sight.errors(&drawn, self.size);
         let heat =
             |error: f32| Vec3::new(20.0, 60.0, 110.0).lerp(Vec3::new(255.0, 60.0, 30.0), (error / full_red).min(1.0));
+        let mut bake = over_set(&|pixel| lit(&baked, &drawn, view, pixel, WATER));
+        for emitter in &self.emitters {
+            let (foot, spray) =
+                (emitter.positions[index], emitter.rotations[index] * Vec3::Y * emitter.strengths[index]);
+            let [from, to] = [foot, foot + spray * self.size * 0.03].map(|end| view.relative(end));
+            if from.z.min(to.z) > 0.0 {
+                bake.line(view.pixel(from), view.pixel(to), EMITTER);
+            }
+        }
         Ok(vec![
             (
                 format!("Frame {frame}{}: simulation", if worst { " (worst)" } else { "" }),
                 over_set(&|pixel| lit(&surface, &sight.simulation, view, pixel, WATER)),
             ),
-            (
-                format!("Bake: silhouette {silhouette_iou:.3}"),
-                over_set(&|pixel| lit(&baked, &drawn, view, pixel, WATER)),
-            ),
+            (format!("Bake: silhouette {silhouette_iou:.3}"), bake),
             (
                 "Patches and cells".to_owned(),
                 over_set(&|pixel| lit(&baked, &drawn, view, pixel, self.cell_colour(drawn.triangles[pixel]))),

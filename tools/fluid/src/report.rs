@@ -14,6 +14,10 @@ pub struct Report {
     pub rows: usize,
     /// The joints of each patch's skin, its root included.
     pub joints: Vec<usize>,
+    /// Those on seams count once.
+    pub vertices: usize,
+    /// Where vertices share joints: the root mean square of how far that moves them.
+    pub skinning_error_m: Option<f32>,
     /// In all patches together.
     pub triangles: usize,
     /// At the first frame.
@@ -75,9 +79,18 @@ impl Report {
             vec![format!(
                 "the silhouette is poor in {count}, first at frame {frame} ({silhouette_iou:.2}); look at --preview, and check --up"
             )]
+        } else if let Some(error) = self.skinning_error_m.filter(|_| self.has_threads()) {
+            vec![format!(
+                "the water splits or joins, and threads about {error:.3} m wide may show between its pieces; leave out --vertices to avoid that"
+            )]
         } else {
             Vec::new()
         }
+    }
+
+    fn has_threads(&self) -> bool {
+        let pieces = || self.frames.iter().map(|frame| frame.pieces).filter(|&pieces| pieces > 0);
+        pieces().min() != pieces().max()
     }
 
     /// Fills in the errors.

@@ -21,11 +21,28 @@ pub struct Settings {
     pub normal_tolerance: f32,
     /// Whether to measure foam and depth.
     pub foam: bool,
+    /// In all patches together. If there are more than joints, they share them.
+    pub vertices: Option<usize>,
+    /// Whether textures move the vertices, in place of joints.
+    pub vertex_animation: bool,
+    /// How long the end fades into the beginning, in seconds.
+    pub loop_seconds: Option<f64>,
+    /// How many nodes ride the spray.
+    pub emitters: usize,
 }
 
 impl Settings {
     /// A root, and a grid of three by three with room to spare for seams.
     pub const FEWEST_JOINTS: usize = 16;
+
+    /// One joint of each skin is its root.
+    pub(crate) fn vertices_each(&self) -> usize {
+        self.vertices.map_or(self.max_joints - 1, |all| (all / self.patches).max(Self::FEWEST_JOINTS - 1))
+    }
+
+    pub(crate) fn shares_joints(&self) -> bool {
+        !self.vertex_animation && self.vertices_each() >= self.max_joints
+    }
 }
 
 impl Default for Settings {
@@ -40,6 +57,10 @@ impl Default for Settings {
             tolerance: None,
             normal_tolerance: 1.0,
             foam: false,
+            vertices: None,
+            vertex_animation: false,
+            loop_seconds: None,
+            emitters: 0,
         }
     }
 }

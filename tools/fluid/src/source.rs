@@ -20,6 +20,9 @@ pub struct Shot {
 /// The simulation and the shot, about an origin in the water.
 pub struct Source<'a> {
     frames: &'a dyn Frames,
+    /// The first of them that plays, and when each from there on does.
+    first: usize,
+    times: Vec<Frame>,
     cameras: &'a [Camera],
     /// In the world.
     pub origin: Vec3,
@@ -33,16 +36,33 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(frames: &'a dyn Frames, shot: &'a Shot, origin: Vec3, size: f32, spray_size: f32) -> Self {
         let set = moved(shot.set.clone(), origin);
-        Self { frames, cameras: &shot.cameras, origin, size, spray_size, set_tracer: Tracer::new(&set), set }
+        Self {
+            frames,
+            first: 0,
+            times: frames.frames().to_vec(),
+            cameras: &shot.cameras,
+            origin,
+            size,
+            spray_size,
+            set_tracer: Tracer::new(&set),
+            set,
+        }
+    }
+
+    /// For a loop: leaves out so many frames, and starts the clock at the next.
+    pub fn start_loop(&mut self, overlap: usize) {
+        let (all, start) = (self.frames.frames(), self.frames.frames()[overlap].seconds);
+        (self.first, self.times) =
+            (overlap, all[overlap..].iter().map(|it| Frame { seconds: it.seconds - start, ..*it }).collect());
     }
 
     pub fn frames(&self) -> &[Frame] {
-        self.frames.frames()
+        &self.times
     }
 
     /// All of a frame, spray included.
     pub fn surface(&self, index: usize) -> Result<Mesh> {
-        Ok(moved(self.frames.read(index)?, self.origin))
+        Ok(moved(self.frames.read(self.first + index)?, self.origin))
     }
 
     /// The bodies of water in a frame, largest first.
@@ -51,7 +71,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn camera(&self, index: usize) -> Option<Camera> {
-        self.cameras.get(index).map(|camera| Camera { eye: camera.eye - self.origin, ..*camera })
+        self.cameras.get(self.first + index).map(|camera| Camera { eye: camera.eye - self.origin, ..*camera })
     }
 }
 
