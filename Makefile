@@ -41,6 +41,8 @@ bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python bench/rays/run.py
 	$(VENV)/bin/python bench/rules.py $(BIN)
 	$(VENV)/bin/python bench/fluid.py $(BIN)
+	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1
+	$(VENV)/bin/python bench/skinning.py $(BIN)
 	$(VENV)/bin/python bench/tome.py $(BIN)
 	$(VENV)/bin/python bench/impostor.py $(BIN)
 	$(VENV)/bin/python bench/audio.py $(BIN)

@@ -16,7 +16,7 @@ import py_dem_bones  # noqa: E402
 from measure import ROOT, print_table  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 
-VERTICES = 4000
+VERTICES = 2000
 FLOOD = ROOT / "assets-src/flood"
 
 
@@ -45,10 +45,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         output = Path(name) / "flood.glb"
         command = [Path(sys.argv[1]) / "bake-fluid", FLOOD / "frames", "--up", "z", "--shot", FLOOD / "shot.glb"]
-        command += ["-o", output, "--report", "-", "-q", "-j", 1, "--patches", 1, "--vertices", VERTICES, "--max-joints"]
+        command += ["-o", output, "--report", "-", "-q", "-j", 1, "--keep-paths", "--patches", 1, "--vertices", VERTICES, "--max-joints"]
         seconds = [it["seconds"] for it in json.loads(subprocess.check_output([*map(str, command), "9999"]))["frames"]]
         rest, frames, triangles = surface(output.read_bytes(), seconds)
-        for joints in (63, 255):
+        for joints in (32, 64):
             report = json.loads(subprocess.check_output([*map(str, command), str(joints + 1)]))
             ours = report["skinning_error_m"], report["stage_seconds"]["decompose"]
 

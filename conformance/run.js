@@ -4,6 +4,7 @@
 import { mkdir } from "node:fs/promises";
 
 import { withPage } from "./browser.js";
+import { checkEffect } from "./effect.js";
 import { checkFlood } from "./flood.js";
 import { checkImpostors } from "./impostors.js";
 import { checkReport } from "./report.js";
@@ -15,6 +16,7 @@ await mkdir(pictures, { recursive: true });
 await validateAll(baked);
 await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
+  await checkEffect(page, pictures);
   await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);
   await checkReport(page, programs, pictures);

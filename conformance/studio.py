@@ -68,6 +68,9 @@ class Checkout:
 
 def check_storage(folder: Path, local: Checkout) -> None:
     with storage(Path(sys.argv[2]).resolve(), folder / "weed") as server:
+        # A new store takes its time over the first object.
+        warming = Checkout(folder / "warming")
+        wait_until(lambda: "warning" not in warming.bake("--clean") + warming.bake("--cache", "s3://studio/first", "held"), "no S3")
         for kind, url in (("S3", "s3://studio/cache"), ("HTTP", "http://127.0.0.1:8888/plain")):
             first, second = Checkout(folder / f"{kind}-first"), Checkout(folder / f"{kind} second é")
             said = first.bake("--cache", url) + second.bake("--cache", url)

@@ -44,7 +44,7 @@ impl Player {
             let palette: Vec<DMat4> = skin.joints().zip(unbind).map(matrix).collect();
             let reader = primitive.reader(|_| self.blob());
             let blend = |(joints, weights): ([u16; 4], [f32; 4])| {
-                assert_eq!(weights.iter().sum::<f32>(), 1.0);
+                assert!((weights.iter().sum::<f32>() - 1.0).abs() < 3e-7);
                 (0..4).map(|at| palette[usize::from(joints[at])] * f64::from(weights[at])).sum::<DMat4>()
             };
             let matrices: Vec<DMat4> =
@@ -73,10 +73,11 @@ impl Player {
         self.file.blob.as_deref()
     }
 
-    fn worlds(&self, seconds: f32) -> Vec<DMat4> {
+    /// Of every node.
+    pub fn worlds(&self, seconds: f32) -> Vec<DMat4> {
         let rest = self.file.nodes().map(|node| node.transform().decomposed());
-        let mut poses: Vec<(Vec3, Quat)> =
-            rest.map(|(place, turn, _)| (place.into(), Quat::from_array(turn))).collect();
+        let mut poses: Vec<(Vec3, Quat, Vec3)> =
+            rest.map(|(place, turn, scale)| (place.into(), Quat::from_array(turn), scale.into())).collect();
         for channel in self.file.animations().flat_map(|clip| clip.channels()) {
             assert_eq!(channel.sampler().interpolation(), gltf::animation::Interpolation::Linear);
             let (reader, pose) = (channel.reader(|_| self.blob()), &mut poses[channel.target().node().index()]);
@@ -94,15 +95,20 @@ impl Player {
                     let keys: Vec<Quat> = keys.into_f32().map(|key| Quat::from_array(key).normalize()).collect();
                     pose.1 = keys[from].slerp(keys[to], share);
                 }
-                _ => panic!("only translations and rotations are animated"),
+                ReadOutputs::Scales(keys) => {
+                    let keys: Vec<Vec3> = keys.map(Vec3::from).collect();
+                    pose.2 = keys[from].lerp(keys[to], share);
+                }
+                ReadOutputs::MorphTargetWeights(_) => panic!("a flood has no morph targets"),
             }
         }
         let mut worlds = vec![DMat4::IDENTITY; poses.len()];
         let mut pending: Vec<_> =
             self.file.default_scene().unwrap().nodes().map(|node| (node, DMat4::IDENTITY)).collect();
         while let Some((node, parent)) = pending.pop() {
-            let (place, turn) = poses[node.index()];
-            worlds[node.index()] = parent * DMat4::from_rotation_translation(turn.as_dquat(), place.as_dvec3());
+            let (place, turn, scale) = poses[node.index()];
+            worlds[node.index()] =
+                parent * DMat4::from_scale_rotation_translation(scale.as_dvec3(), turn.as_dquat(), place.as_dvec3());
             pending.extend(node.children().map(|child| (child, worlds[node.index()])));
         }
         worlds

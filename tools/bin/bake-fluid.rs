@@ -50,6 +50,9 @@ struct GridOptions {
     /// In all patches together, 15 to 500000; beyond the joints, they share them with four weights each [default: one a joint]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(15..=500_000))]
     vertices: Option<u32>,
+    /// Fit shared joints to each vertex's own path, all alike; by default vertices may slide, to fit what the camera sees
+    #[arg(long, requires = "vertices", conflicts_with = "vertex_animation")]
+    keep_paths: bool,
     /// The side that rays come from: 0 is +Z, 90 is +X [default: follows the camera]
     #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
     heading: Option<f64>,
@@ -143,6 +146,7 @@ fn settings(Options { grid, file, .. }: &Options) -> Settings {
         patches: if file.vertex_animation { 1 } else { grid.patches.into() },
         vertices: grid.vertices.or(file.vertex_animation.then_some(USUAL_TEXTURE_VERTICES)).map(|count| count as usize),
         vertex_animation: file.vertex_animation,
+        keeps_paths: grid.keep_paths,
         loop_seconds: file.loop_seconds,
         emitters: file.emitters.unwrap_or(0).into(),
         max_joints: grid.max_joints.into(),

@@ -147,7 +147,16 @@ impl Flood {
             stages.run("keys", || Clip::new(poses, bind, layouts, source.frames(), tolerance, turn))
         };
         let (skin, clip) = if settings.shares_joints() {
-            let rig = stages.run("decompose", || rig::decompose(poses, &grid, settings.max_joints - 1, tolerance));
+            let seen = || {
+                poses
+                    .par_iter()
+                    .enumerate()
+                    .map(|(index, pose)| rig::importance(pose, index, &grid, source))
+                    .collect::<Vec<_>>()
+            };
+            let seen = (!settings.keeps_paths).then(|| stages.run("decompose", seen));
+            let rig = stages
+                .run("decompose", || rig::decompose(poses, seen.as_deref(), &grid, settings.max_joints - 1, tolerance));
             (rig.skin, keyed(&rig.poses, rig.bind, turn.min(tolerance / rig.lever_m)))
         } else {
             let clip = keyed(poses, Pose::widest(poses).clone(), turn);

@@ -23,6 +23,8 @@ pub struct Settings {
     pub foam: bool,
     /// In all patches together. If there are more than joints, they share them.
     pub vertices: Option<usize>,
+    /// Whether shared joints follow each vertex's own path, rather than the surface as it is seen.
+    pub keeps_paths: bool,
     /// Whether textures move the vertices, in place of joints.
     pub vertex_animation: bool,
     /// How long the end fades into the beginning, in seconds.
@@ -58,6 +60,7 @@ impl Default for Settings {
             normal_tolerance: 1.0,
             foam: false,
             vertices: None,
+            keeps_paths: false,
             vertex_animation: false,
             loop_seconds: None,
             emitters: 0,

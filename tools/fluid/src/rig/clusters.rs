@@ -82,9 +82,10 @@ fn fit(problem: &Problem, vertices: &[usize], start: &[Motion]) -> Vec<Motion> {
     let pivot = vertices.iter().map(|&vertex| problem.rest[vertex].place).sum::<Vec3A>() / vertices.len() as f32;
     let mut fits: Vec<Fit> = start.iter().map(|_| Fit::about(pivot)).collect();
     for &vertex in vertices {
+        let targets = problem.tracks[vertex].iter().zip(&problem.importance[vertex]);
         fits.iter_mut()
-            .zip(&problem.tracks[vertex])
-            .for_each(|(fit, target)| fit.add(&problem.rest[vertex], 1.0, target));
+            .zip(targets)
+            .for_each(|(fit, (target, &importance))| fit.add(&problem.rest[vertex], 1.0, importance, target));
     }
     fits.iter().zip(start).map(|(fit, start)| fit.solve(start.turn)).collect()
 }
@@ -95,7 +96,11 @@ fn error(problem: &Problem, vertex: usize, motion: &[Motion]) -> f32 {
         .iter()
         .zip(&problem.tracks[vertex])
         .map(|(motion, target)| motion.apply(&problem.rest[vertex]).minus(target));
-    misses.map(|miss| miss.times(&miss)).sum::<Vec3A>().element_sum()
+    misses
+        .zip(&problem.importance[vertex])
+        .map(|(miss, importance)| miss.times(&miss) * importance)
+        .sum::<Vec3A>()
+        .element_sum()
 }
 
 /// Two-means on the whole tracks, from two that are far apart. None if they are all the same.

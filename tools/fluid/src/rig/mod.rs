@@ -1,26 +1,29 @@
 //! Skinning decomposition: a few rigid joints, and up to four weights a vertex, that follow the grid's poses.
 //!
 //! [`clusters`] finds the joints. Then their motion, the weights and the bind pose are each solved in turn with the
-//! others held. No step raises the error, and the rounds are counted, so it always ends.
+//! others held. The rounds are counted, so it always ends.
 
 mod clusters;
 mod motion;
+mod view;
 mod weights;
 
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 use rayon::prelude::*;
 
+use self::view::Slides;
+pub use self::view::importance;
 use self::weights::Blend;
 use crate::grid::Grid;
 use crate::pose::Pose;
 use crate::skin::Skin;
 
-const MOST_ROUNDS: usize = 24;
+const MOST_ROUNDS: usize = 20;
 /// A round that takes less than this share off the squared error is the last.
 const LEAST_GAIN: f32 = 0.004;
 /// A normal that is off by a radian counts as a vertex that is off by so many cells. Engines turn normals with the
 /// joints, so joints that only get the positions right would be lit wrongly.
-const NORMAL_CELLS: f32 = 0.8;
+const NORMAL_CELLS: f32 = 0.35;
 
 /// A vertex at one moment. Its normal is as long as it weighs.
 #[derive(Clone, Copy, Default)]
@@ -65,6 +68,8 @@ impl Point {
 struct Problem {
     /// By vertex, then frame.
     tracks: Vec<Vec<Point>>,
+    /// Likewise: how much each counts.
+    importance: Vec<Vec<f32>>,
     rest: Vec<Point>,
     normal_length: f32,
 }
@@ -80,8 +85,9 @@ pub struct Rig {
     pub lever_m: f32,
 }
 
-/// No patch uses more than `joints_each`. Fewer are used if they keep within the tolerance.
-pub fn decompose(poses: &[Pose], grid: &Grid, joints_each: usize, tolerance_m: f32) -> Rig {
+/// No patch uses more than `joints_each`. Fewer are used if they keep within the tolerance. Given each frame's
+/// [`importance`], it fits the surface as it is seen; without, each vertex's own path.
+pub fn decompose(poses: &[Pose], seen: Option<&[Vec<f32>]>, grid: &Grid, joints_each: usize, tolerance_m: f32) -> Rig {
     let (widest, wet) = (Pose::widest(poses), Vec::from_iter(poses.iter().filter(|pose| !pose.is_dry())));
     let normal_length = NORMAL_CELLS * (widest.area / grid.vertex_count() as f32).sqrt();
     let point = |pose: &Pose, vertex: usize| Point {
@@ -90,13 +96,24 @@ pub fn decompose(poses: &[Pose], grid: &Grid, joints_each: usize, tolerance_m: f
     };
     let vertices = || 0..grid.vertex_count();
     let tracks = vertices().map(|vertex| wet.iter().map(|pose| point(pose, vertex)).collect()).collect();
-    let mut problem = Problem { tracks, rest: vertices().map(|vertex| point(widest, vertex)).collect(), normal_length };
+    let wet_frames = || (0..poses.len()).filter(|&frame| !poses[frame].is_dry());
+    let importance = vertices()
+        .map(|vertex| wet_frames().map(|frame| seen.map_or(1.0, |seen| seen[frame][vertex])).collect())
+        .collect();
+    let mut problem =
+        Problem { tracks, importance, rest: vertices().map(|vertex| point(widest, vertex)).collect(), normal_length };
+    let mut slides = seen.map(|_| Slides::new(&problem, grid));
 
+    // Targets that slide take longer to settle.
+    let pace = if slides.is_some() { 2 } else { 1 };
     let (joints, mut motions) = clusters::find(&problem, grid, joints_each, tolerance_m);
     let (mut blends, mut last_error) = (joints.blends(), f32::INFINITY);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MOST_ROUNDS * pace {
         let error = weights::improve(&mut blends, &problem, &motions, &joints, grid);
-        motion::improve(&mut motions, &problem, &blends);
+        for _ in 0..pace {
+            slides.iter_mut().for_each(|slides| slides.follow(&mut problem, &motions, &blends));
+            motion::improve(&mut motions, &problem, &blends);
+        }
         improve_rest(&mut problem, &motions, &blends);
         if error >= last_error * (1.0 - LEAST_GAIN) {
             break;
@@ -149,23 +166,25 @@ pub fn decompose(poses: &[Pose], grid: &Grid, joints_each: usize, tolerance_m: f
 /// Least squares for each vertex's place and normal in the bind pose.
 fn improve_rest(problem: &mut Problem, motions: &[Vec<Motion>], blends: &[Blend]) {
     let normal_length = problem.normal_length;
-    problem.rest.par_iter_mut().zip(&problem.tracks).zip(blends).for_each(|((rest, track), blend)| {
-        // A little stiffness, for where opposite turns cancel.
-        let (mut stiffness, mut pull) = (Mat3A::IDENTITY * 1e-3, Point::default());
-        for (frame, target) in track.iter().enumerate() {
-            let mut motion = Motion { turn: Mat3A::ZERO, shift: Vec3A::ZERO };
-            for (joint, weight) in blend.each() {
-                motion.turn += motions[joint][frame].turn * weight;
-                motion.shift += motions[joint][frame].shift * weight;
+    problem.rest.par_iter_mut().zip(&problem.tracks).zip(&problem.importance).zip(blends).for_each(
+        |(((rest, track), importance), blend)| {
+            // A little stiffness, for where opposite turns cancel.
+            let (mut stiffness, mut pull) = (Mat3A::IDENTITY * 1e-3, Point::default());
+            for (frame, target) in track.iter().enumerate() {
+                let mut motion = Motion { turn: Mat3A::ZERO, shift: Vec3A::ZERO };
+                for (joint, weight) in blend.each() {
+                    motion.turn += motions[joint][frame].turn * weight;
+                    motion.shift += motions[joint][frame].shift * weight;
+                }
+                let back = motion.turn.transpose() * importance[frame];
+                stiffness += back * motion.turn;
+                pull = pull.plus(
+                    &Point { place: back * (target.place - motion.apply(rest).place), normal: back * target.normal },
+                    1.0,
+                );
             }
-            let back = motion.turn.transpose();
-            stiffness += back * motion.turn;
-            pull = pull.plus(
-                &Point { place: back * (target.place - motion.apply(rest).place), normal: back * target.normal },
-                1.0,
-            );
-        }
-        rest.place += stiffness.inverse() * pull.place;
-        rest.normal = pull.normal.try_normalize().map_or(rest.normal, |normal| normal * normal_length);
-    });
+            rest.place += stiffness.inverse() * pull.place;
+            rest.normal = pull.normal.try_normalize().map_or(rest.normal, |normal| normal * normal_length);
+        },
+    );
 }

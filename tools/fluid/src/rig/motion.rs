@@ -14,30 +14,32 @@ pub struct Fit {
     pivot: Vec3A,
     covariance: Mat3A,
     pull: Vec3A,
+    offset: Vec3A,
     weight: f32,
 }
 
 impl Fit {
-    /// `pivot` is the points' middle at rest, by the squares of their weights.
+    /// `pivot` is near the points at rest, which keeps the sums small.
     pub fn about(pivot: Vec3A) -> Self {
-        Self { pivot, covariance: Mat3A::ZERO, pull: Vec3A::ZERO, weight: 0.0 }
+        Self { pivot, covariance: Mat3A::ZERO, pull: Vec3A::ZERO, offset: Vec3A::ZERO, weight: 0.0 }
     }
 
     /// So much of the moved point should be `wanted`.
     #[inline]
-    pub fn add(&mut self, rest: &Point, weight: f32, wanted: &Point) {
-        let outer = |column: Vec3A, row: Vec3A| Mat3A::from_cols(column * row.x, column * row.y, column * row.z);
-        self.covariance +=
-            outer(wanted.place * weight, rest.place - self.pivot) + outer(wanted.normal * weight, rest.normal);
-        self.pull += wanted.place * weight;
-        self.weight += weight * weight;
+    pub fn add(&mut self, rest: &Point, weight: f32, importance: f32, wanted: &Point) {
+        let (pull, offset) = (wanted.place * (weight * importance), rest.place - self.pivot);
+        self.covariance += outer(pull, offset) + outer(wanted.normal * (weight * importance), rest.normal);
+        self.pull += pull;
+        self.offset += offset * (weight * weight * importance);
+        self.weight += weight * weight * importance;
     }
 
     /// Turns from `start` by Newton's steps, so that where the points leave a turn open, it stays as it was.
     pub fn solve(&self, start: Mat3A) -> Motion {
-        let mut turn = Quat::from_mat3a(&start);
+        let (mut turn, middle) = (Quat::from_mat3a(&start), self.offset / self.weight);
+        let covariance = self.covariance - outer(self.pull, middle);
         for _ in 0..TURN_STEPS {
-            let left = self.covariance * Mat3A::from_quat(turn).transpose();
+            let left = covariance * Mat3A::from_quat(turn).transpose();
             let torque =
                 Vec3A::new(left.y_axis.z - left.z_axis.y, left.z_axis.x - left.x_axis.z, left.x_axis.y - left.y_axis.x);
             let (trace, strain) = (left.x_axis.x + left.y_axis.y + left.z_axis.z, torque.length());
@@ -52,8 +54,13 @@ impl Fit {
             turn = (Quat::from_vec4((step * 0.5).extend(1.0)) * turn).normalize();
         }
         let turn = Mat3A::from_quat(turn);
-        Motion { turn, shift: self.pull / self.weight - turn * self.pivot }
+        Motion { turn, shift: self.pull / self.weight - turn * (self.pivot + middle) }
     }
+}
+
+#[inline]
+fn outer(column: Vec3A, row: Vec3A) -> Mat3A {
+    Mat3A::from_cols(column * row.x, column * row.y, column * row.z)
 }
 
 /// Each joint's middle in the bind pose.
@@ -80,11 +87,12 @@ pub fn improve(motions: &mut [Vec<Motion>], problem: &Problem, blends: &[Blend])
             blend.each().fold(track[frame], |left, (joint, weight)| left.plus(&own[joint].apply(rest), -weight))
         };
         let mut left: Vec<Point> = problem.tracks.iter().zip(&problem.rest).zip(blends).map(missed).collect();
+        let importance: Vec<f32> = problem.importance.iter().map(|by_frame| by_frame[frame]).collect();
         for joint in (0..SWEEPS).flat_map(|_| 0..carried.len()).filter(|&joint| !carried[joint].is_empty()) {
             let mut fit = Fit::about(pivots[joint]);
             for &(vertex, weight) in &carried[joint] {
                 left[vertex] = left[vertex].plus(&own[joint].apply(&problem.rest[vertex]), weight);
-                fit.add(&problem.rest[vertex], weight, &left[vertex]);
+                fit.add(&problem.rest[vertex], weight, importance[vertex], &left[vertex]);
             }
             own[joint] = fit.solve(own[joint].turn);
             for &(vertex, weight) in &carried[joint] {

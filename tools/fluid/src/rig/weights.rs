@@ -59,14 +59,14 @@ pub fn improve(
 ) -> f32 {
     let solve = |misses: &mut Vec<Point>, vertex: usize| {
         let (candidates, track) = (candidates(blends, vertex, joints, grid), &problem.tracks[vertex]);
+        let roots: Vec<f32> = problem.importance[vertex].iter().map(|importance| importance.sqrt()).collect();
         misses.clear();
         for &joint in &candidates {
-            misses.extend(
-                motions[joint]
-                    .iter()
-                    .zip(track)
-                    .map(|(motion, target)| motion.apply(&problem.rest[vertex]).minus(target)),
-            );
+            let own = motions[joint]
+                .iter()
+                .zip(track)
+                .map(|(motion, target)| motion.apply(&problem.rest[vertex]).minus(target));
+            misses.extend(own.zip(&roots).map(|(miss, &root)| Point::default().plus(&miss, root)));
         }
         let mut gram: Gram = Default::default();
         for (row, one) in misses.chunks(track.len()).enumerate() {
