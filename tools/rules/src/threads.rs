@@ -47,7 +47,7 @@ impl Threads {
             .map(|_| self.client.acquire())
             .collect::<Result<Vec<_>, _>>()
             .context("the jobserver is gone")?;
-        tokens.extend((needed..wanted.min(self.count)).map_while(|_| self.client.try_acquire().ok().flatten()));
+        tokens.extend((needed..wanted.min(self.count)).map_while(|_| bakehouse_command::spare_token(&self.client)));
         Ok(tokens)
     }
 

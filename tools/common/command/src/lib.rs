@@ -28,4 +28,4 @@ pub use outputs::{Outputs, numbered, write_atomically};
 pub use progress::Progress;
 pub use run::{Run, bake};
 pub use stages::Stages;
-pub use threads::{THREADS_VARIABLE, make_jobserver};
+pub use threads::{THREADS_VARIABLE, make_jobserver, spare_token};

@@ -13,6 +13,14 @@ pub fn make_jobserver() -> Option<Client> {
     unsafe { Client::from_env_ext(true) }.client.ok()
 }
 
+/// A token, if one is free.
+pub fn spare_token(client: &Client) -> Option<Acquired> {
+    // Older kernels cannot try a pipe. There, another process may be quicker, and this one waits for the next token.
+    client
+        .try_acquire()
+        .unwrap_or_else(|_| client.available().ok().filter(|&count| count > 0).and_then(|_| client.acquire().ok()))
+}
+
 /// The count of threads, and the tokens of make's that must be held while they run.
 pub(crate) fn share(asked: Option<u16>) -> (usize, Vec<Acquired>) {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -21,6 +29,6 @@ pub(crate) fn share(asked: Option<u16>) -> (usize, Vec<Acquired>) {
         return (count.into(), Vec::new());
     }
     let Some(make) = make_jobserver() else { return (cores, Vec::new()) };
-    let tokens: Vec<Acquired> = (1..cores).map_while(|_| make.try_acquire().ok().flatten()).collect();
+    let tokens: Vec<Acquired> = (1..cores).map_while(|_| spare_token(&make)).collect();
     (1 + tokens.len(), tokens)
 }
