@@ -1,0 +1,58 @@
+//! The product as an image that carries its mapping, and the ramps as JSON.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use bakehouse_scene::writer::short_numbers;
+use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
+use glam::DVec3;
+use png::{ColorType, Encoder, SrgbRenderingIntent};
+use serde_json::Value;
+
+use crate::Ramps;
+
+/// The name of the PNG text chunk or EXR attribute that holds the mapping.
+const MAPPING_KEY: &str = "bakehouse.ramps";
+
+impl Ramps {
+    /// As an 8-bit sRGB PNG, in which light above white is clamped.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        let ([width, height], mut file) = (self.size(), Vec::new());
+        let mut encoder = Encoder::new(&mut file, width.try_into()?, height.try_into()?);
+        encoder.set_color(ColorType::Rgb);
+        encoder.set_source_srgb(SrgbRenderingIntent::Perceptual);
+        encoder.add_text_chunk(MAPPING_KEY.to_owned(), self.header().to_string())?;
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.lights().flat_map(|light| self.bytes(light)).collect::<Vec<_>>())?;
+        writer.finish()?;
+        Ok(file)
+    }
+
+    /// As an EXR of linear floats, in which nothing is clamped.
+    pub fn exr(&self) -> Result<Vec<u8>> {
+        let ([width, height], mut file) = (self.size(), Vec::new());
+        let texel = |Vec2(x, y): Vec2<usize>| <(f32, f32, f32)>::from((self.light(x, y) / self.white).as_vec3());
+        let mut image =
+            Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, SpecificChannels::rgb(texel));
+        let header = AttributeValue::Text(Text::from(self.header().to_string().as_str()));
+        image.layer_data.attributes.other.insert(Text::from(MAPPING_KEY), header);
+        image.write().to_buffered(Cursor::new(&mut file))?;
+        Ok(file)
+    }
+
+    /// The mapping and the two ramps, whose product is the texture in linear light.
+    pub fn json(&self) -> String {
+        let colours = |ramp: &[DVec3], white: f64| -> Value {
+            ramp.iter().map(|colour| short_numbers(&(colour / white).as_vec3().to_array())).collect()
+        };
+        let mut table = self.header();
+        (table["along"], table["across"]) = (colours(&self.along, self.white), colours(&self.across, 1.0));
+        table.to_string() + "\n"
+    }
+
+    fn header(&self) -> Value {
+        let mut header = self.mapping.json();
+        header["white"] = self.white.into();
+        header
+    }
+}

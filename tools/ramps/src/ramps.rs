@@ -1,0 +1,58 @@
+//! Two ramps and their place in the world.
+
+use glam::DVec3;
+
+use crate::Mapping;
+
+/// A light texture, before it is multiplied out. Colours are linear.
+pub struct Ramps {
+    pub(crate) mapping: Mapping,
+    /// One colour for each column of texels.
+    pub(crate) along: Vec<DVec3>,
+    /// One for each row. Each channel peaks at one, so that the other ramp holds the brightness and the hue.
+    pub(crate) across: Vec<DVec3>,
+    /// The light that a texel of one stands for.
+    pub(crate) white: f64,
+}
+
+impl Ramps {
+    /// Exposed so that the brightest texel is white.
+    pub(crate) fn new(mapping: Mapping, along: Vec<DVec3>, across: Vec<DVec3>) -> Self {
+        let across_peak = peak(&across);
+        let along: Vec<DVec3> = along.iter().map(|colour| colour * across_peak).collect();
+        let divisor = across_peak.max(DVec3::splat(f64::MIN_POSITIVE));
+        let across = across.iter().map(|colour| colour / divisor).collect();
+        Self { mapping, white: peak(&along).max_element(), along, across }
+    }
+
+    /// The same light, with a texel of one standing for `white`.
+    pub fn exposed(self, white: f64) -> Self {
+        Self { white, ..self }
+    }
+
+    pub(crate) fn size(&self) -> [usize; 2] {
+        [self.along.len(), self.across.len()]
+    }
+
+    pub(crate) fn light(&self, x: usize, y: usize) -> DVec3 {
+        self.along[x] * self.across[y]
+    }
+
+    /// A light as the PNG stores it: exposed, clamped and in sRGB, from 0 to 255.
+    pub(crate) fn steps(&self, light: DVec3) -> DVec3 {
+        let exposed = (light / self.white).min(DVec3::ONE).as_vec3();
+        bakehouse_texture::srgb::to_encoded(exposed.extend(1.0)).truncate().as_dvec3() * 255.0
+    }
+
+    pub(crate) fn bytes(&self, light: DVec3) -> [u8; 3] {
+        self.steps(light).to_array().map(|step| step.round() as u8)
+    }
+
+    pub(crate) fn lights(&self) -> impl Iterator<Item = DVec3> {
+        (0..self.across.len()).flat_map(move |y| (0..self.along.len()).map(move |x| self.light(x, y)))
+    }
+}
+
+fn peak(ramp: &[DVec3]) -> DVec3 {
+    ramp.iter().copied().fold(DVec3::ZERO, DVec3::max)
+}

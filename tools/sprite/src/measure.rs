@@ -1,0 +1,45 @@
+//! How much fill the polygons save.
+
+use serde::Serialize;
+
+use crate::{Cutouts, Visible};
+
+/// The report's figures. Areas are shares of a cell, and those of the sheet are means over its frames.
+#[derive(Serialize)]
+pub struct Report {
+    /// What made a texel show.
+    pub visible: Visible,
+    /// The coarsest level that is safe.
+    pub mip: u32,
+    /// The most corners that a polygon has.
+    pub corners: usize,
+    /// The share of the whole quads' pixels that is no longer drawn.
+    pub fill_saved: f64,
+    /// What trimming each frame to an upright rectangle would save.
+    pub rectangle_fill_saved: f64,
+    /// What each frame's convex hull would save, which no number of corners can beat.
+    pub hull_fill_saved: f64,
+    /// How many frames show nothing.
+    pub empty_frames: usize,
+    /// The area of each frame's polygon.
+    pub frame_areas: Vec<f64>,
+}
+
+impl Report {
+    /// Measures the polygons.
+    pub fn new(cutouts: &Cutouts) -> Self {
+        let Cutouts { sheet, hulls, outlines } = cutouts;
+        let saved = |total: f64| 1.0 - total / hulls.len() as f64;
+        let frame_areas: Vec<f64> = (0..hulls.len()).map(|frame| cutouts.outline(frame).area()).collect();
+        Self {
+            visible: sheet.visible,
+            mip: sheet.settings.mip,
+            corners: outlines.iter().map(|outline| outline.corners.len()).max().unwrap_or_default(),
+            fill_saved: saved(frame_areas.iter().sum()),
+            rectangle_fill_saved: saved(hulls.iter().map(|hull| hull.rectangle_area()).sum()),
+            hull_fill_saved: saved(hulls.iter().map(|hull| hull.area()).sum()),
+            empty_frames: hulls.iter().filter(|hull| hull.corners.is_empty()).count(),
+            frame_areas,
+        }
+    }
+}
