@@ -108,12 +108,17 @@ fn shadows_that_are_a_product_are_fitted_exactly_in_a_turned_and_distant_set() {
 
 #[test]
 fn the_inside_of_a_wall_or_pillar_darkens_nothing_and_a_lone_shadow_is_reported() {
-    let (wall, pillar) = ([[-8.0, -0.1, 1.5], [8.0, 3.0, 2.0]], [[0.0, -0.1, -1.0], [1.0, 3.0, 0.0]]);
+    let (wall, pillar) = ([[-8.0, -0.1, 1.5], [8.0, 3.0, 2.0]], [[0.0, -1.5, -1.0], [1.0, 3.0, 0.0]]);
     let baked = bake(&scene(&[FLOOR, wall, pillar], |it| it, sun(), [0.0; 3]), "set.obj lights.gltf --ambient 0,0,20");
     [[0.5, 0.0, -0.5], [0.5, 0.0, 1.0], [4.0, 0.0, 1.9]]
         .into_iter()
         .for_each(|at| baked.shows(at, [100.0, 50.0, 20.0]));
     assert!(baked.report["fit"]["worst_steps"].as_f64().unwrap() < 0.1);
+
+    // Half the rays from inside this wall meet the front of another solid first.
+    let ends = [-8.0, 7.5].map(|x| [[x, -0.1, -2.0], [x + 0.5, 3.0, 2.0]]);
+    let room = bake(&scene(&[FLOOR, wall, ends[0], ends[1]], |it| it, sun(), [0.0; 3]), "set.obj lights.gltf");
+    room.shows([0.0, 0.0, 1.9], [100.0, 50.0, 0.0]);
 
     let roof = [[0.0, 3.0, -1.0], [1.0, 3.5, 0.0]];
     let shaded = bake(&scene(&[FLOOR, roof], |it| it, sun(), [0.0; 3]), "set.obj lights.gltf");

@@ -65,12 +65,13 @@ fn no_visible_texel_is_clipped_and_no_polygon_leaves_its_cell() {
 #[test]
 fn a_bilinear_sample_of_a_baked_chain_is_clear_outside_the_polygon() {
     let mut random = fastrand::Rng::with_seed(2);
-    for case in 0..24 {
+    for case in 0..48 {
         let (width, height, mip) = (random.u32(40..130), random.u32(40..130), case % 4);
         let mut middle = |side: u32| random.u32(side / 4..side * 3 / 4);
         let blots: Vec<_> = (0..9).map(|_| (middle(width) / 3, middle(height) / 3)).collect();
         let project = with_image(width, height, |x, y| if blots.contains(&(x / 3, y / 3)) { WHITE } else { CLEAR });
-        let (filter, margin) = [("box", 0), ("nearest", 0), ("kaiser", 1 << mip)][case % 3];
+        let (filter, margin) =
+            [("box", 0), ("nearest", 0), ("histogram", 4 << mip), ("kaiser", 2 << mip)][case / 4 % 4];
         let polygon = points(&bake(&project, &format!("--mip {mip} --margin {margin}")).0["frames"][0]["uvs"]);
         for level in &pictures::levels(&project, &format!("--filter {filter}"))[..=mip] {
             let size = DVec2::new(level.width().into(), level.height().into());

@@ -57,7 +57,7 @@ struct FitOptions {
     /// The texture's width across that line
     #[arg(long, value_name = "METRES", value_parser = values::positive, requires = "from")]
     width: Option<f64>,
-    /// The world's Y between which particles fly, in metres [default: the set's lowest 2 m]
+    /// The world's Y between which particles fly, in metres [default: the 2 m above the floor]
     #[arg(long, value_name = "LOW,HIGH", value_parser = heights, allow_hyphen_values = true)]
     heights: Option<[f64; 2]>,
     /// Linear light that reaches everywhere, in lux, in place of bounces and the sky [default: none]

@@ -17,7 +17,7 @@ const DEFAULT_HEIGHT_M: f64 = 2.0;
 pub struct FitSettings {
     /// By default, around the set.
     pub mapping: Option<Mapping>,
-    /// The lowest and highest Y of the particles; by default, the set's lowest two metres.
+    /// The lowest and highest Y of the particles; by default, the two metres above the floor.
     pub heights_m: Option<[f64; 2]>,
     /// Light that reaches everywhere.
     pub ambient_lux: DVec3,
@@ -49,8 +49,11 @@ pub fn gather(
 ) -> Result<Gathered> {
     let (rays, lights) = ((size[0] * size[1] * SAMPLES) as u64 * set.lamps.len() as u64, set.lamps.len());
     ensure!(rays <= MOST_RAYS, "{lights} lights would take {rays} rays, and the limit is {MOST_RAYS}; lower --size");
-    let heights_m @ [low, high] =
-        settings.heights_m.unwrap_or_else(|| [set.floor_m(), set.floor_m() + DEFAULT_HEIGHT_M]);
+    let above_floor = || {
+        let floor_m = set.floor_m();
+        [floor_m, floor_m + DEFAULT_HEIGHT_M]
+    };
+    let heights_m @ [low, high] = settings.heights_m.unwrap_or_else(above_floor);
 
     let column = |x: usize, y: usize| {
         let (mut lux, mut open) = (DVec3::ZERO, 0.0);

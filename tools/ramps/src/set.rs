@@ -8,6 +8,9 @@ use glam::{DVec3, Vec3};
 
 use crate::lamp::Lamp;
 
+/// Of all that faces up, this much may lie lower than the floor, as drains and pits do.
+const SHARE_BELOW_FLOOR: f64 = 0.1;
+
 /// Several models as one scene.
 pub struct Set {
     /// What the mesh and the lamps are measured from, so that a set far out in the world keeps its precision.
@@ -44,15 +47,37 @@ impl Set {
         Ok(Self { origin, tracer: Tracer::new(&mesh), mesh, lamps })
     }
 
-    /// The height of its lowest point in the world.
+    /// The world's Y of the floor. The lowest point will not do: it may be a footing, with dark air all around it.
     pub fn floor_m(&self) -> f64 {
-        self.origin.y + self.mesh.positions.iter().map(|point| f64::from(point.y)).reduce(f64::min).unwrap_or_default()
+        let level = |at: usize| (self.mesh.corners(at).iter().sum::<Vec3>().y / 3.0, self.mesh.area_normal(at).y);
+        let mut levels: Vec<(f32, f32)> = (0..self.mesh.triangles.len()).map(level).collect();
+        levels.retain(|&(_, upward_area)| upward_area > 0.0);
+        levels.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut left = levels.iter().map(|&(_, area)| f64::from(area)).sum::<f64>() * SHARE_BELOW_FLOOR;
+        let floor = levels.iter().find(|&&(_, area)| {
+            left -= f64::from(area);
+            left <= 0.0
+        });
+        self.origin.y + floor.map_or(0.0, |&(height, _)| f64::from(height))
     }
 
-    /// Whether a point is inside a wall or a pillar. Solids overlap and lack faces, so most directions decide.
+    /// Whether a point is inside a wall or a pillar. Solids may lack faces, so most directions decide.
     pub fn buries(&self, point: Vec3) -> bool {
         let directions = [Vec3::Y, Vec3::NEG_Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].into_iter();
-        let mut open = directions.filter(|&way| self.tracer.nearest(&Ray::new(point, way)).is_none_or(|hit| hit.front));
-        open.nth(2).is_none()
+        directions.filter(|&way| !self.starts_inside(&Ray::new(point, way))).nth(2).is_none()
+    }
+
+    /// Whether a ray first meets a back face or, where solids overlap, leaves more of them than it enters.
+    fn starts_inside(&self, ray: &Ray) -> bool {
+        let (mut first, mut depth) = ((f32::INFINITY, true), 0);
+        self.tracer.nearest_where(ray, |hit| {
+            if (hit.distance, hit.front) < first {
+                first = (hit.distance, hit.front);
+            }
+            depth += if hit.front { -1 } else { 1 };
+            false
+        });
+        let (_, first_is_front) = first;
+        !first_is_front || depth > 0
     }
 }

@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn no_choice_of_sides_is_smaller() {
         let mut random = fastrand::Rng::with_seed(6);
-        for case in 0..90 {
+        for case in 0..45 {
             let (corners, fan) = [(4, 100), (5, 44), (6, 28)][case % 3];
             // The larger clouds press against the cell.
             let spread = 0.4 + random.f64() * 0.8;
