@@ -6,8 +6,8 @@ use bakehouse_geometry::{Canvas, Colour, DepthImage, Mesh, View, shade};
 use glam::Vec3;
 
 use crate::measure::Sight;
-use crate::source::{Frames, Shot, Source};
-use crate::{Flood, FrameError};
+use crate::source::{Shot, Source};
+use crate::{Flood, FrameError, Frames};
 
 const PIXELS: usize = 480 * 270;
 const WATER: Colour = [90, 180, 255];

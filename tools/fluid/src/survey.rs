@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::bodies::{self, Body};
 use crate::limits::refuse;
-use crate::source::{self, Frames};
+use crate::{Frames, source};
 
 const SAMPLES: usize = 5;
 /// The default size of spray, over the square root of the largest body's area.

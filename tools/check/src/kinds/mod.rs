@@ -29,9 +29,27 @@ struct Subject<'a> {
     inputs: Inputs,
 }
 
+const FRAME_ENDINGS: &[&str] = &[
+    ".abc",
+    ".usd",
+    ".usda",
+    ".usdc",
+    ".usdz",
+    ".vdb",
+    ".ply.gz",
+    ".obj.gz",
+    ".bobj",
+    ".bobj.gz",
+    ".vtk",
+    ".vtk.gz",
+    ".bgeo",
+    ".bgeo.gz",
+    ".bhclassic",
+    ".bhclassic.gz",
+];
 const KINDS: &[Kind] = &[
     Kind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::model },
-    Kind { name: "frames", endings: &[".abc", ".ply.gz", ".obj.gz"], measure: geometry::frames },
+    Kind { name: "frames", endings: FRAME_ENDINGS, measure: geometry::frames },
     Kind { name: "tome", endings: &[".tome"], measure: tomes::tome },
     Kind { name: "toml", endings: &[".toml"], measure: documents::toml },
     Kind { name: "json", endings: &[".json"], measure: documents::json },

@@ -2,7 +2,9 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+#[cfg(feature = "cache")]
 mod alembic;
+#[cfg(feature = "cache")]
 pub mod cache;
 pub mod model;
 mod placement;

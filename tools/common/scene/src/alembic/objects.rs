@@ -95,16 +95,22 @@ impl Objects {
         Ok(())
     }
 
-    /// The one object of some kinds that a name or a path picks out, followed by its ancestors.
-    pub fn choose(&self, kinds: &[&str], wanted: Option<&str>) -> Result<Vec<&Object>> {
+    /// Whether any object of some kinds fits a name or a path.
+    pub fn holds(&self, kinds: &[&str], wanted: Option<&str>) -> bool {
+        !self.fitting(kinds, wanted).is_empty()
+    }
+
+    fn fitting(&self, kinds: &[&str], wanted: Option<&str>) -> Vec<usize> {
         let of_kind = |&index: &usize| self.0[index].kind().is_some_and(|kind| kinds.contains(&kind));
         let all: Vec<usize> = (0..self.0.len()).filter(of_kind).collect();
-        let chosen = wanted.map_or_else(|| all.clone(), |wanted| self.named(&all, wanted));
+        wanted.map(|wanted| self.named(&all, wanted)).unwrap_or(all)
+    }
+
+    /// The one object of some kinds that a name or a path picks out, followed by its ancestors.
+    pub fn choose(&self, kinds: &[&str], wanted: Option<&str>) -> Result<Vec<&Object>> {
+        let (all, chosen) = (self.fitting(kinds, None), self.fitting(kinds, wanted));
         match (&chosen[..], wanted) {
             (&[only], _) => Ok(self.lineage(only).collect()),
-            _ if all.is_empty() && self.0.iter().any(|object| object.kind() == Some("Points")) => {
-                bail!("the file holds particles but no mesh; mesh them in the solver, and export that surface")
-            }
             _ if all.is_empty() => bail!("the file holds no mesh; export the surface as polygons"),
             ([], Some(wanted)) => {
                 let known = all.iter().take(MAX_LISTED).flat_map(|&index| self.lineage(index).take(2));

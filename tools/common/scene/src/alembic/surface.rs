@@ -1,10 +1,10 @@
-//! One polygon mesh or subdivision cage of an Alembic file, sample by sample.
+//! One polygon mesh, subdivision cage or set of particles of an Alembic file, sample by sample.
 
 use std::fs::File;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_geometry::Mesh;
-use glam::DMat4;
+use glam::{DMat4, Vec3};
 
 use super::archive::Archive;
 use super::objects::{self, Objects};
@@ -15,6 +15,8 @@ use crate::polygons::{self, Polygons};
 
 /// Repeated samples take no room, so the file's size does not bound their number.
 const MAX_SAMPLES: usize = 1 << 20;
+const MESHES: &[&str] = &["PolyMesh", "SubD"];
+const MESHES_AND_PARTICLES: &[&str] = &["PolyMesh", "SubD", "Points"];
 
 /// An open mesh. It holds no geometry, and threads may read samples at once.
 pub struct Surface {
@@ -22,34 +24,48 @@ pub struct Surface {
     path: String,
     pose: Pose,
     positions: Property,
-    corner_counts: Property,
-    corners: Property,
-    holes: Option<Property>,
+    velocities: Option<Property>,
+    /// `None` for particles.
+    faces: Option<Faces>,
     times: Vec<f64>,
 }
 
+struct Faces {
+    corner_counts: Property,
+    corners: Property,
+    holes: Option<Property>,
+}
+
 impl Surface {
-    /// Opens the file's only mesh, or the one that `object` names.
+    /// Opens the file's only mesh, or the one that `object` names. Particles are considered only if no mesh fits.
     pub fn open(file: File, object: Option<&str>) -> Result<Self> {
         let archive = Archive::open(file)?;
         let objects = Objects::read(&archive)?;
-        let lineage = objects.choose(&["PolyMesh", "SubD"], object)?;
+        let kinds = if objects.holds(MESHES, object) { MESHES } else { MESHES_AND_PARTICLES };
+        let lineage = objects.choose(kinds, object)?;
         Self::of(archive, &lineage).with_context(|| objects::path(&lineage))
     }
 
     fn of(archive: Archive, lineage: &[&objects::Object]) -> Result<Self> {
         let object = lineage.first().context("the mesh has no name; export the file again")?;
         let schema = Compound::of_object(&archive, object.link)?.compound(".geom")?;
+        let is_particles = object.kind() == Some("Points");
+        let owner = if is_particles { "the particles have" } else { "the mesh has" };
         let required = |name: &str, what: &str| {
-            schema.property(name)?.with_context(|| format!("the mesh has no {what}; export it again with its geometry"))
+            schema
+                .property(name)?
+                .with_context(|| format!("{owner} no {what}; export the file again with its geometry"))
+        };
+        let faces = || -> Result<Faces> {
+            let (corner_counts, corners) = (required(".faceCounts", "faces")?, required(".faceIndices", "faces")?);
+            Ok(Faces { corner_counts, corners, holes: schema.property(".holes")? })
         };
         let mut surface = Self {
             path: objects::path(lineage),
             pose: Pose::read(&archive, lineage)?,
             positions: required("P", "positions")?,
-            corner_counts: required(".faceCounts", "faces")?,
-            corners: required(".faceIndices", "faces")?,
-            holes: schema.property(".holes")?,
+            velocities: schema.property(".velocities")?,
+            faces: (!is_particles).then(faces).transpose()?,
             times: Vec::new(),
             archive,
         };
@@ -97,6 +113,19 @@ impl Surface {
         self.read_at(self.times[sample], placement).with_context(|| self.path.clone())
     }
 
+    /// Whether the meshes that are read are particles: positions without triangles.
+    pub fn is_particles(&self) -> bool {
+        self.faces.is_none()
+    }
+
+    /// The velocity of each position at `times()[sample]`, along the world's axes, if the file states them.
+    pub fn velocities(&self, sample: usize, placement: Placement) -> Result<Option<Vec<Vec3>>> {
+        let (Some(property), seconds) = (&self.velocities, self.times[sample]) else { return Ok(None) };
+        let matrix = placement.matrix() * self.pose.matrix(&self.archive, seconds)?;
+        let stored = property.vectors(&self.archive, property.locate(seconds).0).with_context(|| self.path.clone())?;
+        Ok(Some(stored.iter().map(|velocity| matrix.transform_vector3(velocity.as_dvec3()).as_vec3()).collect()))
+    }
+
     fn read_at(&self, seconds: f64, placement: Placement) -> Result<Mesh> {
         if !self.pose.is_visible(&self.archive, seconds)? {
             return Ok(Mesh::default());
@@ -120,9 +149,10 @@ impl Surface {
     }
 
     fn polygons(&self, seconds: f64) -> Result<Polygons> {
+        let Some(faces) = &self.faces else { return Ok(Polygons::default()) };
         let read = |property: &Property| property.indices(&self.archive, property.locate(seconds).0);
-        let (counts, mut corners) = (read(&self.corner_counts)?, read(&self.corners)?);
-        let mut holes = self.holes.as_ref().map(read).transpose()?.unwrap_or_default();
+        let (counts, mut corners) = (read(&faces.corner_counts)?, read(&faces.corners)?);
+        let mut holes = faces.holes.as_ref().map(read).transpose()?.unwrap_or_default();
         holes.sort_unstable();
         let mut polygons = Polygons::with_capacity(corners.len().saturating_sub(2 * counts.len()));
         let mut rest = &mut corners[..];

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use bakehouse_command::Inputs;
 
+use super::blender;
 use super::format::{self, Format, file_name};
 use super::numbering::{self, Pattern};
 
@@ -91,10 +92,8 @@ fn in_folder(folder: &Path, inputs: &Inputs) -> Result<Sequence> {
     let entries = inputs.list(folder)?.into_iter().map(|path| (file_name(&path), path));
     let entries: Vec<_> = entries.filter(|(name, path)| !name.starts_with('.') && !path.is_dir()).collect();
     let mut sequences = group(&entries);
-    // An Alembic file with a digit in its name is no rival to the frames beside it.
-    if sequences.keys().any(|(format, _)| *format != Format::Alembic) {
-        sequences.retain(|(format, _), _| *format != Format::Alembic);
-    }
+    let best = sequences.keys().map(|(format, _)| format.rank()).min();
+    sequences.retain(|(format, _), _| Some(format.rank()) == best);
     if sequences.len() > 1 {
         let shown = sequences.iter().take(8).map(|((_, pattern), files)| {
             let name = file_name(&files[0].1);
@@ -114,12 +113,17 @@ fn in_folder(folder: &Path, inputs: &Inputs) -> Result<Sequence> {
         return Ok(Sequence { format, files });
     }
     let readable: Vec<_> = entries.iter().filter(|(name, _)| Format::split(name).is_some()).collect();
+    if readable.is_empty()
+        && let Some(inner) = blender::frames_folder(folder)
+    {
+        return in_folder(&inner, inputs);
+    }
     let shown = folder.display();
     match (&readable[..], entries.iter().find_map(|(name, _)| format::not_read(name))) {
         ([(_, only)], _) => alone(only),
         ([(name, _), ..], _) => bail!("{shown}: no file here has a frame number; name one cache file, such as {name}"),
-        ([], Some(format)) => bail!("{shown}: this folder holds {format}, which is not read; {}", format::WAY_OUT),
-        ([], None) => bail!("{shown}: this folder holds no PLY, OBJ or Alembic files; name the one with the frames"),
+        ([], Some((format, way_out))) => bail!("{shown}: this folder holds {format}, which is not read; {way_out}"),
+        ([], None) => bail!("{shown}: this folder holds no cache files; name the one with the frames"),
     }
 }
 

@@ -37,8 +37,37 @@ pub fn parse_mesh(bytes: &[u8]) -> Result<Mesh> {
     Ok(parse_with(bytes, false)?.mesh)
 }
 
+/// Parses the vertices' velocities alone, if they have any.
+pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
+    if is_utf16(bytes) {
+        return parse_velocities(text::decode(bytes).as_bytes());
+    }
+    let (header, rest) = header::parse(bytes)?;
+    let mut body = Body { encoding: header.encoding, rest };
+    for element in &header.elements {
+        body.check_room(element)?;
+        if element.name == "vertex" {
+            let names: [&[&str]; 3] = [
+                &["vx", "velocity_x", "velocity_0", "vel_x"],
+                &["vy", "velocity_y", "velocity_1", "vel_y"],
+                &["vz", "velocity_z", "velocity_2", "vel_z"],
+            ];
+            let Some(places) = columns(element, names) else { break };
+            let mut velocities = Vec::new();
+            body.rows(element, None, |row, _| velocities.push(places.map(|place| row[place] as f32).into()))?;
+            return Ok(Some(velocities));
+        }
+        body.rows(element, None, |_, _| {})?;
+    }
+    Ok(None)
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xFF, 0xFE, b'p', 0, ..] | [0xFE, 0xFF, 0, b'p', ..])
+}
+
 fn parse_with(bytes: &[u8], attributes: bool) -> Result<Ply> {
-    if let [0xFF, 0xFE, b'p', 0, ..] | [0xFE, 0xFF, 0, b'p', ..] = bytes {
+    if is_utf16(bytes) {
         return parse_with(text::decode(bytes).as_bytes(), attributes);
     }
     let (header, rest) = header::parse(bytes)?;

@@ -1,0 +1,63 @@
+//! The surface on which a level set is zero, by marching cubes over the blocks that it can cross.
+
+use std::collections::{BTreeSet, HashMap};
+
+use bakehouse_geometry::Mesh;
+use glam::{IVec3, ivec3};
+use splashsurf_lib::marching_cubes::marching_cubes_lut::marching_cubes_triangulation_iter;
+
+use super::tree::{LEAF_SIDE, Tree, cube};
+
+/// A cell's corners, and its edges from the lower corner to the higher, as the table of cases numbers them.
+const CORNERS: [IVec3; 8] = [
+    ivec3(0, 0, 0),
+    ivec3(1, 0, 0),
+    ivec3(1, 1, 0),
+    ivec3(0, 1, 0),
+    ivec3(0, 0, 1),
+    ivec3(1, 0, 1),
+    ivec3(1, 1, 1),
+    ivec3(0, 1, 1),
+];
+const EDGES: [[usize; 2]; 12] =
+    [[0, 1], [1, 2], [3, 2], [0, 3], [4, 5], [5, 6], [7, 6], [4, 7], [0, 4], [1, 5], [2, 6], [3, 7]];
+/// Keeps vertices off the corners, where triangles would have no area. A fraction of an edge.
+const CORNER_CLEARANCE: f32 = 1e-3;
+
+/// The mesh, in voxels. Values below zero are inside.
+pub fn surface(tree: &Tree<1>) -> Mesh {
+    let (mut mesh, mut vertex_on_edge) = (Mesh::default(), HashMap::new());
+    for origin in crossed_blocks(tree).into_iter().map(IVec3::from) {
+        let blocks: Vec<_> = cube(2).map(|step| tree.block(origin + step * LEAF_SIDE)).collect();
+        let value = |at: IVec3| blocks[(at / LEAF_SIDE).dot(ivec3(4, 2, 1)) as usize].value(at)[0];
+        for cell in cube(LEAF_SIDE) {
+            let values = CORNERS.map(|corner| value(cell + corner));
+            let mut vertex = |edge: i32| {
+                let [from, to] = EDGES[edge as usize];
+                let ends = [from, to].map(|corner| origin + cell + CORNERS[corner]);
+                *vertex_on_edge.entry(ends).or_insert_with(|| {
+                    let fraction = values[from] / (values[from] - values[to]);
+                    // Halves overflow to infinity, which leaves the crossing unknown.
+                    let fraction = if fraction.is_nan() { 0.5 } else { fraction };
+                    let fraction = fraction.clamp(CORNER_CLEARANCE, 1.0 - CORNER_CLEARANCE);
+                    mesh.positions.push(ends[0].as_vec3().lerp(ends[1].as_vec3(), fraction));
+                    mesh.positions.len() as u32 - 1
+                })
+            };
+            for edges in marching_cubes_triangulation_iter(&values.map(|value| value < 0.0)) {
+                mesh.triangles.push(edges.map(&mut vertex));
+            }
+        }
+    }
+    mesh
+}
+
+/// A cell belongs to the block of its lowest corner, so the blocks below a leaf reach into it.
+fn crossed_blocks(tree: &Tree<1>) -> BTreeSet<[i32; 3]> {
+    let meets_air = |&(corner, [value]): &(IVec3, [f32; 1])| {
+        let mut steps = IVec3::AXES.into_iter().flat_map(|axis| [axis * LEAF_SIDE, -axis]);
+        value < 0.0 && steps.any(|step| tree.value(corner + step)[0] >= 0.0)
+    };
+    let origins = tree.leaf_origins().chain(tree.small_tiles().filter(meets_air).map(|(corner, _)| corner));
+    origins.flat_map(|origin| cube(2).map(move |step| (origin - step * LEAF_SIDE).to_array())).collect()
+}
