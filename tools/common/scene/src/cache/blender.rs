@@ -67,14 +67,10 @@ impl Domain {
 
 /// The folder with the surface, if `folder` is the top of a cache. Meshes are finer than the grids.
 pub fn frames_folder(folder: &Path) -> Option<PathBuf> {
-    let holds = |folder: &Path, prefix: &str| {
-        folder.read_dir().into_iter().flatten().flatten().any(|entry| file_name(&entry.path()).starts_with(prefix))
+    let holds_frames = |inner: &PathBuf| {
+        inner.read_dir().into_iter().flatten().flatten().any(|entry| file_name(&entry.path()).starts_with("fluid_"))
     };
-    let choices = [(folder.join("mesh"), "fluid_mesh_"), (folder.join("data"), "")];
-    let is_cache = |(inner, prefix): &(PathBuf, &str)| {
-        holds(inner, prefix) && (holds(inner, "fluid_") || folder.join("config").is_dir())
-    };
-    choices.into_iter().find(is_cache).map(|(inner, _)| inner)
+    ["mesh", "data"].into_iter().map(|name| folder.join(name)).find(holds_frames)
 }
 
 /// Where the cache keeps the config of the frame in `file`.

@@ -58,13 +58,13 @@ impl FrameFile<'_> {
                 }
                 read_alembic(&surface, 0, placement, wanted)
             }
-            Format::Usd => {
+            Format::Usd => usd::guarded(|| {
                 let geometry = usd::Geometry::open(self.path, object, self.inputs)?;
                 if geometry.frames(DEFAULT_FPS)?.len() > 1 {
                     bail!(NOT_ONE_FRAME);
                 }
                 geometry.read(0, placement).inspect(|_| geometry.record_layers(self.path, self.inputs))
-            }
+            }),
         }
     }
 

@@ -94,8 +94,9 @@ impl Format {
         match self {
             Self::Ply | Self::Obj => 0,
             Self::Alembic => 1,
-            Self::BlenderMesh | Self::Vdb | Self::Vtk | Self::Bgeo => 2,
-            Self::Usd => 3,
+            Self::BlenderMesh => 2,
+            Self::Vdb | Self::Vtk | Self::Bgeo => 3,
+            Self::Usd => 4,
         }
     }
 }

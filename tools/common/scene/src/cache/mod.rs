@@ -119,7 +119,8 @@ impl Cache {
         check_options_apply(sequence.format, options).with_context(|| frames.display().to_string())?;
         let usd = match (sequence.format, &sequence.files[..]) {
             (Format::Usd, [(number, path)]) => {
-                Some(open_usd(path, *number, fps, &range, options, inputs).map_err(|error| in_file(path, "", &error))?)
+                let opened = usd::guarded(|| open_usd(path, *number, fps, &range, options, inputs));
+                Some(opened.map_err(|error| in_file(path, "", &error))?)
             }
             _ => None,
         };

@@ -112,7 +112,10 @@ fn in_folder(folder: &Path, inputs: &Inputs) -> Result<Sequence> {
     if let Some(((format, _), files)) = sequences.pop_first() {
         return Ok(Sequence { format, files });
     }
-    let readable: Vec<_> = entries.iter().filter(|(name, _)| Format::split(name).is_some()).collect();
+    // An Alembic file may be a whole cache, so an OBJ or PLY beside it does not outrank it.
+    let rank = |name: &str| Format::split(name).map(|(_, format)| format.rank().max(Format::Alembic.rank()));
+    let best = entries.iter().filter_map(|(name, _)| rank(name)).min();
+    let readable: Vec<_> = entries.iter().filter(|(name, _)| best.is_some() && rank(name) == best).collect();
     if readable.is_empty()
         && let Some(inner) = blender::frames_folder(folder)
     {

@@ -168,6 +168,21 @@ fn an_object_is_chosen_by_name_or_path_and_doubt_lists_the_meshes() {
 }
 
 #[test]
+fn points_are_surfaced_where_no_mesh_fits_and_velocities_follow_the_transform() {
+    let geometry = vec![array("P", 0, &[&[0f32, 1.0, 0.0]]), array(".velocities", 0, &[&[1f32, 0.0, 0.0]])];
+    let drop = object("drop", "Points", vec![compound(".geom", geometry)], vec![]);
+    let bytes = archive(&[], vec![transform(operations(&[0x50], 0, &[&[90.0]]), drop), still("pool", 5.0)]);
+    assert_eq!(heights(&bytes, None), [Some(5.0)]);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.abc");
+    std::fs::write(&path, bytes).unwrap();
+    let options = CacheOptions { object: Some("drop".into()), particle_radius: Some(0.1), ..Default::default() };
+    let cache = Cache::open(&path, &options, &Default::default()).unwrap();
+    assert!(cache.read(0).unwrap().bounds().centre().distance(Vec3::Y) < 0.02);
+    assert!(cache.velocities(0).unwrap().unwrap().values[0].distance(Vec3::NEG_Z) < 1e-6);
+}
+
+#[test]
 fn what_cannot_be_read_is_called_by_its_name() {
     let good = archive(&[], vec![still("a", 0.0)]);
     let endless = shape("a", sparse("P", 0, [u32::MAX, 0, 0], &[&triangle(0.0)]));

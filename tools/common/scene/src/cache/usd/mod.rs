@@ -6,6 +6,7 @@
 mod choice;
 mod pose;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -144,6 +145,12 @@ impl Geometry {
             Some(_) => bail!("the stage's `{metadata}` is not a number above zero; correct it"),
         }
     }
+}
+
+/// Runs work on a stage. The library panics on some damaged files, and the error should still name the file.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| bail!("the file is damaged; copy or export it again"))
 }
 
 fn vectors(value: Option<Value>) -> Option<Vec<Vec3>> {

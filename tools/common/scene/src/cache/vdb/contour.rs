@@ -24,12 +24,37 @@ const EDGES: [[usize; 2]; 12] =
 /// Keeps vertices off the corners, where triangles would have no area. A fraction of an edge.
 const CORNER_CLEARANCE: f32 = 1e-3;
 
-/// The mesh, in voxels. Values below zero are inside.
-pub fn surface(tree: &Tree<1>) -> Mesh {
+/// Distances from a surface, below zero inside it.
+pub struct LevelSet {
+    pub tree: Tree<1>,
+    /// The size of Blender's domain. Its outermost cells are wall, into which the solver extends the liquid.
+    pub domain_cells: Option<IVec3>,
+}
+
+impl LevelSet {
+    pub fn contains(&self, voxel: IVec3) -> bool {
+        self.within_walls(voxel, self.tree.value(voxel)[0]) < 0.0
+    }
+
+    fn within_walls(&self, voxel: IVec3, distance: f32) -> f32 {
+        let Some(cells) = self.domain_cells else { return distance };
+        let cells_from_border = voxel.min((cells - 1).saturating_sub(voxel)).min_element();
+        distance.max(0.5 - cells_from_border as f32)
+    }
+}
+
+/// The mesh, in voxels.
+pub fn surface(level_set: &LevelSet) -> Mesh {
+    let tree = &level_set.tree;
     let (mut mesh, mut vertex_on_edge) = (Mesh::default(), HashMap::new());
     for origin in crossed_blocks(tree).into_iter().map(IVec3::from) {
         let blocks: Vec<_> = cube(2).map(|step| tree.block(origin + step * LEAF_SIDE)).collect();
-        let value = |at: IVec3| blocks[(at / LEAF_SIDE).dot(ivec3(4, 2, 1)) as usize].value(at)[0];
+        let distance = |at: IVec3| {
+            let [stored] = blocks[(at / LEAF_SIDE).dot(ivec3(4, 2, 1)) as usize].value(at);
+            level_set.within_walls(origin + at, stored)
+        };
+        let distances: Vec<f32> = cube(LEAF_SIDE + 1).map(distance).collect();
+        let value = |at: IVec3| distances[((at.x * (LEAF_SIDE + 1) + at.y) * (LEAF_SIDE + 1) + at.z) as usize];
         for cell in cube(LEAF_SIDE) {
             let values = CORNERS.map(|corner| value(cell + corner));
             let mut vertex = |edge: i32| {

@@ -11,9 +11,10 @@ mod values;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::text;
-use glam::{DMat4, IVec3, Vec3};
+use glam::{DMat3, DMat4, IVec3, Vec3};
 
 use self::archive::Entry;
+use self::contour::LevelSet;
 use self::tree::{LEAF_SIDE, Tree, cube};
 use self::values::Encoding;
 use super::blender::{Domain, SOLVER_TIME_A_SECOND};
@@ -39,15 +40,6 @@ struct Grid<const N: usize> {
     to_world: DMat4,
 }
 
-impl<const N: usize> Grid<N> {
-    /// The voxel nearest to each of some points, as a function.
-    fn voxel_finder(&self) -> impl Fn(Vec3) -> IVec3 + use<N> {
-        let to_voxels = self.to_world.inverse();
-        // Within the range of 32 bits, with room for a step.
-        move |point| to_voxels.transform_point3(point.as_dvec3()).round().as_ivec3().min(IVec3::MAX - 1)
-    }
-}
-
 impl<'a> Volume<'a> {
     /// `domain` is called if Blender wrote the file.
     pub fn open(bytes: &'a [u8], placement: Placement, domain: impl FnOnce() -> Result<Domain>) -> Result<Self> {
@@ -66,20 +58,20 @@ impl<'a> Volume<'a> {
     }
 
     pub fn surface(&self, name: Option<&str>) -> Result<Sample> {
-        let Grid { tree, to_world } = self.distances(name)?;
-        Sample::surface(contour::surface(&tree)).transformed(to_world)
+        let (liquid, to_world) = self.liquid(name)?;
+        Sample::surface(contour::surface(&liquid)).transformed(to_world)
     }
 
     /// The flow at the centre of each voxel within the liquid.
     pub fn flow_within(&self, name: Option<&str>) -> Result<Sample> {
         let Some((entry, flow)) = self.velocity_grid()? else { return Ok(Sample::default()) };
-        let liquid = self.distances(name)?;
-        let in_liquid = liquid.voxel_finder();
+        let (liquid, to_world) = self.liquid(name)?;
+        let in_liquid = voxel_finder(to_world);
         let voxels = flow.tree.leaf_origins().flat_map(|origin| cube(LEAF_SIDE).map(move |offset| origin + offset));
         // An even flow is stored in tiles, each of which gets one sample.
         let voxels = voxels.chain(flow.tree.small_tiles().map(|(corner, _)| corner + LEAF_SIDE / 2));
         let centres = voxels.map(|voxel| flow.to_world.transform_point3(voxel.as_dvec3()).as_vec3());
-        let wet = centres.filter(|&centre| centre.is_finite() && liquid.tree.value(in_liquid(centre))[0] < 0.0);
+        let wet = centres.filter(|&centre| centre.is_finite() && liquid.contains(in_liquid(centre)));
         Ok(self.sampled(entry, &flow, wet.collect()))
     }
 
@@ -89,7 +81,7 @@ impl<'a> Volume<'a> {
     }
 
     fn sampled(&self, entry: &Entry, flow: &Grid<3>, points: Vec<Vec3>) -> Sample {
-        let (voxel_of, is_staggered) = (flow.voxel_finder(), entry.is_of_class("staggered"));
+        let (voxel_of, is_staggered) = (voxel_finder(flow.to_world), entry.is_of_class("staggered"));
         // Blender counts in cells and in its solver's time; others in the file's units a second.
         let to_metres_a_second =
             if self.is_blenders() { flow.to_world * SOLVER_TIME_A_SECOND } else { self.placement.matrix() };
@@ -100,7 +92,7 @@ impl<'a> Volume<'a> {
                 // Each component lies on the voxel's lower face.
                 value = value.midpoint([0, 1, 2].map(|axis| flow.tree.value(voxel + IVec3::AXES[axis])[axis]).into());
             }
-            glam::DMat3::from_mat4(to_metres_a_second).mul_vec3(value.as_dvec3()).as_vec3()
+            DMat3::from_mat4(to_metres_a_second).mul_vec3(value.as_dvec3()).as_vec3()
         };
         let velocities = points.iter().map(velocity).collect();
         Sample::particles(points, Some(velocities))
@@ -111,12 +103,14 @@ impl<'a> Volume<'a> {
         self.entries.iter().find(is_flow).map(|entry| Ok((entry, self.grid(entry)?))).transpose()
     }
 
-    fn distances(&self, name: Option<&str>) -> Result<Grid<1>> {
-        let grid = self.grid(self.level_set(name)?)?;
-        if grid.tree.background[0] < 0.0 {
+    /// The level set, and the matrix from its voxels to the world.
+    fn liquid(&self, name: Option<&str>) -> Result<(LevelSet, DMat4)> {
+        let entry = self.level_set(name)?;
+        let Grid { tree, to_world } = self.grid(entry)?;
+        if tree.background[0] < 0.0 {
             bail!("the level set is negative outside; invert it, so that it is negative in the liquid");
         }
-        Ok(grid)
+        Ok((LevelSet { tree, domain_cells: entry.blender_resolution() }, to_world))
     }
 
     fn grid<const N: usize>(&self, entry: &Entry) -> Result<Grid<N>> {
@@ -150,4 +144,11 @@ impl<'a> Volume<'a> {
                 .with_context(|| format!("the file holds {} grids; choose one with --object: {}", all.len(), listed())),
         }
     }
+}
+
+/// A function that gives the voxel nearest to a point.
+fn voxel_finder(to_world: DMat4) -> impl Fn(Vec3) -> IVec3 {
+    let to_voxels = to_world.inverse();
+    // Leaves room to step to a neighbour without overflow.
+    move |point| to_voxels.transform_point3(point.as_dvec3()).round().as_ivec3().min(IVec3::MAX - 1)
 }

@@ -1,3 +1,7 @@
+mod particles;
+mod usd;
+mod volumes;
+
 use std::fs;
 use std::io::Write;
 
@@ -50,6 +54,40 @@ fn assert_refused(frames: &Path, options: &CacheOptions, expected: &str) {
     assert!(message.contains(expected), "{message}");
 }
 
+fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/data/caches").join(name)
+}
+
+/// The first frame's surface and flow.
+fn first(frames: &Path, options: &CacheOptions) -> Result<(Mesh, Option<Velocities>)> {
+    let cache = Cache::open(frames, options, &Inputs::default())?;
+    Ok((cache.read(0)?, cache.velocities(0)?))
+}
+
+fn first_of(name: &str, bytes: &[u8], options: &CacheOptions) -> Result<(Mesh, Option<Velocities>)> {
+    let folder = folder(&[]);
+    fs::write(folder.path().join(name), bytes).unwrap();
+    first(&folder.path().join(name), options)
+}
+
+/// In cubic metres; above zero for a closed surface that faces outwards.
+fn volume(mesh: &Mesh) -> f32 {
+    (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).dot(mesh.corners(triangle)[0]) / 6.0).sum()
+}
+
+#[track_caller]
+fn assert_bounds(mesh: &Mesh, [low, high]: [[f32; 3]; 2], tolerance: f32) {
+    let (min, max) = (mesh.bounds().min, mesh.bounds().max);
+    assert!(min.abs_diff_eq(low.into(), tolerance) && max.abs_diff_eq(high.into(), tolerance), "{min} to {max}");
+}
+
+#[track_caller]
+fn assert_even_flow(flow: Option<Velocities>, expected: [f32; 3]) {
+    let Velocities { positions, values } = flow.unwrap();
+    assert_eq!(positions.len(), values.len());
+    assert_eq!(values.iter().find(|value| !value.abs_diff_eq(expected.into(), 1e-4)), None);
+}
+
 #[test]
 fn frames_are_ordered_by_number_however_they_are_named_and_packed() {
     for names in [
@@ -58,7 +96,10 @@ fn frames_are_ordered_by_number_however_they_are_named_and_packed() {
         ["9.obj", "10.OBJ.GZ", "11.obj"],
         ["sh010 é.0009.v2.obj.gz", "sh010 é.0010.v2.obj.gz", "sh010 é.0011.v2.obj.gz"],
     ] {
-        let folder = folder(&[&names[..], &["set.obj", "._w_9.ply", "w_9.mtl", "Thumbs.db", "take2.abc"]].concat());
+        let folder = folder(
+            &[&names[..], &["set.obj", "._w_9.ply", "w_9.mtl", "Thumbs.db", "take2.abc", "w_9.vdb", "set2.usd"]]
+                .concat(),
+        );
         assert_eq!(read(folder.path(), &CacheOptions::default()).unwrap(), [(9, 0.0), (10, 1.0), (11, 2.0)]);
     }
 }
@@ -106,7 +147,7 @@ fn a_frame_cut_at_any_byte_is_named() {
 }
 
 #[test]
-fn a_dry_frame_is_empty_and_particles_are_refused() {
+fn a_dry_frame_is_empty_and_points_without_faces_are_particles() {
     let folder = folder(&[]);
     let (path, header) = (folder.path().join("w_1.ply"), PLY_HEADER.replace("face 1", "face 0"));
     for dry in [header.replace("vertex 3", "vertex 0").into_bytes(), [header.as_bytes(), &[0; 36]].concat()] {
@@ -116,15 +157,15 @@ fn a_dry_frame_is_empty_and_particles_are_refused() {
     }
     fs::write(&path, [header.split("element face").next().unwrap().as_bytes(), b"end_header\n", &[0; 36]].concat())
         .unwrap();
-    assert_refused(&path, &CacheOptions::default(), "points but no faces");
+    assert_refused(&path, &CacheOptions::default(), "give --particle-radius");
 }
 
 #[test]
 fn other_formats_are_called_by_their_names() {
     let options = CacheOptions::default();
-    assert_refused(folder(&["w.1.bgeo.sc"]).path(), &options, "Houdini geometry");
-    assert_refused(&folder(&["w.usdc"]).path().join("w.usdc"), &options, "USD is not read");
-    assert_refused(folder(&[]).path(), &options, "no PLY, OBJ or Alembic files");
+    assert_refused(folder(&["w.1.bgeo.sc"]).path(), &options, "(.bgeo.sc, .geo), which is not read; export Alembic");
+    assert_refused(&folder(&["w.vtu"]).path().join("w.vtu"), &options, "VTK is not read; export particles as legacy");
+    assert_refused(folder(&[]).path(), &options, "no cache files");
     assert_refused(folder(&["w_1.ply"]).path(), &CacheOptions { fps: Some(0.0), ..options }, "frame rate");
 }
 
