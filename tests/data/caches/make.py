@@ -13,8 +13,10 @@ from pxr import Usd, UsdGeom, UsdUtils
 
 os.chdir(Path(__file__).parent)
 
+Triple = tuple[int, int, int]
 
-def ball(name, centre, half):
+
+def ball(name: str, centre: Triple, half: bool) -> openvdb.FloatGrid:
     """Of radius 1, in voxels of 0.25, whose transform alone moves it to `centre`."""
     grid = openvdb.createLevelSetSphere(1.0, voxelSize=0.25)
     grid.transform.postTranslate(centre)
@@ -22,7 +24,7 @@ def ball(name, centre, half):
     return grid
 
 
-def flow(name, low, high, value):
+def flow(name: str, low: Triple, high: Triple, value: Triple) -> openvdb.Vec3SGrid:
     grid = openvdb.Vec3SGrid()
     grid.name, grid.transform = name, openvdb.createLinearTransform(0.25)
     grid.fill(low, high, value)
