@@ -1,0 +1,152 @@
+//! Floats and tumbles props on a fluid simulation, and writes their motion as a node animation.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod columns;
+mod continuity;
+mod export;
+mod flow;
+mod forces;
+mod grid;
+mod hull;
+mod materials;
+mod preview;
+mod props;
+mod report;
+mod set;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod water;
+mod world;
+mod wrap;
+
+use anyhow::{Context, Result, bail};
+use bakehouse_command::Stages;
+use bakehouse_geometry::{Bounds, Mesh};
+use bakehouse_scene::cache::{Frame, Frames};
+use bakehouse_scene::model::Model;
+
+use self::columns::Columns;
+use self::flow::Flow;
+use self::grid::Grid;
+use self::props::Prop;
+pub use self::report::{PropReport, Report};
+use self::set::Set;
+pub use self::settings::Settings;
+use self::water::Interval;
+use self::world::{STEPS_A_SECOND, Track, World};
+
+/// Frames whose water is in memory at once.
+const BATCH: usize = 8;
+/// Props times steps.
+const MOST_STEPS: f64 = 50e6;
+
+/// The props of a model, ready to be baked.
+pub struct Props<'a> {
+    model: &'a Model,
+    props: Vec<Prop>,
+}
+
+impl<'a> Props<'a> {
+    /// Finds the props and their solids. An error names the model's file.
+    pub fn of(model: &'a Model, settings: &Settings) -> Result<Self> {
+        Ok(Self { model, props: props::find(model, settings).with_context(|| model.path.display().to_string())? })
+    }
+
+    /// The side of a cube with the median volume, in metres.
+    fn typical_size(&self) -> f32 {
+        let mut volumes: Vec<f32> = self.props.iter().map(|prop| prop.hull.volume).collect();
+        volumes.sort_by(f32::total_cmp);
+        libm::cbrtf(volumes[volumes.len() / 2])
+    }
+}
+
+/// Props, and where each is in every frame.
+pub struct Debris<'a> {
+    /// What was measured.
+    pub report: Report,
+    model: &'a Model,
+    props: Vec<Prop>,
+    tracks: Vec<Track>,
+    frames: Vec<Frame>,
+}
+
+/// Why a simulation that could be read cannot be baked. It does not name the simulation.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct Refusal(anyhow::Error);
+
+/// Moves `props` with the water of `frames`, among the triangles of `set`. The water is not changed by them.
+pub fn bake<'a>(
+    frames: &dyn Frames,
+    props: Props<'a>,
+    set: &Mesh,
+    settings: &Settings,
+    stages: &Stages,
+) -> Result<Debris<'a>> {
+    let times = frames.frames();
+    check_times(times, props.props.len()).map_err(Refusal)?;
+    let bounds = stages.each("survey", times.len(), |index| Ok(frames.read(index)?.bounds()))?;
+    let grid = lay_grid(&bounds, props.typical_size(), settings).map_err(Refusal)?;
+    let Props { model, props } = props;
+    let mut world = World::new(&props, set, settings).map_err(Refusal)?;
+    let set = Set::new(set);
+
+    let mut stated_intervals = 0;
+    for first in (0..times.len() - 1).step_by(BATCH) {
+        let count = BATCH.min(times.len() - 1 - first);
+        let water = stages.each("columns", count + 1, |at| {
+            let columns = Columns::measure(&frames.read(first + at)?, &grid, &set, settings.gap);
+            Ok((columns, frames.velocities(first + at)?.filter(|samples| !samples.values.is_empty())))
+        })?;
+        let interval = |at: usize| {
+            let seconds = (times[first + at + 1].seconds - times[first + at].seconds) as f32;
+            Interval { grid: &grid, set: &set, columns: [&water[at].0, &water[at + 1].0], seconds }
+        };
+        let samples = |at: usize| water[at..=at + 1].iter().filter_map(|frame| frame.1.as_ref()).collect::<Vec<_>>();
+        let flows = stages.each("flow", count, |at| match &samples(at)[..] {
+            [] => Ok(continuity::estimate(&interval(at))),
+            samples => Ok(Flow::from_samples(&interval(at), samples)),
+        })?;
+        stated_intervals += (0..count).filter(|&at| !samples(at).is_empty()).count();
+        stages.run("physics", || flows.iter().enumerate().for_each(|(at, flow)| world.advance(&interval(at), flow)));
+    }
+
+    let tracks = world.tracks;
+    let report = Report::new(&props, &tracks, times, &set, grid.cell, stated_intervals);
+    Ok(Debris { report, model, props, tracks, frames: times.to_vec() })
+}
+
+fn check_times(frames: &[Frame], props: usize) -> Result<()> {
+    let Frame { number, seconds } = frames[0];
+    if seconds < 0.0 {
+        bail!(
+            "frame {number} would play at {seconds:.3} s, and glTF has no time before zero; raise --time-offset by {:.3} or more",
+            -seconds + 5e-4
+        );
+    }
+    if let Some([_, Frame { number, seconds }]) =
+        frames.array_windows().find(|[a, b]| a.seconds as f32 >= b.seconds as f32)
+    {
+        bail!(
+            "frame {number} plays at {seconds:.0} s, where glTF's times cannot tell it from the one before; bring it nearer zero with --time-offset"
+        );
+    }
+    let duration = frames[frames.len() - 1].seconds - seconds;
+    let steps = (duration * f64::from(STEPS_A_SECOND)).max(frames.len() as f64) * props as f64;
+    if steps > MOST_STEPS {
+        bail!(
+            "{props} props for {duration:.0} s are {steps:.0} steps, over the limit of {MOST_STEPS}; check --fps, or bake a shorter --range or fewer props"
+        );
+    }
+    Ok(())
+}
+
+fn lay_grid(frames: &[Bounds], prop_size: f32, settings: &Settings) -> Result<Grid> {
+    let water = frames.iter().copied().fold(Bounds::EMPTY, Bounds::union);
+    if water.is_empty() {
+        bail!("every frame is empty; choose a --range that has water, or export the surface again");
+    }
+    Grid::over(water, prop_size, settings.cell)
+}
