@@ -93,8 +93,10 @@ fn a_prop_of_several_nodes_starts_where_it_was_modelled_and_turns_about_itself()
 }
 
 #[test]
-fn a_prop_that_falls_off_the_set_is_named() {
+fn a_prop_that_is_sunk_in_the_set_or_falls_off_it_is_named() {
     let project = pond();
+    stage(&project, floor(), &[prop("post", [0.0; 3], [0.2; 3], 500)]);
+    assert!(bake(&project, "")["warnings"][0].as_str().unwrap().contains("`post` is pressed deep into the set"));
     stage(&project, block([5.0, -0.2, 0.0], [6.0, 0.0, 1.0]), &[prop("anvil", [0.0, 0.5, 0.0], [0.4; 3], 7800)]);
     assert!(bake(&project, "--fps 2")["warnings"][0].as_str().unwrap().contains("`anvil` is below the set"));
 }

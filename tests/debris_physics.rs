@@ -116,6 +116,18 @@ fn fast_water_drives_nothing_through_a_wall_without_thickness() {
 }
 
 #[test]
+fn a_chip_that_is_crushed_against_a_wall_stays_on_its_side() {
+    let project = simulate(15, |frame| block([frame as f32 - 18.0, 0.0, -2.0], [frame as f32 + 2.0, 2.0, 2.0]));
+    let wall = sheet(1, |y, z| Vec3::new(4.0, y * 30.0, z * 60.0 - 30.0));
+    let props =
+        [prop("chip", [3.998, 0.5, 0.0], [0.002, 0.6, 0.6], 10), prop("ram", [1.0, 0.5, 0.0], [1.0; 3], 20_000)];
+    stage(&project, together([floor(), wall]), &props);
+    bake(&project, "--drag 20 --cell 0.1");
+    assert!(Played::read(&project, "ram").bounds(14).max.x > 3.95);
+    assert!(Played::read(&project, "chip").places.iter().all(|place| place.x <= 4.0));
+}
+
+#[test]
 fn water_behind_a_thin_wall_leaves_a_prop_alone() {
     let project = simulate(10, |_| block([-2.0, 0.0, -1.0], [0.0, 1.0, 1.0]));
     let wall = block([0.0, 0.0, -2.0], [0.01, 2.0, 2.0]);

@@ -157,7 +157,8 @@ impl Writer<'_> {
             attributes[name] = json!(glb.attribute(name, uvs));
         }
         for (name, colours) in COLOUR_SETS.into_iter().zip(&primitive.colour_sets) {
-            attributes[name] = json!(glb.attribute(name, colours));
+            let colours: Vec<Vec4> = colours.iter().map(|colour| colour.clamp(Vec4::ZERO, Vec4::ONE)).collect();
+            attributes[name] = json!(glb.attribute(name, &colours));
         }
         let (indices, material) = (glb.indices(&primitive.mesh.triangles), self.materials.index(primitive.material));
         json!({"attributes": attributes, "indices": indices, "material": material})

@@ -46,7 +46,9 @@ impl Hull {
             (mass.mass() > 0.0 && bounds.size().min_element() >= THINNEST).then_some((shape, mass, axes, bounds))
         });
         let Some((shape, mass, axes, bounds)) = solid else {
-            bail!("it is flat, so it has no volume to float with; make it thicker");
+            bail!(
+                "it is flat, so it has no volume to float with; make it thicker, or a child of the prop that it is on"
+            );
         };
         Ok(Self {
             centre: middle + mass.local_com,

@@ -13,7 +13,7 @@ const SHOWN_FRAMES: usize = 6;
 const COLUMNS: usize = 3;
 const WATER: Colour = [70, 150, 230];
 const SET: Colour = [150, 143, 130];
-const WALL_TOPS: Colour = [75, 72, 66];
+const WALLS: Colour = [30, 28, 25];
 const PROPS: [Colour; 6] =
     [[255, 190, 90], [140, 230, 120], [240, 140, 240], [255, 110, 100], [255, 245, 130], [250, 250, 250]];
 
@@ -37,6 +37,7 @@ impl Debris<'_> {
                 ));
             }
             let mut picture = self.draw(index, &water, &unroofed, &plan);
+            outline_walls(&mut picture, set, &plan);
             for (prop, track) in self.tracks.iter().enumerate() {
                 for pair in track.poses[..=index].array_windows::<2>() {
                     let [from, to] = pair.map(|pose| plan.pixel(plan.relative(pose.centre)));
@@ -76,8 +77,6 @@ impl Debris<'_> {
             let triangle = behind.triangles[pixel] as usize;
             let solid = match behind.depths[pixel] {
                 f32::INFINITY => [0; 3],
-                // From above, the tops of walls would look just like the floor.
-                ..0.0 if triangle < set.triangles.len() => WALL_TOPS,
                 _ => shade(colours[triangle], solids.area_normal(triangle), sight_line),
             };
             if surface.depths[pixel] >= behind.depths[pixel] {
@@ -86,5 +85,17 @@ impl Debris<'_> {
             let wet = shade(WATER, water.area_normal(surface.triangles[pixel] as usize), sight_line);
             std::array::from_fn(|channel| solid[channel] / 4 + wet[channel] / 4 * 3)
         })
+    }
+}
+
+/// From above a wall is edge on, so this draws where the view's own plane cuts the set.
+fn outline_walls(picture: &mut Canvas, set: &Mesh, plan: &View) {
+    for triangle in 0..set.triangles.len() {
+        let [a, b, c] = set.corners(triangle).map(|corner| plan.relative(corner));
+        let cut = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| (from.z < 0.0) != (to.z < 0.0));
+        let mut ends = cut.map(|(from, to)| plan.pixel(from.lerp(to, from.z / (from.z - to.z))));
+        if let Some((from, to)) = ends.next().zip(ends.next()) {
+            picture.line(from, to, WALLS);
+        }
     }
 }

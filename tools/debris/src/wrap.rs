@@ -22,12 +22,12 @@ struct Face {
 /// The hull of points that lie about the origin, or `None` if they are flat.
 pub fn wrap(points: &[Vec3]) -> Option<Mesh> {
     let reach = points.iter().map(|point| point.abs().max_element()).fold(f32::MIN_POSITIVE, f32::max);
-    let whole: Vec<DVec3> =
-        points.iter().map(|point| (point.as_dvec3() * (STEPS / f64::from(reach))).round()).collect();
+    let scaled: Vec<DVec3> = points.iter().map(|point| point.as_dvec3() * (STEPS / f64::from(reach))).collect();
+    let whole: Vec<DVec3> = scaled.iter().map(|point| point.round()).collect();
     // Of points that tie, the outermost is a true corner; one on an edge would leave slivers.
     let best = |score: &dyn Fn(DVec3) -> f64| {
         let scores =
-            whole.iter().map(|&point| score(point) + point.length_squared() * (TOLERANCE / 2.0 / STEPS / STEPS));
+            scaled.iter().map(|&point| score(point) + point.length_squared() * (TOLERANCE / 2.0 / STEPS / STEPS));
         scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index)
     };
     let face = |corners: [usize; 3]| {
