@@ -21,7 +21,7 @@ test:
 
 lint: $(VENV)/installed $(NODE_TOOLS)
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -49,10 +49,7 @@ bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python bench/mips.py $(BIN)
 
 dist: tools
-	mkdir -p $(TARGET)/dist/bakehouse
-	cp LICENSE README.md $(patsubst tools/bin/%.rs,$(BIN)/%,$(wildcard tools/bin/*.rs)) $(TARGET)/dist/bakehouse
-	cp -R docs shaders $(TARGET)/dist/bakehouse
-	tar -C $(TARGET)/dist -czf $(TARGET)/dist/bakehouse.tar.gz bakehouse
+	$(PYTHON) -B packaging/archive.py $(BIN) $(TARGET)/dist
 
 $(VENV)/installed: requirements.txt
 	$(PYTHON) -m venv $(VENV)

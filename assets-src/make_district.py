@@ -86,7 +86,11 @@ def house(kit: Kit, number: int) -> list[int]:
     """Its pieces' nodes. The same number gives the same house."""
     chance, pieces = random.Random(number), []
     across, deep, storeys = chance.randint(3, 5), chance.randint(3, 4), chance.randint(3, 7)
-    wall, roof, style = WALLS[number % len(WALLS)], chance.choice(ROOFS), ["mansard", "flat", "gable", "dome"][number % 4]
+    wall, roof, style = (
+        WALLS[number % len(WALLS)],
+        chance.choice(ROOFS),
+        ["mansard", "flat", "gable", "dome"][number % 4],
+    )
     width, depth, eaves = across * BAY, deep * BAY, storeys * STOREY
 
     def place(name: str, colour: int, at: Triple, **more: object) -> None:

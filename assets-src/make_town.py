@@ -63,8 +63,8 @@ class Town:
             self.place("barrel", (x + dx, height, z + dz), (1.5, 2, 1.5))
         for _ in range(14):
             along, kerb = chance.uniform(-18, 18), chance.choice([-1, 1]) * (BLOCK - STREET + 4) / 2
-            dx, dz = chance.choice([(along, kerb), (kerb, along)])
-            self.place("barrel", (x + dx, 0, z + dz), (0.6, 0.9, 0.6))
+            east, south = chance.choice([(along, kerb), (kerb, along)])
+            self.place("barrel", (x + east, 0, z + south), (0.6, 0.9, 0.6))
 
     def glb(self) -> bytes:
         glb = Glb()

@@ -24,7 +24,8 @@ def waves(seed: int, metres: int, samples: int, longest_m: float) -> NDArray[np.
     rates = 2 * np.pi / lengths
     x, z = along * rates * np.cos(angles) + random.random(60) * 7, along * rates * np.sin(angles)
     across = np.hstack([np.sin(x), np.cos(x)]) * np.tile(lengths / np.linalg.norm(lengths), 2)
-    return np.hstack([np.cos(z), np.sin(z)]).astype(np.float32) @ across.astype(np.float32).T
+    down = np.hstack([np.cos(z), np.sin(z)])
+    return np.asarray(down.astype(np.float32) @ across.astype(np.float32).T, np.float32)
 
 
 def write_terrain(folder: Path, metres: int) -> None:
@@ -33,7 +34,9 @@ def write_terrain(folder: Path, metres: int) -> None:
     asphalt = (2 - abs(roads) * 60).clip(0, 1)
     rock = (rock * 8 - 4).clip(0, 1) * (1 - asphalt)
     dirt = (dirt * 8 - 2).clip(0, 1) * (1 - asphalt - rock)
-    (folder / "paint.png").write_bytes(png(np.stack([(it * 255).astype(np.uint8) for it in (dirt, rock, asphalt)], -1), 1))
+    (folder / "paint.png").write_bytes(
+        png(np.stack([(it * 255).astype(np.uint8) for it in (dirt, rock, asphalt)], -1), 1)
+    )
 
 
 def main() -> None:

@@ -45,7 +45,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         output = Path(name) / "flood.glb"
         command = [Path(sys.argv[1]) / "bake-fluid", FLOOD / "frames", "--up", "z", "--shot", FLOOD / "shot.glb"]
-        command += ["-o", output, "--report", "-", "-q", "-j", 1, "--keep-paths", "--patches", 1, "--vertices", VERTICES, "--max-joints"]
+        command += [
+            "-o",
+            output,
+            "--report",
+            "-",
+            "-q",
+            "-j",
+            1,
+            "--keep-paths",
+            "--patches",
+            1,
+            "--vertices",
+            VERTICES,
+            "--max-joints",
+        ]
         seconds = [it["seconds"] for it in json.loads(subprocess.check_output([*map(str, command), "9999"]))["frames"]]
         rest, frames, triangles = surface(output.read_bytes(), seconds)
         for joints in (32, 64):

@@ -18,7 +18,10 @@ BLOCK_METRES = 40
 def street_cameras(blocks: int, count: int) -> list[dict[str, object]]:
     chance, cameras, turn = random.Random(1), list[dict[str, object]](), 0.35
     for _ in range(count):
-        along, street = chance.uniform(-1, blocks - 2) * BLOCK_METRES, (chance.randrange(blocks - 1) - 0.5) * BLOCK_METRES
+        along, street = (
+            chance.uniform(-1, blocks - 2) * BLOCK_METRES,
+            (chance.randrange(blocks - 1) - 0.5) * BLOCK_METRES,
+        )
         (x, z), heading = chance.choice([(along, street), (street, along)]), chance.uniform(0, math.tau)
         eye = [x * math.cos(turn) + z * math.sin(turn), 1.7, z * math.cos(turn) - x * math.sin(turn)]
         forward = [math.cos(heading), chance.uniform(-0.4, 0.3), math.sin(heading)]
@@ -31,7 +34,9 @@ def main() -> None:
     bakes, queries = [], []
     for blocks in (8, 25):
         with tempfile.TemporaryDirectory() as name:
-            level, tome, tiles, cameras = (Path(name, file) for file in ("town.glb", "town.tome", "tiles", "cameras.json"))
+            level, tome, tiles, cameras = (
+                Path(name, file) for file in ("town.glb", "town.tome", "tiles", "cameras.json")
+            )
             make = [sys.executable, str(ROOT / "assets-src/make_town.py"), str(level), "--blocks", str(blocks)]
             bake = [program, level, "-o", tome, "--smallest-hole", 1, "--tile-cache", tiles]
             for label, edit in (("in full", []), ("after one edit", ["--edited"])):
@@ -45,7 +50,11 @@ def main() -> None:
             times = sorted(json.loads(line)["microseconds"] for line in answers)
             verify = [program, "verify", level, tome, "--cameras", cameras, "--report", "-"]
             verdict = json.loads(subprocess.check_output([str(word) for word in verify]))
-            figures = [f"{statistics.median(times):.0f}", f"{times[len(times) * 99 // 100]:.0f}", f"{verdict['overdraw']:.2f}"]
+            figures = [
+                f"{statistics.median(times):.0f}",
+                f"{times[len(times) * 99 // 100]:.0f}",
+                f"{verdict['overdraw']:.2f}",
+            ]
             queries.append([f"{blocks * BLOCK_METRES} m", *figures, str(len(verdict["misses"]))])
     print_table(["bake-tome", "Tome, MB", "CPU, s", "Wall, s", "Peak, MiB"], bakes)
     print_table(["Query", "Median, µs", "99th percentile, µs", "Over-draw", "Misses"], queries)

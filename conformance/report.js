@@ -30,7 +30,7 @@ export async function checkReport(page, programs, pictures) {
   await page.setContent(await readFile(join(project, "report.html"), "utf8"), { waitUntil: "load" });
   const states = await page.locator(".asset > summary > b").allTextContents();
   const names = await page.locator(".name").allTextContents();
-  const drawn = await page.evaluate(() => [...document.images].map((image) => image.naturalWidth > 0));
+  const drawn = await page.locator("img").evaluateAll((images) => images.map((image) => image.clientWidth > 200));
   hold("report: failed, over budget, baked, in that order", Number(`${states}` === "failed,over budget,baked"), ">=", 1);
   hold("report: a name that stays text", names.filter((name) => name.includes(NAME)).length, ">=", 1);
   hold("report: previews that are drawn", drawn.filter(Boolean).length, ">=", 2);

@@ -79,7 +79,9 @@ def slurm(folder: Path) -> Iterator[None]:
     os.environ["SLURM_CONF"] = str(folder / "slurm.conf")
     files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
     with ExitStack() as stack:
-        stack.enter_context(running(folder / "munge.log", "munged", "-F", "-f", f"--socket={folder}/munge.sock", *files))
+        stack.enter_context(
+            running(folder / "munge.log", "munged", "-F", "-f", f"--socket={folder}/munge.sock", *files)
+        )
         wait_until((folder / "munge.sock").exists, "munged has no socket")
         stack.enter_context(running(folder / "controller.log", "slurmctld", "-D", "-c"))
         stack.enter_context(running(folder / "node.log", "slurmd", "-D", "-N", "n1"))

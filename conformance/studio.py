@@ -70,7 +70,10 @@ def check_storage(folder: Path, local: Checkout) -> None:
     with storage(Path(sys.argv[2]).resolve(), folder / "weed") as server:
         # A new store takes its time over the first object.
         warming = Checkout(folder / "warming")
-        wait_until(lambda: "warning" not in warming.bake("--clean") + warming.bake("--cache", "s3://studio/first", "held"), "no S3")
+        wait_until(
+            lambda: "warning" not in warming.bake("--clean") + warming.bake("--cache", "s3://studio/first", "held"),
+            "no S3",
+        )
         for kind, url in (("S3", "s3://studio/cache"), ("HTTP", "http://127.0.0.1:8888/plain")):
             first, second = Checkout(folder / f"{kind}-first"), Checkout(folder / f"{kind} second é")
             said = first.bake("--cache", url) + second.bake("--cache", url)
@@ -103,11 +106,15 @@ def check_farm(folder: Path, local: Checkout) -> None:
         wait_until(lambda: job not in subprocess.check_output(["squeue", "-ho%i"], text=True).split(), "it goes on")
         said = farmed.finish(bake)
         hold("Slurm: a job has its rule's cores and memory", (cores, mebibytes) == ("2", "1024"))
-        hold("Slurm: a killed job is tried again, and logs come back", "trying again" in said and " 2 1024" in said, said)
+        hold(
+            "Slurm: a killed job is tried again, and logs come back", "trying again" in said and " 2 1024" in said, said
+        )
 
         shutil.rmtree(farmed.folder / "baked")
         said = farmed.bake("--launcher", "slurm")
-        hold("Slurm: short jobs share a launch", len({it for it in said.splitlines() if it.endswith(" 1024")}) < 12, said)
+        hold(
+            "Slurm: short jobs share a launch", len({it for it in said.splitlines() if it.endswith(" 1024")}) < 12, said
+        )
         hold("Slurm: the local bytes", farmed.outputs() == local.outputs())
 
 
