@@ -30,11 +30,11 @@ fn fourteen_patches_keep_to_their_joints_and_their_seams_stay_shut_between_frame
     let player = player(&project);
     assert_eq!((player.file.skins().len(), player.file.animations().len()), (14, 1));
     assert!(player.file.skins().all(|skin| skin.joints().count() <= 64));
-    // A joint is named after its patch and its vertex in the whole grid.
+    // A joint is named after its patch and its own number, which here is its vertex's in the whole grid.
     let mut copies: BTreeMap<String, Vec<(Vec3, Vec3)>> = BTreeMap::new();
     for (patch, skin) in player.patches(3.4 / 30.0).into_iter().zip(player.file.skins()) {
         for (at, joint) in skin.joints().skip(1).enumerate() {
-            let vertex = joint.name().unwrap().split_once('v').unwrap().1.to_owned();
+            let vertex = joint.name().unwrap().split_once('j').unwrap().1.to_owned();
             copies.entry(vertex).or_default().push((patch.mesh.positions[at], patch.normals[at]));
         }
     }

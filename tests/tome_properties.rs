@@ -9,7 +9,7 @@ mod support;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use bakehouse_tome_query::{DepthBuffer, Method, Scratch, Tome};
+use bakehouse_tome_query::{Camera, DepthBuffer, Lens, Method, Scratch, Tome};
 use levels::{Level, random_cameras, reported};
 use serde_json::json;
 use support::Project;
@@ -35,26 +35,40 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// Bakes a maze, and casts rays from these cameras to find what its tome hides.
+fn verify(seed: u64, options: &str, cameras: impl IntoIterator<Item = Camera>) -> serde_json::Value {
+    let project = Project::new();
+    Level::maze(seed).bake(&project, &format!("{options} --occluders wall --backface-threshold 1"));
+    let list = cameras.into_iter().map(|it| {
+        let (key, size) = match it.lens {
+            Lens::Orthographic { height } => ("height", height),
+            _ => ("fov_y", 60.0),
+        };
+        json!({"eye": it.eye, "forward": it.forward, key: size, "aspect": it.aspect, "near": it.near})
+    });
+    project.write("cameras.json", list.collect::<serde_json::Value>().to_string());
+    project
+        .line("bake-tome verify level.glb level.tome --occluders wall --cameras cameras.json --report v.json")
+        .succeeds();
+    project.json("v.json")
+}
+
+/// Few views need either. The first three lose objects if portals grow only within their planes, and the others if
+/// portals that face away are skipped.
+#[test]
+fn chains_that_stray_across_a_portal_s_plane_or_double_back_are_followed() {
+    let cameras = random_cameras(2500, 1);
+    let verdict = verify(1, "--smallest-hole 0.6", [312, 361, 728, 724, 1116, 2121].map(|at| cameras[at]));
+    assert_eq!(verdict["closed_gaps"], json!([]));
+}
+
 /// Walls cross at random, so some gaps are under the hole. `verify` tells those apart.
 #[test]
 fn no_sight_line_inside_the_guarantee_is_hidden_and_most_of_the_rest_is() {
     for (seed, options) in
         [(1, "--smallest-hole 0.6"), (2, "--smallest-hole 0.25"), (3, "--smallest-hole 1 --grid-angle 40")]
     {
-        let project = Project::new();
-        Level::maze(seed).bake(&project, &format!("{options} --occluders wall --backface-threshold 1"));
-        let list = random_cameras(300, seed).into_iter().map(|it| {
-            let (key, size) = match it.lens {
-                bakehouse_tome_query::Lens::Orthographic { height } => ("height", height),
-                _ => ("fov_y", 60.0),
-            };
-            json!({"eye": it.eye, "forward": it.forward, key: size, "aspect": it.aspect, "near": it.near})
-        });
-        project.write("cameras.json", list.collect::<serde_json::Value>().to_string());
-        project
-            .line("bake-tome verify level.glb level.tome --occluders wall --cameras cameras.json --report v.json")
-            .succeeds();
-        let verdict = project.json("v.json");
+        let verdict = verify(seed, options, random_cameras(300, seed));
         assert!(
             verdict["overdraw"].as_f64().unwrap() < 10.0 && verdict["visible"].as_u64().unwrap() > 3000,
             "{}",

@@ -74,7 +74,7 @@ pub fn choose(samples: &[Sample], settings: &Settings, source: &Source) -> Resul
     if counts == [1; 3] {
         return options.choice(start);
     }
-    let pixels = (settings.patches * settings.max_joints * PIXELS_A_VERTEX).clamp(128 * 72, 640 * 360);
+    let pixels = (settings.patches * (settings.vertices_each() + 1) * PIXELS_A_VERTEX).clamp(128 * 72, 640 * 360);
     let sights: Vec<_> = samples.par_iter().map(|sample| sights(sample, pixels, source)).collect();
     let best = descend(start, counts, |trial| {
         let Ok(choice) = options.choice(trial) else { return f32::INFINITY };

@@ -23,7 +23,7 @@ const MOST_ROUNDS: usize = 20;
 const LEAST_GAIN: f32 = 0.004;
 /// A normal that is off by a radian counts as a vertex that is off by so many cells. Engines turn normals with the
 /// joints, so joints that only get the positions right would be lit wrongly.
-const NORMAL_CELLS: f32 = 0.35;
+const NORMAL_CELLS: f32 = 0.22;
 
 /// A vertex at one moment. Its normal is as long as it weighs.
 #[derive(Clone, Copy, Default)]

@@ -20,6 +20,8 @@ const OUTLINE: f32 = 2.0;
 /// How far a vertex may slide from its own place, in cells, and how much of that it is drawn back by.
 const MOST_SLIDE: f32 = 6.0;
 const TETHER: f32 = 0.005;
+/// Over the length of a normal.
+const SMALL_GAP: f32 = 0.25;
 
 /// How much each vertex matters in one frame, by the pixels that it covers.
 pub fn importance(pose: &Pose, index: usize, grid: &Grid, source: &Source) -> Vec<f32> {
@@ -54,20 +56,28 @@ pub struct Slides<'a> {
     /// The grid's own tracks.
     surface: Vec<Vec<Point>>,
     places: Vec<Vec<Vec2>>,
+    /// As it was given.
+    importance: Vec<Vec<f32>>,
 }
 
 impl<'a> Slides<'a> {
     pub fn new(problem: &Problem, grid: &'a Grid) -> Self {
         let places = (0..grid.vertex_count()).map(|vertex| vec![home(grid, vertex); problem.tracks[0].len()]).collect();
-        Self { grid, surface: problem.tracks.clone(), places }
+        Self { grid, surface: problem.tracks.clone(), places, importance: problem.importance.clone() }
     }
 
     /// Moves each target over the surface to where the joints now put its vertex. The grid's edge keeps to the edge.
     pub fn follow(&mut self, problem: &mut Problem, motions: &[Vec<Motion>], blends: &[Blend]) {
         let (grid, surface) = (self.grid, &self.surface);
         let (last, normal_length) = (Vec2::new(grid.columns as f32, grid.rows as f32) - 1.0, problem.normal_length);
-        let vertices = problem.tracks.par_iter_mut().zip(&mut self.places).zip(&problem.rest).enumerate();
-        vertices.for_each(|(vertex, ((track, places), rest))| {
+        let vertices = problem
+            .tracks
+            .par_iter_mut()
+            .zip(&mut self.places)
+            .zip(&problem.rest)
+            .zip(&mut problem.importance)
+            .enumerate();
+        vertices.for_each(|(vertex, (((track, places), rest), importance))| {
             let home = home(grid, vertex);
             let reach = Vec2::select(home.cmpeq(Vec2::ZERO) | home.cmpeq(last), Vec2::ZERO, Vec2::splat(MOST_SLIDE));
             let (low, high) = ((home - reach).max(Vec2::ZERO), (home + reach).min(last));
@@ -86,6 +96,9 @@ impl<'a> Slides<'a> {
                     (*place + if step.is_finite() { step.clamp_length_max(1.0) } else { Vec2::ZERO }).clamp(low, high);
                 let Point { place, normal } = sample(surface, grid, frame, *place).0;
                 *target = Point { place, normal: normal.normalize_or_zero() * normal_length };
+                // Gaps count by their size and not its square, so that a splash that no joint can follow spoils no calm water.
+                importance[frame] =
+                    self.importance[vertex][frame] / (1.0 + played.distance(place) / (normal_length * SMALL_GAP));
             }
         });
     }
