@@ -19,7 +19,7 @@ HELD_RULE = """
 name = "held"
 each = "held/*.txt"
 output = "baked/held/{stem}"
-run = ["sh", "-c", "echo $SLURM_JOB_ID $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE | tee started; while [ -e hold ]; do sleep 0.1; done; cp $0 $1", "{input}", "{output}"]
+run = ["sh", "-c", "echo job $SLURM_JOB_ID | tee started; while [ -e hold ]; do sleep 0.1; done; cp $0 $1", "{input}", "{output}"]
 cores = 2
 memory = "1 GiB"
 """  # noqa: E501
@@ -101,19 +101,24 @@ def check_farm(folder: Path, local: Checkout) -> None:
         hold("Slurm: Ctrl-C cancels everything", "interrupted" in said and not farmed.outputs(), said)
 
         bake = farmed.start("--launcher", "slurm", "held", held=True)
-        job, cores, mebibytes = (farmed.folder / "started").read_text().split()
+        job = (farmed.folder / "started").read_text().split()[1]
+        asked = subprocess.check_output(["squeue", "-h", "-j", job, "-o", "%C %m"], text=True).split()
         subprocess.run(["scancel", job], check=True)
         wait_until(lambda: job not in subprocess.check_output(["squeue", "-ho%i"], text=True).split(), "it goes on")
         said = farmed.finish(bake)
-        hold("Slurm: a job has its rule's cores and memory", (cores, mebibytes) == ("2", "1024"))
+        hold("Slurm: a job has its rule's cores and memory", asked == ["2", "1G"], str(asked))
         hold(
-            "Slurm: a killed job is tried again, and logs come back", "trying again" in said and " 2 1024" in said, said
+            "Slurm: a killed job is tried again, and logs come back",
+            "trying again" in said and "\n  job " in said,
+            said,
         )
 
         shutil.rmtree(farmed.folder / "baked")
         said = farmed.bake("--launcher", "slurm")
         hold(
-            "Slurm: short jobs share a launch", len({it for it in said.splitlines() if it.endswith(" 1024")}) < 12, said
+            "Slurm: short jobs share a launch",
+            len({it for it in said.splitlines() if it.startswith("  job ")}) < 12,
+            said,
         )
         hold("Slurm: the local bytes", farmed.outputs() == local.outputs())
 
