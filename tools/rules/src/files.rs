@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -163,6 +164,23 @@ impl Files {
             lock(&self.unsaved).push((path.to_owned(), hashed));
         }
         Ok(Found::File(hashed))
+    }
+
+    /// Does `work`, while another thread confirms as many of the known stamps as it has time for.
+    pub fn confirm_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let is_done = AtomicBool::new(false);
+        let confirm = || {
+            for (path, known) in lock(&self.known).iter_mut().take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                known.seen |= known.settled && fs::metadata(path).is_ok_and(|it| Stamp::of(&it) == known.hashed.stamp);
+            }
+        };
+        std::thread::scope(|scope| {
+            // Without it the bake is only slower.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, confirm);
+            let result = work();
+            is_done.store(true, Ordering::Relaxed);
+            result
+        })
     }
 
     /// The hashes worth keeping that have been taken since the last call.

@@ -114,7 +114,8 @@ fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &m
     let programs = Programs::describe_tools(&file.rules)?;
     let (journal, mut records, stamps) = Journal::open(request, console)?;
     let files = Files::new(stamps);
-    let planned = plan_around_leftovers(&file.rules, &programs, &mut records, &files, &journal);
+    let mut make_plan = || plan_around_leftovers(&file.rules, &programs, &mut records, &files, &journal);
+    let planned = if threads.count > 1 { files.confirm_during(make_plan) } else { make_plan() };
     let (plan, leftovers) = planned.inspect_err(|_| watched.add_rules(&file.rules))?;
     if request.action == Action::Watch {
         watched.add_plan(&plan, &records);
