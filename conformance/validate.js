@@ -22,7 +22,7 @@ export async function validateAll(folder) {
     // The validator does not know KHR_texture_basisu, and warns twice of each such image. three.js draws them.
     const basis = issues.messages.filter((issue) => issue.message.includes("'image/ktx2'")).map((it) => it.pointer);
     const isOfBasis = (/** @type {string} */ pointer) => basis.includes(pointer) || basis.includes(`${pointer}/mimeType`);
-    const faults = issues.messages.filter((issue) => issue.severity <= WARNING && !isOfBasis(issue.pointer));
+    const faults = issues.messages.filter((issue) => issue.severity <= WARNING && !isOfBasis(issue.pointer ?? ""));
     hold(`${path}: validator warnings`, faults.length, "<=", 0);
     for (const issue of faults.slice(0, 10)) {
       console.log(`     ${issue.pointer}: ${issue.code}: ${issue.message}`);
