@@ -1,5 +1,6 @@
 """Bakes the samples through a real SeaweedFS and a real Slurm. Usage, under `unshare -n`: studio.py PROGRAMS WEED."""
 
+import atexit
 import os
 import shutil
 import signal
@@ -47,6 +48,7 @@ class Checkout:
             (self.folder / "started").write_text("")
         command = [str(BAKE), "-f", "bake-rules/held.toml", *options]
         bake = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        atexit.register(bake.kill)
         if held:
             wait_until((self.folder / "started").read_text, "no job starts")
         return bake
