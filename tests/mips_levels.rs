@@ -159,6 +159,74 @@ fn nearest_and_histogram_keep_the_contrast_that_a_box_loses() {
     assert!(histogram[1] < 2.0 && boxed[1] > 10.0, "{histogram:?} {boxed:?}");
 }
 
+/// The means of linear red weighted by alpha, and of alpha.
+fn light(texels: impl Iterator<Item = [u8; 4]>) -> [f32; 2] {
+    let linear = |byte: u8| match f32::from(byte) / 255.0 {
+        dark if dark <= 0.04045 => dark / 12.92,
+        value => ((value + 0.055) / 1.055).powf(2.4),
+    };
+    let all: Vec<[f32; 2]> =
+        texels.map(|it| [linear(it[0]), 1.0].map(|value| value * f32::from(it[3]) / 255.0)).collect();
+    [0, 1].map(|at| all.iter().map(|texel| texel[at]).sum::<f32>() / all.len() as f32)
+}
+
+#[test]
+fn by_default_stripes_stay_half_black_and_half_white_even_in_a_corner() {
+    for side in [256, 32] {
+        let is_white = |x: u32, y: u32| x % 2 == 1 && x.max(y) < side;
+        let project = with_image(256, 256, |x, y| if is_white(x, y) { [255; 4] } else { [0, 0, 0, 255] });
+        for (number, level) in levels(&project, "").iter().enumerate().take(4) {
+            let corner = image::imageops::crop_imm(level, 0, 0, side >> number, side >> number).to_image();
+            let [white, black] = [share(&corner, |it| it[0] > 220), share(&corner, |it| it[0] < 90)];
+            assert!((white - 0.5).abs() < 0.07 && (black - 0.5).abs() < 0.07, "{side} {number}: {white} {black}");
+        }
+        assert!(levels(&project, "--filter nearest")[1][(0, 0)].0 == [255; 4]);
+    }
+}
+
+#[test]
+fn by_default_every_frame_of_a_flipbook_keeps_its_brightness_and_the_last_level_its_opacity() {
+    let cell =
+        |x: u32, y: u32, (width, height): (u32, u32)| ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height));
+    let project = with_image(256, 128, |x, y| {
+        let (column, row) = cell(x, y, (256, 128));
+        let reach = ((x * 5 % 256) as f32 / 128.0 - 1.0).hypot((y * 3 % 128) as f32 / 64.0 - 1.0);
+        let noise = fastrand::Rng::with_seed(u64::from(x << 16 | y)).u8(..);
+        [noise.max(80), noise / 2, 30, if reach < 0.4 + 0.04 * (column + 5 * row) as f32 { 255 } else { 0 }]
+    });
+    let levels = levels(&project, "--cells 5x3");
+    let frame = |level: &RgbaImage, wanted: Option<(u32, u32)>| {
+        let is_wanted = |x, y| wanted.is_none_or(|wanted| cell(x, y, level.dimensions()) == wanted);
+        light(level.enumerate_pixels().filter(|(x, y, _)| is_wanted(*x, *y)).map(|(.., texel)| texel.0))
+    };
+    for level in &levels[1..] {
+        let frames = (0..15).map(|at| Some((at % 5, at / 5))).filter(|_| level.width() >= 5 && level.height() >= 3);
+        for wanted in frames.chain((level.width() < 5).then_some(None)) {
+            let ratios = [0, 1].map(|at| frame(level, wanted)[at] / frame(&levels[0], wanted)[at]);
+            assert!(ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.05), "{} {wanted:?}: {ratios:?}", level.width());
+        }
+    }
+}
+
+#[test]
+fn by_default_a_smooth_picture_s_large_levels_are_picked_unchanged() {
+    let project = with_image(256, 256, |x, y| [x as u8, y as u8, 90, 255]);
+    assert!(levels(&project, "")[1] == levels(&project, "--filter nearest")[1]);
+}
+
+#[test]
+fn a_normal_map_is_known_by_its_look_and_a_blue_picture_is_not_one() {
+    let role = |texel: fn(u32, u32) -> [u8; 4], options: &str| {
+        let project = with_image(32, 32, texel);
+        project.line(&format!("bake-mips in.png -o a.ktx2 --report r.json {options}")).succeeds();
+        project.json("r.json")["textures"][0]["role"].as_str().unwrap().to_owned()
+    };
+    let bumps = |x, y| if y < 8 { [0, 0, 0, 255] } else { [[218, 128, 218, 255], [37, 128, 218, 255]][x as usize % 2] };
+    assert_eq!(["", "--format bc5", "--role color"].map(|options| role(bumps, options)), ["normal", "normal", "color"]);
+    assert_eq!(role(|_, y| [100 + y as u8, 160, 250, 255], ""), "color");
+    assert_eq!([role(|_, _| [128; 4], ""), role(|_, _| [0; 4], ""), role(|_, _| [0, 0, 255, 255], "")], ["color"; 3]);
+}
+
 #[test]
 fn a_separate_alpha_is_premultiplied_in_linear_light() {
     let project = with_image(4, 4, |_, _| [255; 4]);

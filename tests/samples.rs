@@ -20,8 +20,9 @@ const OUTPUTS: &[(&str, u64, &str, &str)] = &[
     ("bake-fluid", 1, "baked/flood/flood.glb", "b4f6cfc932788c15"),
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "bd9fa99b8d94cce7"),
     ("bake-impostor", 1, "baked/district/district.glb", "8289e59d0516c42d"),
-    ("bake-mips", 1, "froth.ktx2", "a2d3f3355528124b"),
-    ("bake-mips", 1, "fern.ktx2", "c2b3aba8dbaf9d8f"),
+    ("bake-mips", 2, "froth.ktx2", "a2d3f3355528124b"),
+    ("bake-mips", 2, "sparkle.ktx2", "93784a2ca0f4d719"),
+    ("bake-mips", 2, "fern.ktx2", "c2b3aba8dbaf9d8f"),
     ("bake-ramps", 1, "baked/light/corridor.png", "e60d3d71d1a02c85"),
     ("bake-sprite", 1, "baked/sprites/froth.glb", "9d60e39569c44bb8"),
     ("bake-tome", 1, "baked/level/town.tome", "02df1a08b0726a08"),
@@ -69,6 +70,7 @@ fn the_samples_bake_within_budget_to_known_bytes_and_again_only_when_a_source_ch
     project.line("bake-check bake-rules/budgets.toml").succeeds();
     // Block encoders choose their code by processor, so textures are held to their bytes uncompressed.
     project.line("bake-mips assets-src/particles/froth.png -o froth.ktx2 --filter histogram").succeeds();
+    project.line("bake-mips assets-src/particles/sparkle.png -o sparkle.ktx2 --cells 2x2").succeeds();
     project.line("bake-mips assets-src/foliage/fern.png -o fern.ktx2 --role cutout").succeeds();
 
     let found = |&(command, _, file, _): &(&'static str, u64, &'static str, &str)| {

@@ -70,8 +70,11 @@ fn bake_one(job: &Job, container: Container, previewed: bool, options: &Options,
     let (settings, file, stages, name) =
         (options.settings(), &options.file, &run.stages, || job.image.display().to_string());
     let sources = stages.run("read", || read(&job.image, options, run))?;
-    let keeps_light = sources.role(&settings) == Role::Hdr && container != Container::Png;
-    let format = file.format.unwrap_or(if keeps_light { Format::Rgba16f } else { Format::Rgba8 });
+    let role = sources.role(&settings);
+    let is_recognised = settings.role.is_none() && role == Role::Normal;
+    let keeps_floats =
+        container != Container::Png && (role == Role::Hdr || (is_recognised && sources.image.depth() == Depth::F32));
+    let format = file.format.unwrap_or(if keeps_floats { Format::Rgba16f } else { Format::Rgba8 });
     let depth = if format.is_float() { Depth::F32 } else { Depth::U8 };
     let chain = bakehouse_mips::bake(sources, &settings, depth, stages).with_context(name)?;
 
@@ -96,8 +99,9 @@ fn bake_one(job: &Job, container: Container, previewed: bool, options: &Options,
         "levels": options.shared.report.as_ref().map(|_| measure()).transpose()?,
     });
     let label = job.image.file_name().unwrap_or_default().to_string_lossy();
+    let kind = if is_recognised { " normal map" } else { "" };
     Ok(Baked {
-        summary: format!("{width} x {height} {stored}, {}", text::counted(chain.levels.len(), "level", "levels")),
+        summary: format!("{width} x {height} {stored}{kind}, {}", text::counted(chain.levels.len(), "level", "levels")),
         warnings: chain.losses(format),
         report,
         preview: if previewed { chain.preview(&label, texture.as_ref())? } else { Vec::new() },

@@ -32,7 +32,7 @@ pub struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "Levels")]
 pub struct ChainOptions {
-    /// What the numbers mean [default: color; hdr for a float image; data for bc4 and bc5]
+    /// What the numbers mean [default: normal for a normal map; else data for bc4 and bc5, hdr for a float image, or color]
     #[arg(long, ignore_case = true)]
     role: Option<Role>,
     /// How levels are made [default: by role]
@@ -122,9 +122,9 @@ impl Baker for Options {
 impl Options {
     pub fn settings(&self) -> Settings {
         let chain = &self.chain;
-        let holds_no_colour = matches!(self.file.format, Some(Format::Bc4 | Format::Bc5));
         Settings {
-            role: chain.role.or(holds_no_colour.then_some(Role::Data)),
+            role: chain.role,
+            holds_no_colour: matches!(self.file.format, Some(Format::Bc4 | Format::Bc5)),
             filter: chain.filter,
             alpha_filter: chain.alpha_filter,
             filter_from: chain.filter_from.clone(),

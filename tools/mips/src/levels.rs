@@ -7,10 +7,14 @@ use bakehouse_texture::filter::{self, Kernel, Plane, Ranking};
 use glam::Vec4;
 use rayon::prelude::*;
 
+use crate::default_filter::DefaultFilter;
 use crate::pyramid::Pyramid;
 use crate::roughness;
 use crate::settings::{Filter, Role, Settings};
 use crate::space::{self, Space};
+
+/// Along each side of a texel.
+const HISTOGRAM_SAMPLES: usize = 16;
 
 /// What every level of a chain is made from.
 pub struct Recipe<'a> {
@@ -34,8 +38,8 @@ pub fn sizes(width: usize, height: usize) -> Vec<(usize, usize)> {
 }
 
 impl Recipe<'_> {
-    /// Levels 1 and on, for a chain of `count`.
-    pub fn make(&self, count: usize) -> Vec<Image> {
+    /// Levels 1 and on, for a chain of `count`, each with its filters for colour and alpha.
+    pub fn make(&self, count: usize) -> Vec<(Image, [Filter; 2])> {
         let Self { base, settings, .. } = *self;
         let cutoff = settings.cutoff(self.role).filter(|_| !base.is_opaque());
         let coverage = cutoff.map(|cutoff| (filter::coverage(base, cutoff), cutoff));
@@ -43,51 +47,73 @@ impl Recipe<'_> {
         let mut pyramids: BTreeMap<_, _> = self.kernels(count).map(pyramid).collect();
         let normal_space = Space { normal: true, ..Space::default() };
         let mut normals = Pyramid::new(self.normal_map, normal_space, Kernel::Box, settings.layout);
+        let mut default_filter = None;
 
         let level = |(number, size): (usize, (usize, usize))| {
             let planes = pyramids.iter_mut().map(|(&kernel, pyramid)| (kernel, pyramid.descend(size))).collect();
-            let mut level = self.level(size, settings.filters(self.role, number), &planes, coverage);
+            let [colour_filter, alpha_filter] = settings.filters(self.role, number);
+            let (colour, used) = match colour_filter {
+                Some(filter) => (self.filtered(size, filter, self.ranking(), &planes), filter),
+                None => {
+                    let filter = default_filter
+                        .get_or_insert_with(|| DefaultFilter::new(base, self.space, settings.layout, self.ranking()));
+                    let (level, used) = filter.level(size);
+                    (Filtered::Picked(level), used)
+                }
+            };
+            let own_alpha = alpha_filter.filter(|_| alpha_filter != colour_filter);
+            let alpha = own_alpha.map(|filter| self.filtered(size, filter, Ranking::Apart, &planes));
+            let mut level = self.joined(size, colour, alpha, coverage);
             if let Some(channels) = settings.roughness {
                 let size = (size.0.min(self.normal_map.width), size.1.min(self.normal_map.height));
                 roughness::roughen(&mut level, normals.descend(size), channels);
             }
-            level
+            (level, [used, own_alpha.unwrap_or(used)])
         };
         sizes(base.width, base.height).into_iter().enumerate().take(count).skip(1).map(level).collect()
     }
 
     fn kernels(&self, count: usize) -> impl Iterator<Item = Kernel> {
-        let used = (1..count).flat_map(|level| self.settings.filters(self.role, level)).filter_map(Filter::kernel);
+        let used =
+            (1..count).flat_map(|level| self.settings.filters(self.role, level)).flatten().filter_map(Filter::kernel);
         used.flat_map(|kernel| [kernel, if self.space.weighted { Kernel::Box } else { kernel }])
     }
 
-    /// `coverage` is the share that must pass, and the cutoff.
-    fn level(
-        &self,
-        (width, height): (usize, usize),
-        [colour_filter, alpha_filter]: [Filter; 2],
-        planes: &BTreeMap<Kernel, &Plane>,
-        coverage: Option<(f64, f32)>,
-    ) -> Image {
-        let filtered = |filter: Filter, ranking: Ranking| match filter.kernel() {
-            Some(kernel) => Filtered::Averaged { plane: planes[&kernel], boxed: planes.get(&Kernel::Box).copied() },
-            None if filter == Filter::Nearest => {
-                Filtered::Picked(filter::nearest(self.base, width, height, self.settings.layout))
-            }
-            None => Filtered::Picked(filter::histogram(self.base, width, height, ranking, self.settings.layout)),
-        };
-        let ranking = match self.role {
+    fn ranking(&self) -> Ranking {
+        match self.role {
             Role::Data => Ranking::Apart,
             _ if self.space.weighted => Ranking::TogetherByOpacity,
             _ => Ranking::Together,
-        };
-        let colour = match filtered(colour_filter, ranking) {
-            Filtered::Picked(level) if alpha_filter == colour_filter && coverage.is_none() && !self.space.normal => {
-                return level;
-            }
+        }
+    }
+
+    fn filtered<'p>(
+        &self,
+        (width, height): (usize, usize),
+        filter: Filter,
+        ranking: Ranking,
+        planes: &BTreeMap<Kernel, &'p Plane>,
+    ) -> Filtered<'p> {
+        let layout = self.settings.layout;
+        match filter.kernel() {
+            Some(kernel) => Filtered::Averaged { plane: planes[&kernel], boxed: planes.get(&Kernel::Box).copied() },
+            None if filter == Filter::Nearest => Filtered::Picked(filter::nearest(self.base, width, height, layout)),
+            None => Filtered::Picked(filter::histogram(self.base, width, height, ranking, HISTOGRAM_SAMPLES, layout)),
+        }
+    }
+
+    /// `coverage` is the share that must pass, and the cutoff.
+    fn joined(
+        &self,
+        (width, height): (usize, usize),
+        colour: Filtered,
+        own_alpha: Option<Filtered>,
+        coverage: Option<(f64, f32)>,
+    ) -> Image {
+        let colour = match colour {
+            Filtered::Picked(level) if own_alpha.is_none() && coverage.is_none() && !self.space.normal => return level,
             other => other,
         };
-        let own_alpha = (alpha_filter != colour_filter).then(|| filtered(alpha_filter, Ranking::Apart));
         let alpha = own_alpha.as_ref().unwrap_or(&colour);
         let covering = coverage.map(|(share, cutoff)| {
             let mut alphas = vec![0.0; width * height];

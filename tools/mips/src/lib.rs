@@ -2,8 +2,11 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod default_filter;
 mod levels;
+mod means;
 mod measure;
+mod normal_map;
 mod prepare;
 mod preview;
 mod pyramid;
@@ -24,7 +27,7 @@ pub use crate::settings::{Channels, Filter, Role, Settings};
 use crate::space::Space;
 
 /// Rises whenever the same images would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
 /// The images that one chain is made from.
 pub struct Sources {
@@ -53,7 +56,13 @@ pub struct Chain {
 impl Sources {
     /// The role that these settings give the image.
     pub fn role(&self, settings: &Settings) -> Role {
-        settings.role.unwrap_or(Role::of(&self.image))
+        let asks_for_another = settings.premultiply || self.normal_map.is_some();
+        match settings.role {
+            Some(role) => role,
+            None if !asks_for_another && normal_map::is_normal_map(&self.image) => Role::Normal,
+            None if settings.holds_no_colour => Role::Data,
+            None => Role::of(&self.image),
+        }
     }
 }
 
@@ -73,12 +82,10 @@ pub fn bake(sources: Sources, settings: &Settings, depth: Depth, stages: &Stages
     let base = stages.run("prepare", || prepare::level(image, role, depth, space, settings));
 
     let recipe = Recipe { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
-    let mut levels = stages.run("filter", || recipe.make(sizes.len()));
-    levels.insert(0, base);
-
-    let is_filtered = |level: usize| level > 0 && !given_levels.contains_key(&level);
-    let filters = (0..sizes.len()).map(|level| is_filtered(level).then(|| settings.filters(role, level))).collect();
+    let made = stages.run("filter", || recipe.make(sizes.len())).into_iter().map(|(level, used)| (level, Some(used)));
+    let (mut levels, mut filters): (Vec<_>, Vec<_>) = [(base, None)].into_iter().chain(made).unzip();
     for (level, image) in given_levels {
+        filters[level] = None;
         levels[level] = prepare::level(image, role, depth, space, settings);
     }
     if settings.premultiply {

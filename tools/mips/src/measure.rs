@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bakehouse_texture::filter::coverage;
-use bakehouse_texture::{Image, Texture, srgb};
+use bakehouse_texture::{Image, Texels, Texture, srgb};
 use glam::Vec4;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -37,16 +37,34 @@ pub struct Histogram(pub [f64; 256]);
 impl Histogram {
     /// One for each of the four numbers that `value` gives.
     pub fn of(image: &Image, value: impl Fn(Vec4) -> Vec4 + Sync) -> [Self; 4] {
-        let count_row = |mut counts: Vec<u64>, y: usize| {
-            for steps in (0..image.width).map(|x| value(image.get(x, y)) * 255.0 + 0.5) {
-                (0..4).for_each(|channel| counts[channel * 256 + usize::from(steps[channel] as u8)] += 1);
+        Self::count(image, |y| {
+            let value = &value;
+            (0..image.width).map(move |x| (value(image.get(x, y)) * 255.0 + 0.5).to_array().map(|steps| steps as u8))
+        })
+    }
+
+    /// One for each channel as it is stored.
+    pub fn of_stored(image: &Image) -> [Self; 4] {
+        match &image.texels {
+            Texels::U8(texels) => Self::count(image, |y| texels[y * image.width..][..image.width].iter().copied()),
+            _ => Self::of(image, |texel| texel),
+        }
+    }
+
+    fn count<Row: Iterator<Item = [u8; 4]>>(image: &Image, row: impl Fn(usize) -> Row + Sync) -> [Self; 4] {
+        // Neighbours are often equal, and each would wait for the last one's count. So they take turns at two tables.
+        let count_row = |mut counts: Box<[[[u32; 256]; 4]; 2]>, y: usize| {
+            for (x, steps) in row(y).enumerate() {
+                counts[x % 2].iter_mut().zip(steps).for_each(|(counts, step)| counts[usize::from(step)] += 1);
             }
             counts
         };
-        let add = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
-        let counts = (0..image.height).into_par_iter().fold(|| vec![0; 1024], count_row).reduce(|| vec![0; 1024], add);
+        let parts: Vec<_> =
+            (0..image.height).into_par_iter().fold(|| Box::new([[[0; 256]; 4]; 2]), count_row).collect();
+        let count =
+            |channel: usize, step: usize| parts.iter().flat_map(|it| &**it).map(|it| it[channel][step]).sum::<u32>();
         let texels = (image.width * image.height) as f64;
-        std::array::from_fn(|channel| Self(std::array::from_fn(|step| counts[channel * 256 + step] as f64 / texels)))
+        std::array::from_fn(|channel| Self(std::array::from_fn(|step| f64::from(count(channel, step)) / texels)))
     }
 
     pub fn deviation(&self) -> f64 {
@@ -56,7 +74,7 @@ impl Histogram {
         mean_of(&|step| (step - mean) * (step - mean)).sqrt()
     }
 
-    fn distance(&self, other: &Self) -> f64 {
+    pub fn distance(&self, other: &Self) -> f64 {
         let gaps = self.0.iter().zip(other.0).scan(0.0, |gap: &mut f64, (own, other)| {
             *gap += own - other;
             Some(gap.abs())

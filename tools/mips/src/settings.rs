@@ -9,14 +9,14 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// sRGB, and alpha is opacity; filter: nearest
+    /// sRGB, and alpha is opacity; filter: nearest where it keeps the histogram
     #[value(alias = "colour")]
     Color,
     /// As color, and keeps alpha-test coverage; filter: kaiser
     Cutout,
     /// Linear, renormalised; filter: box
     Normal,
-    /// Four channels of plain numbers; filter: nearest
+    /// Four channels of plain numbers; filter: as for color
     Data,
     /// Linear and unclamped; filter: box
     Hdr,
@@ -56,8 +56,10 @@ pub enum Channels {
 /// How to make a chain. `None` leaves a choice to the role.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// By default `Hdr` for a float image, else `Color`.
+    /// By default `Normal` for a normal map, `Hdr` for a float image, else `Color`.
     pub role: Option<Role>,
+    /// Whether the format has too few channels for colour, so that the default role is `Data` in its place.
+    pub holds_no_colour: bool,
     /// For every channel that has no other.
     pub filter: Option<Filter>,
     /// For alpha.
@@ -92,11 +94,12 @@ impl Role {
         matches!(self, Self::Color | Self::Cutout | Self::Hdr)
     }
 
-    fn filter(self) -> Filter {
+    /// None leaves the choice to each level.
+    fn filter(self) -> Option<Filter> {
         match self {
-            Self::Color | Self::Data => Filter::Nearest,
-            Self::Cutout => Filter::Kaiser,
-            Self::Normal | Self::Hdr => Filter::Box,
+            Self::Color | Self::Data => None,
+            Self::Cutout => Some(Filter::Kaiser),
+            Self::Normal | Self::Hdr => Some(Filter::Box),
         }
     }
 }
@@ -113,11 +116,11 @@ impl Filter {
 }
 
 impl Settings {
-    /// The filters for colour and for alpha at a level.
-    pub(crate) fn filters(&self, role: Role, level: usize) -> [Filter; 2] {
-        let colour = self.filter.unwrap_or(role.filter());
+    /// The filters for colour and for alpha at a level. None is the default filter, which chooses for itself.
+    pub(crate) fn filters(&self, role: Role, level: usize) -> [Option<Filter>; 2] {
+        let colour = self.filter.or(role.filter());
         let switched = self.filter_from.iter().filter(|(first, _)| *first <= level).max_by_key(|(first, _)| *first);
-        switched.map_or([colour, self.alpha_filter.unwrap_or(colour)], |&(_, filter)| [filter; 2])
+        switched.map_or([colour, self.alpha_filter.or(colour)], |&(_, filter)| [Some(filter); 2])
     }
 
     pub(crate) fn cutoff(&self, role: Role) -> Option<f32> {

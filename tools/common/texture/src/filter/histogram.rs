@@ -12,8 +12,6 @@ use super::{Axis, Layout, scatter};
 use crate::Image;
 
 const TILE: usize = 4;
-/// Where a texel covers more source texels than this each way, this many are sampled.
-const MOST_SAMPLES: usize = 16;
 
 /// How a texel's channels are ranked.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -32,15 +30,22 @@ struct Side {
     covered: Vec<Range<usize>>,
 }
 
-/// A smaller level of `source`.
-pub fn histogram(source: &Image, width: usize, height: usize, ranking: Ranking, layout: Layout) -> Image {
+/// A smaller level of `source`. Where a texel covers more than `max_samples` source texels each way, so many are sampled.
+pub fn histogram(
+    source: &Image,
+    width: usize,
+    height: usize,
+    ranking: Ranking,
+    max_samples: usize,
+    layout: Layout,
+) -> Image {
     let (across, down) = (sides(layout.x, width, source.width), sides(layout.y, height, source.height));
     let mut level = Image::from_fn(width, height, source.depth(), |_, _| Vec4::ZERO);
     let band = |rows: &Side| {
         let (mut tile, mut band) = (Tile::default(), vec![Vec4::ZERO; width * rows.covered.len()]);
         for columns in &across {
             let seed = ((width as u64) << 40) ^ ((rows.first as u64) << 20) ^ columns.first as u64;
-            tile.gather(source, columns, rows, seed);
+            tile.gather(source, columns, rows, max_samples, seed);
             for (place, value) in tile.choose(ranking, scatter(seed)).into_iter().enumerate().take(tile.ends.len()) {
                 band[place / columns.covered.len() * width + columns.first + place % columns.covered.len()] = value;
             }
@@ -83,20 +88,20 @@ struct Tile {
 }
 
 impl Tile {
-    fn gather(&mut self, source: &Image, columns: &Side, rows: &Side, seed: u64) {
+    fn gather(&mut self, source: &Image, columns: &Side, rows: &Side, max_samples: usize, seed: u64) {
         self.samples.clear();
         self.ends.clear();
         for (ys, xs) in rows.covered.iter().flat_map(|ys| columns.covered.iter().map(move |xs| (ys, xs))) {
-            if xs.len().max(ys.len()) <= MOST_SAMPLES {
+            if xs.len().max(ys.len()) <= max_samples {
                 ys.clone().for_each(|y| self.samples.extend(xs.clone().map(|x| source.get(x, y))));
             } else {
-                for stratum in 0..MOST_SAMPLES * MOST_SAMPLES {
+                for stratum in 0..max_samples * max_samples {
                     let seed = seed.wrapping_mul(1 << 14) ^ (2 * self.samples.len()) as u64;
                     let place = |span: &Range<usize>, step: usize, seed: u64| {
-                        let share = (step as f32 + scatter(seed)) / MOST_SAMPLES as f32;
+                        let share = (step as f32 + scatter(seed)) / max_samples as f32;
                         (span.start + (share * span.len() as f32) as usize).min(span.end - 1)
                     };
-                    let (x, y) = (place(xs, stratum % MOST_SAMPLES, seed), place(ys, stratum / MOST_SAMPLES, seed + 1));
+                    let (x, y) = (place(xs, stratum % max_samples, seed), place(ys, stratum / max_samples, seed + 1));
                     self.samples.push(source.get(x, y));
                 }
             }
@@ -170,7 +175,7 @@ mod tests {
     use crate::Depth;
 
     fn level(source: &Image, shift: usize, ranking: Ranking) -> Image {
-        histogram(source, source.width >> shift, source.height >> shift, ranking, Layout::default())
+        histogram(source, source.width >> shift, source.height >> shift, ranking, 16, Layout::default())
     }
 
     fn all(image: &Image) -> impl Iterator<Item = (usize, usize, Vec4)> {
