@@ -101,13 +101,14 @@ fn a_camera_that_misses_the_water_is_a_warning_and_a_wrong_name_an_error() {
 }
 
 #[test]
-fn water_that_lies_on_its_side_is_a_warning_until_the_axis_is_given() {
+fn water_that_lies_on_its_side_is_refused_until_the_axis_is_given() {
     let project = simulate(2, |frame| {
         let mut water = swell(frame);
         water.positions.iter_mut().for_each(|at| *at = [at.x, -at.z, at.y].into());
         water
     });
-    let warns = |options: &str| bake(&project, options)["warnings"].to_string().contains("--up z");
-    assert!(warns("--max-joints 20") && !warns("--max-joints 20 --up z") && !warns("--max-joints 20 --up y"));
+    project.line("bake-fluid sim -o out.glb").fails(2, &["sim: the water lies on its side", "--up z"]);
+    assert!(!project.exists("out.glb"));
+    ["--up z", "--up y"].iter().for_each(|up| drop(bake(&project, &format!("--max-joints 20 {up}"))));
     assert_eq!(bake(&simulate(2, swell), "--max-joints 60")["warnings"], serde_json::json!([]));
 }

@@ -77,20 +77,12 @@ impl SimulationOptions {
         let frames: Vec<Frame> = cache.frames().iter().map(delayed).collect();
         let zero_seconds = if starts_at_zero { frames[0].seconds } else { 0.0 };
         check_times(&frames, zero_seconds).with_context(|| self.frames.display().to_string())?;
-        // A frame that cannot be read is reported when its turn comes.
-        if self.source.up.is_none() && cache.read(frames.len() - 1).is_ok_and(|last| faces_z(&last)) {
+        if self.source.up.is_none() && cache.seems_z_up(&self.frames) {
             let name = self.frames.display();
-            run.warn(format!("{name}: the water seems to lie on its side; give --up z, or --up y if it is meant to"));
+            bail!("{name}: the water lies on its side, as if +Z were up; give --up z, or --up y if it is meant to");
         }
         Ok(Simulation { frames, cache })
     }
-}
-
-/// Water spreads out, so most of its surface comes to face up or down.
-fn faces_z(water: &Mesh) -> bool {
-    let corners = water.triangles.iter().map(|triangle| triangle.map(|at| water.positions[at as usize].as_dvec3()));
-    let facing: DVec3 = corners.map(|[a, b, c]| (b - a).cross(c - a).abs()).sum();
-    facing.z > 1.5 * facing.x.max(facing.y)
 }
 
 fn check_times(frames: &[Frame], zero_seconds: f64) -> Result<()> {

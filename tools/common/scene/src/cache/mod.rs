@@ -13,6 +13,7 @@ mod sample;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod upright;
 mod usd;
 mod vdb;
 mod vtk;
