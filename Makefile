@@ -7,11 +7,13 @@ BIN := $(TARGET)/release
 VENV := $(TARGET)/scripts
 BENCHES ?= rays fluid skinning particles impostor mips tome audio check rules
 NODE_TOOLS := conformance/node_modules/.package-lock.json
+# A `+` shares the jobserver, but also runs its line under `make -n`, when the tools may not be built yet.
+SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
 
 .PHONY: bake tools test lint conformance studio bench fuzz dist
 
 bake: tools
-	+$(BIN)/bake
+	$(SHARE_JOBS)$(BIN)/bake
 	$(BIN)/bake-check bake-rules/budgets.toml
 
 tools:

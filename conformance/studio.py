@@ -21,6 +21,7 @@ name = "held"
 each = "held/*.txt"
 output = "baked/held/{stem}"
 run = ["sh", "-c", "echo job $SLURM_JOB_ID | tee started; while [ -e hold ]; do sleep 0.1; done; cp $0 $1", "{input}", "{output}"]
+pass-env = ["SLURM_JOB_ID"]
 cores = 2
 memory = "1 GiB"
 """  # noqa: E501
@@ -99,6 +100,21 @@ def check_storage(folder: Path, local: Checkout) -> None:
         hold("and the local bytes", len(outputs) == 14 and outputs.items() <= local.outputs().items())
 
 
+def check_batch_job(checkout: Checkout) -> None:
+    """A bake that is itself a job of the farm, and is cancelled."""
+    rules = checkout.folder / "bake-rules/held.toml"
+    rules.write_text(rules.read_text().replace("cores = 2", "cores = 1"))
+    (checkout.folder / "hold").touch()
+    script = f"'{BAKE}' -f bake-rules/held.toml --launcher slurm -j 1 baked/held/0"
+    job = subprocess.check_output(["sbatch", "--parsable", "--wrap", script], cwd=checkout.folder, text=True).strip()
+    wait_until((checkout.folder / "started").read_text, "no job starts")
+    launched = (checkout.folder / "started").read_text().split()[1]
+    name = subprocess.check_output(["squeue", "-h", "-j", launched, "-o", "%j"], text=True)
+    subprocess.run(["scancel", job], check=True)
+    wait_until(lambda: not subprocess.check_output(["squeue", "-h"]), "jobs are left on the farm")
+    hold("Slurm: inside sbatch, a launch is a job with the bake's name", launched != job and name.startswith("bake-"), name)
+
+
 def check_farm(folder: Path, local: Checkout) -> None:
     farmed = Checkout(folder / "farmed é")
     bake = farmed.start("--launcher", "slurm", "held", held=True)
@@ -120,6 +136,8 @@ def check_farm(folder: Path, local: Checkout) -> None:
         "trying again" in said and "\n  job " in said,
         said,
     )
+
+    check_batch_job(Checkout(folder / "batch"))
 
     shutil.rmtree(farmed.folder / "baked")
     said = farmed.bake("--launcher", "slurm")

@@ -37,7 +37,7 @@ def gather(programs: Path, folder: Path) -> None:
     for name in ("docs", "shaders"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copytree(ROOT / "tools/tome-query/include", folder / "include")
-    for name in ("LICENSE", "README.md"):
+    for name in ("LICENSE", "README.md", "CHANGELOG.md"):
         shutil.copy(ROOT / name, folder)
     write(folder / "THIRD-PARTY-LICENSES", other_licences().encode())
     for library in programs.glob("*bakehouse_tome_query.*"):

@@ -115,7 +115,10 @@ fn a_budget_file_gives_the_same_verdict_and_baseline_however_it_was_saved() {
     let verdict = |saved: &[u8]| {
         project.write("budgets.toml", saved);
         let words = ["over budget: cuit é [v2]/à b/É.WAV", "waived: cuit é [v2]/x.Ogg", "1 limit is exceeded"];
-        project.line("bake-check budgets.toml --report r.json --save-baseline b.json").fails(1, &words);
+        project.line("bake-check budgets.toml --report r.json").fails(1, &words);
+        project
+            .write("more.toml", saved.iter().map(|&byte| if byte == b'1' { b'9' } else { byte }).collect::<Vec<_>>());
+        project.line("bake-check more.toml --save-baseline b.json").succeeds();
         [project.text("r.json"), project.text("b.json")]
     };
     let clean = verdict(text.as_bytes());

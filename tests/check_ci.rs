@@ -55,7 +55,7 @@ fn a_warning_passes_unless_denied_and_a_profile_s_budget_needs_its_profile() {
 #[test]
 fn growth_is_judged_against_the_baseline_and_a_new_file_counts_toward_its_group() {
     let (project, limits) = (project(), "max-growth = '10%'");
-    check(&project, limits, "--save-baseline base.json").fails(0, &["not checked without --baseline"]);
+    check(&project, limits, "--save-baseline base.json").succeeds();
     project.write("out/a", [0; 110]);
     check(&project, limits, "--baseline base.json").succeeds();
     project.write("out/a", [0; 111]);
@@ -64,6 +64,58 @@ fn growth_is_judged_against_the_baseline_and_a_new_file_counts_toward_its_group(
     project.write("out/new", [0; 61]);
     check(&project, limits, "--baseline base.json").fails(1, &["4 files together: 661 bytes"]);
     check(&project, limits, "--baseline budgets.toml").fails(2, &["not a baseline"]);
+}
+
+#[test]
+fn growth_that_cannot_be_judged_does_not_pass_and_a_failing_run_saves_no_baseline() {
+    let project = project();
+    check(&project, "max-growth = '10%'", "").fails(2, &["`max-growth` is not checked without --baseline"]);
+    check(&project, "warn-growth = '10%'", "").fails(0, &["warning: budgets.toml:3:1"]);
+    check(&project, "warn-growth = '10%'", "--deny-warnings").fails(2, &["not checked"]);
+    check(&project, "max-bytes = 1", "--save-baseline base.json").fails(1, &[]);
+    assert!(!project.exists("base.json"));
+
+    check(&project, "max-growth = '10%'", "--save-baseline base.json").succeeds();
+    let saved = project.text("base.json");
+    let both = "--baseline base.json --save-baseline base.json";
+    let other_group = "max-bytes = 999\n[[budget]]\nfiles = 'out/?'\nmax-growth = '10%'";
+    check(&project, other_group, both).fails(2, &["the baseline lacks `bytes` of out/?"]);
+    project.write("out/a", [0; 200]);
+    check(&project, "max-growth = '10%'", both).fails(1, &[]);
+    assert_eq!(project.text("base.json"), saved);
+    check(&project, "max-growth = '100%'", both).succeeds();
+    assert_ne!(project.text("base.json"), saved);
+}
+
+#[test]
+fn a_run_that_measured_nothing_does_not_pass() {
+    let project = Project::new();
+    check(&project, "optional = true\nmax-bytes = 1", "--report r.json").fails(2, &["nothing was measured"]);
+    assert_eq!(project.json("r.json")["passed"], false);
+}
+
+#[test]
+fn annotations_start_at_the_repository_s_root() {
+    let project = Project::new();
+    project.write("game/a", "ab");
+    project.write("game/b.toml", "[[budget]]\nfiles = 'a'\nmax-bytes = 1");
+    let mut outside = project.command("bake-check");
+    outside.args(["-C", "game", "b.toml", "--github"]).env_remove("GITHUB_WORKSPACE");
+    let mut inside = project.command("bake-check");
+    inside.args(["b.toml", "--github"]).current_dir(project.path("game")).env("GITHUB_WORKSPACE", project.path(""));
+    for mut command in [outside, inside] {
+        Outcome::of(&mut command).fails(1, &["::error file=game/b.toml,line=3"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_name_in_an_error_or_a_waiver_s_reason_starts_a_ci_command() {
+    let project = project();
+    project.write("out/a\n::error::forged.glb", "damaged");
+    let waiver = "max-bytes = 1\n[[waiver]]\nfiles = 'out/*'\nmax-bytes = 999\nreason = \"a\\n  ::error::forged\"";
+    let outcome = check(&project, waiver, "--github").fails(2, &["forged"]);
+    assert!(!(outcome.stdout + &outcome.stderr).lines().any(|line| line.trim().starts_with("::error::")));
 }
 
 #[test]

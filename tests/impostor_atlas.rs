@@ -215,3 +215,23 @@ fn a_whole_chain_ends_in_one_texel_and_starts_as_the_short_one() {
     assert!(short.len() == 3 && whole.len() == side.ilog2() as usize + 1 && whole.starts_with(&short));
     project.line("bake-impostor hut.obj -o far.glb --whole-chain").fails(2, &["--texture"]);
 }
+
+#[cfg(feature = "check")]
+#[test]
+fn pages_beside_an_impostor_are_measured_with_it_once_and_must_be_there() {
+    let project = red_and_blue();
+    project.line("bake-impostor red.glb -o far/a.glb --atlas 128 --pixels 32 --texture bc1").succeeds();
+    let files =
+        || std::fs::read_dir(project.path("far")).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
+    let bytes: u64 = files().sum();
+    let check = |files: &str, limit: &str| {
+        project.write("b.toml", format!("[[budget]]\nfiles = 'far/{files}'\n{limit}"));
+        project.line("bake-check b.toml")
+    };
+    check("*.glb", "max-texture-size = 16").fails(1, &["page `a_"]);
+    check("*.glb", "max-gpu-bytes = 4000").fails(1, &[]);
+    check("*.glb", &format!("max-bytes = {}", bytes - 1)).fails(1, &[]);
+    check("*", &format!("max-total-bytes = {bytes}")).succeeds();
+    std::fs::remove_file(project.path("far/a_0_color.dds")).unwrap();
+    check("*.glb", "max-triangles = 300").fails(2, &["far/a.glb: its page `a_0_color.dds`"]);
+}

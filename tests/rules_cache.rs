@@ -10,6 +10,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use rules_support::{Baking, NOTHING, SHOUT_AND_JOIN, project};
 use support::{Outcome, Project};
@@ -100,8 +101,9 @@ fn a_limit_removes_what_was_used_longest_ago_and_nothing_of_the_user_s() {
     assert!(store.exists("cache/ab/notes.txt"));
 }
 
-/// Keeps what is PUT, for those who send these words among their headers.
-fn serve(password: &'static str) -> u16 {
+/// Answers on loopback. `intercept` sees each request's head, and may give a status line's end, headers and a body.
+/// Otherwise it keeps what is PUT, and gives it back.
+fn serve_with(mut intercept: impl FnMut(&str) -> Option<(String, &'static str)> + Send + 'static) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (port, mut kept) = (listener.local_addr().unwrap().port(), BTreeMap::<String, Vec<u8>>::new());
     std::thread::spawn(move || {
@@ -112,16 +114,101 @@ fn serve(password: &'static str) -> u16 {
                 head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
             let (mut body, path) = (vec![0; length.unwrap_or(0)], head[0].split([' ', '?']).nth(1).unwrap().to_owned());
             stream.read_exact(&mut body).unwrap();
-            let (status, body) = match (head.concat().contains(password), head[0].starts_with("PUT")) {
-                (false, _) => (403, Vec::new()),
-                (true, true) => (200, kept.insert(path, body).map(|_| Vec::new()).unwrap_or_default()),
-                (true, false) => kept.get(&path).map_or((404, Vec::new()), |body| (200, body.clone())),
+            let (status, body) = match (intercept(&head.join("\n")), head[0].starts_with("PUT")) {
+                (Some((status, body)), _) => (status, body.into()),
+                (None, true) => ("200 X".into(), kept.insert(path, body).map(|_| Vec::new()).unwrap_or_default()),
+                (None, false) => {
+                    kept.get(&path).map_or(("404 X".into(), Vec::new()), |it| ("200 X".into(), it.clone()))
+                }
             };
-            let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
             stream.get_mut().write_all(&[head.as_bytes(), &body].concat()).unwrap();
         }
     });
     port
+}
+
+fn forbidden(head: &str, password: &str) -> Option<(String, &'static str)> {
+    (!head.contains(password)).then(|| ("403 X".into(), ""))
+}
+
+/// Serves those who send these words among their headers.
+fn serve(password: &'static str) -> u16 {
+    serve_with(|head| forbidden(head, password))
+}
+
+/// Bakes a new checkout through a server, and gives its warnings and how many jobs ran.
+fn through(url: &str, port: u16, token: &str) -> (String, usize) {
+    let project = checkout();
+    let mut command = project.bake_command("-j 1");
+    command.env("BAKE_CACHE", url.replace("HOST", &format!("127.0.0.1:{port}"))).env("BAKE_CACHE_TOKEN", token);
+    command.env("AWS_ENDPOINT_URL_S3", format!("http://127.0.0.1:{port}")).env("NO_PROXY", "*");
+    let said = Outcome::of(command.env("AWS_REGION", "us-east-1")).succeeds().stderr;
+    (said, project.ran().len())
+}
+
+#[track_caller]
+fn assert_shared(url: &str, port: u16, token: &str) {
+    assert_eq!([(); 2].map(|()| through(url, port, token)), [(String::new(), 3), (String::new(), 0)], "{url}");
+}
+
+#[test]
+fn a_password_is_sent_as_it_is_and_an_s3_prefix_is_encoded_once() {
+    for url in ["http://me:p=a@s@HOST", "http://me:p%3Da%40s@HOST"] {
+        assert_shared(url, serve("Basic bWU6cD1hQHM="), "");
+    }
+    for url in ["s3://bucket/my é#", "s3://bucket/my%20é%23"] {
+        assert_shared(url, serve(" /bucket/my%20%C3%A9%23/"), "");
+    }
+}
+
+fn redirect(head: &str, status: u16, to: &str) -> Option<(String, &'static str)> {
+    let rest = head.split(' ').nth(1)?.strip_prefix("/old")?;
+    Some((format!("{status} X\r\nLocation: {to}/new{rest}"), ""))
+}
+
+#[test]
+fn a_redirect_keeps_the_method_and_on_the_same_server_the_credentials() {
+    for status in [301, 302, 307, 308] {
+        let port = serve_with(move |head| redirect(head, status, "").or(forbidden(head, "Bearer secret")));
+        assert_shared("http://HOST/old", port, "secret");
+    }
+    let other = serve_with(|head| head.contains("secret").then(|| ("400 X".into(), "")));
+    let port = serve_with(move |head| redirect(head, 307, &format!("http://127.0.0.1:{other}")));
+    assert_shared("http://HOST/old", port, "secret");
+
+    assert!(through("http://HOST/old", serve_with(|head| redirect(head, 303, "")), "").0.contains("written (HTTP 303"));
+    let endless = serve_with(|_| Some(("307 X\r\nLocation: /".into(), "")));
+    assert!(through("http://HOST", endless, "").0.contains("redirected over"));
+}
+
+#[test]
+fn a_busy_server_is_given_the_time_that_it_asks_for_within_reason() {
+    let mut first = None;
+    let port = serve_with(move |_| {
+        let is_early = first.get_or_insert_with(Instant::now).elapsed() < Duration::from_secs(1);
+        is_early.then(|| ("429 X\r\nRetry-After: 1".into(), ""))
+    });
+    assert_shared("http://HOST", port, "");
+    let port = serve_with(|_| Some(("503 X\r\nRetry-After: Fri, 31 Dec 2100 23:59:59 GMT".into(), "")));
+    assert!(through("http://HOST", port, "").0.contains("it asks to wait"));
+}
+
+#[test]
+fn a_bucket_s_region_is_named() {
+    for answer in
+        [("301 X\r\nx-amz-bucket-region: eu-west-2", ""), ("400 X", "<Error><Region>eu-west-2</Region></Error>")]
+    {
+        let port = serve_with(move |_| Some((answer.0.into(), answer.1)));
+        assert!(through("s3://bucket", port, "").0.contains("region eu-west-2, so set AWS_REGION"));
+    }
+}
+
+#[test]
+fn credentials_without_a_scheme_are_refused_unquoted() {
+    let project = checkout();
+    let said = project.bake("--cache me:secret@127.0.0.1/a").fails(2, &["no scheme"]).stderr;
+    assert!(!said.contains("secret") && !project.exists("me:secret@127.0.0.1"));
 }
 
 #[test]

@@ -91,11 +91,12 @@ fn the_report_puts_failures_first_with_budgets_and_keeps_the_time_of_what_is_up_
 }
 
 #[test]
-fn a_new_project_bakes_and_checks_when_empty_and_with_an_asset_and_is_never_overwritten() {
+fn a_new_project_bakes_when_empty_and_checks_with_an_asset_and_is_never_overwritten() {
     let project = Project::new();
-    for line in ["bake --init", "bake", "bake-check"] {
+    for line in ["bake --init", "bake"] {
         assert_eq!(project.line(line).succeeds().stderr, "");
     }
+    project.line("bake-check").fails(2, &["nothing was measured"]);
     std::fs::copy(repository_file("assets-src/particles/froth.png"), project.path("assets-src/textures/a b.PNG"))
         .unwrap();
     for line in [
@@ -112,6 +113,48 @@ fn a_new_project_bakes_and_checks_when_empty_and_with_an_asset_and_is_never_over
     );
     assert!(["from the cache", "data:image/png", "psnr_db"].iter().all(|words| project.text("s.html").contains(words)));
     project.line("bake --init").fails(2, &["has rules already"]);
+}
+
+#[test]
+fn the_starter_gives_each_texture_its_role_and_each_profile_its_budgets() {
+    let project = Project::new();
+    project.line("bake --init").succeeds();
+    let roles = [
+        ("rock_normal.png", "normal"),
+        ("rock-NOR_gl_1k.png", "normal"),
+        ("leaves_nrm_rough.png", "normal"),
+        ("a/normals/b/rock.png", "normal"),
+        ("blue.png", "normal"),
+        ("rock_rough_2k.png", "data"),
+        ("Rock_MetallicRoughness.png", "data"),
+        ("foliage/oak_ao.png", "data"),
+        ("data/wind.png", "data"),
+        ("oak_leaves_01.png", "cutout"),
+        ("foliage/oak.png", "cutout"),
+        ("rough_wood.png", "color"),
+        ("normandy_north.png", "color"),
+    ];
+    for (name, _) in roles {
+        let path = format!("assets-src/textures/{name}");
+        project.write(&path, "");
+        let colour = if name == "blue.png" { [128, 128, 255] } else { [150, 100, 50] };
+        image::RgbImage::from_pixel(4, 4, colour.into()).save(project.path(&path)).unwrap();
+    }
+    project.line("bake --report r.json").succeeds();
+    for (name, role) in roles {
+        let report = project.json("r.json");
+        let output = format!("baked/textures/{}", name.replace(".png", ".ktx2"));
+        let job = report["jobs"].as_array().unwrap().iter().find(|job| job["name"] == output).unwrap();
+        let texture = &job["figures"]["textures"][0];
+        assert_eq!((&texture["role"], &texture["srgb"]), (&json!(role), &json!(role.starts_with('c'))), "{name}");
+    }
+    for folder in ["buildings", "mobile/buildings/a"] {
+        project.write(
+            &format!("baked/{folder}/a.glb"),
+            std::fs::read(repository_file("assets-src/level/town.glb")).unwrap(),
+        );
+        project.line("bake-check").fails(1, &[&format!("over budget: baked/{folder}/a.glb")]);
+    }
 }
 
 #[test]

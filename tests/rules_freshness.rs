@@ -6,11 +6,10 @@ mod support;
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
-use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use rules_support::stand_in::wait_until;
-use rules_support::{Baking, NOTHING, PROGRAMS, SHOUT_AND_JOIN, baked_project, project};
+use rules_support::{Baking, NOTHING, PROGRAMS, SHOUT_AND_JOIN, baked_project, kill_in_mid_job, project};
 
 #[test]
 fn a_touch_bakes_nothing_and_an_edit_that_hides_its_time_does() {
@@ -96,12 +95,7 @@ fn success_without_an_output_is_a_failure_even_beside_an_old_one() {
 fn a_bake_killed_in_mid_write_counts_for_nothing() {
     let project = baked_project();
     project.write("src/a.txt", "uno");
-    project.write(".do/stall", "");
-    let mut bake = project.bake_command("").stdout(Stdio::null()).spawn().unwrap();
-    wait_until(|| project.exists(".stalled"));
-    bake.kill().unwrap();
-    bake.wait().unwrap();
-    project.remove(".stalled");
+    kill_in_mid_job(&project, "");
     project.rebakes_because("its last run was interrupted");
     assert_eq!(project.text("out/all"), "UNOTWO");
     assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 3);

@@ -5,9 +5,10 @@
 
 pub mod stand_in;
 
+use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::{env, fs};
 
@@ -59,6 +60,46 @@ pub fn baked_project() -> Project {
     let project = project(SHOUT_AND_JOIN, &[("src/a.txt", "one"), ("src/b.txt", "two")]);
     assert_eq!(project.baked(""), ["out/a.up", "out/all", "out/b.up"]);
     project
+}
+
+/// Every file below a folder, hidden ones too, by its path from there.
+pub fn files_below(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.file_type().unwrap().is_dir() {
+            files.extend(files_below(&entry.path()).into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+        } else {
+            files.extend(fs::read(entry.path()).ok().map(|bytes| (name, bytes)));
+        }
+    }
+    files
+}
+
+/// The texts that have been kept under `.bake`, sorted.
+pub fn kept(project: &Project) -> Vec<String> {
+    let copies = files_below(&project.path(".bake/kept")).into_values();
+    let mut texts: Vec<String> = copies.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect();
+    texts.sort();
+    texts
+}
+
+/// Starts a bake, and gives it once its first job has written half of an output and waits.
+pub fn stalled(project: &Project, command: &mut Command) -> Child {
+    project.write(".do/stall", "");
+    let bake = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    stand_in::wait_until(|| project.exists(".stalled"));
+    bake
+}
+
+/// Kills a bake in the middle of its first job.
+pub fn kill_in_mid_job(project: &Project, options: &str) {
+    let mut bake = stalled(project, &mut project.bake_command(options));
+    bake.kill().unwrap();
+    bake.wait().unwrap();
+    project.remove(".stalled");
+    // The job outlives its bake, and holds this lock until it ends.
+    fs::File::open(project.path(".bake/jobs")).unwrap().lock().unwrap();
 }
 
 pub trait Baking {

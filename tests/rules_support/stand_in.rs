@@ -1,7 +1,8 @@
 //! A tiny program for the runner's tests, which build it with `rustc`. It is a baker under the name `bake-fake`, and
 //! otherwise `shout OUTPUT INPUT...`. Both join their inputs in capitals, and add their output's name to `.log`.
 //!
-//! A line `use PATH` in an input reads that file too. Files in `.do` make the next run misbehave.
+//! A line `use PATH` in an input reads that file too, `maybe PATH` does if it is there, and `env NAME` stands for a
+//! variable's value. Files in `.do` make the next run misbehave.
 
 use std::io::Write;
 use std::path::Path;
@@ -46,7 +47,8 @@ pub fn main() {
         let list = |paths: &[String]| {
             paths.iter().map(|path| path.replace(' ', "\\ ").replace('$', "$$")).collect::<Vec<_>>().join(" ")
         };
-        fs::write(depfile, format!("{}: {}\n", list(&targets), list(&read))).unwrap();
+        let (read, missing): (Vec<_>, Vec<_>) = read.into_iter().partition(|path| Path::new(path).exists());
+        fs::write(depfile, format!("{}: {}\n.MISSING: {}\n", list(&targets), list(&read), list(&missing))).unwrap();
     }
 }
 
@@ -85,7 +87,15 @@ fn gather(path: &str, read: &mut Vec<String>) -> String {
         names.sort();
         return names.iter().map(|name| gather(&format!("{folder}/{name}"), read)).collect();
     }
-    let line = |line: &str| line.strip_prefix("use ").map_or(line.to_owned(), |other| gather(other, read));
+    let line = |line: &str| match line.split_once(' ') {
+        Some(("maybe", other)) if !Path::new(other).exists() => {
+            read.push(other.to_owned());
+            String::new()
+        }
+        Some(("use" | "maybe", other)) => gather(other, read),
+        Some(("env", name)) => env::var(name).unwrap_or_default(),
+        _ => line.to_owned(),
+    };
     fs::read_to_string(path).unwrap().lines().map(line).collect()
 }
 
@@ -95,6 +105,9 @@ fn misbehave(output: &str, text: &str) {
         append(".load", &threads);
         thread::sleep(Duration::from_millis(40));
         append(".load", &format!("-{threads}"));
+    }
+    if text.contains("SAY") {
+        println!("warning: {text}");
     }
     if let Some(path) = order("edit") {
         fs::write(path, "edited").unwrap();

@@ -107,7 +107,7 @@ fn bake(Options { ground, mesh, engine, shared }: &Options, run: &mut Run) -> Re
     check_name(engine.grid_output.as_deref(), "png")?;
     let spec = Spec::parse(&mesh.surfaces, &run.inputs.read_text(&mesh.surfaces)?)?;
     let inputs = &run.inputs;
-    let read_image = |path: &Path| inputs.read(&bakehouse_scene::as_on_disk(path));
+    let read_image = |path: &Path| inputs.read(inputs.find(Path::new(""), path).as_deref().unwrap_or(path));
     let (ground, paint) = bakehouse_audio::read(|| ground.read(inputs), &spec, &read_image, &run.stages)?;
     ground.warnings.iter().chain(&paint.warnings).for_each(|warning| run.warn(warning));
     let cell_m = engine.cell_size.unwrap_or(2.0 * mesh.tolerance);

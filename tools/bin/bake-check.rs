@@ -1,14 +1,14 @@
 //! The `bake-check` command.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use bakehouse_check::{Baseline, Budgets, Status, Verdict, check, measure, schema};
+use bakehouse_check::{Baseline, Budgets, Reference, Status, Verdict, check, measure, schema};
 use bakehouse_command::writing::print;
-use bakehouse_command::{Failed, Outputs, SourceOptions, Stages, guard, parse, text};
+use bakehouse_command::{Failed, Inputs, Outputs, SourceOptions, Stages, guard, job, make, parse, text};
 use clap::{Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
@@ -38,7 +38,7 @@ struct Options {
     /// Judge max-growth and warn-growth against these saved measurements
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Save the measurements, if everything could be checked
+    /// Save the measurements, if the check passes; without --baseline, any growth is accepted
     #[arg(long, value_name = "FILE")]
     save_baseline: Option<PathBuf>,
     /// Fail on a warn- limit too
@@ -85,15 +85,18 @@ enum Action {
 fn main() -> ExitCode {
     guard(|| {
         let options: Options = parse()?;
+        // GitHub looks for an annotation's file from the repository's root.
+        let repository = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).into_iter().chain(env::current_dir());
+        let starts: Vec<PathBuf> = repository.filter_map(|folder| folder.canonicalize().ok()).collect();
         if let Some(root) = &options.directory {
-            std::env::set_current_dir(root)
-                .with_context(|| format!("{}: -C cannot enter this folder", root.display()))?;
+            env::set_current_dir(root).with_context(|| format!("{}: -C cannot enter this folder", root.display()))?;
         }
         let _threads = Stages::start(options.jobs, true)?;
         match &options.action {
             Some(Action::Inspect { files, source }) => inspect(files, *source),
             None if options.schema => print(schema()),
-            None => hold_to_budgets(&options),
+            None if make::dry_run().is_some() => Ok(()),
+            None => hold_to_budgets(&options, &starts),
         }
     })
 }
@@ -101,7 +104,7 @@ fn main() -> ExitCode {
 fn inspect(files: &[PathBuf], source: SourceOptions) -> Result<()> {
     let mut errors = Vec::new();
     for file in files {
-        match measure(file, source.into()) {
+        match measure(file, source.into(), &Inputs::default()) {
             Ok(facts) => print(format!("{}\n", facts.to_json()))?,
             Err(error) => errors.push(format!("{error:#}")),
         }
@@ -109,7 +112,7 @@ fn inspect(files: &[PathBuf], source: SourceOptions) -> Result<()> {
     refuse(&errors)
 }
 
-fn hold_to_budgets(options: &Options) -> Result<()> {
+fn hold_to_budgets(options: &Options, starts: &[PathBuf]) -> Result<()> {
     let (file, name) = (&options.budgets, options.budgets.display());
     if file.is_file() && fs::read(file).is_ok_and(|bytes| text::decode(&bytes).contains('\0')) {
         bail!("{name}: this is not a budget file; to see what it measures, run `bake-check inspect {name}`");
@@ -117,12 +120,13 @@ fn hold_to_budgets(options: &Options) -> Result<()> {
     if !file.exists() {
         bail!("{name}: no such budget file; run from the project's root, give -C, or start one with `bake --init`");
     }
-    let budgets = Budgets::read(&options.budgets, options.profile.as_deref())?;
-    let mut verdict = check(&budgets, options.baseline.as_deref().map(Baseline::read).transpose()?.as_ref());
-    for finding in verdict.findings.iter_mut().filter(|it| options.deny_warnings && it.status == Status::Warning) {
-        finding.status = Status::Over;
-    }
-    let is_stdout_free = write_files(options, &verdict)?;
+    let inputs = Inputs::default();
+    let budgets = Budgets::read(file, options.profile.as_deref(), &inputs)?;
+    let baseline = options.baseline.as_deref().map(|path| Baseline::read(path, &Inputs::default())).transpose()?;
+    let unsaved = if options.save_baseline.is_some() { Reference::Present } else { Reference::Missing };
+    let verdict =
+        check(&budgets, baseline.as_ref().map_or(unsaved, Reference::Baseline), options.deny_warnings, &inputs);
+    let is_stdout_free = write_files(options, &verdict, &from_start(file, starts), &inputs)?;
     let (is_chatty, summary) =
         (!options.quiet && is_stdout_free, format!("{}: {}", options.budgets.display(), verdict.summary()));
     verdict
@@ -143,23 +147,55 @@ fn hold_to_budgets(options: &Options) -> Result<()> {
     Ok(())
 }
 
+/// A file's path from the first of `starts` that holds it.
+fn from_start(file: &Path, starts: &[PathBuf]) -> PathBuf {
+    let real = file.canonicalize().unwrap_or_default();
+    starts.iter().find_map(|start| real.strip_prefix(start).ok()).unwrap_or(&real).to_owned()
+}
+
 /// Says whether standard output is still free for people.
-fn write_files(options: &Options, verdict: &Verdict) -> Result<bool> {
+fn write_files(options: &Options, verdict: &Verdict, annotated: &Path, inputs: &Inputs) -> Result<bool> {
     let github = options.github.then(|| PathBuf::from("-"));
     let files = [
         options.report.as_ref().map(|path| (path, verdict.json())),
         options.junit.as_ref().map(|path| (path, verdict.junit())),
         options.markdown.as_ref().map(|path| (path, verdict.markdown())),
-        github.as_ref().map(|path| (path, verdict.github(&options.budgets))),
-        options.save_baseline.as_ref().filter(|_| verdict.errors.is_empty()).zip(verdict.baseline.to_json().ok()),
+        github.as_ref().map(|path| (path, verdict.github(annotated))),
+        options.save_baseline.as_ref().filter(|_| verdict.has_passed()).zip(verdict.baseline.to_json().ok()),
     ];
     let (printed, stored): (Vec<_>, Vec<_>) =
         files.into_iter().flatten().partition(|(path, _)| *path == Path::new("-"));
+    ask_runner(&options.budgets, stored.iter().map(|(path, _)| path.as_path()))?;
+
     let mut outputs = Outputs::default();
-    stored.iter().try_for_each(|(path, text)| outputs.stage(path, text.as_bytes()))?;
-    outputs.commit(std::slice::from_ref(&options.budgets))?;
+    let mut baselines = Outputs::default();
+    for (path, text) in &stored {
+        // Only a new baseline may replace the one that was read.
+        let is_baseline = options.save_baseline.as_ref().is_some_and(|saved| std::ptr::eq(saved, *path));
+        if is_baseline { &mut baselines } else { &mut outputs }.stage(path, text.as_bytes())?;
+    }
+    outputs.commit(&[inputs.paths(), Vec::from_iter(options.baseline.clone())].concat())?;
+    baselines.commit(&inputs.paths())?;
     printed.iter().try_for_each(|(_, text)| print(text))?;
     Ok(printed.len() == usize::from(options.github))
+}
+
+/// Only `bake` knows which files the rules read and make. A check that is itself a rule's job writes what it is told.
+fn ask_runner<'a>(budgets: &Path, reports: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let words: Vec<String> = reports.map(|path| format!("--refuse-overwriting={}", path.display())).collect();
+    if words.is_empty() || job::is_job() {
+        return Ok(());
+    }
+    let mut bake = Command::new(env::current_exe()?.with_file_name(format!("bake{}", env::consts::EXE_SUFFIX)));
+    let beside = Some(budgets.with_file_name("default.toml")).filter(|rules| rules.exists());
+    bake.args(beside.map(|rules| format!("--file={}", rules.display()))).args(words).stdin(Stdio::null());
+    match bake.output() {
+        Ok(answer) if !answer.status.success() => {
+            bail!("{}", String::from_utf8_lossy(&answer.stderr).trim().trim_start_matches("error: "))
+        }
+        // Where the runner is not installed, no rule makes anything.
+        _ => Ok(()),
+    }
 }
 
 /// Gives each error its own line.

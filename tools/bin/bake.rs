@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use bakehouse_command::writing::print;
-use bakehouse_command::{guard, parse, values};
+use bakehouse_command::{guard, make, parse, values};
 use bakehouse_rules::{Action, CacheSettings, Request};
 use clap::{ArgGroup, Args, Parser};
 
@@ -65,7 +65,7 @@ struct ActionOptions {
     /// Bake again whenever a source, rule or output changes
     #[arg(long, conflicts_with = "dry_run")]
     watch: bool,
-    /// Remove the targets' outputs, orphans included
+    /// Remove what the targets' jobs wrote, orphans included
     #[arg(long)]
     clean: bool,
     /// Remove only orphans: outputs that no rule makes any more
@@ -83,6 +83,9 @@ struct ActionOptions {
     /// What a launcher starts on a farm's machine
     #[arg(long, hide = true)]
     farm_batch: Option<PathBuf>,
+    /// Fail if the rules read or make this file; bake-check asks so before it writes a report
+    #[arg(long, hide = true)]
+    refuse_overwriting: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -119,13 +122,18 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 fn main() -> ExitCode {
     guard(|| {
         let options: Options = parse()?;
-        if let Some(root) = &options.directory {
+        if options.action.init && make::dry_run().is_some() {
+            return Ok(());
+        } else if let Some(root) = &options.directory {
             let made = if options.action.init { std::fs::create_dir_all(root) } else { Ok(()) };
             made.and_then(|()| std::env::set_current_dir(root))
                 .with_context(|| format!("{}: cannot be entered", root.display()))?;
         }
         match &options.action {
             ActionOptions { farm_batch: Some(batch), .. } => bakehouse_rules::serve(batch),
+            ActionOptions { refuse_overwriting: reports, .. } if !reports.is_empty() => {
+                bakehouse_rules::refuse_overwriting(&options.file, reports)
+            }
             ActionOptions { schema: true, .. } => print(bakehouse_rules::schema()),
             ActionOptions { init: true, .. } => {
                 bakehouse_rules::init(&options.file).and_then(|said| if options.quiet { Ok(()) } else { print(said) })
@@ -147,7 +155,7 @@ fn request(options: Options) -> Request {
         action: actions.into_iter().find(|(is_asked, _)| *is_asked).map_or(Action::Bake, |(_, action)| action),
         jobs: options.jobs.map(usize::from),
         keep_going: options.keep_going || options.twice || watch,
-        dry_run: options.dry_run,
+        dry_run: options.dry_run || make::dry_run().is_some(),
         explain: options.explain,
         twice: options.twice,
         quiet: options.quiet,

@@ -152,7 +152,7 @@ fn verify(options: &Verify, inputs: &Inputs) -> Result<()> {
         None => {}
     }
     if !options.quiet && !to_stdout {
-        writing::print(format!("{name}: {}\n", summary(&verdict)))?;
+        writing::print(text::printable(&format!("{name}: {}\n", summary(&verdict))))?;
     }
     match &verdict.misses[..] {
         [] => Ok(()),

@@ -14,6 +14,17 @@ const VERSION: u32 = 1;
 /// Amounts by subject and fact.
 type Amounts = BTreeMap<String, BTreeMap<String, u64>>;
 
+/// What growth is judged by.
+#[derive(Clone, Copy, Debug)]
+pub enum Reference<'a> {
+    /// Saved measurements.
+    Baseline(&'a Baseline),
+    /// This run's own, which are being saved as the new baseline.
+    Present,
+    /// Nothing, so that growth cannot be judged.
+    Missing,
+}
+
 /// As it is stored.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Baseline {
@@ -31,8 +42,8 @@ impl Default for Baseline {
 
 impl Baseline {
     /// Reads what `--save-baseline` wrote.
-    pub fn read(path: &Path) -> Result<Self> {
-        let baseline: Self = serde_json::from_str(&Inputs::default().read_text(path)?).map_err(|error| {
+    pub fn read(path: &Path, inputs: &Inputs) -> Result<Self> {
+        let baseline: Self = serde_json::from_str(&inputs.read_text(path)?).map_err(|error| {
             anyhow!("{}: this is not a baseline ({error}); make one with --save-baseline", path.display())
         })?;
         ensure!(
@@ -46,6 +57,11 @@ impl Baseline {
     pub(crate) fn get(&self, amount: &Amount, fact: &str) -> Option<u64> {
         let saved = if amount.is_total { &self.groups } else { &self.files };
         saved.get(&amount.subject)?.get(fact).copied()
+    }
+
+    /// Whether it ought to have this amount: a group's always, and a file's unless the file is new.
+    pub(crate) fn lacks(&self, amount: &Amount, fact: &str) -> bool {
+        self.get(amount, fact).is_none() && (amount.is_total || self.files.contains_key(&amount.subject))
     }
 
     pub(crate) fn insert(&mut self, amount: &Amount, fact: &str) {

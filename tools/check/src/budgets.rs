@@ -71,7 +71,7 @@ struct Source<'a> {
 
 impl Budgets {
     /// Reads the budgets that name this profile or none. There is at least one, and each has a pattern and a limit.
-    pub fn read(file: &Path, profile: Option<&str>) -> Result<Self> {
+    pub fn read(file: &Path, profile: Option<&str>, inputs: &Inputs) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Written {
@@ -81,7 +81,7 @@ impl Budgets {
             waiver: Vec<Spanned<Table>>,
         }
 
-        let source = Source { file, text: &Inputs::default().read_text(file)? };
+        let source = Source { file, text: &inputs.read_text(file)? };
         for (key, value) in
             source.parse::<Table>()?.iter().filter(|(key, _)| ["budget", "waiver"].contains(&&**key.get_ref()))
         {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use bakehouse_command::paths;
 use serde_json::{Map, Value, json};
 
 /// A file's measurements, which `inspect` prints and limits cap.
@@ -20,6 +21,8 @@ pub struct Facts {
     pub(crate) unknown: BTreeMap<&'static str, String>,
     /// The image files among its GPU bytes, which other files may use too.
     pub(crate) shared: Vec<SharedTexture>,
+    /// The files among its bytes, itself too, each with its size.
+    pub(crate) parts: Vec<(PathBuf, u64)>,
     values: Map<String, Value>,
 }
 
@@ -40,12 +43,19 @@ impl Facts {
             places,
             unknown,
             shared: Vec::new(),
+            parts: Vec::new(),
             values: Map::new(),
         }
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.values.insert(name.to_owned(), value.into());
+    }
+
+    /// Counts a file among its `bytes`.
+    pub(crate) fn add_part(&mut self, file: &Path, bytes: u64) {
+        self.parts.push((paths::normalize(&file.to_string_lossy()).into(), bytes));
+        self.set("bytes", self.parts.iter().map(|(_, bytes)| bytes).sum::<u64>());
     }
 
     pub(crate) fn set_unknown(&mut self, names: &[&'static str], reason: String) {

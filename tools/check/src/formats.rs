@@ -22,8 +22,7 @@ impl Verdict {
 
     /// As JSON.
     pub fn json(&self) -> String {
-        let passed = self.errors.is_empty() && self.count(Status::Over) == 0;
-        let report = json!({"command": "bake-check", "passed": passed, "files": self.file_count, "errors": self.errors, "warnings": self.warnings, "findings": self.findings});
+        let report = json!({"command": "bake-check", "passed": self.has_passed(), "files": self.file_count, "errors": self.errors, "warnings": self.warnings, "findings": self.findings});
         format!("{report:#}\n")
     }
 
@@ -57,7 +56,7 @@ impl Verdict {
         )
     }
 
-    /// As GitHub's workflow commands, on the lines of the budget file.
+    /// As GitHub's workflow commands, on the lines of the budget file, whose path starts at the repository's root.
     pub fn github(&self, budgets: &Path) -> String {
         let data = |text: &str| text::printable(text).replace('%', "%25").replace('\n', "%0A");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
@@ -106,10 +105,10 @@ impl Verdict {
 /// Text that stays text in a Markdown table.
 fn plain(text: &str) -> String {
     let letter = |letter: char| match letter {
-        '\n' | '\t' => " ".to_owned(),
+        '\t' => " ".to_owned(),
         '<' | '>' | '&' => markup(&letter.to_string()),
         '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '#' | '@' | ':' => format!("\\{letter}"),
         _ => letter.to_string(),
     };
-    text::printable(text).chars().map(letter).collect()
+    text::printable(&text.replace('\n', " ")).chars().map(letter).collect()
 }

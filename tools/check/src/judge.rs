@@ -1,6 +1,6 @@
 //! Holds amounts to a cap, or to a baseline.
 
-use crate::Baseline;
+use crate::Reference;
 use crate::budgets::{Cap, Growth, Place};
 use crate::finding::{Finding, Status};
 use crate::limits::{LIMITS, Limit, Unit};
@@ -33,12 +33,17 @@ pub fn cap(survey: &mut Survey, group: &Group, Cap { kind, allowed, place }: &Ca
 }
 
 /// Of the size on disk, and of all else that the budget limits. A new file counts only toward its group.
-pub fn growth(survey: &mut Survey, group: &Group, growth: &Growth, baseline: Option<&Baseline>) -> Vec<Finding> {
+pub fn growth(
+    survey: &mut Survey,
+    group: &Group,
+    growth: &Growth,
+    reference: Reference,
+    denies_warnings: bool,
+) -> Vec<Finding> {
     let Growth { percent, only_warns, ref place } = *growth;
     let key = if only_warns { "warn-growth" } else { "max-growth" };
-    survey
-        .warnings
-        .extend(baseline.is_none().then(|| format!("{}: `{key}` is not checked without --baseline", place.whole)));
+    let baseline = if let Reference::Baseline(baseline) = reference { Some(baseline) } else { None };
+    let mut unjudged = None;
     let mut findings = Vec::new();
     for limit in LIMITS {
         let amounts = match group.budget.caps.iter().find(|cap| cap.kind.limit.key == limit.key) {
@@ -47,6 +52,9 @@ pub fn growth(survey: &mut Survey, group: &Group, growth: &Growth, baseline: Opt
             None => continue,
         };
         let saved = |amount: &Amount| baseline?.get(amount, limit.fact);
+        let is_lacking = |amount: &&Amount| baseline.is_none_or(|baseline| baseline.lacks(amount, limit.fact));
+        unjudged =
+            unjudged.or(amounts.iter().rfind(is_lacking).map(|it| format!("`{}` of {}", limit.fact, it.subject)));
         // Of one file, the total would only say the same again.
         let is_alone = matches!(&amounts[..], [file, _] if saved(file).is_some());
         for amount in amounts.iter().filter(|amount| !(amount.is_total && is_alone)) {
@@ -59,6 +67,16 @@ pub fn growth(survey: &mut Survey, group: &Group, growth: &Growth, baseline: Opt
             findings.push(Finding { baseline: Some(before), ..finding });
         }
     }
+
+    let cause = match (reference, unjudged) {
+        (Reference::Present, _) | (_, None) => return findings,
+        (Reference::Missing, Some(_)) => "is not checked without --baseline; give it".to_owned(),
+        (Reference::Baseline(_), Some(amount)) => {
+            format!("is not checked, since the baseline lacks {amount}; give another")
+        }
+    };
+    let message = format!("{}: `{key}` {cause}, or save one with --save-baseline alone", place.whole);
+    if only_warns && !denies_warnings { &mut survey.warnings } else { &mut survey.errors }.push(message);
     findings
 }
 

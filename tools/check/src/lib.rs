@@ -19,7 +19,7 @@ mod survey;
 mod verdict;
 mod waivers;
 
-pub use baseline::Baseline;
+pub use baseline::{Baseline, Reference};
 pub use budgets::Budgets;
 pub use facts::Facts;
 pub use finding::{Finding, Status};

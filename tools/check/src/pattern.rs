@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bakehouse_command::{Glob, paths};
+use bakehouse_command::{Glob, lookup, paths};
 
 #[derive(Debug)]
 pub struct Pattern {
@@ -23,11 +23,13 @@ impl Pattern {
     /// The files that match, from the working folder.
     pub fn files(&self) -> Result<Vec<String>> {
         if let Some(glob) = &self.glob {
-            return glob.files_on_disk();
+            return Ok(glob.files_on_disk()?.into_iter().map(|found| found.path).collect());
         }
         let path = paths::normalize(&self.written);
         if Path::new(&path).is_dir() {
             bail!("`{}` is a folder; add `/**` for all the files in it", self.written);
+        } else if let Some(broken) = lookup::broken_link(Path::new(&path)) {
+            return Err(broken);
         }
         Ok(Path::new(&path).exists().then_some(path).into_iter().collect())
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use bakehouse_command::text;
+use bakehouse_command::{Inputs, text};
 use bakehouse_scene::Placement;
 use rayon::prelude::*;
 
@@ -18,6 +18,7 @@ const LARGEST_NAMED: usize = 5;
 /// What has been measured so far. Each file is read once, however many budgets name it.
 #[derive(Default)]
 pub struct Survey {
+    pub inputs: Inputs,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     /// Every amount that was asked for.
@@ -59,7 +60,8 @@ impl Survey {
             }
         }
         let new: Vec<&String> = files.iter().filter(|file| !self.measured.contains_key(*file)).collect();
-        let results: Vec<_> = new.par_iter().map(|file| measure(Path::new(file), Placement::default())).collect();
+        let results: Vec<_> =
+            new.par_iter().map(|file| measure(Path::new(file), Placement::default(), &self.inputs)).collect();
         for (file, facts) in new.into_iter().zip(results) {
             let facts = facts.map_err(|error| self.errors.push(format!("{error:#}"))).ok();
             self.warnings.extend(facts.iter().flat_map(|facts| facts.warnings.clone()));
@@ -71,13 +73,15 @@ impl Survey {
     /// Of each file from the largest, then of all together. `key` at `place` is blamed if the limit does not apply.
     pub fn amounts(&mut self, group: &Group, limit: &Limit, key: &str, place: &Place) -> Vec<Amount> {
         let (mut amounts, mut unfit, mut seen, mut total) = (Vec::new(), Vec::new(), BTreeSet::new(), 0u64);
+        let mut seen_parts = BTreeSet::new();
         for (file, facts) in group.files.iter().filter_map(|file| Some((file, self.measured[file].as_ref()?))) {
             match (facts.count(limit.fact), facts.unknown.get(limit.fact)) {
                 (Some(actual), _) => {
-                    let again =
-                        facts.shared.iter().filter(|texture| limit.fact == "gpu_bytes" && !seen.insert(**texture));
-                    total =
-                        total.saturating_add(again.map(|texture| texture.gpu_bytes).fold(actual, u64::saturating_sub));
+                    let textures = facts.shared.iter().filter(|it| limit.fact == "gpu_bytes" && !seen.insert(**it));
+                    let parts =
+                        facts.parts.iter().filter(|(path, _)| limit.fact == "bytes" && !seen_parts.insert(path));
+                    let counted = textures.map(|texture| texture.gpu_bytes).chain(parts.map(|&(_, bytes)| bytes));
+                    total = total.saturating_add(counted.fold(actual, u64::saturating_sub));
                     let label = facts.places.get(limit.fact).map_or(file.clone(), |part| format!("{file}: {part}"));
                     // A line of its own in a name could pass for a CI system's command.
                     let label = label.replace('\n', "\\n");

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use bakehouse_command::Inputs;
+
 use crate::finding::{Finding, Status};
 use crate::survey::Survey;
 use crate::waivers::Waivers;
-use crate::{Baseline, Budgets, judge};
+use crate::{Baseline, Budgets, Reference, judge};
 
 /// Everything that a check found. One fault does not hide the next.
 #[derive(Debug)]
@@ -22,17 +24,30 @@ pub struct Verdict {
     pub(crate) file_count: usize,
 }
 
-/// Paths are relative to the working folder.
-pub fn check(budgets: &Budgets, baseline: Option<&Baseline>) -> Verdict {
-    let (mut survey, mut findings) = (Survey::default(), Vec::new());
+/// Paths are relative to the working folder. With `denies_warnings`, a `warn-` limit is as a `max-` limit.
+pub fn check(budgets: &Budgets, reference: Reference, denies_warnings: bool, inputs: &Inputs) -> Verdict {
+    let mut survey = Survey { inputs: inputs.clone(), ..Survey::default() };
+    let mut findings = Vec::new();
     let waivers = Waivers::current(&budgets.waivers, &mut survey.warnings);
     for budget in &budgets.budgets {
         let group = survey.group(budget);
         findings.extend(budget.caps.iter().flat_map(|cap| judge::cap(&mut survey, &group, cap, &waivers)));
-        findings.extend(budget.growths.iter().flat_map(|growth| judge::growth(&mut survey, &group, growth, baseline)));
+        findings.extend(
+            budget
+                .growths
+                .iter()
+                .flat_map(|growth| judge::growth(&mut survey, &group, growth, reference, denies_warnings)),
+        );
     }
     rank(&mut findings);
-    let Survey { errors, warnings, baseline, measured } = survey;
+    for finding in findings.iter_mut().filter(|it| denies_warnings && it.status == Status::Warning) {
+        finding.status = Status::Over;
+    }
+    let Survey { mut errors, warnings, baseline, measured, .. } = survey;
+    if measured.is_empty() && errors.is_empty() {
+        let place = &budgets.budgets[0].place.whole;
+        errors.push(format!("{place}: no budget matches a file, so nothing was measured; bake first, or give -C"));
+    }
     Verdict { findings, errors, warnings, baseline, file_count: measured.len() }
 }
 
@@ -47,6 +62,11 @@ fn rank(findings: &mut Vec<Finding>) {
 }
 
 impl Verdict {
+    /// Whether everything could be checked, and is within budget.
+    pub fn has_passed(&self) -> bool {
+        self.errors.is_empty() && self.count(Status::Over) == 0
+    }
+
     /// How many findings have this status.
     pub fn count(&self, status: Status) -> usize {
         self.findings.iter().filter(|finding| finding.status == status).count()

@@ -1,48 +1,71 @@
-//! `--clean` and `--prune`.
+//! `--clean` and `--prune`, which remove only what jobs wrote.
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use bakehouse_command::text;
 
+use crate::backup::Backup;
 use crate::console::Console;
+use crate::files::Files;
 use crate::job::JobId;
 use crate::orphans::Leftovers;
+use crate::owners::{Author, Authors};
 use crate::plan::Plan;
 use crate::{Action, Request, execute, paths};
 
-/// Removes the targets' orphans and, when cleaning, the outputs of the `chosen` jobs, which are sorted.
-pub fn remove(
+/// The targets' orphans and, when cleaning, the outputs of the `chosen` jobs, which are sorted.
+pub fn candidates<'a>(
     request: &Request,
-    plan: &Plan,
+    plan: &'a Plan,
     chosen: &[JobId],
-    leftovers: &Leftovers,
-    console: &Console,
-) -> Result<()> {
+    leftovers: &'a Leftovers,
+) -> BTreeSet<&'a String> {
     let is_asked_for = |path: &str, rule: &str| {
         let covers = |target: &String| target == rule || paths::below(&paths::normalize(target), path).is_some();
         request.targets.is_empty() || request.targets.iter().any(covers)
     };
     let orphans = leftovers.orphans.iter().filter(|(path, rule)| is_asked_for(path, rule));
-    let mut doomed: BTreeSet<&String> = orphans.map(|(path, _)| path).collect();
+    let mut candidates: BTreeSet<&String> = orphans.map(|(path, _)| path).collect();
     if request.action == Action::Clean {
-        doomed.extend(chosen.iter().flat_map(|&id| plan.job(id).outputs.iter().chain(&plan.job(id).depfile)));
-        doomed
-            .extend(leftovers.unlisted.iter().filter(|(_, id)| chosen.binary_search(id).is_ok()).map(|(path, _)| path));
+        candidates.extend(chosen.iter().flat_map(|&id| plan.job(id).outputs.iter().chain(&plan.job(id).depfile)));
+        let unlisted = leftovers.unlisted.iter().filter(|(_, id)| chosen.binary_search(id).is_ok());
+        candidates.extend(unlisted.map(|(path, _)| path));
     }
+    candidates
+}
+
+/// A person's file stays where it is. One that a killed job may have written is moved among the kept files.
+pub fn remove(
+    candidates: BTreeSet<&String>,
+    dry_run: bool,
+    authors: &Authors,
+    files: &Files,
+    console: &Console,
+) -> Result<()> {
     let mut removed = 0;
-    for path in doomed.into_iter().flat_map(|path| [path.clone(), execute::aside(path)]) {
-        if !fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.is_file() || metadata.is_symlink()) {
-            continue;
-        } else if request.dry_run {
-            console.say(&format!("would remove {path}"));
-        } else {
-            fs::remove_file(&path).with_context(|| format!("{path}: cannot be removed"))?;
+    for path in candidates {
+        for file in [path.clone(), execute::aside(path)] {
+            let Some(found) = files.content(&file)? else { continue };
+            let author = authors.of(path, found);
+            if author == Author::Person && file == *path {
+                console.warn(&format!("{path} is not removed, since no job wrote what it holds"));
+                continue;
+            }
+            removed += 1;
+            if dry_run {
+                console.say(&format!("would remove {file}"));
+                continue;
+            }
+            if author != Author::Job {
+                console.warn(&Backup::make(Path::new(&file), path, found, files)?.notice());
+            }
+            fs::remove_file(&file).with_context(|| format!("{file}: cannot be removed"))?;
         }
-        removed += 1;
     }
-    let verb = if request.dry_run { "would be removed" } else { "removed" };
+    let verb = if dry_run { "would be removed" } else { "removed" };
     console.say(&format!("{} {verb}", text::counted(removed, "file", "files")));
     Ok(())
 }

@@ -1,14 +1,19 @@
 //! The content of files, hashed only when their stamps say that it may have changed.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
+use bakehouse_command::{Inputs, lookup};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::paths;
 
 /// A BLAKE3 hash.
 pub type Digest = [u8; 32];
@@ -17,6 +22,8 @@ pub type Digest = [u8; 32];
 pub const CLOCK_STEP: Duration = Duration::from_millis(20);
 /// The step of file systems that keep whole seconds. FAT's is two.
 const COARSE_STEP: Duration = Duration::from_secs(2);
+/// Git LFS keeps its pointers below this.
+const MAX_POINTER_BYTES: usize = 1024;
 
 /// What the file system says of a file without its being read. Times are nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
@@ -76,6 +83,17 @@ pub enum Found {
     /// A device, pipe or socket. Reading one might never end.
     Special,
     File(Hashed),
+    /// With its digest. It is never remembered, so that every bake finds it out.
+    LfsPointer(Digest),
+}
+
+impl Found {
+    fn digest(self) -> Option<Digest> {
+        match self {
+            Self::File(Hashed { digest, .. }) | Self::LfsPointer(digest) => Some(digest),
+            _ => None,
+        }
+    }
 }
 
 /// Whether an answer from earlier in this bake will do.
@@ -107,6 +125,15 @@ pub type KnownFiles = HashMap<String, Known>;
 pub struct Files {
     known: Mutex<KnownFiles>,
     unsaved: Mutex<Vec<(String, Hashed)>>,
+    listings: Mutex<HashMap<PathBuf, Listing>>,
+}
+
+#[derive(Debug)]
+struct Listing {
+    /// The folder's, if it vouches for the names.
+    stamp: Option<Stamp>,
+    /// By their folded form.
+    names: HashMap<String, OsString>,
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -115,7 +142,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Files {
     pub fn new(known: KnownFiles) -> Self {
-        Self { known: Mutex::new(known), unsaved: Mutex::default() }
+        Self { known: Mutex::new(known), unsaved: Mutex::default(), listings: Mutex::default() }
     }
 
     pub fn look(&self, path: &str, look: Look) -> Result<Found> {
@@ -138,9 +165,32 @@ impl Files {
     /// The digest of the file at `path`, if there is one that can be read.
     pub fn digest(&self, path: &str, look: Look) -> Option<Digest> {
         match self.look(path, look) {
-            Ok(Found::File(hashed)) => Some(hashed.digest),
-            _ => None,
+            Ok(found) => found.digest(),
+            Err(_) => None,
         }
+    }
+
+    /// The digest of the file that is at `path` now. One that cannot be read is an error.
+    pub fn content(&self, path: &str) -> Result<Option<Digest>> {
+        self.look(path, Look::Again).map(Found::digest)
+    }
+
+    /// The file that a reader would take for `path`.
+    pub fn find_in_any_case(&self, path: &str) -> Option<String> {
+        let entry = |folder: &Path, wanted: &str| {
+            let now = SystemTime::now();
+            let stamp = Stamp::of(&fs::metadata(folder).ok()?);
+            let mut listings = lock(&self.listings);
+            if listings.get(folder).is_none_or(|listing| listing.stamp != Some(stamp)) {
+                let mut names: Vec<_> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()).collect();
+                // Of names that fold alike, the first is inserted last.
+                names.sort_unstable_by(|one, other| other.cmp(one));
+                let names = names.into_iter().map(|name| (lookup::folded(&name), name)).collect();
+                listings.insert(folder.to_owned(), Listing { stamp: stamp.settled_by(now).then_some(stamp), names });
+            }
+            listings[folder].names.get(wanted).cloned()
+        };
+        lookup::find(Path::new(""), Path::new(path), entry).map(|found| paths::normalize(&found.to_string_lossy()))
     }
 
     fn examine(&self, path: &str, known: Option<Known>) -> io::Result<Found> {
@@ -157,7 +207,14 @@ impl Files {
             return Ok(Found::File(known.hashed));
         }
         // The stamp is from before the read, so a write during the read leaves one that no longer matches.
-        let digest = blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into();
+        let mut file = File::open(path)?;
+        let mut start = Vec::with_capacity(MAX_POINTER_BYTES);
+        file.by_ref().take(MAX_POINTER_BYTES as u64).read_to_end(&mut start)?;
+        let digest = match start.len() {
+            MAX_POINTER_BYTES => blake3::Hasher::new().update(&start).update_reader(file)?.finalize().into(),
+            _ if Inputs::is_lfs_pointer(&start) => return Ok(Found::LfsPointer(blake3::hash(&start).into())),
+            _ => blake3::hash(&start).into(),
+        };
         let (hashed, settled) = (Hashed { stamp, digest }, stamp.settled_by(now));
         lock(&self.known).insert(path.to_owned(), Known { hashed, settled, seen: true });
         if settled {

@@ -19,7 +19,9 @@ pub enum Reason {
     Overtaken(String),
     ProgramChanged(String),
     Input(String, Change),
-    CommandChanged,
+    CommandChanged {
+        has_env: bool,
+    },
     OutputMissing(String),
     OutputChanged(String),
     /// In a dry run: this input would be baked first, and may come out different.
@@ -38,7 +40,8 @@ impl fmt::Display for Reason {
             Self::Input(path, Change::Added) => write!(out, "{path} was added"),
             Self::Input(path, Change::Removed) => write!(out, "{path} was removed"),
             Self::Input(path, Change::Edited) => write!(out, "{path} changed"),
-            Self::CommandChanged => write!(out, "its command or options changed"),
+            Self::CommandChanged { has_env: false } => write!(out, "its command or options changed"),
+            Self::CommandChanged { has_env: true } => write!(out, "its command, options or `env` changed"),
             Self::OutputMissing(path) => write!(out, "{path} is missing"),
             Self::OutputChanged(path) => write!(out, "{path} was changed after it was baked"),
             Self::Upstream(path) => write!(out, "{path} may change"),
@@ -75,7 +78,7 @@ pub fn reason(job: &Job, record: Option<&Record>, now: &Key, files: &Files) -> O
     } else if let Some((path, change)) = now.inputs.first_change(&then.inputs) {
         return Some(Reason::Input(path.to_owned(), change));
     } else if now.command != then.command {
-        return Some(Reason::CommandChanged);
+        return Some(Reason::CommandChanged { has_env: !job.rule.environment.keyed.is_empty() });
     }
     record.outputs.iter().find_map(|output| match files.digest(&output.path, Look::Once) {
         None => Some(Reason::OutputMissing(output.path.clone())),

@@ -1,41 +1,80 @@
 //! Which jobs wait for which, and which of them the targets ask for.
 
+use std::borrow::Cow;
+
 use anyhow::{Result, bail};
 use bakehouse_command::text;
 
 use crate::job::JobId;
+use crate::makers::Makers;
 use crate::paths;
 use crate::plan::Plan;
 use crate::record::Records;
 use crate::rule_file::Rule;
 
+/// A job, and one that it waits for.
+pub type Edge = (JobId, JobId);
+
 /// Each job's needs. There is no cycle among them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Graph {
     needs: Vec<Vec<JobId>>,
 }
 
 impl Graph {
-    /// Orders jobs by their stated inputs, and by those that they were found to read when they last ran.
-    pub fn new(plan: &Plan, records: &Records) -> Result<Self> {
+    /// Orders jobs by their stated inputs.
+    pub fn new(plan: &Plan) -> Result<Self> {
         let stated = Self { needs: plan.jobs.iter().map(|job| job.needs.clone()).collect() };
         if let Some(cycle) = stated.cycle() {
             let step = |&id: &JobId| format!("\n  {}, made by {}", plan.job(id).name, plan.job(id).origin());
             let steps: String = cycle.iter().map(step).collect();
             bail!("these outputs form a cycle, each needing the next and the last the first; remove an input:{steps}");
         }
-        if records.values().all(|record| record.discovered.is_empty()) {
-            return Ok(stated);
-        }
-        let mut learned = Self { needs: stated.needs.clone() };
-        for (id, needs) in plan.ids().zip(&mut learned.needs) {
+        Ok(stated)
+    }
+
+    /// The edges that the files which jobs read or looked for, when they last ran, would add.
+    pub fn discovered_edges(&self, plan: &Plan, records: &Records, makers: &Makers) -> Vec<Edge> {
+        let mut edges = Vec::new();
+        for id in plan.ids().filter(|&id| plan.job(id).discovers_inputs()) {
             let discovered = records.get(&plan.job(id).name).into_iter().flat_map(|record| &record.discovered);
-            needs.extend(discovered.filter_map(|path| plan.maker(path)).filter(|&maker| maker != id));
-            needs.sort_unstable();
-            needs.dedup();
+            edges.extend(discovered.flat_map(|path| makers.of(id, path)).map(|maker| (id, maker)));
         }
-        // What a job once read may no longer be so, and must not stop the bake that would find that out.
-        Ok(if learned.cycle().is_some() { stated } else { learned })
+        edges.retain(|&edge| !self.has(edge));
+        edges
+    }
+
+    /// Adds the edges that close no cycle, and leaves those in `edges`. What a job once read may no longer be so, and
+    /// must not stop the bake that would find that out.
+    pub fn with(&self, edges: &mut Vec<Edge>) -> Cow<'_, Self> {
+        if edges.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut graph = self.clone();
+        edges.iter().for_each(|&edge| graph.add(edge));
+        if graph.cycle().is_some() {
+            graph = self.clone();
+            edges.retain(|&(job, maker)| {
+                let fits = !graph.waits_for(maker, job);
+                fits.then(|| graph.add((job, maker))).is_some()
+            });
+        }
+        Cow::Owned(graph)
+    }
+
+    fn add(&mut self, (job, maker): Edge) {
+        if let Err(place) = self.needs[job.0].binary_search(&maker) {
+            self.needs[job.0].insert(place, maker);
+        }
+    }
+
+    pub fn has(&self, (job, maker): Edge) -> bool {
+        self.needs(job).binary_search(&maker).is_ok()
+    }
+
+    /// Directly or through others.
+    pub fn waits_for(&self, job: JobId, other: JobId) -> bool {
+        self.with_needs(&[job]).binary_search(&other).is_ok()
     }
 
     pub fn needs(&self, id: JobId) -> &[JobId] {

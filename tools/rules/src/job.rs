@@ -9,7 +9,7 @@ use toml::Value;
 use crate::files::Digest;
 use crate::paths;
 use crate::programs::{self, Program, Programs};
-use crate::rule_file::{OVERRIDES_ENDING, Recipe, Rule, ToolOption, overridden};
+use crate::rule_file::{OVERRIDES_ENDING, Overrides, Recipe, Rule, ToolOption};
 use crate::template::Values;
 
 /// A job's place in the plan.
@@ -49,7 +49,7 @@ impl<'rules> Job<'rules> {
         rule: &'rules Rule,
         matched: Option<(String, String)>,
         programs: &Programs,
-        rules: &[Rule],
+        override_files: &Overrides,
     ) -> Result<Self> {
         let values = match_values(matched.as_ref());
         let mut outputs: Vec<String> = rule.outputs.iter().map(|output| output.path(&values)).collect();
@@ -66,9 +66,11 @@ impl<'rules> Job<'rules> {
                 let program = programs.tool(tool);
                 if let Some(description) = program.as_ref().and_then(|program| program.description.as_ref()) {
                     let first_input = || rule.inputs.first().map(|input| input.path(&values));
-                    overrides = inputs.first().cloned().or_else(first_input).map(|asset| asset + OVERRIDES_ENDING);
-                    let own = overrides.as_ref().map_or(Ok(None), |path| overridden(rule, options, path, rules))?;
-                    inputs.extend(overrides.clone().filter(|_| own.is_some()));
+                    let asset = inputs.first().cloned().or_else(first_input);
+                    let file = asset.as_ref().map_or(Ok(None), |asset| override_files.find(asset))?;
+                    let own = file.as_ref().map(|path| override_files.apply(rule, options, path)).transpose()?;
+                    overrides = asset.map(|asset| asset + OVERRIDES_ENDING);
+                    inputs.extend(file);
                     for option in own.as_ref().unwrap_or(options) {
                         let words = option_words(option, description, &values, &mut inputs, &mut option_outputs);
                         arguments.extend(words.map_err(|cause| anyhow!("{}: {cause}", option.place))?);
@@ -137,6 +139,14 @@ impl<'rules> Job<'rules> {
         self.inputs.extend(listed);
     }
 
+    /// The words of `run` that might name a file which the rule does not list.
+    pub fn loose_words(&self) -> Vec<String> {
+        let Recipe::Run { arguments, .. } = &self.rule.recipe else { return Vec::new() };
+        let depfile = self.depfile.as_deref().unwrap_or_default();
+        let values = Values { output: &self.name, depfile, ..self.match_values() };
+        arguments.iter().filter(|word| word.whole_slot().is_none()).map(|word| word.fill(&values)).collect()
+    }
+
     pub fn is_tool(&self) -> bool {
         matches!(self.rule.recipe, Recipe::Tool { .. })
     }
@@ -161,7 +171,7 @@ impl<'rules> Job<'rules> {
         self.program.iter().map(|program| &program.name).chain(&self.arguments)
     }
 
-    /// Stands for the command and the outputs promised. It holds nothing of this machine or checkout.
+    /// Stands for the command, its `env` and the outputs promised. It holds nothing of this machine or checkout.
     pub fn command_digest(&self) -> Digest {
         let mut bytes = Vec::with_capacity(256);
         bytes.extend((self.outputs.len() as u64).to_le_bytes());
@@ -170,7 +180,7 @@ impl<'rules> Job<'rules> {
             // No text holds this byte.
             bytes.push(0xFF);
         }
-        blake3::hash(&bytes).into()
+        blake3::hash(&postcard::to_extend(&self.rule.environment.keyed, bytes).expect("texts are plain data")).into()
     }
 
     /// The command for people to read.

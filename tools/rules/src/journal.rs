@@ -17,11 +17,11 @@ use bakehouse_command::writing::unwritable;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::configuration::Configuration;
 use crate::console::Console;
 use crate::files::{Files, Hashed, KnownFiles, lock};
 use crate::project_lock::ProjectLock;
-use crate::record::{Record, Records, Status};
-use crate::{Action, Request, paths};
+use crate::record::{Record, Records};
 
 pub const FOLDER: &str = ".bake";
 const HEADER: &[u8] = b"bakehouse state 2\n";
@@ -32,11 +32,21 @@ enum Entry<'a> {
     File(Cow<'a, str>, Hashed),
     Job(Cow<'a, str>, Cow<'a, Record>),
     Forget(Cow<'a, str>),
+    Configuration(Cow<'a, Configuration>),
+}
+
+/// What one configuration's journal says.
+#[derive(Debug)]
+pub struct State {
+    /// None until this release has baked it.
+    pub configuration: Option<Configuration>,
+    pub records: Records,
 }
 
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
+    configuration: Configuration,
     /// None in a dry run, which writes nothing.
     writer: Option<Mutex<Writer>>,
 }
@@ -57,6 +67,7 @@ struct Log {
 
 #[derive(Debug, Default)]
 struct Contents {
+    configuration: Option<Configuration>,
     records: Records,
     files: KnownFiles,
     entries: usize,
@@ -64,13 +75,12 @@ struct Contents {
 }
 
 impl Journal {
-    /// Opens the state of one rule file and profile. Each has its own, so that none takes another's outputs for orphans.
-    pub fn open(request: &Request, console: &Console) -> Result<(Self, Records, KnownFiles)> {
-        let owner = paths::normalize(&request.rule_file.to_string_lossy())
-            + "\n"
-            + request.profile.as_deref().unwrap_or_default();
-        let (path, read_only) =
-            (Path::new(FOLDER).join(paths::tag(&owner) + ".state"), request.dry_run || request.action == Action::Graph);
+    pub fn open(
+        configuration: &Configuration,
+        read_only: bool,
+        console: &Console,
+    ) -> Result<(Self, Records, KnownFiles)> {
+        let path = path_of(configuration);
         ensure!(path.is_file() || !path.exists(), "{}: this is not a file; delete it", path.display());
         let project_lock = (!read_only).then(|| ProjectLock::take(console)).transpose()?;
         let contents = decode(&fs::read(&path).unwrap_or_default());
@@ -79,7 +89,13 @@ impl Journal {
             let log = Log::open(&path, contents.sound_bytes as u64).map_err(|error| unwritable(&path, &error))?;
             writer = Some(Mutex::new(Writer { log, entries: contents.entries, project_lock }));
         }
-        Ok((Self { path, writer }, contents.records, contents.files))
+        let journal = Self { path, configuration: configuration.clone(), writer };
+        if contents.configuration.is_some() {
+            return Ok((journal, contents.records, contents.files));
+        }
+        // A full disk must not stop `--clean`, and the next bake tries again.
+        let _ = journal.append(&[Entry::Configuration(Cow::Borrowed(configuration))]);
+        Ok((journal, contents.records, KnownFiles::default()))
     }
 
     /// The standard input for a job.
@@ -122,14 +138,39 @@ impl Journal {
         let mut in_use = HashSet::default();
         for record in records.values() {
             in_use.extend(record.files().map(|file| file.path.as_str()));
-            if let Status::Built(key) = &record.status {
-                in_use.extend(key.inputs.0.iter().map(|(path, _)| path.as_str()));
-            }
+            in_use.extend(record.inputs().map(String::as_str));
         }
         let jobs = records.iter().map(|(name, record)| Entry::Job(name.into(), Cow::Borrowed(record)));
-        let entries: Vec<_> = file_entries(files.worth_keeping(|path| in_use.contains(path))).chain(jobs).collect();
+        let mut entries = vec![Entry::Configuration(Cow::Borrowed(&self.configuration))];
+        entries.extend(file_entries(files.worth_keeping(|path| in_use.contains(path))).chain(jobs));
         write_atomically(&self.path, &[HEADER, &encode(&entries)?].concat())
     }
+}
+
+impl State {
+    pub fn of(configuration: &Configuration) -> Self {
+        Self { configuration: Some(configuration.clone()), ..Self::read(&path_of(configuration)) }
+    }
+
+    /// Of every other configuration that has been baked in this project.
+    pub fn others(own: &Configuration) -> Vec<Self> {
+        let own = path_of(own);
+        let entries = fs::read_dir(FOLDER).into_iter().flatten().flatten().map(|entry| entry.path());
+        let is_other =
+            |path: &PathBuf| *path != own && path.extension().is_some_and(|it| it == "state") && path.is_file();
+        let mut paths: Vec<PathBuf> = entries.filter(is_other).collect();
+        paths.sort();
+        paths.iter().map(|path| Self::read(path)).collect()
+    }
+
+    fn read(path: &Path) -> Self {
+        let Contents { configuration, records, .. } = decode(&fs::read(path).unwrap_or_default());
+        Self { configuration, records }
+    }
+}
+
+fn path_of(configuration: &Configuration) -> PathBuf {
+    Path::new(FOLDER).join(configuration.tag() + ".state")
 }
 
 impl Log {
@@ -179,6 +220,11 @@ fn decode(bytes: &[u8]) -> Contents {
                 Entry::File(path, hashed) => drop(contents.files.insert(path.into_owned(), hashed.into())),
                 Entry::Job(name, record) => drop(contents.records.insert(name.into_owned(), record.into_owned())),
                 Entry::Forget(name) => drop(contents.records.remove(&*name)),
+                Entry::Configuration(configuration) => {
+                    contents.configuration = Some(configuration.into_owned());
+                    // Hashes before it are release 0.1.0's, which did not look for Git LFS pointers.
+                    contents.files.clear();
+                }
             }
         }
     }
@@ -196,6 +242,7 @@ fn decode_frame(bytes: &[u8]) -> Option<(Vec<Entry<'static>>, &[u8])> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::Status;
 
     #[test]
     fn a_frame_that_was_cut_short_hides_no_later_one() {

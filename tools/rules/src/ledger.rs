@@ -1,5 +1,6 @@
 //! What became of each job in this bake.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -9,6 +10,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::files::lock;
+use crate::graph::Edge;
 use crate::job::JobId;
 use crate::record::Records;
 
@@ -26,20 +28,43 @@ pub enum Outcome {
 
 pub struct Ledger {
     pub outcomes: Mutex<Vec<Outcome>>,
-    /// Of the jobs that ran or were fetched.
+    /// Of the jobs that ran or were fetched in this pass.
     pub records: Mutex<Records>,
     pub errors: Mutex<HashMap<JobId, String>>,
+    /// Where people's files were kept.
+    pub notices: Mutex<Vec<String>>,
+    /// For the jobs that were put off to a later pass, what they turned out to need.
+    pub awaited: Mutex<BTreeSet<Edge>>,
     pub began: Instant,
 }
 
 impl Ledger {
     pub fn new(jobs: usize) -> Self {
         let outcomes = Mutex::new(vec![Outcome::NotStarted; jobs]);
-        Self { outcomes, records: Mutex::default(), errors: Mutex::default(), began: Instant::now() }
+        Self {
+            outcomes,
+            records: Mutex::default(),
+            errors: Mutex::default(),
+            notices: Mutex::default(),
+            awaited: Mutex::default(),
+            began: Instant::now(),
+        }
     }
 
     pub fn outcome(&self, id: JobId) -> Outcome {
         lock(&self.outcomes)[id.0]
+    }
+
+    /// A job that an earlier pass ran was not up to date when the bake began.
+    pub fn enter(&self, id: JobId, outcome: Outcome) {
+        let slot = &mut lock(&self.outcomes)[id.0];
+        if outcome != Outcome::UpToDate || !matches!(slot, Outcome::Baked | Outcome::Fetched) {
+            *slot = outcome;
+        }
+    }
+
+    pub fn has_failure(&self) -> bool {
+        !lock(&self.errors).is_empty()
     }
 
     /// The bake in one line; an error unless every wanted job is done.

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use anyhow::Result;
 use bakehouse_command::text;
 
 use crate::console::Console;
+use crate::execute;
 use crate::files::{Files, Look};
 use crate::job::JobId;
 use crate::journal::Journal;
+use crate::owners::{Author, Authors, Others, Standing};
 use crate::plan::Plan;
 use crate::record::{Records, Status};
 
@@ -20,15 +23,15 @@ pub struct Leftovers {
     pub orphans: BTreeMap<String, String>,
     /// Outputs of live jobs that only their depfiles name.
     pub unlisted: BTreeMap<String, JobId>,
-    /// Former orphans: deleted, or edited and so the user's.
+    /// Former orphans: deleted, edited and so the user's, or made by another job or configuration now.
     lost: BTreeSet<String>,
-    any_edited: bool,
+    any_revealed: bool,
     /// The records that may have something to forget.
     untidy: Vec<String>,
 }
 
 impl Leftovers {
-    pub fn find(plan: &Plan, records: &Records, files: &Files) -> Self {
+    pub fn find(plan: &Plan, records: &Records, others: Others, files: &Files) -> Result<Self> {
         let mut leftovers = Self::default();
         let mut candidates = Vec::new();
         for (name, record) in records {
@@ -44,32 +47,44 @@ impl Leftovers {
                 leftovers.untidy.push(name.clone());
             }
         }
+        let authors = Authors::new(records, others);
         for (file, rule) in candidates {
             let path = &file.path;
-            // After a change of case in the rule, the old name may be the very file that the new one names.
-            let renamed =
-                plan.claimant(path).is_some_and(|id| plan.job(id).outputs.iter().any(|it| is_alias(it, path)));
-            if renamed || plan.maker(path).is_some() || leftovers.unlisted.contains_key(path) {
-                leftovers.lost.insert(path.clone());
-                continue;
-            }
-            match files.digest(path, Look::Once) {
-                Some(digest) if file.digest.is_none_or(|baked| baked == digest) => {
-                    leftovers.orphans.insert(path.clone(), rule.clone());
-                }
-                found => {
-                    leftovers.any_edited |= found.is_some();
+            if let Some(maker) = plan.maker(path) {
+                // Until its new job has written it, only the old record shows that these bytes are no person's.
+                let record = records.get(&plan.job(maker).name).filter(|it| matches!(it.status, Status::Built(_)));
+                if record.is_some_and(|record| record.outputs.iter().any(|output| output.path == *path)) {
                     leftovers.lost.insert(path.clone());
                 }
+                continue;
+            }
+            // After a change of case in the rule, the old name may be the very file that the new one names.
+            let is_taken_over =
+                plan.claimant(path).is_some_and(|id| plan.job(id).outputs.iter().any(|it| is_alias(it, path)))
+                    || plan.links.output_behind(path, false).is_some_and(|output| plan.maker(&output).is_some())
+                    || leftovers.unlisted.contains_key(path);
+            match files.digest(path, Look::Once).filter(|_| !is_taken_over) {
+                Some(found)
+                    if authors.of(path, found) == Author::Person
+                        || matches!(others.standing(path)?, Standing::Made { .. }) =>
+                {
+                    leftovers.any_revealed = true;
+                    leftovers.lost.insert(path.clone());
+                }
+                Some(_) => _ = leftovers.orphans.insert(path.clone(), rule.clone()),
+                // A killed job may have left its old output aside, and nothing in its place.
+                None if !is_taken_over && Path::new(&execute::aside(path)).exists() => {
+                    leftovers.orphans.insert(path.clone(), rule.clone());
+                }
+                None => _ = leftovers.lost.insert(path.clone()),
             }
         }
-        leftovers.orphans.retain(|path, _| !leftovers.lost.contains(path));
-        leftovers
+        Ok(leftovers)
     }
 
-    /// Whether a file that was hidden from patterns turned out to be the user's.
-    pub fn any_edited(&self) -> bool {
-        self.any_edited
+    /// Whether a file that was hidden from patterns turned out to be the user's, or another configuration's.
+    pub fn any_revealed(&self) -> bool {
+        self.any_revealed
     }
 
     /// Drops from the records what is no longer an orphan, and the records of dead jobs that have none.
@@ -113,4 +128,10 @@ impl Leftovers {
 
 fn is_alias(one: &str, other: &str) -> bool {
     Path::new(one).canonicalize().is_ok_and(|one| Path::new(other).canonicalize().is_ok_and(|other| one == other))
+}
+
+/// The fault of a job that would read an orphan.
+pub fn would_be_read(orphan: &str, way_out: Option<&str>) -> String {
+    let way_out = way_out.unwrap_or("remove it with `bake --prune`");
+    format!("{orphan} would be read, but no rule makes it any more; {way_out}")
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use bakehouse_command::{Description, text};
 use foldhash::HashMap;
 
+use crate::environment::Environment;
 use crate::paths;
 use crate::rule_file::{Recipe, Rule};
 
@@ -39,7 +40,10 @@ impl Programs {
             match &rule.recipe {
                 Recipe::Tool { name, place, options } => {
                     if !tools.contains_key(name) {
-                        tools.insert(name.clone(), Arc::new(describe(name).with_context(|| place.clone())?));
+                        tools.insert(
+                            name.clone(),
+                            Arc::new(describe(name, &rule.environment).with_context(|| place.clone())?),
+                        );
                     }
                     for (option, description) in options.iter().zip(tools[name].description.iter().cycle()) {
                         description.option(&option.key).map_err(|cause| anyhow!("{}: {cause}", option.place))?;
@@ -102,13 +106,15 @@ fn is_executable(path: &Path) -> bool {
     metadata.is_file()
 }
 
-fn describe(tool: &str) -> Result<Program> {
+fn describe(tool: &str, environment: &Environment) -> Result<Program> {
     let program = installed(&format!("bake-{tool}")).ok_or_else(|| {
         let known = installed_tools();
         let unknown = text::unknown("tool", tool, known.iter().map(String::as_str));
         anyhow!("{unknown} (bake-{tool} is neither beside bake nor on PATH)")
     })?;
-    let answer = Command::new(&program.path).arg("--describe").stdin(Stdio::null()).output();
+    let mut command = Command::new(&program.path);
+    environment.apply(&mut command);
+    let answer = command.arg("--describe").stdin(Stdio::null()).output();
     let answer = answer.with_context(|| format!("{}: cannot be started", program.path))?;
     let description = serde_json::from_slice(&answer.stdout).ok().filter(|_| answer.status.success());
     let description = description
@@ -118,7 +124,8 @@ fn describe(tool: &str) -> Result<Program> {
 
 /// Every baker that is installed, by its name as a `tool`.
 pub fn bakers() -> Vec<(String, Description)> {
-    installed_tools().into_iter().filter_map(|tool| Some((tool.clone(), describe(&tool).ok()?.description?))).collect()
+    let description = |tool: &str| describe(tool, &Environment::default()).ok()?.description;
+    installed_tools().into_iter().filter_map(|tool| Some((tool.clone(), description(&tool)?))).collect()
 }
 
 fn installed_tools() -> Vec<String> {

@@ -6,14 +6,13 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use bakehouse_command::job::ROOT_VARIABLE;
 use bakehouse_command::writing::unwritable;
 
 use crate::console::Console;
 use crate::journal::FOLDER;
 use crate::paths;
 
-/// Tells a `bake` that a job starts which project is locked, so that it does not wait for ever.
-pub const LOCKED_ROOT: &str = "BAKE_LOCKED_ROOT";
 const MOST_WAIT_FOR_STRAYS: Duration = Duration::from_secs(10);
 
 /// The system releases both locks however their holders end.
@@ -32,7 +31,7 @@ impl ProjectLock {
         let create = |name: &str| File::options().write(true).create(true).truncate(false).open(path(name));
         let bake = fs::create_dir_all(FOLDER).and_then(|()| create("lock")).map_err(refused)?;
         if let Err(TryLockError::WouldBlock) = bake.try_lock() {
-            if std::env::var_os(LOCKED_ROOT).map(PathBuf::from).as_ref() == Some(&paths::ROOT) {
+            if std::env::var_os(ROOT_VARIABLE).map(PathBuf::from).as_ref() == Some(&paths::ROOT) {
                 bail!(
                     "a job of this project runs bake in the same project; name those outputs in its `inputs` instead"
                 );

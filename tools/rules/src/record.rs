@@ -1,10 +1,15 @@
-//! What is remembered of a job. These types are stored: raise the journal's version when they change.
+//! What is remembered of a job. These types are stored, and say which files may be removed: keep old states readable.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::execute::Product;
 use crate::files::Digest;
-use crate::snapshot::Snapshot;
+use crate::job::Job;
+use crate::snapshot::{Mark, Snapshot};
+
+/// Of a job that succeeded, only this much of the log's end is remembered.
+const KEPT_LOG_BYTES: usize = 4096;
 
 /// By job name.
 pub type Records = HashMap<String, Record>;
@@ -13,7 +18,7 @@ pub type Records = HashMap<String, Record>;
 pub struct Record {
     pub rule: String,
     pub status: Status,
-    /// What its depfile said that it read.
+    /// What its depfile said that it read, or looked for in vain.
     pub discovered: Vec<String>,
     /// What it wrote.
     pub outputs: Vec<Written>,
@@ -60,11 +65,41 @@ pub enum Identity {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Written {
     pub path: String,
-    /// None while the job may be writing it.
+    /// None if a run that was killed may have left anything there. The path may then be listed twice.
     pub digest: Option<Digest>,
 }
 
 impl Record {
+    pub fn finished(job: &Job, last: Option<&Self>, status: Status, product: Product) -> Self {
+        let Product { discovered, outputs, mut account, .. } = product;
+        account.log.drain(..account.log.ceil_char_boundary(account.log.len().saturating_sub(KEPT_LOG_BYTES)));
+        let abandoned = Self::abandoned(last, &outputs);
+        Self { rule: job.rule.name.clone(), status, discovered, outputs, abandoned, account }
+    }
+
+    /// Of a run that has not succeeded: what the job wrote before may still be there, or what it has `written` since.
+    pub fn unfinished(job: &Job, last: Option<&Self>, status: Status, written: impl Iterator<Item = Written>) -> Self {
+        let (discovered, mut outputs, abandoned) =
+            last.map(|it| (it.discovered.clone(), it.outputs.clone(), it.abandoned.clone())).unwrap_or_default();
+        for file in written {
+            outputs.retain(|old| old.path != file.path || (file.digest.is_none() && old.digest.is_some()));
+            outputs.push(file);
+        }
+        Self { rule: job.rule.name.clone(), status, discovered, outputs, abandoned, account: Account::default() }
+    }
+
+    /// What the `last` record has, and a run with these `outputs` no longer writes.
+    pub fn abandoned(last: Option<&Self>, outputs: &[Written]) -> Vec<Written> {
+        let is_abandoned = |old: &&Written| outputs.iter().all(|new| new.path != old.path);
+        last.into_iter().flat_map(Self::files).filter(is_abandoned).cloned().collect()
+    }
+
+    /// Every file that the job is known to have read, or looked for.
+    pub fn inputs(&self) -> impl Iterator<Item = &String> {
+        let keyed = if let Status::Built(key) = &self.status { &key.inputs.0[..] } else { &[] };
+        keyed.iter().filter(|(_, mark)| *mark != Mark::Name).map(|(path, _)| path).chain(&self.discovered)
+    }
+
     /// Every file that the job has left on disk.
     pub fn files(&self) -> impl Iterator<Item = &Written> {
         self.outputs.iter().chain(&self.abandoned)

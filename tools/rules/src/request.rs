@@ -41,6 +41,12 @@ pub struct Request {
     pub budgets: Option<PathBuf>,
 }
 
+impl Request {
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.dry_run || self.action == Action::Graph
+    }
+}
+
 /// What to do with the targets.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Action {

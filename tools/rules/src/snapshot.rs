@@ -1,13 +1,14 @@
 //! The state of a job's inputs at one moment, with folders and frame patterns spelled out file by file.
 
 use std::cmp::Ordering;
-use std::io::ErrorKind;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use bakehouse_command::Inputs;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
 use crate::files::{Digest, Files, Found, Look};
+use crate::folder::list;
 use crate::frames::Frames;
 use crate::job::Job;
 use crate::paths;
@@ -43,6 +44,7 @@ impl Snapshot {
                     entries.push((path.clone(), Mark::Content(hashed.digest)));
                     return Ok(());
                 }
+                (Found::LfsPointer(_), _) => return Err(Inputs::lfs_pointer_error(Path::new(path))),
                 (Found::Folder, _) => list(path, if with_content { usize::MAX } else { 1 })?,
                 (Found::Nothing, Some(frames)) => {
                     list(frames.folder, 1)?.into_iter().filter(|path| frames.holds(path)).collect()
@@ -54,7 +56,11 @@ impl Snapshot {
                     continue;
                 }
                 let found = if with_content { files.look(&member, look)? } else { Found::Special };
-                let mark = if let Found::File(hashed) = found { Mark::Content(hashed.digest) } else { Mark::Name };
+                let mark = match found {
+                    Found::File(hashed) => Mark::Content(hashed.digest),
+                    Found::LfsPointer(_) => return Err(Inputs::lfs_pointer_error(Path::new(&member))),
+                    _ => Mark::Name,
+                };
                 // A folder that is made for the job's output is no more an input than the output is.
                 if !job.outputs.iter().any(|output| paths::below(&member, output).is_some()) {
                     entries.push((member, mark));
@@ -63,8 +69,12 @@ impl Snapshot {
             Ok(())
         };
         job.inputs.iter().try_for_each(|path| add(path, !job.is_tool()))?;
-        // The job may no longer need what it once read. What cannot be read counts as gone, so that the job runs.
-        discovered.iter().for_each(|path| drop(add(path, false)));
+        // The job may no longer need what it once read. What cannot be read counts as changed, so that the job runs.
+        let unreadable: Vec<&String> = discovered.iter().filter(|path| add(path, false).is_err()).collect();
+        entries.extend(unreadable.into_iter().map(|path| (path.clone(), Mark::Name)));
+        // A reader that misses a file takes one whose name differs only in case. A broken link is found so too.
+        let missing = discovered.iter().filter(|path| !files.was_seen(path));
+        entries.extend(missing.filter_map(|path| files.find_in_any_case(path)).map(|found| (found, Mark::Name)));
         entries.sort_unstable();
         entries.dedup_by(|later, first| later.0 == first.0);
         Ok(Self(entries))
@@ -88,22 +98,4 @@ impl Snapshot {
             },
         })
     }
-}
-
-/// What a folder holds, without what file browsers and editors drop there.
-fn list(folder: &str, depth: usize) -> Result<Vec<String>> {
-    let counts = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        !name.starts_with('.') && !["Thumbs.db", "desktop.ini"].iter().any(|junk| name.eq_ignore_ascii_case(junk))
-    };
-    let mut members = Vec::new();
-    for entry in WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).into_iter().filter_entry(counts)
-    {
-        match entry {
-            Ok(entry) => members.push(paths::normalize(&entry.path().to_string_lossy())),
-            Err(error) if error.io_error().is_none_or(|error| error.kind() == ErrorKind::NotFound) => {}
-            Err(error) => return Err(error).with_context(|| format!("{folder}: cannot be listed")),
-        }
-    }
-    Ok(members)
 }

@@ -4,11 +4,12 @@ use std::io::{self, ErrorKind, Read};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use bakehouse_command::THREADS_VARIABLE;
+use bakehouse_command::job::{ROOT_VARIABLE, THREADS_VARIABLE};
 use serde::{Deserialize, Serialize};
 
+use crate::environment::Environment;
+use crate::interruption::Forwarding;
 use crate::paths;
-use crate::project_lock::LOCKED_ROOT;
 use crate::record::Account;
 
 /// Only the end of a longer log is kept.
@@ -18,6 +19,7 @@ const MOST_LOG_BYTES: usize = 1 << 20;
 pub struct Task {
     pub program: String,
     pub arguments: Vec<String>,
+    pub environment: Environment,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -39,14 +41,15 @@ impl Task {
     /// For the project's root.
     pub fn command(&self, threads: usize, input: Stdio) -> Command {
         let mut command = Command::new(paths::ROOT.join(&self.program));
-        command.args(&self.arguments).stdin(input).env(LOCKED_ROOT, &*paths::ROOT);
+        self.environment.apply(&mut command);
+        command.args(&self.arguments).stdin(input).env(ROOT_VARIABLE, &*paths::ROOT);
         command.env(THREADS_VARIABLE, threads.to_string());
         command
     }
 }
 
 impl Ending {
-    /// Starts a command on this machine and waits for it.
+    /// Starts a job's command on this machine and waits for it.
     pub fn of(command: Command) -> Self {
         let (began, program, mut log) = (Instant::now(), command.get_program().to_owned(), Vec::new());
         let exit = run(command, &mut log).unwrap_or_else(|error| {
@@ -69,10 +72,11 @@ fn run(mut command: Command, log: &mut Vec<u8>) -> io::Result<Exit> {
     // The pipe only ends once the command's copies of it are closed too.
     drop(command);
     let mut child = child?;
+    let forwarding = Forwarding::to(child.id());
     while reader.by_ref().take(MOST_LOG_BYTES as u64).read_to_end(log).is_ok_and(|read| read == MOST_LOG_BYTES) {
         log.drain(..log.len() - MOST_LOG_BYTES);
     }
-    drop(reader);
+    drop((reader, forwarding));
     let status = child.wait()?;
     Ok(match status.code() {
         Some(0) => Exit::Success,

@@ -54,6 +54,8 @@ pub struct Template {
     end: String,
     /// Whether it holds a pattern's `{one,other}`.
     has_choices: bool,
+    /// The names of those that were filled in.
+    pub variables: Vec<String>,
 }
 
 impl Template {
@@ -61,7 +63,9 @@ impl Template {
     pub fn parse(written: &str, variables: &Variables, allowed: &[Slot]) -> Result<Self, String> {
         let template = Self::parse_pattern(written, variables, allowed)?;
         if template.has_choices {
-            return Err("`{one,other}` belongs in `each`, `inputs` or `include`; write `{{` for a brace".into());
+            return Err(
+                "`{one,other}` belongs in `each`, `inputs`, `exclude` or `include`; write `{{` for a brace".into()
+            );
         }
         Ok(template)
     }
@@ -118,6 +122,7 @@ impl Template {
             } else if within.contains(&name) {
                 return Err(format!("variable `{name}` is defined by itself: {} -> {name}", within.join(" -> ")));
             } else if let Some(value) = variables.get(name) {
+                self.variables.push(name.to_owned());
                 within.push(name);
                 self.append(value, variables, within, placeholders)?;
                 within.pop();
@@ -146,7 +151,8 @@ impl Template {
         self.parts.iter().map(|(text, _)| text).chain([&self.end]).try_for_each(|text| paths::refuse_escapes(text))
     }
 
-    fn whole_slot(&self) -> Option<Slot> {
+    /// The slot, if there is nothing else.
+    pub fn whole_slot(&self) -> Option<Slot> {
         match &self.parts[..] {
             [(before, slot)] if before.is_empty() && self.end.is_empty() => Some(*slot),
             _ => None,

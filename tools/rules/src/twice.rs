@@ -6,23 +6,48 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use crate::execute::Product;
+use crate::execute::{Failure, Product};
 use crate::job::Job;
 use crate::notes::Note;
 use crate::{journal, paths};
 
 /// Gives the second run's product, or an error that lists the differences. The first run's copies of those are kept.
-pub fn compare(job: &Job, first: &Product, again: impl FnOnce() -> Result<Product>) -> Result<Product> {
-    let folder = format!("{}/twice", journal::FOLDER);
-    let copy_of = |path: &str| format!("{folder}/{}-{}", paths::tag(path), paths::split(path).1);
-    for path in first.outputs.iter().map(|output| &output.path) {
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::copy(path, copy_of(path)))
-            .with_context(|| format!("{path}: cannot be copied to {folder}"))?;
+pub fn compare(
+    job: &Job,
+    first: Product,
+    again: impl FnOnce() -> Result<Product, Failure>,
+) -> Result<Product, Failure> {
+    if let Err(error) = copy_outputs(&first) {
+        return Err(first.rejected(error));
     }
-    let (second, mut differences) = (again()?, String::new());
+    let second = match again() {
+        Ok(second) => second,
+        Err(failure) => return Err(first.rejected(failure.error)),
+    };
+    match refuse_differences(job, &first, &second) {
+        Ok(()) => Ok(second),
+        Err(error) => Err(second.rejected(error)),
+    }
+}
+
+fn copy_of(path: &str) -> String {
+    format!("{}/twice/{}-{}", journal::FOLDER, paths::tag(path), paths::split(path).1)
+}
+
+fn copy_outputs(product: &Product) -> Result<()> {
+    for path in product.outputs.iter().map(|output| &output.path) {
+        let copy = copy_of(path);
+        fs::create_dir_all(paths::split(&copy).0)
+            .and_then(|()| fs::copy(path, &copy))
+            .with_context(|| format!("{path}: cannot be copied to {copy}"))?;
+    }
+    Ok(())
+}
+
+fn refuse_differences(job: &Job, first: &Product, second: &Product) -> Result<()> {
+    let mut differences = String::new();
     for path in first.outputs.iter().chain(&second.outputs).map(|output| &output.path).collect::<BTreeSet<_>>() {
-        let [one, other] = [first, &second].map(|product| product.outputs.iter().find(|output| output.path == *path));
+        let [one, other] = [first, second].map(|product| product.outputs.iter().find(|output| output.path == *path));
         let copy = copy_of(path);
         if one.is_none() || other.is_none() {
             differences += &format!("\n  {path} was written only once");
@@ -46,7 +71,7 @@ pub fn compare(job: &Job, first: &Product, again: impl FnOnce() -> Result<Produc
             "two runs gave different files; look for a time, a random number or an order of threads in them{differences}"
         );
     }
-    Ok(second)
+    Ok(())
 }
 
 /// A baker's report is meant to differ in its times.

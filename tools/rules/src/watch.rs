@@ -4,18 +4,18 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use bakehouse_command::Glob;
 use foldhash::HashSet;
-use walkdir::WalkDir;
 
 use crate::files::{Files, Stamp};
 use crate::frames::Frames;
-use crate::paths;
 use crate::plan::Plan;
 use crate::record::Records;
 use crate::rule_file::{OVERRIDES_ENDING, Rule};
+use crate::{folder, paths};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 /// A large project is looked at for no more than this share of the time.
@@ -49,8 +49,16 @@ impl Watched {
     pub fn add_plan(&mut self, plan: &Plan, records: &Records, files: &Files) {
         for job in &plan.jobs {
             self.paths.extend(job.inputs.iter().chain(&job.outputs).chain(&job.overrides).cloned());
+            self.paths.extend(
+                job.loose_words().iter().filter(|word| !Path::new(word).is_dir()).map(|word| paths::normalize(word)),
+            );
             self.outputs.extend(job.claims().cloned());
         }
+        // An asset's overrides may come under a name in another case, or one that is refused.
+        let folders: HashSet<&str> =
+            plan.jobs.iter().flat_map(|job| &job.overrides).map(|it| paths::split(it).0).collect();
+        let pattern = |folder| Glob::parse(&paths::join(folder, &format!("*{OVERRIDES_ENDING}"))).ok()?;
+        self.globs.extend(folders.into_iter().filter_map(pattern));
         for record in records.values() {
             self.paths.extend(record.discovered.iter().cloned());
             self.outputs.extend(record.files().map(|file| file.path.clone()));
@@ -83,7 +91,8 @@ impl Watched {
     }
 
     fn look(&self) -> BTreeMap<String, Stamp> {
-        let matches: Vec<String> = self.globs.iter().flat_map(|glob| glob.on_disk().unwrap_or_default()).collect();
+        let matches: Vec<String> =
+            self.globs.iter().flat_map(|glob| glob.on_disk().unwrap_or_default()).map(|found| found.path).collect();
         let mut stamps = BTreeMap::new();
         for path in self.paths.iter().chain(&matches) {
             let folder = match (fs::metadata(path), Frames::parse(path)) {
@@ -95,14 +104,10 @@ impl Watched {
                 (Err(_), Some(frames)) => frames.folder,
                 (Err(_), None) => continue,
             };
-            let entries = WalkDir::new(folder).min_depth(1).into_iter();
-            let entries =
-                entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")).flatten();
-            let files = entries.filter_map(|entry| Some((entry.metadata().ok().filter(fs::Metadata::is_file)?, entry)));
-            stamps
-                .extend(files.map(|(metadata, entry)| {
-                    (paths::normalize(&entry.path().to_string_lossy()), Stamp::of(&metadata))
-                }));
+            for member in folder::list(folder, usize::MAX).unwrap_or_default() {
+                let metadata = fs::metadata(&member).ok().filter(fs::Metadata::is_file);
+                stamps.extend(metadata.map(|metadata| (member, Stamp::of(&metadata))));
+            }
         }
         stamps
     }

@@ -1,22 +1,24 @@
 //! Takes each job from "is it up to date?" to its new record: from the cache, on this machine, or on the farm.
 
-use std::path::Path;
-
 use anyhow::{Result, bail};
-use bakehouse_command::Inputs;
+use bakehouse_command::job::REPLACED_VARIABLE;
 
+use crate::backup::Overwrites;
 use crate::cache::Cache;
 use crate::console::{Console, indented};
-use crate::execute::{Attempt, Product};
-use crate::farm::{self, Farm};
+use crate::discovery::Discovery;
+use crate::execute::{Attempt, Failure, Product};
+use crate::farm::Farm;
 use crate::files::{CLOCK_STEP, Files, Look, lock};
 use crate::freshness::{self, Reason};
 use crate::graph::Graph;
+use crate::interruption::{UnderWay, is_interrupted};
 use crate::job::{Job, JobId};
 use crate::journal::Journal;
 use crate::ledger::{Ledger, Outcome};
+use crate::owners::Authors;
 use crate::plan::Plan;
-use crate::record::{Account, Record, Records, Status, Written};
+use crate::record::{Key, Record, Records, Status};
 use crate::rule_file::Rule;
 use crate::schedule::{Next, Worker};
 use crate::task::Ending;
@@ -24,16 +26,15 @@ use crate::threads::Threads;
 use crate::vigil::Vigil;
 use crate::{Request, twice};
 
-/// Of a job that succeeded, only this much of the log's end is remembered.
-const KEPT_LOG_BYTES: usize = 4096;
-
-/// What every job of one bake shares.
+/// What every job of one pass over the graph shares.
 pub struct Work<'a> {
     pub request: &'a Request,
     pub plan: &'a Plan<'a>,
     pub graph: &'a Graph,
-    /// As they were when the bake began.
+    /// As they were when the pass began.
     pub records: &'a Records,
+    pub authors: &'a Authors<'a>,
+    pub discovery: Discovery<'a>,
     pub files: &'a Files,
     pub journal: &'a Journal,
     pub console: &'a Console,
@@ -43,13 +44,29 @@ pub struct Work<'a> {
     pub ledger: &'a Ledger,
 }
 
+/// How far a job has got in this pass.
+enum Step {
+    Done(Outcome),
+    /// It needs a job that it did not wait for. With what it has done so far.
+    Postponed(Outcome),
+}
+
+/// A job that is about to run.
+struct Begun<'a> {
+    vigil: Vigil<'a>,
+    overwrites: Overwrites<'a>,
+}
+
 impl Worker for Work<'_> {
     fn rule(&self, id: JobId) -> &Rule {
         self.plan.job(id).rule
     }
 
     fn look(&self, id: JobId) -> Option<Next> {
-        self.examine(id).transpose().map(|outcome| self.conclude(id, outcome))
+        if self.ledger.outcome(id) == Outcome::Failed {
+            return Some(Next::Withhold);
+        }
+        self.examine(id).transpose().map(|step| self.conclude(id, step))
     }
 
     fn batch_size(&self, rule: &Rule, waiting: usize) -> usize {
@@ -57,11 +74,11 @@ impl Worker for Work<'_> {
     }
 
     fn run(&self, batch: &[JobId], crowd: usize) -> Vec<Next> {
-        let outcomes = match self.farm_for(self.rule(batch[0])) {
+        let steps = match self.farm_for(self.rule(batch[0])) {
             Some(farm) => self.run_on_farm(farm, batch),
-            None => batch.iter().map(|&id| self.run_here(self.plan.job(id), crowd)).collect(),
+            None => batch.iter().map(|&id| self.run_here(id, crowd)).collect(),
         };
-        batch.iter().zip(outcomes).map(|(&id, outcome)| self.conclude(id, outcome)).collect()
+        batch.iter().zip(steps).map(|(&id, step)| self.conclude(id, step)).collect()
     }
 }
 
@@ -74,54 +91,86 @@ impl<'a> Work<'a> {
         self.cache.filter(|_| job.rule.needs.is_cached && !self.request.twice)
     }
 
-    fn conclude(&self, id: JobId, outcome: Result<Outcome>) -> Next {
+    fn conclude(&self, id: JobId, step: Result<Step>) -> Next {
         let job = self.plan.job(id);
-        let outcome = outcome.unwrap_or_else(|error| {
-            if farm::is_interrupted() {
-                return Outcome::NotStarted;
+        let (outcome, next) = match step {
+            Ok(Step::Done(outcome)) => (outcome, Next::Release),
+            Ok(Step::Postponed(outcome)) => (outcome, Next::Withhold),
+            Err(_) if is_interrupted() => (Outcome::NotStarted, Next::Stop),
+            Err(error) => {
+                self.console.error(&format!("{}: {}: {error:#}", job.rule.name, job.name));
+                lock(&self.ledger.errors).insert(id, format!("{error:#}"));
+                (Outcome::Failed, if self.request.keep_going { Next::Withhold } else { Next::Stop })
             }
-            self.console.error(&format!("{}: {}: {error:#}", job.rule.name, job.name));
-            lock(&self.ledger.errors).insert(id, format!("{error:#}"));
-            Outcome::Failed
-        });
-        lock(&self.ledger.outcomes)[id.0] = outcome;
+        };
+        self.ledger.enter(id, outcome);
         self.console.advance();
-        match outcome {
-            _ if farm::is_interrupted() => Next::Stop,
-            Outcome::Failed if self.request.keep_going => Next::Withhold,
-            Outcome::Failed => Next::Stop,
-            _ => Next::Release,
-        }
+        if is_interrupted() { Next::Stop } else { next }
     }
 
     /// None if the job must run.
-    fn examine(&self, id: JobId) -> Result<Option<Outcome>> {
+    fn examine(&self, id: JobId) -> Result<Option<Step>> {
         let job = self.plan.job(id);
         if let Some(fault) = &job.fault {
             bail!("{fault}");
         }
         self.check_inputs_were_written(job)?;
-        let record = self.records.get(&job.name);
+        let mut record = self.records.get(&job.name);
         let key = freshness::current_key(job, record, self.files, Look::Once);
-        let reason = key.as_ref().ok().and_then(|key| freshness::reason(job, record, key, self.files));
-        let reason = reason.or(self.request.twice.then_some(Reason::Twice));
+        let mut reason = key.as_ref().ok().and_then(|key| freshness::reason(job, record, key, self.files));
+        if reason.is_some()
+            && !self.request.twice
+            && let Some(shared) = self.fresh_elsewhere(job)
+        {
+            self.keep(job, Record { abandoned: Record::abandoned(record, &shared.outputs), ..shared.clone() })?;
+            record = Some(shared);
+            reason = None;
+        }
+        let is_due_twice = self.request.twice && self.ledger.outcome(id) != Outcome::Baked;
+        let reason = reason.or(is_due_twice.then_some(Reason::Twice));
         if self.request.dry_run {
             let pending = self.graph.needs(id).iter().find(|&&need| self.ledger.outcome(need) == Outcome::Baked);
             let upstream = pending.map(|&need| Reason::Upstream(self.plan.job(need).name.clone()));
-            let Some(reason) = reason.or(upstream) else { return key.map(|_| Some(Outcome::UpToDate)) };
+            let Some(reason) = reason.or(upstream) else { return key.map(|_| Some(Step::Done(Outcome::UpToDate))) };
             self.console.say(&format!("{}: {}, because {reason}\n  {}", job.rule.name, job.name, job.command_line()));
-            return Ok(Some(Outcome::Baked));
+            return Ok(Some(Step::Done(Outcome::Baked)));
         }
-        let (key, Some(reason)) = (key?, reason) else { return Ok(Some(Outcome::UpToDate)) };
+        let (key, Some(reason)) = (key?, reason) else {
+            self.discovery.check(id, record.map_or(&[], |record| &record.discovered))?;
+            return Ok(Some(Step::Done(Outcome::UpToDate)));
+        };
         if self.request.explain {
             self.console.say(&format!("{}: {}, because {reason}", job.rule.name, job.name));
         }
-        let Some(hit) = self.cache_for(job).and_then(|cache| cache.fetch(job, record, &key)) else { return Ok(None) };
-        self.journal.write(&job.name, &started_record(job, record), self.files)?;
-        let (key, product) = hit.put_in_place(job, self.files)?;
-        let warnings = product.account.log.lines().filter(|line| line.starts_with("warning:")).map(indented);
-        self.console.say(&format!("{}: {}, from the cache{}", job.rule.name, job.name, warnings.collect::<String>()));
-        self.keep(job, finished_record(job, record, Status::Built(key), product)).map(|()| Some(Outcome::Fetched))
+        self.cache_for(job).map_or(Ok(None), |cache| self.fetch(id, &key, cache))
+    }
+
+    /// Another profile's record of the same job, if it shows the outputs to be up to date.
+    fn fresh_elsewhere(&self, job: &Job) -> Option<&'a Record> {
+        let is_fresh = |record: &&Record| {
+            let key = freshness::current_key(job, Some(record), self.files, Look::Once);
+            key.is_ok_and(|key| freshness::reason(job, Some(record), &key, self.files).is_none())
+        };
+        self.discovery.others.records().filter_map(|records| records.get(&job.name)).find(is_fresh)
+    }
+
+    /// None on a miss.
+    fn fetch(&self, id: JobId, key: &Key, cache: &Cache) -> Result<Option<Step>> {
+        let job = self.plan.job(id);
+        let last = self.records.get(&job.name);
+        let sets = cache.discovered_sets(job, last, key);
+        if self.discovery.postpones(id, sets.iter().flatten()) {
+            return Ok(Some(Step::Postponed(Outcome::NotStarted)));
+        }
+        let Some(hit) = cache.fetch(job, last, key, sets) else { return Ok(None) };
+        let overwrites = Overwrites::begin(job, last, &hit.outputs(), self.authors, self.files)?;
+        let fetched = self.start(job, &overwrites).and_then(|()| hit.put_in_place(job, self.files));
+        self.tell_of(overwrites);
+        let (key, product) = fetched?;
+        self.console.say(&format!("{}: {}, from the cache{}", job.rule.name, job.name, indented(&product.account.log)));
+        let record = Record::finished(job, last, Status::Built(key), product);
+        let checked = self.discovery.check(id, &record.discovered);
+        self.keep(job, record).and(checked).map(|()| Some(Step::Done(Outcome::Fetched)))
     }
 
     /// A tool may write other files than its `output`, and an older file of that name must not stand in for them.
@@ -140,119 +189,129 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    fn run_here(&self, job: &'a Job, crowd: usize) -> Result<Outcome> {
-        let (needs, share) = (job.rule.needs, if job.is_tool() { self.threads.count / crowd } else { 1 });
+    fn run_here(&self, id: JobId, crowd: usize) -> Result<Step> {
+        let job = self.plan.job(id);
+        let needs = job.rule.needs;
+        let share = if job.is_tool() { self.threads.count / crowd } else { 1 };
         let tokens = self.threads.take(needs.cores.unwrap_or(1), needs.cores.unwrap_or(share))?;
-        let once = |threads: usize| {
+        let _under_way = UnderWay::begin();
+        if is_interrupted() {
+            bail!("was interrupted");
+        }
+        let once = |threads: usize, is_repeat: bool| {
             let attempt = Attempt::begin(job, self.request.page.is_some())?;
             let mut command = attempt.task.command(threads, self.journal.job_input());
             if needs.shares_jobserver {
                 self.threads.share_with(&mut command);
             }
+            if is_repeat {
+                // It replaces only what the first run wrote.
+                command.env_remove(REPLACED_VARIABLE);
+            }
             attempt.end(Ending::of(command), self.files)
         };
-        let vigil = self.begin(job)?;
-        let product = match once(tokens.len()) {
+        let begun = self.begin(job)?;
+        let product = match once(tokens.count, false) {
             // Another count of threads brings out most that is not repeatable.
             Ok(first) if self.request.twice => {
-                twice::compare(job, &first, || once(if tokens.len() == 1 { 2 } else { 1 }))
+                twice::compare(job, first, || once(if tokens.count == 1 { 2 } else { 1 }, true))
             }
             product => product,
         };
         drop(tokens);
-        self.end(job, vigil, product)
+        self.end(id, begun, product)
     }
 
-    fn run_on_farm(&self, farm: &Farm, batch: &[JobId]) -> Vec<Result<Outcome>> {
-        let jobs: Vec<&Job> = batch.iter().map(|&id| self.plan.job(id)).collect();
-        let vigils: Vec<Result<Vigil>> = jobs.iter().map(|job| self.begin(job)).collect();
-        let begun: Vec<&Job> =
-            jobs.iter().zip(&vigils).filter(|(_, vigil)| vigil.is_ok()).map(|(job, _)| *job).collect();
-        let mut products = farm.run(&begun, self.files, self.request.page.is_some()).into_iter();
-        let end = |(job, vigil): (&&Job, Result<Vigil>)| {
-            self.end(job, vigil?, products.next().expect("one for each that began"))
+    fn run_on_farm(&self, farm: &Farm, batch: &[JobId]) -> Vec<Result<Step>> {
+        let jobs = || batch.iter().map(|&id| self.plan.job(id));
+        let begun: Vec<Result<Begun>> = jobs().map(|job| self.begin(job)).collect();
+        let ready: Vec<&Job> = jobs().zip(&begun).filter(|(_, begun)| begun.is_ok()).map(|(job, _)| job).collect();
+        let mut products = farm.run(&ready, self.files, self.request.page.is_some()).into_iter();
+        let end = |(&id, begun): (&JobId, Result<Begun>)| {
+            self.end(id, begun?, products.next().expect("one for each that began"))
         };
-        jobs.iter().zip(vigils).map(end).collect()
+        batch.iter().zip(begun).map(end).collect()
     }
 
-    fn begin(&self, job: &'a Job) -> Result<Vigil<'a>> {
+    fn begin(&self, job: &'a Job) -> Result<Begun<'a>> {
         let last = self.records.get(&job.name);
-        if !job.is_tool() {
-            // A baker says so itself. Another program might bake the pointer, or fail in words of its own.
-            job.inputs.iter().try_for_each(|input| Inputs::refuse_pointer(Path::new(input)))?;
-        }
         if job.discovers_inputs() {
             // So that a file saved just before the bake is not taken for one saved during the job.
             std::thread::sleep(CLOCK_STEP.saturating_sub(self.ledger.began.elapsed()));
         }
         // It may have waited long since it was looked at.
         let key = freshness::current_key(job, last, self.files, Look::Again)?;
-        self.journal.write(&job.name, &started_record(job, last), self.files)?;
-        Ok(Vigil::begin(job, last, key, self.plan, self.files))
+        let overwrites = Overwrites::begin(job, last, &[], self.authors, self.files)?;
+        self.start(job, &overwrites)?;
+        Ok(Begun { vigil: Vigil::begin(job, last, key, self.files), overwrites })
     }
 
-    fn end(&self, job: &Job, vigil: Vigil, product: Result<Product>) -> Result<Outcome> {
+    /// Stores what stands if the bake is killed from here on.
+    fn start(&self, job: &Job, overwrites: &Overwrites) -> Result<()> {
+        let record = Record::unfinished(job, self.records.get(&job.name), Status::Started, overwrites.at_risk());
+        self.journal.write(&job.name, &record, self.files)
+    }
+
+    fn end(&self, id: JobId, Begun { vigil, overwrites }: Begun, product: Result<Product, Failure>) -> Result<Step> {
+        let job = self.plan.job(id);
         let last = self.records.get(&job.name);
-        let finished = product.and_then(|product| {
-            self.console.say(&format!("{}: {}{}", job.rule.name, job.name, indented(&product.account.log)));
-            Ok(finished_record(job, last, vigil.end(&product)?, product))
-        });
-        let record = match finished {
-            Ok(record) => record,
-            Err(error) => {
-                // If this cannot be stored, the job counts as interrupted, and its own error still says more.
-                let _ = self.keep(job, self.failed_record(started_record(job, last)));
-                return Err(error);
-            }
+        let finished =
+            product.and_then(|product| match vigil.end(&product, |path| self.discovery.was_awaited(id, path)) {
+                Ok(status) => Ok((status, product)),
+                Err(error) => Err(product.rejected(error)),
+            });
+        let (status, product) = match finished {
+            Ok(finished) => finished,
+            Err(failure) => return self.fail(id, failure, overwrites),
         };
-        if let Status::Overtaken(path) = &record.status {
-            self.console.warn(&format!("{path} changed while {} was baking; bake again", job.name));
+        let is_postponed = self.discovery.postpones(id, &product.discovered);
+        // What it said may be about a file that is yet to be made.
+        let log = if is_postponed { String::new() } else { indented(&product.account.log) };
+        self.console.say(&format!("{}: {}{log}", job.rule.name, job.name));
+        self.tell_of(overwrites);
+        let record = Record::finished(job, last, status, product);
+        if let (Status::Overtaken(path), false) = (&record.status, is_postponed) {
+            let way_out =
+                if job.is_tool() { "" } else { ", or if the job writes it, list it in `outputs` or `exclude`" };
+            self.console.warn(&format!("{path} changed while {} was baking; bake again{way_out}", job.name));
         }
         self.cache_for(job).inspect(|cache| cache.store(job, &record));
-        self.keep(job, record).map(|()| Outcome::Baked)
+        let checked = self.discovery.check(id, &record.discovered);
+        self.keep(job, record).and(checked)?;
+        Ok(if is_postponed { Step::Postponed(Outcome::Baked) } else { Step::Done(Outcome::Baked) })
+    }
+
+    fn fail(
+        &self,
+        id: JobId,
+        Failure { error, outputs, discovered }: Failure,
+        mut overwrites: Overwrites,
+    ) -> Result<Step> {
+        let job = self.plan.job(id);
+        let left = overwrites.left_by_failure(&outputs);
+        let written = outputs.into_iter().chain(left);
+        let mut record = Record::unfinished(job, self.records.get(&job.name), Status::Failed, written);
+        self.tell_of(overwrites);
+        let is_postponed = self.discovery.postpones(id, discovered.iter().flatten());
+        // A run that stopped early has not seen all that it needs.
+        record.discovered.extend(discovered.into_iter().flatten());
+        record.discovered.sort_unstable();
+        record.discovered.dedup();
+        // If this cannot be stored, the job counts as interrupted, and its own error still says more.
+        let _ = self.keep(job, record);
+        if is_postponed { Ok(Step::Postponed(Outcome::NotStarted)) } else { Err(error) }
+    }
+
+    fn tell_of(&self, overwrites: Overwrites) {
+        for notice in overwrites.end() {
+            self.console.warn(&notice);
+            lock(&self.ledger.notices).push(notice);
+        }
     }
 
     fn keep(&self, job: &Job, record: Record) -> Result<()> {
         let stored = self.journal.write(&job.name, &record, self.files);
         lock(&self.ledger.records).insert(job.name.clone(), record);
         stored
-    }
-
-    fn failed_record(&self, mut record: Record) -> Record {
-        record.outputs.retain_mut(|output| {
-            output.digest = self.files.digest(&output.path, Look::Again);
-            output.digest.is_some()
-        });
-        Record { status: Status::Failed, ..record }
-    }
-}
-
-fn finished_record(job: &Job, last: Option<&Record>, status: Status, product: Product) -> Record {
-    let Product { discovered, outputs, mut account } = product;
-    account.log.drain(..account.log.ceil_char_boundary(account.log.len().saturating_sub(KEPT_LOG_BYTES)));
-    let is_abandoned = |old: &&Written| !outputs.iter().any(|new| new.path == old.path);
-    let abandoned = last.into_iter().flat_map(Record::files).filter(is_abandoned).cloned().collect();
-    Record { rule: job.rule.name.clone(), status, discovered, outputs, abandoned, account }
-}
-
-/// What stands if the bake is killed: the job is not built, and what it may leave half written is known to be its own.
-/// A file that was there before it ever ran is not its own until it has succeeded.
-fn started_record(job: &Job, last: Option<&Record>) -> Record {
-    let mut outputs = last.map(|record| record.outputs.clone()).unwrap_or_default();
-    for path in &job.outputs {
-        match outputs.iter_mut().find(|output| output.path == *path) {
-            Some(output) => output.digest = None,
-            None if Path::new(path).exists() => {}
-            None => outputs.push(Written { path: path.clone(), digest: None }),
-        }
-    }
-    let (discovered, abandoned) = last.map(|it| (it.discovered.clone(), it.abandoned.clone())).unwrap_or_default();
-    Record {
-        rule: job.rule.name.clone(),
-        status: Status::Started,
-        discovered,
-        outputs,
-        abandoned,
-        account: Account::default(),
     }
 }

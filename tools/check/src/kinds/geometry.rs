@@ -10,7 +10,7 @@ use super::{Subject, images};
 use crate::Facts;
 
 pub fn model(subject: &Subject, facts: &mut Facts) -> Result<()> {
-    let model = model::read(subject.path, subject.placement, &subject.inputs)?;
+    let model = model::read(subject.path, subject.placement, subject.inputs)?;
     facts.set("triangles", model.triangle_count());
     facts.set("bounds", model.bounds().map(|corners| json!(corners.map(|corner| corner.to_array().map(micrometres)))));
     facts.set("instances", model.instances.len());
@@ -24,8 +24,7 @@ pub fn model(subject: &Subject, facts: &mut Facts) -> Result<()> {
     }
     facts.warnings.clone_from(&model.warnings);
     let geometry_bytes = model.meshes.iter().flat_map(|mesh| &mesh.primitives).map(gpu_bytes).sum();
-    images::in_model(&model, geometry_bytes, &subject.inputs, facts);
-    Ok(())
+    images::in_model(&model, geometry_bytes, subject.inputs, facts)
 }
 
 /// With attributes as floats, and indices of 16 bits where those suffice.
@@ -39,7 +38,7 @@ fn gpu_bytes(primitive: &Primitive) -> u64 {
 
 pub fn frames(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let options = CacheOptions { placement: subject.placement, ..CacheOptions::default() };
-    let cache = Cache::open(subject.path, &options, &subject.inputs)?;
+    let cache = Cache::open(subject.path, &options, subject.inputs)?;
     let (mut most_triangles, mut bounds) = (0, Bounds::EMPTY);
     for index in 0..cache.frames().len() {
         let mesh = cache.read(index)?;

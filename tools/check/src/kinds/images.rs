@@ -1,8 +1,9 @@
 //! Images, on their own or in a model.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use bakehouse_command::Inputs;
 use bakehouse_scene::model::{ImageSource, Model};
 use bakehouse_texture::{Description, describe};
@@ -29,12 +30,14 @@ pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
 }
 
 /// The facts of a model's textures. One that cannot be read stops only the limits that need it.
-pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) {
+pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) -> Result<()> {
+    let pages = describe_pages(model, inputs, facts)?;
     let textures = match describe_all(model, inputs, &mut facts.shared) {
-        Ok(textures) => textures,
+        Ok(textures) => [textures, pages].concat(),
         Err(error) => {
             let names = ["texture_size", "missing_levels", "texture_gpu_bytes", "gpu_bytes"];
-            return facts.set_unknown(&names, format!("{error:#}"));
+            facts.set_unknown(&names, format!("{error:#}"));
+            return Ok(());
         }
     };
     let mut set_worst = |fact, measure: fn(&Description) -> usize| {
@@ -47,6 +50,23 @@ pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut
     let texture_bytes = textures.iter().map(|(_, image)| image.gpu_bytes()).fold(0, u64::saturating_add);
     facts.set("texture_gpu_bytes", texture_bytes);
     facts.set("gpu_bytes", texture_bytes.saturating_add(geometry_bytes));
+    Ok(())
+}
+
+/// An impostor's pages that lie beside it, since glTF cannot hold their format. They are a part of it in every way.
+fn describe_pages(model: &Model, inputs: &Inputs, facts: &mut Facts) -> Result<Vec<(String, Description)>> {
+    let lists = model.materials.iter().filter_map(|material| material.extras["pages"].as_object());
+    let names: BTreeSet<&str> = lists.flat_map(|pages| pages.values()).filter_map(|name| name.as_str()).collect();
+    let page = |name: &str| {
+        let path = model.path.with_file_name(name);
+        let context = || format!("{}: its page `{name}`", model.path.display());
+        let bytes = inputs.read(&path).with_context(context)?;
+        let description = describe(&bytes).with_context(context)?;
+        facts.add_part(&path, bytes.len() as u64);
+        facts.shared.push(shared(&path, &bytes, &description));
+        Ok((format!("page `{name}`"), description))
+    };
+    names.into_iter().map(page).collect()
 }
 
 /// Each image with the words that name it. A file that the model lists twice is loaded once.

@@ -26,7 +26,7 @@ struct Kind {
 struct Subject<'a> {
     path: &'a Path,
     placement: Placement,
-    inputs: Inputs,
+    inputs: &'a Inputs,
 }
 
 const FRAME_ENDINGS: &[&str] = &[
@@ -58,13 +58,13 @@ const IMAGE: Kind = Kind { name: "image", endings: &[], measure: images::image }
 const OTHER: Kind = Kind { name: "other", endings: &[], measure: |_, _| Ok(()) };
 
 /// Reads a file and measures it. A damaged file of a known kind is an error; a file of no known kind has only its size.
-pub fn measure(path: &Path, placement: Placement) -> Result<Facts> {
+pub fn measure(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Facts> {
     let name = path.to_string_lossy().to_lowercase();
     let kind = KINDS.iter().find(|kind| kind.endings.iter().any(|ending| name.ends_with(ending)));
     let kind = kind.unwrap_or(if is_image_name(path) { &IMAGE } else { &OTHER });
-    let subject = Subject { path, placement, inputs: Inputs::default() };
+    let subject = Subject { path, placement, inputs };
     let mut facts = Facts::new(path, kind.name);
-    facts.set("bytes", subject.inputs.open(path)?.metadata()?.len());
+    facts.add_part(path, inputs.open(path)?.metadata()?.len());
     (kind.measure)(&subject, &mut facts)?;
     Ok(facts)
 }

@@ -1,6 +1,7 @@
 //! Dependency files in make's syntax: the files written, a colon, and the files and folders read.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use crate::paths;
 
@@ -11,39 +12,80 @@ pub struct Depfile {
     pub targets: Vec<PathBuf>,
     /// The files read, and the folders listed.
     pub prerequisites: Vec<PathBuf>,
+    /// The files that were looked for and not found.
+    pub missing: Vec<PathBuf>,
 }
 
-const ESCAPED: [char; 4] = [' ', '\t', '#', ':'];
+/// The target whose prerequisites are the missing files, in a depfile for the runner.
+const MISSING_TARGET: &str = ".MISSING";
+/// A target that never exists, so that whatever needs it is out of date.
+const FORCE_TARGET: &str = ".bake-force";
+
+/// How GNU make must be given the characters that mean something to it. No backslash hides `=`, `;` or a tab from
+/// all its passes, but a function's result comes after those. Nothing can give it a line break: that name matches no
+/// file, so its target is always baked.
+const ESCAPES: [(char, &str); 11] = [
+    (' ', r"\ "),
+    ('#', r"\#"),
+    (':', r"\:"),
+    ('*', r"\*"),
+    ('?', r"\?"),
+    ('[', r"\["),
+    ('$', "$$"),
+    ('=', "$(strip =)"),
+    (';', r"$(strip \;)"),
+    ('\t', "$(subst x,,\\\t)"),
+    ('\n', "$(line-break)"),
+];
+/// It would begin the order-only prerequisites.
+const PREREQUISITE_ESCAPE: (char, &str) = ('|', r"\|");
+/// It would make a pattern rule.
+const TARGET_ESCAPE: (char, &str) = ('%', r"\%");
 
 impl Depfile {
-    /// The text that make and Ninja read.
-    pub fn render(&self) -> String {
-        let escape = |path: &PathBuf| {
-            let path = path.to_string_lossy();
-            let path = if cfg!(windows) { paths::plain(&path) } else { path.into_owned() };
-            // Make on Windows knows a drive by its bare colon.
-            let (drive, rest) = path.split_at(if paths::has_drive(&path) { 2 } else { 0 });
-            let mut word = drive.to_owned();
-            for character in rest.chars() {
-                match character {
-                    '$' => word.push_str("$$"),
-                    _ if ESCAPED.contains(&character) => word.extend(['\\', character]),
-                    _ => word.push(character),
-                }
-            }
-            word
-        };
-        let targets: Vec<String> = self.targets.iter().map(escape).collect();
-        let prerequisites: String = self.prerequisites.iter().map(|path| format!(" \\\n  {}", escape(path))).collect();
-        format!("{}:{prerequisites}\n", targets.join(" "))
+    /// The text for the runner, which can wait for a missing file to appear.
+    pub fn render_for_runner(&self) -> String {
+        rule(&self.target_words(), &self.prerequisites) + &rule(MISSING_TARGET, &self.missing)
     }
 
-    /// Reads what [`Depfile::render`] or a compiler wrote. Rules without prerequisites after the first are skipped.
+    /// The text for make and Ninja. To them a missing prerequisite is always new, so its folder stands for it.
+    pub fn render_for_make(&self, written: &[PathBuf]) -> String {
+        let resolved = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
+        let written_folders: BTreeSet<_> = written.iter().filter_map(|file| resolved(file.parent()?)).collect();
+        let mut prerequisites: BTreeSet<&Path> = self.prerequisites.iter().map(PathBuf::as_path).collect();
+        let mut patterns = BTreeSet::new();
+        for file in &self.missing {
+            let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+            // Writing an output makes its folder newer than it, so there only make's `wildcard` can tell.
+            match resolved(folder).is_some_and(|folder| written_folders.contains(&folder)) {
+                true => patterns.insert(wildcard(file)),
+                false => prerequisites.insert(folder),
+            };
+        }
+
+        let targets = self.target_words();
+        let mut text = rule(&targets, &prerequisites);
+        if !patterns.is_empty() {
+            let patterns = Vec::from_iter(patterns).join(" ");
+            text += &format!("{targets}: $(if $(wildcard {patterns}), {FORCE_TARGET} )\n{FORCE_TARGET}:\n");
+        }
+        // With a rule of its own, a file that has been deleted does not stop make.
+        text.extend(prerequisites.iter().map(|path| format!("{}:\n", escape(path, TARGET_ESCAPE))));
+        text
+    }
+
+    fn target_words(&self) -> String {
+        Vec::from_iter(self.targets.iter().map(|path| escape(path, TARGET_ESCAPE))).join(" ")
+    }
+
+    /// Reads what a baker or a compiler wrote. Rules without prerequisites after the first are skipped.
     pub fn parse(text: &str) -> Self {
         let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
         let mut depfile = Self::default();
         for rule in joined.lines().map(parse_rule) {
-            if depfile.targets.is_empty() || !rule.prerequisites.is_empty() {
+            if rule.targets == [Path::new(MISSING_TARGET)] {
+                depfile.missing.extend(rule.prerequisites);
+            } else if depfile.targets.is_empty() || !rule.prerequisites.is_empty() {
                 depfile.targets.extend(rule.targets);
                 depfile.prerequisites.extend(rule.prerequisites);
             }
@@ -52,16 +94,55 @@ impl Depfile {
     }
 }
 
+fn rule(targets: &str, prerequisites: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+    let line = |path: &Path| format!(" \\\n  {}", escape(path, PREREQUISITE_ESCAPE));
+    format!("{targets}:{}\n", String::from_iter(prerequisites.into_iter().map(|path| line(path.as_ref()))))
+}
+
+fn with_slashes(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if cfg!(windows) { paths::plain(&path) } else { path.into_owned() }
+}
+
+fn escape(path: &Path, side_escape: (char, &str)) -> String {
+    let path = with_slashes(path);
+    // Make on Windows knows a drive by its bare colon.
+    let (drive, rest) = path.split_at(if paths::has_drive(&path) { 2 } else { 0 });
+    let mut word = drive.to_owned();
+    for character in rest.chars() {
+        match ESCAPES.iter().chain([&side_escape]).find(|(special, _)| *special == character) {
+            Some((_, escaped)) => word.push_str(escaped),
+            None => word.push(character),
+        }
+    }
+    // Make takes `name(1)` for a member of an archive. A folder is found so; a file is not, and is always new.
+    if path.ends_with(')') { word + "/." } else { word }
+}
+
+/// A pattern for `path` that has nothing to escape.
+fn wildcard(path: &Path) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "/._-".contains(character);
+    with_slashes(path).chars().map(|character| if is_plain(character) { character } else { '?' }).collect()
+}
+
 fn parse_rule(line: &str) -> Depfile {
-    let (mut rule, mut word, mut after_colon) = (Depfile::default(), String::new(), false);
-    let mut characters = line.chars().chain([' ']).peekable();
-    while let Some(character) = characters.next() {
-        let next = characters.peek().copied().unwrap_or(' ');
+    let mut rule = Depfile::default();
+    let mut word = String::new();
+    let mut after_colon = false;
+    let line = format!("{line} ");
+    let mut rest = line.as_str();
+    while let Some(character) = rest.chars().next() {
+        let escapes = ESCAPES.iter().chain(&[PREREQUISITE_ESCAPE, TARGET_ESCAPE, ('\t', "\\\t")]);
+        let unescape = |&(special, escaped): &(char, &str)| Some((special, rest.strip_prefix(escaped)?));
+        if let Some((special, after)) = escapes.into_iter().find_map(unescape) {
+            word.push(special);
+            rest = after;
+            continue;
+        }
+        rest = &rest[character.len_utf8()..];
         // A colon before a slash belongs to a Windows drive.
-        let divides = character == ':' && !after_colon && !matches!(next, '/' | '\\');
-        if (character == '\\' && ESCAPED.contains(&next)) || (character == '$' && next == '$') {
-            word.extend(characters.next());
-        } else if divides || matches!(character, ' ' | '\t') {
+        let divides = character == ':' && !after_colon && !rest.starts_with(['/', '\\']);
+        if divides || matches!(character, ' ' | '\t') {
             if !word.is_empty() {
                 let list = if after_colon { &mut rule.prerequisites } else { &mut rule.targets };
                 list.push(std::mem::take(&mut word).into());
@@ -78,34 +159,37 @@ fn parse_rule(line: &str) -> Depfile {
 mod tests {
     use super::*;
 
+    fn depfile(target: &str, prerequisites: &[&str]) -> Depfile {
+        let prerequisites = prerequisites.iter().map(PathBuf::from).collect();
+        Depfile { targets: vec![target.into()], prerequisites, missing: Vec::new() }
+    }
+
     #[test]
     fn awkward_names_are_escaped_as_make_expects() {
-        let depfile = Depfile { targets: vec!["a b".into()], prerequisites: vec!["$é#".into()] };
-        assert_eq!(depfile.render(), "a\\ b: \\\n  $$é\\#\n");
+        assert_eq!(depfile("a b", &["$é#|%"]).render_for_make(&[]), "a\\ b: \\\n  $$é\\#\\|%\n$$é\\#|\\%:\n");
     }
 
     #[test]
     fn a_drive_keeps_its_bare_colon() {
-        let depfile = Depfile { targets: vec!["C:/a b".into()], prerequisites: vec!["d:/a:b".into()] };
-        assert_eq!(depfile.render(), "C:/a\\ b: \\\n  d:/a\\:b\n");
-        assert_eq!(Depfile::parse(&depfile.render()), depfile);
+        let depfile = depfile("C:/a b", &["d:/a:b"]);
+        assert!(depfile.render_for_make(&[]).starts_with("C:/a\\ b: \\\n  d:/a\\:b\n"));
+        assert_eq!(Depfile::parse(&depfile.render_for_make(&[])), depfile);
     }
 
     #[test]
     fn random_names_survive_a_round_trip() {
         let mut random = fastrand::Rng::with_seed(1);
-        let letters: Vec<char> = "ab $#:'é".chars().collect();
+        let letters: Vec<char> = "ab $#:'é=;|%[]()*?\t\n".chars().collect();
         let mut names =
             || (0..3).map(|_| (0..6).filter_map(|_| random.choice(&letters)).collect::<String>().into()).collect();
-        for _ in 0..200 {
-            let depfile = Depfile { targets: names(), prerequisites: names() };
-            assert_eq!(Depfile::parse(&depfile.render()), depfile);
+        for _ in 0..500 {
+            let depfile = Depfile { targets: names(), prerequisites: names(), missing: names() };
+            assert_eq!(Depfile::parse(&depfile.render_for_runner()), depfile);
         }
     }
 
     #[test]
     fn a_compilers_phony_rules_and_drive_letters_are_understood() {
-        let expected = Depfile { targets: vec!["C:/a.o".into()], prerequisites: vec!["a.c".into(), "a.h".into()] };
-        assert_eq!(Depfile::parse("C:/a.o: a.c \\\r\n a.h\r\n\r\na.h:\r\n"), expected);
+        assert_eq!(Depfile::parse("C:/a.o: a.c \\\r\n a.h\r\n\r\na.h:\r\n"), depfile("C:/a.o", &["a.c", "a.h"]));
     }
 }

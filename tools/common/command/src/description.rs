@@ -57,6 +57,18 @@ pub enum PathRole {
     Cache,
 }
 
+impl PathRole {
+    /// Of an option that names a file.
+    pub fn of(key: &str) -> Self {
+        match key {
+            "output" | "report" | "preview" | "depfile" => Self::Output,
+            _ if key.ends_with("-output") => Self::Output,
+            _ if key.ends_with("-cache") => Self::Cache,
+            _ => Self::Input,
+        }
+    }
+}
+
 impl Description {
     pub(crate) fn of(command: &Command, output_version: u32) -> Self {
         let options = command.get_arguments().filter_map(OptionSpec::of).collect();
@@ -81,12 +93,7 @@ impl OptionSpec {
         let key = argument.get_long()?;
         let is_path =
             matches!(argument.get_value_hint(), ValueHint::AnyPath | ValueHint::DirPath | ValueHint::FilePath);
-        let path = is_path.then_some(match key {
-            "output" | "report" | "preview" | "depfile" => PathRole::Output,
-            _ if key.ends_with("-output") => PathRole::Output,
-            _ if key.ends_with("-cache") => PathRole::Cache,
-            _ => PathRole::Input,
-        });
+        let path = is_path.then(|| PathRole::of(key));
         let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
         let choices = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
         Some(Self { key: key.to_owned(), kind, path, help, choices })

@@ -17,7 +17,9 @@ pub fn guard(body: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
         let cause = fault.payload_as_str().unwrap_or("unknown cause");
         complain(&format!("internal fault at {place}: {cause}. Please report it, with the input that caused it"));
     }));
-    match panic::catch_unwind(AssertUnwindSafe(body)) {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
+    crate::threads::return_tokens();
+    match outcome {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Ok(Err(error)) => {

@@ -6,24 +6,23 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow};
 
-use crate::text;
+use crate::{lookup, text};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.";
-/// From the least that holds a pointer's hash, to the most that Git LFS allows.
-const LFS_POINTER_BYTES: std::ops::Range<u64> = 100..1024;
 
 /// The door through which a command reads. Clones share one record. Every error names the file.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     paths: Arc<Mutex<BTreeSet<PathBuf>>>,
+    missing: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Inputs {
     /// A whole file.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
+        let bytes = fs::read(path).map_err(|error| self.unreadable(path, &error))?;
         self.admit(path, &bytes)?;
         Ok(bytes)
     }
@@ -42,19 +41,34 @@ impl Inputs {
             file.rewind()?;
             Ok(file)
         });
-        let file = file.map_err(|error| unreadable(path, &error))?;
+        let file = file.map_err(|error| self.unreadable(path, &error))?;
         self.admit(path, &start)?;
         Ok(file)
     }
 
-    /// Fails if a file that another program is to read is a Git LFS pointer.
-    pub fn refuse_pointer(path: &Path) -> Result<()> {
-        match fs::metadata(path) {
-            Ok(file) if file.is_file() && LFS_POINTER_BYTES.contains(&file.len()) => {
-                Self::default().open(path).map(drop)
-            }
-            _ => Ok(()),
+    /// Whether a file that the result can do without is there. A broken link is, so that reading it is an error.
+    pub fn is_there(&self, path: &Path) -> bool {
+        let is_there = path.is_file() || lookup::broken_link(path).is_some();
+        if !is_there {
+            self.record_missing(path);
         }
+        is_there
+    }
+
+    /// The file at `path` in `folder`, whatever the case of its letters and however its accents are stored.
+    pub fn find(&self, folder: &Path, path: &Path) -> Option<PathBuf> {
+        self.is_there(&folder.join(path).components().collect::<PathBuf>());
+        lookup::find(folder, path, lookup::first_entry)
+    }
+
+    /// Notes a file that was looked for in vain, and would change the result if it were added.
+    pub fn record_missing(&self, path: &Path) {
+        self.missing.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+    }
+
+    /// Everything that was missing so far, sorted.
+    pub fn missing(&self) -> Vec<PathBuf> {
+        self.missing.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// A folder's entries, sorted. The folder is recorded, since a new entry may change the result.
@@ -63,7 +77,7 @@ impl Inputs {
         let entries = fs::read_dir(listed).and_then(|entries| {
             entries.map(|entry| Ok(folder.join(entry?.file_name()))).collect::<io::Result<Vec<_>>>()
         });
-        let mut entries = entries.map_err(|error| unreadable(listed, &error))?;
+        let mut entries = entries.map_err(|error| self.unreadable(listed, &error))?;
         entries.sort();
         self.record(listed);
         Ok(entries)
@@ -81,21 +95,31 @@ impl Inputs {
 
     fn admit(&self, path: &Path, start: &[u8]) -> Result<()> {
         self.record(path);
-        if start.starts_with(LFS_POINTER) {
-            bail!("{}: this is a Git LFS pointer, not the asset; run `git lfs pull`", path.display());
-        }
-        Ok(())
+        if Self::is_lfs_pointer(start) { Err(Self::lfs_pointer_error(path)) } else { Ok(()) }
     }
-}
 
-fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
-    let shown = path.display();
-    match error.kind() {
-        io::ErrorKind::NotFound => anyhow!("{shown}: no such file or folder; check the path"),
-        _ if path.is_dir() && error.kind() != io::ErrorKind::PermissionDenied => {
-            anyhow!("{shown}: this is a folder; name a file in it")
+    /// Whether a file that begins so only stands for one that Git LFS has not fetched.
+    pub fn is_lfs_pointer(start: &[u8]) -> bool {
+        start.starts_with(LFS_POINTER)
+    }
+
+    /// The error for such a file.
+    pub fn lfs_pointer_error(path: &Path) -> Error {
+        anyhow!("{}: this is a Git LFS pointer, not the asset; run `git lfs pull`", path.display())
+    }
+
+    fn unreadable(&self, path: &Path, error: &io::Error) -> Error {
+        let shown = path.display();
+        match error.kind() {
+            io::ErrorKind::NotFound => {
+                self.record_missing(path);
+                lookup::broken_link(path).unwrap_or_else(|| anyhow!("{shown}: no such file or folder; check the path"))
+            }
+            _ if path.is_dir() && error.kind() != io::ErrorKind::PermissionDenied => {
+                anyhow!("{shown}: this is a folder; name a file in it")
+            }
+            _ => anyhow!("{shown}: cannot be read: {error}"),
         }
-        _ => anyhow!("{shown}: cannot be read: {error}"),
     }
 }
 

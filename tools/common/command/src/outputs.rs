@@ -7,7 +7,9 @@ use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, bail};
+use file_id::get_file_id;
 
+use crate::job::Replaced;
 use crate::writing::{rename, unwritable};
 
 /// Files that are written but not yet in place. Dropping this leaves the old files as they were.
@@ -55,10 +57,19 @@ impl Outputs {
         self.staged.iter().map(|staged| (staged.target.as_path(), staged.bytes))
     }
 
-    /// Puts every file in place, unless one of them is among `inputs`.
+    /// Leaves in `folder` each file that [`Outputs::commit`] will replace.
+    pub(crate) fn leave_replaced(&self, folder: &Path) -> Result<()> {
+        for (number, staged) in self.staged.iter().enumerate().filter(|(_, staged)| staged.target.is_file()) {
+            Replaced::leave(folder, number, &staged.target).map_err(|error| unwritable(folder, &error))?;
+        }
+        Ok(())
+    }
+
+    /// Puts every file in place, unless one of them is among `inputs`, by whatever name.
     pub fn commit(mut self, inputs: &[PathBuf]) -> Result<()> {
-        let inputs: HashSet<PathBuf> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-        if let Some(staged) = self.staged.iter().find(|staged| inputs.contains(&staged.resolved)) {
+        let inputs: HashSet<_> = inputs.iter().filter_map(|input| get_file_id(input).ok()).collect();
+        let is_input = |path: &Path| get_file_id(path).is_ok_and(|id| inputs.contains(&id));
+        if let Some(staged) = self.staged.iter().find(|it| it.temporary.is_some() && is_input(&it.resolved)) {
             bail!("{}: this is an input, and is never overwritten; choose another output", staged.target.display());
         }
         for staged in &mut self.staged {
@@ -147,9 +158,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let input = folder.path().join("a");
         fs::write(&input, "source").unwrap();
-        let mut outputs = Outputs::default();
-        outputs.stage(&folder.path().join("b/../a"), b"baked").unwrap();
-        assert!(outputs.commit(std::slice::from_ref(&input)).unwrap_err().to_string().contains("never overwritten"));
+        fs::hard_link(&input, folder.path().join("link")).unwrap();
+        for spelling in ["b/../a", "link"] {
+            let mut outputs = Outputs::default();
+            outputs.stage(&folder.path().join(spelling), b"baked").unwrap();
+            let error = outputs.commit(std::slice::from_ref(&input)).unwrap_err();
+            assert!(error.to_string().contains("never overwritten"));
+        }
         assert_eq!(fs::read(&input).unwrap(), b"source");
     }
 }

@@ -1,6 +1,7 @@
 //! Patterns of paths, which mean the same in rules and in budgets.
 
 use std::borrow::Cow;
+use std::fs::FileType;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use anyhow::{Result, anyhow, bail};
 use glob::MatchOptions;
 use walkdir::WalkDir;
 
-use crate::paths;
+use crate::{lookup, paths};
 
 /// Case is ignored so that `*.png` finds `A.PNG`, and finds the same files on every system.
 const OPTIONS: MatchOptions =
@@ -23,18 +24,45 @@ pub struct Glob {
     /// The folders before the first wildcard.
     base: String,
     /// The rest, once for each way to make its choices.
-    spellings: Vec<glob::Pattern>,
+    spellings: Vec<Spelling>,
     matches_files: bool,
     matches_folders: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Entry {
-    File,
-    Folder,
-    /// A device, pipe or socket.
-    Special,
-    BrokenLink,
+#[derive(Clone, Debug)]
+struct Spelling {
+    pattern: glob::Pattern,
+    /// The runs of plain characters in its last name, in lower case. Looking for them is far quicker than matching.
+    words: Vec<String>,
+}
+
+impl Spelling {
+    fn new(pattern: glob::Pattern) -> Self {
+        let mut words = Vec::new();
+        let mut rest = paths::split(pattern.as_str()).1;
+        while !rest.is_empty() {
+            let (word, wild) = rest.split_at(rest.find(WILDCARDS).unwrap_or(rest.len()));
+            words.extend((!word.is_empty()).then(|| word.to_ascii_lowercase()));
+            let length = if wild.starts_with('[') { class_length(wild) } else { 1 };
+            rest = wild.get(length..).unwrap_or_default();
+        }
+        Self { pattern, words }
+    }
+}
+
+/// Of the `[...]` at the start of a valid pattern, whose first member may be `]`.
+fn class_length(text: &str) -> usize {
+    let first_member = if text.starts_with("[!") { 2 } else { 1 };
+    text.char_indices().skip(first_member + 1).find(|(_, it)| *it == ']').map_or(text.len(), |(at, _)| at + 1)
+}
+
+/// A file or folder on disk that a pattern matches.
+#[derive(Debug)]
+pub struct Match {
+    /// As [`paths::normalize`] spells it.
+    pub path: String,
+    /// Whether its last name is a link.
+    pub is_link: bool,
 }
 
 impl Glob {
@@ -51,7 +79,9 @@ impl Glob {
             .ok_or_else(|| anyhow!("`{written}` has over {MOST_SPELLINGS} combinations of choices; use a wildcard"))?;
         let compile = |rest: &String| {
             let rest = if paths::split(rest).1 == "**" { format!("{rest}/*") } else { rest.clone() };
-            glob::Pattern::new(&rest).map_err(|error| anyhow!("`{written}` is not a pattern: {}", error.msg))
+            glob::Pattern::new(&rest)
+                .map(Spelling::new)
+                .map_err(|error| anyhow!("`{written}` is not a pattern: {}", error.msg))
         };
         let only_folders = written.ends_with(['/', '\\']);
         Ok(Some(Self {
@@ -76,27 +106,42 @@ impl Glob {
         paths::below(&self.base, path).and_then(|rest| rest.rsplit_once('/')).map_or("", |(dir, _)| dir)
     }
 
-    /// The files and folders that match now, in no particular order.
-    pub fn on_disk(&self) -> Result<Vec<String>> {
-        self.search(|entry| match entry {
-            Entry::File | Entry::Special => self.matches_files,
-            Entry::Folder => self.matches_folders,
-            Entry::BrokenLink => false,
-        })
+    /// The folders before the first wildcard.
+    pub fn base(&self) -> &str {
+        &self.base
     }
 
-    /// Only the files, and the links that have lost theirs, so that none escapes a check.
-    pub fn files_on_disk(&self) -> Result<Vec<String>> {
-        self.search(|entry| self.matches_files && matches!(entry, Entry::File | Entry::BrokenLink))
+    /// The files and folders that match now, in no particular order. A broken link that matches, or that might have
+    /// led to matches, is an error: a disk that is not mounted must not pass for an empty one.
+    pub fn on_disk(&self) -> Result<Vec<Match>> {
+        self.search(|kind| if kind.is_dir() { self.matches_folders } else { self.matches_files })
+    }
+
+    /// Only the plain files.
+    pub fn files_on_disk(&self) -> Result<Vec<Match>> {
+        self.search(|kind| self.matches_files && kind.is_file())
+    }
+
+    /// Whether a folder there could hold a match, or be one.
+    fn may_lead_to_match(&self, below_base: &str) -> bool {
+        let folded = fold_accents(below_base);
+        self.spellings.iter().map(|it| it.pattern.as_str()).any(|rest| {
+            let ends = rest.match_indices('/').map(|(at, _)| at).chain([rest.len()]);
+            ends.filter_map(|end| glob::Pattern::new(&rest[..end]).ok()).any(|it| it.matches_with(&folded, OPTIONS))
+        })
     }
 
     fn matches(&self, below_base: &str) -> bool {
         let folded = fold_accents(below_base);
-        self.spellings.iter().any(|spelling| spelling.matches_with(&folded, OPTIONS))
+        let name = paths::split(&folded).1;
+        let name: Cow<str> =
+            if name.contains(char::is_uppercase) { name.to_ascii_lowercase().into() } else { name.into() };
+        let may_match = |spelling: &&Spelling| spelling.words.iter().all(|word| name.contains(word.as_str()));
+        self.spellings.iter().filter(may_match).any(|spelling| spelling.pattern.matches_with(&folded, OPTIONS))
     }
 
-    fn search(&self, is_wanted: impl Fn(Entry) -> bool) -> Result<Vec<String>> {
-        let spellings = || self.spellings.iter().map(glob::Pattern::as_str);
+    fn search(&self, is_wanted: impl Fn(FileType) -> bool) -> Result<Vec<Match>> {
+        let spellings = || self.spellings.iter().map(|it| it.pattern.as_str());
         let depths = spellings().map(|rest| if rest.contains("**") { usize::MAX } else { rest.split('/').count() });
         let wants_hidden = spellings().flat_map(|rest| rest.split('/')).any(|name| name.starts_with('.'));
         let is_shown = |it: &walkdir::DirEntry| wants_hidden || !it.file_name().as_encoded_bytes().starts_with(b".");
@@ -104,23 +149,29 @@ impl Glob {
         let is_absent = |cause: &std::io::Error| matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
         let mut matches = Vec::new();
         for found in walk.into_iter().filter_entry(is_shown) {
-            let (on_disk, entry) = match &found {
-                Ok(found) if found.file_type().is_file() => (found.path(), Entry::File),
-                Ok(found) => (found.path(), if found.file_type().is_dir() { Entry::Folder } else { Entry::Special }),
+            let found = match found {
+                Ok(found) => found,
                 // A link to a parent holds no new file.
                 Err(error) if error.loop_ancestor().is_some() => continue,
-                Err(error) => match error.path().filter(|path| path.is_symlink() && !path.exists()) {
-                    Some(link) => (link, Entry::BrokenLink),
-                    None if error.io_error().is_some_and(is_absent) => continue,
-                    None => bail!("{} cannot be searched: {error}", self.base),
-                },
+                Err(error) => {
+                    let place = error.path().unwrap_or(Path::new(&self.base));
+                    let path = paths::normalize(&place.to_string_lossy());
+                    let matters = paths::below(&self.base, &path).is_none_or(|rest| self.may_lead_to_match(rest));
+                    match lookup::broken_link(place) {
+                        Some(broken) if matters => return Err(broken),
+                        None if !error.io_error().is_some_and(is_absent) => {
+                            bail!("{} cannot be searched: {error}", self.base)
+                        }
+                        _ => continue,
+                    }
+                }
             };
-            let path = paths::normalize(&on_disk.to_string_lossy());
-            if is_wanted(entry) && paths::below(&self.base, &path).is_some_and(|rest| self.matches(rest)) {
-                if on_disk.to_str().is_none() {
+            let path = paths::normalize(&found.path().to_string_lossy());
+            if is_wanted(found.file_type()) && paths::below(&self.base, &path).is_some_and(|rest| self.matches(rest)) {
+                if found.path().to_str().is_none() {
                     bail!("{path}: this name is not Unicode; rename the file");
                 }
-                matches.push(path);
+                matches.push(Match { path, is_link: found.path_is_symlink() });
             }
         }
         Ok(matches)
@@ -170,6 +221,13 @@ mod tests {
     #[test]
     fn an_accented_letter_is_one_character_in_either_case() {
         for (pattern, path) in [("?t?.png", "été.png"), ("É*", "été"), ("é*", "ÉTÉ"), ("[éè]", "È")] {
+            assert_eq!(found(pattern, path), Some(path));
+        }
+    }
+
+    #[test]
+    fn a_class_is_no_word_to_look_for() {
+        for (pattern, path) in [("a[]x]b*", "A]Bc"), ("a[!]x]b*", "ayb"), ("*[_ -]Map.png", "wall-mAP.PNG")] {
             assert_eq!(found(pattern, path), Some(path));
         }
     }

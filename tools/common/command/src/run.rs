@@ -11,8 +11,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::depfile::Depfile;
+use crate::make::{self, DryRun};
 use crate::writing::print;
-use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Stages, guard, parse, text};
+use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Stages, guard, job, parse, text};
 
 /// A baker's whole `main`. `body` reads through [`Run::inputs`], writes through [`Run::write`], and returns the
 /// summary. If it returns [`Failed`], the report and preview are still written, to show why, and nothing else is.
@@ -23,6 +24,11 @@ pub fn bake<Options: Baker>(body: impl FnOnce(&Options, &mut Run) -> Result<Stri
             return print(serde_json::to_string(&description)? + "\n");
         }
         let options: Options = parse()?;
+        match make::dry_run() {
+            Some(DryRun::Question) => return Err(Failed(format!("{} would run", description.name)).into()),
+            Some(DryRun::Print | DryRun::Touch) => return Ok(()),
+            None => {}
+        }
         let mut run = Run::start(options.shared().clone(), description)?;
         let outcome = body(&options, &mut run);
         run.finish(outcome)
@@ -92,6 +98,12 @@ impl Run {
     }
 
     fn finish(mut self, outcome: Result<String>) -> Result<()> {
+        if let (Err(_), Some(path), true) = (&outcome, &self.options.depfile, job::is_job()) {
+            // Another rule may make what was missing, and the runner then tries again. The first error says more.
+            let mut outputs = Outputs::default();
+            let text = self.depfile(vec![self.options.output.clone()]).render_for_runner();
+            let _ = outputs.stage(path, text.as_bytes()).and_then(|()| outputs.commit(&self.inputs.paths()));
+        }
         let failure = match &outcome {
             Ok(_) => None,
             Err(error) if error.is::<Failed>() => Some(format!("{error:#}")),
@@ -114,8 +126,14 @@ impl Run {
             outputs.stage(path, png)?;
         }
         if let (Some(path), None) = (&self.options.depfile, &failure) {
-            let targets = baked.iter().map(|(path, _)| path.clone()).collect();
-            outputs.stage(path, Depfile { targets, prerequisites: read.clone() }.render().as_bytes())?;
+            let depfile = self.depfile(baked.iter().map(|(path, _)| path.clone()).collect());
+            let written: Vec<PathBuf> =
+                outputs.files().map(|(path, _)| path.to_owned()).chain([path.clone()]).collect();
+            let text = if job::is_job() { depfile.render_for_runner() } else { depfile.render_for_make(&written) };
+            outputs.stage(path, text.as_bytes())?;
+        }
+        if let Some(folder) = std::env::var_os(job::REPLACED_VARIABLE) {
+            outputs.leave_replaced(Path::new(&folder))?;
         }
         outputs.commit(&read)?;
 
@@ -127,6 +145,10 @@ impl Run {
             if report_on_stdout { writeln!(io::stderr(), "{line}")? } else { print(line + "\n")? }
         }
         Ok(())
+    }
+
+    fn depfile(&self, targets: Vec<PathBuf>) -> Depfile {
+        Depfile { targets, prerequisites: self.inputs.paths(), missing: self.inputs.missing() }
     }
 
     fn whole_report(&self, baked: &[(PathBuf, u64)], failure: Option<&str>) -> Map<String, Value> {

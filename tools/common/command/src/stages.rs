@@ -13,17 +13,15 @@ use crate::{Progress, threads};
 #[derive(Clone, Debug, Default)]
 pub struct Stages {
     shows_progress: bool,
-    _tokens: Arc<Vec<jobserver::Acquired>>,
     seconds: Arc<Mutex<Vec<(String, f64)>>>,
 }
 
 impl Stages {
     /// Starts the process's threads: `jobs` of them with this one, or its share of the cores.
     pub fn start(jobs: Option<u16>, quiet: bool) -> Result<Self> {
-        let (count, tokens) = threads::share(jobs);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads::share(jobs)).use_current_thread();
         pool.build_global().context("cannot start threads; lower -j")?;
-        Ok(Self { shows_progress: !quiet, _tokens: Arc::new(tokens), ..Self::default() })
+        Ok(Self { shows_progress: !quiet, ..Self::default() })
     }
 
     /// Runs a stage, and adds its time to that of earlier ones of the same name.

@@ -72,15 +72,21 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     }
 }
 
-/// Spells out control characters, so that a name from a user's file cannot steer the terminal.
+/// Spells out control characters, so that a name from a user's file cannot steer the terminal, and breaks up what a CI
+/// system would take for a command: `::` at the start of a line, or `##[` and `##vso[` anywhere.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    let mut is_line_blank = true;
+    for (at, character) in text.char_indices() {
+        let starts_with = |word: &str| text[at..].starts_with(word);
         if character.is_control() && !matches!(character, '\n' | '\t') {
             shown.extend(character.escape_default());
+        } else if (is_line_blank && starts_with("::")) || starts_with("##[") || starts_with("##vso[") {
+            shown.extend([character, '\\']);
         } else {
             shown.push(character);
         }
+        is_line_blank = character == '\n' || (is_line_blank && character.is_whitespace());
     }
     shown
 }
@@ -127,6 +133,11 @@ mod tests {
     fn the_nearest_key_is_suggested_only_when_it_is_near() {
         assert_eq!(unknown("key", "eech", ["name", "each"]), "unknown key `eech`; did you mean `each`?");
         assert_eq!(unknown("key", "zzz", ["name", "each"]), "unknown key `zzz`; use one of: name, each");
+    }
+
+    #[test]
+    fn no_line_can_pass_for_a_ci_command() {
+        assert_eq!(printable("::a\n \t::error::b c::d ##[error]"), ":\\:a\n \t:\\:error::b c::d #\\#[error]");
     }
 
     #[test]

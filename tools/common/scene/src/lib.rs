@@ -14,5 +14,4 @@ mod polygons;
 mod saved_text;
 pub mod writer;
 
-pub use nearby::as_on_disk;
 pub use placement::Placement;

@@ -56,6 +56,11 @@ impl Hit {
         Ok(Some(hit))
     }
 
+    /// The files that it will put in place, without the notes.
+    pub fn outputs(&self) -> Vec<String> {
+        self.entry.outputs.iter().map(|stored| stored.path.clone()).collect()
+    }
+
     pub fn put_in_place(mut self, job: &Job, files: &Files) -> Result<(Key, Product)> {
         Note::forget(job);
         for path in &self.waiting {
@@ -73,6 +78,7 @@ impl Hit {
         let product = Product {
             outputs: outputs.iter().map(written).collect(),
             discovered: discovered.clone(),
+            appeared: None,
             account: account.clone(),
         };
         Ok((self.key.clone(), product))

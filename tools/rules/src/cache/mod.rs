@@ -9,6 +9,7 @@
 mod folder;
 mod hit;
 mod object;
+mod place;
 mod store;
 mod web;
 
@@ -16,18 +17,19 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use self::hit::Hit;
 use self::object::{Entry, Kind, Stored};
 use self::store::{Fault, Store};
 use crate::console::Console;
+use crate::environment::S3_VARIABLES;
 use crate::files::{Digest, Files, Look};
 use crate::job::Job;
 use crate::notes::Note;
 use crate::paths;
 use crate::plan::Plan;
-use crate::record::{Key, Record, Status};
+use crate::record::{Account, Key, Record, Status};
 use crate::snapshot::Snapshot;
 
 /// A list keeps the newest so many sets.
@@ -57,17 +59,35 @@ pub struct Cache<'a> {
 impl<'a> Cache<'a> {
     /// Fails only if the settings make no sense.
     pub fn open(settings: &CacheSettings, plan: &'a Plan, files: &'a Files, console: &'a Console) -> Result<Self> {
+        let wants_credentials = |job: &'a Job| Some((job.rule, job.rule.environment.first_of(&S3_VARIABLES)?));
+        let is_on_s3 = settings.place.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:"));
+        if let Some((rule, name)) = plan.jobs.iter().take_while(|_| is_on_s3).find_map(wants_credentials) {
+            bail!("{}: no job gets {name}, which is the cache's; give this one its own, with AWS_PROFILE", rule.place);
+        }
         let (is_readable, is_writable, has_warned) = (true.into(), (!settings.read_only).into(), false.into());
         Ok(Self { store: store::open(settings)?, plan, files, console, is_readable, is_writable, has_warned })
     }
 
-    /// A job's outputs, verified and ready to be put in place. `now` is its key with what it read last time.
-    pub fn fetch(&self, job: &Job, last: Option<&Record>, now: &Key) -> Option<Hit> {
-        let found = self.is_readable.load(Ordering::Relaxed).then(|| self.find(job, last, now))?;
-        found.unwrap_or_else(|fault| {
-            self.suffer(&fault, &[&self.is_readable, &self.is_writable]);
-            None
-        })
+    /// What jobs like this one have gone on to read, the newest first. `now` is its key with what it read last time.
+    pub fn discovered_sets(&self, job: &Job, last: Option<&Record>, now: &Key) -> Vec<Vec<String>> {
+        if !job.discovers_inputs() {
+            return vec![Vec::new()];
+        }
+        self.read(|| self.key_with(job, last, now, &[]).map_or(Ok(Vec::new()), |stated| self.sets(&stated.digest())))
+    }
+
+    /// A job's outputs for one of those `sets`, verified and ready to be put in place.
+    pub fn fetch(&self, job: &Job, last: Option<&Record>, now: &Key, sets: Vec<Vec<String>>) -> Option<Hit> {
+        self.read(|| self.find(job, last, now, sets))
+    }
+
+    fn read<T: Default>(&self, read: impl FnOnce() -> Result<T, Fault>) -> T {
+        let found = self.is_readable.load(Ordering::Relaxed).then(read).transpose();
+        found
+            .inspect_err(|fault| self.suffer(fault, &[&self.is_readable, &self.is_writable]))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// Stores a job that has just run, unless an input changed meanwhile.
@@ -105,9 +125,7 @@ impl<'a> Cache<'a> {
         Some(Key { program: key.program, command: key.command, inputs })
     }
 
-    fn find(&self, job: &Job, last: Option<&Record>, now: &Key) -> Result<Option<Hit>, Fault> {
-        let Some(stated) = self.key_with(job, last, now, &[]) else { return Ok(None) };
-        let sets = if job.discovers_inputs() { self.sets(&stated.digest())? } else { vec![Vec::new()] };
+    fn find(&self, job: &Job, last: Option<&Record>, now: &Key, sets: Vec<Vec<String>>) -> Result<Option<Hit>, Fault> {
         for discovered in sets {
             let Some(key) = self.key_with(job, last, now, &discovered) else { continue };
             let Some(entry) = object::read::<Entry>(&*self.store, Kind::Entry, &key.digest())? else { continue };
@@ -150,7 +168,10 @@ impl<'a> Cache<'a> {
         let Some(outputs) = outputs else { return Ok(()) };
         let notes = Note::ALL.into_iter().filter_map(|note| note.kept(job).filter(|path| Path::new(path).exists()));
         let notes = notes.filter_map(|path| describe(&path, self.files.digest(&path, Look::Again))).collect();
-        let entry = Entry { discovered: record.discovered.clone(), outputs, notes, account: record.account.clone() };
+        // A log may hold anything that its program was told, so only a baker's warnings are shared.
+        let warnings = record.account.log.lines().filter(|line| job.is_tool() && line.starts_with("warning: "));
+        let account = Account { seconds: record.account.seconds, log: Vec::from_iter(warnings).join("\n") };
+        let entry = Entry { discovered: record.discovered.clone(), outputs, notes, account };
         if !self.is_job_s_own(job, &entry) {
             return Ok(());
         }

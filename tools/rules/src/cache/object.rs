@@ -38,7 +38,7 @@ pub struct Stored {
 impl Kind {
     /// The number rises with any change to what is stored, so that releases can share a cache without meeting.
     pub fn name(self, digest: &Digest) -> String {
-        format!("{}.{}", blake3::Hash::from(*digest).to_hex(), ["file", "entry1", "list1"][self as usize])
+        format!("{}.{}", blake3::Hash::from(*digest).to_hex(), ["file", "entry2", "list2"][self as usize])
     }
 }
 

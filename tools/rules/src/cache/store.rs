@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::CacheSettings;
 use super::folder::Folder;
+use super::place::Place;
 use super::web::Web;
 
 pub trait Content: Read + Seek {}
@@ -37,9 +38,7 @@ pub trait Store: Sync {
 }
 
 pub fn open(settings: &CacheSettings) -> Result<Box<dyn Store>> {
-    if !settings.place.contains("://") {
-        return Ok(Box::new(Folder::new(settings)));
-    }
+    let Place::Url(url) = Place::parse(&settings.place)? else { return Ok(Box::new(Folder::new(settings))) };
     ensure!(settings.limit_bytes.is_none(), "--cache-limit is for a folder; give a server its own rule for expiry");
-    Ok(Box::new(Web::new(&settings.place)?))
+    Ok(Box::new(Web::new(url)?))
 }

@@ -1,16 +1,32 @@
 //! The words that hand a command to a scheduler.
 
 use std::collections::BTreeMap;
+use std::env;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow};
 use bakehouse_command::text;
 use serde::Deserialize;
 
-use crate::programs;
 use crate::rule_file::Rule;
+use crate::{environment, programs};
 
 const PLACEHOLDERS: [&str; 4] = ["{name}", "{rule}", "{cores}", "{memory}"];
+/// Of Slurm's variables, those by which a user says where launches go. `sbatch` sets most others, for its own job.
+const SLURM_SETTINGS: [&str; 11] = [
+    "SLURM_ACCOUNT",
+    "SLURM_CLUSTERS",
+    "SLURM_CONF",
+    "SLURM_CONF_SERVER",
+    "SLURM_CONSTRAINT",
+    "SLURM_JWT",
+    "SLURM_PARTITION",
+    "SLURM_QOS",
+    "SLURM_RESERVATION",
+    "SLURM_TIMELIMIT",
+    "SLURM_WCKEY",
+];
 
 /// A `[launcher.NAME]`.
 #[derive(Clone, Debug, Deserialize)]
@@ -67,11 +83,15 @@ impl Launcher {
         let (cores, mebibytes) =
             (rule.needs.cores.unwrap_or(1), rule.needs.memory_bytes.map(|bytes| bytes.div_ceil(1 << 20)));
         let stated = self.run.iter().filter(|word| mebibytes.is_some() || !word.contains("{memory}"));
-        command(stated.map(|word| {
+        let mut command = command(stated.map(|word| {
             let word =
                 word.replace("{cores}", &cores.to_string()).replace("{memory}", &mebibytes.unwrap_or(0).to_string());
             word.replace("{name}", name).replace("{rule}", &rule.name)
-        }))
+        }));
+        if self.cancel.first().is_some_and(|program| Path::new(program).ends_with("scancel")) {
+            leave_slurm_job(&mut command);
+        }
+        command
     }
 
     pub fn cancel_command(&self, name: &str) -> Option<Command> {
@@ -79,9 +99,20 @@ impl Launcher {
     }
 }
 
+/// Inside `sbatch` or `salloc`, `srun` would start steps of that job. Those share its cores and memory, and
+/// `scancel --name` does not find them.
+fn leave_slurm_job(command: &mut Command) {
+    if ["SLURM_JOB_ID", "SLURM_JOBID"].iter().any(|name| env::var_os(name).is_some()) {
+        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        for name in names.filter(|name| name.starts_with("SLURM_") && !SLURM_SETTINGS.contains(&name.as_str())) {
+            command.env_remove(name);
+        }
+    }
+}
+
 fn command(mut words: impl Iterator<Item = String>) -> Command {
     let mut command = Command::new(crate::paths::ROOT.join(words.next().unwrap_or_default()));
-    command.args(words).stdin(Stdio::null());
+    environment::withhold_cache(&mut command).args(words).stdin(Stdio::null());
     // Ctrl-C is ours to handle: srun takes it for a question.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -6,8 +6,7 @@ mod launcher;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -17,8 +16,9 @@ use self::batch::Batch;
 pub use self::batch::serve;
 pub use self::launcher::Launcher;
 use crate::console::Console;
-use crate::execute::{Attempt, Product};
+use crate::execute::{Attempt, Failure, Product};
 use crate::files::{Files, lock};
+use crate::interruption::{self, is_interrupted};
 use crate::job::Job;
 use crate::record::Account;
 use crate::rule_file::Rule;
@@ -34,13 +34,6 @@ const LARGEST_BATCH: usize = 500;
 /// How long a rule's first job has to show that it is short.
 const PROBE_TIME: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(20);
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Whether Ctrl-C was pressed, once a farm has been opened. Until then it ends the process as usual.
-pub fn is_interrupted() -> bool {
-    IS_INTERRUPTED.load(Ordering::Relaxed)
-}
 
 pub struct Farm<'a> {
     pub slots: usize,
@@ -61,9 +54,7 @@ struct Pace {
 
 impl<'a> Farm<'a> {
     pub fn open(launcher: Launcher, slots: usize, console: &'a Console) -> Self {
-        static HANDLER: Once = Once::new();
-        // Without the handler, the next bake cancels what this one leaves.
-        HANDLER.call_once(|| drop(ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))));
+        interruption::wait_for_farm();
         let (name, folder) = (
             format!("bake-{}", paths::tag(&paths::ROOT.to_string_lossy())),
             paths::ROOT.join(journal::FOLDER).join("farm"),
@@ -81,12 +72,12 @@ impl<'a> Farm<'a> {
     }
 
     fn cancel(&self) {
-        if let Some(Ending { exit: Exit::Failure(cause) | Exit::Lost(cause), .. }) =
-            self.launcher.cancel_command(&self.name).map(Ending::of)
-        {
-            self.console
-                .warn(&format!("the launcher's `cancel` {cause}; look on the farm for jobs named {}", self.name));
-        }
+        let cause = match self.launcher.cancel_command(&self.name).map(|mut command| command.output()) {
+            Some(Ok(output)) if !output.status.success() => format!("ended with {}", output.status),
+            Some(Err(error)) => format!("cannot be started: {error}"),
+            _ => return,
+        };
+        self.console.warn(&format!("the launcher's `cancel` {cause}; look on the farm for jobs named {}", self.name));
     }
 
     /// The first job of a rule goes alone, to find out how long they take.
@@ -107,15 +98,15 @@ impl<'a> Farm<'a> {
     }
 
     /// Runs jobs of one rule as one of the farm's. Those that are lost are launched again.
-    pub fn run(&self, jobs: &[&Job], files: &Files, wants_preview: bool) -> Vec<Result<Product>> {
-        let mut products: Vec<Result<Product>> = jobs.iter().map(|_| Err(anyhow!("was interrupted"))).collect();
+    pub fn run(&self, jobs: &[&Job], files: &Files, wants_preview: bool) -> Vec<Result<Product, Failure>> {
+        let mut products: Vec<_> = jobs.iter().map(|_| Err(anyhow!("was interrupted").into())).collect();
         let mut pending: Vec<(usize, usize)> = (0..jobs.len()).map(|at| (at, 1)).collect();
         while !pending.is_empty() && !is_interrupted() {
             let mut attempts = Vec::new();
             for (at, tries) in std::mem::take(&mut pending) {
                 match Attempt::begin(jobs[at], wants_preview) {
                     Ok(attempt) => attempts.push((at, tries, attempt)),
-                    Err(error) => products[at] = Err(error),
+                    Err(error) => products[at] = Err(error.into()),
                 }
             }
             if attempts.is_empty() {

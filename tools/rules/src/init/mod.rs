@@ -12,7 +12,7 @@ use crate::programs;
 
 /// Each folder of `assets-src`, and what the rules look for in it.
 const SOURCE_FOLDERS: [(&str, &str); 6] = [
-    ("textures", "images"),
+    ("textures", "images; names such as rock_normal, rock_roughness and oak_leaves give their roles"),
     ("particles", "images that must stay sharp when small"),
     ("buildings", "a model for each impostor"),
     ("levels", "a model for each visibility tome"),

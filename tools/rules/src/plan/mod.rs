@@ -1,20 +1,20 @@
 //! Turns rules into jobs. Patterns match the sources on disk and whatever other rules will make.
 
+mod inputs;
+
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::Glob;
 use foldhash::{HashMap, HashSet};
 
-use crate::frames::Frames;
 use crate::job::{Job, JobId};
+use crate::links::Links;
+use crate::owners::Others;
 use crate::paths;
 use crate::programs::Programs;
 use crate::record::Records;
-use crate::rule_file::{OVERRIDES_ENDING, Rule};
+use crate::rule_file::{Overrides, Rule, subject_of};
 
 #[derive(Debug, Default)]
 pub struct Plan<'rules> {
@@ -22,17 +22,27 @@ pub struct Plan<'rules> {
     /// The rules' patterns, each with its rule.
     pub globs: Vec<(&'rules Rule, Glob)>,
     pub warnings: Vec<String>,
+    pub links: Links,
     /// By path in lower case, since Windows and macOS take those for one file.
     claims: HashMap<String, JobId>,
 }
 
 impl<'rules> Plan<'rules> {
-    pub fn new(rules: &'rules [Rule], programs: &Programs, records: &Records) -> Result<Self> {
+    pub fn new(rules: &'rules [Rule], programs: &Programs, records: &Records, others: Others) -> Result<Self> {
         let written_before = records.values().flat_map(|record| record.files()).map(|file| &*file.path).collect();
-        let (plan, writers) = (Self::default(), OnceCell::new());
-        let mut planner = Planner { plan, rules, programs, records, written_before, writers };
+        let mut planner = Planner {
+            plan: Self::default(),
+            rules,
+            programs,
+            overrides: Overrides::new(rules),
+            records,
+            others,
+            written_before,
+            writers: OnceCell::new(),
+            matched_links: HashSet::default(),
+        };
         for rule in rules.iter().filter(|rule| rule.each.is_empty()) {
-            planner.plan.add(Job::begin(rule, None, programs, rules)?)?;
+            planner.plan.add(Job::begin(rule, None, programs, &planner.overrides)?)?;
         }
         planner.add_matches()?;
         planner.connect()?;
@@ -85,11 +95,14 @@ struct Planner<'a, 'rules> {
     plan: Plan<'rules>,
     rules: &'rules [Rule],
     programs: &'a Programs,
+    overrides: Overrides<'a>,
     records: &'a Records,
+    others: Others<'a>,
     /// These are not sources: a pattern matches one only if a job still promises it.
     written_before: HashSet<&'a str>,
     /// Who wrote each of those. Few plans ask, and only once every job is added.
     writers: OnceCell<HashMap<&'a str, JobId>>,
+    matched_links: HashSet<String>,
 }
 
 /// How far a rule's `each` has got.
@@ -103,19 +116,18 @@ struct Matching<'rules> {
     taken: HashSet<String>,
 }
 
-/// What stands behind one input.
-#[derive(Clone)]
-struct Supply {
-    makers: Vec<JobId>,
-    fault: Option<String>,
-}
-
 impl<'rules> Planner<'_, 'rules> {
-    fn sources(&self, glob: &Glob) -> Result<impl Iterator<Item = String>> {
-        Ok(glob
-            .on_disk()?
-            .into_iter()
-            .filter(|path| !self.written_before.contains(path.as_str()) && !path.ends_with(OVERRIDES_ENDING)))
+    /// A pattern's matches on disk, without what bakes have put there.
+    fn sources(&mut self, rule: &Rule, glob: &Glob) -> Result<Vec<String>> {
+        let mut sources = Vec::new();
+        for found in glob.on_disk()? {
+            let path = found.path;
+            if !self.written_before.contains(&*path) && is_wanted(rule, &path) && !self.others.hides(&path)? {
+                self.matched_links.extend(found.is_link.then(|| path.clone()));
+                sources.push(path);
+            }
+        }
+        Ok(sources)
     }
 
     /// Adds a job for each match of each `each`, until their outputs give no new match.
@@ -140,14 +152,14 @@ impl<'rules> Planner<'_, 'rules> {
         Ok(())
     }
 
-    fn first_matches(&self, rule: &'rules Rule) -> Result<Matching<'rules>> {
+    fn first_matches(&mut self, rule: &'rules Rule) -> Result<Matching<'rules>> {
         let (mut globs, mut waiting) = (Vec::new(), Vec::new());
         for written in &rule.each {
             let Some(glob) = Glob::parse(written)? else {
                 waiting.push((paths::normalize(written), String::new(), None));
                 continue;
             };
-            for path in self.sources(&glob)? {
+            for path in self.sources(rule, &glob)? {
                 let dir = glob.dir(&path).to_owned();
                 waiting.push((path, dir, None));
             }
@@ -162,8 +174,8 @@ impl<'rules> Planner<'_, 'rules> {
             for (output, glob) in
                 self.plan.job(id).outputs.iter().flat_map(|it| matching.globs.iter().map(move |g| (it, g)))
             {
-                waiting
-                    .extend(glob.match_of(output).map(|path| (path.to_owned(), glob.dir(path).to_owned(), Some(id))));
+                let found = glob.match_of(output).filter(|path| is_wanted(matching.rule, path));
+                waiting.extend(found.map(|path| (path.to_owned(), glob.dir(path).to_owned(), Some(id))));
             }
         }
         waiting.sort_unstable();
@@ -175,7 +187,7 @@ impl<'rules> Planner<'_, 'rules> {
                 let chain: String = ancestors().take(at + 1).map(|job| format!("\n  {}", job.origin())).collect();
                 bail!("these rules form a cycle, each matching what the next makes; narrow one's `each`:{chain}");
             }
-            jobs.push((Job::begin(matching.rule, Some((path, dir)), self.programs, self.rules)?, parent));
+            jobs.push((Job::begin(matching.rule, Some((path, dir)), self.programs, &self.overrides)?, parent));
         }
         // A rule never takes its own outputs, even those that no record knows of.
         let others_outputs = jobs.iter().flat_map(|(job, _)| job.outputs.iter().filter(|it| **it != job.inputs[0]));
@@ -189,134 +201,9 @@ impl<'rules> Planner<'_, 'rules> {
         matching.next_job = self.plan.jobs.len();
         Ok(())
     }
-
-    /// Gives each job its inputs, and the jobs that make them.
-    fn connect(&mut self) -> Result<()> {
-        let (mut expansions, mut supplies) = (HashMap::default(), HashMap::<String, Supply>::default());
-        let folders = self.plan.outputs().map(|(_, path)| path).chain(self.written_before.iter().copied());
-        let folders: HashSet<&str> = folders.map(|path| paths::split(path).0).collect();
-        let baked_folders: HashSet<String> = folders.into_iter().flat_map(with_parents).map(str::to_owned).collect();
-        for id in self.plan.ids() {
-            let listed = self.listed_inputs(id, &mut expansions)?;
-            self.plan.jobs[id.0].complete(listed);
-            let job = self.plan.job(id);
-            let (mut needs, mut fault) = (Vec::new(), None);
-            for (index, input) in job.inputs.iter().enumerate() {
-                let claimant = self.plan.claimant(input);
-                if claimant == Some(id) {
-                    bail!("{input} is both read and written by {}; an input is never overwritten", job.origin());
-                }
-                let was_found =
-                    index == 0 && job.matched.is_some() && !job.rule.each.iter().any(|it| is_plain(it, input));
-                if was_found && claimant.is_none() && !baked_folders.contains(input) {
-                    continue;
-                }
-                let supply = supplies.entry(input.clone()).or_insert_with(|| self.supply(input, &baked_folders));
-                needs.extend(supply.makers.iter().filter(|&&maker| maker != id));
-                fault = fault.or_else(|| supply.fault.as_ref().map(|fault| format!("{}: {fault}", job.rule.place)));
-            }
-            needs.sort_unstable();
-            needs.dedup();
-            let job = &mut self.plan.jobs[id.0];
-            (job.needs, job.fault) = (needs, job.fault.take().or(fault));
-        }
-        Ok(())
-    }
-
-    /// What a job's `inputs` come to: in the order written, each pattern's matches sorted, and none twice.
-    fn listed_inputs(&mut self, id: JobId, expansions: &mut HashMap<String, Option<Expansion>>) -> Result<Vec<String>> {
-        let rule = self.plan.job(id).rule;
-        let mut listed = Vec::new();
-        for template in &rule.inputs {
-            let written = template.fill(&self.plan.job(id).match_values());
-            if !expansions.contains_key(&written) {
-                expansions.insert(written.clone(), self.expand(rule, &written).with_context(|| rule.place.clone())?);
-            }
-            match &expansions[&written] {
-                None => listed.push(paths::normalize(&written)),
-                Some(matches) => {
-                    let is_own = |path: &str| self.plan.maker(path).is_some_and(|maker| maker == id);
-                    listed.extend(matches.iter().filter(|path| !is_own(path)).cloned());
-                }
-            }
-        }
-        if rule.inputs.len() > 1 {
-            let mut seen = HashSet::default();
-            listed.retain(|path| seen.insert(path.clone()));
-        }
-        Ok(listed)
-    }
-
-    /// A pattern's matches, or None for a plain path.
-    fn expand(&mut self, rule: &'rules Rule, written: &str) -> Result<Option<Expansion>> {
-        if self.plan.maker(&paths::normalize(written)).is_some() {
-            return Ok(None);
-        }
-        let Some(glob) = Glob::parse(written)? else { return Ok(None) };
-        let promised = self.plan.outputs().filter_map(|(_, output)| glob.match_of(output)).map(str::to_owned);
-        let matches: Expansion = self.sources(&glob)?.chain(promised).collect();
-        if matches.is_empty() {
-            self.plan.warnings.push(format!("{}: nothing matches `{written}`", rule.place));
-        }
-        self.plan.globs.push((rule, glob));
-        Ok(Some(matches))
-    }
-
-    fn supply(&self, input: &str, baked_folders: &HashSet<String>) -> Supply {
-        if let Some(maker) = self.plan.maker(input) {
-            return Supply { makers: vec![maker], fault: None };
-        }
-        let exists = fs::exists(input).unwrap_or(true);
-        let frames = Frames::parse(input).filter(|_| !exists);
-        let folder = frames.map_or(input, |frames| frames.folder);
-        let (mut makers, mut leftover) = (Vec::new(), self.written_before.get(input).copied().filter(|_| exists));
-        if baked_folders.contains(folder) {
-            let holds = |path: &str| frames.map_or(paths::below(folder, path).is_some(), |frames| frames.holds(path));
-            makers.extend(self.plan.outputs().filter(|(_, output)| holds(output)).map(|(id, _)| id));
-            // A program that lists a folder would find its orphans, which cannot be hidden from it.
-            for path in self.written_before.iter().filter(|path| holds(path) && self.plan.maker(path).is_none()) {
-                match self.writer(path) {
-                    Some(writer) => makers.push(writer),
-                    None if Path::new(path).exists() => leftover = Some(leftover.map_or(*path, |it| it.min(path))),
-                    None => {}
-                }
-            }
-        }
-        let fault = if let Some(writer) = self.writer(input).or(self.plan.claimant(input)) {
-            Some(format!("{input} is not among the `outputs` of {}; list it there", self.plan.job(writer).origin()))
-        } else if let Some(orphan) = leftover {
-            Some(format!("{orphan} would be read, but no rule makes it any more; remove it with `bake --prune`"))
-        } else {
-            let missing = makers.is_empty() && !exists && !Path::new(folder).exists();
-            missing.then(|| format!("{input}: no such file or folder, and no rule makes it; check the path"))
-        };
-        Supply { makers, fault }
-    }
-
-    /// The job that wrote this file when it last ran.
-    fn writer(&self, path: &str) -> Option<JobId> {
-        self.written_before.get(path)?;
-        let writers = self.writers.get_or_init(|| {
-            let mut writers = HashMap::<&str, JobId>::default();
-            for (name, record) in self.records.iter() {
-                let Some(id) = self.plan.claimant(name) else { continue };
-                for file in record.outputs.iter() {
-                    writers.entry(&*file.path).and_modify(|first| *first = id.min(*first)).or_insert(id);
-                }
-            }
-            writers
-        });
-        writers.get(path).copied()
-    }
 }
 
-type Expansion = BTreeSet<String>;
-
-fn with_parents(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| Some(paths::split(folder).0).filter(|parent| parent != folder))
-}
-
-/// Whether an `each` entry names `path` outright, rather than finding it.
-fn is_plain(written: &str, path: &str) -> bool {
-    !written.contains('*') && paths::normalize(written) == path
+/// Whether a rule takes a file that one of its patterns matches.
+fn is_wanted(rule: &Rule, path: &str) -> bool {
+    subject_of(path).is_none() && !rule.excludes(path)
 }

@@ -11,16 +11,19 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::files::lock;
+use crate::backup::Backup;
+use crate::console::Console;
+use crate::files::{Files, lock};
 use crate::job::{Job, JobId};
 use crate::ledger::{Ledger, Outcome};
 use crate::notes::Note;
 use crate::plan::Plan;
 use crate::record::Records;
-use crate::{Request, paths, programs};
+use crate::{Request, environment, paths, programs};
 
 /// The fields of a baker's report that are not figures.
 const COMMON_FIELDS: [&str; 5] = ["command", "output_version", "failure", "outputs", "warnings"];
+const JSON_START: &str = "{\n  \"command\": \"bake\",";
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -116,24 +119,40 @@ impl<'a> Report<'a> {
             command: "bake",
             summary: ledger.summary(wanted, false).unwrap_or_else(|failure| failure.to_string()),
             seconds,
-            warnings: plan.warnings.iter().cloned().chain(checked.errors).collect(),
+            warnings: [&plan.warnings[..], &lock(&ledger.notices), &checked.errors].concat(),
             budgets: by_file.remove(&None).unwrap_or_default(),
             jobs,
         }
     }
 
-    pub fn write(&self, request: &Request, rule_files: &[String]) -> Result<()> {
+    /// A file that is in the way is backed up, unless it is an earlier report.
+    pub fn write(&self, request: &Request, files: &Files, console: &Console) -> Result<()> {
+        let page = request.page.as_ref().map(|path| (path, page::page(self)));
+        let json = request.report.as_ref().map(|path| anyhow::Ok((path, serde_json::to_string_pretty(self)? + "\n")));
         let mut outputs = Outputs::default();
-        if let Some(path) = &request.page {
-            outputs.stage(path, page::page(self).as_bytes())?;
+        for (path, text) in page.into_iter().chain(json.transpose()?) {
+            if request.report.as_ref() == Some(path) && path == Path::new("-") {
+                writing::print(text)?;
+                continue;
+            }
+            let name = paths::normalize(&path.to_string_lossy());
+            if let Some(found) = files.content(&name)?.filter(|_| !is_replaceable(path)) {
+                console.warn(&Backup::make(path, &name, found, files)?.notice());
+            }
+            outputs.stage(path, text.as_bytes())?;
         }
-        if let Some(path) = &request.report {
-            let json = serde_json::to_string_pretty(self)? + "\n";
-            if path == Path::new("-") { writing::print(json)? } else { outputs.stage(path, json.as_bytes())? }
-        }
-        let read = self.jobs.iter().flat_map(|asset| &asset.job.inputs).chain(rule_files);
-        outputs.commit(&read.map(PathBuf::from).chain(budget_file(request)).collect::<Vec<_>>())
+        outputs.commit(&[])
     }
+}
+
+/// Where the reports go.
+pub fn paths(request: &Request) -> impl Iterator<Item = &PathBuf> {
+    request.page.iter().chain(&request.report)
+}
+
+fn is_replaceable(file: &Path) -> bool {
+    let text = std::fs::read_to_string(file);
+    text.is_ok_and(|text| text.is_empty() || text.starts_with(JSON_START) || text.contains(page::TITLE))
 }
 
 /// Those that a rule names may be left from an earlier run, unless the job is built.
@@ -169,7 +188,7 @@ impl Asset<'_> {
     }
 }
 
-fn budget_file(request: &Request) -> Option<PathBuf> {
+pub fn budget_file(request: &Request) -> Option<PathBuf> {
     let usual = Some(request.rule_file.with_file_name("budgets.toml")).filter(|file| file.exists());
     request.budgets.clone().or(usual)
 }
@@ -178,7 +197,9 @@ fn check_budgets(request: &Request) -> Checked {
     let Some(file) = budget_file(request) else { return Checked::default() };
     let check = || {
         let mut command = Command::new(programs::installed("bake-check").ok_or("bake-check is not installed")?.path);
-        command.args(["--quiet", "--report=-"]).args(request.profile.iter().map(|name| format!("--profile={name}")));
+        environment::withhold_cache(&mut command)
+            .args(["--quiet", "--report=-"])
+            .args(request.profile.iter().map(|name| format!("--profile={name}")));
         let answer =
             command.arg(Path::new(".").join(&file)).stdin(Stdio::null()).output().map_err(|error| error.to_string())?;
         serde_json::from_slice(&answer.stdout).map_err(|_| String::from_utf8_lossy(&answer.stderr).trim().to_owned())

@@ -17,16 +17,17 @@ const MOST_ROWS: usize = 100;
 const HEAD: &str = concat!(
     "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n",
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n",
-    "<title>Bake report</title>\n<style>\n",
+    "<style>\n",
     include_str!("page.css"),
-    "</style>\n<h1>Bake report</h1>\n"
+    "</style>\n"
 );
+pub const TITLE: &str = "<title>Bake report</title>";
 
 pub fn page(report: &Report) -> String {
     let count = |concern| report.jobs.iter().filter(|asset| asset.concern() == concern).count();
     let (over, warned) = (count(Concern::OverBudget), count(Concern::Warning));
     let mut page = format!(
-        "{HEAD}<p class=\"summary\">{}. {over} over budget, {warned} with warnings.</p>\n",
+        "{HEAD}{TITLE}\n<h1>Bake report</h1>\n<p class=\"summary\">{}. {over} over budget, {warned} with warnings.</p>\n",
         markup(&report.summary)
     );
     page.extend(report.warnings.iter().map(|warning| line(Concern::Warning, warning)));

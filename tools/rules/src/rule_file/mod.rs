@@ -15,19 +15,22 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
-pub use self::overrides::{OVERRIDES_ENDING, overridden};
+pub use self::overrides::{OVERRIDES_ENDING, Overrides, subject_of};
 use self::rule::{Reader, WrittenRule};
 pub use self::rule::{Recipe, Rule, ToolOption};
 pub use self::schema::schema;
+use crate::configuration::Configuration;
 use crate::farm::Launcher;
+use crate::paths;
 use crate::template::{SLOTS, Variables};
 use crate::watch::Watched;
-use crate::{Request, paths};
 
 type Table = BTreeMap<Spanned<String>, Value>;
 
 /// All that the rule files say.
 pub struct RuleFile {
+    /// With only those of its variables that change which outputs there are.
+    pub configuration: Configuration,
     /// Its own, and those that it includes.
     pub paths: Vec<String>,
     pub rules: Vec<Rule>,
@@ -35,6 +38,11 @@ pub struct RuleFile {
     pub pools: Vec<usize>,
     pub launchers: BTreeMap<String, Launcher>,
 }
+
+/// The error for a profile or variable that the rules do not have.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Undefined(String);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,9 +66,9 @@ struct Source {
     text: String,
 }
 
-/// The request's rules. Each file that was looked for is added to `watched`, even if reading fails.
-pub fn read(request: &Request, watched: &mut Watched) -> Result<RuleFile> {
-    let first = paths::normalize(&request.rule_file.to_string_lossy());
+/// A configuration's rules. Each file that was looked for is added to `watched`, even if reading fails.
+pub fn read(configuration: &Configuration, watched: &mut Watched) -> Result<RuleFile> {
+    let first = configuration.rule_file.clone();
     watched.paths.push(first.clone());
     if !Path::new(&first).exists() {
         bail!(
@@ -68,7 +76,9 @@ pub fn read(request: &Request, watched: &mut Watched) -> Result<RuleFile> {
         );
     }
     let files = with_includes(first, watched)?;
-    let variables = Arc::new(variables(&files, request)?);
+    let mut variables = variables(&files, configuration.profile.as_ref())?;
+    let changed = set(&mut variables, &configuration.variables)?;
+    let variables = Arc::new(variables);
     let (mut pools, mut launchers) = (BTreeMap::new(), BTreeMap::new());
     for (source, written) in files.iter().rev() {
         for (name, depth) in &written.pools {
@@ -92,10 +102,13 @@ pub fn read(request: &Request, watched: &mut Watched) -> Result<RuleFile> {
         rules.push(rule);
     }
     if rules.is_empty() {
-        bail!("{}: there are no rules; begin each with a line `[[rule]]`", request.rule_file.display());
+        bail!("{}: there are no rules; begin each with a line `[[rule]]`", configuration.rule_file);
     }
     let paths = files.iter().map(|(source, _)| source.path.clone()).collect();
-    Ok(RuleFile { paths, rules, pools: pools.into_values().collect(), launchers })
+    let names_outputs = |(name, _): &(String, String)| rules.iter().any(|rule| rule.naming_variables.contains(name));
+    let configuration =
+        Configuration { variables: changed.into_iter().filter(names_outputs).collect(), ..configuration.clone() };
+    Ok(RuleFile { configuration, paths, rules, pools: pools.into_values().collect(), launchers })
 }
 
 /// Each file once, and before those that it includes. Of two that define a name, the earlier wins.
@@ -128,7 +141,7 @@ fn included(source: &Source, list: &Spanned<Value>, watched: &mut Watched) -> Re
         let (pattern, start) = (pattern.constant().unwrap_or_default(), included.len());
         match Glob::parse(pattern).map_err(refuse)? {
             Some(glob) => {
-                included.extend(glob.on_disk().map_err(refuse)?);
+                included.extend(glob.on_disk().map_err(refuse)?.into_iter().map(|found| found.path));
                 included[start..].sort();
                 watched.globs.push(glob);
             }
@@ -142,33 +155,43 @@ fn included(source: &Source, list: &Spanned<Value>, watched: &mut Watched) -> Re
     }
 }
 
-/// `--set` wins over the profile, and that over `[variables]`.
-fn variables(files: &[(Source, WrittenFile)], request: &Request) -> Result<Variables> {
+/// The profile wins over `[variables]`.
+fn variables(files: &[(Source, WrittenFile)], profile: Option<&String>) -> Result<Variables> {
     let mut variables = Variables::new();
     for (source, written) in files.iter().rev() {
         variables.extend(source.variables(&written.variables)?);
     }
-    let unknown =
-        |name: &str, variables: &Variables| text::unknown("variable", name, variables.keys().map(String::as_str));
     let profiles =
         || files.iter().rev().flat_map(|(source, written)| written.profile.iter().map(move |it| (source, it)));
     for (source, (name, table)) in profiles() {
         if let Some(key) = table.keys().find(|key| !variables.contains_key(key.get_ref())) {
-            return Err(source
-                .error(key.span(), unknown(key.get_ref(), &variables) + " (give it a usual value in [variables])"));
+            return Err(source.error(
+                key.span(),
+                unknown_variable(key.get_ref(), &variables) + " (give it a usual value in [variables])",
+            ));
         }
-        variables.extend(source.variables(table)?.into_iter().filter(|_| request.profile.as_ref() == Some(name)));
+        variables.extend(source.variables(table)?.into_iter().filter(|_| profile == Some(name)));
     }
-    if let Some(name) = request.profile.as_ref().filter(|name| profiles().all(|(_, profile)| profile.0 != *name)) {
-        bail!("--profile: {}", text::unknown("profile", name, profiles().map(|(_, profile)| profile.0.as_str())));
-    }
-    for (name, value) in &request.variables {
-        if !variables.contains_key(name) {
-            bail!("--set: {}", unknown(name, &variables));
-        }
-        variables.insert(name.clone(), value.clone());
+    if let Some(name) = profile.filter(|name| profiles().all(|(_, profile)| profile.0 != *name)) {
+        let known = profiles().map(|(_, profile)| profile.0.as_str());
+        bail!(Undefined(format!("--profile: {}", text::unknown("profile", name, known))));
     }
     Ok(variables)
+}
+
+/// Applies `--set`, and gives the values that it changed.
+fn set(variables: &mut Variables, assignments: &[(String, String)]) -> Result<Variables> {
+    let mut changed = Variables::from_iter(assignments.iter().cloned());
+    if let Some(name) = changed.keys().find(|name| !variables.contains_key(*name)) {
+        bail!(Undefined(format!("--set: {}", unknown_variable(name, variables))));
+    }
+    changed.retain(|name, value| variables[name] != *value);
+    variables.extend(changed.clone());
+    Ok(changed)
+}
+
+fn unknown_variable(name: &str, variables: &Variables) -> String {
+    text::unknown("variable", name, variables.keys().map(String::as_str))
 }
 
 impl Source {

@@ -1,9 +1,13 @@
 //! Options for one asset, in a file beside it.
 
+use std::cell::RefCell;
+use std::fs;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use bakehouse_command::lookup::folded;
 use bakehouse_command::text;
+use foldhash::HashMap;
 use toml::{Spanned, Value};
 
 use super::rule::Reader;
@@ -14,32 +18,89 @@ use crate::template::Slot;
 /// Follows the asset's whole name.
 pub const OVERRIDES_ENDING: &str = ".bake.toml";
 
-/// A rule's options with those of the file at `path` over them, if there is one. Keys at its top hold for every rule,
-/// and a table for the rule of that name, which must be among `rules`.
-pub fn overridden(rule: &Rule, options: &[ToolOption], path: &str, rules: &[Rule]) -> Result<Option<Vec<ToolOption>>> {
-    if !Path::new(path).is_file() {
-        return Ok(None);
+/// The name of what a file of overrides is for. None for any other file.
+pub fn subject_of(path: &str) -> Option<&str> {
+    let (subject, ending) = path.split_at_checked(path.len().checked_sub(OVERRIDES_ENDING.len())?)?;
+    ending.eq_ignore_ascii_case(OVERRIDES_ENDING).then_some(subject)
+}
+
+/// Finds and reads the files of overrides.
+pub struct Overrides<'a> {
+    rules: &'a [Rule],
+    /// For each folder listed so far: its files of overrides, by the folded name of their subject.
+    folders: RefCell<HashMap<String, HashMap<String, Vec<String>>>>,
+}
+
+impl<'a> Overrides<'a> {
+    pub fn new(rules: &'a [Rule]) -> Self {
+        Self { rules, folders: RefCell::default() }
     }
-    let source = Source::read(path.to_owned())?;
-    let (tables, mut given): (Vec<_>, Vec<_>) = source.parse::<Table>()?.into_iter().partition(|it| it.1.is_table());
-    for (name, table) in tables {
-        if rules.iter().all(|rule| rule.name != *name.get_ref()) {
-            return Err(
-                source.error(name.span(), text::unknown("rule", name.get_ref(), rules.iter().map(|it| &*it.name)))
-            );
-        } else if let (Value::Table(table), true) = (table, *name.get_ref() == rule.name) {
-            given.extend(table.into_iter().map(|(key, value)| (Spanned::new(name.span(), key), value)));
+
+    /// An asset's file, in any case. One that lacks the asset's extension could be meant for its namesakes too.
+    pub fn find(&self, asset: &str) -> Result<Option<String>> {
+        let (folder, name) = paths::split(asset);
+        let mut folders = self.folders.borrow_mut();
+        let files = folders.entry(folder.to_owned()).or_insert_with(|| list(folder));
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let meant_for = |subject: &str| {
+            let is_another_s =
+                |file: &&String| subject_of(file).is_some_and(|it| it != asset && is_other_entry(it, asset));
+            Vec::from_iter(files.get(&folded(subject)).into_iter().flatten().filter(|file| !is_another_s(file)))
+        };
+        if let Some(file) = name.rmatch_indices('.').find_map(|(at, _)| meant_for(&name[..at]).pop()) {
+            bail!("{file}: this lacks its asset's extension; rename it {name}{OVERRIDES_ENDING}");
+        }
+        match meant_for(name)[..] {
+            [one, other, ..] => bail!("{one} and {other} are both for {asset}; remove one"),
+            ref found => Ok(found.first().copied().cloned()),
         }
     }
-    let (reader, mut options) = (Reader { source: &source, variables: &rule.variables }, options.to_vec());
-    for (key, value) in given {
-        let option = reader.option(&key, &value, &[Slot::Stem, Slot::Ext])?;
-        let count = options.len();
-        options.retain(|other| other.key != option.key);
-        // `false` takes away an option of any kind.
-        if value.as_bool() != Some(false) || options.len() == count {
-            options.push(ToolOption { folder: Some(paths::split(path).0.to_owned()), ..option });
+
+    /// A rule's options with those of the file at `path` over them. Keys at its top hold for every rule, and a table
+    /// for the rule of that name.
+    pub fn apply(&self, rule: &Rule, options: &[ToolOption], path: &str) -> Result<Vec<ToolOption>> {
+        let rules = self.rules;
+        let source = Source::read(path.to_owned())?;
+        let (tables, mut given): (Vec<_>, Vec<_>) =
+            source.parse::<Table>()?.into_iter().partition(|it| it.1.is_table());
+        for (name, table) in tables {
+            if rules.iter().all(|rule| rule.name != *name.get_ref()) {
+                return Err(
+                    source.error(name.span(), text::unknown("rule", name.get_ref(), rules.iter().map(|it| &*it.name)))
+                );
+            } else if let (Value::Table(table), true) = (table, *name.get_ref() == rule.name) {
+                given.extend(table.into_iter().map(|(key, value)| (Spanned::new(name.span(), key), value)));
+            }
+        }
+        let (reader, mut options) = (Reader { source: &source, variables: &rule.variables }, options.to_vec());
+        for (key, value) in given {
+            let option = reader.option(&key, &value, &[Slot::Stem, Slot::Ext])?;
+            let count = options.len();
+            options.retain(|other| other.key != option.key);
+            // `false` takes away an option of any kind.
+            if value.as_bool() != Some(false) || options.len() == count {
+                options.push(ToolOption { folder: Some(paths::split(path).0.to_owned()), ..option });
+            }
+        }
+        Ok(options)
+    }
+}
+
+fn list(folder: &str) -> HashMap<String, Vec<String>> {
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+    let mut files = HashMap::<_, Vec<_>>::default();
+    for name in names {
+        if let Some(subject) = subject_of(&name) {
+            files.entry(folded(subject)).or_default().push(paths::join(folder, &name));
         }
     }
-    Ok(Some(options))
+    files.values_mut().for_each(|files| files.sort());
+    files
+}
+
+/// Whether there is a file or folder at `path` that is not `asset`, as it is where the system ignores case.
+fn is_other_entry(path: &str, asset: &str) -> bool {
+    Path::new(path).canonicalize().is_ok_and(|path| Path::new(asset).canonicalize().ok() != Some(path))
 }

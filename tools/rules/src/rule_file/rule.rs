@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
-use bakehouse_command::{text, values};
+use bakehouse_command::{Glob, PathRole, text, values};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::{Source, Table, word};
+use crate::environment::{CACHE_VARIABLES, Environment};
+use crate::paths;
 use crate::template::{Slot, Template, Variables};
 
 /// One `[[rule]]`, with its variables filled in.
@@ -20,14 +22,29 @@ pub struct Rule {
     pub place: String,
     pub each: Vec<String>,
     pub inputs: Vec<Template>,
+    /// From `exclude`: each path, or its pattern.
+    excluded: Vec<(String, Option<Glob>)>,
     pub output: Option<Template>,
     pub outputs: Vec<Template>,
     pub recipe: Recipe,
+    pub environment: Environment,
     pub needs: Needs,
     /// Whether it is no mistake if `each` matches nothing.
     pub is_optional: bool,
     /// For the files that override its options.
     pub variables: Arc<Variables>,
+    /// The variables on which the names of its outputs depend.
+    pub naming_variables: Vec<String>,
+}
+
+impl Rule {
+    /// Whether a file that a pattern or a word of `run` has found is to be passed over.
+    pub fn excludes(&self, path: &str) -> bool {
+        self.excluded.iter().any(|(written, glob)| match glob {
+            Some(glob) => glob.match_of(path).is_some(),
+            None => written == path || paths::below(written, path).is_some(),
+        })
+    }
 }
 
 /// Where and how a rule's jobs may run. None of it changes what they make.
@@ -66,17 +83,22 @@ pub struct ToolOption {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct WrittenRule {
     name: Spanned<String>,
     each: Option<Spanned<Value>>,
     inputs: Option<Spanned<Value>>,
+    exclude: Option<Spanned<Value>>,
     output: Option<Spanned<String>>,
     outputs: Option<Spanned<Value>>,
     tool: Option<Spanned<String>>,
     options: Option<Table>,
     run: Option<Spanned<Value>>,
     depfile: Option<Spanned<String>>,
+    #[serde(default)]
+    env: Vec<Spanned<String>>,
+    #[serde(default)]
+    pass_env: Vec<Spanned<String>>,
     #[serde(default)]
     optional: bool,
     pool: Option<Spanned<String>>,
@@ -133,18 +155,56 @@ impl Reader<'_> {
             (None, Some(run)) => self.run(written, run, slots)?,
             _ => return Err(self.error(span, format!("rule `{}` needs one of `tool` and `run`", written.name))),
         };
+        let excluded = self.patterns("exclude", written.exclude.as_ref(), &[])?;
+        let naming = each.iter().chain(&excluded).chain(&output).chain(&outputs);
+        let mut naming_variables: Vec<String> = naming.flat_map(|template| template.variables.clone()).collect();
+        if let Recipe::Tool { options, .. } = &recipe {
+            let writing = options.iter().filter(|option| PathRole::of(&option.key) == PathRole::Output);
+            let templates = writing.flat_map(|option| option.templates.values());
+            naming_variables.extend(templates.flat_map(|template| template.variables.clone()));
+        }
+        let exclusion = |written: &str| Ok((paths::normalize(written), Glob::parse(written)?));
+        let excluded = excluded.iter().filter_map(Template::constant).map(exclusion).collect::<Result<_>>();
         let each = each.iter().filter_map(Template::constant).map(str::to_owned).collect();
         Ok(Rule {
             name: written.name.to_string(),
-            place: self.place(span),
+            place: self.place(span.clone()),
             each,
             inputs,
+            excluded: excluded.map_err(|cause| self.error(span, cause))?,
             output,
             outputs,
             recipe,
+            environment: self.environment(written)?,
             needs: self.needs(written, lane, pools)?,
             is_optional: written.optional,
             variables: self.variables.clone(),
+            naming_variables,
+        })
+    }
+
+    fn environment(&self, written: &WrittenRule) -> Result<Environment> {
+        let name = |name: &str, item: &Spanned<String>| {
+            if name.is_empty() || name.contains(['=', '*', '$', ' ', '\0']) {
+                Err(self.error(item.span(), r#"write a variable's whole name, such as "LANG", or in `env` "LANG=C""#))
+            } else if CACHE_VARIABLES.iter().any(|secret| secret.eq_ignore_ascii_case(name)) {
+                Err(self.error(item.span(), format!("no job gets {name}, which may hold the cache's credentials")))
+            } else {
+                Ok(name.to_owned())
+            }
+        };
+        let keyed = |item: &Spanned<String>| {
+            let text = self.template(item.get_ref(), item.span(), &[])?.constant().unwrap_or_default().to_owned();
+            if let Some((key, value)) = text.split_once('=') {
+                return Ok((name(key, item)?, Some(value.to_owned())));
+            }
+            let key = name(&text, item)?;
+            let value = std::env::var_os(&key).map(|value| value.into_string()).transpose();
+            Ok((key, value.map_err(|_| self.error(item.span(), "this variable's value is not Unicode; change it"))?))
+        };
+        Ok(Environment {
+            keyed: written.env.iter().map(keyed).collect::<Result<_>>()?,
+            passed: written.pass_env.iter().map(|item| name(item.get_ref(), item)).collect::<Result<_>>()?,
         })
     }
 

@@ -8,6 +8,8 @@ pub fn schema(tools: &[(String, Description)]) -> Value {
     let of = |kind: &str, description: &str| json!({"type": kind, "description": description});
     let paths = |description: &str| json!({"type": ["string", "array"], "items": {"type": "string"}, "description": description});
     let words = |description: &str| json!({"type": "array", "items": {"type": ["string", "number", "boolean"]}, "description": description});
+    let names_of =
+        |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});
     let table = |values: Value, description: &str| json!({"type": "object", "additionalProperties": values, "description": description});
     let closed = |required: &[&str], keys: Value| json!({"type": "object", "required": required, "properties": keys, "additionalProperties": false});
 
@@ -18,12 +20,15 @@ pub fn schema(tools: &[(String, Description)]) -> Value {
             "name": of("string", "Its name as a target"),
             "each": paths("Patterns; the rule has one job a match"),
             "inputs": paths("Files, folders and patterns that each job reads"),
+            "exclude": paths("Patterns of files that `each`, `inputs` and the words of `run` pass over"),
             "output": of("string", "The file that a job makes"),
             "outputs": paths("Every file that it makes, when there are several"),
             "tool": {"type": "string", "examples": names, "description": "A baker: \"mips\" runs bake-mips"},
             "options": of("object", "The baker's long options"),
             "run": words("In place of `tool`: a program and its arguments, with no shell"),
             "depfile": of("string", "With `run`: where the program lists what it read"),
+            "env": names_of("Environment variables that jobs see and that are in their key: NAME, or NAME=VALUE"),
+            "pass-env": names_of("Environment variables that jobs see and that change no output"),
             "optional": of("boolean", "No warning if `each` matches nothing"),
             "pool": of("string", "One of [pools]"),
             "cores": {"type": "integer", "minimum": 1, "maximum": 1024, "description": "Threads for each job"},

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use bakehouse_command::Inputs;
 use bakehouse_geometry::Mesh;
 use glam::{DMat4, DVec3, IVec3, Mat4, Vec3};
 
@@ -66,11 +67,14 @@ impl Domain {
 }
 
 /// The folder with the surface, if `folder` is the top of a cache. Meshes are finer than the grids.
-pub fn frames_folder(folder: &Path) -> Option<PathBuf> {
-    let holds_frames = |inner: &PathBuf| {
-        inner.read_dir().into_iter().flatten().flatten().any(|entry| file_name(&entry.path()).starts_with("fluid_"))
-    };
-    ["mesh", "data"].into_iter().map(|name| folder.join(name)).find(holds_frames)
+pub fn frames_folder(folder: &Path, inputs: &Inputs) -> Result<Option<PathBuf>> {
+    // The caller has listed `folder`, so the inner ones are noticed when they are added.
+    for inner in ["mesh", "data"].map(|name| folder.join(name)) {
+        if inner.is_dir() && inputs.list(&inner)?.iter().any(|entry| file_name(entry).starts_with("fluid_")) {
+            return Ok(Some(inner));
+        }
+    }
+    Ok(None)
 }
 
 /// Where the cache keeps the config of the frame in `file`.

@@ -77,7 +77,7 @@ impl FrameFile<'_> {
     /// The flow is in the grids beside the meshes. Only a resumable cache says which cells are wet.
     fn blender_flow(&self) -> Result<Sample> {
         let path = blender::grids_beside(self.path, self.number);
-        if !path.is_file() {
+        if !self.inputs.is_there(&path) {
             return Ok(Sample::default());
         }
         let read = || {
@@ -97,7 +97,7 @@ impl FrameFile<'_> {
             return Ok(Domain::between(corners));
         }
         let path = blender::config_beside(self.path, self.number);
-        if !path.is_file() {
+        if !self.inputs.is_there(&path) {
             bail!(
                 "Blender keeps the domain's place in {}, which is missing; copy the cache's config folder too, or give \
                  the domain's corners with --domain",

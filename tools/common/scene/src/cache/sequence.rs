@@ -117,7 +117,7 @@ fn in_folder(folder: &Path, inputs: &Inputs) -> Result<Sequence> {
     let best = entries.iter().filter_map(|(name, _)| rank(name)).min();
     let readable: Vec<_> = entries.iter().filter(|(name, _)| best.is_some() && rank(name) == best).collect();
     if readable.is_empty()
-        && let Some(inner) = blender::frames_folder(folder)
+        && let Some(inner) = blender::frames_folder(folder, inputs)?
     {
         return in_folder(&inner, inputs);
     }

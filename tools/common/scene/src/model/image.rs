@@ -33,7 +33,7 @@ impl Model {
             ImageSource::Embedded(bytes) => return Ok(Cow::Borrowed(bytes)),
             ImageSource::File(spellings) => spellings,
         };
-        if let Some(path) = nearby::search(&self.path, spellings) {
+        if let Some(path) = nearby::search(&self.path, spellings, inputs) {
             return Ok(Cow::Owned(inputs.read(&path)?));
         }
         let user = self.materials.iter().enumerate().find(|(_, it)| it.textures().any(|slot| slot.image == image));

@@ -37,6 +37,8 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether it shows its base colour whatever the light.
     pub unlit: bool,
+    /// glTF's `extras`; null if there are none.
+    pub extras: serde_json::Value,
 }
 
 /// The two ways in which files describe reflection.
@@ -137,6 +139,7 @@ impl Default for Material {
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
             unlit: false,
+            extras: serde_json::Value::Null,
         }
     }
 }

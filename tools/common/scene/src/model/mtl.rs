@@ -36,7 +36,7 @@ pub(super) fn apply(path: &Path, obj: &str, inputs: &Inputs, model: &mut Model) 
 
 /// The text of every library that the OBJ names. A missing one costs the look but not the shape, so it only warns.
 fn gather(path: &Path, obj: &str, inputs: &Inputs, warnings: &mut Vec<String>) -> Result<String> {
-    let search = |name: &str| nearby::search(path, &[name.trim_matches('"').to_owned()]);
+    let search = |name: &str| nearby::search(path, &[name.trim_matches('"').to_owned()], inputs);
     let (mut lines, mut libraries) = (HashSet::new(), Vec::new());
     for line in obj.lines().filter_map(|line| line.trim_start().strip_prefix("mtllib")).map(str::trim) {
         if !lines.insert(line) {

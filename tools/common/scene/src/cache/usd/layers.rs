@@ -58,12 +58,22 @@ impl Layers {
 impl Resolver for Layers {
     fn create_identifier(&self, written: &str, anchor: Option<&ResolvedPath>) -> String {
         let found = anchor.filter(|anchor| !ar::is_package_relative_path(&anchor.to_string_lossy()));
-        let found = found.and_then(|anchor| nearby::find(anchor, &[written.to_owned()]));
+        let found = found.and_then(|anchor| nearby::find(anchor, &[written.to_owned()], &self.inputs));
+        // The library follows links, and the link may be what changes.
+        found.iter().filter(|file| file.is_symlink()).for_each(|link| self.inputs.record(link));
         self.files.create_identifier(found.as_deref().and_then(Path::to_str).unwrap_or(written), anchor)
     }
 
     fn resolve(&self, identifier: &str) -> Option<ResolvedPath> {
-        self.files.resolve(identifier)
+        let resolved = self.files.resolve(identifier);
+        if resolved.is_none() {
+            let package = ar::split_package_relative_path_outer(identifier).map(|(package, _)| package);
+            let file = Path::new(package.as_deref().unwrap_or(identifier));
+            if self.inputs.is_there(file) {
+                self.inputs.record(file);
+            }
+        }
+        resolved
     }
 
     fn resolve_for_new_asset(&self, identifier: &str) -> Option<ResolvedPath> {

@@ -45,7 +45,7 @@ impl<'a> Buffers<'a> {
         }
         let mut seen = HashSet::new();
         let mut read_file = |spellings: &[String]| {
-            let Some(file) = nearby::find(path, spellings) else {
+            let Some(file) = nearby::find(path, spellings, inputs) else {
                 bail!("the file `{}` is missing; copy it along with the model, or export a GLB", spellings[0]);
             };
             let bytes = inputs.read(&file)?;

@@ -218,6 +218,7 @@ objects! {
         alpha_cutoff: Option<f32>,
         double_sided: bool,
         extensions: MaterialExtensions,
+        extras: Value,
     }
     struct MetallicRoughness {
         base_color_factor: Option<[f32; 4]>,

@@ -55,6 +55,7 @@ impl Source<'_> {
             },
             double_sided: material.double_sided,
             unlit: extensions.unlit.is_some(),
+            extras: material.extras.clone(),
         })
     }
 

@@ -1,0 +1,47 @@
+//! What the runner tells a command that it starts as a job, through environment variables.
+
+use std::env;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The project's root. Only a job has it.
+pub const ROOT_VARIABLE: &str = "BAKE_LOCKED_ROOT";
+/// Stands in for `-j`.
+pub const THREADS_VARIABLE: &str = "BAKE_THREADS";
+/// A folder in which a baker leaves the files that it replaces. The runner cannot know all their names beforehand.
+pub const REPLACED_VARIABLE: &str = "BAKE_REPLACED";
+
+/// Whether the runner started this process, or one of its parents.
+pub fn is_job() -> bool {
+    env::var_os(ROOT_VARIABLE).is_some()
+}
+
+/// A file that a baker has replaced.
+pub struct Replaced {
+    /// Where it was.
+    pub path: String,
+    /// Where its bytes are now.
+    pub copy: PathBuf,
+}
+
+impl Replaced {
+    /// Leaves the file at `path` in `folder`, as `N`, with its path in `N.path`.
+    pub(crate) fn leave(folder: &Path, number: usize, path: &Path) -> io::Result<()> {
+        let copy = folder.join(format!("{}-{number}", std::process::id()));
+        fs::create_dir_all(folder)?;
+        fs::write(copy.with_extension("path"), path.as_os_str().as_encoded_bytes())?;
+        // A link costs nothing, but cannot cross from one disk to another.
+        fs::hard_link(path.canonicalize()?, &copy).or_else(|_| fs::copy(path, &copy).map(drop))
+    }
+
+    /// All that bakers have left in `folder`.
+    pub fn list(folder: &Path) -> Vec<Self> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let read = |copy: PathBuf| {
+            let path = fs::read(copy.with_extension("path")).ok()?;
+            Some(Self { path: String::from_utf8_lossy(&path).into_owned(), copy })
+        };
+        entries.filter(|entry| entry.extension().is_none()).filter_map(read).collect()
+    }
+}

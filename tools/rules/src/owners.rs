@@ -1,0 +1,214 @@
+//! Who wrote a file, among all the profiles, variables and rule files that have been baked in this project.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
+use foldhash::{HashMap, HashSet};
+
+use crate::configuration::Configuration;
+use crate::files::{Digest, Files, Look};
+use crate::journal::State;
+use crate::plan::Plan;
+use crate::programs::Programs;
+use crate::record::{Record, Records, Written};
+use crate::rule_file;
+
+/// Whose bytes are at a path, from the safest to remove.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Author {
+    Job,
+    /// A job that was killed there, or a person since.
+    Unknown,
+    Person,
+}
+
+impl Author {
+    /// Given what was `written` at the path, and what is there now.
+    pub fn of(written: impl IntoIterator<Item = Option<Digest>>, found: Digest) -> Self {
+        let author = |written| match written {
+            None => Self::Unknown,
+            Some(digest) if digest == found => Self::Job,
+            Some(_) => Self::Person,
+        };
+        written.into_iter().map(author).min().unwrap_or(Self::Person)
+    }
+}
+
+/// What other configurations have to do with a file.
+#[derive(Debug, PartialEq)]
+pub enum Standing {
+    /// None wrote these bytes.
+    Unrelated,
+    /// One still makes it. To another rule file that is a source, but not to another profile of the same one.
+    Made { is_source: bool },
+    /// With the way to remove it.
+    Orphan(String),
+}
+
+/// The files that a configuration still makes, or why its rules cannot be planned.
+type Made = Result<HashSet<String>, String>;
+
+/// The states of the configurations other than the one being baked.
+pub struct Owners<'a> {
+    own: &'a Configuration,
+    files: &'a Files,
+    states: Vec<State>,
+    /// By path: the place of each state that wrote it, and what it wrote.
+    writers: HashMap<String, Vec<(usize, Option<Digest>)>>,
+    /// For each state. Finding it out means planning them all, which few bakes need.
+    made: OnceLock<Vec<Made>>,
+}
+
+/// The owners, as one configuration sees them.
+#[derive(Clone, Copy)]
+pub struct Others<'a> {
+    owners: &'a Owners<'a>,
+    viewer: &'a Configuration,
+}
+
+impl<'a> Owners<'a> {
+    pub fn read(own: &'a Configuration, files: &'a Files) -> Self {
+        Self::of(State::others(own), own, files)
+    }
+
+    fn of(states: Vec<State>, own: &'a Configuration, files: &'a Files) -> Self {
+        let mut writers = HashMap::<_, Vec<_>>::default();
+        for (place, state) in states.iter().enumerate() {
+            for file in state.records.values().flat_map(Record::files) {
+                writers.entry(file.path.clone()).or_default().push((place, file.digest));
+            }
+        }
+        Self { own, files, states, writers, made: OnceLock::new() }
+    }
+
+    pub fn others(&self) -> Others<'_> {
+        Others { owners: self, viewer: self.own }
+    }
+
+    /// One's orphan may be another's source, so all are planned again until no more files drop out.
+    fn find_made(&self) -> Vec<Made> {
+        let copy = |state: &State| State { configuration: state.configuration.clone(), records: state.records.clone() };
+        let states = self.states.iter().map(copy).chain([State::of(self.own)]).collect();
+        let mut all = Self::of(states, self.own, self.files);
+        let outputs =
+            |state: &State| state.records.values().flat_map(|it| &it.outputs).map(|it| it.path.clone()).collect();
+        let mut made: Vec<Made> = all.states.iter().map(|state| Ok(outputs(state))).collect();
+        loop {
+            all.made = made.clone().into();
+            for (state, slot) in all.states.iter().zip(&mut made) {
+                let (Some(configuration), Ok(before)) = (&state.configuration, &slot) else { continue };
+                let now = still_made(&state.records, Others { owners: &all, viewer: configuration });
+                *slot = now.map(|now| &now & before).map_err(|error| format!("`{configuration}` fails: {error:#}"));
+            }
+            if all.made.get() == Some(&made) {
+                return made;
+            }
+        }
+    }
+}
+
+fn still_made(records: &Records, others: Others) -> Result<HashSet<String>> {
+    if !Path::new(&others.viewer.rule_file).exists() {
+        return Ok(HashSet::default());
+    }
+    let file = match rule_file::read(others.viewer, &mut Default::default()) {
+        Err(error) if error.is::<rule_file::Undefined>() => return Ok(HashSet::default()),
+        file => file?,
+    };
+    let plan = Plan::new(&file.rules, &Programs::find(&file.rules)?, records, others)?;
+    let unlisted = plan.jobs.iter().filter_map(|job| records.get(&job.name)).flat_map(|record| &record.outputs);
+    Ok(plan.jobs.iter().flat_map(|job| &job.outputs).chain(unlisted.map(|file| &file.path)).cloned().collect())
+}
+
+impl<'a> Others<'a> {
+    fn states(self) -> impl Iterator<Item = &'a State> {
+        self.owners.states.iter().filter(move |state| state.configuration.as_ref() != Some(self.viewer))
+    }
+
+    pub fn records(self) -> impl Iterator<Item = &'a Records> {
+        self.states().map(|state| &state.records)
+    }
+
+    /// Every path that one of them has written.
+    pub fn paths(self) -> impl Iterator<Item = &'a str> {
+        self.owners.writers.keys().map(String::as_str).filter(move |path| self.writers(path).next().is_some())
+    }
+
+    fn writers(self, path: &str) -> impl Iterator<Item = (usize, Option<Digest>)> + use<'a> {
+        let is_other = move |(place, _): &(usize, _)| self.configuration(*place) != Some(self.viewer);
+        self.owners.writers.get(path).into_iter().flatten().copied().filter(is_other)
+    }
+
+    fn configuration(self, place: usize) -> Option<&'a Configuration> {
+        self.owners.states[place].configuration.as_ref()
+    }
+
+    fn is_same_rule_file(self, place: usize) -> bool {
+        self.configuration(place).is_some_and(|other| other.rule_file == self.viewer.rule_file)
+    }
+
+    pub fn author(self, path: &str, found: Digest) -> Author {
+        Author::of(self.writers(path).map(|(_, digest)| digest), found)
+    }
+
+    fn wrote(self, path: &str) -> bool {
+        self.writers(path).next().is_some()
+            && self
+                .owners
+                .files
+                .digest(path, Look::Once)
+                .is_some_and(|found| self.author(path, found) != Author::Person)
+    }
+
+    pub fn standing(self, path: &str) -> Result<Standing> {
+        if !self.wrote(path) {
+            return Ok(Standing::Unrelated);
+        }
+        let made = self.owners.made.get_or_init(|| self.owners.find_made());
+        let mut makers = Vec::new();
+        for (place, _) in self.writers(path) {
+            match &made[place] {
+                Ok(made) => makers.extend(made.contains(path).then_some(place)),
+                Err(cause) => bail!("{path} may be an orphan, and {cause}"),
+            }
+        }
+        if !makers.is_empty() {
+            return Ok(Standing::Made { is_source: makers.iter().any(|&place| !self.is_same_rule_file(place)) });
+        }
+        let owner = self.writers(path).find_map(|(place, _)| self.configuration(place));
+        Ok(Standing::Orphan(owner.map_or("delete it".into(), |owner| format!("delete it, or run `{owner} --prune`"))))
+    }
+
+    /// Whether patterns pass it over, since a bake in a new checkout would not find it.
+    pub fn hides(self, path: &str) -> Result<bool> {
+        if self.writers(path).all(|(place, _)| self.is_same_rule_file(place)) {
+            return Ok(self.wrote(path));
+        }
+        Ok(!matches!(self.standing(path)?, Standing::Unrelated | Standing::Made { is_source: true }))
+    }
+}
+
+/// Says whose bytes a file holds, by the records of every configuration.
+pub struct Authors<'a> {
+    records: &'a Records,
+    others: Others<'a>,
+    by_path: OnceLock<HashMap<String, Vec<Option<Digest>>>>,
+}
+
+impl<'a> Authors<'a> {
+    pub fn new(records: &'a Records, others: Others<'a>) -> Self {
+        Self { records, others, by_path: OnceLock::new() }
+    }
+
+    pub fn of(&self, path: &str, found: Digest) -> Author {
+        let by_path = self.by_path.get_or_init(|| {
+            let mut by_path = HashMap::<_, Vec<_>>::default();
+            for Written { path, digest } in self.records.values().flat_map(Record::files) {
+                by_path.entry(path.clone()).or_default().push(*digest);
+            }
+            by_path
+        });
+        Author::of(by_path.get(path).into_iter().flatten().copied(), found).min(self.others.author(path, found))
+    }
+}

@@ -1,0 +1,277 @@
+//! Gives each job its inputs, and the jobs that make them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use bakehouse_command::{Glob, lookup};
+use foldhash::{HashMap, HashSet};
+
+use super::{Planner, is_wanted};
+use crate::frames::Frames;
+use crate::job::JobId;
+use crate::links::Links;
+use crate::orphans::would_be_read;
+use crate::owners::Standing;
+use crate::rule_file::Rule;
+use crate::{folder, paths};
+
+/// What the system shows as files, and no job's result follows from.
+const SYSTEM_FOLDERS: [&str; 3] = ["/dev/", "/proc/", "/sys/"];
+
+/// What stands behind one input.
+#[derive(Clone)]
+struct Supply {
+    /// The output that it leads to through a link.
+    alias: Option<String>,
+    makers: Vec<JobId>,
+    fault: Option<String>,
+}
+
+impl<'rules> Planner<'_, 'rules> {
+    pub(super) fn connect(&mut self) -> Result<()> {
+        let promised = folders_of(self.plan.outputs().map(|(_, path)| path));
+        let mut baked_folders = folders_of(self.written_before.iter().copied().chain(self.others.paths()));
+        self.plan.links = Links::new(&baked_folders, &promised);
+        baked_folders.extend(promised);
+
+        let mut expansions = HashMap::default();
+        let mut named_files = HashMap::default();
+        let mut supplies = HashMap::default();
+        for id in self.plan.ids() {
+            let listed = self.listed_inputs(id, &mut expansions)?;
+            self.plan.jobs[id.0].complete(listed);
+            let unlisted = self.unlisted_inputs(id, &mut named_files);
+            self.plan.jobs[id.0].inputs.extend(unlisted);
+            self.find_makers(id, &baked_folders, &mut supplies)?;
+        }
+        self.refuse_aliases()
+    }
+
+    fn find_makers(
+        &mut self,
+        id: JobId,
+        baked_folders: &HashSet<String>,
+        supplies: &mut HashMap<String, Supply>,
+    ) -> Result<()> {
+        let job = self.plan.job(id);
+        let mut needs = Vec::new();
+        let mut fault = None;
+        for (index, input) in job.inputs.iter().enumerate() {
+            let claimant = self.plan.claimant(input);
+            if claimant == Some(id) {
+                bail!("{input} is both read and written by {}; an input is never overwritten", job.origin());
+            }
+            let was_found = index == 0 && job.matched.is_some() && !job.rule.each.iter().any(|it| is_plain(it, input));
+            let is_plain_source = || {
+                let is_link = self.matched_links.contains(input);
+                !baked_folders.contains(input) && self.plan.links.output_behind(input, is_link).is_none()
+            };
+            if was_found && claimant.is_none() && is_plain_source() {
+                continue;
+            }
+            if !supplies.contains_key(input) {
+                supplies.insert(input.clone(), self.supply(input, baked_folders)?);
+            }
+            let supply = &supplies[input];
+            if let Some(output) = supply.alias.as_ref().filter(|alias| self.plan.claimant(alias) == Some(id)) {
+                bail!(
+                    "{input} leads through a link to {output}, which {} writes; an input is never overwritten",
+                    job.origin()
+                );
+            }
+            needs.extend(supply.makers.iter().filter(|&&maker| maker != id));
+            fault = fault.or_else(|| supply.fault.as_ref().map(|fault| format!("{}: {fault}", job.rule.place)));
+        }
+        needs.sort_unstable();
+        needs.dedup();
+        let job = &mut self.plan.jobs[id.0];
+        job.needs = needs;
+        job.fault = job.fault.take().or(fault);
+        Ok(())
+    }
+
+    /// Under a second spelling, a pattern would only find an output once it is baked, and two jobs could share one.
+    fn refuse_aliases(&self) -> Result<()> {
+        let plan = &self.plan;
+        for (rule, glob) in &plan.globs {
+            for (folder, alias) in plan.links.aliases_below(glob.base()) {
+                for (id, output) in plan.outputs().filter(|(_, output)| paths::split(output).0 == folder) {
+                    let path = paths::join(&alias, paths::split(output).1);
+                    if glob.match_of(&path).is_some_and(|found| is_wanted(rule, found)) {
+                        let maker = plan.job(id).origin();
+                        bail!(
+                            "{}: {path} leads through a link to {output}, which {maker} writes; spell both alike",
+                            rule.place
+                        );
+                    }
+                }
+            }
+        }
+        for (id, output) in plan.outputs().take_while(|_| plan.links.has_twins) {
+            if let Some(other) = plan.links.output_behind(output, false).and_then(|alias| plan.claimant(&alias)) {
+                let origins = [id, other].map(|id| plan.job(id).origin()).join("\n  ");
+                bail!("{output} is made twice, through a link; give each job its own output:\n  {origins}");
+            }
+        }
+        Ok(())
+    }
+
+    /// The files that words of `run` name, alone or as in `--script=FILE` and `@FILE`, and a file of overrides that
+    /// a rule has yet to make.
+    fn unlisted_inputs(&self, id: JobId, named_files: &mut HashMap<String, Option<String>>) -> Vec<String> {
+        let job = self.plan.job(id);
+        let mut unlisted = Vec::from_iter(job.overrides.clone().filter(|path| self.plan.maker(path).is_some()));
+        for word in job.loose_words() {
+            let named = named_files.entry(word).or_insert_with_key(|word| {
+                let spellings = [Some(&**word), word.split_once('=').map(|(_, value)| value), word.strip_prefix('@')];
+                spellings.into_iter().flatten().map(paths::normalize).find(|path| self.is_readable(path))
+            });
+            unlisted.extend(named.clone().filter(|path| !job.rule.excludes(path)));
+        }
+        let is_own = |path: &str| self.plan.claimant(path).or_else(|| self.writer(path)) == Some(id);
+        unlisted.retain(|path| !is_own(path) && !job.inputs.contains(path));
+        unlisted
+    }
+
+    /// Whether there is, or will be, a file or a frame at `path`.
+    fn is_readable(&self, path: &str) -> bool {
+        let has_frames = |frames: Frames| {
+            self.plan.outputs().any(|(_, output)| frames.holds(output))
+                || folder::list(frames.folder, 1).is_ok_and(|members| members.iter().any(|it| frames.holds(it)))
+        };
+        !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+            && (self.plan.maker(path).is_some()
+                || Path::new(path).is_file()
+                || Frames::parse(path).is_some_and(has_frames))
+    }
+
+    /// What a job's `inputs` come to: in the order written, each pattern's matches sorted, and none twice.
+    fn listed_inputs(&mut self, id: JobId, expansions: &mut Expansions) -> Result<Vec<String>> {
+        let rule = self.plan.job(id).rule;
+        let mut listed = Vec::new();
+        for template in &rule.inputs {
+            let written = template.fill(&self.plan.job(id).match_values());
+            let key = (rule.needs.lane, written);
+            if !expansions.contains_key(&key) {
+                expansions.insert(key.clone(), self.expand(rule, &key.1).with_context(|| rule.place.clone())?);
+            }
+            match &expansions[&key] {
+                None => listed.push(paths::normalize(&key.1)),
+                Some(matches) => {
+                    let is_own = |path: &str| self.plan.maker(path).is_some_and(|maker| maker == id);
+                    listed.extend(matches.iter().filter(|path| !is_own(path)).cloned());
+                }
+            }
+        }
+        if rule.inputs.len() > 1 {
+            let mut seen = HashSet::default();
+            listed.retain(|path| seen.insert(path.clone()));
+        }
+        Ok(listed)
+    }
+
+    /// A pattern's matches, or None for a plain path.
+    fn expand(&mut self, rule: &'rules Rule, written: &str) -> Result<Option<Expansion>> {
+        if self.plan.maker(&paths::normalize(written)).is_some() {
+            return Ok(None);
+        }
+        let Some(glob) = Glob::parse(written)? else { return Ok(None) };
+        let promised = self.plan.outputs().filter_map(|(_, output)| glob.match_of(output));
+        let mut matches: Expansion = promised.filter(|path| is_wanted(rule, path)).map(str::to_owned).collect();
+        matches.extend(self.sources(rule, &glob)?);
+        if matches.is_empty() {
+            self.plan.warnings.push(format!("{}: nothing matches `{written}`", rule.place));
+        }
+        self.plan.globs.push((rule, glob));
+        Ok(Some(matches))
+    }
+
+    fn supply(&self, written: &str, baked_folders: &HashSet<String>) -> Result<Supply> {
+        if let Some(maker) = self.plan.maker(written) {
+            return Ok(Supply { alias: None, makers: vec![maker], fault: None });
+        }
+        let alias = self.plan.links.output_behind(written, Path::new(written).is_symlink());
+        let input = alias.as_deref().unwrap_or(written);
+        if let Some(maker) = self.plan.maker(input) {
+            return Ok(Supply { alias, makers: vec![maker], fault: None });
+        }
+        let exists = fs::exists(input).unwrap_or(true);
+        let frames = Frames::parse(input).filter(|_| !exists);
+        let folder = frames.map_or(input, |frames| frames.folder);
+        let mut makers = Vec::new();
+        let mut leftovers = Vec::from_iter(exists.then_some(input));
+        if baked_folders.contains(folder) {
+            let holds = |path: &str| frames.map_or(paths::below(folder, path).is_some(), |frames| frames.holds(path));
+            makers.extend(self.plan.outputs().filter(|(_, output)| holds(output)).map(|(id, _)| id));
+            // A program that lists a folder would find its orphans, which cannot be hidden from it.
+            let written_before = self.written_before.iter().copied().chain(self.others.paths());
+            for path in written_before.filter(|path| holds(path) && self.plan.maker(path).is_none()) {
+                match self.writer(path) {
+                    Some(writer) => makers.push(writer),
+                    None => leftovers.extend(Path::new(path).exists().then_some(path)),
+                }
+            }
+        }
+        let fault = if let Some(writer) = self.writer(input).or(self.plan.claimant(input)) {
+            Some(format!("{input} is not among the `outputs` of {}; list it there", self.plan.job(writer).origin()))
+        } else if let Some(fault) = self.orphan_among(leftovers)? {
+            Some(fault)
+        } else if makers.is_empty() && !exists && !Path::new(folder).exists() {
+            let missing = || format!("{input}: no such file or folder, and no rule makes it; check the path");
+            Some(lookup::broken_link(Path::new(folder)).map_or_else(missing, |broken| broken.to_string()))
+        } else {
+            None
+        };
+        Ok(Supply { alias, makers, fault })
+    }
+
+    /// The fault of reading the first orphan among these files, which no job promises.
+    fn orphan_among(&self, mut files: Vec<&str>) -> Result<Option<String>> {
+        files.sort_unstable();
+        for path in files {
+            if self.written_before.contains(path) {
+                return Ok(Some(would_be_read(path, None)));
+            } else if let Standing::Orphan(way_out) = self.others.standing(path)? {
+                return Ok(Some(would_be_read(path, Some(&way_out))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The job that wrote this file when it last ran.
+    fn writer(&self, path: &str) -> Option<JobId> {
+        self.written_before.get(path)?;
+        let writers = self.writers.get_or_init(|| {
+            let mut writers = HashMap::<&str, JobId>::default();
+            for (name, record) in self.records.iter() {
+                let Some(id) = self.plan.claimant(name) else { continue };
+                for file in record.outputs.iter() {
+                    writers.entry(&*file.path).and_modify(|first| *first = id.min(*first)).or_insert(id);
+                }
+            }
+            writers
+        });
+        writers.get(path).copied()
+    }
+}
+
+type Expansion = BTreeSet<String>;
+/// By a rule's place among all, and the pattern.
+type Expansions = HashMap<(usize, String), Option<Expansion>>;
+
+/// The folders that hold these files, with all those above.
+fn folders_of<'a>(files: impl Iterator<Item = &'a str>) -> HashSet<String> {
+    let folders: HashSet<&str> = files.map(|path| paths::split(path).0).collect();
+    folders.into_iter().flat_map(with_parents).map(str::to_owned).collect()
+}
+
+fn with_parents(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| Some(paths::split(folder).0).filter(|parent| parent != folder))
+}
+
+/// Whether an `each` entry names `path` outright, rather than finding it.
+fn is_plain(written: &str, path: &str) -> bool {
+    !written.contains('*') && paths::normalize(written) == path
+}
