@@ -112,7 +112,11 @@ def check_batch_job(checkout: Checkout) -> None:
     name = subprocess.check_output(["squeue", "-h", "-j", launched, "-o", "%j"], text=True)
     subprocess.run(["scancel", job], check=True)
     wait_until(lambda: not subprocess.check_output(["squeue", "-h"]), "jobs are left on the farm")
-    hold("Slurm: inside sbatch, a launch is a job with the bake's name", launched != job and name.startswith("bake-"), name)
+    hold(
+        "Slurm: inside sbatch, a launch is a job with the bake's name",
+        launched != job and name.startswith("bake-"),
+        name,
+    )
 
 
 def check_farm(folder: Path, local: Checkout) -> None:
