@@ -122,7 +122,14 @@ fn the_starter_gives_each_texture_its_role_and_each_profile_its_budgets() {
     let roles = [
         ("rock_normal.png", "normal"),
         ("rock-NOR_gl_1k.png", "normal"),
-        ("leaves_nrm_rough.png", "normal"),
+        ("leaves_Normal_OpenGL.png", "normal"),
+        ("crate_normal_diffuse.png", "color"),
+        ("rock_Roughness.1001.png", "data"),
+        ("RockMetallic.png", "data"),
+        ("rock_heightmap.png", "data"),
+        ("rock_ao_2048.png", "data"),
+        ("rock_arm_1k.png", "data"),
+        ("robot_arm.png", "color"),
         ("a/normals/b/rock.png", "normal"),
         ("blue.png", "normal"),
         ("rock_rough_2k.png", "data"),
@@ -148,6 +155,8 @@ fn the_starter_gives_each_texture_its_role_and_each_profile_its_budgets() {
         let texture = &job["figures"]["textures"][0];
         assert_eq!((&texture["role"], &texture["srgb"]), (&json!(role), &json!(role.starts_with('c'))), "{name}");
     }
+    project.line("bake-check").succeeds();
+    project.line("bake-check --profile mobile").fails(2, &["baked/mobile/**"]);
     for folder in ["buildings", "mobile/buildings/a"] {
         project.write(
             &format!("baked/{folder}/a.glb"),

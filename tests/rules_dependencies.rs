@@ -129,13 +129,13 @@ fn a_baker_that_fails_for_want_of_what_a_rule_makes_is_tried_after_it() {
 }
 
 #[test]
-fn a_word_that_names_a_file_is_an_input_unless_it_is_excluded() {
+fn a_word_that_names_a_file_is_an_input_unless_it_is_untracked() {
     for word in ["'script'", "'./script'", "'--shot=script'"] {
-        let project = project(&run_rule("", word), &[("script", "old")]);
+        let project = project(&run_rule("exclude = 'scr*'", word), &[("script", "old")]);
         project.baked("");
         project.write("script", "new");
         project.rebakes_because("script changed");
-        project.write("bake-rules/default.toml", run_rule("exclude = 'scr*'", word));
+        project.write("bake-rules/default.toml", run_rule("untracked = 'scr*'", word));
         project.baked("");
         project.write("script", "newer");
         assert_eq!(project.baked(""), NOTHING);
@@ -144,6 +144,39 @@ fn a_word_that_names_a_file_is_an_input_unless_it_is_excluded() {
     frames.baked("");
     frames.write("sim/w_2.ply", "b");
     frames.rebakes_because("sim/w_2.ply was added");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_within_a_word_is_an_input_and_a_log_there_is_not() {
+    let rule = "[[rule]]\nname = 'r'\noutput = 'o'\nrun = ['sh', '-c', 'echo >> log; sh \"gen.sh\" > o', '-fprogram']";
+    let project = project(rule, &[("gen.sh", "echo 1"), ("program", "1"), ("log", "")]);
+    project.baked("");
+    for file in ["gen.sh", "program"] {
+        project.write(file, "echo 2");
+        project.rebakes_because(&format!("{file} changed"));
+        project.bake("").fails(0, &["nothing to do"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_deep_in_a_baker_s_folder_is_noticed() {
+    let rule = "[[rule]]\nname = 'm'\ninputs = 'tex'\ntool = 'mips'\noutput = 'out'\noptions = { container = 'ktx2' }";
+    let project = project(rule, &[]);
+    paint(&project, "tex/deep/a.png", [9, 9, 9]);
+    project.bake("").succeeds();
+    std::os::unix::fs::symlink("gone", project.path("tex/deep/b.png")).unwrap();
+    project.bake("").fails(1, &["tex/deep/b.png"]);
+}
+
+#[test]
+fn overrides_that_no_job_can_use_are_named() {
+    let whole = "[[rule]]\nname = 'whole'\ninputs = 'kit'\ntool = 'fake'\noutput = 'o'\n";
+    let files = ["src/a.txt", "src/a.txt.bake.toml", "src/a.rtf.bake.toml", "kit/b.ply", "kit/b.ply.bake.toml"];
+    let project = project(&format!("{TOOL}{whole}"), &files.map(|name| (name, "")));
+    let said = project.bake("").fails(0, &["there is no src/a.rtf", "kit/b.ply.bake.toml is not used"]).stderr;
+    assert_eq!(said.lines().count(), 2);
 }
 
 #[test]

@@ -132,9 +132,62 @@ fn another_rule_file_reads_outputs_only_while_they_are_made() {
     project.remove("src/b.txt");
     project.baked("-f join.toml");
     assert_eq!(project.text("joined"), "ONE");
-    project.bake("-f named.toml").fails(2, &["out/b.up would be read", "bake -f bake-rules/default.toml --prune"]);
+    project.bake("-f named.toml").fails(2, &["out/b.up would be read", "run `bake --prune`"]);
     project.write("bake-rules/default.toml", "[[rule]");
     project.bake("-f join.toml").fails(2, &["may be an orphan", "default.toml:1"]);
+}
+
+#[test]
+fn a_folder_that_holds_another_profile_s_outputs_is_refused() {
+    let project = with_variable();
+    let bundle = "[[rule]]\nname = 'b'\ninputs = '{out}'\noutput = '{out}.zip'\nrun = ['shout', '{output}', '{out}']\n";
+    project.write("bake-rules/default.toml", project.text("bake-rules/default.toml") + bundle);
+    project.baked("");
+    project.baked("--profile small");
+    project.bake("").fails(2, &["out holds out/small", "another profile"]);
+}
+
+#[test]
+fn what_a_removed_profile_left_is_reported_and_pruned_but_not_cleaned() {
+    let project = with_variable();
+    project.baked("--profile small");
+    project.baked("--set out=release");
+    project.remove("src/b.txt");
+    project.bake("--set out=release").fails(0, &["`bake --set out=release --prune`"]);
+    project.write("out/small/all", "edited");
+    project.write("bake-rules/default.toml", SHOUT_AND_JOIN);
+    project.bake("").fails(0, &["2 orphaned outputs", "out/small/a.up"]);
+    project.bake("--clean").fails(0, &["2 files removed"]);
+    project.bake("--prune").fails(0, &["2 files removed"]);
+    assert!(project.exists("out/small/all") && !project.exists("out/small/a.up") && project.exists("release/a.up"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_target_of_a_depfile_is_the_job_s_only_once_the_job_has_written_it() {
+    let rule = "[[rule]]\nname = 'r'\noutput = 'o'\ndepfile = 'd'\nrun = ['sh', 'job.sh']\n";
+    let job = "echo > o; test -e index || echo > index; echo 'o index: job.sh' > d";
+    let project = project(rule, &[("job.sh", job), ("index", "by hand")]);
+    project.baked("--cache store");
+    project.bake("--clean").fails(0, &["1 file removed"]);
+    assert_eq!(project.text("index"), "by hand");
+
+    project.remove("index");
+    project.baked("--cache store");
+    project.write("job.sh", format!("{job}\n"));
+    project.baked("");
+    project.bake("--clean").fails(0, &["2 files removed"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sigterm_ends_a_shell_s_children_too_and_puts_the_old_output_back() {
+    let rule = "[[rule]]\nname = 'r'\noutput = 'o'\nrun = ['sh', '-c', 'shout o a; true']\n";
+    let project = project(rule, &[("a", ""), ("o", "old")]);
+    let mut bake = rules_support::stalled(&project, &mut project.bake_command(""));
+    assert!(std::process::Command::new("sh").args(["-c", &format!("kill {}", bake.id())]).status().unwrap().success());
+    bake.wait().unwrap();
+    assert_eq!(project.text("o"), "old");
 }
 
 #[test]
@@ -162,6 +215,8 @@ fn no_report_replaces_what_is_read_or_made_under_any_name() {
     let project = project(TOOL, &[("src/a.txt", "use more"), ("src/b.txt", ""), ("more", "m"), ("notes", "mine")]);
     project.write("bake-rules/budgets.toml", "[[budget]]\nfiles = 'sized'\nmax-bytes = 9");
     project.write("sized", "s");
+    project.write("bake-rules/never-baked.toml", JOIN.replace("out/*.up", "by-hand"));
+    project.write("by-hand", "h");
     project.bake("--html out/a.up").fails(2, &["out/a.up: a rule makes this"]);
     project.line("bake-check --save-baseline base.json").succeeds();
     project.baked("");
@@ -174,7 +229,7 @@ fn no_report_replaces_what_is_read_or_made_under_any_name() {
         check("--save-baseline", file).fails(2, &["never overwritten"]);
         assert_eq!(project.read(file), before);
     }
-    for file in ["sized", "base.json", "bake-rules/budgets.toml"] {
+    for file in ["sized", "base.json", "bake-rules/budgets.toml", "bake-rules/never-baked.toml", "by-hand"] {
         check("--junit", file).fails(2, &["never overwritten"]);
     }
     for _ in 0..2 {

@@ -87,16 +87,21 @@ fn gather(path: &str, read: &mut Vec<String>) -> String {
         names.sort();
         return names.iter().map(|name| gather(&format!("{folder}/{name}"), read)).collect();
     }
+    expand(&fs::read_to_string(path).unwrap(), read)
+}
+
+fn expand(text: &str, read: &mut Vec<String>) -> String {
     let line = |line: &str| match line.split_once(' ') {
-        Some(("maybe", other)) if !Path::new(other).exists() => {
+        // In one step, since another job may be replacing the file.
+        Some(("maybe", other)) => {
             read.push(other.to_owned());
-            String::new()
+            expand(&fs::read_to_string(other).unwrap_or_default(), read)
         }
-        Some(("use" | "maybe", other)) => gather(other, read),
+        Some(("use", other)) => gather(other, read),
         Some(("env", name)) => env::var(name).unwrap_or_default(),
         _ => line.to_owned(),
     };
-    fs::read_to_string(path).unwrap().lines().map(line).collect()
+    text.lines().map(line).collect()
 }
 
 fn misbehave(output: &str, text: &str) {

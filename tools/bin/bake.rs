@@ -23,7 +23,7 @@ struct Options {
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// The rule file, relative to the project's root
-    #[arg(short, long, value_name = "FILE", default_value = "bake-rules/default.toml")]
+    #[arg(short, long, value_name = "FILE", default_value = bakehouse_rules::DEFAULT_RULE_FILE)]
     file: PathBuf,
     /// The project's root, to which every path is relative [default: the working folder]
     #[arg(short = 'C', long, value_name = "FOLDER")]

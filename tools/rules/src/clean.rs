@@ -30,6 +30,7 @@ pub fn candidates<'a>(
     let orphans = leftovers.orphans.iter().filter(|(path, rule)| is_asked_for(path, rule));
     let mut candidates: BTreeSet<&String> = orphans.map(|(path, _)| path).collect();
     if request.action == Action::Clean {
+        candidates.retain(|path| !leftovers.adopted.contains(*path));
         candidates.extend(chosen.iter().flat_map(|&id| plan.job(id).outputs.iter().chain(&plan.job(id).depfile)));
         let unlisted = leftovers.unlisted.iter().filter(|(_, id)| chosen.binary_search(id).is_ok());
         candidates.extend(unlisted.map(|(path, _)| path));

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Request, paths};
 
+/// The one that is read without `-f`.
+pub const DEFAULT_RULE_FILE: &str = "bake-rules/default.toml";
+
 /// A rule file with its variables. Each has its own state, so that none takes another's outputs for its orphans.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Configuration {
@@ -34,7 +37,10 @@ impl Configuration {
 /// The command that bakes it.
 impl fmt::Display for Configuration {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "bake -f {}", self.rule_file)?;
+        write!(out, "bake")?;
+        if self.rule_file != DEFAULT_RULE_FILE {
+            write!(out, " -f {}", self.rule_file)?;
+        }
         self.profile.iter().try_for_each(|name| write!(out, " --profile {name}"))?;
         self.variables.iter().try_for_each(|(name, value)| write!(out, " --set {name}={value}"))
     }

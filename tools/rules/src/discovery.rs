@@ -48,10 +48,12 @@ impl Discovery<'_> {
                     bail!("it looks for {path}, which {origin} makes from its output; give that another name")
                 }
                 Some(_) => {}
-                None if self.leftovers.orphans.contains_key(path) => bail!(would_be_read(path, None)),
+                None if self.leftovers.orphans.contains_key(path) => {
+                    bail!(would_be_read(path, &self.others.own_way_out()))
+                }
                 None => {
                     if let Standing::Orphan(way_out) = self.others.standing(path)? {
-                        bail!(would_be_read(path, Some(&way_out)));
+                        bail!(would_be_read(path, &way_out));
                     }
                 }
             }

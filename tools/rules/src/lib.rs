@@ -60,6 +60,7 @@ use anyhow::Result;
 use bakehouse_command::make;
 
 pub use crate::cache::CacheSettings;
+pub use crate::configuration::DEFAULT_RULE_FILE;
 use crate::console::Console;
 pub use crate::farm::serve;
 pub use crate::init::init;

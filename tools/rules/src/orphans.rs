@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use bakehouse_command::text;
 
+use crate::configuration::Configuration;
 use crate::console::Console;
 use crate::execute;
 use crate::files::{Files, Look};
@@ -21,6 +22,8 @@ const ORPHANS_NAMED: usize = 10;
 pub struct Leftovers {
     /// Outputs that nothing makes any more, each with the name of the rule that did.
     pub orphans: BTreeMap<String, String>,
+    /// Those of them that come from a rule file or profile that is gone. Only `--prune` removes them.
+    pub adopted: BTreeSet<String>,
     /// Outputs of live jobs that only their depfiles name.
     pub unlisted: BTreeMap<String, JobId>,
     /// Former orphans: deleted, edited and so the user's, or made by another job or configuration now.
@@ -79,6 +82,16 @@ impl Leftovers {
                 None => _ = leftovers.lost.insert(path.clone()),
             }
         }
+        for (path, rule) in others.files_of_removed_rules() {
+            let is_free = plan.claimant(path).is_none()
+                && plan.links.output_behind(path, false).is_none_or(|output| plan.maker(&output).is_none())
+                && !leftovers.unlisted.contains_key(path)
+                && !leftovers.orphans.contains_key(path);
+            if is_free && matches!(others.standing(path)?, Standing::Orphan(_)) {
+                leftovers.orphans.insert(path.to_owned(), rule.to_owned());
+                leftovers.adopted.insert(path.to_owned());
+            }
+        }
         Ok(leftovers)
     }
 
@@ -108,7 +121,7 @@ impl Leftovers {
         }
     }
 
-    pub fn report(&self, plan: &Plan, console: &Console) {
+    pub fn report(&self, plan: &Plan, configuration: &Configuration, console: &Console) {
         for (path, &id) in &self.unlisted {
             if let Some((rule, _)) = plan.globs.iter().find(|(_, glob)| glob.match_of(path) == Some(path)) {
                 let origin = plan.job(id).origin();
@@ -121,7 +134,8 @@ impl Leftovers {
             if self.orphans.len() > ORPHANS_NAMED {
                 names += "\n  ...";
             }
-            console.warn(&format!("{count}, which no rule makes any more; remove with `bake --prune`:{names}"));
+            console
+                .warn(&format!("{count}, which no rule makes any more; remove with `{configuration} --prune`:{names}"));
         }
     }
 }
@@ -131,7 +145,6 @@ fn is_alias(one: &str, other: &str) -> bool {
 }
 
 /// The fault of a job that would read an orphan.
-pub fn would_be_read(orphan: &str, way_out: Option<&str>) -> String {
-    let way_out = way_out.unwrap_or("remove it with `bake --prune`");
+pub fn would_be_read(orphan: &str, way_out: &str) -> String {
     format!("{orphan} would be read, but no rule makes it any more; {way_out}")
 }

@@ -108,14 +108,17 @@ impl<'a> Owners<'a> {
     }
 }
 
+/// Whether its rule file, its profile or one of its variables no longer exists.
+fn is_removed(configuration: &Configuration) -> bool {
+    !Path::new(&configuration.rule_file).exists()
+        || rule_file::read(configuration, &mut Default::default()).is_err_and(|it| it.is::<rule_file::Undefined>())
+}
+
 fn still_made(records: &Records, others: Others) -> Result<HashSet<String>> {
-    if !Path::new(&others.viewer.rule_file).exists() {
+    if is_removed(others.viewer) {
         return Ok(HashSet::default());
     }
-    let file = match rule_file::read(others.viewer, &mut Default::default()) {
-        Err(error) if error.is::<rule_file::Undefined>() => return Ok(HashSet::default()),
-        file => file?,
-    };
+    let file = rule_file::read(others.viewer, &mut Default::default())?;
     let plan = Plan::new(&file.rules, &Programs::find(&file.rules)?, records, others)?;
     let unlisted = plan.jobs.iter().filter_map(|job| records.get(&job.name)).flat_map(|record| &record.outputs);
     Ok(plan.jobs.iter().flat_map(|job| &job.outputs).chain(unlisted.map(|file| &file.path)).cloned().collect())
@@ -176,8 +179,22 @@ impl<'a> Others<'a> {
         if !makers.is_empty() {
             return Ok(Standing::Made { is_source: makers.iter().any(|&place| !self.is_same_rule_file(place)) });
         }
-        let owner = self.writers(path).find_map(|(place, _)| self.configuration(place));
+        let owner = self.writers(path).filter_map(|(place, _)| self.configuration(place)).find(|it| !is_removed(it));
         Ok(Standing::Orphan(owner.map_or("delete it".into(), |owner| format!("delete it, or run `{owner} --prune`"))))
+    }
+
+    /// How to remove an orphan of the viewer's own.
+    pub fn own_way_out(self) -> String {
+        format!("remove it with `{} --prune`", self.viewer)
+    }
+
+    /// What was written under a rule file or profile that is gone, with each file's rule. What `--set` sent elsewhere
+    /// is left to whoever sent it there.
+    pub fn files_of_removed_rules(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let is_left = |configuration: &Configuration| configuration.variables.is_empty() && is_removed(configuration);
+        let states = self.states().filter(move |state| state.configuration.as_ref().is_some_and(is_left));
+        let records = states.flat_map(|state| state.records.values());
+        records.flat_map(|record| record.files().map(|file| (file.path.as_str(), record.rule.as_str())))
     }
 
     /// Whether patterns pass it over, since a bake in a new checkout would not find it.

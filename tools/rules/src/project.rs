@@ -148,7 +148,7 @@ impl Project<'_, '_> {
             Ok(summary) if would_run && make::dry_run() == Some(DryRun::Question) => Err(Failed(summary).into()),
             summary => summary.map(|summary| console.say(&summary)),
         };
-        self.leftovers.report(&self.plan, console);
+        self.leftovers.report(&self.plan, &self.file.configuration, console);
         if !request.dry_run && report::paths(request).next().is_some() {
             // The jobs may have turned out to read more.
             self.check_report_paths()?;

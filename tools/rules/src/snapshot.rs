@@ -71,7 +71,9 @@ impl Snapshot {
         job.inputs.iter().try_for_each(|path| add(path, !job.is_tool()))?;
         // The job may no longer need what it once read. What cannot be read counts as changed, so that the job runs.
         let unreadable: Vec<&String> = discovered.iter().filter(|path| add(path, false).is_err()).collect();
-        entries.extend(unreadable.into_iter().map(|path| (path.clone(), Mark::Name)));
+        // A folder's bare name may be in the list of its parent already.
+        let spelled_apart = |path: &String| if Path::new(path).is_dir() { format!("{path}/") } else { path.clone() };
+        entries.extend(unreadable.into_iter().map(|path| (spelled_apart(path), Mark::Name)));
         // A reader that misses a file takes one whose name differs only in case. A broken link is found so too.
         let missing = discovered.iter().filter(|path| !files.was_seen(path));
         entries.extend(missing.filter_map(|path| files.find_in_any_case(path)).map(|found| (found, Mark::Name)));

@@ -64,7 +64,7 @@ impl Template {
         let template = Self::parse_pattern(written, variables, allowed)?;
         if template.has_choices {
             return Err(
-                "`{one,other}` belongs in `each`, `inputs`, `exclude` or `include`; write `{{` for a brace".into()
+                "`{one,other}` belongs in `each`, `inputs` or another list of patterns; write `{{` for a brace".into(),
             );
         }
         Ok(template)

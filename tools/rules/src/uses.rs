@@ -49,7 +49,7 @@ impl Uses<'_> {
                     .plan
                     .globs
                     .iter()
-                    .any(|(rule, glob)| glob.match_of(&path) == Some(&path) && !rule.excludes(&path))
+                    .any(|(rule, glob)| glob.match_of(&path) == Some(&path) && !rule.exclude.contains(&path))
                 || records().flat_map(Record::inputs).any(is_report)
         };
         if is_made {
@@ -61,9 +61,16 @@ impl Uses<'_> {
     }
 }
 
-/// The same for another command's `reports`. Rules that are missing or wrong still leave what earlier bakes used.
+/// The same for another command's `reports`, with the rules of `rule_file` and of the files beside it. Rules that are
+/// missing or wrong still leave what earlier bakes used.
 pub fn refuse_overwriting(rule_file: &Path, reports: &[PathBuf]) -> Result<()> {
     let rule_file = paths::normalize(&rule_file.to_string_lossy());
+    let mut rule_files = folder::list(paths::split(&rule_file).0, 1).unwrap_or_default();
+    rule_files.retain(|path| path.ends_with(".toml") && *path != rule_file);
+    rule_files.into_iter().chain([rule_file]).try_for_each(|rule_file| refuse_for(rule_file, reports))
+}
+
+fn refuse_for(rule_file: String, reports: &[PathBuf]) -> Result<()> {
     let configuration = Configuration { rule_file, profile: None, variables: Vec::new() };
     let own = State::of(&configuration).records;
     let files = Files::new(Default::default());

@@ -61,6 +61,11 @@ impl<'a> Vigil<'a> {
         )
     }
 
+    /// Whether the file at `path` has been left alone since before the launch.
+    pub fn is_untouched(&self, path: &str) -> bool {
+        stamp(path, self.files).is_some_and(|stamp| stamp.settled_by(self.launched))
+    }
+
     /// A file that was written to, although its content is back to what it was.
     fn rewritten(&self) -> Option<&str> {
         let differs =

@@ -16,9 +16,9 @@ use crate::interruption::{UnderWay, is_interrupted};
 use crate::job::{Job, JobId};
 use crate::journal::Journal;
 use crate::ledger::{Ledger, Outcome};
-use crate::owners::Authors;
+use crate::owners::{Author, Authors};
 use crate::plan::Plan;
-use crate::record::{Key, Record, Records, Status};
+use crate::record::{Key, Record, Records, Status, Written};
 use crate::rule_file::Rule;
 use crate::schedule::{Next, Worker};
 use crate::task::Ending;
@@ -252,9 +252,24 @@ impl<'a> Work<'a> {
         self.journal.write(&job.name, &record, self.files)
     }
 
-    fn end(&self, id: JobId, Begun { vigil, overwrites }: Begun, product: Result<Product, Failure>) -> Result<Step> {
+    /// Drops the files that a program's depfile names as targets, and that no job has written. Says whether there
+    /// were any: the program may have found them up to date, so its result is not whole without them.
+    fn disown_unwritten(&self, job: &Job, vigil: &Vigil, outputs: &mut Vec<Written>) -> bool {
+        let is_unwritten = |file: &mut Written| {
+            !job.is_tool()
+                && !job.outputs.contains(&file.path)
+                && vigil.is_untouched(&file.path)
+                && file.digest.is_some_and(|found| self.authors.of(&file.path, found) != Author::Job)
+        };
+        outputs.extract_if(.., is_unwritten).count() > 0
+    }
+
+    fn end(&self, id: JobId, begun: Begun, mut product: Result<Product, Failure>) -> Result<Step> {
+        let Begun { vigil, overwrites } = begun;
         let job = self.plan.job(id);
         let last = self.records.get(&job.name);
+        let (Ok(Product { outputs, .. }) | Err(Failure { outputs, .. })) = &mut product;
+        let is_whole = !self.disown_unwritten(job, &vigil, outputs);
         let finished =
             product.and_then(|product| match vigil.end(&product, |path| self.discovery.was_awaited(id, path)) {
                 Ok(status) => Ok((status, product)),
@@ -272,10 +287,10 @@ impl<'a> Work<'a> {
         let record = Record::finished(job, last, status, product);
         if let (Status::Overtaken(path), false) = (&record.status, is_postponed) {
             let way_out =
-                if job.is_tool() { "" } else { ", or if the job writes it, list it in `outputs` or `exclude`" };
+                if job.is_tool() { "" } else { ", or if the job writes it, list it in `outputs` or `untracked`" };
             self.console.warn(&format!("{path} changed while {} was baking; bake again{way_out}", job.name));
         }
-        self.cache_for(job).inspect(|cache| cache.store(job, &record));
+        self.cache_for(job).filter(|_| is_whole).inspect(|cache| cache.store(job, &record));
         let checked = self.discovery.check(id, &record.discovered);
         self.keep(job, record).and(checked)?;
         Ok(if is_postponed { Step::Postponed(Outcome::Baked) } else { Step::Done(Outcome::Baked) })

@@ -25,6 +25,8 @@ pub struct Glob {
     base: String,
     /// The rest, once for each way to make its choices.
     spellings: Vec<Spelling>,
+    /// The runs of plain characters in their last names, in lower case. Looking for them is far quicker than matching.
+    words: Vec<String>,
     matches_files: bool,
     matches_folders: bool,
 }
@@ -32,22 +34,33 @@ pub struct Glob {
 #[derive(Clone, Debug)]
 struct Spelling {
     pattern: glob::Pattern,
-    /// The runs of plain characters in its last name, in lower case. Looking for them is far quicker than matching.
-    words: Vec<String>,
+    /// A bit for each of the first `words` that a match must hold.
+    needed_words: u128,
 }
 
 impl Spelling {
-    fn new(pattern: glob::Pattern) -> Self {
-        let mut words = Vec::new();
+    /// Adds its own to `words`.
+    fn new(pattern: glob::Pattern, words: &mut Vec<String>) -> Self {
+        let mut needed_words = 0;
         let mut rest = paths::split(pattern.as_str()).1;
         while !rest.is_empty() {
-            let (word, wild) = rest.split_at(rest.find(WILDCARDS).unwrap_or(rest.len()));
-            words.extend((!word.is_empty()).then(|| word.to_ascii_lowercase()));
+            let (plain, wild) = rest.split_at(rest.find(WILDCARDS).unwrap_or(rest.len()));
+            // Apart from their extensions, the spellings have few words between them.
+            for word in plain.to_ascii_lowercase().split('.').filter(|word| !word.is_empty()) {
+                if words.len() < u128::BITS as usize && words.iter().all(|known| known != word) {
+                    words.push(word.to_owned());
+                }
+                needed_words |= word_bits(words, |known| known == word);
+            }
             let length = if wild.starts_with('[') { class_length(wild) } else { 1 };
             rest = wild.get(length..).unwrap_or_default();
         }
-        Self { pattern, words }
+        Self { pattern, needed_words }
     }
+}
+
+fn word_bits(words: &[String], is_set: impl Fn(&str) -> bool) -> u128 {
+    words.iter().enumerate().map(|(place, word)| u128::from(is_set(word)) << place).sum()
 }
 
 /// Of the `[...]` at the start of a valid pattern, whose first member may be `]`.
@@ -77,10 +90,11 @@ impl Glob {
         let (base, name_start) = paths::split(&path[..first]);
         let spellings = spell_out(&fold_accents(&path[first - name_start.len()..]))
             .ok_or_else(|| anyhow!("`{written}` has over {MOST_SPELLINGS} combinations of choices; use a wildcard"))?;
+        let mut words = Vec::new();
         let compile = |rest: &String| {
             let rest = if paths::split(rest).1 == "**" { format!("{rest}/*") } else { rest.clone() };
             glob::Pattern::new(&rest)
-                .map(Spelling::new)
+                .map(|pattern| Spelling::new(pattern, &mut words))
                 .map_err(|error| anyhow!("`{written}` is not a pattern: {}", error.msg))
         };
         let only_folders = written.ends_with(['/', '\\']);
@@ -89,6 +103,7 @@ impl Glob {
             matches_files: !only_folders,
             matches_folders: only_folders || spellings.iter().all(|rest| !paths::split(rest).1.contains(WILDCARDS)),
             spellings: spellings.iter().map(compile).collect::<Result<_>>()?,
+            words,
         }))
     }
 
@@ -136,7 +151,8 @@ impl Glob {
         let name = paths::split(&folded).1;
         let name: Cow<str> =
             if name.contains(char::is_uppercase) { name.to_ascii_lowercase().into() } else { name.into() };
-        let may_match = |spelling: &&Spelling| spelling.words.iter().all(|word| name.contains(word.as_str()));
+        let missing_words = word_bits(&self.words, |word| !name.contains(word));
+        let may_match = |spelling: &&Spelling| spelling.needed_words & missing_words == 0;
         self.spellings.iter().filter(may_match).any(|spelling| spelling.pattern.matches_with(&folded, OPTIONS))
     }
 
@@ -230,6 +246,12 @@ mod tests {
         for (pattern, path) in [("a[]x]b*", "A]Bc"), ("a[!]x]b*", "ayb"), ("*[_ -]Map.png", "wall-mAP.PNG")] {
             assert_eq!(found(pattern, path), Some(path));
         }
+    }
+
+    #[test]
+    fn a_pattern_may_have_more_words_than_are_looked_for() {
+        let pattern = format!("*{{{}}}.png", Vec::from_iter((0..200).map(|number| format!("_{number}"))).join(","));
+        assert_eq!([found(&pattern, "a_199.png"), found(&pattern, "a_200.png")], [Some("a_199.png"), None]);
     }
 
     #[test]

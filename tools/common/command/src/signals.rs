@@ -1,6 +1,7 @@
 //! Ctrl-C and the signals that ask a process to end.
 
 use std::ffi::c_int;
+use std::fs;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -66,14 +67,17 @@ fn is_ignored(_: c_int) -> bool {
     false
 }
 
-/// Asks a child to end. On Windows, Ctrl-C has reached every process of the console already.
+/// Asks a child to end, and on Linux its descendants, to which a shell passes no signal on. On Windows, Ctrl-C has
+/// reached every process of the console already.
 pub fn terminate(process_id: u32) {
+    // Once it has ended, its children are no longer listed as its own.
+    let threads = fs::read_dir(format!("/proc/{process_id}/task")).into_iter().flatten().flatten();
+    let lists: Vec<String> = threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
     #[cfg(unix)]
     // SAFETY: the call touches no memory.
     #[expect(unsafe_code)]
     unsafe {
         libc::kill(process_id as libc::pid_t, libc::SIGTERM);
     }
-    #[cfg(not(unix))]
-    let _ = process_id;
+    lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|child| child.parse().ok()).for_each(terminate);
 }

@@ -20,6 +20,9 @@ use crate::{folder, paths};
 /// What the system shows as files, and no job's result follows from.
 const SYSTEM_FOLDERS: [&str; 3] = ["/dev/", "/proc/", "/sys/"];
 
+const SCRIPT_ENDINGS: &[&str] =
+    &[".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".lua", ".awk", ".sed", ".gd", ".ps1", ".bat", ".cmd"];
+
 /// What stands behind one input.
 #[derive(Clone)]
 struct Supply {
@@ -118,18 +121,18 @@ impl<'rules> Planner<'_, 'rules> {
         Ok(())
     }
 
-    /// The files that words of `run` name, alone or as in `--script=FILE` and `@FILE`, and a file of overrides that
-    /// a rule has yet to make.
-    fn unlisted_inputs(&self, id: JobId, named_files: &mut HashMap<String, Option<String>>) -> Vec<String> {
+    /// The files that words of `run` name, and a file of overrides that a rule has yet to make.
+    fn unlisted_inputs(&self, id: JobId, named_files: &mut HashMap<String, Vec<String>>) -> Vec<String> {
         let job = self.plan.job(id);
         let mut unlisted = Vec::from_iter(job.overrides.clone().filter(|path| self.plan.maker(path).is_some()));
         for word in job.loose_words() {
             let named = named_files.entry(word).or_insert_with_key(|word| {
-                let spellings = [Some(&**word), word.split_once('=').map(|(_, value)| value), word.strip_prefix('@')];
-                spellings.into_iter().flatten().map(paths::normalize).find(|path| self.is_readable(path))
+                possible_paths(word).map(paths::normalize).filter(|path| self.is_readable(path)).collect()
             });
-            unlisted.extend(named.clone().filter(|path| !job.rule.excludes(path)));
+            unlisted.extend(named.iter().filter(|path| !job.rule.untracked.contains(path)).cloned());
         }
+        unlisted.sort_unstable();
+        unlisted.dedup();
         let is_own = |path: &str| self.plan.claimant(path).or_else(|| self.writer(path)) == Some(id);
         unlisted.retain(|path| !is_own(path) && !job.inputs.contains(path));
         unlisted
@@ -216,7 +219,7 @@ impl<'rules> Planner<'_, 'rules> {
         }
         let fault = if let Some(writer) = self.writer(input).or(self.plan.claimant(input)) {
             Some(format!("{input} is not among the `outputs` of {}; list it there", self.plan.job(writer).origin()))
-        } else if let Some(fault) = self.orphan_among(leftovers)? {
+        } else if let Some(fault) = self.fault_among(leftovers, input)? {
             Some(fault)
         } else if makers.is_empty() && !exists && !Path::new(folder).exists() {
             let missing = || format!("{input}: no such file or folder, and no rule makes it; check the path");
@@ -227,14 +230,22 @@ impl<'rules> Planner<'_, 'rules> {
         Ok(Supply { alias, makers, fault })
     }
 
-    /// The fault of reading the first orphan among these files, which no job promises.
-    fn orphan_among(&self, mut files: Vec<&str>) -> Result<Option<String>> {
+    /// The fault of reading one of these files, which no job promises, as `input` or a part of it.
+    fn fault_among(&self, mut files: Vec<&str>, input: &str) -> Result<Option<String>> {
         files.sort_unstable();
         for path in files {
             if self.written_before.contains(path) {
-                return Ok(Some(would_be_read(path, None)));
-            } else if let Standing::Orphan(way_out) = self.others.standing(path)? {
-                return Ok(Some(would_be_read(path, Some(&way_out))));
+                return Ok(Some(would_be_read(path, &self.others.own_way_out())));
+            }
+            match self.others.standing(path)? {
+                Standing::Orphan(way_out) => return Ok(Some(would_be_read(path, &way_out))),
+                Standing::Made { is_source: false } if path != input => {
+                    return Ok(Some(format!(
+                        "{input} holds {path}, which another profile or --set baked and a new checkout would lack; \
+                         use a pattern, or give each profile a folder of its own"
+                    )));
+                }
+                _ => {}
             }
         }
         Ok(None)
@@ -255,6 +266,16 @@ impl<'rules> Planner<'_, 'rules> {
         });
         writers.get(path).copied()
     }
+}
+
+/// A word itself, the FILE of `--script=FILE`, `-fFILE` or `@FILE`, and the scripts in a shell's command. The other
+/// files there are as often written as read.
+fn possible_paths(word: &str) -> impl Iterator<Item = &str> {
+    let after_letter = word.strip_prefix('-').and_then(|rest| rest.strip_prefix(|it: char| it.is_ascii_alphabetic()));
+    let values = [word.split_once('=').map(|(_, value)| value), word.strip_prefix('@'), after_letter];
+    let is_script = move |part: &&str| *part != word && SCRIPT_ENDINGS.iter().any(|ending| part.ends_with(ending));
+    let scripts = word.split(|it: char| it.is_whitespace() || "\"'`;&|()<=".contains(it)).filter(is_script);
+    [word].into_iter().chain(values.into_iter().flatten()).chain(scripts).filter(|path| !path.is_empty())
 }
 
 type Expansion = BTreeSet<String>;

@@ -2,7 +2,7 @@
 
 mod inputs;
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::Glob;
@@ -46,7 +46,12 @@ impl<'rules> Plan<'rules> {
         }
         planner.add_matches()?;
         planner.connect()?;
-        Ok(planner.plan)
+        let Planner { mut plan, overrides, .. } = planner;
+        let inputs = LazyCell::new(|| HashSet::from_iter(plan.jobs.iter().flat_map(|job| &job.inputs).map(|it| &**it)));
+        let unused = overrides.unused(|file| inputs.contains(file));
+        drop(inputs);
+        plan.warnings.extend(unused);
+        Ok(plan)
     }
 
     pub fn job(&self, id: JobId) -> &Job<'rules> {
@@ -205,5 +210,5 @@ impl<'rules> Planner<'_, 'rules> {
 
 /// Whether a rule takes a file that one of its patterns matches.
 fn is_wanted(rule: &Rule, path: &str) -> bool {
-    subject_of(path).is_none() && !rule.excludes(path)
+    subject_of(path).is_none() && !rule.exclude.contains(path)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use bakehouse_command::lookup::folded;
 use bakehouse_command::text;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use toml::{Spanned, Value};
 
 use super::rule::Reader;
@@ -29,17 +29,24 @@ pub struct Overrides<'a> {
     rules: &'a [Rule],
     /// For each folder listed so far: its files of overrides, by the folded name of their subject.
     folders: RefCell<HashMap<String, HashMap<String, Vec<String>>>>,
+    /// The assets whose names have no extension.
+    possible_folders: RefCell<HashSet<String>>,
 }
 
 impl<'a> Overrides<'a> {
     pub fn new(rules: &'a [Rule]) -> Self {
-        Self { rules, folders: RefCell::default() }
+        Self { rules, folders: RefCell::default(), possible_folders: RefCell::default() }
     }
 
     /// An asset's file, in any case. One that lacks the asset's extension could be meant for its namesakes too.
     pub fn find(&self, asset: &str) -> Result<Option<String>> {
         let (folder, name) = paths::split(asset);
         let mut folders = self.folders.borrow_mut();
+        if !name.contains('.') {
+            // If it is a folder, then for `unused` to see what is in it.
+            folders.entry(asset.to_owned()).or_insert_with(|| list(asset));
+            self.possible_folders.borrow_mut().insert(asset.to_owned());
+        }
         let files = folders.entry(folder.to_owned()).or_insert_with(|| list(folder));
         if files.is_empty() {
             return Ok(None);
@@ -56,6 +63,24 @@ impl<'a> Overrides<'a> {
             [one, other, ..] => bail!("{one} and {other} are both for {asset}; remove one"),
             ref found => Ok(found.first().copied().cloned()),
         }
+    }
+
+    /// A warning for each file, beside or within the assets, that is not `used` and that no other rules could use.
+    pub fn unused(&self, used: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (folder, files) in self.folders.borrow().iter() {
+            for file in files.values().flatten().filter(|file| !used(file)) {
+                let subject = subject_of(file).unwrap_or_default();
+                if self.possible_folders.borrow().contains(folder) {
+                    let way_out = "give the rule `each`, for a job a file";
+                    warnings.push(format!("{file} is not used, since a baker takes {folder} as a whole; {way_out}"));
+                } else if !Path::new(subject).exists() {
+                    warnings.push(format!("{file} is not used, since there is no {subject}; rename or remove it"));
+                }
+            }
+        }
+        warnings.sort_unstable();
+        warnings
     }
 
     /// A rule's options with those of the file at `path` over them. Keys at its top hold for every rule, and a table

@@ -22,8 +22,10 @@ pub struct Rule {
     pub place: String,
     pub each: Vec<String>,
     pub inputs: Vec<Template>,
-    /// From `exclude`: each path, or its pattern.
-    excluded: Vec<(String, Option<Glob>)>,
+    /// What its patterns pass over.
+    pub exclude: PathSet,
+    /// What is no input although a word of `run` names it.
+    pub untracked: PathSet,
     pub output: Option<Template>,
     pub outputs: Vec<Template>,
     pub recipe: Recipe,
@@ -37,10 +39,18 @@ pub struct Rule {
     pub naming_variables: Vec<String>,
 }
 
-impl Rule {
-    /// Whether a file that a pattern or a word of `run` has found is to be passed over.
-    pub fn excludes(&self, path: &str) -> bool {
-        self.excluded.iter().any(|(written, glob)| match glob {
+/// Files, folders and patterns.
+#[derive(Debug)]
+pub struct PathSet(Vec<(String, Option<Glob>)>);
+
+impl PathSet {
+    fn of(templates: &[Template]) -> Result<Self> {
+        let entry = |written: &str| Ok((paths::normalize(written), Glob::parse(written)?));
+        templates.iter().filter_map(Template::constant).map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        self.0.iter().any(|(written, glob)| match glob {
             Some(glob) => glob.match_of(path).is_some(),
             None => written == path || paths::below(written, path).is_some(),
         })
@@ -89,6 +99,7 @@ pub struct WrittenRule {
     each: Option<Spanned<Value>>,
     inputs: Option<Spanned<Value>>,
     exclude: Option<Spanned<Value>>,
+    untracked: Option<Spanned<Value>>,
     output: Option<Spanned<String>>,
     outputs: Option<Spanned<Value>>,
     tool: Option<Spanned<String>>,
@@ -163,15 +174,19 @@ impl Reader<'_> {
             let templates = writing.flat_map(|option| option.templates.values());
             naming_variables.extend(templates.flat_map(|template| template.variables.clone()));
         }
-        let exclusion = |written: &str| Ok((paths::normalize(written), Glob::parse(written)?));
-        let excluded = excluded.iter().filter_map(Template::constant).map(exclusion).collect::<Result<_>>();
+        let untracked = self.patterns("untracked", written.untracked.as_ref(), &[])?;
+        if let (Some(list), Recipe::Tool { .. }) = (&written.untracked, &recipe) {
+            return Err(self.error(list.span(), "`untracked` goes with `run`; a baker says what it reads"));
+        }
+        let path_set = |templates: &[Template]| PathSet::of(templates).map_err(|cause| self.error(span.clone(), cause));
         let each = each.iter().filter_map(Template::constant).map(str::to_owned).collect();
         Ok(Rule {
             name: written.name.to_string(),
             place: self.place(span.clone()),
             each,
             inputs,
-            excluded: excluded.map_err(|cause| self.error(span, cause))?,
+            exclude: path_set(&excluded)?,
+            untracked: path_set(&untracked)?,
             output,
             outputs,
             recipe,
