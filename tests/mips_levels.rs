@@ -209,6 +209,17 @@ fn by_default_every_frame_of_a_flipbook_keeps_its_brightness_and_the_last_level_
 }
 
 #[test]
+fn by_default_a_dim_channel_of_data_costs_the_others_no_contrast() {
+    let spark = |x: u32, y: u32| fastrand::Rng::with_seed(u64::from(x << 16 | y)).f32().powi(12);
+    let reds = |blue: f32| {
+        let project = with_image(64, 64, |x, y| [(spark(x, y) * 255.0) as u8, 0, (spark(y, x) * blue) as u8, 255]);
+        let levels = levels(&project, "--role data");
+        Vec::from_iter(levels.iter().flat_map(RgbaImage::pixels).map(|texel| texel[0]))
+    };
+    assert!(reds(12.0) == reds(0.0));
+}
+
+#[test]
 fn by_default_a_smooth_picture_s_large_levels_are_picked_unchanged() {
     let project = with_image(256, 256, |x, y| [x as u8, y as u8, 90, 255]);
     assert!(levels(&project, "")[1] == levels(&project, "--filter nearest")[1]);

@@ -55,22 +55,21 @@ impl<'a> DefaultFilter<'a> {
             return (Image::from_fn(width, height, base.depth(), |x, y| space.store(means.get(x, y))), Filter::Box);
         }
 
-        let mut level = filter::nearest(base, width, height, layout);
+        let level = filter::nearest(base, width, height, layout);
         if width > coarse.width && height > coarse.height && self.needs_no_mending(&level) {
             return (level, Filter::Nearest);
         }
         let means = means();
         let targets = means::targets(&means, layout, ranking);
         if !self.has_aliased(|x, y| space.load(level.get(x, y)), &means, BLOCK_SIDE) && self.keeps_histogram(&level) {
-            targets.iter().for_each(|target| target.restore(&mut level, &means, space));
+            let level = means::restore(level, &targets, &means, space);
             if self.keeps_histogram(&level) {
                 return (level, Filter::Nearest);
             }
         }
         let samples = (SAMPLES_A_LEVEL / (width * height)).isqrt().clamp(HISTOGRAM_SAMPLES[0], HISTOGRAM_SAMPLES[1]);
-        level = filter::histogram(base, width, height, ranking, samples, layout);
-        targets.iter().for_each(|target| target.restore(&mut level, &means, space));
-        (level, Filter::Histogram)
+        let level = filter::histogram(base, width, height, ranking, samples, layout);
+        (means::restore(level, &targets, &means, space), Filter::Histogram)
     }
 
     fn needs_no_mending(&self, level: &Image) -> bool {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bakehouse_texture::filter::{Axis, Layout, Plane, Ranking};
-use bakehouse_texture::{Image, Texels};
+use bakehouse_texture::{Depth, Image, Texels};
 use glam::Vec4;
 use rayon::prelude::*;
 
@@ -149,6 +149,17 @@ pub fn targets(means: &Plane, layout: Layout, ranking: Ranking) -> Vec<Target> {
     targets
 }
 
+/// Brings each of a level's means within its tolerance. `means` has the level's size.
+pub fn restore(level: Image, targets: &[Target], means: &Plane, space: Space) -> Image {
+    if targets.iter().all(|target| target.is_met(&level, space)) {
+        return level;
+    }
+    // In a dim channel, rounding to 8 bits alone misses the tolerance, and contrast would be given up to chase that.
+    let mut fine = level.converted(level.depth().max(Depth::U16));
+    targets.iter().for_each(|target| target.restore(&mut fine, means, space));
+    fine.converted(level.depth())
+}
+
 impl Target {
     /// What must be added to the mean of these values to bring it within the tolerance.
     pub fn shortfall(&self, value: impl Fn(usize, usize) -> Vec4) -> Vec4 {
@@ -156,18 +167,23 @@ impl Target {
         error - error.min(self.tolerance).max(-self.tolerance)
     }
 
-    /// Brings a level's mean within the tolerance. `means` has the same size.
-    pub fn restore(&self, level: &mut Image, means: &Plane, space: Space) {
-        if self.shortfall(|x, y| space.load(level.get(x, y))) == Vec4::ZERO {
+    fn is_met(&self, level: &Image, space: Space) -> bool {
+        self.shortfall(|x, y| space.load(level.get(x, y))) == Vec4::ZERO
+    }
+
+    fn restore(&self, level: &mut Image, means: &Plane, space: Space) {
+        if self.is_met(level, space) {
             return;
         }
         self.move_outliers(level, means, space);
 
         // What is left costs contrast everywhere, but a blend with the means is sure to get there.
         let error = self.mean - self.region.mean(|x, y| space.load(level.get(x, y)));
-        let share = 1.0 - (self.tolerance * SLACK / error.abs()).min_element();
-        for (x, y) in self.region.texels().take_while(|_| share > 0.0) {
-            level.set(x, y, space.store(space.load(level.get(x, y)).lerp(means.get(x, y), share)));
+        let shares = (1.0 - self.tolerance * SLACK / error.abs()).max(Vec4::ZERO);
+        let shares = if self.is_colour { Vec4::splat(shares.max_element()) } else { shares };
+        for (x, y) in self.region.texels().take_while(|_| shares != Vec4::ZERO) {
+            let texel = space.load(level.get(x, y));
+            level.set(x, y, space.store(texel + (means.get(x, y) - texel) * shares));
         }
     }
 
