@@ -52,7 +52,7 @@ def compare(picture: Picture, folder: Path) -> None:
     save(source, picture)
 
     def row(kind: str, encoder: str, levels: str, *command: object) -> None:
-        cost = measure(*command, runs=1)
+        cost = measure(*command)
         psnr = 10 * np.log10(255**2 / max(((load(output) - picture.astype(np.float32)) ** 2).mean(), 1e-6))
         rows.append([kind, encoder, levels, f"{psnr:.2f}", *cost.cells()])
 
