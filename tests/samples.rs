@@ -21,7 +21,7 @@ const OUTPUTS: &[(&str, u64, &str, &str)] = &[
     ("bake-fluid", 1, "baked/flood/flood-compressed.glb", "bd9fa99b8d94cce7"),
     ("bake-impostor", 1, "baked/district/district.glb", "8289e59d0516c42d"),
     ("bake-mips", 2, "froth.ktx2", "a2d3f3355528124b"),
-    ("bake-mips", 2, "sparkle.ktx2", "93784a2ca0f4d719"),
+    ("bake-mips", 2, "sparkle.ktx2", "001468738a481813"),
     ("bake-mips", 2, "fern.ktx2", "c2b3aba8dbaf9d8f"),
     ("bake-ramps", 1, "baked/light/corridor.png", "e60d3d71d1a02c85"),
     ("bake-sprite", 1, "baked/sprites/froth.glb", "9d60e39569c44bb8"),
