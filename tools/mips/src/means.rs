@@ -151,12 +151,10 @@ pub fn targets(means: &Plane, layout: Layout, ranking: Ranking) -> Vec<Target> {
 
 /// Brings each of a level's means within its tolerance. `means` has the level's size.
 pub fn restore(level: Image, targets: &[Target], means: &Plane, space: Space) -> Image {
-    if targets.iter().all(|target| target.is_met(&level, space)) {
-        return level;
-    }
+    let Some(first_missed) = targets.iter().position(|target| !target.is_met(&level, space)) else { return level };
     // In a dim channel, rounding to 8 bits alone misses the tolerance, and contrast would be given up to chase that.
     let mut fine = level.converted(level.depth().max(Depth::U16));
-    targets.iter().for_each(|target| target.restore(&mut fine, means, space));
+    targets[first_missed..].iter().for_each(|target| target.restore(&mut fine, means, space));
     fine.converted(level.depth())
 }
 

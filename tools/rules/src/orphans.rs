@@ -51,6 +51,8 @@ impl Leftovers {
             }
         }
         let authors = Authors::new(records, others);
+        let is_made_behind_link =
+            |path: &str| plan.links.output_behind(path, false).is_some_and(|output| plan.maker(&output).is_some());
         for (file, rule) in candidates {
             let path = &file.path;
             if let Some(maker) = plan.maker(path) {
@@ -64,7 +66,7 @@ impl Leftovers {
             // After a change of case in the rule, the old name may be the very file that the new one names.
             let is_taken_over =
                 plan.claimant(path).is_some_and(|id| plan.job(id).outputs.iter().any(|it| is_alias(it, path)))
-                    || plan.links.output_behind(path, false).is_some_and(|output| plan.maker(&output).is_some())
+                    || is_made_behind_link(path)
                     || leftovers.unlisted.contains_key(path);
             match files.digest(path, Look::Once).filter(|_| !is_taken_over) {
                 Some(found)
@@ -84,7 +86,7 @@ impl Leftovers {
         }
         for (path, rule) in others.files_of_removed_rules() {
             let is_free = plan.claimant(path).is_none()
-                && plan.links.output_behind(path, false).is_none_or(|output| plan.maker(&output).is_none())
+                && !is_made_behind_link(path)
                 && !leftovers.unlisted.contains_key(path)
                 && !leftovers.orphans.contains_key(path);
             if is_free && matches!(others.standing(path)?, Standing::Orphan(_)) {

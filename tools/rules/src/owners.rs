@@ -12,7 +12,7 @@ use crate::journal::State;
 use crate::plan::Plan;
 use crate::programs::Programs;
 use crate::record::{Record, Records, Written};
-use crate::rule_file;
+use crate::rule_file::{self, RuleFile};
 
 /// Whose bytes are at a path, from the safest to remove.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -58,6 +58,8 @@ pub struct Owners<'a> {
     writers: HashMap<String, Vec<(usize, Option<Digest>)>>,
     /// For each state. Finding it out means planning them all, which few bakes need.
     made: OnceLock<Vec<Made>>,
+    /// For each state, whether its rules are gone. Finding it out means reading them.
+    removed: OnceLock<Vec<bool>>,
 }
 
 /// The owners, as one configuration sees them.
@@ -79,7 +81,7 @@ impl<'a> Owners<'a> {
                 writers.entry(file.path.clone()).or_default().push((place, file.digest));
             }
         }
-        Self { own, files, states, writers, made: OnceLock::new() }
+        Self { own, files, states, writers, made: OnceLock::new(), removed: OnceLock::new() }
     }
 
     pub fn others(&self) -> Others<'_> {
@@ -108,17 +110,15 @@ impl<'a> Owners<'a> {
     }
 }
 
-/// Whether its rule file, its profile or one of its variables no longer exists.
-fn is_removed(configuration: &Configuration) -> bool {
-    !Path::new(&configuration.rule_file).exists()
-        || rule_file::read(configuration, &mut Default::default()).is_err_and(|it| it.is::<rule_file::Undefined>())
+/// None if its rule file, its profile or one of its variables no longer exists.
+fn read_unless_removed(configuration: &Configuration) -> Option<Result<RuleFile>> {
+    let file =
+        Path::new(&configuration.rule_file).exists().then(|| rule_file::read(configuration, &mut Default::default()));
+    file.filter(|file| !file.as_ref().is_err_and(|error| error.is::<rule_file::Undefined>()))
 }
 
 fn still_made(records: &Records, others: Others) -> Result<HashSet<String>> {
-    if is_removed(others.viewer) {
-        return Ok(HashSet::default());
-    }
-    let file = rule_file::read(others.viewer, &mut Default::default())?;
+    let Some(file) = read_unless_removed(others.viewer).transpose()? else { return Ok(HashSet::default()) };
     let plan = Plan::new(&file.rules, &Programs::find(&file.rules)?, records, others)?;
     let unlisted = plan.jobs.iter().filter_map(|job| records.get(&job.name)).flat_map(|record| &record.outputs);
     Ok(plan.jobs.iter().flat_map(|job| &job.outputs).chain(unlisted.map(|file| &file.path)).cloned().collect())
@@ -145,6 +145,12 @@ impl<'a> Others<'a> {
 
     fn configuration(self, place: usize) -> Option<&'a Configuration> {
         self.owners.states[place].configuration.as_ref()
+    }
+
+    fn is_removed(self, place: usize) -> bool {
+        let is_removed =
+            |state: &State| state.configuration.as_ref().is_some_and(|it| read_unless_removed(it).is_none());
+        self.owners.removed.get_or_init(|| self.owners.states.iter().map(is_removed).collect())[place]
     }
 
     fn is_same_rule_file(self, place: usize) -> bool {
@@ -179,7 +185,10 @@ impl<'a> Others<'a> {
         if !makers.is_empty() {
             return Ok(Standing::Made { is_source: makers.iter().any(|&place| !self.is_same_rule_file(place)) });
         }
-        let owner = self.writers(path).filter_map(|(place, _)| self.configuration(place)).find(|it| !is_removed(it));
+        let owner = self
+            .writers(path)
+            .filter(|&(place, _)| !self.is_removed(place))
+            .find_map(|(place, _)| self.configuration(place));
         Ok(Standing::Orphan(owner.map_or("delete it".into(), |owner| format!("delete it, or run `{owner} --prune`"))))
     }
 
@@ -191,9 +200,12 @@ impl<'a> Others<'a> {
     /// What was written under a rule file or profile that is gone, with each file's rule. What `--set` sent elsewhere
     /// is left to whoever sent it there.
     pub fn files_of_removed_rules(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let is_left = |configuration: &Configuration| configuration.variables.is_empty() && is_removed(configuration);
-        let states = self.states().filter(move |state| state.configuration.as_ref().is_some_and(is_left));
-        let records = states.flat_map(|state| state.records.values());
+        let is_left = move |&place: &usize| {
+            self.configuration(place).is_some_and(|it| it != self.viewer && it.variables.is_empty())
+                && self.is_removed(place)
+        };
+        let states = &self.owners.states;
+        let records = (0..states.len()).filter(is_left).flat_map(|place| states[place].records.values());
         records.flat_map(|record| record.files().map(|file| (file.path.as_str(), record.rule.as_str())))
     }
 
