@@ -122,6 +122,8 @@ fn the_starter_gives_each_texture_its_role_and_each_profile_its_budgets() {
     let roles = [
         ("rock_normal.png", "normal"),
         ("rock-NOR_gl_1k.png", "normal"),
+        ("leaves_nrm_rough.png", "normal"),
+        ("cliff_nrm_rgh.png", "normal"),
         ("leaves_Normal_OpenGL.png", "normal"),
         ("crate_normal_diffuse.png", "color"),
         ("rock_Roughness.1001.png", "data"),
