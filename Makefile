@@ -6,7 +6,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
 VENV := $(TARGET)/scripts
 BENCHES ?= rays fluid skinning particles impostor mips tome audio check rules
-NODE_TOOLS := conformance/node_modules/.package-lock.json
+NODE_TOOLS := tests/conformance/node_modules/.package-lock.json
 # A `+` shares the jobserver, but also runs its line under `make -n`, when the tools may not be built yet.
 SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
 
@@ -25,30 +25,30 @@ test:
 lint: $(VENV)/installed $(NODE_TOOLS)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
-	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
-	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir $(TARGET)/fuzz/lint --locked -- -D warnings
+	$(CARGO) fmt --manifest-path tests/fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGET)/fuzz/lint --locked -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	cd conformance && npm run --silent lint
+	cd tests/conformance && npm run --silent lint
 
 conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	conformance/install-browser
-	$(VENV)/bin/python conformance/textures.py $(BIN) $(TARGET)/conformance/textures
-	node conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
+	$(VENV)/bin/python tests/conformance/textures.py $(BIN) $(TARGET)/conformance/textures
+	node tests/conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
 # The servers get a network of their own, which needs root.
 studio: tools
 	conformance/install-servers $(abspath $(TARGET))/seaweedfs
-	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
+	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B tests/conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
 
 bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1
-	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python bench/rays/run.py)
-	for name in $(filter-out rays,$(BENCHES)); do $(VENV)/bin/python -B bench/$$name.py $(BIN) || exit; done
+	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
+	for name in $(filter-out rays,$(BENCHES)); do $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
 
 fuzz: tools
-	$(PYTHON) -B fuzz/run.py $(BIN) $(FUZZ)
+	$(PYTHON) -B tests/fuzz/run.py $(BIN) $(FUZZ)
 
 dist: tools
 	$(PYTHON) -B packaging/archive.py $(BIN) $(TARGET)/dist
@@ -58,5 +58,5 @@ $(VENV)/installed: requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
 	touch $@
 
-$(NODE_TOOLS): conformance/package-lock.json
-	cd conformance && npm ci --no-audit --no-fund
+$(NODE_TOOLS): tests/conformance/package-lock.json
+	cd tests/conformance && npm ci --no-audit --no-fund

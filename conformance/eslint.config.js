@@ -1,8 +1,0 @@
-import js from "@eslint/js";
-import globals from "globals";
-
-export default [
-  js.configs.recommended,
-  { files: ["conformance/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["conformance/page/*.js", "shaders/*.js"], languageOptions: { globals: globals.browser } },
-];

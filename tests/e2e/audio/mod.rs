@@ -1,0 +1,6 @@
+//! `bake-audio`.
+
+mod engines;
+mod grounds;
+mod meshes;
+mod paint;

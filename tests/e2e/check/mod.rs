@@ -1,0 +1,6 @@
+//! `bake-check`.
+
+mod budgets;
+mod ci;
+mod inspect;
+mod textures;

@@ -1,0 +1,5 @@
+//! `bake-debris`.
+
+mod command;
+mod flotsam;
+mod physics;

@@ -1,0 +1,7 @@
+//! `bake-fluid`.
+
+mod caches;
+mod command;
+mod effects;
+mod output;
+mod surfaces;

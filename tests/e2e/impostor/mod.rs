@@ -1,0 +1,4 @@
+//! `bake-impostor`.
+
+mod atlas;
+mod looks;

@@ -1,0 +1,14 @@
+//! End-to-end tests of the built commands, with a folder for each.
+
+mod audio;
+mod check;
+mod debris;
+mod fluid;
+mod impostor;
+mod mips;
+mod project;
+mod ramps;
+mod rules;
+mod sprite;
+mod support;
+mod tome;

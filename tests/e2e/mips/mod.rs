@@ -1,0 +1,4 @@
+//! `bake-mips`.
+
+mod command;
+mod levels;

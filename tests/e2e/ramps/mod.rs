@@ -1,0 +1,3 @@
+//! `bake-ramps`.
+
+mod light;

@@ -1,0 +1,3 @@
+//! `bake-sprite`.
+
+mod cutouts;

@@ -1,0 +1,7 @@
+//! `bake-tome`.
+
+#[cfg(unix)]
+mod c;
+mod commands;
+mod levels;
+mod properties;
