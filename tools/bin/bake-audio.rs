@@ -9,7 +9,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_audio::{GlbStyle, IdGrid, Pieces, Report, Settings, Spec};
-use bakehouse_command::{BakeOptions, Baker, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Run, values};
+use bakehouse_files::text;
 use clap::{Args, Parser, value_parser};
 
 use crate::audio::ground::GroundOptions;

@@ -7,8 +7,9 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use bakehouse_check::{Baseline, Budgets, Reference, Status, Verdict, check, measure, schema};
-use bakehouse_command::writing::print;
-use bakehouse_command::{Failed, Inputs, Outputs, SourceOptions, Stages, guard, job, make, parse, text};
+use bakehouse_command::{Failed, SourceOptions, Stages, guard, job, make, parse};
+use bakehouse_files::writing::print;
+use bakehouse_files::{Inputs, Outputs, text};
 use clap::{Parser, Subcommand};
 
 const AFTER_HELP: &str = "\

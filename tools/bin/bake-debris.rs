@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail};
-use bakehouse_command::{BakeOptions, Baker, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Run, values};
 use bakehouse_debris::{Props, Refusal, Report, Settings};
+use bakehouse_files::text;
+use bakehouse_frames::{Frame, Frames};
 use bakehouse_geometry::Camera;
-use bakehouse_scene::Placement;
-use bakehouse_scene::cache::{Frame, Frames};
-use bakehouse_scene::model::{self, Format, Model};
+use bakehouse_geometry::Placement;
+use bakehouse_model::{Format, Model};
 use clap::{Args, Parser, ValueHint};
 
 use crate::shared::cameras;
@@ -116,7 +117,7 @@ fn bake(options: &Options, run: &mut Run) -> Result<String> {
 }
 
 fn read(path: &Path, run: &mut Run) -> Result<Model> {
-    let model = model::read(path, Placement::default(), &run.inputs)?;
+    let model = bakehouse_model::read(path, Placement::default(), &run.inputs)?;
     model.warnings.iter().for_each(|warning| run.warn(warning));
     Ok(model)
 }

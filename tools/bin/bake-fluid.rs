@@ -11,9 +11,10 @@ mod shared {
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use bakehouse_command::{BakeOptions, Baker, Failed, Run, numbered, text, values};
+use bakehouse_command::{BakeOptions, Baker, Failed, Run, values};
+use bakehouse_files::{numbered, text};
 use bakehouse_fluid::{FrameError, Refusal, Report, Settings};
-use bakehouse_scene::cache::Frames;
+use bakehouse_frames::Frames;
 use clap::{Args, Parser, value_parser};
 
 use crate::fluid::shot::ShotOptions;

@@ -8,7 +8,8 @@ mod impostor {
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use bakehouse_command::{BakeOptions, Baker, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Run, values};
+use bakehouse_files::text;
 use bakehouse_impostor::{Dome, Octahedral, Report, Settings, TextureKind};
 use bakehouse_texture::Quality;
 use clap::{Args, Parser, value_parser};

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::{Run, numbered, text};
-use bakehouse_geometry::Canvas;
+use bakehouse_command::Run;
+use bakehouse_files::{numbered, text};
 use bakehouse_mips::{Role, Sources};
+use bakehouse_preview::Canvas;
 use bakehouse_texture::{Depth, Format};
 use serde_json::{Value, json};
 

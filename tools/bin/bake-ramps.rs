@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_command::{BakeOptions, Baker, Run, SourceOptions, values};
 use bakehouse_ramps::{FitSettings, Gathered, Mapping, Ramps, Report};
-use bakehouse_scene::model;
 use clap::{Args, Parser};
 
 const MOST_TEXELS_A_SIDE: f64 = 2048.0;
@@ -129,8 +128,9 @@ fn fitted(Options { sources, texels, fit, .. }: &Options, run: &mut Run) -> Resu
         heights_m: fit.height_range,
         ambient_lux: fit.ambient.unwrap_or_default().into(),
     };
-    let models =
-        run.stages.each("read", sources.len(), |at| model::read(&sources[at], fit.source.into(), &run.inputs))?;
+    let models = run
+        .stages
+        .each("read", sources.len(), |at| bakehouse_model::read(&sources[at], fit.source.into(), &run.inputs))?;
     models.iter().flat_map(|model| &model.warnings).for_each(|warning| run.warn(warning));
     let names = || sources.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
     bakehouse_ramps::fit(&models, *texels, &settings, &run.stages).with_context(names)

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bakehouse_command::{BakeOptions, Baker, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Run, values};
+use bakehouse_files::text;
 use bakehouse_sprite::{Report, Settings, Visible};
 use clap::{Parser, value_parser};
 

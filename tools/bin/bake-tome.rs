@@ -11,7 +11,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::{BakeOptions, Baker, Run, text, values};
+use bakehouse_command::{BakeOptions, Baker, Run, values};
+use bakehouse_files::text;
 use bakehouse_tome::{Level, Reference, Settings, TileStore};
 use bakehouse_tome_query::{Camera, Tome};
 use clap::Parser;

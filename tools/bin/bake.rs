@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use bakehouse_command::writing::print;
 use bakehouse_command::{guard, make, parse, values};
+use bakehouse_files::writing::print;
 use bakehouse_rules::{Action, CacheSettings, Request};
 use clap::{ArgGroup, Args, Parser};
 

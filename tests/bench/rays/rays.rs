@@ -7,10 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
+use bakehouse_geometry::Placement;
 use bakehouse_geometry::rays::{Ray, Tracer};
 use bakehouse_geometry::{Camera, Mesh};
-use bakehouse_scene::{Placement, model};
 use bytemuck::Pod;
 use cpu_time::ProcessTime;
 use fastrand::Rng;
@@ -26,7 +26,7 @@ fn main() -> Result<()> {
     match &arguments[..] {
         [action, folder] if action == Path::new("prepare") => prepare(folder, &waves()),
         [action, folder, file] if action == Path::new("prepare") => {
-            prepare(folder, &model::read(file, Placement::default(), &Inputs::default())?.world_mesh())
+            prepare(folder, &bakehouse_model::read(file, Placement::default(), &Inputs::default())?.world_mesh())
         }
         [action, folder] if action == Path::new("measure") => measure(folder),
         _ => bail!("usage: rays prepare FOLDER [MODEL] | rays measure FOLDER"),

@@ -1,13 +1,10 @@
 //! What an engine gets from bake-audio: names, tags, the table and the grid.
 
-
-
 use serde_json::json;
 
+use super::grounds;
 use super::grounds::{DIRT, GRASS, SURFACES, bake, painted};
 use crate::support::Project;
-use super::grounds;
-
 
 fn halves() -> Project {
     painted(2, 1, |x, _| [GRASS, DIRT][x as usize])

@@ -1,6 +1,5 @@
 //! Grounds and paint to bake, and the result as the `gltf` crate reads it.
 
-
 use std::collections::HashMap;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};

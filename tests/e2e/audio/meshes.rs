@@ -1,12 +1,9 @@
 //! The shape of the audio collision: where it lies, and that it tiles the ground.
 
-
-
 use glam::{DVec2, Vec3Swizzles};
 
-use super::grounds::{DIRT, GRASS, ROCK, SAND, SURFACES, bake, heights, painted, quad};
 use super::grounds;
-
+use super::grounds::{DIRT, GRASS, ROCK, SAND, SURFACES, bake, heights, painted, quad};
 
 #[test]
 fn four_corners_are_where_they_were_painted_on_an_oblong_terrain_away_from_the_origin() {

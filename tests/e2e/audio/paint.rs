@@ -1,12 +1,9 @@
 //! Which surface wins where.
 
-
-
 use png::{BitDepth, ColorType};
 
 use super::grounds::{DIRT, GRASS, ROCK, SAND, SURFACES, bake, heights, paint, painted, quad};
 use crate::support::Project;
-
 
 fn write_png(
     project: &Project,

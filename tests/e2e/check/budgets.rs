@@ -1,11 +1,8 @@
 //! `bake-check` holding files to budgets.
 
-
-
 use serde_json::json;
 
 use crate::support::{Outcome, Project, saved_forms};
-
 
 /// One triangle drawn by 100 nodes, and skins of 37 and 5 joints.
 fn project() -> Project {

@@ -1,11 +1,8 @@
 //! `bake-check` in CI: groups, warnings, growth, waivers, and the forms that CI systems read.
 
-
-
 use serde_json::json;
 
 use crate::support::{Outcome, Project};
-
 
 fn project() -> Project {
     let project = Project::new();

@@ -1,14 +1,11 @@
 //! `bake-check inspect`.
 
-
-
 use std::io::Write;
 
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use crate::support::Project;
-
 
 const SQUARE: &str = "v 0 0 0\nv 1 0 0\nv 1 0.1 0\nv 0 0.1 0\nf 1 2 3 4\n";
 

@@ -1,14 +1,11 @@
 //! `bake-check` on images, and on the textures of models.
 
-
-
 use std::io::Cursor;
 
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use serde_json::{Value, json};
 
 use crate::support::{Outcome, Project};
-
 
 fn saved(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());

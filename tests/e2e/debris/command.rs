@@ -1,16 +1,13 @@
 //! What `bake-debris` writes, and what it refuses.
 
-
-
 use bakehouse_geometry::Mesh;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use super::flotsam::{COMMAND, Played, bake, block, floor, prop, stage};
-use crate::support::{Project, repository_file};
-use crate::support::water::simulate;
 use super::flotsam;
-
+use super::flotsam::{COMMAND, Played, bake, block, floor, prop, stage};
+use crate::support::water::simulate;
+use crate::support::{Project, repository_file};
 
 fn pond() -> Project {
     let project = simulate(4, |_| block([-2.0, 0.0, -2.0], [2.0, 1.0, 2.0]));

@@ -1,8 +1,7 @@
 //! Boxes as props, sets and water, and a reader of their animation that is built on the `gltf` crate alone.
 
-
 use bakehouse_geometry::Mesh;
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use glam::{Mat4, Quat, Vec3};
 use gltf::animation::util::ReadOutputs;
 use serde_json::{Value, json};

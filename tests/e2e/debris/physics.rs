@@ -1,7 +1,5 @@
 //! How `bake-debris` floats, carries and stops props.
 
-
-
 use bakehouse_geometry::Mesh;
 use glam::{Vec2, Vec3};
 use serde_json::Value;
@@ -9,7 +7,6 @@ use serde_json::Value;
 use super::flotsam::{Played, bake, block, floor, prop, stage};
 use crate::support::water::shapes::{mapped, pool, sheet, together};
 use crate::support::water::simulate;
-
 
 /// A body of water 4 m long and 1 m deep whose front is at `front`.
 fn surge(front: f32) -> Mesh {

@@ -2,10 +2,6 @@
 
 use crate::support::{Project, repository_file};
 
-
-
-
-
 const MESH: &str = "mesh/fluid_mesh_0020.bobj.gz";
 const CONFIG: &str = "config/config_0020.uni";
 

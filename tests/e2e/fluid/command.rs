@@ -1,14 +1,11 @@
 //! How `bake-fluid` finds its frames and camera, and what it refuses.
 
-
-
 use glam::Vec2;
 
 use crate::support::repository_file;
 use crate::support::water::player::Player;
 use crate::support::water::shapes::{pool, swell};
 use crate::support::water::{bake, figure, simulate};
-
 
 fn rising(frame: usize) -> bakehouse_geometry::Mesh {
     pool(-Vec2::ONE, Vec2::ONE, frame as f32)

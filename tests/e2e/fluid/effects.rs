@@ -1,7 +1,5 @@
 //! Shared joints, loops, vertex textures and emitters.
 
-
-
 use std::collections::BTreeSet;
 
 use bakehouse_geometry::Mesh;
@@ -11,7 +9,6 @@ use serde_json::Value;
 use crate::support::water::player::{Player, area_where};
 use crate::support::water::shapes::{mapped, pool, sheet, swell, swell_height, together};
 use crate::support::water::{bake, figure, simulate};
-
 
 const CAMERA: &str = "--eye 0,3,9 --look-at 0,0,0";
 

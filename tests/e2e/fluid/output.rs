@@ -1,7 +1,5 @@
 //! What `bake-fluid` writes, as another reader plays it.
 
-
-
 use std::collections::BTreeMap;
 
 use bakehouse_geometry::Bounds;
@@ -9,11 +7,10 @@ use glam::{Vec2, Vec3};
 use serde_json::Value;
 
 use crate::support::Project;
+use crate::support::water;
 use crate::support::water::player::Player;
 use crate::support::water::shapes::{mapped, pool, swell, swell_height, together};
 use crate::support::water::{bake, figure, simulate};
-use crate::support::water;
-
 
 fn player(project: &Project) -> Player {
     Player::open(&project.read("out.glb"))

@@ -1,15 +1,12 @@
 //! `bake-fluid` on water that splits, sprays, moves away or is not there at all.
 
-
-
 use bakehouse_geometry::Mesh;
 use glam::{Quat, Vec2, Vec3};
 
+use crate::support::water;
 use crate::support::water::player::{Player, area_where};
 use crate::support::water::shapes::{ball, mapped, pool, swell, together};
 use crate::support::water::{bake, figure, simulate};
-use crate::support::water;
-
 
 const CAMERA: &str = "--eye 0,3,9 --look-at 0,0,0";
 const SMALL: &str = "--patches 2 --max-joints 200";

@@ -1,13 +1,10 @@
 //! How `bake-impostor` shares and stores its pages, and what it refuses.
 
-
-
 use glam::{Quat, Vec2, Vec3};
 use serde_json::json;
 
 use crate::support::buildings::{Source, Viewer};
 use crate::support::{Project, repository_file};
-
 
 /// A box whose every texel differs, in shades of one channel.
 fn speckled(source: &mut Source, channel: usize) -> usize {

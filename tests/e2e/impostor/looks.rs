@@ -1,13 +1,10 @@
 //! What an impostor looks like to a viewer that we do not share code with.
 
-
-
 use glam::{Vec2, Vec3, Vec4};
 use serde_json::json;
 
 use crate::support::buildings::{FACES, Source, Viewer};
 use crate::support::{Project, repository_file};
-
 
 const RED: [u8; 3] = [255, 0, 0];
 const GREEN: [u8; 3] = [0, 255, 0];

@@ -1,13 +1,10 @@
 //! The files that `bake-mips` reads and writes, and what it refuses.
 
-
-
 use ktx2::Format;
 
-use crate::support::pictures::{FILTERS, with_image};
 use crate::support::Project;
 use crate::support::pictures;
-
+use crate::support::pictures::{FILTERS, with_image};
 
 fn noise() -> Project {
     with_image(70, 50, |x, y| {

@@ -1,13 +1,10 @@
 //! What `bake-mips` puts in each level, read back from PNG files by the `image` crate.
 
-
-
 use image::{Rgba32FImage, RgbaImage};
 
+use crate::support::pictures;
 use crate::support::pictures::{FILTERS, levels, with_image};
 use crate::support::{Project, repository_file};
-use crate::support::pictures;
-
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 

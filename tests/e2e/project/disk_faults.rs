@@ -1,7 +1,5 @@
 //! A full disk or a read-only folder loses nothing, and the error says why.
 
-
-
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
@@ -10,8 +8,6 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::support::{Outcome, Project, program};
-
-
 
 const COPY: &str =
     "[[rule]]\nname = 'copy'\neach = 'src/*'\noutput = 'out/{stem}'\nrun = ['cp', '{input}', '{output}']";

@@ -1,13 +1,9 @@
 //! Work past the limits of docs/limits.md is refused, with the way out, in 4 GB of address space.
 
-
-
 use std::fs;
 use std::process::Command;
 
 use crate::support::{Outcome, Project, program, repository_file};
-
-
 
 /// With a square `floor.obj` of 100 m, and the sample flood's files.
 fn project() -> Project {

@@ -1,7 +1,5 @@
 //! Every command that the README and the docs show, run as it is written, with the files that they show.
 
-
-
 use std::fs;
 
 use image::RgbaImage;
@@ -9,7 +7,6 @@ use image::RgbaImage;
 use crate::support::buildings::Source;
 use crate::support::levels::Level;
 use crate::support::{Outcome, Project, repository_file};
-
 
 const WALL: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n";
 

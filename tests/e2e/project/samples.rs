@@ -1,7 +1,5 @@
 //! The project's own rules and budgets, on its samples.
 
-
-
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -9,7 +7,6 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::support::{Project, repository_file};
-
 
 /// A baker's output version is its identity in job keys, so other bytes need another version. When this test fails
 /// after a change that was meant, raise the command's `OUTPUT_VERSION` and put both new values here.

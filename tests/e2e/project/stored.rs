@@ -1,7 +1,5 @@
 //! Files of an earlier release still open and give the same answers. `stored/README.md` says what they are.
 
-
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Cursor;
@@ -11,7 +9,6 @@ use bakehouse_tome_query::{Camera, Scratch, Tome, Visible};
 use serde_json::{Value, from_value, json};
 
 use crate::support::{Project, repository_file};
-
 
 /// A copy of the release's folder, which commands may write in.
 fn stored() -> Project {

@@ -1,7 +1,5 @@
 //! bake-ramps, read back as a shader would: through the mapping that is stored in the image.
 
-
-
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::io::Cursor;
 
@@ -9,7 +7,6 @@ use glam::{DQuat, DVec3, DVec4};
 use serde_json::{Value, json};
 
 use crate::support::{Project, repository_file};
-
 
 const DOWN: [f32; 4] = [-FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2];
 const FLOOR: [[f64; 3]; 2] = [[-8.0, -0.1, -2.0], [8.0, 0.0, 2.0]];

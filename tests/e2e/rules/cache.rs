@@ -1,7 +1,5 @@
 //! The shared cache, in a folder and on a server.
 
-
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -11,8 +9,6 @@ use std::time::{Duration, Instant};
 
 use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, project};
 use crate::support::{Outcome, Project};
-
-
 
 const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 

@@ -1,14 +1,11 @@
 //! Includes, profiles and overrides, and what the runner can tell about a project.
 
-
-
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::stand_ins::{Baking, baked_project, project};
 use crate::support::{Project, repository_file};
-
 
 const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*'\ntool = 'fake'\noutput = '{out}/{stem}'\noptions = { suffix = '{format}' }\n";
 

@@ -1,12 +1,9 @@
 //! Everything that a job's outputs follow from makes it run again, here and through the cache.
 
-
 use std::fs;
 
 use super::stand_ins::{Baking, NOTHING, files_below, project};
 use crate::support::{Outcome, Project, repository_file};
-
-
 
 const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const HUT: &str = "[[rule]]\nname = 'hut'\neach = 'art/*.obj'\ntool = 'impostor'\noutput = 'out/hut.glb'\n\

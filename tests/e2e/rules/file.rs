@@ -3,9 +3,6 @@
 use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, baked_project, project};
 use crate::support::saved_forms;
 
-
-
-
 /// A rule of five lines.
 fn rule(name: &str, source: &str, output: &str) -> String {
     let word = if source.starts_with("each") { "{input}" } else { "{inputs}" };

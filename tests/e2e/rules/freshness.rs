@@ -1,14 +1,11 @@
 //! `bake` runs exactly the jobs that are out of date, whatever happened before.
 
-
 use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
 use super::stand_ins::program::wait_until;
 use super::stand_ins::{Baking, NOTHING, PROGRAMS, SHOUT_AND_JOIN, baked_project, kill_in_mid_job, project};
-
-
 
 #[test]
 fn a_touch_bakes_nothing_and_an_edit_that_hides_its_time_does() {

@@ -1,6 +1,5 @@
 //! The commands under GNU make: its dry runs, its jobserver, and its reading of depfiles.
 
-
 use std::fs::{self, File};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
@@ -9,8 +8,6 @@ use std::time::{Duration, SystemTime};
 use super::stand_ins::program::wait_until;
 use super::stand_ins::{Baking, PROGRAMS, SHOUT_AND_JOIN, baked_project, kept, project, stalled};
 use crate::support::{Outcome, Project, program};
-
-
 
 fn make(project: &Project, options: &str) -> Command {
     let folders = [PROGRAMS.display().to_string(), program("").display().to_string(), std::env::var("PATH").unwrap()];

@@ -1,12 +1,9 @@
 //! `bake` removes only what it wrote, keeps what it replaces, and takes no orphan for a source.
 
-
 use std::fs;
 
 use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, baked_project, kept, kill_in_mid_job, project};
 use crate::support::{Project, repository_file};
-
-
 
 const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const JOIN: &str =

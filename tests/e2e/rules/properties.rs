@@ -1,6 +1,5 @@
 //! Whatever is done to a project, a bake gives what a clean one does, and nothing that a person wrote is lost.
 
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -8,7 +7,6 @@ use fastrand::Rng;
 
 use super::stand_ins::{Baking, files_below, kill_in_mid_job, project};
 use crate::support::Project;
-
 
 /// Every way to depend on a file: by pattern, by a word, by a folder, by a depfile, and by looking in vain.
 const RULES: &str = r#"

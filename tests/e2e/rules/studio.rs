@@ -1,7 +1,5 @@
 //! The runner in a studio: threads and pools, a farm, being killed, and watching.
 
-
-
 use std::fs;
 use std::process::Stdio;
 use std::time::Instant;
@@ -9,8 +7,6 @@ use std::time::Instant;
 use super::stand_ins::program::wait_until;
 use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, project};
 use crate::support::Project;
-
-
 
 const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const LAUNCHER: &str = "[launcher.test]\nrun = ['shout', '--launch', '{rule}', '-c{cores}', '-m{memory}', '--']\n";

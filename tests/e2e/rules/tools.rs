@@ -2,9 +2,6 @@
 
 use super::stand_ins::{Baking, NOTHING, project};
 
-
-
-
 fn rule(keys: &str) -> String {
     format!("[[rule]]\nname = 'fake'\ntool = 'fake'\noutput = 'out/a.glb'\n{keys}\n")
 }

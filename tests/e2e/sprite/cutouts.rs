@@ -1,14 +1,11 @@
 //! bake-sprite's polygons: safe, tight, and in the files that an engine loads.
 
-
-
 use glam::{DVec2, Vec2, Vec3};
 use serde_json::{Value, json};
 
+use crate::support::pictures;
 use crate::support::pictures::with_image;
 use crate::support::{Project, repository_file};
-use crate::support::pictures;
-
 
 const WHITE: [u8; 4] = [255; 4];
 const CLEAR: [u8; 4] = [255, 255, 255, 0];

@@ -1,9 +1,8 @@
 //! Small buildings to bake, and a viewer of the result that shares no code with the product.
 
-
 use std::io::Cursor;
 
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use image::{ImageFormat, RgbaImage};
 use serde_json::{Value, json};

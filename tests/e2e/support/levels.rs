@@ -1,9 +1,8 @@
 //! Small levels to bake, and an exact answer to what is seen in them that shares no code with the product.
 
-
 use std::collections::BTreeSet;
 
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use bakehouse_tome_query::{Camera, Lens, Scratch, Tome};
 use glam::{DQuat, DVec3, Vec3};
 use serde_json::{Value, json};

@@ -1,6 +1,5 @@
 //! A scratch folder in which the end-to-end tests run the real commands.
 
-
 pub mod buildings;
 pub mod levels;
 pub mod pictures;

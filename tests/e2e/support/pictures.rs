@@ -1,6 +1,5 @@
 //! Small images to bake, and ways to read a chain back that use none of our code.
 
-
 use image::RgbaImage;
 
 use crate::support::Project;

@@ -1,7 +1,5 @@
 //! The query library from C.
 
-
-
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::support::levels::Level;
 use crate::support::{Outcome, Project, program, repository_file};
-
 
 const INCLUDE: &str = "tools/tome-query/include";
 

@@ -1,12 +1,9 @@
 //! `bake-tome`'s cache and commands.
 
-
-
 use serde_json::{Value, json};
 
 use crate::support::levels::Level;
 use crate::support::{Outcome, Project};
-
 
 fn camera(more: Value) -> Value {
     let mut camera =

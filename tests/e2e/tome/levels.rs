@@ -1,13 +1,10 @@
 //! What a tome hides and what it must not, on levels whose answer is plain.
 
-
-
 use bakehouse_tome_query::{Method, Scratch};
 use serde_json::json;
 
-use crate::support::levels::{Level, down_the_hall, looking, reported};
 use crate::support::Project;
-
+use crate::support::levels::{Level, down_the_hall, looking, reported};
 
 fn sees_far(level: &Level, options: &str, turn: f64) -> bool {
     reported(&level.bake(&Project::new(), options), &down_the_hall(turn), &[]).contains(&level.id("far"))

@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code, reason = "an allocator that counts")]
 
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -11,9 +10,8 @@ use bakehouse_tome_query::{Camera, DepthBuffer, Error, Lens, Method, Scratch, To
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use serde_json::json;
 
-use crate::support::levels::{Level, random_cameras, reported};
 use crate::support::Project;
-
+use crate::support::levels::{Level, random_cameras, reported};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use bakehouse_fuzz::{read_cache, write};
-use bakehouse_scene::cache::CacheOptions;
+use bakehouse_frames::CacheOptions;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = write("water.abc", bytes);

@@ -3,7 +3,7 @@
 #![no_main]
 
 use bakehouse_fuzz::{read_cache, write};
-use bakehouse_scene::cache::CacheOptions;
+use bakehouse_frames::CacheOptions;
 
 /// As much of a config as is read.
 const CONFIG_BYTES: usize = 148;

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Once};
 
-use bakehouse_command::Inputs;
-use bakehouse_scene::cache::{Cache, CacheOptions};
-use bakehouse_scene::{Placement, model};
+use bakehouse_files::Inputs;
+use bakehouse_frames::{Cache, CacheOptions};
+use bakehouse_geometry::{Placement};
 
 /// Later frames take the same paths.
 const FRAMES_READ: usize = 3;
@@ -59,7 +59,7 @@ fn check_flow(cache: &Cache, frame: usize) {
 
 /// Reads a model, through to its triangles in the world and its cameras in motion.
 pub fn read_model(path: &Path) {
-    let Ok(model) = model::read(path, Placement::default(), &Inputs::default()) else { return };
+    let Ok(model) = bakehouse_model::read(path, Placement::default(), &Inputs::default()) else { return };
     assert!(model.materials.iter().flat_map(|material| material.textures()).all(|it| it.image < model.images.len()));
     if model.triangle_count() <= MAX_MERGED_TRIANGLES {
         for mesh in [model.world_mesh(), model.opaque_mesh()] {

@@ -1,8 +1,9 @@
 //! The borders over the paint, beside the mesh, with a legend.
 
 use anyhow::Result;
+use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Tracer;
-use bakehouse_geometry::{Canvas, Colour, Mesh, shade};
+use bakehouse_preview::{Canvas, Colour, shade};
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
@@ -64,7 +65,7 @@ pub fn preview(floor: &Floor, ground: &Ground, paint: &Paint, report: &Report) -
         (format!("Borders over the paint; {:.2}% sounds wrong", report.wrong_share * 100.0), painted),
         (format!("{} triangles, within {} m", report.triangles, report.tolerance_m), meshed),
     ]]);
-    Ok(with_legend(&sheet, paint, report).png()?)
+    with_legend(&sheet, paint, report).png()
 }
 
 fn picture<State>(

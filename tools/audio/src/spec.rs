@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use bakehouse_command::text;
+use bakehouse_files::text;
 use serde::Deserialize;
 use toml::Spanned;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_geometry::Sets;
+use bakehouse_geometry::UnionFind;
 use rayon::prelude::*;
 
 use crate::facets::{self, Facets, NONE};
@@ -26,7 +26,7 @@ pub fn absorb(facets: &mut Facets, hole: Option<Surface>, smallest_m2: f64) -> u
     let pairs =
         || (0u32..).zip(&twins).filter(|&(own, &twin)| own < twin && twin != NONE).map(|(own, twin)| (own, twin / 3));
     let surface = |facet: u32| facets.list[facet as usize].region.surface;
-    let (mut sets, mut borders) = (Sets::new(facets.list.len()), Vec::new());
+    let (mut sets, mut borders) = (UnionFind::new(facets.list.len()), Vec::new());
     for (half_edge, other) in pairs() {
         match [surface(half_edge / 3), surface(other)] {
             [one, same] if one == same => sets.join(half_edge / 3, other),

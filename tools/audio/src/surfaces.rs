@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use bakehouse_command::text;
-use bakehouse_geometry::Colour;
+use bakehouse_files::text;
+use bakehouse_preview::Colour;
 use serde_json::{Map, Value};
 
 use crate::spec::{Name, Spec, parse_colour};

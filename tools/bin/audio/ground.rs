@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_audio::{Ground, HeightMap, Part, RawLayout, Terrain};
-use bakehouse_command::{Inputs, SourceOptions, values};
-use bakehouse_scene::model::{self, Instance, NamePattern};
+use bakehouse_command::{SourceOptions, values};
+use bakehouse_files::Inputs;
+use bakehouse_model::{Instance, NamePattern};
 use clap::Args;
 
 #[derive(Args)]
@@ -106,7 +107,7 @@ impl GroundOptions {
         let (mut parts, mut warnings) = (Vec::new(), Vec::new());
         let mut unmatched: BTreeSet<&String> = self.nodes.iter().chain(&self.ignore).collect();
         for path in &self.files {
-            let model = model::read(path, self.source.into(), inputs)?;
+            let model = bakehouse_model::read(path, self.source.into(), inputs)?;
             let is_among = |patterns: &[NamePattern], instance: &Instance| {
                 model.lineage(instance.node).any(|node| patterns.iter().any(|it| it.matches(&model.nodes[node].name)))
             };

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use bakehouse_command::{Run, text, values};
+use bakehouse_command::{Run, values};
+use bakehouse_files::text;
 use bakehouse_fluid::Shot;
+use bakehouse_frames::Frame;
 use bakehouse_geometry::Camera;
-use bakehouse_scene::Placement;
-use bakehouse_scene::cache::Frame;
-use bakehouse_scene::model::{self, Model};
+use bakehouse_geometry::Placement;
+use bakehouse_model::Model;
 use clap::{Args, ValueHint};
 use glam::{DVec3, Vec3};
 
@@ -37,7 +38,11 @@ pub struct ShotOptions {
 
 impl ShotOptions {
     pub fn read(&self, frames: &[Frame], run: &mut Run) -> Result<Shot> {
-        let model = self.shot.as_ref().map(|path| model::read(path, Placement::default(), &run.inputs)).transpose()?;
+        let model = self
+            .shot
+            .as_ref()
+            .map(|path| bakehouse_model::read(path, Placement::default(), &run.inputs))
+            .transpose()?;
         model.iter().flat_map(|model| &model.warnings).for_each(|warning| run.warn(warning));
         let cameras = match (self.eye.zip(self.look_at), &model) {
             (Some((eye, target)), _) if eye == target => bail!("--eye and --look-at are the same point; move one"),

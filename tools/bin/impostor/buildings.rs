@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
-use bakehouse_command::{Inputs, SourceOptions, text};
+use bakehouse_command::SourceOptions;
+use bakehouse_files::{Inputs, text};
 use bakehouse_impostor::{Building, Buildings};
-use bakehouse_scene::model::{self, Format, Instance, Model};
+use bakehouse_model::{Format, Instance, Model};
 use clap::Args;
 use glam::DVec3;
 
@@ -106,7 +107,7 @@ impl<'a> Models<'a> {
     }
 
     fn read(&self, path: &Path) -> Result<Arc<Model>> {
-        let model = model::read(path, self.options.source.into(), &self.inputs)?;
+        let model = bakehouse_model::read(path, self.options.source.into(), &self.inputs)?;
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(model.warnings.iter().cloned());
         Ok(Arc::new(model))
     }

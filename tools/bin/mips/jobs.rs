@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 use bakehouse_texture::is_image_name;
 use clap::ValueEnum;
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use bakehouse_command::{BakeOptions, Baker, values};
 use bakehouse_mips::{Channels, Filter, Role, Settings};
-use bakehouse_texture::filter::{Axis, Layout, Wrap};
+use bakehouse_texture::filter::{Axis, Layout};
+use bakehouse_geometry::{Wrap};
 use bakehouse_texture::{Format, Quality};
 use clap::{Args, Parser, ValueEnum, value_parser};
 

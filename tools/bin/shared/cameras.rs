@@ -1,8 +1,8 @@
 //! A model's camera over a simulation's frames.
 
+use bakehouse_frames::Frame;
 use bakehouse_geometry::Camera;
-use bakehouse_scene::cache::Frame;
-use bakehouse_scene::model::{Model, ModelCamera};
+use bakehouse_model::{Model, ModelCamera};
 
 /// Width over height, for a camera that does not state it.
 pub const DEFAULT_ASPECT: f32 = 16.0 / 9.0;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::{Run, SourceOptions, values};
+use bakehouse_frames::{Cache, CacheOptions, Frame, Frames, Velocities};
 use bakehouse_geometry::Mesh;
-use bakehouse_scene::cache::{Cache, CacheOptions, Frame, Frames, Velocities};
 use clap::{Args, ValueHint};
 use glam::DVec3;
 

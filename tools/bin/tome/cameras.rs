@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 use bakehouse_tome::exact_id;
 use bakehouse_tome_query::Camera;
 use serde::Deserialize;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use bakehouse_command::{Inputs, SourceOptions, Stages, values};
-use bakehouse_scene::model::{self, Model};
+use bakehouse_command::{SourceOptions, Stages, values};
+use bakehouse_files::Inputs;
+use bakehouse_model::Model;
 use bakehouse_tome::{Level, LevelSettings, Patterns};
 use clap::Args;
 
@@ -45,7 +46,7 @@ pub struct LevelOptions {
 
 impl LevelOptions {
     pub fn read(&self, smallest_hole: f64, inputs: &Inputs, stages: &Stages) -> Result<Level> {
-        let mut model = stages.run("read", || model::read(&self.model, self.source.into(), inputs))?;
+        let mut model = stages.run("read", || bakehouse_model::read(&self.model, self.source.into(), inputs))?;
         leave_out(&mut model, &self.ignore)?;
         let patterns = Patterns {
             occluders: self.occluders.clone(),

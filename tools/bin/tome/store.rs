@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use bakehouse_command::write_atomically;
+use bakehouse_files::write_atomically;
 use bakehouse_tome::TileStore;
 
 pub struct Folder<'a> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::{Failed, Inputs, Outputs, Stages, text, writing};
+use bakehouse_command::{Failed, Stages};
+use bakehouse_files::{Inputs, Outputs, text, writing};
 use bakehouse_tome::{Miss, Reference, VOXELS_A_HOLE, Verdict};
 use bakehouse_tome_query::{Method, Scratch, Tome, Visible};
 use clap::{Args, Parser, value_parser};

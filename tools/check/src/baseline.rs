@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 use serde::{Deserialize, Serialize};
 
 use crate::survey::Amount;

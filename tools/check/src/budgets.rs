@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, bail};
-use bakehouse_command::{Inputs, text, values};
+use bakehouse_command::values;
+use bakehouse_files::{Inputs, text};
 use serde::Deserialize;
 use toml::value::Date;
 use toml::{Spanned, Value};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use bakehouse_command::paths;
+use bakehouse_files::paths;
 use serde_json::{Map, Value, json};
 
 /// A file's measurements, which `inspect` prints and limits cap.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bakehouse_command::text::{self, markup};
+use bakehouse_files::text::{self, markup};
 use serde_json::json;
 
 use crate::{Status, Verdict};

@@ -1,6 +1,6 @@
 //! The limits that a budget may set.
 
-use bakehouse_command::text;
+use bakehouse_files::text;
 use toml::Value;
 
 /// One fact that can be capped.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bakehouse_command::{Glob, lookup, paths};
+use bakehouse_files::{Glob, lookup, paths};
 
 #[derive(Debug)]
 pub struct Pattern {

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use bakehouse_command::{Inputs, text};
-use bakehouse_scene::Placement;
+use bakehouse_files::{Inputs, text};
+use bakehouse_geometry::Placement;
 use rayon::prelude::*;
 
 use crate::budgets::{Budget, Place};

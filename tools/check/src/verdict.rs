@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 
 use crate::finding::{Finding, Status};
 use crate::survey::Survey;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_scene::cache::{Frames, Velocities};
+use bakehouse_frames::{Frames, Velocities};
 
 use crate::columns::Columns;
 use crate::continuity;

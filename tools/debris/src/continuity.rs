@@ -4,7 +4,7 @@
 //! finds the one with the least energy, which is the gradient of a potential. It has no eddies, and none where the
 //! surface stands still.
 
-use bakehouse_geometry::Sets;
+use bakehouse_geometry::UnionFind;
 use glam::{Vec2, Vec3};
 
 use crate::flow::{Flow, Profile};
@@ -81,7 +81,7 @@ fn links(interval: &Interval, depths: &[f32]) -> Vec<Link> {
 /// the growth to be spread through its volume, leaves in `gains` what must be carried, and gives each cell's growth
 /// as a share a second.
 fn remove_sources(links: &[Link], depths: &[f32], gains: &mut [f64]) -> Vec<f32> {
-    let mut bodies = Sets::new(depths.len());
+    let mut bodies = UnionFind::new(depths.len());
     for Link { cells: [from, to], .. } in links {
         bodies.join(*from as u32, *to as u32);
     }

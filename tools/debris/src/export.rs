@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_scene::model::{Instance, Model, Primitive};
-use bakehouse_scene::writer::{Glb, short_numbers};
+use bakehouse_model::writer::{Glb, short_numbers};
+use bakehouse_model::{Instance, Model, Primitive};
 use glam::{DMat4, Quat, Vec3, Vec4};
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use bakehouse_scene::cache::Velocities;
+use bakehouse_frames::Velocities;
 use glam::{Vec2, Vec3};
 
 use crate::columns::Span;

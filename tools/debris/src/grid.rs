@@ -1,7 +1,7 @@
 //! The level grid on which the water is measured.
 
 use anyhow::{Result, bail};
-use bakehouse_geometry::Bounds;
+use bakehouse_geometry::{Bilinear, Bounds};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// Each takes about 3 kB, over the frames that are in memory at once.
@@ -71,11 +71,7 @@ impl Grid {
 
     /// The cells round a point, with their bilinear weights.
     pub fn around(&self, point: Vec3) -> [Option<(usize, f32)>; 4] {
-        let place = self.place(point);
-        let first = place.floor();
-        [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(|step| {
-            let corner = first + step;
-            Some((self.cell_at(corner)?, (1.0 - (place - corner).abs()).element_product()))
-        })
+        let taps = Bilinear::at(self.place(point)).taps();
+        taps.map(|([column, row], weight)| Some((self.cell_at(Vec2::new(column as f32, row as f32))?, weight)))
     }
 }

@@ -24,9 +24,9 @@ mod wrap;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::Stages;
+use bakehouse_frames::{Frame, Frames};
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_scene::cache::{Frame, Frames};
-use bakehouse_scene::model::Model;
+use bakehouse_model::Model;
 
 use self::batch::Gauge;
 use self::grid::Grid;

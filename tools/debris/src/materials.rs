@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use bakehouse_scene::model::{AlphaMode, Material, Model, Reflectance, TextureSlot, Wrap};
-use bakehouse_scene::writer::{Glb, short_numbers};
+use bakehouse_model::writer::{Glb, short_numbers};
+use bakehouse_model::{AlphaMode, Material, Model, Reflectance, TextureSlot};
+use bakehouse_geometry::{Wrap};
 use glam::{Affine2, Vec2};
 use serde_json::{Value, json};
 

@@ -1,8 +1,9 @@
 //! The picture that an artist judges a bake by: a few frames from the camera, and the props' paths from above.
 
 use anyhow::Result;
-use bakehouse_geometry::{Bounds, Camera, Canvas, Colour, DepthImage, Mesh, View, shade};
-use bakehouse_scene::cache::Frames;
+use bakehouse_frames::Frames;
+use bakehouse_geometry::{Bounds, Camera, DepthImage, Mesh, View};
+use bakehouse_preview::{Canvas, Colour, shade};
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
@@ -46,7 +47,7 @@ impl Debris<'_> {
         let (seen, from_above): (Vec<_>, Vec<_>) = pictures.into_iter().collect::<Result<_>>()?;
         let seen: Vec<_> = seen.into_iter().flatten().collect();
         let rows: Vec<_> = seen.chunks(COLUMNS).chain(from_above.chunks(COLUMNS)).map(<[_]>::to_vec).collect();
-        Ok(Canvas::sheet(&rows).png()?)
+        Canvas::sheet(&rows).png()
     }
 
     /// A view from above that holds every path, and the greatest height that a prop reaches.

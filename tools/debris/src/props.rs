@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use bakehouse_geometry::Mesh;
-use bakehouse_scene::model::Model;
+use bakehouse_model::Model;
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What a bake measured.
 
-use bakehouse_scene::cache::Frame;
+use bakehouse_frames::Frame;
 use serde::Serialize;
 
 use crate::props::Prop;

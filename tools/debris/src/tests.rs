@@ -1,7 +1,7 @@
 //! Bakes from a cache that states its velocities.
 
-use bakehouse_scene::cache::Velocities;
-use bakehouse_scene::model::{Instance, Material, ModelMesh, Primitive};
+use bakehouse_frames::Velocities;
+use bakehouse_model::{Instance, Material, ModelMesh, Primitive};
 use glam::{DMat4, Quat, Vec3};
 
 use super::*;

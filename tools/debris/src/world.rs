@@ -1,7 +1,7 @@
 //! The rigid bodies: props that wait for the water, and then move in it and collide.
 
 use anyhow::{Result, anyhow};
-use bakehouse_geometry::{Bounds, Mesh};
+use bakehouse_geometry::{local_origin, Bounds, Mesh};
 use glam::{Quat, Vec3};
 use rapier3d::parry::query;
 use rapier3d::prelude::{
@@ -24,8 +24,8 @@ const SUBSTEPS: usize = 8;
 const CONTACT_HERTZ: f32 = 240.0;
 /// Props nearer than this, in metres, rest on each other.
 const TOUCHING: f32 = 0.01;
-/// The solver's origin is a multiple of this, in metres, so that places near it are moved there without rounding.
-const ORIGIN_STEP: f32 = 64.0;
+/// How far the solver's origin may be from the middle of the props.
+const ORIGIN_REACH_M: f64 = 32.0;
 
 /// Where a prop is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,9 +69,8 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// The first frame. Every prop is held where the artist put it, however it is balanced.
     pub fn new(props: &'a [Prop], set: &Mesh, settings: &'a Settings) -> Result<Self> {
-        let origin = (Bounds::around(props.iter().map(|prop| prop.hull.centre)).centre() / ORIGIN_STEP).round()
-            * ORIGIN_STEP
-            + 0.0;
+        let centre = Bounds::around(props.iter().map(|prop| prop.hull.centre)).centre();
+        let origin = local_origin([centre.as_dvec3()], ORIGIN_REACH_M).as_vec3();
         let mut physics = PhysicsWorld { gravity: Vec3::NEG_Y * GRAVITY, ..PhysicsWorld::default() };
         let solver = &mut physics.integration_parameters;
         solver.num_solver_iterations = SUBSTEPS;

@@ -42,18 +42,18 @@ impl Watchers {
 
 /// A weight for each sample of the relief; about one for water in plain view at the usual distance.
 pub fn weigh(relief: &Relief, aim: &Aim, watchers: Option<&Watchers>, source: &Source) -> Vec<f32> {
-    let Some(watchers) = watchers else { return vec![1.0; relief.heights.len()] };
-    let (across, along) = (relief.slices.div_ceil(BLOCK), relief.length.div_ceil(BLOCK));
+    let Some(watchers) = watchers else { return vec![1.0; relief.map.heights.len()] };
+    let (across, along) = (relief.map.rows().div_ceil(BLOCK), relief.map.columns.div_ceil(BLOCK));
     let mut coarse = Vec::with_capacity(across * along);
     for block in 0..across {
-        let slice = (block * BLOCK + BLOCK / 2).min(relief.slices - 1);
-        let point = |at: usize| relief.point(slice, (at * BLOCK + BLOCK / 2).min(relief.length - 1));
+        let slice = (block * BLOCK + BLOCK / 2).min(relief.map.rows() - 1);
+        let point = |at: usize| relief.point(slice, (at * BLOCK + BLOCK / 2).min(relief.map.columns - 1));
         let points: Vec<_> = (0..along).map(|at| point(at).map(|point| aim.placed(point))).collect();
         coarse.extend(weigh_slice(&points, aim, watchers, source));
     }
     // What lies between a seen sample and a hidden one may be an outline, which matters most.
     let widened = widen(&coarse, across, along);
-    let samples = (0..relief.slices).flat_map(|slice| (0..relief.length).map(move |sample| (slice, sample)));
+    let samples = (0..relief.map.rows()).flat_map(|slice| (0..relief.map.columns).map(move |sample| (slice, sample)));
     samples.map(|(slice, sample)| widened[slice / BLOCK * along + sample / BLOCK]).collect()
 }
 

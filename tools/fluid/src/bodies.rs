@@ -1,6 +1,6 @@
 //! Splits a frame into its separate bodies of water, leaving out spray and bubbles.
 
-use bakehouse_geometry::{Bounds, Mesh, Sets};
+use bakehouse_geometry::{weld_exact, Bounds, Mesh, UnionFind};
 use glam::Vec3;
 
 /// More than a grid could give columns to.
@@ -51,8 +51,9 @@ pub fn find(surface: &Mesh, spray_size: f32) -> Vec<Body> {
 
 /// For each vertex, one vertex that stands for its body.
 fn connect(surface: &Mesh) -> Vec<u32> {
-    let mut bodies = Sets::new(surface.positions.len());
-    for (vertex, first) in (0..).zip(first_at_same_place(&surface.positions)) {
+    let mut bodies = UnionFind::new(surface.positions.len());
+    // Exporters split vertices at hard edges and UV seams, which must not split the water.
+    for (vertex, first) in (0..).zip(weld_exact(&surface.positions)) {
         bodies.join(vertex, first);
     }
     for &[a, b, c] in &surface.triangles {
@@ -60,26 +61,6 @@ fn connect(surface: &Mesh) -> Vec<u32> {
         bodies.join(a, c);
     }
     bodies.into_roots()
-}
-
-/// Exporters split vertices at hard edges and UV seams, which must not split the water.
-fn first_at_same_place(positions: &[Vec3]) -> Vec<u32> {
-    let mut table = vec![u32::MAX; (positions.len() * 2 + 2).next_power_of_two()];
-    let shift = u64::BITS - table.len().trailing_zeros();
-    let first = |(vertex, &position): (usize, &Vec3)| {
-        // Adding zero turns a negative zero into the other.
-        let bits = (position + 0.0).to_array().map(f32::to_bits);
-        let hash = bits
-            .iter()
-            .fold(0u64, |hash, &part| (hash.rotate_left(29) ^ u64::from(part)).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-        let mut slot = (hash >> shift) as usize;
-        while table[slot] != u32::MAX && positions[table[slot] as usize] != position {
-            slot = (slot + 1) & (table.len() - 1);
-        }
-        table[slot] = table[slot].min(vertex as u32);
-        table[slot]
-    };
-    positions.iter().enumerate().map(first).collect()
 }
 
 fn tally(surface: &Mesh, roots: &[u32]) -> Vec<Tally> {

@@ -1,8 +1,8 @@
 //! Nodes that ride the wave's front, its crests, and where it strikes the set, for a game's spray.
 
+use bakehouse_frames::Frame;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
-use bakehouse_scene::cache::Frame;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 

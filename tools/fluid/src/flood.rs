@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use glam::Vec3;
 use serde_json::{Value, json};
 

@@ -1,16 +1,15 @@
 //! Foam and water depth at each vertex and frame, as a texture.
 
 use anyhow::Result;
+use bakehouse_frames::Frame;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
-use bakehouse_scene::cache::Frame;
 use glam::{Vec2, Vec3};
-use image::{ImageBuffer, Rgb};
+use bakehouse_texture::{Png, PngChannels};
 use nalgebra::{SMatrix, SVector};
 
 use crate::aim::Aim;
 use crate::caster::Caster;
-use crate::png;
 use crate::source::Source;
 
 /// The radius of the surface that is looked at around a vertex, over the flood's size.
@@ -79,15 +78,17 @@ fn churn(caster: &Caster, aim: &Aim, position: Vec3, radius: f32) -> f32 {
 /// Foam lingers on its vertex after the churn has passed.
 pub fn texture(soundings: &[Vec<Sounding>], frames: &[Frame]) -> Result<FoamTexture> {
     let depth_range = soundings.iter().flatten().map(|sounding| sounding.depth).fold(1e-6, f32::max);
-    let mut image = ImageBuffer::<Rgb<u16>, _>::new(soundings[0].len() as u32, soundings.len() as u32);
-    let mut foam = vec![0.0f32; soundings[0].len()];
-    for (frame, row) in image.rows_mut().enumerate() {
+    let vertices = soundings[0].len();
+    let mut samples = Vec::with_capacity(3 * vertices * soundings.len());
+    let mut foam = vec![0.0f32; vertices];
+    for (frame, row) in soundings.iter().enumerate() {
         let elapsed = frames[frame].seconds - frames[frame.saturating_sub(1)].seconds;
         let left = libm::exp2(-elapsed / HALF_LIFE_SECONDS) as f32;
-        for ((texel, foam), sounding) in row.zip(&mut foam).zip(&soundings[frame]) {
+        for (foam, sounding) in foam.iter_mut().zip(row) {
             *foam = sounding.churn.max(*foam * left);
-            *texel = Rgb([*foam, sounding.depth / depth_range, 0.0].map(|share| (share * 65_535.0).round() as u16));
+            samples.extend([*foam, sounding.depth / depth_range, 0.0].map(|share| (share * 65_535.0).round() as u16));
         }
     }
-    Ok(FoamTexture { png: png::encode(&image)?, depth_range })
+    let png = Png::new(vertices, soundings.len(), PngChannels::Rgb).encode_u16(&samples)?;
+    Ok(FoamTexture { png, depth_range })
 }

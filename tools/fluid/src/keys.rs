@@ -1,6 +1,6 @@
 //! Turns poses into keys: rounded, and without those that interpolation makes needless.
 
-use bakehouse_scene::cache::Frame;
+use bakehouse_frames::Frame;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 

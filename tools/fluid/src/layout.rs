@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use bakehouse_scene::cache::Frame;
+use bakehouse_frames::Frame;
 use rayon::prelude::*;
 
 use crate::grid::FEWEST_LINES;

@@ -23,7 +23,6 @@ mod looping;
 mod measure;
 mod pieces;
 mod plan;
-mod png;
 mod pose;
 mod preview;
 mod relief;
@@ -38,7 +37,7 @@ mod survey;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_scene::cache::Frames;
+use bakehouse_frames::Frames;
 use rayon::prelude::*;
 
 pub use crate::flood::Flood;

@@ -1,7 +1,7 @@
 //! Makes the end of a flood run into its beginning.
 
 use anyhow::Result;
-use bakehouse_scene::cache::Frame;
+use bakehouse_frames::Frame;
 use glam::Vec3;
 
 use crate::layout::Layout;

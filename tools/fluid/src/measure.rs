@@ -1,7 +1,7 @@
 //! Compares a bake with the simulation as a camera sees them.
 
 use bakehouse_geometry::rays::Ray;
-use bakehouse_geometry::{Bounds, Camera, DepthImage, Mesh, View};
+use bakehouse_geometry::{Metric, distance_transform, Bounds, Camera, DepthImage, Mesh, View};
 use glam::{Vec2, Vec3};
 
 use crate::FrameError;
@@ -9,7 +9,6 @@ use crate::source::Source;
 
 const REPORTED_PIXELS: usize = 320 * 180;
 /// The distance in a picture that has no water, in pixels.
-const FAR: u16 = 30_000;
 
 /// The report's entry for one frame. `clip` is the box that holds the bake in every frame.
 pub fn frame(index: usize, surface: &Mesh, baked: &Mesh, pieces: usize, clip: Bounds, source: &Source) -> FrameError {
@@ -92,7 +91,7 @@ impl Sight {
         let (real, made) = (&self.simulation.depths, &baked.depths);
         let (to_real, to_made) = (distances(real, self.view.width), distances(made, self.view.width));
         let across =
-            |steps: u16, depth: f32| if steps == FAR { most } else { f32::from(steps) * self.view.pixel_size(depth) };
+            |steps: f32, depth: f32| if steps.is_infinite() { most } else { steps * self.view.pixel_size(depth) };
         let error = |pixel: usize| match (real[pixel].is_finite(), made[pixel].is_finite()) {
             (true, true) => Some(self.gap(pixel, real[pixel], made[pixel])),
             (true, false) => Some(across(to_made[pixel], real[pixel])),
@@ -141,22 +140,9 @@ fn draw_unhidden(water: &Mesh, view: &View, set_depths: &[f32]) -> DepthImage {
 }
 
 /// Steps along rows and columns from each pixel to the nearest one that has a depth.
-fn distances(depths: &[f32], width: usize) -> Vec<u16> {
-    let mut steps: Vec<u16> = depths.iter().map(|depth| if depth.is_finite() { 0 } else { FAR }).collect();
-    let nearer = |own: u16, neighbour: u16| own.min(neighbour + 1);
-    let last_row = steps.len() - width;
-    for start in (0..last_row).step_by(width) {
-        let (above, below) = steps[start..start + 2 * width].split_at_mut(width);
-        below.iter_mut().zip(above).for_each(|(own, neighbour)| *own = nearer(*own, *neighbour));
-    }
-    for start in (0..last_row).step_by(width).rev() {
-        let (above, below) = steps[start..start + 2 * width].split_at_mut(width);
-        above.iter_mut().zip(below).for_each(|(own, neighbour)| *own = nearer(*own, *neighbour));
-    }
-    for row in steps.chunks_mut(width) {
-        (1..width).for_each(|x| row[x] = nearer(row[x], row[x - 1]));
-        (1..width).rev().for_each(|x| row[x - 1] = nearer(row[x - 1], row[x]));
-    }
+fn distances(depths: &[f32], width: usize) -> Vec<f32> {
+    let mut steps: Vec<f32> = depths.iter().map(|depth| if depth.is_finite() { 0.0 } else { f32::INFINITY }).collect();
+    distance_transform(&mut steps, width, Metric::Manhattan);
     steps
 }
 
@@ -167,6 +153,6 @@ mod tests {
     #[test]
     fn distances_count_steps_to_the_water() {
         let dry = f32::INFINITY;
-        assert_eq!(distances(&[dry, dry, dry, dry, dry, 7.0], 3), [3, 2, 1, 2, 1, 0]);
+        assert_eq!(distances(&[dry, dry, dry, dry, dry, 7.0], 3), [3.0, 2.0, 1.0, 2.0, 1.0, 0.0]);
     }
 }

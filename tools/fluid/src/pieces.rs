@@ -32,7 +32,7 @@ pub fn find(relief: &Relief, small_gap: usize, aim: &Aim, source: &Source) -> Ve
             let shores = relief.point(slice, from).zip(relief.point(slice, to));
             shores.is_some_and(|(near, far)| buried(near.midpoint(far), near.distance(far), aim, source).is_some())
         };
-        for sample in (0..relief.length).filter(|&sample| relief.slice(slice)[sample].is_finite()) {
+        for sample in (0..relief.map.columns).filter(|&sample| relief.map.row(slice)[sample].is_finite()) {
             match runs.last_mut() {
                 Some(run) if sample - run.last <= small_gap + 1 || has_ground(run.last, sample) => run.last = sample,
                 _ => runs.push(Run { first: sample, last: sample }),
@@ -40,7 +40,7 @@ pub fn find(relief: &Relief, small_gap: usize, aim: &Aim, source: &Source) -> Ve
         }
         runs
     };
-    chain((0..relief.slices).map(runs))
+    chain((0..relief.map.rows()).map(runs))
 }
 
 /// Where to hide a vertex that would hang at `point`, over a dry gap: just under the ground on the same ray. Both

@@ -1,9 +1,10 @@
 //! The picture that an artist judges a bake by: simulation, bake, grid and error, for a few frames.
 
 use anyhow::Result;
+use bakehouse_frames::Frames;
 use bakehouse_geometry::rays::Ray;
-use bakehouse_geometry::{Canvas, Colour, DepthImage, Mesh, View, shade};
-use bakehouse_scene::cache::Frames;
+use bakehouse_geometry::{DepthImage, Mesh, View};
+use bakehouse_preview::{Canvas, Colour, shade};
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -30,7 +31,7 @@ impl Flood {
         shown.dedup();
         let rows: Vec<_> =
             shown.into_par_iter().map(|index| self.preview_row(index, index == worst, &source)).collect();
-        Ok(Canvas::sheet(&rows.into_iter().collect::<Result<Vec<_>>>()?).png()?)
+        Canvas::sheet(&rows.into_iter().collect::<Result<Vec<_>>>()?).png()
     }
 
     fn preview_row(&self, index: usize, worst: bool, source: &Source) -> Result<Vec<(String, Canvas)>> {

@@ -1,21 +1,18 @@
 //! A body of water as a height map against the rays, several times finer than the grid.
 
-use bakehouse_geometry::{Bounds, DepthImage, Mesh, View};
+use bakehouse_geometry::{Bounds, HeightMap, Mesh, View};
 use glam::{Vec2, Vec3};
 
 use crate::aim::Aim;
 
 /// Heights in slices that run as the grid's columns do.
 pub struct Relief {
-    pub slices: usize,
-    /// Samples in one slice.
-    pub length: usize,
+    /// A row for each slice.
+    pub map: HeightMap,
     /// The aimed coordinates of the first sample.
     pub first: Vec2,
     /// Metres from slice to slice, and from sample to sample.
     pub step: Vec2,
-    /// Negative infinity where a ray misses.
-    pub heights: Vec<f32>,
 }
 
 impl Relief {
@@ -37,19 +34,14 @@ impl Relief {
             width: length,
             height: slices,
         };
-        let heights = DepthImage::draw(mesh, &view).depths.into_iter().map(|depth| -depth).collect();
         let step = size / Vec2::new(slices as f32, length as f32);
-        Some(Self { slices, length, first: bounds.min.truncate() + step * 0.5, step, heights })
-    }
-
-    pub fn slice(&self, slice: usize) -> &[f32] {
-        &self.heights[slice * self.length..][..self.length]
+        Some(Self { map: HeightMap::draw(mesh, &view), first: bounds.min.truncate() + step * 0.5, step })
     }
 
     /// A sample in aimed coordinates, if it is wet.
     #[inline]
     pub fn point(&self, slice: usize, sample: usize) -> Option<Vec3> {
-        let height = self.heights[slice * self.length + sample];
+        let height = self.map.get(sample, slice);
         height.is_finite().then(|| (self.first + self.step * Vec2::new(slice as f32, sample as f32)).extend(height))
     }
 }

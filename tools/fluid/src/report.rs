@@ -1,6 +1,6 @@
 //! The figures of a bake.
 
-use bakehouse_command::text;
+use bakehouse_files::text;
 use serde::Serialize;
 
 use crate::Settings;

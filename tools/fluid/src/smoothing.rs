@@ -1,6 +1,6 @@
 //! Averages over time, and stretches that put averaged ends back in place.
 
-use bakehouse_scene::cache::Frame;
+use bakehouse_frames::Frame;
 
 /// The frames to average about `index`, with Gaussian weights that sum to one. The window is always symmetric, so
 /// steady motion does not lag, even at the ends.

@@ -1,9 +1,9 @@
 //! What a bake is given, and the same moved near the origin, where 32-bit numbers are fine enough.
 
 use anyhow::Result;
+use bakehouse_frames::{Frame, Frames};
 use bakehouse_geometry::rays::Tracer;
 use bakehouse_geometry::{Camera, Mesh};
-use bakehouse_scene::cache::{Frame, Frames};
 use glam::Vec3;
 
 use crate::bodies::{self, Body};

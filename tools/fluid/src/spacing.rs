@@ -57,19 +57,19 @@ impl Lattice {
 
 /// A lattice of the grid's size over a piece.
 pub fn spread(piece: &Piece, relief: &Relief, weights: &[f32], grid: &Grid) -> Lattice {
-    let extent = relief.step * Vec2::new(relief.slices as f32, relief.length as f32);
+    let extent = relief.step * Vec2::new(relief.map.rows() as f32, relief.map.columns as f32);
     let (least_curvature, span) = (LEAST_CURVATURE / extent.length(), relief.step * REACH as f32);
     let (mut slice_density, mut slice_rows) = (Vec::new(), Vec::new());
     for (place, &run) in piece.runs.iter().enumerate() {
         let slice = piece.first_slice + place;
-        let (heights, weights) = (relief.slice(slice), &weights[slice * relief.length..][..relief.length]);
+        let (heights, weights) = (relief.map.row(slice), &weights[slice * relief.map.columns..][..relief.map.columns]);
         let sides =
-            [slice.saturating_sub(REACH), (slice + REACH).min(relief.slices - 1)].map(|side| relief.slice(side));
-        let mut density = Vec::with_capacity(relief.length);
+            [slice.saturating_sub(REACH), (slice + REACH).min(relief.map.rows() - 1)].map(|side| relief.map.row(side));
+        let mut density = Vec::with_capacity(relief.map.columns);
         let mut cost_across = OUTLINE_WEIGHT * extent.x * outline_bend(piece, place, weights) / (span.x * span.x);
         for sample in run.first..=run.last {
             let (before, after) =
-                (heights[sample.saturating_sub(REACH)], heights[(sample + REACH).min(relief.length - 1)]);
+                (heights[sample.saturating_sub(REACH)], heights[(sample + REACH).min(relief.map.columns - 1)]);
             let along = curvature(before, heights[sample], after, span.y);
             let across = curvature(sides[0][sample], heights[sample], sides[1][sample], span.x);
             density.push(density_for(weights[sample] * (along + least_curvature)));

@@ -1,8 +1,8 @@
 //! A first look at a few frames, for the flood's place and size and to try settings on.
 
 use anyhow::Result;
-use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_scene::cache::Frames;
+use bakehouse_frames::Frames;
+use bakehouse_geometry::{Bounds, Mesh, local_origin};
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -11,6 +11,8 @@ use crate::limits::refuse;
 use crate::source;
 
 const SAMPLES: usize = 5;
+/// How far the origin may be from the middle of the water, as a share of its size.
+const ORIGIN_REACH: f32 = 0.125;
 /// The default size of spray, over the square root of the largest body's area.
 const SPRAY_SHARE: f32 = 0.06;
 
@@ -54,8 +56,7 @@ pub fn take(frames: &dyn Frames, spray_size: Option<f32>) -> Result<Survey> {
     if !(1e-5..1e7).contains(&size) {
         refuse!("the water is {size:e} m across, which is outside 1e-5 to 1e7 m; give its units with --scale");
     }
-    let round_length = libm::ldexpf(1.0, libm::ilogbf(size) - 2);
-    let origin = (bounds.centre() / round_length).round() * round_length;
+    let origin = local_origin([bounds.centre().as_dvec3()], f64::from(size * ORIGIN_REACH)).as_vec3();
     let largest_area = found.iter().map(|frame| frame.3).fold(0.0, f32::max);
     let spray_size = spray_size.unwrap_or(SPRAY_SHARE * largest_area.sqrt());
     let sample = |(index, surface, ..): (usize, Mesh, Bounds, f32)| {

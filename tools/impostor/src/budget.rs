@@ -1,7 +1,8 @@
 //! Finds the most texels that fit a number of bytes. A PNG's size cannot be foreseen, so this bakes a few times.
 
 use anyhow::{Context, Result};
-use bakehouse_command::{Failed, Stages, text};
+use bakehouse_command::{Failed, Stages};
+use bakehouse_files::text;
 
 use crate::Files;
 use crate::atlas::{Atlas, Layout};

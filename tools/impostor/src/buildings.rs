@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use bakehouse_scene::model::{Instance, Model, Primitive};
+use bakehouse_model::{Instance, Model, Primitive};
 use glam::DVec3;
 
 /// The buildings of a district, loaded when they are needed.

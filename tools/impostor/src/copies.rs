@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use bakehouse_command::Stages;
-use bakehouse_scene::model::{Material, Primitive, Reflectance, TextureSlot};
+use bakehouse_model::{Material, Primitive, Reflectance, TextureSlot};
 use blake3::{Hash, Hasher};
 use glam::{DAffine3, DQuat, DVec3};
 

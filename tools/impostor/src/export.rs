@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_scene::writer::{Glb, short_numbers};
+use bakehouse_model::writer::{Glb, short_numbers};
 use glam::{DQuat, DVec3, Mat3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_geometry::Canvas;
+use bakehouse_preview::Canvas;
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 

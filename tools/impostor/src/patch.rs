@@ -1,5 +1,6 @@
 //! Rectangles of texels: a chart's, or a page's.
 
+use bakehouse_geometry::{Bilinear, Wrap};
 use bakehouse_texture::srgb;
 use glam::{Vec2, Vec3, Vec4};
 
@@ -80,10 +81,7 @@ impl Patch {
     /// The mean of `value` around a place, where the first texel's centre is (0.5, 0.5).
     #[inline]
     pub fn bilinear(&self, place: Vec2, value: impl Fn(&Texel) -> Vec4) -> Vec4 {
-        let place = (place - 0.5).max(Vec2::ZERO);
-        let (x, y) = (place.x as usize, place.y as usize);
-        let at = |x: usize, y: usize| value(&self.texels[y.min(self.height - 1) * self.width + x.min(self.width - 1)]);
-        let row = |y: usize| at(x, y).lerp(at(x + 1, y), place.x - x as f32);
-        row(y).lerp(row(y + 1), place.y - y as f32)
+        let value_at = |x: usize, y: usize| value(&self.texels[y * self.width + x]);
+        Bilinear::at(place - 0.5).sample([self.width, self.height], [Wrap::Clamp; 2], value_at)
     }
 }

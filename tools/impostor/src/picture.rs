@@ -1,7 +1,8 @@
 //! Pictures of a source and of its impostor, and how far they differ.
 
 use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_geometry::{Bounds, Canvas, View};
+use bakehouse_geometry::{Bounds, View};
+use bakehouse_preview::Canvas;
 use glam::Vec3;
 use rayon::prelude::*;
 

@@ -1,7 +1,8 @@
 //! Each building beside its impostor, and the pages.
 
 use anyhow::Result;
-use bakehouse_geometry::{Canvas, DepthImage};
+use bakehouse_geometry::DepthImage;
+use bakehouse_preview::Canvas;
 use glam::{Vec2, Vec3};
 
 use crate::District;
@@ -59,7 +60,7 @@ pub fn draw(district: &District, pages: &[Page]) -> Result<Vec<u8>> {
     let mut whole = Canvas::new(buildings.size().0 + atlas.size().0, buildings.size().1.max(atlas.size().1));
     whole.paste(0, 0, &buildings);
     whole.paste(buildings.size().0, 0, &atlas);
-    Ok(whole.png()?)
+    whole.png()
 }
 
 /// The proxy, with a line wherever one triangle ends.
@@ -71,7 +72,7 @@ fn wireframe(shape: &Shape, portrait: &Picture) -> Canvas {
         |x: usize, y: usize| image.depths[y * width + x].is_finite().then(|| image.triangles[y * width + x] as usize);
     Canvas::from_fn(width, height, |x, y| match at(x, y) {
         here if here != at(x.saturating_sub(1), y) || here != at(x, y.saturating_sub(1)) => [20, 20, 24],
-        Some(triangle) => bakehouse_geometry::shade([210, 215, 225], mesh.area_normal(triangle), view.forward),
+        Some(triangle) => bakehouse_preview::shade([210, 215, 225], mesh.area_normal(triangle), view.forward),
         None => [124; 3],
     })
 }

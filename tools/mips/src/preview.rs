@@ -1,7 +1,7 @@
 //! The levels that ship, above box-filtered ones, each magnified to one size and with its histogram.
 
 use anyhow::Result;
-use bakehouse_geometry::{Canvas, Colour};
+use bakehouse_preview::{Canvas, Colour};
 use bakehouse_texture::filter::Kernel;
 use bakehouse_texture::{Image, Texture};
 use glam::{Vec2, Vec3, Vec4};

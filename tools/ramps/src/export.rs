@@ -3,10 +3,10 @@
 use std::io::Cursor;
 
 use anyhow::Result;
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
 use glam::DVec3;
-use png::{ColorType, Encoder, SrgbRenderingIntent};
+use bakehouse_texture::{Png, PngChannels};
 use serde_json::Value;
 
 use crate::Ramps;
@@ -17,15 +17,10 @@ const MAPPING_KEY: &str = "bakehouse.ramps";
 impl Ramps {
     /// As an 8-bit sRGB PNG, in which light above white is clamped.
     pub fn png(&self) -> Result<Vec<u8>> {
-        let ([width, height], mut file) = (self.size(), Vec::new());
-        let mut encoder = Encoder::new(&mut file, width.try_into()?, height.try_into()?);
-        encoder.set_color(ColorType::Rgb);
-        encoder.set_source_srgb(SrgbRenderingIntent::Perceptual);
-        encoder.add_text_chunk(MAPPING_KEY.to_owned(), self.header().to_string())?;
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&self.lights().flat_map(|light| self.bytes(light)).collect::<Vec<_>>())?;
-        writer.finish()?;
-        Ok(file)
+        let [width, height] = self.size();
+        let header = self.header().to_string();
+        let png = Png { srgb: true, text: Some((MAPPING_KEY, &header)), ..Png::new(width, height, PngChannels::Rgb) };
+        png.encode_u8(&self.lights().flat_map(|light| self.bytes(light)).collect::<Vec<_>>())
     }
 
     /// As an EXR of linear floats, in which nothing is clamped.

@@ -1,7 +1,7 @@
 //! The light that one lamp gives a point.
 
 use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_scene::model::{Light, LightKind};
+use bakehouse_model::{Light, LightKind};
 use glam::{DMat4, DVec3, Vec3};
 
 /// A lamp gets no brighter within this distance, so that a sample that lands on it makes no hot texel.

@@ -15,7 +15,7 @@ mod spec;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_scene::model::Model;
+use bakehouse_model::Model;
 
 pub use crate::gather::{FitSettings, Gathered};
 pub use crate::mapping::Mapping;

@@ -1,7 +1,7 @@
 //! The set from above: the true light, the product, their difference and the two ramps.
 
 use anyhow::Result;
-use bakehouse_geometry::{Canvas, Colour};
+use bakehouse_preview::{Canvas, Colour};
 use glam::{DVec2, DVec3};
 
 use crate::{Gathered, Ramps};
@@ -35,5 +35,5 @@ pub fn preview(ramps: &Ramps, truth: Option<&Gathered>) -> Result<Vec<u8>> {
     }
     rows.push(row("along", &|x, _| ramps.bytes(ramps.along[x])));
     rows.push(row("across", &|_, y| ramps.bytes(ramps.across[y] * ramps.white)));
-    Ok(Canvas::sheet(&rows).png()?)
+    Canvas::sheet(&rows).png()
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_scene::model::Model;
+use bakehouse_model::Model;
 use glam::{DVec3, Vec3};
 
 use crate::lamp::Lamp;

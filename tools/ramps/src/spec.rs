@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use bakehouse_command::text;
+use bakehouse_files::text;
 use bakehouse_texture::srgb;
 use glam::{DVec3, Vec4};
 use serde::Deserialize;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bakehouse_command::job::Replaced;
-use bakehouse_command::writing::rename;
+use bakehouse_files::writing::rename;
 
 use crate::files::{Digest, Files, Look};
 use crate::job::Job;

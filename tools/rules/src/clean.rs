@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bakehouse_command::text;
+use bakehouse_files::text;
 
 use crate::backup::Backup;
 use crate::console::Console;

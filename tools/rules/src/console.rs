@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
-use bakehouse_command::{Progress, text};
+use bakehouse_command::Progress;
+use bakehouse_files::text;
 
 use crate::Request;
 

@@ -32,6 +32,6 @@ pub fn dot(plan: &Plan, wanted: &[JobId], records: &Records) -> String {
 
 /// Graphviz also reads HTML's entities in a label.
 fn quoted(text: &str) -> String {
-    let text = bakehouse_command::text::printable(text);
+    let text = bakehouse_files::text::printable(text);
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('&', "&amp;"))
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
-use bakehouse_command::depfile::Depfile;
 use bakehouse_command::job::REPLACED_VARIABLE;
-use bakehouse_command::writing::{rename, unwritable};
-use bakehouse_command::{Inputs, text};
+use bakehouse_files::depfile::Depfile;
+use bakehouse_files::writing::{rename, unwritable};
+use bakehouse_files::{Inputs, text};
 
 use crate::console::indented;
 use crate::files::{Files, Found, Look};

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use bakehouse_command::{Inputs, lookup};
+use bakehouse_files::{Inputs, lookup};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 

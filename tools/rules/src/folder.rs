@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result};
-use bakehouse_command::lookup;
+use bakehouse_files::lookup;
 use walkdir::WalkDir;
 
 use crate::paths;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, bail};
-use bakehouse_command::text;
+use bakehouse_files::text;
 
 use crate::job::JobId;
 use crate::makers::Makers;

@@ -12,8 +12,8 @@ use std::process::Stdio;
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use bakehouse_command::write_atomically;
-use bakehouse_command::writing::unwritable;
+use bakehouse_files::write_atomically;
+use bakehouse_files::writing::unwritable;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::Result;
-use bakehouse_command::{Failed, text};
+use bakehouse_command::Failed;
+use bakehouse_files::text;
 use foldhash::HashMap;
 use serde::Serialize;
 

@@ -20,7 +20,6 @@ mod execute;
 mod farm;
 mod files;
 mod folder;
-mod frames;
 mod freshness;
 mod graph;
 mod init;

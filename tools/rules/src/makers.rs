@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use bakehouse_command::lookup::folded;
+use bakehouse_files::lookup::folded;
 use foldhash::HashMap;
 
 use crate::job::JobId;

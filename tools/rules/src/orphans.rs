@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use bakehouse_command::text;
+use bakehouse_files::text;
 
 use crate::configuration::Configuration;
 use crate::console::Console;

@@ -1,6 +1,6 @@
 //! Paths as text, in the one spelling that the runner shares with the checker.
 
-pub use bakehouse_command::paths::{ROOT, below, join, normalize, refuse_escapes, split};
+pub use bakehouse_files::paths::{ROOT, below, join, normalize, refuse_escapes, split};
 
 /// A path as a program's argument, where it must not be taken for an option.
 pub fn argument(path: &str) -> String {

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use bakehouse_command::{Description, text};
+use bakehouse_command::Description;
+use bakehouse_files::text;
 use foldhash::HashMap;
 
 use crate::environment::Environment;

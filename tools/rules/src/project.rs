@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
+use bakehouse_command::Failed;
 use bakehouse_command::make::{self, DryRun};
-use bakehouse_command::{Failed, writing};
+use bakehouse_files::writing;
 
 use crate::cache::Cache;
 use crate::configuration::Configuration;

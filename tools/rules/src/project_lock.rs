@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use bakehouse_command::job::ROOT_VARIABLE;
-use bakehouse_command::writing::unwritable;
+use bakehouse_files::writing::unwritable;
 
 use crate::console::Console;
 use crate::journal::FOLDER;

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 use anyhow::Result;
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{Digest, Files, Found, Look};
 use crate::folder::list;
-use crate::frames::Frames;
+use bakehouse_files::FramePath;
 use crate::job::Job;
 use crate::paths;
 
@@ -39,7 +39,7 @@ impl Snapshot {
     pub fn take(job: &Job, discovered: &[String], wrote: &[&str], files: &Files, look: Look) -> Result<Self> {
         let mut entries = Vec::with_capacity(job.inputs.len() + discovered.len());
         let mut add = |path: &String, with_content: bool| -> Result<()> {
-            let members = match (files.look(path, look)?, Frames::parse(path)) {
+            let members = match (files.look(path, look)?, FramePath::parse(path)) {
                 (Found::File(hashed), _) => {
                     entries.push((path.clone(), Mark::Content(hashed.digest)));
                     return Ok(());
@@ -47,7 +47,7 @@ impl Snapshot {
                 (Found::LfsPointer(_), _) => return Err(Inputs::lfs_pointer_error(Path::new(path))),
                 (Found::Folder, _) => list(path, if with_content { usize::MAX } else { 1 })?,
                 (Found::Nothing, Some(frames)) => {
-                    list(frames.folder, 1)?.into_iter().filter(|path| frames.holds(path)).collect()
+                    list(frames.folder, 1)?.into_iter().filter(|path| frames.matches(path)).collect()
                 }
                 (Found::Nothing | Found::Special, _) => return Ok(()),
             };

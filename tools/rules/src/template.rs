@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_command::text;
+use bakehouse_files::text;
 
 use crate::paths;
 

@@ -7,11 +7,11 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use bakehouse_command::Glob;
+use bakehouse_files::Glob;
 use foldhash::HashSet;
 
 use crate::files::{Files, Stamp};
-use crate::frames::Frames;
+use bakehouse_files::FramePath;
 use crate::plan::Plan;
 use crate::record::Records;
 use crate::rule_file::{OVERRIDES_ENDING, Rule};
@@ -95,7 +95,7 @@ impl Watched {
             self.globs.iter().flat_map(|glob| glob.on_disk().unwrap_or_default()).map(|found| found.path).collect();
         let mut stamps = BTreeMap::new();
         for path in self.paths.iter().chain(&matches) {
-            let folder = match (fs::metadata(path), Frames::parse(path)) {
+            let folder = match (fs::metadata(path), FramePath::parse(path)) {
                 (Ok(metadata), _) if metadata.is_dir() => path,
                 (Ok(metadata), _) => {
                     stamps.insert(path.clone(), Stamp::of(&metadata));

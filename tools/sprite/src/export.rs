@@ -1,7 +1,7 @@
 //! The polygons as JSON and as meshes.
 
 use anyhow::Result;
-use bakehouse_scene::writer::{Glb, short_numbers};
+use bakehouse_model::writer::{Glb, short_numbers};
 use glam::{DVec2, Vec2, Vec3};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Each frame under its polygon, beside the texels that count as visible.
 
 use anyhow::Result;
-use bakehouse_geometry::{Canvas, Colour};
+use bakehouse_preview::{Canvas, Colour};
 use bakehouse_texture::{Depth, srgb};
 use glam::{DVec2, Vec3};
 
@@ -25,7 +25,7 @@ pub fn preview(cutouts: &Cutouts) -> Result<Vec<u8>> {
     let cell_texels = sheet.uv(0, DVec2::ONE) * DVec2::new(sheet.image.width as f64, sheet.image.height as f64);
     let pixels = (cell_texels * longest_pixels / cell_texels.max_element()).round().max(DVec2::splat(16.0));
     let pictures: Vec<_> = (0..frames).flat_map(|frame| pair(cutouts, frame, pixels)).collect();
-    Ok(Canvas::sheet(&pictures.chunks(2 * frames_across).map(<[_]>::to_vec).collect::<Vec<_>>()).png()?)
+    Canvas::sheet(&pictures.chunks(2 * frames_across).map(<[_]>::to_vec).collect::<Vec<_>>()).png()
 }
 
 fn pair(cutouts: &Cutouts, frame: usize, pixels: DVec2) -> [(String, Canvas); 2] {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bakehouse_geometry::Mesh;
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use bakehouse_tome_query::Tome;
 use bakehouse_tome_query::format::{Cell, NO_GATE, SmallBox, TILE_SIDE};
 use glam::{DVec3, Vec3};

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use bakehouse_geometry::rays::Ray;
-use bakehouse_geometry::{Bounds, Canvas, Colour, View, shade};
+use bakehouse_geometry::{Bounds, View};
+use bakehouse_preview::{Canvas, Colour, shade};
 use bakehouse_tome_query::{Camera, DepthBuffer, Scratch, Tome};
 use glam::{Vec2, Vec3};
 
@@ -39,7 +40,7 @@ pub fn preview(reference: &Reference, tome: &Tome, camera: &Camera) -> Result<Ve
     let mut sheet = Canvas::new(plan.size().0 + beside.size().0, plan.size().1.max(beside.size().1));
     sheet.paste(0, 0, &plan);
     sheet.paste(plan.size().0, 0, &beside);
-    Ok(sheet.png()?)
+    sheet.png()
 }
 
 struct Painter<'a> {

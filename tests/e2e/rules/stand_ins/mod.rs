@@ -1,6 +1,5 @@
 //! A project with a rule file, and with the stand-in programs on its PATH.
 
-
 pub mod program;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,5 @@
 //! Small simulations to bake, and a player for the result that is built on the `gltf` crate alone.
 
-
 pub mod player;
 pub mod shapes;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_scene::writer::{Glb, short_numbers};
+use bakehouse_model::writer::{Glb, short_numbers};
 use bakehouse_texture::srgb;
 use glam::{DVec3, Vec3};
 use serde_json::{Value, json};

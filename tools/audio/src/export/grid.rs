@@ -2,9 +2,8 @@
 
 use anyhow::{Result, ensure};
 use bakehouse_geometry::rays::Hit;
-use bakehouse_texture::MAX_SIDE;
+use bakehouse_texture::{MAX_SIDE, Png, PngChannels};
 use glam::Vec3Swizzles;
-use png::{BitDepth, ColorType, Encoder};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -44,24 +43,20 @@ impl IdGrid {
 
     /// A grey PNG of the highest surface's id in each cell, or 0 where there is no ground.
     pub fn png(&self, floor: &Floor, paint: &Paint) -> Result<Vec<u8>> {
-        let (tracer, bytes) = (floor.tracer(), usize::from(self.bits / 8));
+        let tracer = floor.tracer();
         let region = |hit: &Hit| floor.facets.list[hit.triangle as usize].region;
         let is_floor = |hit: &Hit| region(hit).facing == Facing::Up && Some(region(hit).surface) != paint.surfaces.hole;
-        let mut cells = vec![0; self.columns * self.rows * bytes];
-        cells.par_chunks_mut(bytes).enumerate().for_each(|(at, cell)| {
-            let hit = self.view.look(tracer, [at % self.columns, at / self.columns], is_floor);
-            let id = hit.map_or(0, |hit| paint.surfaces.list[usize::from(region(&hit).surface)].id);
-            cell.copy_from_slice(&id.to_be_bytes()[2 - bytes..]);
-        });
+        let id_under = |cell: usize| {
+            let hit = self.view.look(tracer, [cell % self.columns, cell / self.columns], is_floor);
+            hit.map_or(0, |hit| paint.surfaces.list[usize::from(region(&hit).surface)].id)
+        };
+        let ids = (0..self.columns * self.rows).into_par_iter().map(id_under);
 
-        let mut file = Vec::new();
-        let mut encoder = Encoder::new(&mut file, self.columns as u32, self.rows as u32);
-        encoder.set_color(ColorType::Grayscale);
-        encoder.set_depth(if bytes == 1 { BitDepth::Eight } else { BitDepth::Sixteen });
-        encoder.add_text_chunk(KEYWORD.to_owned(), serde_json::to_string(self)?)?;
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&cells)?;
-        writer.finish()?;
-        Ok(file)
+        let header = serde_json::to_string(self)?;
+        let png = Png { text: Some((KEYWORD, &header)), ..Png::new(self.columns, self.rows, PngChannels::Grey) };
+        match self.bits {
+            8 => png.encode_u8(&ids.map(|id| id as u8).collect::<Vec<_>>()),
+            _ => png.encode_u16(&ids.collect::<Vec<_>>()),
+        }
     }
 }

@@ -4,8 +4,7 @@ mod heights;
 mod part;
 
 use anyhow::{Result, bail, ensure};
-use foldhash::{HashMap, HashMapExt};
-use glam::{DVec3, I64Vec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 pub use self::heights::{HeightMap, RawLayout, Terrain};
@@ -132,16 +131,24 @@ fn take(part: &mut Part) -> (Vec<DVec3>, Vec<Triangle>) {
 }
 
 fn weld(parts: &mut [Part]) -> (Vec<DVec3>, Vec<Triangle>) {
-    let mut known = HashMap::<I64Vec3, u32>::with_capacity(parts.iter().map(|part| part.points.len()).sum());
-    let (mut points, mut triangles) = (Vec::new(), Vec::new());
+    let all_points: Vec<DVec3> = parts.iter().flat_map(|part| &part.points).copied().collect();
+    let mut welded = bakehouse_geometry::weld(&all_points, |&point| (point / WELD_M).round().as_i64vec3());
+    let mut points = Vec::new();
+    for (vertex, point) in all_points.into_iter().enumerate() {
+        let first = welded[vertex] as usize;
+        if first == vertex {
+            welded[vertex] = points.len() as u32;
+            points.push(point);
+        } else {
+            welded[vertex] = welded[first];
+        }
+    }
+
+    let mut triangles = Vec::new();
+    let mut remaining = &welded[..];
     for (number, part) in (0..).zip(parts) {
-        let weld = |point: DVec3| {
-            *known.entry((point / WELD_M).round().as_i64vec3()).or_insert_with(|| {
-                points.push(point);
-                points.len() as u32 - 1
-            })
-        };
-        let welded: Vec<u32> = std::mem::take(&mut part.points).into_iter().map(weld).collect();
+        let (welded, rest) = remaining.split_at(std::mem::take(&mut part.points).len());
+        remaining = rest;
         triangles.extend(std::mem::take(&mut part.triangles).into_iter().map(|vertices| Triangle {
             corners: vertices.map(|vertex| welded[vertex as usize]),
             part: number,

@@ -1,7 +1,7 @@
 //! A piece of ground as its source has it.
 
 use anyhow::{Context, Result};
-use bakehouse_scene::model::{Instance, Model};
+use bakehouse_model::{Instance, Model};
 use glam::{DVec3, Vec2, Vec4};
 
 /// Triangles that share a set of attributes.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use bakehouse_scene::model::NamePattern;
+use bakehouse_model::NamePattern;
 use glam::{DVec2, DVec3, DVec4, Vec3Swizzles};
 
 use super::map::Map;

@@ -1,5 +1,6 @@
 //! An image that is read at points, and over boxes for the least and most that it holds there.
 
+use bakehouse_geometry::Bilinear;
 use bakehouse_texture::{Image, Texels};
 use glam::{DVec2, Vec4};
 use rayon::prelude::*;
@@ -66,15 +67,9 @@ impl Map {
         if wrap == Wrap::None && !(place.cmpge(DVec2::ZERO) & place.cmple(self.size())).all() {
             return [(Vec4::ZERO, 0.0); 4];
         }
-        let ((x, right), (y, down)) = (split(place.x - 0.5), split(place.y - 0.5));
-        let [x0, x1] = [x, x + 1].map(|x| fold(x, self.image.width, wrap));
-        let [y0, y1] = [y, y + 1].map(|y| fold(y, self.image.height, wrap));
-        [
-            (self.image.get(x0, y0), (1.0 - right) * (1.0 - down)),
-            (self.image.get(x1, y0), right * (1.0 - down)),
-            (self.image.get(x0, y1), (1.0 - right) * down),
-            (self.image.get(x1, y1), right * down),
-        ]
+        Bilinear::at(place - 0.5).taps().map(|([x, y], weight)| {
+            (self.image.get(fold(x, self.image.width, wrap), fold(y, self.image.height, wrap)), weight)
+        })
     }
 
     #[inline]
@@ -140,27 +135,21 @@ impl Map {
     }
 }
 
-/// The whole part and the rest. `floor` is a call on processors without SSE4.
-#[inline]
-fn split(value: f64) -> (i64, f32) {
-    let whole = value.clamp(-1e15, 1e15) as i64;
-    let whole = whole - i64::from(whole as f64 > value);
-    (whole, ((value - whole as f64) as f32).clamp(0.0, 1.0))
-}
-
 #[inline]
 fn fold(texel: i64, side: usize, wrap: Wrap) -> usize {
-    let side = side as i64;
-    (match wrap {
-        Wrap::Clamp | Wrap::None => texel.clamp(0, side - 1),
-        Wrap::Repeat => texel.rem_euclid(side),
-        Wrap::Mirror => texel.rem_euclid(2 * side).min((-1 - texel).rem_euclid(2 * side)),
-    }) as usize
+    let wrap = match wrap {
+        Wrap::Clamp | Wrap::None => bakehouse_geometry::Wrap::Clamp,
+        Wrap::Repeat => bakehouse_geometry::Wrap::Repeat,
+        Wrap::Mirror => bakehouse_geometry::Wrap::Mirror,
+    };
+    wrap.apply(texel, side)
 }
 
 /// The one or two runs of texels that places from `low` to `high` read.
 fn spans(low: f64, high: f64, side: usize, wrap: Wrap) -> impl Iterator<Item = [usize; 2]> {
-    let (first, last, period) = (split(low - 0.5).0, split(high - 0.5).0 + 1, side as i64);
+    let [first, before_last] = Bilinear::at(DVec2::new(low, high) - 0.5).first;
+    let last = before_last + 1;
+    let period = side as i64;
     let run = |from: i64, to: i64| {
         let (from, to) = (fold(from, side, wrap), fold(to, side, wrap));
         Some([from.min(to), from.max(to)])

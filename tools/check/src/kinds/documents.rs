@@ -1,7 +1,7 @@
 //! Rule files, budget files and reports.
 
 use anyhow::{Result, anyhow};
-use bakehouse_command::text;
+use bakehouse_files::text;
 use serde_json::Value;
 
 use super::Subject;

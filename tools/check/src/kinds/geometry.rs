@@ -1,16 +1,16 @@
 //! Models, and frames of a simulation.
 
 use anyhow::Result;
+use bakehouse_frames::{Cache, CacheOptions};
 use bakehouse_geometry::Bounds;
-use bakehouse_scene::cache::{Cache, CacheOptions};
-use bakehouse_scene::model::{self, Format, Primitive};
+use bakehouse_model::{Format, Primitive};
 use serde_json::{Value, json};
 
 use super::{Subject, images};
 use crate::Facts;
 
 pub fn model(subject: &Subject, facts: &mut Facts) -> Result<()> {
-    let model = model::read(subject.path, subject.placement, subject.inputs)?;
+    let model = bakehouse_model::read(subject.path, subject.placement, subject.inputs)?;
     facts.set("triangles", model.triangle_count());
     facts.set("bounds", model.bounds().map(|corners| json!(corners.map(|corner| corner.to_array().map(micrometres)))));
     facts.set("instances", model.instances.len());

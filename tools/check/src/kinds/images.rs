@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use bakehouse_command::Inputs;
-use bakehouse_scene::model::{ImageSource, Model};
+use bakehouse_files::Inputs;
+use bakehouse_model::{ImageSource, Model};
 use bakehouse_texture::{Description, describe};
 
 use super::Subject;

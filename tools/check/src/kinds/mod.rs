@@ -8,8 +8,8 @@ mod tomes;
 use std::path::Path;
 
 use anyhow::Result;
-use bakehouse_command::Inputs;
-use bakehouse_scene::Placement;
+use bakehouse_files::Inputs;
+use bakehouse_geometry::Placement;
 use bakehouse_texture::is_image_name;
 
 use crate::Facts;

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use toml::{Spanned, Value};
 
-use crate::{Description, Inputs, paths, text};
+use crate::Description;
+use bakehouse_files::{Inputs, paths, text};
 
 /// One key of a config file, as command-line words.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use clap::{Arg, ArgAction, Command, ValueHint};
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use bakehouse_files::text;
 
 /// A baker's identity and its options.
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -11,7 +11,7 @@ pub struct Failed(pub String);
 
 /// Runs a command's body, prints its error with the chain of causes, and gives the exit code.
 pub fn guard(body: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
-    crate::writing::survive_size_limit();
+    survive_size_limit();
     panic::set_hook(Box::new(|fault| {
         let place = fault.location().map(ToString::to_string).unwrap_or_default();
         let cause = fault.payload_as_str().unwrap_or("unknown cause");
@@ -37,5 +37,15 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn complain(message: &str) {
     // With standard error closed there is nowhere left to say so.
-    let _ = writeln!(io::stderr(), "error: {}", crate::text::printable(message));
+    let _ = writeln!(io::stderr(), "error: {}", bakehouse_files::text::printable(message));
+}
+
+/// Has a write past `ulimit -f` fail as one to a full disk does. Otherwise it kills the process before it can tidy up.
+fn survive_size_limit() {
+    #[cfg(unix)]
+    #[expect(unsafe_code)]
+    // SAFETY: ignoring a signal installs no code, and nothing else here handles this one.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
 }

@@ -5,6 +5,9 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use bakehouse_files::Outputs;
+use bakehouse_files::writing::unwritable;
+
 /// The project's root. Only a job has it.
 pub const ROOT_VARIABLE: &str = "BAKE_LOCKED_ROOT";
 /// Stands in for `-j`.
@@ -26,8 +29,16 @@ pub struct Replaced {
 }
 
 impl Replaced {
+    /// Leaves in `folder` each file that `outputs` will replace.
+    pub(crate) fn leave_all(folder: &Path, outputs: &Outputs) -> anyhow::Result<()> {
+        for (number, (path, _)) in outputs.files().enumerate().filter(|(_, (path, _))| path.is_file()) {
+            Self::leave(folder, number, path).map_err(|error| unwritable(folder, &error))?;
+        }
+        Ok(())
+    }
+
     /// Leaves the file at `path` in `folder`, as `N`, with its path in `N.path`.
-    pub(crate) fn leave(folder: &Path, number: usize, path: &Path) -> io::Result<()> {
+    fn leave(folder: &Path, number: usize, path: &Path) -> io::Result<()> {
         let copy = folder.join(format!("{}-{number}", std::process::id()));
         fs::create_dir_all(folder)?;
         fs::write(copy.with_extension("path"), path.as_os_str().as_encoded_bytes())?;

@@ -29,6 +29,6 @@ pub(crate) fn answer(command: &Command, words: &[OsString]) -> Result<()> {
     } else if !given.get_flag("man") || clap_mangen::Man::new(command.clone()).render(&mut text).is_err() {
         return Ok(());
     }
-    crate::writing::print(text)?;
+    bakehouse_files::writing::print(text)?;
     std::process::exit(0)
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use bakehouse_geometry::Placement;
 use clap::error::ContextKind;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, Parser, ValueEnum, ValueHint};
@@ -70,6 +71,12 @@ pub struct SourceOptions {
     /// Metres in one unit of a source that does not state its units; 0.01 for centimetres [default: 1]
     #[arg(long, value_name = "N", value_parser = values::positive)]
     pub scale: Option<f64>,
+}
+
+impl From<SourceOptions> for Placement {
+    fn from(options: SourceOptions) -> Self {
+        Self { z_up: options.up == Some(UpAxis::Z), scale: options.scale.unwrap_or(1.0) }
+    }
 }
 
 /// Which way is up in a source.

@@ -10,10 +10,11 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::depfile::Depfile;
 use crate::make::{self, DryRun};
-use crate::writing::print;
-use crate::{BakeOptions, Baker, Description, Failed, Inputs, Outputs, Stages, guard, job, parse, text};
+use crate::{BakeOptions, Baker, Description, Failed, Stages, guard, job, parse};
+use bakehouse_files::depfile::Depfile;
+use bakehouse_files::writing::print;
+use bakehouse_files::{Inputs, Outputs, text};
 
 /// A baker's whole `main`. `body` reads through [`Run::inputs`], writes through [`Run::write`], and returns the
 /// summary. If it returns [`Failed`], the report and preview are still written, to show why, and nothing else is.
@@ -133,7 +134,7 @@ impl Run {
             outputs.stage(path, text.as_bytes())?;
         }
         if let Some(folder) = std::env::var_os(job::REPLACED_VARIABLE) {
-            outputs.leave_replaced(Path::new(&folder))?;
+            job::Replaced::leave_all(Path::new(&folder), &outputs)?;
         }
         outputs.commit(&read)?;
 

@@ -1,22 +1,33 @@
-//! Meshes, cameras, rays and the preview renderer.
+//! Meshes, polygons, rays, height maps and sampling.
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod bounds;
 mod camera;
-mod canvas;
+mod distance;
+mod height_map;
 mod mesh;
+mod origin;
+mod placement;
+pub mod polygons;
 mod raster;
 pub mod rays;
-mod sets;
+mod sampling;
+mod union_find;
 mod view;
 mod walls;
+mod weld;
 
 pub use bounds::Bounds;
 pub use camera::Camera;
-pub use canvas::{Canvas, Colour, shade};
+pub use distance::{Metric, distance_transform};
+pub use height_map::HeightMap;
 pub use mesh::Mesh;
+pub use origin::local_origin;
+pub use placement::Placement;
 pub use raster::{DepthImage, barycentrics};
-pub use sets::Sets;
+pub use sampling::{Bilinear, Wrap};
+pub use union_find::UnionFind;
 pub use view::View;
 pub use walls::wall_angle;
+pub use weld::{weld, weld_exact};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use serde_json::{Value, json};
 
 use crate::keys::Clip;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_scene::writer::Unorm8x4;
+use bakehouse_model::writer::Unorm8x4;
 use glam::{Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! The nodes that a game hangs its spray on.
 
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use glam::Vec3;
 use serde_json::json;
 

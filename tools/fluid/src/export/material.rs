@@ -1,7 +1,7 @@
 //! The water's material, whose extras lead to any textures.
 
 use anyhow::Result;
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use serde_json::json;
 
 use super::Export;

@@ -10,7 +10,7 @@ pub mod vertex_animation;
 use std::ops::Range;
 
 use anyhow::Result;
-use bakehouse_scene::writer::Glb;
+use bakehouse_model::writer::Glb;
 use serde_json::json;
 
 use self::animation::Animation;

@@ -1,6 +1,6 @@
 //! One patch: its skeleton, skin and mesh.
 
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use glam::{Mat4, Vec3};
 use serde_json::json;
 

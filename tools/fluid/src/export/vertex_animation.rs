@@ -1,7 +1,7 @@
 //! The flood as one still mesh, and textures that hold its vertices at every key.
 
 use anyhow::Result;
-use bakehouse_scene::writer::short_numbers;
+use bakehouse_model::writer::short_numbers;
 use glam::{Vec2, Vec3};
 use image::{Rgb, RgbImage};
 use rayon::prelude::*;

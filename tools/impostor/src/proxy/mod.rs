@@ -10,9 +10,8 @@ mod simplify;
 mod survey;
 mod weigh;
 
-use std::collections::HashMap;
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, weld};
 use glam::Vec3;
 
 use self::simplify::Simplifier;
@@ -91,11 +90,13 @@ pub fn edges(mesh: &Mesh, triangle: usize) -> [(u32, u32); 3] {
     [(a, b), (b, c), (c, a)]
 }
 
+/// Positions are rounded to this many steps along the building's diagonal before they are compared.
+const WELD_STEPS: f32 = 1e6;
+
 /// With one vertex for each position, so that triangles know their neighbours.
 fn welded(mesh: &Mesh) -> Mesh {
-    let mut first_at = HashMap::new();
-    let key = |vertex: u32| (mesh.positions[vertex as usize] * 1e6).round().as_ivec3();
-    let triangles = mesh.triangles.iter().map(|corners| corners.map(|it| *first_at.entry(key(it)).or_insert(it)));
+    let firsts = weld(&mesh.positions, |&position| (position * WELD_STEPS).round().as_ivec3());
+    let triangles = mesh.triangles.iter().map(|corners| corners.map(|vertex| firsts[vertex as usize]));
     compact(&Mesh { positions: mesh.positions.clone(), triangles: triangles.collect() })
 }
 

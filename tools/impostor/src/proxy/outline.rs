@@ -1,5 +1,6 @@
 //! Distances to a silhouette.
 
+use bakehouse_geometry::{Bilinear, Metric, Wrap, distance_transform};
 use glam::Vec2;
 
 /// Pixels to the nearest edge of a silhouette, below zero inside it. Gaps of up to two pixels count as inside, since
@@ -19,10 +20,7 @@ impl Outline {
                 (distances[at], distances[next]) = (0.5, 0.5);
             }
         }
-        for _ in 0..2 {
-            sweep(&mut distances, width);
-            distances.reverse();
-        }
+        distance_transform(&mut distances, width, Metric::Octile);
         distances.iter_mut().zip(inside).for_each(|(distance, inside)| *distance *= 1.0 - 2.0 * f32::from(inside));
         Self { distances, width }
     }
@@ -30,14 +28,10 @@ impl Outline {
     /// Between pixels; the first one's centre is at zero.
     #[inline]
     pub fn at(&self, place: Vec2) -> f32 {
-        let last = Vec2::new(self.width as f32, (self.distances.len() / self.width) as f32) - 1.001;
-        let inside = place.clamp(Vec2::ZERO, last);
-        let (x, y) = (inside.x as usize, inside.y as usize);
-        let row = |y: usize| {
-            let (left, right) = (self.distances[y * self.width + x], self.distances[y * self.width + x + 1]);
-            left + (right - left) * (inside.x - x as f32)
-        };
-        row(y) + (row(y + 1) - row(y)) * (inside.y - y as f32) + place.distance(inside)
+        let size = [self.width, self.distances.len() / self.width];
+        let inside = place.clamp(Vec2::ZERO, Vec2::new(size[0] as f32, size[1] as f32) - 1.0);
+        let distance = Bilinear::at(inside).sample(size, [Wrap::Clamp; 2], |x, y| self.distances[y * self.width + x]);
+        distance + place.distance(inside)
     }
 }
 
@@ -52,18 +46,6 @@ pub fn close(cells: &mut [u8], strides: &[usize]) {
     };
     spread(|a, b, c| a | b | c);
     spread(|a, b, c| a & b & c);
-}
-
-/// Carries distances down and to the right.
-fn sweep(distances: &mut [f32], width: usize) {
-    let least = |a: f32, b: f32| if a < b { a } else { b };
-    for start in (width..distances.len()).step_by(width) {
-        let (above, row) = distances[start - width..start + width].split_at_mut(width);
-        for (cell, three) in row[1..].iter_mut().zip(above.windows(3)) {
-            *cell = least(least(*cell, three[1] + 1.0), least(three[0], three[2]) + std::f32::consts::SQRT_2);
-        }
-        (1..width).for_each(|x| row[x] = least(row[x], row[x - 1] + 1.0));
-    }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bakehouse_geometry::rays::{Hit, Ray, Tracer};
 use bakehouse_geometry::{Bounds, Mesh, wall_angle};
-use bakehouse_scene::model::{AlphaMode, Instance, Material, Model, Primitive};
+use bakehouse_model::{AlphaMode, Instance, Material, Model, Primitive};
 use glam::{DAffine3, DMat3, DQuat, DVec3, Mat3, Quat};
 
 pub use self::shading::Surface;

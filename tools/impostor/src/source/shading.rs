@@ -1,7 +1,7 @@
 //! Works out a source's material where a ray meets it.
 
 use bakehouse_geometry::rays::Hit;
-use bakehouse_scene::model::{AlphaMode, Material, Primitive, Reflectance, TextureSlot};
+use bakehouse_model::{AlphaMode, Material, Primitive, Reflectance, TextureSlot};
 use bakehouse_texture::srgb;
 use glam::{Vec2, Vec3, Vec4};
 

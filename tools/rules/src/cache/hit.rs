@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 
 use anyhow::Result;
-use bakehouse_command::writing::{is_out_of_room, rename, unwritable};
+use bakehouse_files::writing::{is_out_of_room, rename, unwritable};
 
 use super::object::{Entry, Kind, Stored};
 use super::store::{Fault, Store};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
-use bakehouse_command::write_atomically;
+use bakehouse_files::write_atomically;
 use serde::{Deserialize, Serialize};
 
 use crate::task::{Ending, Exit, Task};

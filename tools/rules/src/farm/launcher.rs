@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow};
-use bakehouse_command::text;
+use bakehouse_files::text;
 use serde::Deserialize;
 
 use crate::rule_file::Rule;

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, bail};
-use bakehouse_command::Outputs;
-use bakehouse_command::writing::unwritable;
+use bakehouse_files::Outputs;
+use bakehouse_files::writing::unwritable;
 
 use crate::programs;
 

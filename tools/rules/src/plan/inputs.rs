@@ -5,11 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::{Glob, lookup};
+use bakehouse_files::{Glob, lookup};
 use foldhash::{HashMap, HashSet};
 
 use super::{Planner, is_wanted};
-use crate::frames::Frames;
+use bakehouse_files::FramePath;
 use crate::job::JobId;
 use crate::links::Links;
 use crate::orphans::would_be_read;
@@ -140,14 +140,14 @@ impl<'rules> Planner<'_, 'rules> {
 
     /// Whether there is, or will be, a file or a frame at `path`.
     fn is_readable(&self, path: &str) -> bool {
-        let has_frames = |frames: Frames| {
-            self.plan.outputs().any(|(_, output)| frames.holds(output))
-                || folder::list(frames.folder, 1).is_ok_and(|members| members.iter().any(|it| frames.holds(it)))
+        let has_frames = |frames: FramePath| {
+            self.plan.outputs().any(|(_, output)| frames.matches(output))
+                || folder::list(frames.folder, 1).is_ok_and(|members| members.iter().any(|it| frames.matches(it)))
         };
         !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
             && (self.plan.maker(path).is_some()
                 || Path::new(path).is_file()
-                || Frames::parse(path).is_some_and(has_frames))
+                || FramePath::parse(path).is_some_and(has_frames))
     }
 
     /// What a job's `inputs` come to: in the order written, each pattern's matches sorted, and none twice.
@@ -201,12 +201,12 @@ impl<'rules> Planner<'_, 'rules> {
             return Ok(Supply { alias, makers: vec![maker], fault: None });
         }
         let exists = fs::exists(input).unwrap_or(true);
-        let frames = Frames::parse(input).filter(|_| !exists);
-        let folder = frames.map_or(input, |frames| frames.folder);
+        let frames = FramePath::parse(input).filter(|_| !exists);
+        let folder = frames.as_ref().map_or(input, |frames| frames.folder);
         let mut makers = Vec::new();
         let mut leftovers = Vec::from_iter(exists.then_some(input));
         if baked_folders.contains(folder) {
-            let holds = |path: &str| frames.map_or(paths::below(folder, path).is_some(), |frames| frames.holds(path));
+            let holds = |path: &str| frames.as_ref().map_or(paths::below(folder, path).is_some(), |frames| frames.matches(path));
             makers.extend(self.plan.outputs().filter(|(_, output)| holds(output)).map(|(id, _)| id));
             // A program that lists a folder would find its orphans, which cannot be hidden from it.
             let written_before = self.written_before.iter().copied().chain(self.others.paths());

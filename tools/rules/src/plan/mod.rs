@@ -5,7 +5,7 @@ mod inputs;
 use std::cell::{LazyCell, OnceCell};
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::Glob;
+use bakehouse_files::Glob;
 use foldhash::{HashMap, HashSet};
 
 use crate::job::{Job, JobId};

@@ -1,6 +1,6 @@
 //! The report as one HTML file. It has no script, and loads nothing.
 
-use bakehouse_command::text::{self, markup};
+use bakehouse_files::text::{self, markup};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;

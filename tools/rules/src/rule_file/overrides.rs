@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bakehouse_command::lookup::folded;
-use bakehouse_command::text;
+use bakehouse_files::lookup::folded;
+use bakehouse_files::text;
 use foldhash::{HashMap, HashSet};
 use toml::{Spanned, Value};
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
-use bakehouse_command::{Glob, PathRole, text, values};
+use bakehouse_command::{PathRole, values};
+use bakehouse_files::{Glob, text};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_scene::model::Model;
+use bakehouse_model::Model;
 use glam::{DVec3, Vec3};
 
 use self::roles::Roles;
@@ -201,7 +201,7 @@ impl Level {
 
 /// Near the middle object, so that a level far out in the world keeps its precision.
 fn origin_of(model: &Model) -> DVec3 {
-    let first_point = |instance: &bakehouse_scene::model::Instance| {
+    let first_point = |instance: &bakehouse_model::Instance| {
         Some(
             instance
                 .transform

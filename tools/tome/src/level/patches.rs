@@ -1,21 +1,14 @@
 //! Welds triangles into patches, and keeps small ones from hiding anything: the gaps between slats and props are
 //! narrower than any voxel.
 
-use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU32, Ordering};
-
-use foldhash::HashMap;
-use foldhash::fast::FixedState;
-use glam::Vec3;
 use rayon::prelude::*;
 
 use super::{Blocks, Level};
 
 /// Vertices within about this share of a voxel are one.
 const WELD_VOXELS: f64 = 1.0 / 64.0;
-const WELD_SHARDS: usize = 64;
-/// Vertices that a thread deals at a time.
-const WELD_BATCH: usize = 1 << 16;
+/// In steps of that grid. It keeps the grid's planes off the round coordinates at which artists place vertices.
+const WELD_OFFSET: f32 = 0.37;
 /// A patch is perforated if it has this many holes, each with less surface than a square of so many voxels.
 const FEWEST_HOLES: i64 = 8;
 const VOXELS_A_PERFORATION: f32 = 12.0;
@@ -73,32 +66,15 @@ pub fn drop_small(level: &mut Level, least_area: f32) -> Vec<u32> {
     open
 }
 
-/// For each vertex, the first at its place. Places are dealt into shards, whose tables are small and apart.
+/// For each vertex, the first at its place.
 fn weld(level: &Level) -> Vec<u32> {
-    let (positions, steps_a_metre) = (&level.mesh.positions, (1.0 / (level.voxel * WELD_VOXELS)) as f32);
-    let deal = |(batch, positions): (usize, &[Vec3])| {
-        let mut shards = vec![Vec::new(); WELD_SHARDS];
-        for (vertex, position) in (batch * WELD_BATCH..).zip(positions) {
-            let place = (*position * steps_a_metre + 0.37).floor().as_ivec3();
-            shards[FixedState::default().hash_one(place) as usize % WELD_SHARDS].push((place, vertex as u32));
-        }
-        shards
-    };
-    let batches: Vec<_> = positions.par_chunks(WELD_BATCH).enumerate().map(deal).collect();
-    let welded: Vec<AtomicU32> = positions.iter().map(|_| AtomicU32::new(0)).collect();
-    (0..WELD_SHARDS).into_par_iter().for_each(|shard| {
-        let mut firsts = HashMap::default();
-        firsts.reserve(positions.len() / WELD_SHARDS);
-        for &(place, vertex) in batches.iter().flat_map(|shards| &shards[shard]) {
-            welded[vertex as usize].store(*firsts.entry(place).or_insert(vertex), Ordering::Relaxed);
-        }
-    });
-    welded.into_iter().map(AtomicU32::into_inner).collect()
+    let steps_per_metre = (1.0 / (level.voxel * WELD_VOXELS)) as f32;
+    bakehouse_geometry::weld(&level.mesh.positions, |&position| (position * steps_per_metre + WELD_OFFSET).floor().as_ivec3())
 }
 
 /// For each vertex, the lowest that triangles join it to.
 fn connect(vertices: usize, triangles: impl Iterator<Item = [u32; 3]>) -> Vec<u32> {
-    let mut sets = bakehouse_geometry::Sets::new(vertices);
+    let mut sets = bakehouse_geometry::UnionFind::new(vertices);
     for [a, b, c] in triangles {
         sets.join(a, b);
         sets.join(a, c);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use bakehouse_scene::model::{Model, Node};
+use bakehouse_model::{Model, Node};
 use serde_json::{Number, Value};
 
 /// Node names, with `*` and `?` as wildcards. A role also holds for everything below a node.

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_geometry::Sets;
+use bakehouse_geometry::UnionFind;
 use glam::IVec3;
 
 use super::openings::Openings;
@@ -30,7 +30,7 @@ pub fn merge(mut regions: Vec<Region>, openings: &Openings) -> Cells {
         links[usize::from(a)].insert(b.into(), opening.areas);
         links[usize::from(b)].insert(a.into(), opening.areas);
     }
-    let mut sets = Sets::new(regions.len());
+    let mut sets = UnionFind::new(regions.len());
     // The clearest cases go first, so that a poor merge does not spoil a good one.
     for least_openness in [0.97, 0.85, LEAST_OPENNESS] {
         let mut pending: Vec<usize> = (0..regions.len()).rev().collect();

@@ -1,6 +1,6 @@
 //! Labels the connected empty regions of each leaf, and the voxels of each gate.
 
-use bakehouse_geometry::Sets;
+use bakehouse_geometry::UnionFind;
 
 use super::block::Block;
 use super::openings::axes_along;
@@ -81,7 +81,7 @@ pub fn label_leaf(leaf: Block, blocked: &Voxels, labels: &mut Labels, regions: &
         return;
     }
     // Each row's runs, with the set that each is in.
-    let (mut sets, mut found, mut row_ends) = (Sets::default(), Vec::<(u8, u8, u32)>::new(), vec![0]);
+    let (mut sets, mut found, mut row_ends) = (UnionFind::default(), Vec::<(u8, u8, u32)>::new(), vec![0]);
     for (y, z) in leaf.rows() {
         let row = row_ends.len() - 1;
         let earlier = |is_inside: bool, back: usize| {

@@ -2,17 +2,7 @@
 
 use std::ops::Range;
 
-/// What a filter finds past the edge of an image, or of a cell.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
-pub enum Wrap {
-    /// The last texel.
-    #[default]
-    Clamp,
-    /// The other side.
-    Repeat,
-    /// The texels just passed.
-    Mirror,
-}
+use bakehouse_geometry::Wrap;
 
 /// One direction of a texture.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -60,13 +50,7 @@ impl Axis {
     /// The texel of `span` that stands for one that may lie outside it.
     #[inline]
     pub fn resolve(self, texel: isize, span: &Range<usize>) -> usize {
-        let (offset, length) = (texel - span.start as isize, span.len() as isize);
-        let within = match self.wrap {
-            Wrap::Clamp => offset.clamp(0, length - 1),
-            Wrap::Repeat => offset.rem_euclid(length),
-            Wrap::Mirror => offset.rem_euclid(2 * length).min(2 * length - 1 - offset.rem_euclid(2 * length)),
-        };
-        span.start + within as usize
+        span.start + self.wrap.apply(texel as i64 - span.start as i64, span.len())
     }
 }
 

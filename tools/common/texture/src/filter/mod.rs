@@ -8,7 +8,7 @@ mod spread;
 
 pub use self::coverage::{coverage, keep_coverage};
 pub use self::histogram::{Ranking, histogram};
-pub use self::layout::{Axis, Layout, Wrap};
+pub use self::layout::{Axis, Layout};
 pub use self::resample::{Kernel, Plane, resample};
 pub use self::spread::spread_colour;
 use crate::Image;

@@ -14,7 +14,7 @@ mod widen;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use bakehouse_command::Inputs;
+use bakehouse_files::Inputs;
 use image::ImageFormat;
 
 pub use self::indices::decode_indices;

@@ -4,4 +4,4 @@ mod dds;
 pub mod ktx2;
 mod png;
 
-pub use self::png::png;
+pub use self::png::{Png, PngChannels, png};

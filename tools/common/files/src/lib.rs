@@ -1,0 +1,19 @@
+//! Inputs, safe writes, depfiles, patterns and TOML errors. Readers use this crate, so it knows nothing of options.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+pub mod depfile;
+mod frame_pattern;
+mod inputs;
+pub mod lookup;
+pub mod nearby;
+mod outputs;
+pub mod paths;
+mod pattern;
+pub mod text;
+pub mod writing;
+
+pub use frame_pattern::{FramePath, FramePattern};
+pub use inputs::Inputs;
+pub use outputs::{Outputs, numbered, write_atomically};
+pub use pattern::{Glob, Match};

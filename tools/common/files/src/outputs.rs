@@ -1,0 +1,161 @@
+//! Safe writes: each file is written beside its target, and all are renamed together at the end.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Result, bail};
+use file_id::get_file_id;
+
+use crate::writing::{rename, unwritable};
+
+/// Files that are written but not yet in place. Dropping this leaves the old files as they were.
+#[derive(Debug, Default)]
+pub struct Outputs {
+    staged: Vec<Staged>,
+}
+
+#[derive(Debug)]
+struct Staged {
+    /// The path as the user gave it.
+    target: PathBuf,
+    /// The same with links followed, so that a link stays a link.
+    resolved: PathBuf,
+    /// None for a device or pipe, which is written directly and must never be replaced.
+    temporary: Option<PathBuf>,
+    bytes: u64,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(temporary) = &self.temporary {
+            // A leftover is harmless, and there may already be a better error to report.
+            let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
+impl Outputs {
+    /// Writes `bytes` beside `target`, making its folder.
+    pub fn stage(&mut self, target: &Path, bytes: &[u8]) -> Result<()> {
+        if target.is_dir() {
+            bail!("{}: this is a folder; name the file to write", target.display());
+        }
+        let staged = write_beside(target, bytes).map_err(|error| unwritable(target, &error))?;
+        if staged.temporary.is_some() && self.staged.iter().any(|other| other.resolved == staged.resolved) {
+            bail!("{}: two outputs have this path; give each its own", target.display());
+        }
+        self.staged.push(staged);
+        Ok(())
+    }
+
+    /// The staged files and their sizes in bytes.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, u64)> {
+        self.staged.iter().map(|staged| (staged.target.as_path(), staged.bytes))
+    }
+
+    /// Puts every file in place, unless one of them is among `inputs`, by whatever name.
+    pub fn commit(mut self, inputs: &[PathBuf]) -> Result<()> {
+        let inputs: HashSet<_> = inputs.iter().filter_map(|input| get_file_id(input).ok()).collect();
+        let is_input = |path: &Path| get_file_id(path).is_ok_and(|id| inputs.contains(&id));
+        if let Some(staged) = self.staged.iter().find(|it| it.temporary.is_some() && is_input(&it.resolved)) {
+            bail!("{}: this is an input, and is never overwritten; choose another output", staged.target.display());
+        }
+        for staged in &mut self.staged {
+            if let Some(temporary) = &staged.temporary {
+                rename(temporary, &staged.resolved).map_err(|error| unwritable(&staged.target, &error))?;
+                staged.temporary = None;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One of several files that stand for `output`: `flood_2.glb` for `flood.glb`.
+pub fn numbered(output: &Path, number: usize) -> PathBuf {
+    let mut name = output.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{number}."));
+    name.push(output.extension().unwrap_or_default());
+    output.with_file_name(name)
+}
+
+/// Replaces one file, whole or not at all.
+pub fn write_atomically(target: &Path, bytes: &[u8]) -> Result<()> {
+    let mut outputs = Outputs::default();
+    outputs.stage(target, bytes)?;
+    outputs.commit(&[])
+}
+
+fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
+    let mut staged =
+        Staged { target: target.to_owned(), resolved: target.to_owned(), temporary: None, bytes: bytes.len() as u64 };
+    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(target, bytes).map(|()| staged);
+    }
+    let absolute = path::absolute(target)?;
+    let (Some(folder), Some(name)) = (absolute.parent(), absolute.file_name()) else {
+        return Err(io::Error::other("the path has no file name"));
+    };
+    fs::create_dir_all(folder)?;
+    staged.resolved = target.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)))?;
+    let (temporary, mut file) = create_beside(&staged.resolved)?;
+    staged.temporary = Some(temporary);
+    file.write_all(bytes)?;
+    // Some file systems only report a full disk here.
+    file.sync_data()?;
+    Ok(staged)
+}
+
+/// A name may be taken: machines and containers that share a folder also share process ids.
+fn create_beside(target: &Path) -> io::Result<(PathBuf, File)> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    loop {
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let path = target.with_file_name(format!(".bake-{}-{serial}.tmp", std::process::id()));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => return Ok((path, file?)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_changes_until_the_commit() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/a");
+        write_atomically(&path, b"old").unwrap();
+        Outputs::default().stage(&path, b"abandoned").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn the_temporary_files_of_a_process_with_the_same_id_are_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let theirs = || (0..20).map(|serial| folder.path().join(format!(".bake-{}-{serial}.tmp", std::process::id())));
+        theirs().for_each(|path| fs::write(path, "theirs").unwrap());
+        write_atomically(&folder.path().join("a"), b"ours").unwrap();
+        assert!(theirs().all(|path| fs::read(path).unwrap() == b"theirs"));
+    }
+
+    #[test]
+    fn an_input_is_kept_under_any_spelling() {
+        let folder = tempfile::tempdir().unwrap();
+        let input = folder.path().join("a");
+        fs::write(&input, "source").unwrap();
+        fs::hard_link(&input, folder.path().join("link")).unwrap();
+        for spelling in ["b/../a", "link"] {
+            let mut outputs = Outputs::default();
+            outputs.stage(&folder.path().join(spelling), b"baked").unwrap();
+            let error = outputs.commit(std::slice::from_ref(&input)).unwrap_err();
+            assert!(error.to_string().contains("never overwritten"));
+        }
+        assert_eq!(fs::read(&input).unwrap(), b"source");
+    }
+}

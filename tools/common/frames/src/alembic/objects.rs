@@ -1,0 +1,182 @@
+//! The hierarchy of objects, and the choice of one by name.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use bakehouse_files::text;
+
+use super::archive::{Archive, Metadata};
+use super::ogawa::{Fields, Link, damaged};
+use super::property::Compound;
+
+/// Two hashes follow the headers of an object's children.
+const HASH_BYTES: usize = 32;
+/// Instances of instances multiply, so the file's size does not bound their number.
+const MAX_OBJECTS: usize = 1 << 21;
+const MAX_DEPTH: usize = 256;
+const MAX_LISTED: usize = 12;
+
+#[derive(Clone)]
+pub struct Object {
+    pub link: Link,
+    name: Arc<str>,
+    metadata: Metadata,
+    /// The top object is its own parent.
+    parent: usize,
+    depth: usize,
+    children: Range<usize>,
+}
+
+impl Object {
+    /// Such as `PolyMesh` or `Xform`, for the standard schemas of any version.
+    pub fn kind(&self) -> Option<&str> {
+        self.metadata.get("schema")?.strip_prefix("AbcGeom_")?.split('_').next()
+    }
+}
+
+/// Every object in a file, the top one first. Instances are replaced by what they stand for.
+pub struct Objects(Vec<Object>);
+
+impl Objects {
+    pub fn read(archive: &Archive) -> Result<Self> {
+        let (name, metadata) = Default::default();
+        let mut objects = Self(vec![Object { link: archive.top, name, metadata, parent: 0, depth: 0, children: 0..0 }]);
+        // Each part of a sound hierarchy is read once, so reading more than the file holds means that it loops.
+        let (mut parent, mut bytes_read) = (0, 0);
+        while let Some(&Object { link, .. }) = objects.0.get(parent) {
+            let children = read_children(archive, link, &mut bytes_read)?;
+            if bytes_read > archive.ogawa.length() {
+                return Err(damaged(link.offset(), "an object contains itself"));
+            }
+            objects.adopt(parent, children)?;
+            parent += 1;
+        }
+        objects.expand_instances(archive)?;
+        Ok(objects)
+    }
+
+    fn adopt(&mut self, parent: usize, children: Vec<Object>) -> Result<()> {
+        let (first, depth) = (self.0.len(), self.0[parent].depth + 1);
+        if first + children.len() > MAX_OBJECTS || depth > MAX_DEPTH {
+            bail!("there are over {MAX_OBJECTS} objects or {MAX_DEPTH} levels of them; export the surface alone");
+        }
+        self.0.extend(children.into_iter().map(|child| Object { parent, depth, ..child }));
+        self.0[parent].children = first..self.0.len();
+        Ok(())
+    }
+
+    fn expand_instances(&mut self, archive: &Archive) -> Result<()> {
+        let stored = self.0.len();
+        let by_name: BTreeMap<_, _> =
+            (1..stored).map(|at| ((self.0[at].parent, self.0[at].name.clone()), at)).collect();
+        let mut is_copy = vec![false; stored];
+        for (index, is_copy) in is_copy.iter_mut().enumerate() {
+            let Object { link, ref metadata, .. } = self.0[index];
+            if metadata.get("isInstance") == Some("1")
+                && let Some(source) = Compound::of_object(archive, link)?.property(".instanceSource")?
+            {
+                let path = source.text(archive, 0)?;
+                let source = names(&path).try_fold(0, |parent, name| by_name.get(&(parent, name.into())).copied());
+                let source = source.ok_or_else(|| damaged(link.offset(), "an instance's source is missing"))?;
+                let Object { name, parent, depth, .. } = self.0[index].clone();
+                (self.0[index], *is_copy) = (Object { name, parent, depth, ..self.0[source].clone() }, true);
+            }
+        }
+        // A copy still points at its source's children. Give it its own, which are copies in their turn.
+        let mut index = 0;
+        while let Some(object) = self.0.get(index) {
+            if is_copy.get(index) != Some(&false) {
+                self.adopt(index, self.0[object.children.clone()].to_vec())?;
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether any object of some kinds fits a name or a path.
+    pub fn holds(&self, kinds: &[&str], wanted: Option<&str>) -> bool {
+        !self.fitting(kinds, wanted).is_empty()
+    }
+
+    fn fitting(&self, kinds: &[&str], wanted: Option<&str>) -> Vec<usize> {
+        let of_kind = |&index: &usize| self.0[index].kind().is_some_and(|kind| kinds.contains(&kind));
+        let all: Vec<usize> = (0..self.0.len()).filter(of_kind).collect();
+        wanted.map(|wanted| self.named(&all, wanted)).unwrap_or(all)
+    }
+
+    /// The one object of some kinds that a name or a path picks out, followed by its ancestors.
+    pub fn choose(&self, kinds: &[&str], wanted: Option<&str>) -> Result<Vec<&Object>> {
+        let (all, chosen) = (self.fitting(kinds, None), self.fitting(kinds, wanted));
+        match (&chosen[..], wanted) {
+            (&[only], _) => Ok(self.lineage(only).collect()),
+            _ if all.is_empty() => bail!("the file holds no mesh; export the surface as polygons"),
+            ([], Some(wanted)) => {
+                let known = all.iter().take(MAX_LISTED).flat_map(|&index| self.lineage(index).take(2));
+                let unknown = text::unknown("object", wanted, known.map(|object| &*object.name));
+                match unknown.contains("did you mean") {
+                    true => bail!("{unknown} The meshes are {}", self.listed(&all)),
+                    false => bail!("no mesh is called `{wanted}`; choose one of {}", self.listed(&all)),
+                }
+            }
+            (_, Some(wanted)) => {
+                bail!("`{wanted}` fits {} meshes; choose one by its path: {}", chosen.len(), self.listed(&chosen))
+            }
+            (_, None) => bail!("the file holds {} meshes; choose one with --object: {}", all.len(), self.listed(&all)),
+        }
+    }
+
+    /// Artists know a shape by its own name or its transform's. Failing those, any group above it will do.
+    fn named(&self, candidates: &[usize], wanted: &str) -> Vec<usize> {
+        let within = |wanted: &str, levels: usize| {
+            let fits = |&index: &usize| {
+                let lineage: Vec<&str> = self.lineage(index).map(|object| &*object.name).collect();
+                let count = names(wanted).count();
+                lineage.windows(count.max(1)).enumerate().take(levels).any(|(level, window)| {
+                    let rooted = level + count == lineage.len() || !wanted.starts_with('/');
+                    rooted && window.iter().copied().eq(names(wanted).rev())
+                })
+            };
+            Some(candidates.iter().copied().filter(fits).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        };
+        // Maya shows paths with bars, and Blender writes `Water.001` as `Water_001`.
+        let exported = wanted.replace('|', "/").replace([' ', '.', ':'], "_");
+        let tries = [wanted, &exported].into_iter().flat_map(|wanted| [(wanted, 2), (wanted, MAX_DEPTH)]);
+        tries.filter_map(|(wanted, levels)| within(wanted, levels)).next().unwrap_or_default()
+    }
+
+    fn lineage(&self, index: usize) -> impl Iterator<Item = &Object> {
+        std::iter::successors(Some(&self.0[index]), |object| Some(&self.0[object.parent])).take(self.0[index].depth)
+    }
+
+    fn listed(&self, indices: &[usize]) -> String {
+        let path_of = |&index: &usize| path(&self.lineage(index).collect::<Vec<_>>());
+        let mut paths: Vec<String> = indices.iter().take(MAX_LISTED).map(path_of).collect();
+        paths.sort();
+        paths.extend((indices.len() > MAX_LISTED).then(|| format!("and {} more", indices.len() - MAX_LISTED)));
+        paths.join(", ")
+    }
+}
+
+/// The path of an object that is followed by its ancestors.
+pub fn path(lineage: &[&Object]) -> String {
+    lineage.iter().rev().flat_map(|object| ["/", &object.name]).collect()
+}
+
+fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').filter(|name| !name.is_empty())
+}
+
+fn read_children(archive: &Archive, object: Link, bytes_read: &mut u64) -> Result<Vec<Object>> {
+    let [_properties, ref links @ .., headers] = archive.ogawa.group(object)?[..] else { return Ok(Vec::new()) };
+    let bytes = archive.ogawa.block(headers)?;
+    *bytes_read += (bytes.len() + 8 * links.len()) as u64;
+    let mut fields = Fields::new(&bytes[..bytes.len().saturating_sub(HASH_BYTES)], headers);
+    let child = |&link: &Link| {
+        let name = fields.text(4)?.into();
+        let metadata = archive.metadata(fields.count(1)?, &mut fields, 4)?;
+        Ok(Object { link, name, metadata, parent: 0, depth: 0, children: 0..0 })
+    };
+    links.iter().map(child).collect()
+}

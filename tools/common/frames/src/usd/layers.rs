@@ -1,0 +1,86 @@
+//! The door through which the USD library finds and reads a stage's files.
+
+use std::io::{self, Cursor};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use bakehouse_files::{Inputs, text};
+use openusd::ar::{self, Asset, DefaultResolver, ResolvedPath, Resolver};
+use openusd::usd::Stage;
+
+use super::{counts, nesting};
+use bakehouse_files::nearby;
+
+const ZIP_SIGNATURE: &[u8] = b"PK";
+
+/// Takes text and paths as people save them, notes each file, and keeps from the library what would abort it.
+pub struct Layers {
+    files: DefaultResolver,
+    /// As the library spells it. It is already noted as the user spelled it.
+    root: Option<PathBuf>,
+    inputs: Inputs,
+}
+
+impl Layers {
+    pub fn open_stage(root: &Path, inputs: &Inputs) -> Result<Stage> {
+        let name = root.to_str().context("the path is not valid Unicode; rename the file")?;
+        let layers = Self { files: DefaultResolver::new(), root: root.canonicalize().ok(), inputs: inputs.clone() };
+        Stage::builder().resolver(layers).open(name).map_err(|error| match error.downcast_ref::<io::Error>() {
+            Some(own) if own.kind() == io::ErrorKind::Other => anyhow!("{own}"),
+            _ => anyhow!("this is not a whole USD file ({error:#}); copy or export it again"),
+        })
+    }
+
+    fn read(&self, layer: &ResolvedPath) -> Result<Vec<u8>> {
+        let package = ar::split_package_relative_path_outer(&layer.to_string_lossy()).map(|(package, _)| package);
+        let file = package.as_ref().map_or(&**layer, Path::new);
+        if Some(file) != self.root.as_deref() {
+            self.inputs.open(file)?;
+        }
+        let bytes = self.files.open_asset(layer)?.read_all()?;
+        if bytes.starts_with(openusd::usdc::MAGIC) {
+            counts::check(&bytes)?;
+        } else if bytes.starts_with(ZIP_SIGNATURE) {
+            if file.to_string_lossy().contains('[') {
+                bail!("in USD, `[` starts a path within a package; move the file to a path without one");
+            }
+        } else {
+            let text = text::decode(&bytes);
+            nesting::check(text.as_bytes())?;
+            if text.as_bytes() != bytes {
+                return Ok(text.into_owned().into_bytes());
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+impl Resolver for Layers {
+    fn create_identifier(&self, written: &str, anchor: Option<&ResolvedPath>) -> String {
+        let found = anchor.filter(|anchor| !ar::is_package_relative_path(&anchor.to_string_lossy()));
+        let found = found.and_then(|anchor| nearby::find(anchor, &[written.to_owned()], &self.inputs));
+        // The library follows links, and the link may be what changes.
+        found.iter().filter(|file| file.is_symlink()).for_each(|link| self.inputs.record(link));
+        self.files.create_identifier(found.as_deref().and_then(Path::to_str).unwrap_or(written), anchor)
+    }
+
+    fn resolve(&self, identifier: &str) -> Option<ResolvedPath> {
+        let resolved = self.files.resolve(identifier);
+        if resolved.is_none() {
+            let package = ar::split_package_relative_path_outer(identifier).map(|(package, _)| package);
+            let file = Path::new(package.as_deref().unwrap_or(identifier));
+            if self.inputs.is_there(file) {
+                self.inputs.record(file);
+            }
+        }
+        resolved
+    }
+
+    fn resolve_for_new_asset(&self, identifier: &str) -> Option<ResolvedPath> {
+        self.files.resolve_for_new_asset(identifier)
+    }
+
+    fn open_asset(&self, layer: &ResolvedPath) -> io::Result<Box<dyn Asset>> {
+        Ok(Box::new(Cursor::new(self.read(layer).map_err(|error| io::Error::other(format!("{error:#}")))?)))
+    }
+}

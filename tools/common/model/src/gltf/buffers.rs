@@ -1,0 +1,109 @@
+//! Binary data: in the GLB, in data URIs and in other files.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use bakehouse_files::{Inputs, text};
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
+
+use super::allowance::Allowance;
+use super::document::{Document, View, entry};
+use super::meshopt;
+use bakehouse_files::nearby;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+pub struct Buffers<'a>(Vec<Cow<'a, [u8]>>);
+
+/// What a URI leads to.
+pub enum Uri {
+    Data(Vec<u8>),
+    /// The path decoded, then as written: not every exporter encodes.
+    File(Vec<String>),
+}
+
+impl<'a> Buffers<'a> {
+    /// Loads the buffers that views read, which leaves out the fallbacks of compressed views.
+    pub fn load(
+        document: &Document,
+        binary_chunk: Option<&'a [u8]>,
+        path: &Path,
+        inputs: &Inputs,
+        allowance: &Allowance,
+    ) -> Result<Self> {
+        let mut needed = vec![false; document.buffers.len()];
+        for view in &document.buffer_views {
+            let buffer = view.extensions.meshopt.as_ref().map_or(view.buffer, |packed| packed.buffer);
+            needed.get_mut(buffer).into_iter().for_each(|needed| *needed = true);
+        }
+        let mut seen = HashSet::new();
+        let mut read_file = |spellings: &[String]| {
+            let Some(file) = nearby::find(path, spellings, inputs) else {
+                bail!("the file `{}` is missing; copy it along with the model, or export a GLB", spellings[0]);
+            };
+            let bytes = inputs.read(&file)?;
+            if seen.insert(file.canonicalize().unwrap_or(file)) {
+                allowance.earn(bytes.len());
+            }
+            allowance.spend(bytes.len(), 1).map(|()| bytes)
+        };
+        let mut load = |index: usize| match (&document.buffers[index].uri, binary_chunk) {
+            _ if !needed[index] => Ok(Cow::Borrowed(&[][..])),
+            (Some(uri), _) => match Uri::parse(uri)? {
+                Uri::Data(bytes) => Ok(Cow::Owned(bytes)),
+                Uri::File(spellings) => read_file(&spellings).map(Cow::Owned),
+            },
+            (None, Some(chunk)) => Ok(Cow::Borrowed(chunk)),
+            (None, None) => bail!("it has no data; export the file again"),
+        };
+        let buffers = (0..needed.len()).map(|index| load(index).with_context(|| format!("buffer {index}")));
+        Ok(Self(buffers.collect::<Result<_>>()?))
+    }
+
+    /// A view's bytes, decompressed.
+    pub fn view(&self, view: &View, allowance: &Allowance) -> Result<Cow<'_, [u8]>> {
+        Ok(match &view.extensions.meshopt {
+            None => Cow::Borrowed(self.range(view.buffer, view.byte_offset, view.byte_length)?),
+            Some(packed) => {
+                let stored = self.range(packed.buffer, packed.byte_offset, packed.byte_length)?;
+                allowance.spend(packed.count, packed.byte_stride)?;
+                Cow::Owned(meshopt::decode(stored, packed)?)
+            }
+        })
+    }
+
+    fn range(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let (bytes, end) = (entry(&self.0, buffer, "buffer")?, offset.saturating_add(length));
+        bytes.get(offset..end).with_context(|| {
+            format!(
+                "it ends at byte {end}, but buffer {buffer} has only {}; copy or export the model again",
+                bytes.len()
+            )
+        })
+    }
+}
+
+impl Uri {
+    pub fn parse(uri: &str) -> Result<Self> {
+        let Some((kind, payload)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) else {
+            let path = uri.strip_prefix("file://").unwrap_or(uri);
+            let decoded: Vec<u8> = percent_decode_str(path).collect();
+            return Ok(Self::File(vec![text::decode(&decoded).into_owned(), path.to_owned()]));
+        };
+        let mut bytes: Vec<u8> = percent_decode_str(payload).collect();
+        if !kind.ends_with(";base64") {
+            return Ok(Self::Data(bytes));
+        }
+        bytes.retain(|byte| !byte.is_ascii_whitespace());
+        let decoded =
+            BASE64.decode(bytes).map_err(|error| anyhow!("its data URI is damaged ({error}); export the file again"));
+        decoded.map(Self::Data)
+    }
+}

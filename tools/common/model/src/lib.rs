@@ -1,0 +1,206 @@
+//! Models in any format, as one description in glTF's conventions; and glTF out.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod camera;
+mod drawn;
+mod fbx;
+mod gltf;
+mod image;
+mod material;
+mod motion;
+mod mtl;
+mod names;
+pub mod ply;
+mod primitive;
+pub mod saved_text;
+#[cfg(test)]
+mod tests;
+pub mod writer;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use bakehouse_files::Inputs;
+use glam::{DMat4, Vec3};
+
+pub use self::camera::{CameraPose, ModelCamera};
+pub use self::image::{Image, ImageSource};
+pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
+use self::motion::Motion;
+pub use self::names::NamePattern;
+pub use self::primitive::{ModelMesh, Primitive};
+use bakehouse_geometry::Placement;
+
+/// A model file's contents, in metres with +Y up. Every index in it is in range.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// The file that it was read from.
+    pub path: PathBuf,
+    /// Every node, drawn or not. A glTF node has its index in the file.
+    pub nodes: Vec<Node>,
+    /// The top-level nodes of the default scene. In FBX and OBJ, node 0 stands above them to convert axes and units.
+    pub roots: Vec<usize>,
+    /// Geometry, each stored once however often it is drawn.
+    pub meshes: Vec<ModelMesh>,
+    /// Everything that the default scene draws, in the order of its nodes.
+    pub instances: Vec<Instance>,
+    /// The file's materials, then a default one if some primitive has none.
+    pub materials: Vec<Material>,
+    /// Not decoded, nor read if they are files: see [`Model::image_bytes`].
+    pub images: Vec<Image>,
+    /// Every skin, drawn or not.
+    pub skins: Vec<Skin>,
+    /// The lights of the default scene.
+    pub lights: Vec<Light>,
+    /// What was left out or guessed. Each names the file.
+    pub warnings: Vec<String>,
+    cameras: Vec<ModelCamera>,
+}
+
+/// A place in the hierarchy, at rest.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// May be empty, and need not be unique.
+    pub name: String,
+    /// glTF's `extras` or FBX's user properties; null if there are none.
+    pub extras: serde_json::Value,
+    /// The node above.
+    pub parent: Option<usize>,
+    /// The nodes below.
+    pub children: Vec<usize>,
+    /// Into its parent's space.
+    pub local: DMat4,
+    /// Into world space.
+    pub world: DMat4,
+    /// Kept only for the nodes that carry a camera.
+    motion: Option<Box<Motion>>,
+}
+
+/// One drawing of a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    /// The node that draws it.
+    pub node: usize,
+    /// Its place among the node's GPU instances; 0 for an ordinary node.
+    pub number: usize,
+    /// An index into [`Model::meshes`]. Skins and default morph weights are already applied to that mesh.
+    pub mesh: usize,
+    /// From the mesh's space into world space.
+    pub transform: DMat4,
+}
+
+/// A skeleton as an engine counts it.
+#[derive(Clone, Debug)]
+pub struct Skin {
+    /// May be empty.
+    pub name: String,
+    /// The nodes that are its joints, whether or not a vertex uses them.
+    pub joints: Vec<usize>,
+}
+
+/// A punctual light. It shines along its node's -Z.
+#[derive(Clone, Debug)]
+pub struct Light {
+    /// The node that carries it.
+    pub node: usize,
+    /// Its shape.
+    pub kind: LightKind,
+    /// Linear RGB.
+    pub colour: Vec3,
+    /// Lux for a directional light, else candela. FBX states no unit, and its 100% is 1.
+    pub intensity: f32,
+    /// Where it ends, in metres.
+    pub range: Option<f32>,
+}
+
+/// The shape of a light.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    /// From infinitely far.
+    Directional,
+    /// In all directions.
+    Point,
+    /// In a cone.
+    Spot {
+        /// From the axis to where it starts to fade, in radians.
+        inner_angle: f32,
+        /// From the axis to where it ends, in radians.
+        outer_angle: f32,
+    },
+}
+
+/// A format of model files.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Format {
+    /// glTF 2, as JSON or GLB.
+    Gltf,
+    /// FBX, binary or ASCII.
+    Fbx,
+    /// Wavefront OBJ.
+    Obj,
+    /// Stanford PLY.
+    Ply,
+}
+
+impl Format {
+    const EXTENSIONS: [(&str, Self); 5] =
+        [("glb", Self::Gltf), ("gltf", Self::Gltf), ("fbx", Self::Fbx), ("obj", Self::Obj), ("ply", Self::Ply)];
+
+    /// The format that a file's extension names, in either case.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::EXTENSIONS.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|(_, format)| format)
+    }
+}
+
+/// Reads a model. `placement` applies only to the formats that state no axes or units: OBJ and PLY.
+pub fn read(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Model> {
+    let bytes = inputs.read(path)?;
+    let mut model = parse(path, &bytes, placement, inputs).map_err(|error| anyhow!("{}: {error:#}", path.display()))?;
+    model.path = path.to_owned();
+    model.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+    Ok(model)
+}
+
+fn parse(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) -> Result<Model> {
+    if bytes.is_empty() {
+        bail!("the file is empty, as when an export is stopped; export it again");
+    }
+    let mut model = match Format::of(path).or(bytes.starts_with(b"glTF").then_some(Format::Gltf)) {
+        Some(Format::Gltf) => gltf::read(path, bytes, inputs)?,
+        Some(Format::Fbx) => fbx::read(bytes)?,
+        Some(Format::Obj) => fbx::read_obj(path, bytes, placement, inputs)?,
+        Some(Format::Ply) => ply::model::read(path, bytes, placement)?,
+        None => bail!("this is not a model format that is read; export it as glTF, GLB, FBX, OBJ or PLY"),
+    };
+    model.add_default_material();
+    model.check_drawable()?;
+    Ok(model)
+}
+
+impl Model {
+    /// A node, then its parent, and so on to the top.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
+    /// The nodes whose names match a pattern with `*` and `?`, in either case.
+    pub fn nodes_named(&self, pattern: &str) -> Result<Vec<usize>> {
+        let pattern = NamePattern::new(pattern)?;
+        Ok((0..self.nodes.len()).filter(|&node| pattern.matches(&self.nodes[node].name)).collect())
+    }
+
+    /// Readers give a primitive without a material the index just past the file's own.
+    fn add_default_material(&mut self) {
+        let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        if primitives.any(|primitive| primitive.material == self.materials.len()) {
+            self.materials.push(Material::default());
+        }
+    }
+}
+
+/// The name that an unnamed object takes from its file.
+fn file_stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,154 @@
+//! How surfaces look, in glTF's terms.
+
+use bakehouse_geometry::Wrap;
+use glam::{Affine2, Vec2, Vec3, Vec4};
+
+/// A surface's look. Factors are linear, and multiply their textures.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    /// May be empty.
+    pub name: String,
+    /// Colour and opacity; the diffuse colour under [`Reflectance::SpecularGlossiness`].
+    pub base_colour: Vec4,
+    /// sRGB, with opacity in alpha.
+    pub base_colour_texture: Option<TextureSlot>,
+    /// Opacity in an image of its own, as FBX and OBJ have it: its alpha if it has any, else its grey.
+    pub opacity_texture: Option<TextureSlot>,
+    /// How it reflects.
+    pub reflectance: Reflectance,
+    /// In tangent space, with green up.
+    pub normal_texture: Option<TextureSlot>,
+    /// Multiplies the normal texture's X and Y.
+    pub normal_scale: f32,
+    /// In red.
+    pub occlusion_texture: Option<TextureSlot>,
+    /// From 0, which ignores the occlusion texture, to 1.
+    pub occlusion_strength: f32,
+    /// With its strength multiplied in, so it may pass 1.
+    pub emissive: Vec3,
+    /// sRGB.
+    pub emissive_texture: Option<TextureSlot>,
+    /// The share of light that passes through.
+    pub transmission: f32,
+    /// In red.
+    pub transmission_texture: Option<TextureSlot>,
+    /// What opacity means.
+    pub alpha_mode: AlphaMode,
+    /// Whether the back is drawn too.
+    pub double_sided: bool,
+    /// Whether it shows its base colour whatever the light.
+    pub unlit: bool,
+    /// glTF's `extras`; null if there are none.
+    pub extras: serde_json::Value,
+}
+
+/// The two ways in which files describe reflection.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reflectance {
+    /// The usual one. In glTF both textures are the same image.
+    MetallicRoughness {
+        /// From 0 to 1.
+        metallic: f32,
+        /// In blue.
+        metallic_texture: Option<TextureSlot>,
+        /// From 0 to 1.
+        roughness: f32,
+        /// In green.
+        roughness_texture: Option<TextureSlot>,
+    },
+    /// KHR_materials_pbrSpecularGlossiness.
+    SpecularGlossiness {
+        /// The colour reflected head on.
+        specular: Vec3,
+        /// One less the roughness.
+        glossiness: f32,
+        /// Specular in sRGB, with glossiness in alpha.
+        texture: Option<TextureSlot>,
+    },
+}
+
+/// What a material's opacity means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface is cut away in places.
+    Mask {
+        /// The least opacity that is drawn.
+        cutoff: f32,
+    },
+    /// The surface is mixed with what lies behind it.
+    Blend,
+}
+
+/// An image, and how it lies on a surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextureSlot {
+    /// An index into [`super::Model::images`].
+    pub image: usize,
+    /// An index into [`super::Primitive::uv_sets`]. A careless file may name a set that a primitive lacks.
+    pub uv_set: usize,
+    /// From a vertex's UV to the image's.
+    pub transform: Affine2,
+    /// Along U, then V.
+    pub wrap: [Wrap; 2],
+    /// Whether texels are magnified as squares, as for pixel art and palettes.
+    pub nearest: bool,
+}
+
+impl TextureSlot {
+    /// A transform for V running up the image, as one for V running down it.
+    pub(super) fn flipped(transform: Affine2) -> Affine2 {
+        let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+        flip * transform * flip
+    }
+}
+
+impl Default for Material {
+    /// Plain matt white, for what has no material.
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            base_colour: Vec4::ONE,
+            base_colour_texture: None,
+            opacity_texture: None,
+            reflectance: Reflectance::MetallicRoughness {
+                metallic: 0.0,
+                metallic_texture: None,
+                roughness: 1.0,
+                roughness_texture: None,
+            },
+            normal_texture: None,
+            normal_scale: 1.0,
+            occlusion_texture: None,
+            occlusion_strength: 1.0,
+            emissive: Vec3::ZERO,
+            emissive_texture: None,
+            transmission: 0.0,
+            transmission_texture: None,
+            alpha_mode: AlphaMode::Opaque,
+            double_sided: false,
+            unlit: false,
+            extras: serde_json::Value::Null,
+        }
+    }
+}
+
+impl Material {
+    /// Whether it surely hides what lies behind it.
+    pub fn is_opaque(&self) -> bool {
+        self.alpha_mode == AlphaMode::Opaque && self.transmission <= 0.0
+    }
+
+    /// Every slot that holds a texture.
+    pub fn textures(&self) -> impl Iterator<Item = TextureSlot> {
+        let reflectance = match self.reflectance {
+            Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
+                [metallic_texture, roughness_texture]
+            }
+            Reflectance::SpecularGlossiness { texture, .. } => [texture, None],
+        };
+        let colour = [self.base_colour_texture, self.opacity_texture, self.emissive_texture, self.transmission_texture];
+        colour.into_iter().chain([self.normal_texture, self.occlusion_texture]).chain(reflectance).flatten()
+    }
+}

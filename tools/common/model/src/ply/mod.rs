@@ -1,0 +1,160 @@
+//! PLY meshes: ASCII or binary in either byte order, with any property types and any other elements.
+
+mod body;
+mod header;
+pub(crate) mod model;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Context, Result};
+use bakehouse_geometry::Mesh;
+use glam::{Vec2, Vec3, Vec4};
+
+use self::body::Body;
+use self::header::{Element, Number};
+use crate::saved_text::without_mark;
+use bakehouse_geometry::polygons::Polygons;
+
+/// A PLY file's contents, in its own axes and units. Each attribute has a value for every position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ply {
+    /// Polygons are cut into triangles. A point cloud has none.
+    pub mesh: Mesh,
+    /// As stored, so not always of unit length.
+    pub normals: Option<Vec<Vec3>>,
+    /// In glTF's convention, with V running down the image.
+    pub uvs: Option<Vec<Vec2>>,
+    /// RGBA from 0 to 1, as stored, which by custom is sRGB.
+    pub colours: Option<Vec<Vec4>>,
+}
+
+/// Parses a whole file. An error gives the place and the cause; the caller adds the file's name.
+pub fn parse(bytes: &[u8]) -> Result<Ply> {
+    parse_with(bytes, true)
+}
+
+/// Parses positions and faces alone, which is quicker.
+pub fn parse_mesh(bytes: &[u8]) -> Result<Mesh> {
+    Ok(parse_with(bytes, false)?.mesh)
+}
+
+/// Parses the vertices' velocities alone, if they have any.
+pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
+    let bytes = without_mark(bytes);
+    let (header, rest) = header::parse(&bytes)?;
+    let mut body = Body { encoding: header.encoding, rest };
+    for element in &header.elements {
+        body.check_room(element)?;
+        if element.name == "vertex" {
+            let names: [&[&str]; 3] = [
+                &["vx", "velocity_x", "velocity_0", "vel_x"],
+                &["vy", "velocity_y", "velocity_1", "vel_y"],
+                &["vz", "velocity_z", "velocity_2", "vel_z"],
+            ];
+            let Some(places) = columns(element, names) else { break };
+            let mut velocities = Vec::new();
+            body.rows(element, None, |row, _| velocities.push(places.map(|place| row[place] as f32).into()))?;
+            return Ok(Some(velocities));
+        }
+        body.rows(element, None, |_, _| {})?;
+    }
+    Ok(None)
+}
+
+/// Whether the header has a place for faces, even if it counts none.
+#[cfg(feature = "cache")]
+pub fn declares_faces(bytes: &[u8]) -> Result<bool> {
+    Ok(header::parse(&without_mark(bytes))?.0.elements.iter().any(|element| index_list(element).is_ok()))
+}
+
+fn parse_with(bytes: &[u8], attributes: bool) -> Result<Ply> {
+    let bytes = without_mark(bytes);
+    let (header, rest) = header::parse(&bytes)?;
+    let mut body = Body { encoding: header.encoding, rest };
+    let (mut ply, mut polygons) = (Ply::default(), Polygons::default());
+    for element in header.elements.iter().filter(|element| element.count > 0) {
+        body.check_room(element)?;
+        match element.name.as_str() {
+            "vertex" => ply = vertices(&mut body, element, attributes)?,
+            "face" => polygons = faces(&mut body, element)?,
+            "tristrips" => strips(&mut body, element, &mut polygons)?,
+            _ => body.rows(element, None, |_, _| {})?,
+        }
+    }
+    Ok(Ply { mesh: polygons.into_mesh(ply.mesh.positions)?, ..ply })
+}
+
+/// The places of an attribute's components, each known by several names.
+fn columns<const N: usize>(element: &Element, names: [&[&str]; N]) -> Option<[usize; N]> {
+    names.iter().map(|names| element.scalar(names)).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn vertices(body: &mut Body, element: &Element, attributes: bool) -> Result<Ply> {
+    let position = columns(element, [&["x"], &["y"], &["z"]])
+        .context("the vertices have no `x`, `y` and `z` properties; export the file again with positions")?;
+    let normal = columns(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
+    let uv = columns(element, [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]]);
+    let colour = columns(
+        element,
+        [&["red", "r", "diffuse_red"], &["green", "g", "diffuse_green"], &["blue", "b", "diffuse_blue"]],
+    );
+    let alpha = element.scalar(&["alpha", "a", "diffuse_alpha"]);
+    let (normal, uv, colour) = if attributes { (normal, uv, colour) } else { (None, None, None) };
+
+    let mut ply = Ply::default();
+    if (normal, uv, colour) == (None, None, None)
+        && let Some(positions) = body.plain_positions(element, position)
+    {
+        ply.mesh.positions = positions;
+        return Ok(ply);
+    }
+    let full_scale = |place: usize| match element.properties[place].value {
+        Number::F32 | Number::F64 => 1.0,
+        Number::U16 => 65535.0,
+        _ => 255.0,
+    };
+    body.rows(element, None, |row, _| {
+        // A broken attribute is not worth refusing the shape for.
+        let value = |place: usize| Some(row[place] as f32).filter(|value| value.is_finite()).unwrap_or(0.0);
+        ply.mesh.positions.push(position.map(|place| row[place] as f32).into());
+        if let Some(normal) = normal {
+            ply.normals.get_or_insert_default().push(normal.map(value).into());
+        }
+        if let Some([u, v]) = uv {
+            ply.uvs.get_or_insert_default().push(Vec2::new(value(u), 1.0 - value(v)));
+        }
+        if let Some(colour) = colour {
+            let channel = |place| (value(place) / full_scale(place)).clamp(0.0, 1.0);
+            ply.colours
+                .get_or_insert_default()
+                .push(Vec3::from(colour.map(channel)).extend(alpha.map_or(1.0, channel)));
+        }
+    })?;
+    Ok(ply)
+}
+
+fn index_list(element: &Element) -> Result<usize> {
+    let is_indices = |it: &header::Property| it.length.is_some() && it.name.starts_with("vertex_ind");
+    let place = element.properties.iter().position(is_indices);
+    place.context("the faces have no `vertex_indices` list; export the file again as a mesh")
+}
+
+fn faces(body: &mut Body, element: &Element) -> Result<Polygons> {
+    let list = index_list(element)?;
+    if let Some(polygons) = body.plain_faces(element) {
+        return Ok(polygons);
+    }
+    let mut polygons = Polygons::with_capacity(element.count);
+    body.rows(element, Some(list), |_, corners| polygons.push(corners))?;
+    Ok(polygons)
+}
+
+fn strips(body: &mut Body, element: &Element, polygons: &mut Polygons) -> Result<()> {
+    body.rows(element, Some(index_list(element)?), |_, indices| {
+        for strip in indices.split(|&index| index == u32::MAX) {
+            for (step, &[a, b, c]) in strip.array_windows().enumerate() {
+                polygons.push(&if step % 2 == 0 { [a, b, c] } else { [b, a, c] });
+            }
+        }
+    })
+}

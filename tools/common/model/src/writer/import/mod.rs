@@ -1,0 +1,143 @@
+//! Copies a model that was read, in whatever format, into a file that is being written.
+
+mod materials;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use bakehouse_texture::srgb;
+use glam::{DMat4, Vec3, Vec4};
+use serde_json::Value;
+
+use self::materials::Materials;
+use super::{Glb, Indices, Mesh, MeshId, Node, NodeId, Primitive, Transform};
+use crate::{Instance, Model};
+
+/// A mesh is shared as it is while its node's transform is this near to the one that the source gave it.
+const MAX_TRANSFORM_ERROR: f64 = 1e-4;
+
+/// Gives the file of one of a model's images, as [`Model::image_bytes`] does.
+type ReadImage<'a> = Box<dyn Fn(usize) -> Result<Cow<'a, [u8]>> + 'a>;
+
+/// One model on its way into one file. Each mesh, material and image is stored once, when it is first needed.
+pub struct Import<'a> {
+    model: &'a Model,
+    materials: Materials<'a>,
+    /// By node.
+    instances: BTreeMap<usize, Vec<&'a Instance>>,
+    /// The model's meshes that were stored unchanged.
+    meshes: BTreeMap<usize, Option<MeshId>>,
+}
+
+impl<'a> Import<'a> {
+    /// `read_image` gives the file of one of the model's images, as [`Model::image_bytes`] does.
+    pub fn new(model: &'a Model, read_image: impl Fn(usize) -> Result<Cow<'a, [u8]>> + 'a) -> Self {
+        let mut instances = BTreeMap::<_, Vec<_>>::new();
+        model.instances.iter().for_each(|instance| instances.entry(instance.node).or_default().push(instance));
+        Self { model, materials: Materials::new(model, Box::new(read_image)), instances, meshes: BTreeMap::new() }
+    }
+
+    /// All that the model draws as one mesh in metres, which any number of nodes or GPU instances can then place.
+    pub fn merged_mesh(&mut self, glb: &mut Glb, name: &str) -> Result<Option<MeshId>> {
+        let mut primitives = Vec::new();
+        for instance in &self.model.instances {
+            primitives.extend(self.primitives(glb, instance.mesh, instance.transform)?);
+        }
+        Ok(glb.mesh(Mesh { name: name.to_owned(), primitives, extras: Value::Null }))
+    }
+
+    /// One of the model's nodes and all below it, with their names and extras. The new top node has `transform`, and
+    /// everything under it makes up the difference, so each vertex stays where the model draws it.
+    pub fn subtree(&mut self, glb: &mut Glb, top: usize, transform: Transform) -> Result<NodeId> {
+        let nodes = &self.model.nodes;
+        let mut parents_first = vec![(top, transform, transform.matrix())];
+        let mut next = 0;
+        while let Some(&(node, _, world)) = parents_first.get(next) {
+            for &child in &nodes[node].children {
+                let local = Transform::nearest_to(world.inverse() * nodes[child].world);
+                parents_first.push((child, local, world * local.matrix()));
+            }
+            next += 1;
+        }
+
+        let mut written = BTreeMap::new();
+        for (index, transform, world) in parents_first.into_iter().rev() {
+            let source = &nodes[index];
+            let children = source.children.iter().map(|child| written[child]).collect();
+            let mut node = Node { transform, children, extras: source.extras.clone(), ..Node::named(&source.name) };
+            self.add_instances(glb, index, world, &mut node)?;
+            written.insert(index, glb.node(node));
+        }
+        Ok(written[&top])
+    }
+
+    /// GPU instances become child nodes, so that the file needs no extension for them.
+    fn add_instances(&mut self, glb: &mut Glb, source: usize, world: DMat4, node: &mut Node) -> Result<()> {
+        let instances = self.instances.get(&source).cloned().unwrap_or_default();
+        if let [only] = instances[..] {
+            node.mesh = self.mesh(glb, only, world)?;
+            return Ok(());
+        }
+        for instance in instances {
+            let transform = Transform::nearest_to(world.inverse() * instance.transform);
+            let mesh = self.mesh(glb, instance, world * transform.matrix())?;
+            node.children.push(glb.node(Node { transform, mesh, ..Node::default() }));
+        }
+        Ok(())
+    }
+
+    /// What a node at `world` cannot do for an instance, such as shear it, is applied to a copy of the mesh.
+    fn mesh(&mut self, glb: &mut Glb, instance: &Instance, world: DMat4) -> Result<Option<MeshId>> {
+        let remainder = world.inverse() * instance.transform;
+        let is_unchanged = remainder.abs_diff_eq(DMat4::IDENTITY, MAX_TRANSFORM_ERROR);
+        if is_unchanged && let Some(&mesh) = self.meshes.get(&instance.mesh) {
+            return Ok(mesh);
+        }
+        let primitives = self.primitives(glb, instance.mesh, if is_unchanged { DMat4::IDENTITY } else { remainder })?;
+        let name = self.model.meshes[instance.mesh].name.clone();
+        let mesh = glb.mesh(Mesh { name, primitives, extras: Value::Null });
+        if is_unchanged {
+            self.meshes.insert(instance.mesh, mesh);
+        }
+        Ok(mesh)
+    }
+
+    fn primitives(&mut self, glb: &mut Glb, mesh: usize, transform: DMat4) -> Result<Vec<Primitive>> {
+        let mesh = &self.model.meshes[mesh];
+        let mut primitives = Vec::new();
+        for source in &mesh.primitives {
+            let material = Some(self.materials.get(glb, source.material)?);
+            primitives.push(Primitive { material, ..valid_primitive(source.transformed(transform)) });
+        }
+        for lines in &mesh.lines {
+            let positions = lines.positions.iter().map(|position| transform.transform_point3(position.as_dvec3()).as_vec3());
+            primitives.push(Primitive {
+                positions: positions.collect(),
+                indices: Indices::Lines(lines.segments.clone()),
+                material: Some(self.materials.get(glb, lines.material)?),
+                ..Primitive::default()
+            });
+        }
+        Ok(primitives)
+    }
+}
+
+/// A reader keeps broken directions and colours out of range, which glTF does not allow.
+fn valid_primitive(source: crate::Primitive) -> Primitive {
+    let valid_tangent = |tangent: Vec4| tangent.truncate().normalize_or(Vec3::X).extend(tangent.w);
+    let valid_colour = |colour: Vec4| {
+        let colour = colour.clamp(Vec4::ZERO, Vec4::ONE);
+        if source.colours_are_srgb { srgb::to_linear(colour) } else { colour }
+    };
+    let tangents = source.tangents.filter(|_| source.normals.is_some());
+    Primitive {
+        positions: source.mesh.positions,
+        normals: source.normals.into_iter().flatten().map(|normal| normal.normalize_or(Vec3::Y)).collect(),
+        tangents: tangents.into_iter().flatten().map(valid_tangent).collect(),
+        uv_sets: source.uv_sets,
+        colour_sets: source.colour_sets.into_iter().map(|set| set.into_iter().map(valid_colour).collect()).collect(),
+        indices: Indices::Triangles(source.mesh.triangles),
+        ..Primitive::default()
+    }
+}

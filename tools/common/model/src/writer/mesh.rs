@@ -1,0 +1,162 @@
+//! Meshes: vertex attributes, and the triangles or lines between the vertices.
+
+use std::collections::BTreeMap;
+
+use bakehouse_geometry::Bounds;
+use glam::{Vec2, Vec3, Vec4};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Glb;
+use super::accessor::{Element, Unorm8x4};
+use super::buffer_view::Usage;
+use super::document::{AccessorId, MaterialId, MeshId, push};
+
+const LINES_MODE: u32 = 1;
+
+/// The geometry that a node draws.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// May be empty.
+    pub name: String,
+    /// Those without indices are left out.
+    pub primitives: Vec<Primitive>,
+    /// Left out if null.
+    pub extras: Value,
+}
+
+/// Geometry of one material. Each attribute is empty, or has a value for every position.
+#[derive(Clone, Debug, Default)]
+pub struct Primitive {
+    /// In metres, in the node's space.
+    pub positions: Vec<Vec3>,
+    /// Of unit length.
+    pub normals: Vec<Vec3>,
+    /// Of unit length, with 1 or -1 in `w`.
+    pub tangents: Vec<Vec4>,
+    /// With V running down the image.
+    pub uv_sets: Vec<Vec<Vec2>>,
+    /// Linear RGBA, from 0 to 1.
+    pub colour_sets: Vec<Vec<Vec4>>,
+    /// For a mesh whose node has a skin.
+    pub skinning: Option<Skinning>,
+    /// What is drawn between the vertices.
+    pub indices: Indices,
+    /// Without one, a reader uses glTF's default.
+    pub material: Option<MaterialId>,
+}
+
+/// The four joints that move each vertex.
+#[derive(Clone, Debug)]
+pub struct Skinning {
+    /// Indices into the skin's joints; 0 where the weight is zero.
+    pub joints: Vec<[u16; 4]>,
+    /// They sum to 255.
+    pub weights: Vec<[u8; 4]>,
+}
+
+/// What is drawn between a primitive's vertices.
+#[derive(Clone, Debug)]
+pub enum Indices {
+    /// Anticlockwise seen from the front.
+    Triangles(Vec<[u32; 3]>),
+    /// Separate segments.
+    Lines(Vec<[u32; 2]>),
+}
+
+#[derive(Serialize)]
+pub struct MeshJson {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    name: String,
+    primitives: Vec<PrimitiveJson>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    extras: Value,
+}
+
+#[derive(Serialize)]
+struct PrimitiveJson {
+    attributes: BTreeMap<String, AccessorId>,
+    indices: AccessorId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    material: Option<MaterialId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mode: Option<u32>,
+}
+
+impl Default for Indices {
+    fn default() -> Self {
+        Self::Triangles(Vec::new())
+    }
+}
+
+impl Indices {
+    fn flattened(&self) -> &[u32] {
+        match self {
+            Self::Triangles(triangles) => triangles.as_flattened(),
+            Self::Lines(lines) => lines.as_flattened(),
+        }
+    }
+}
+
+impl Mesh {
+    /// A mesh of one primitive.
+    pub fn new(name: impl Into<String>, primitive: Primitive) -> Self {
+        Self { name: name.into(), primitives: vec![primitive], extras: Value::Null }
+    }
+}
+
+impl Glb {
+    /// Adds a mesh, unless it draws nothing, which glTF does not allow.
+    pub fn mesh(&mut self, Mesh { name, primitives, extras }: Mesh) -> Option<MeshId> {
+        let drawn = primitives.iter().filter(|primitive| !primitive.indices.flattened().is_empty());
+        let primitives: Vec<PrimitiveJson> = drawn.map(|primitive| self.primitive(primitive)).collect();
+        (!primitives.is_empty()).then(|| MeshId(push(&mut self.document.meshes, MeshJson { name, primitives, extras })))
+    }
+
+    fn primitive(&mut self, primitive: &Primitive) -> PrimitiveJson {
+        let Bounds { min, max } = Bounds::around(primitive.positions.iter().copied());
+        let positions = self.bounded_accessor(Usage::Attribute("POSITION", 0), &primitive.positions, [min.as_ref(), max.as_ref()]);
+        let mut attributes = BTreeMap::from([("POSITION".to_owned(), positions)]);
+        attributes.extend(self.attribute("NORMAL", None, &primitive.normals));
+        attributes.extend(self.attribute("TANGENT", None, &primitive.tangents));
+        for (set, uvs) in primitive.uv_sets.iter().enumerate() {
+            attributes.extend(self.attribute("TEXCOORD", Some(set), uvs));
+        }
+        for (set, colours) in primitive.colour_sets.iter().enumerate() {
+            attributes.extend(self.attribute("COLOR", Some(set), colours));
+        }
+        if let Some(Skinning { joints, weights }) = &primitive.skinning {
+            attributes.extend(self.joints(joints));
+            attributes.extend(self.attribute::<Unorm8x4>("WEIGHTS", Some(0), bytemuck::cast_slice(weights)));
+        }
+
+        let (usage, mode) = match primitive.indices {
+            Indices::Triangles(_) => (Usage::TriangleIndices, None),
+            Indices::Lines(_) => (Usage::LineIndices, Some(LINES_MODE)),
+        };
+        let indices = self.indices(usage, primitive.indices.flattened());
+        PrimitiveJson { attributes, indices, material: primitive.material, mode }
+    }
+
+    fn attribute<T: Element>(&mut self, semantic: &'static str, set: Option<usize>, values: &[T]) -> Option<(String, AccessorId)> {
+        let name = set.map_or(semantic.to_owned(), |set| format!("{semantic}_{set}"));
+        (!values.is_empty()).then(|| (name, self.accessor(Usage::Attribute(semantic, set.unwrap_or(0)), values)))
+    }
+
+    /// In 8 bits where they fit.
+    fn joints(&mut self, joints: &[[u16; 4]]) -> Option<(String, AccessorId)> {
+        match joints.as_flattened().iter().map(|&joint| u8::try_from(joint)).collect::<Result<Vec<u8>, _>>() {
+            Ok(bytes) => self.attribute("JOINTS", Some(0), bytes.as_chunks::<4>().0),
+            Err(_) => self.attribute("JOINTS", Some(0), joints),
+        }
+    }
+
+    /// In 16 bits where they fit. The largest 16-bit value restarts a strip, so it is no index.
+    fn indices(&mut self, usage: Usage, indices: &[u32]) -> AccessorId {
+        if indices.iter().all(|&index| index < u32::from(u16::MAX)) {
+            self.accessor(usage, &indices.iter().map(|&index| index as u16).collect::<Vec<_>>())
+        } else {
+            self.accessor(usage, indices)
+        }
+    }
+}

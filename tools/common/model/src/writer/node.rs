@@ -1,0 +1,182 @@
+//! Nodes, their GPU instances, and skins.
+
+use std::collections::BTreeMap;
+
+use glam::{DMat4, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::buffer_view::Usage;
+use super::document::{AccessorId, MeshId, NodeId, SkinId, push};
+use super::{Glb, widen};
+
+const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+
+/// A place in the hierarchy.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// May be empty.
+    pub name: String,
+    /// Into its parent's space.
+    pub transform: Transform,
+    /// What it draws.
+    pub mesh: Option<MeshId>,
+    /// What deforms that.
+    pub skin: Option<SkinId>,
+    /// If there are any, the mesh is drawn once at each, in the node's space. The file then needs EXT_mesh_gpu_instancing.
+    pub instances: Vec<Transform>,
+    /// The nodes below.
+    pub children: Vec<NodeId>,
+    /// Left out if null.
+    pub extras: Value,
+    /// The data of extensions that a reader may ignore, by name.
+    pub extensions: BTreeMap<&'static str, Value>,
+}
+
+/// A transform in the parts that an animation can drive: scale, then rotation, then translation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// In metres.
+    pub translation: DVec3,
+    /// Of unit length.
+    pub rotation: DQuat,
+    /// Along the node's own axes.
+    pub scale: DVec3,
+}
+
+/// The joints that deform a mesh.
+#[derive(Clone, Debug)]
+pub struct Skin {
+    /// May be empty.
+    pub name: String,
+    /// The node above all the joints, which may be one of them.
+    pub skeleton: NodeId,
+    /// Each joint, with the inverse of its world transform in the bind pose.
+    pub joints: Vec<(NodeId, Mat4)>,
+}
+
+#[derive(Serialize)]
+pub struct NodeJson {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    translation: Option<[f64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rotation: Option<[f64; 4]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scale: Option<[f64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mesh: Option<MeshId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skin: Option<SkinId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    children: Vec<NodeId>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    extras: Value,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    extensions: BTreeMap<&'static str, Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SkinJson {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    name: String,
+    skeleton: NodeId,
+    joints: Vec<NodeId>,
+    inverse_bind_matrices: AccessorId,
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+    }
+}
+
+impl Transform {
+    /// A translation alone.
+    pub fn at(translation: DVec3) -> Self {
+        Self { translation, ..Self::default() }
+    }
+
+    /// A translation in single precision, which is written with no more digits than it has.
+    pub fn at_f32(translation: Vec3) -> Self {
+        Self::from_f32(translation, Quat::IDENTITY, Vec3::ONE)
+    }
+
+    /// The same for all three parts.
+    pub fn from_f32(translation: Vec3, rotation: Quat, scale: Vec3) -> Self {
+        Self {
+            translation: translation.to_array().map(widen).into(),
+            rotation: DQuat::from_array(rotation.to_array().map(widen)),
+            scale: scale.to_array().map(widen).into(),
+        }
+    }
+
+    /// The nearest to a matrix, which may shear or flatten, in the precision that an engine has.
+    pub fn nearest_to(matrix: DMat4) -> Self {
+        let translation = matrix.w_axis.truncate().as_vec3();
+        if !matrix.determinant().is_normal() {
+            return Self::at_f32(translation);
+        }
+        let (scale, rotation, _) = matrix.to_scale_rotation_translation();
+        Self::from_f32(translation, rotation.normalize().as_quat(), scale.as_vec3())
+    }
+
+    /// As one matrix.
+    pub fn matrix(self) -> DMat4 {
+        DMat4::from_scale_rotation_translation(self.scale, self.rotation.normalize(), self.translation)
+    }
+}
+
+impl Node {
+    /// An empty node at its parent's origin.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+impl Glb {
+    /// Adds a node, after its children.
+    pub fn node(&mut self, node: Node) -> NodeId {
+        let Node { name, transform, mesh, skin, instances, children, extras, mut extensions } = node;
+        if mesh.is_some() && !instances.is_empty() {
+            extensions.insert(INSTANCING, self.instances(&instances));
+        }
+        extensions.keys().for_each(|extension| self.document.declare(extension));
+
+        let Transform { translation, rotation, scale } = transform;
+        let json = NodeJson {
+            name,
+            translation: (translation != DVec3::ZERO).then_some(translation.into()),
+            rotation: (rotation != DQuat::IDENTITY).then_some(rotation.into()),
+            scale: (scale != DVec3::ONE).then_some(scale.into()),
+            mesh,
+            skin,
+            children,
+            extras,
+            extensions,
+        };
+        NodeId(push(&mut self.document.nodes, json))
+    }
+
+    /// Adds a skin, after its joints.
+    pub fn skin(&mut self, Skin { name, skeleton, joints }: Skin) -> SkinId {
+        let (joints, matrices): (Vec<NodeId>, Vec<Mat4>) = joints.into_iter().unzip();
+        let inverse_bind_matrices = self.accessor(Usage::Data("inverse bind matrices"), &matrices);
+        SkinId(push(&mut self.document.skins, SkinJson { name, skeleton, joints, inverse_bind_matrices }))
+    }
+
+    /// A reader without the extension would draw one mesh in place of all, so it is required.
+    fn instances(&mut self, instances: &[Transform]) -> Value {
+        self.document.require(INSTANCING);
+        let translations: Vec<Vec3> = instances.iter().map(|instance| instance.translation.as_vec3()).collect();
+        let rotations: Vec<Vec4> = instances.iter().map(|instance| instance.rotation.as_quat().into()).collect();
+        let scales: Vec<Vec3> = instances.iter().map(|instance| instance.scale.as_vec3()).collect();
+        json!({"attributes": {
+            "TRANSLATION": self.accessor(Usage::Data("instance translations"), &translations),
+            "ROTATION": self.accessor(Usage::Data("instance rotations"), &rotations),
+            "SCALE": self.accessor(Usage::Data("instance scales"), &scales),
+        }})
+    }
+}

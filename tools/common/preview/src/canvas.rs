@@ -1,0 +1,125 @@
+//! The picture that a preview is put together on.
+
+use anyhow::Result;
+use bakehouse_texture::{Png, PngChannels};
+use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
+use glam::{Vec2, Vec3};
+use image::{Rgb, RgbImage, imageops};
+
+/// An sRGB colour.
+pub type Colour = [u8; 3];
+
+/// A picture to draw on. Whatever falls outside it is left out.
+#[derive(Clone, Debug)]
+pub struct Canvas {
+    image: RgbImage,
+}
+
+impl Canvas {
+    /// The colour behind everything.
+    pub const BACKGROUND: Colour = [28, 30, 34];
+    /// The colour of labels.
+    pub const INK: Colour = [235, 235, 235];
+    /// The width and height of a letter, in pixels.
+    pub const LETTER: usize = 8;
+
+    /// An empty picture.
+    pub fn new(width: usize, height: usize) -> Self {
+        Self { image: RgbImage::from_pixel(width as u32, height as u32, Rgb(Self::BACKGROUND)) }
+    }
+
+    /// A picture whose pixel at (x, y) is `colour(x, y)`.
+    pub fn from_fn(width: usize, height: usize, colour: impl Fn(usize, usize) -> Colour) -> Self {
+        Self { image: RgbImage::from_fn(width as u32, height as u32, |x, y| Rgb(colour(x as usize, y as usize))) }
+    }
+
+    /// Width and height, in pixels.
+    pub fn size(&self) -> (usize, usize) {
+        (self.image.width() as usize, self.image.height() as usize)
+    }
+
+    /// Colours one pixel.
+    pub fn put(&mut self, x: usize, y: usize, colour: Colour) {
+        if x < self.size().0 && y < self.size().1 {
+            self.image.put_pixel(x as u32, y as u32, Rgb(colour));
+        }
+    }
+
+    /// Draws a line one pixel wide.
+    pub fn line(&mut self, from: Vec2, to: Vec2, colour: Colour) {
+        let longest = (self.size().0 + self.size().1) as f32 * 8.0;
+        let steps = (to - from).abs().max_element().ceil().clamp(1.0, longest);
+        for step in 0..=steps as u32 {
+            let point = from.lerp(to, step as f32 / steps).round();
+            if point.min_element() >= 0.0 {
+                self.put(point.x as usize, point.y as usize, colour);
+            }
+        }
+    }
+
+    /// Writes one line of text with its top left at (x, y). A letter beyond Latin-1 shows as `?`.
+    pub fn text(&mut self, x: usize, y: usize, text: &str, colour: Colour) {
+        for (place, letter) in text.chars().enumerate() {
+            let glyph = BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(BASIC_FONTS.get('?'));
+            for (row, bits) in glyph.unwrap_or_default().into_iter().enumerate() {
+                for column in (0..Self::LETTER).filter(|column| bits >> column & 1 == 1) {
+                    self.put(x + place * Self::LETTER + column, y + row, colour);
+                }
+            }
+        }
+    }
+
+    /// Copies another picture, with its top left at (x, y).
+    pub fn paste(&mut self, x: usize, y: usize, other: &Self) {
+        imageops::replace(&mut self.image, &other.image, x as i64, y as i64);
+    }
+
+    /// Rows of pictures, each under its label, in cells of one size.
+    pub fn sheet(rows: &[Vec<(String, Self)>]) -> Self {
+        const GAP: usize = 6;
+        const LABEL: usize = Canvas::LETTER + GAP;
+        let sizes = rows.iter().flatten().map(|(label, picture)| {
+            (picture.size().0.max(label.chars().count() * Self::LETTER) + GAP, picture.size().1 + LABEL + GAP)
+        });
+        let (width, height) = sizes.fold((0, 0), |most, size| (most.0.max(size.0), most.1.max(size.1)));
+        let columns = rows.iter().map(Vec::len).max().unwrap_or_default();
+        let mut sheet = Self::new(columns * width + GAP, rows.len() * height + GAP);
+        for (row, cells) in rows.iter().enumerate() {
+            for (column, (label, picture)) in cells.iter().enumerate() {
+                let (x, y) = (column * width + GAP, row * height + GAP);
+                sheet.text(x, y + 2, label, Self::INK);
+                sheet.paste(x, y + LABEL, picture);
+            }
+        }
+        sheet
+    }
+
+    /// The picture as a PNG file.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        let (width, height) = self.size();
+        Png::new(width, height, PngChannels::Rgb).encode_u8(&self.image)
+    }
+}
+
+/// A colour on a surface that is lit from the eye and from above. Either side may face the eye.
+pub fn shade(colour: Colour, normal: Vec3, sight_line: Vec3) -> Colour {
+    let (normal, sight_line) = (normal.normalize_or_zero(), sight_line.normalize_or_zero());
+    let toward_eye = if normal.dot(sight_line) > 0.0 { -normal } else { normal };
+    let sky = toward_eye.dot(Vec3::new(0.36, 0.9, 0.24)).max(0.0);
+    let light = 0.25 + 0.45 * normal.dot(sight_line).abs().sqrt() + 0.3 * sky;
+    colour.map(|channel| (f32::from(channel) * light) as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sheet_holds_its_pictures_under_their_labels() {
+        let red = Canvas::from_fn(20, 10, |_, _| [255, 0, 0]);
+        let png = Canvas::sheet(&[vec![("é".into(), red.clone()), ("b".into(), red)]]).png().unwrap();
+        let sheet = image::load_from_memory(&png).unwrap().to_rgb8();
+        assert_eq!(sheet.pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count(), 400);
+        assert!(sheet.pixels().any(|pixel| pixel.0 == Canvas::INK));
+    }
+}

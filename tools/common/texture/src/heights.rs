@@ -1,0 +1,104 @@
+//! Height maps from images, and from files of bare numbers.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use bakehouse_geometry::HeightMap;
+
+use crate::{Depth, Image};
+
+/// Extensions of raw files, with the bytes of each sample if they state that.
+const RAW_EXTENSIONS: [(&str, Option<usize>); 4] = [("raw", None), ("r8", Some(1)), ("r16", Some(2)), ("r32", Some(4))];
+/// A larger float stands for no data, or has its bytes in the wrong order.
+const MAX_HEIGHT: f32 = 1e8;
+
+/// A height map as a file holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Heights {
+    /// From the file's first row.
+    pub map: HeightMap,
+    /// Whether they were integers, and are now 0 to 1.
+    pub are_fractions: bool,
+}
+
+/// What a raw file does not say of itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RawLayout {
+    /// 1 or 2 for integers, 4 for floats. Without it, the file's length decides.
+    pub sample_bytes: Option<usize>,
+    /// Columns and rows. Without them it is square.
+    pub size: Option<[usize; 2]>,
+    /// Whether the high byte comes first.
+    pub big_endian: bool,
+}
+
+impl RawLayout {
+    /// What a file's name says, if it is that of a raw file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        let (_, sample_bytes) = RAW_EXTENSIONS.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known))?;
+        Some(Self { sample_bytes, ..Self::default() })
+    }
+
+    /// The bytes of a sample, and the columns and rows, of a file of this length.
+    pub fn resolve(self, file_bytes: usize) -> Result<(usize, [usize; 2])> {
+        ensure!(file_bytes > 0, "the file is empty, as when an export is stopped; export it again");
+        let fitting = |sample: usize| {
+            let size = self.size.unwrap_or([(file_bytes / sample).isqrt(); 2]);
+            let fits = size[0].checked_mul(size[1]).and_then(|count| count.checked_mul(sample)) == Some(file_bytes);
+            (fits && self.sample_bytes.is_none_or(|stated| stated == sample)).then_some((sample, size))
+        };
+        match [1, 2, 4].into_iter().filter_map(fitting).collect::<Vec<_>>()[..] {
+            [only] => Ok(only),
+            [] if self.size.is_some() => bail!("its {file_bytes} bytes do not fit --raw-size; check both"),
+            [] => bail!("its {file_bytes} bytes are not a square of heights; give --raw-size COLUMNS,ROWS"),
+            _ => bail!("this could hold bytes or floats; give --raw-size, or end its name in .r8 or .r32"),
+        }
+    }
+}
+
+impl Heights {
+    /// From the red or grey of an image.
+    pub fn from_image(image: &Image) -> Self {
+        let heights = (0..image.height).flat_map(|y| (0..image.width).map(move |x| image.get(x, y).x)).collect();
+        Self { map: HeightMap { columns: image.width, heights }, are_fractions: image.depth() != Depth::F32 }
+    }
+
+    /// From a raw file.
+    pub fn from_raw(bytes: &[u8], layout: RawLayout) -> Result<Self> {
+        let (sample_bytes, [columns, _]) = layout.resolve(bytes.len())?;
+        let are_fractions = sample_bytes < 4;
+        let height = |stored: &[u8]| {
+            let append = |bits: u32, &byte: &u8| bits << 8 | u32::from(byte);
+            let bits = if layout.big_endian { stored.iter().fold(0, append) } else { stored.iter().rfold(0, append) };
+            if are_fractions { bits as f32 / ((1 << (8 * sample_bytes)) - 1) as f32 } else { f32::from_bits(bits) }
+        };
+        let heights: Vec<f32> = bytes.chunks(sample_bytes).map(height).collect();
+        if let Some(at) = heights.iter().position(|height| height.is_nan() || height.abs() > MAX_HEIGHT) {
+            let column = at % columns;
+            let row = at / columns;
+            bail!("the height at column {column}, row {row} is {:e}; fill it in, or check --big-endian", heights[at]);
+        }
+        Ok(Self { map: HeightMap { columns, heights }, are_fractions })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_raw_file_is_read_in_either_byte_order() {
+        let layout = RawLayout::of(Path::new("hill.R16")).unwrap();
+        let bytes = [0, 0, 255, 255, 0, 51, 51, 0];
+        let heights = |big_endian| Heights::from_raw(&bytes, RawLayout { big_endian, ..layout }).unwrap().map.heights;
+        assert_eq!(heights(false), [0.0, 1.0, 13056.0 / 65535.0, 51.0 / 65535.0]);
+        assert_eq!(heights(true), [0.0, 1.0, 51.0 / 65535.0, 13056.0 / 65535.0]);
+    }
+
+    #[test]
+    fn a_length_that_fits_two_layouts_is_refused() {
+        assert!(RawLayout::default().resolve(16).unwrap_err().to_string().contains("bytes or floats"));
+        assert_eq!(RawLayout::default().resolve(18).unwrap(), (2, [3, 3]));
+    }
+}
