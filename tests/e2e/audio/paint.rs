@@ -222,8 +222,7 @@ fn a_surfaces_file_gives_the_same_bytes_however_it_was_saved() {
         let text = clean.replace("'paint.png'", path).replace('\n', "\r\n");
         let marked = format!("\u{feff}{text}");
         let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
-        let latin1: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
-        for saved in [text.as_bytes(), marked.as_bytes(), &utf16(u16::to_le_bytes), &utf16(u16::to_be_bytes), &latin1] {
+        for saved in [text.as_bytes(), marked.as_bytes(), &utf16(u16::to_le_bytes), &utf16(u16::to_be_bytes)] {
             assert!(baked("Forêt d'été/Surfaces 2.TOML", saved) == expected, "{path} {:?}", &saved[..4]);
         }
     }

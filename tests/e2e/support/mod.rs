@@ -34,13 +34,12 @@ pub fn repository_file(path: &str) -> PathBuf {
 }
 
 /// A TOML text whose paths are in single quotes, as editors and people on Windows may save it.
-pub fn saved_forms(text: &str) -> [Vec<u8>; 5] {
+pub fn saved_forms(text: &str) -> [Vec<u8>; 4] {
     let windows = text.replace('\n', "\r\n").replace('/', "\\");
     let marked = format!("\u{FEFF}{windows}");
     [
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        windows.chars().map(|latin_1| u8::try_from(latin_1).unwrap()).collect(),
         windows.into_bytes(),
         marked.into_bytes(),
     ]

@@ -17,7 +17,7 @@ const SIDE: f64 = 900.0;
 const BORDER: Colour = [10, 10, 10];
 
 /// A PNG of the ground from above.
-pub fn preview(floor: &Floor, ground: &Ground, paint: &Paint, report: &Report) -> Result<Vec<u8>> {
+pub fn draw(floor: &Floor, ground: &Ground, paint: &Paint, report: &Report) -> Result<Vec<u8>> {
     let view = Overhead::new(ground, (ground.bounds[1] - ground.bounds[0]).xz().max_element() / SIDE);
     let lit = |surface: Surface, normal: DVec3| match &paint.surfaces {
         surfaces if surfaces.hole == Some(surface) => Canvas::BACKGROUND,

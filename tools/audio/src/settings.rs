@@ -1,17 +1,29 @@
 //! What a bake is asked for.
 
-/// The options of a bake.
-#[derive(Clone, Debug)]
+use bakehouse_command::values;
+use clap::Args;
+
+/// How the ground is cut.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Meshes")]
 pub struct Settings {
-    /// How far a border may move, and how far the mesh may leave the ground.
+    /// How far a border may move, and how far the mesh may leave the ground; 0.001 to 1000
+    #[arg(long = "tolerance", value_name = "METRES", default_value_t = 0.25, value_parser = values::between(0.001, 1000.0))]
     pub tolerance_m: f64,
-    /// Raises the tolerance until no more than these ship.
+    /// Raise the tolerance until the output has no more than these
+    #[arg(long, value_name = "N", value_parser = values::count(1..=u64::from(u32::MAX)))]
     pub max_triangles: Option<usize>,
-    /// Patches under this many square metres join a neighbour.
+    /// Smaller patches join a neighbour; 0 to 1e8 [default: that of a square twice the tolerance wide]
+    #[arg(long = "smallest-area", value_name = "SQUARE_METRES", value_parser = values::between(0.0, 1e8))]
     pub smallest_area_m2: Option<f64>,
-    /// The side of the world's tiles, which no triangle crosses.
+    /// Cut the meshes into square tiles, counted from the world's origin; 0.01 to 100000
+    #[arg(long = "tile-size", value_name = "METRES", value_parser = values::between(0.01, 1e5))]
     pub tile_m: Option<f64>,
-    /// Whether the default surface is left out.
+    /// Raise the meshes, -1000 to 1000; by the tolerance, they are nowhere under the ground
+    #[arg(long = "lift", value_name = "METRES", default_value_t = 0.0, value_parser = values::between(-1000.0, 1000.0), allow_hyphen_values = true)]
+    pub lift_m: f64,
+    /// Leave out the default surface, so that only the exceptions ship
+    #[arg(long)]
     pub omit_default: bool,
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use bakehouse_files::text;
+use bakehouse_files::{TomlFile, text};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -14,8 +14,7 @@ pub type Name = Spanned<String>;
 
 /// A surfaces file.
 pub struct Spec {
-    path: PathBuf,
-    text: String,
+    pub(crate) file: TomlFile,
     pub(crate) document: Document,
 }
 
@@ -132,10 +131,9 @@ impl Ids {
 }
 
 impl Spec {
-    /// Parses a file's text. The images that it names are found beside `path`.
-    pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let document = toml::from_str(text).map_err(|error| text::toml_error(path, text, &error))?;
-        let spec = Self { path: path.to_owned(), text: text.to_owned(), document };
+    /// The images that the file names are found beside it.
+    pub fn parse(file: TomlFile) -> Result<Self> {
+        let spec = Self { document: file.parse()?, file };
         spec.check_image_paths()?;
         Ok(spec)
     }
@@ -154,7 +152,7 @@ impl Spec {
     }
 
     pub(crate) fn place(&self, span: Range<usize>) -> String {
-        text::place(&self.path, &self.text, span)
+        self.file.place(span)
     }
 
     pub(crate) fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> anyhow::Error {
@@ -162,7 +160,7 @@ impl Spec {
     }
 
     pub(crate) fn image_path(&self, written: &str) -> PathBuf {
-        self.path.with_file_name("").join(text::portable_path(written))
+        self.file.path.with_file_name("").join(text::portable_path(written))
     }
 
     /// Every name that is painted with.

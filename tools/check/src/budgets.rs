@@ -82,7 +82,7 @@ impl Budgets {
             waiver: Vec<Spanned<Table>>,
         }
 
-        let source = Source { file, text: &inputs.read_text(file)? };
+        let source = Source { file, text: &bakehouse_files::TomlFile::read(file, inputs)?.text };
         for (key, value) in
             source.parse::<Table>()?.iter().filter(|(key, _)| ["budget", "waiver"].contains(&&**key.get_ref()))
         {
@@ -112,7 +112,7 @@ impl Budgets {
 
 impl Source<'_> {
     fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(self.text).map_err(|error| text::toml_error(self.file, self.text, &error))
+        bakehouse_files::TomlFile::new(self.file, self.text).parse()
     }
 
     fn error(&self, span: Range<usize>, message: &str) -> Error {

@@ -10,7 +10,6 @@ mod flow;
 mod forces;
 mod grid;
 mod hull;
-mod materials;
 mod preview;
 mod props;
 mod report;
@@ -31,81 +30,76 @@ use bakehouse_model::Model;
 use self::batch::Gauge;
 use self::grid::Grid;
 use self::props::Prop;
-pub use self::report::{PropReport, Report};
+use self::report::Report;
 use self::set::Set;
 pub use self::settings::Settings;
 use self::world::{STEPS_A_SECOND, Track, World};
 
 /// Rises whenever the same simulation, models and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
 /// Props times steps.
 const MOST_STEPS: f64 = 50e6;
 const WIDEST_WATER_M: f32 = 1e7;
 
-/// The props of a model, ready to be baked.
-pub struct Props<'a> {
-    model: &'a Model,
-    props: Vec<Prop>,
-}
-
-impl<'a> Props<'a> {
-    /// Finds the props and their solids. An error names the model's file.
-    pub fn of(model: &'a Model, settings: &Settings) -> Result<Self> {
-        Ok(Self { model, props: props::find(model, settings).with_context(|| model.path.display().to_string())? })
-    }
-
-    /// The side of a cube with the median volume, in metres.
-    fn typical_size(&self) -> f32 {
-        let mut volumes: Vec<f32> = self.props.iter().map(|prop| prop.hull.volume).collect();
-        volumes.sort_by(f32::total_cmp);
-        libm::cbrtf(volumes[volumes.len() / 2])
-    }
-}
-
 /// Props, and where each is in every frame.
 pub struct Debris<'a> {
-    /// What was measured.
-    pub report: Report,
+    water: &'a dyn Frames,
+    /// The props' model.
     model: &'a Model,
+    shot: &'a Model,
+    /// All that the shot draws.
+    set: Mesh,
     props: Vec<Prop>,
     tracks: Vec<Track>,
-    frames: Vec<Frame>,
+    report: Report,
 }
 
-/// Why a simulation that could be read cannot be baked. It does not name the simulation.
-#[derive(Debug, thiserror::Error)]
-#[error("{0:#}")]
-pub struct Refusal(anyhow::Error);
-
-/// Moves `props` with the water of `frames`, among the triangles of `set`. The water is not changed by them.
+/// Moves the props of `model` with the water, among the triangles of `shot`. They do not change the water.
 pub fn bake<'a>(
-    frames: &dyn Frames,
-    props: Props<'a>,
-    set: &Mesh,
+    water: &'a dyn Frames,
+    model: &'a Model,
+    shot: &'a Model,
     settings: &Settings,
     stages: &Stages,
 ) -> Result<Debris<'a>> {
-    let times = frames.frames();
-    check_steps(times, props.props.len()).map_err(Refusal)?;
-    let bounds = stages.each("survey", times.len(), |index| Ok(frames.read(index)?.bounds()))?;
-    let grid = lay_grid(&bounds, props.typical_size(), settings).map_err(Refusal)?;
-    let Props { model, props } = props;
-    let mut world = World::new(&props, set, settings).map_err(Refusal)?;
-    let set = Set::new(set);
+    let set = shot.world_mesh();
+    if set.triangles.is_empty() {
+        bail!("{}: there is no set for the props to stand on; export the floors and walls too", shot.path.display());
+    }
+    let props = stages.run("props", || props::find(model, settings)).with_context(|| model.path.display().to_string())?;
+    let frames = water.frames();
+    check_steps(frames, props.len()).with_context(|| water.name())?;
 
-    let gauge = Gauge { frames, grid: &grid, set: &set, gap: settings.gap };
-    let (mut next, mut stated_flows) = (gauge.batch_after(None, stages)?, 0);
+    let bounds = stages.each("survey", frames.len(), |index| Ok(water.read(index)?.bounds()))?;
+    let grid = lay_grid(&bounds, median_size_m(&props), settings).with_context(|| water.name())?;
+    let world = World::new(&props, &set, settings).with_context(|| water.name())?;
+    let solids = Set::new(&set);
+    let gauge = Gauge { frames: water, grid: &grid, set: &solids, gap: settings.gap };
+    let (tracks, stated_flows) = simulate(world, &gauge, stages)?;
+
+    let report = Report::new(&props, &tracks, frames, &solids, grid.cell, stated_flows);
+    Ok(Debris { water, model, shot, set, props, tracks, report })
+}
+
+/// Each prop's track, and the number of frames whose flow the cache states.
+fn simulate(mut world: World, gauge: &Gauge, stages: &Stages) -> Result<(Vec<Track>, usize)> {
+    let mut next = gauge.batch_after(None, stages)?;
+    let mut stated_flows = 0;
     while let Some(batch) = next {
         let advance = || batch.flows.iter().enumerate().for_each(|(at, flow)| world.advance(&batch.interval(at), flow));
         // The solver has one thread, so the others go on to the water that it needs next.
         next = rayon::join(|| stages.run("physics", advance), || gauge.batch_after(Some(&batch), stages)).1?;
         stated_flows += batch.stated_flows();
     }
+    Ok((world.tracks, stated_flows))
+}
 
-    let tracks = world.tracks;
-    let report = Report::new(&props, &tracks, times, &set, grid.cell, stated_flows);
-    Ok(Debris { report, model, props, tracks, frames: times.to_vec() })
+/// The side of a cube with the median volume.
+fn median_size_m(props: &[Prop]) -> f32 {
+    let mut volumes: Vec<f32> = props.iter().map(|prop| prop.hull.volume).collect();
+    volumes.sort_by(f32::total_cmp);
+    libm::cbrtf(volumes[volumes.len() / 2])
 }
 
 fn check_steps(frames: &[Frame], props: usize) -> Result<()> {
@@ -128,5 +122,5 @@ fn lay_grid(frames: &[Bounds], prop_size: f32, settings: &Settings) -> Result<Gr
     if size > WIDEST_WATER_M {
         bail!("the water is {size:e} m across, over the limit of {WIDEST_WATER_M:e} m; give its units with --scale");
     }
-    Grid::over(water, prop_size, settings.cell)
+    Grid::over(water, prop_size, settings.cell_size)
 }

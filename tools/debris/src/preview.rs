@@ -1,7 +1,6 @@
 //! The picture that an artist judges a bake by: a few frames from the camera, and the props' paths from above.
 
 use anyhow::Result;
-use bakehouse_frames::Frames;
 use bakehouse_geometry::{Bounds, Camera, DepthImage, Mesh, View};
 use bakehouse_preview::{Canvas, Colour, shade};
 use glam::{Vec2, Vec3};
@@ -20,17 +19,20 @@ const PROPS: [Colour; 6] =
     [[255, 190, 90], [140, 230, 120], [240, 140, 240], [255, 110, 100], [255, 245, 130], [250, 250, 250]];
 
 impl Debris<'_> {
-    /// A PNG. `frames` and `set` are those that were baked; `cameras` has one for each frame, or none.
-    pub fn preview(&self, frames: &dyn Frames, set: &Mesh, cameras: &[Camera]) -> Result<Vec<u8>> {
+    pub(crate) fn draw_preview(&self) -> Result<Vec<u8>> {
+        let set = &self.set;
+        let frames = self.water.frames();
+        let cameras = self.cameras();
         let mut shown: Vec<usize> =
-            (0..SHOWN_FRAMES).map(|at| at * (self.frames.len() - 1) / (SHOWN_FRAMES - 1)).collect();
+            (0..SHOWN_FRAMES).map(|at| at * (frames.len() - 1) / (SHOWN_FRAMES - 1)).collect();
         shown.dedup();
         let (plan, roof) = self.plan();
         // A ceiling would hide everything from above.
         let is_low = |triangle: &[u32; 3]| triangle.iter().any(|&corner| set.positions[corner as usize].y < roof);
         let unroofed = Mesh { triangles: set.triangles.iter().copied().filter(is_low).collect(), ..set.clone() };
         let pictures = |index: usize| {
-            let (water, number) = (frames.read(index)?, self.frames[index].number);
+            let water = self.water.read(index)?;
+            let number = frames[index].number;
             let view = cameras.get(index).map(|camera| View::from_camera(camera, PIXELS));
             let seen = view.map(|view| (format!("Frame {number}"), self.draw(index, &water, set, &view)));
             let mut picture = self.draw(index, &water, &unroofed, &plan);
@@ -48,6 +50,13 @@ impl Debris<'_> {
         let seen: Vec<_> = seen.into_iter().flatten().collect();
         let rows: Vec<_> = seen.chunks(COLUMNS).chain(from_above.chunks(COLUMNS)).map(<[_]>::to_vec).collect();
         Canvas::sheet(&rows).png()
+    }
+
+    /// The shot's first perspective camera in each frame, if it has one.
+    fn cameras(&self) -> Vec<Camera> {
+        let camera = self.shot.cameras().into_iter().find(|camera| !camera.orthographic);
+        let seconds = self.water.frames().iter().map(|frame| frame.seconds);
+        camera.map_or_else(Vec::new, |camera| self.shot.camera_track(&camera, seconds))
     }
 
     /// A view from above that holds every path, and the greatest height that a prop reaches.

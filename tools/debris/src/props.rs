@@ -3,11 +3,12 @@
 use anyhow::{Context, Result, bail};
 use bakehouse_geometry::Mesh;
 use bakehouse_model::Model;
+use bakehouse_model::writer::Transform;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::Settings;
 use crate::hull::Hull;
+use crate::settings::{MAX_DENSITY, MIN_DENSITY, Settings};
 
 const MOST_PROPS: usize = 2000;
 
@@ -44,7 +45,8 @@ pub fn find(model: &Model, settings: &Settings) -> Result<Vec<Prop>> {
     let prop = |(node, mesh): (usize, Mesh)| {
         let place = || format!("node {node} `{}`", model.nodes[node].name);
         let density = density(&model.nodes[node].extras["density"], settings).with_context(place)?;
-        let hull = Hull::around(&mesh.positions, crate::export::rest(model, node).rotation).with_context(place)?;
+        let rotation = Transform::nearest_to(model.nodes[node].world).rotation.as_quat();
+        let hull = Hull::around(&mesh.positions, rotation).with_context(place)?;
         let name = Some(model.nodes[node].name.clone()).filter(|name| !name.is_empty());
         Ok(Prop { node, name: name.unwrap_or_else(|| format!("node {node}")), density, mesh, hull })
     };
@@ -53,10 +55,9 @@ pub fn find(model: &Model, settings: &Settings) -> Result<Vec<Prop>> {
 }
 
 fn density(stated: &serde_json::Value, settings: &Settings) -> Result<f32> {
-    let (least, most) = Settings::DENSITIES;
     match stated.as_f64() {
-        Some(density) if (least..=most).contains(&density) => Ok(density as f32),
+        Some(density) if (MIN_DENSITY..=MAX_DENSITY).contains(&density) => Ok(density as f32),
         None if stated.is_null() => Ok(settings.density),
-        _ => bail!("extras.density is {stated}; give a number from {least} to {most}, in kg/m³ (water is 1000)"),
+        _ => bail!("extras.density is {stated}; give a number from {MIN_DENSITY} to {MAX_DENSITY}, in kg/m³ (water is 1000)"),
     }
 }

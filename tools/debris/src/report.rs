@@ -1,8 +1,12 @@
 //! What a bake measured.
 
+use anyhow::Result;
+use bakehouse_command::Baked;
+use bakehouse_files::text;
 use bakehouse_frames::Frame;
 use serde::Serialize;
 
+use crate::Debris;
 use crate::props::Prop;
 use crate::set::Set;
 use crate::world::Track;
@@ -71,14 +75,19 @@ impl Report {
         };
         Self { frames: frames.len(), cell_m, flow, props: props.iter().zip(tracks).map(prop).collect() }
     }
+}
 
-    /// What an artist should look at.
-    pub fn warnings(&self) -> Vec<String> {
+impl Baked for Debris<'_> {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
+
+    fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if self.props.iter().all(|prop| prop.wet_frame.is_none()) {
+        if self.report.props.iter().all(|prop| prop.wet_frame.is_none()) {
             warnings.push("the water touches no prop; check --up, --scale and --range with --preview".to_owned());
         }
-        for PropReport { name, pinned_frame, fell_frame, .. } in &self.props {
+        for PropReport { name, pinned_frame, fell_frame, .. } in &self.report.props {
             warnings.extend(pinned_frame.map(|frame| {
                 format!(
                     "`{name}` is pressed deep into the set at frame {frame}; start it clear of the set, or make it heavier"
@@ -90,4 +99,20 @@ impl Report {
         }
         warnings
     }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        self.draw_preview()
+    }
+
+    fn summary(&self) -> String {
+        let report = &self.report;
+    format!(
+        "{}, {} of {} moved, the farthest {:.1} m; flow: {}",
+        text::counted(report.frames, "frame", "frames"),
+        report.props.iter().filter(|prop| prop.moved_frame.is_some()).count(),
+        text::counted(report.props.len(), "prop", "props"),
+        report.props.iter().map(|prop| prop.path_m).fold(0.0, f32::max),
+        report.flow,
+    )
+}
 }

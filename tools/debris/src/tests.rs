@@ -7,9 +7,6 @@ use glam::{DMat4, Quat, Vec3};
 use super::*;
 use crate::columns::{Columns, Span};
 
-const SETTINGS: Settings =
-    Settings { density: 700.0, water_density: 1000.0, drag: 1.2, friction: 0.4, bounce: 0.15, gap: 0.1, cell: None };
-
 fn block(low: Vec3, high: Vec3) -> Mesh {
     let corner = |bits: usize| Vec3::from([0, 1, 2].map(|axis| [low, high][bits >> axis & 1][axis]));
     let quads = [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
@@ -17,10 +14,23 @@ fn block(low: Vec3, high: Vec3) -> Mesh {
     Mesh { positions: (0..8).map(corner).collect(), triangles }
 }
 
+fn model_of(mesh: Mesh) -> Model {
+    let mut model = Model::default();
+    model.meshes.push(ModelMesh { primitives: vec![Primitive { mesh, ..Primitive::default() }], ..ModelMesh::default() });
+    model.instances.push(Instance { node: 0, number: 0, mesh: 0, transform: DMat4::IDENTITY });
+    model.nodes.push(Default::default());
+    model.materials.push(Material::default());
+    model
+}
+
 /// A surface that never changes, over water that runs along +X at the top and against it at the bottom.
 struct River(Vec<Frame>);
 
 impl Frames for River {
+    fn name(&self) -> String {
+        "river".to_owned()
+    }
+
     fn frames(&self) -> &[Frame] {
         &self.0
     }
@@ -40,19 +50,11 @@ impl Frames for River {
 #[test]
 fn stated_velocities_carry_a_prop_at_the_speed_of_its_depth() {
     let river = River((0..16).map(|number| Frame { number, seconds: number as f64 * 0.2 }).collect());
-    let floor = block(Vec3::new(-9.0, -1.0, -2.0), Vec3::new(9.0, 0.0, 2.0));
+    let floor = model_of(block(Vec3::new(-9.0, -1.0, -2.0), Vec3::new(9.0, 0.0, 2.0)));
     for (height, density, speed) in [(2.9, 700.0, 2.0), (0.5, 1000.0, -1.0)] {
-        let mut model = Model::default();
-        let mesh = block(Vec3::new(-0.2, height - 0.1, -0.2), Vec3::new(0.2, height + 0.1, 0.2));
-        model
-            .meshes
-            .push(ModelMesh { primitives: vec![Primitive { mesh, ..Primitive::default() }], name: "box".into() });
-        model.instances.push(Instance { node: 0, number: 0, mesh: 0, transform: DMat4::IDENTITY });
-        model.nodes.push(Default::default());
-        model.materials.push(Material::default());
-        let settings = Settings { density, ..SETTINGS };
-        let props = Props::of(&model, &settings).unwrap();
-        let debris = bake(&river, props, &floor, &settings, &Stages::default()).unwrap();
+        let props = model_of(block(Vec3::new(-0.2, height - 0.1, -0.2), Vec3::new(0.2, height + 0.1, 0.2)));
+        let settings = Settings { density, ..bakehouse_command::defaults() };
+        let debris = bake(&river, &props, &floor, &settings, &Stages::default()).unwrap();
         let poses = &debris.tracks[0].poses;
         let velocity = (poses[15].centre - poses[14].centre) / 0.2;
         assert!(velocity.abs_diff_eq(Vec3::X * speed, 0.1), "{velocity}");

@@ -40,7 +40,7 @@ pub fn animate(
     let rig = stages.run("decompose", || {
         let importance = |(index, pose)| rig::importance(pose, index, grid, source);
         let seen: Option<Vec<_>> =
-            (!settings.keeps_paths).then(|| poses.par_iter().enumerate().map(importance).collect());
+            (!settings.keep_paths).then(|| poses.par_iter().enumerate().map(importance).collect());
         rig::decompose(poses, seen.as_deref(), grid, settings.max_joints - 1, tolerance_m)
     });
     // A turn of a shared joint also moves its vertices.

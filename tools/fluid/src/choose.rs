@@ -77,7 +77,7 @@ pub fn choose(samples: &[Sample], settings: &Settings, source: &Source) -> Resul
     if counts == [1; 3] {
         return options.choice(start);
     }
-    let pixels = (settings.patches * (settings.vertices_each() + 1) * PIXELS_A_VERTEX).clamp(128 * 72, 640 * 360);
+    let pixels = (settings.patches() * (settings.vertices_each() + 1) * PIXELS_A_VERTEX).clamp(128 * 72, 640 * 360);
     let sights: Vec<_> = samples.par_iter().map(|sample| sights(sample, pixels, source)).collect();
     let best = descend(start, counts, |trial| {
         let Ok(choice) = options.choice(trial) else { return f32::INFINITY };
@@ -92,7 +92,7 @@ impl Options<'_> {
         let (headings, elongation) = (self.headings[heading].clone(), self.elongations[elongation]);
         let size = self.ground_sizes[heading];
         let columns_over_rows = elongation * size.x.max(size.y * 1e-3) / size.y.max(size.x * 1e-3);
-        let grid = Grid::fit(self.settings.patches, self.settings.vertices_each(), columns_over_rows)?;
+        let grid = Grid::fit(self.settings.patches(), self.settings.vertices_each(), columns_over_rows)?;
         Ok(Choice { headings, tilt_degrees: self.tilts[tilt], elongation, grid })
     }
 }

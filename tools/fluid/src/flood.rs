@@ -19,9 +19,10 @@ use crate::source::Source;
 use crate::{Report, Settings};
 
 /// A finished bake.
-pub struct Flood {
-    /// Its figures.
-    pub report: Report,
+pub struct Flood<'a> {
+    pub(crate) source: Source<'a>,
+    pub(crate) settings: &'a Settings,
+    pub(crate) report: Report,
     pub(crate) grid: Grid,
     pub(crate) clip: Clip,
     pub(crate) skin: Skin,
@@ -29,25 +30,20 @@ pub struct Flood {
     reaches: Vec<Bounds>,
     /// Triangles that are left out.
     pub(crate) hidden: BTreeSet<[u32; 3]>,
-    pub(crate) has_vertex_textures: bool,
     pub(crate) emitters: Vec<Emitter>,
     pub(crate) foam: Option<FoamTexture>,
-    /// The point in the world that the clip's positions are measured from.
-    pub(crate) origin: Vec3,
-    /// Of the whole clip, about the origin.
+    /// Of the whole clip, about the source's origin.
     pub(crate) bounds: Bounds,
-    /// As [`Source::size`].
-    pub(crate) size: f32,
 }
 
-impl Flood {
+impl<'a> Flood<'a> {
     /// As yet without errors, emitters or foam.
     pub(crate) fn new(
         animated: Animated,
         poses: &[Pose],
         choice: &Choice,
-        settings: &Settings,
-        source: &Source,
+        settings: &'a Settings,
+        source: Source<'a>,
     ) -> Self {
         let (report, reaches) = rayon::join(
             || Report::new(&animated, poses, choice, settings, source.spray_size),
@@ -61,11 +57,10 @@ impl Flood {
         let mut flood = Self {
             hidden: choice.grid.triangles().into_iter().filter(|it| skin.is_shared && has_no_area(it)).collect(),
             bounds: reaches.iter().fold(Bounds::EMPTY, |all, reach| all.union(*reach)),
-            has_vertex_textures: settings.vertex_animation,
             emitters: Vec::new(),
             foam: None,
-            origin: source.origin,
-            size: source.size,
+            source,
+            settings,
             grid: choice.grid.clone(),
             report,
             clip,
@@ -74,11 +69,6 @@ impl Flood {
         };
         flood.report.clip_bounds = flood.clip_bounds(0..flood.grid.vertex_count());
         flood
-    }
-
-    /// How many patches there are.
-    pub fn patch_count(&self) -> usize {
-        self.grid.patches.len()
     }
 
     /// One frame, played from the keys that ship. Hidden triangles keep their places, with no area.
@@ -91,7 +81,7 @@ impl Flood {
     /// The box in the world that these vertices never leave.
     pub(crate) fn clip_bounds(&self, vertices: impl Iterator<Item = usize>) -> Value {
         let Bounds { min, max } = vertices.fold(Bounds::EMPTY, |all, vertex| all.union(self.reaches[vertex]));
-        let (min, max) = (min + self.origin, max + self.origin);
+        let (min, max) = (min + self.source.origin, max + self.source.origin);
         json!([short_numbers(&min.to_array()), short_numbers(&max.to_array())])
     }
 }

@@ -29,6 +29,7 @@ mod relief;
 mod report;
 mod rig;
 mod settings;
+mod shot;
 mod skin;
 mod smoothing;
 mod source;
@@ -41,19 +42,24 @@ use bakehouse_frames::Frames;
 use rayon::prelude::*;
 
 pub use crate::flood::Flood;
-pub use crate::limits::Refusal;
-use crate::limits::refuse;
+use crate::limits::{Refusal, refuse};
 use crate::pose::Pose;
-pub use crate::report::{FrameError, Report};
+use crate::report::{FrameError, Report};
 pub use crate::settings::Settings;
-pub use crate::source::Shot;
+pub use crate::shot::{Shot, ShotOptions};
 use crate::source::Source;
 
 /// Rises whenever the same simulation, shot and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
 /// Bakes a simulation. Each thread holds one frame at a time.
-pub fn bake(frames: &dyn Frames, shot: &Shot, settings: &Settings, stages: &Stages) -> Result<Flood> {
+pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
+    // An error in reading names its file already.
+    let name_simulation = |error: anyhow::Error| if error.is::<Refusal>() { error.context(frames.name()) } else { error };
+    run_stages(frames, shot, settings, stages).map_err(name_simulation)
+}
+
+fn run_stages<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
     limits::check(frames.frames().len(), settings)?;
     let overlap = settings.loop_seconds.map(|seconds| looping::overlap(frames.frames(), seconds)).transpose()?;
 
@@ -75,7 +81,7 @@ pub fn bake(frames: &dyn Frames, shot: &Shot, settings: &Settings, stages: &Stag
         choice.start_loop(overlap);
     }
     choice.grid.choose_diagonals(draped.iter().flatten());
-    let (triangles, times) = (choice.grid.triangles(), source.frames());
+    let triangles = choice.grid.triangles();
     let pose = |(index, positions): (usize, Option<_>)| Some(Pose::new(positions?, &triangles, &choice.aim(index)));
     let poses = stages.run("normals", || draped.into_par_iter().enumerate().map(pose).collect());
     let Some(poses) = pose::fill_gaps(poses) else {
@@ -86,24 +92,26 @@ pub fn bake(frames: &dyn Frames, shot: &Shot, settings: &Settings, stages: &Stag
     if settings.vertex_animation {
         limits::check_vertex_textures(choice.grid.vertex_count(), animated.clip.times.len())?;
     }
-    let mut flood = stages.run("bounds", || Flood::new(animated, &poses, &choice, settings, &source));
+    let mut flood = stages.run("bounds", || Flood::new(animated, &poses, &choice, settings, source));
+    let source = &flood.source;
+    let times = source.frames();
 
     // All that needs the simulation again shares one reading of it.
     let measured = stages.each("measure", times.len(), |index| {
         let (surface, baked, aim) = (source.surface(index)?, flood.mesh_at(index), choice.aim(index));
-        let error = measure::frame(index, &surface, &baked, layouts[index].bands.len(), flood.bounds, &source);
+        let error = measure::frame(index, &surface, &baked, layouts[index].bands.len(), flood.bounds, source);
         let sites =
-            (settings.emitters > 0).then(|| emitters::sites(&poses, index, &choice.grid, &surface, &aim, &source));
-        let soundings = settings.foam.then(|| foam::sound(&baked.positions, &surface, &aim, &source));
+            settings.emitters.is_some().then(|| emitters::sites(&poses, index, &choice.grid, &surface, &aim, source));
+        let soundings = settings.foam_texture.then(|| foam::sound(&baked.positions, &surface, &aim, source));
         Ok((error, sites.unwrap_or_default(), soundings.unwrap_or_default()))
     })?;
     drop(poses);
     let (errors, sites, soundings): (Vec<_>, Vec<_>, Vec<_>) = measured.into_iter().collect();
     flood.report = flood.report.with_errors(errors);
-    if settings.emitters > 0 {
-        flood.emitters = stages.run("emitters", || emitters::track(sites, times, settings.emitters, source.size));
+    if let Some(count) = settings.emitters {
+        flood.emitters = stages.run("emitters", || emitters::track(sites, times, count, source.size));
     }
-    if settings.foam {
+    if settings.foam_texture {
         flood.foam = Some(stages.run("foam", || foam::texture(&soundings, times))?);
     }
     Ok(flood)

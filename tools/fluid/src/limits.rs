@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::Settings;
 use crate::export::vertex_animation;
+use crate::settings::{MAX_VERTICES, Settings};
 
 /// Why a simulation that could be read cannot be baked. It does not name the simulation.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +12,7 @@ pub struct Refusal(pub(crate) String);
 
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::Refusal(format!($($message)*)).into())
+        return Err($crate::limits::Refusal(format!($($message)*)).into())
     };
 }
 pub(crate) use refuse;
@@ -23,10 +23,10 @@ const MOST_KEYS: u64 = 30_000_000;
 const LARGEST_SIDE: usize = 16_384;
 
 pub fn check(frames: usize, settings: &Settings) -> Result<()> {
-    let (vertices, most) = (settings.patches * settings.vertices_each(), Settings::MOST_VERTICES);
-    let fewer = if settings.vertices.is_some() { "lower --vertices" } else { "lower --patches or --max-joints" };
-    if vertices > most {
-        refuse!("{vertices} vertices are over the limit of {most}; {fewer}");
+    let vertices = settings.patches() * settings.vertices_each();
+    let fewer = if settings.vertices().is_some() { "lower --vertices" } else { "lower --patches or --max-joints" };
+    if vertices > MAX_VERTICES {
+        refuse!("{vertices} vertices are over the limit of {MAX_VERTICES}; {fewer}");
     }
     let keys = vertices as u64 * frames as u64;
     if keys > MOST_KEYS {
@@ -35,7 +35,7 @@ pub fn check(frames: usize, settings: &Settings) -> Result<()> {
              shorter --range"
         );
     }
-    if settings.foam && vertices.max(frames) > LARGEST_SIDE {
+    if settings.foam_texture && vertices.max(frames) > LARGEST_SIDE {
         let way_out = if vertices > LARGEST_SIDE { fewer } else { "bake a shorter --range" };
         refuse!(
             "the foam texture would be about {vertices} by {frames}, over the limit of {LARGEST_SIDE} a side; {way_out}"
@@ -65,21 +65,11 @@ mod tests {
 
     #[test]
     fn a_bake_that_just_reaches_a_limit_is_not_refused() {
-        let settings = |vertices, foam| Settings {
+        let settings = |vertices, foam_texture| Settings {
             patches: 1,
-            max_joints: 256,
-            heading: None,
-            tilt: None,
-            elongation: None,
-            spray_size: None,
-            tolerance: None,
-            normal_tolerance: 1.0,
-            foam,
             vertices: Some(vertices),
-            keeps_paths: false,
-            vertex_animation: false,
-            loop_seconds: None,
-            emitters: 0,
+            foam_texture,
+            ..bakehouse_command::defaults()
         };
         assert!(check(60, &settings(500_000, false)).is_ok() && check(61, &settings(500_000, false)).is_err());
         assert!(check(2, &settings(16_384, true)).is_ok() && check(2, &settings(16_385, true)).is_err());

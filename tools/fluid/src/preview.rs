@@ -1,7 +1,6 @@
 //! The picture that an artist judges a bake by: simulation, bake, grid and error, for a few frames.
 
 use anyhow::Result;
-use bakehouse_frames::Frames;
 use bakehouse_geometry::rays::Ray;
 use bakehouse_geometry::{DepthImage, Mesh, View};
 use bakehouse_preview::{Canvas, Colour, shade};
@@ -9,7 +8,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::measure::Sight;
-use crate::source::{Shot, Source};
+use crate::source::Source;
 use crate::{Flood, FrameError};
 
 const PIXELS: usize = 480 * 270;
@@ -19,18 +18,16 @@ const SET: Colour = [150, 143, 130];
 const PATCHES: [Colour; 6] =
     [[90, 180, 255], [255, 190, 90], [140, 220, 130], [220, 150, 240], [250, 130, 130], [110, 225, 215]];
 
-impl Flood {
-    /// A PNG of the worst frame and three others. `frames` and `shot` are those that were baked.
-    pub fn preview(&self, frames: &dyn Frames, shot: &Shot) -> Result<Vec<u8>> {
-        let mut source = Source::new(frames, shot, self.origin, self.size, self.report.spray_size_m);
-        source.start_loop(frames.frames().len() - self.report.frames.len());
+impl Flood<'_> {
+    /// A PNG of the worst frame and three others.
+    pub(crate) fn draw_preview(&self) -> Result<Vec<u8>> {
         let errors = &self.report.frames;
         let worst = errors.iter().position(|frame| frame.seconds == self.report.worst_frame.seconds).unwrap_or(0);
         let mut shown = vec![errors.len() / 6, errors.len() / 2, errors.len() * 5 / 6, worst];
         shown.sort();
         shown.dedup();
         let rows: Vec<_> =
-            shown.into_par_iter().map(|index| self.preview_row(index, index == worst, &source)).collect();
+            shown.into_par_iter().map(|index| self.preview_row(index, index == worst, &self.source)).collect();
         Canvas::sheet(&rows.into_iter().collect::<Result<Vec<_>>>()?).png()
     }
 
@@ -46,15 +43,15 @@ impl Flood {
         };
         let FrameError { frame, silhouette_iou, error_m, .. } = self.report.frames[index];
         // One scale for every row, so that they can be compared.
-        let full_red = (self.report.error_m * 5.0).max(self.size * 1e-4);
-        let errors = sight.errors(&drawn, self.size);
+        let full_red = (self.report.error_m * 5.0).max(source.size * 1e-4);
+        let errors = sight.errors(&drawn, source.size);
         let heat =
             |error: f32| Vec3::new(20.0, 60.0, 110.0).lerp(Vec3::new(255.0, 60.0, 30.0), (error / full_red).min(1.0));
         let mut bake = over_set(&|pixel| lit(&baked, &drawn, view, pixel, WATER));
         for emitter in &self.emitters {
             let (foot, spray) =
                 (emitter.positions[index], emitter.rotations[index] * Vec3::Y * emitter.strengths[index]);
-            let [from, to] = [foot, foot + spray * self.size * 0.03].map(|end| view.relative(end));
+            let [from, to] = [foot, foot + spray * source.size * 0.03].map(|end| view.relative(end));
             if from.z.min(to.z) > 0.0 {
                 bake.line(view.pixel(from), view.pixel(to), EMITTER);
             }

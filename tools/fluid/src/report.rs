@@ -1,14 +1,18 @@
 //! The figures of a bake.
 
+use anyhow::Result;
+use bakehouse_command::{Baked, Failed};
 use bakehouse_files::text;
 use serde::Serialize;
 
-use crate::Settings;
+use crate::{Flood, Settings};
 use crate::animate::Animated;
 use crate::choose::Choice;
 use crate::pose::Pose;
 
 const POOR_SILHOUETTE: f32 = 0.7;
+/// Joints are no longer added once the skinning error is within this many tolerances.
+const SETTLED_ERROR_TOLERANCES: f32 = 2.0;
 
 /// What was chosen, what it costs, and how far it is from the simulation.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -103,7 +107,7 @@ impl Report {
     }
 
     /// What suggests that the bake was given the wrong axes, units, clock or shot, or too few joints.
-    pub fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<String> {
         let poor: Vec<&FrameError> =
             self.frames.iter().filter(|frame| frame.silhouette_iou < POOR_SILHOUETTE).collect();
         if !self.frames.iter().any(|frame| frame.in_view) {
@@ -145,4 +149,57 @@ impl Report {
             ..self
         }
     }
+}
+
+impl Flood<'_> {
+    /// Fails if a frame's error is over `--max-error`.
+    pub fn check_error(&self) -> Result<()> {
+        let FrameError { frame, error_m, .. } = self.report.worst_frame;
+        match self.settings.max_error {
+            Some(limit) if error_m > limit => Err(Failed(format!(
+                "{}: frame {frame} has an error of {error_m:.4} m, over --max-error {limit}; raise --patches or \
+                 --max-joints, or see where with --preview",
+                self.source.name()
+            ))
+            .into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Baked for Flood<'_> {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let report = &self.report;
+        let mut warnings = report.warnings();
+        let used = report.joints.iter().copied().max().unwrap_or(0);
+        let is_settled = |error| error <= report.tolerance_m * SETTLED_ERROR_TOLERANCES;
+        if report.skinning_error_m.is_some_and(is_settled) && used < self.settings.max_joints {
+            warnings.push(format!("only {used} joints of a skin are used, since more would gain less than --tolerance"));
+        }
+        warnings
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        self.draw_preview()
+    }
+
+    fn summary(&self) -> String {
+        let report = &self.report;
+    let Report { columns, rows, tilt_degrees, silhouette_iou, worst_frame, .. } = report;
+    let skins = text::counted(report.joints.len(), "skin", "skins");
+    let carrier =
+        report.joints.iter().max().map_or("textures".to_owned(), |most| format!("{skins} of at most {most} joints"));
+    format!(
+        "{}, {columns} x {rows} vertices in {carrier}, tilt {tilt_degrees}°; silhouette \
+         {silhouette_iou:.3}, error {:.1} mm, worst {:.1} mm at frame {}",
+        text::counted(report.frames.len(), "frame", "frames"),
+        report.error_m * 1e3,
+        worst_frame.error_m * 1e3,
+        worst_frame.frame,
+    )
+}
 }

@@ -1,47 +1,89 @@
 //! What the artist may choose.
 
+use bakehouse_command::values;
+use clap::Args;
+
+/// A root, and a grid of three by three with room to spare for seams.
+const MIN_JOINTS: usize = 16;
+/// With its joint, each takes about 4 kB while the file is put together.
+pub const MAX_VERTICES: usize = 500_000;
+/// One row of a vertex animation's textures.
+const DEFAULT_TEXTURE_VERTICES: usize = 4096;
+const MAX_LENGTH_M: f64 = 1e7;
+const OUTPUT: &str = "Output";
+
 /// How to bake. `None` leaves a choice to the baker.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Args, Clone, Debug, PartialEq)]
+#[command(next_help_heading = "Grid")]
 pub struct Settings {
-    /// How many skins the surface is cut into; at least 1.
-    pub patches: usize,
-    /// Joints in one skin, its root included; at least [`Self::FEWEST_JOINTS`].
+    /// Skins to cut the surface into, 1 to 1024
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = values::count(1..=1024))]
+    pub(crate) patches: usize,
+    /// Joints in one skin, its root included, 16 to 65535
+    #[arg(long, value_name = "N", default_value_t = 580)]
+    #[arg(value_parser = values::count(MIN_JOINTS as u64..=u16::MAX.into()))]
     pub max_joints: usize,
-    /// The side that rays come from, in degrees about +Y: 0 is +Z and 90 is +X.
+    /// In all patches together, 15 to 500000; beyond the joints, they share them with four weights each [default: one a joint]
+    #[arg(long, value_name = "N", value_parser = values::count(MIN_JOINTS as u64 - 1..=MAX_VERTICES as u64))]
+    pub(crate) vertices: Option<usize>,
+    /// Fit shared joints to each vertex's own path, all alike; by default vertices may slide, to fit what the camera sees
+    #[arg(long, requires = "vertices", conflicts_with = "vertex_animation")]
+    pub keep_paths: bool,
+    /// The side that rays come from: 0 is +Z, 90 is +X [default: follows the camera]
+    #[arg(long, value_name = "DEGREES", value_parser = values::between_f32(-360.0, 360.0), allow_hyphen_values = true)]
     pub heading: Option<f32>,
-    /// The rays' lean from straight down, in degrees, below 90.
+    /// The rays' lean from straight down, 0 to 85 [default: the best from the camera]
+    #[arg(long, value_name = "DEGREES", value_parser = values::between_f32(0.0, 85.0))]
     pub tilt: Option<f32>,
-    /// A cell's length along the heading over its width, on average.
+    /// A cell's length over its width, 0.05 to 20 [default: the best from the camera]
+    #[arg(long, value_name = "RATIO", value_parser = values::between_f32(0.05, 20.0))]
     pub elongation: Option<f32>,
-    /// Bodies of water with a smaller diagonal, in metres, are spray and are left out.
+    /// Leave out separate drops smaller than this [default: from the water's area]
+    #[arg(long, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub spray_size: Option<f32>,
-    /// How far rounding and dropping keys may move a vertex, in metres.
+    /// How far rounding and dropping keys may move a vertex [default: the flood's size over 6000]
+    #[arg(long, help_heading = OUTPUT, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub tolerance: Option<f32>,
-    /// How far they may turn a normal, in degrees.
+    /// How far they may turn a normal, 0 to 30
+    #[arg(long, help_heading = OUTPUT, value_name = "DEGREES", default_value_t = 1.0, value_parser = values::between_f32(0.0, 30.0))]
     pub normal_tolerance: f32,
-    /// Whether to measure foam and depth.
-    pub foam: bool,
-    /// In all patches together. If there are more than joints, they share them.
-    pub vertices: Option<usize>,
-    /// Whether shared joints follow each vertex's own path, rather than the surface as it is seen.
-    pub keeps_paths: bool,
-    /// Whether textures move the vertices, in place of joints.
+    /// Fail if any frame's error is above this
+    #[arg(long, help_heading = OUTPUT, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
+    pub max_error: Option<f32>,
+    /// Use EXT_meshopt_compression
+    #[arg(long, help_heading = OUTPUT)]
+    pub compress: bool,
+    /// Write a file a patch: flood_1.glb, flood_2.glb and so on for -o flood.glb
+    #[arg(long, help_heading = OUTPUT)]
+    pub split_files: bool,
+    /// Store a texture of foam and water depth for each vertex and frame
+    #[arg(long, help_heading = OUTPUT)]
+    pub foam_texture: bool,
+    /// Write one still mesh and textures of its vertices, for a shader to play, in place of skins
+    #[arg(long, help_heading = OUTPUT, conflicts_with_all = ["patches", "max_joints", "split_files", "foam_texture"])]
     pub vertex_animation: bool,
-    /// How long the end fades into the beginning, in seconds.
+    /// Fade the end into the beginning over this long, and start the clip at zero
+    #[arg(long = "loop", help_heading = OUTPUT, value_name = "SECONDS", value_parser = values::positive, conflicts_with = "emitters")]
     pub loop_seconds: Option<f64>,
-    /// How many nodes ride the spray.
-    pub emitters: usize,
+    /// Add nodes that ride the wave's front, crests and impacts, 1 to 256; +Y is the spray's direction, and scale its strength
+    #[arg(long, help_heading = OUTPUT, value_name = "N", value_parser = values::count(1..=256))]
+    pub emitters: Option<usize>,
 }
 
 impl Settings {
-    /// A root, and a grid of three by three with room to spare for seams.
-    pub const FEWEST_JOINTS: usize = 16;
-    /// With its joint, each takes about 4 kB while the file is put together.
-    pub const MOST_VERTICES: usize = 500_000;
+    /// A vertex animation is one mesh.
+    pub(crate) fn patches(&self) -> usize {
+        if self.vertex_animation { 1 } else { self.patches }
+    }
+
+    /// In all patches together, unless the joints decide it.
+    pub(crate) fn vertices(&self) -> Option<usize> {
+        self.vertices.or(self.vertex_animation.then_some(DEFAULT_TEXTURE_VERTICES))
+    }
 
     /// One joint of each skin is its root.
     pub(crate) fn vertices_each(&self) -> usize {
-        self.vertices.map_or(self.max_joints - 1, |all| (all / self.patches).max(Self::FEWEST_JOINTS - 1))
+        self.vertices().map_or(self.max_joints - 1, |all| (all / self.patches()).max(MIN_JOINTS - 1))
     }
 
     pub(crate) fn shares_joints(&self) -> bool {

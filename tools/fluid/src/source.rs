@@ -6,16 +6,8 @@ use bakehouse_geometry::rays::Tracer;
 use bakehouse_geometry::{Camera, Mesh};
 use glam::Vec3;
 
+use crate::Shot;
 use crate::bodies::{self, Body};
-
-/// Where the flood is seen from.
-#[derive(Clone, Debug, Default)]
-pub struct Shot {
-    /// Whatever hides water.
-    pub set: Mesh,
-    /// The camera at each frame, or none at all.
-    pub cameras: Vec<Camera>,
-}
 
 /// The simulation and the shot, about an origin in the water.
 pub struct Source<'a> {
@@ -54,6 +46,10 @@ impl<'a> Source<'a> {
         let (all, start) = (self.frames.frames(), self.frames.frames()[overlap].seconds);
         (self.first, self.times) =
             (overlap, all[overlap..].iter().map(|it| Frame { seconds: it.seconds - start, ..*it }).collect());
+    }
+
+    pub fn name(&self) -> String {
+        self.frames.name()
     }
 
     pub fn frames(&self) -> &[Frame] {

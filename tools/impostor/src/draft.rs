@@ -68,9 +68,9 @@ impl Draft {
     pub fn new(source: &Source, settings: &Settings, has_portraits: bool) -> Result<Self> {
         let (bounds, density) = (source.bounds, settings.density(source.diagonal_m()));
         let radius =
-            source.mesh.positions.iter().map(|position| position.distance(bounds.centre())).fold(0.0, f32::max);
-        let shape = |mesh, charts| Shape { mesh, charts, octahedral: settings.octahedral, bounds, radius };
-        let (shape, needs, error) = match settings.octahedral {
+            source.scene.mesh.positions.iter().map(|position| position.distance(bounds.centre())).fold(0.0, f32::max);
+        let shape = |mesh, charts| Shape { mesh, charts, octahedral: settings.octahedral(), bounds, radius };
+        let (shape, needs, error) = match settings.octahedral() {
             Some(grid) => {
                 let (mesh, charts) = octahedral::cards(source, grid);
                 let needs = charts.iter().map(|chart| Need { texels: chart.size * density, content: Content::Unique });
@@ -99,7 +99,7 @@ impl Draft {
             density,
             error,
             to_world: source.to_world,
-            source_triangles: source.mesh.triangles.len(),
+            source_triangles: source.scene.mesh.triangles.len(),
             is_unlit: source.is_unlit,
             references: picture::judging_views(bounds)
                 .into_iter()

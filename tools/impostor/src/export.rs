@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_model::writer::{Glb, short_numbers};
-use glam::{DQuat, DVec3, Mat3, Vec2, Vec3, Vec4};
+use bakehouse_geometry::Wrap;
+use bakehouse_model::writer::{
+    Filter, Glb, ImageFormat, Indices, MaterialId, Mesh, MeshId, Node, Primitive, Sampler, Transform, short_numbers, widen,
+};
+use bakehouse_model::{AlphaMode, Material, Reflectance};
+use glam::{DVec3, Mat3, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
 
 use crate::atlas::Placement;
@@ -13,6 +17,10 @@ use crate::draft::Draft;
 use crate::maps::Map;
 use crate::page::Page;
 use crate::{District, Octahedral, TextureKind};
+
+/// A copy shares a mesh whose pivot is this near to its own, in diagonals.
+const MAX_PIVOT_SHIFT: f64 = 1e-4;
+const ALPHA_CUTOFF: f32 = 0.5;
 
 /// What goes to disk.
 pub struct Files {
@@ -48,105 +56,84 @@ struct Vertices {
 }
 
 pub fn files(district: &District, pages: &[Page], stem: &str) -> Result<Files> {
-    let (mut glb, mut beside, mut homes) = (Glb::new("bake-impostor", false), Vec::new(), BTreeMap::new());
+    let mut glb = Glb::new("bake-impostor");
+    let mut beside = Vec::new();
+    let mut page_of_draft = BTreeMap::new();
     for (number, page) in pages.iter().enumerate() {
         let material = material(&mut glb, district, page, &format!("{stem}_{number}"), &mut beside);
-        glb.push("materials", material);
-        homes.extend(page.plan.drafts.iter().zip(&page.results).map(|(&draft, result)| (draft, (number, result))));
+        let painted = page.plan.drafts.iter().zip(&page.results);
+        page_of_draft.extend(painted.map(|(&draft, result)| (draft, (page, material, result))));
     }
-    let (mut nodes, mut meshes) = (Vec::new(), vec![Vec::<(DVec3, usize)>::new(); district.drafts.len()]);
+
+    let mut nodes = Vec::new();
+    let mut meshes_of_draft = vec![Vec::<(DVec3, Option<MeshId>)>::new(); district.drafts.len()];
     for entry in &district.census.entries {
-        let (draft, (page, result)) = (&district.drafts[entry.draft], homes[&entry.draft]);
-        // A copy shares its original's mesh if that leaves its pivot where it was.
+        let draft = &district.drafts[entry.draft];
+        let (page, material, result) = page_of_draft[&entry.draft];
         let pivot = entry.from_original.affine().inverse().transform_point3(entry.pivot);
-        let shared =
-            meshes[entry.draft].iter().find(|(other, _)| other.distance(pivot) < draft.diagonal_m() * 1e-4).copied();
-        let mesh = shared.map_or_else(
-            || {
-                let placed =
-                    Placed { draft, placements: &result.placements, page_size: pages[page].plan.size.as_vec2(), pivot };
-                let mesh = placed.mesh(&mut glb, &entry.name, page);
-                meshes[entry.draft].push((pivot, mesh));
-                mesh
-            },
-            |(_, mesh)| mesh,
-        );
-        let mut node = json!({"name": entry.name, "mesh": mesh});
+        let meshes = &mut meshes_of_draft[entry.draft];
+        let shared = meshes.iter().find(|(other, _)| other.distance(pivot) < draft.diagonal_m() * MAX_PIVOT_SHIFT);
+        let mesh = shared.map(|&(_, mesh)| mesh).unwrap_or_else(|| {
+            let placed = Placed { draft, placements: &result.placements, page_size: page.plan.size.as_vec2(), pivot };
+            let mesh = glb.mesh(placed.mesh(&entry.name, material));
+            meshes.push((pivot, mesh));
+            mesh
+        });
         let Similarity { scale, rotation, .. } = entry.from_original;
-        for (key, value, is_needed) in [
-            ("translation", json!(entry.pivot.to_array()), entry.pivot != DVec3::ZERO),
-            ("rotation", json!(rotation.to_array()), rotation != DQuat::IDENTITY),
-            ("scale", json!([scale, scale, scale]), scale != 1.0),
-        ] {
-            if is_needed {
-                node[key] = value;
-            }
-        }
-        nodes.push(glb.push("nodes", node));
+        let transform = Transform { translation: entry.pivot, rotation, scale: DVec3::splat(scale) };
+        nodes.push(glb.node(Node { mesh, transform, ..Node::named(&entry.name) }));
     }
-    glb.scene(&nodes, json!({}));
     let page_bytes = pages.iter().flat_map(|page| &page.maps.files).map(|(_, file)| file.len() as u64).sum();
-    Ok(Files { glb: glb.finish()?, beside, page_bytes })
+    Ok(Files { glb: glb.finish(nodes, Value::Null)?, beside, page_bytes })
 }
 
-fn material(glb: &mut Glb, district: &District, page: &Page, name: &str, beside: &mut Vec<(String, Vec<u8>)>) -> Value {
-    let [roughness, metalness] = page.maps.even_finish.unwrap_or([1.0; 2]);
-    let mut material =
-        json!({"name": name, "pbrMetallicRoughness": {"roughnessFactor": roughness, "metallicFactor": metalness}});
-    if page.maps.has_holes {
-        material["alphaMode"] = json!("MASK");
-    }
-    let mut extend = |glb: &mut Glb, extension: &str, value: Value| {
-        glb.uses(extension, false);
-        material["extensions"][extension] = value;
+/// Adds a page's material. Its maps go into the GLB if glTF can hold them, and else `beside` it.
+fn material(glb: &mut Glb, district: &District, page: &Page, name: &str, beside: &mut Vec<(String, Vec<u8>)>) -> MaterialId {
+    let [roughness, metallic] = page.maps.even_finish.unwrap_or([1.0; 2]);
+    let mut material = Material {
+        name: name.to_owned(),
+        reflectance: Reflectance::untextured(metallic, roughness),
+        alpha_mode: if page.maps.has_holes { AlphaMode::Mask { cutoff: ALPHA_CUTOFF } } else { AlphaMode::Opaque },
+        unlit: page.plan.drafts.iter().all(|&draft| district.drafts[draft].is_unlit),
+        ..Material::default()
     };
-    if page.plan.drafts.iter().all(|&draft| district.drafts[draft].is_unlit) {
-        extend(glb, "KHR_materials_unlit", json!({}));
-    }
-    let (kind, strength) = (district.settings.texture, district.census.brightest_emission);
-    let (is_inside, emits) =
-        (matches!(kind, TextureKind::Png | TextureKind::Uastc), page.maps.files.iter().any(|it| it.0 == Map::Emissive));
-    if is_inside && emits && strength > 1.0 {
-        extend(glb, "KHR_materials_emissive_strength", json!({"emissiveStrength": strength}));
-    } else if !is_inside && emits {
-        material["extras"]["emissive_strength"] = json!(strength);
-    }
+    let emissive_strength = district.census.brightest_emission;
     for (map, file) in &page.maps.files {
         let name = format!("{name}_{}", map.name());
-        if !is_inside {
-            let name = format!("{name}.{}", if kind == TextureKind::Astc { "ktx2" } else { "dds" });
-            material["extras"]["pages"][map.name()] = json!(name);
-            beside.push((name, file.clone()));
-            continue;
-        }
-        let slot = json!({"index": texture(glb, &name, file.clone(), kind)});
-        match map {
-            Map::Colour => material["pbrMetallicRoughness"]["baseColorTexture"] = slot,
-            Map::Normal => material["normalTexture"] = slot,
-            Map::Orm => {
-                material["occlusionTexture"] = slot.clone();
-                material["pbrMetallicRoughness"]["metallicRoughnessTexture"] = slot;
+        let format = match district.settings.texture {
+            TextureKind::Png => ImageFormat::Png,
+            TextureKind::Uastc => ImageFormat::Ktx2,
+            kind @ (TextureKind::Bc7 | TextureKind::Bc1 | TextureKind::Astc) => {
+                let name = format!("{name}.{}", if kind == TextureKind::Astc { "ktx2" } else { "dds" });
+                material.extras["pages"][map.name()] = json!(name);
+                if *map == Map::Emissive {
+                    material.extras["emissive_strength"] = json!(widen(emissive_strength));
+                }
+                beside.push((name, file.clone()));
+                continue;
             }
-            Map::Emissive => (material["emissiveTexture"], material["emissiveFactor"]) = (slot, json!([1, 1, 1])),
-            Map::Depth => material["extras"]["depthTexture"] = slot,
+        };
+        let image = glb.image(&name, format, file.clone());
+        let slot = Some(image.slot(Wrap::Clamp));
+        match map {
+            Map::Colour => material.base_colour_texture = slot,
+            Map::Normal => material.normal_texture = slot,
+            Map::Orm => {
+                material.occlusion_texture = slot;
+                material.reflectance =
+                    Reflectance::MetallicRoughness { metallic, metallic_texture: slot, roughness, roughness_texture: slot };
+            }
+            Map::Emissive => {
+                material.emissive_texture = slot;
+                material.emissive = Vec3::splat(emissive_strength.max(1.0));
+            }
+            Map::Depth => {
+                let texture = glb.texture(image, Sampler { filter: Filter::Trilinear, wrap: [Wrap::Clamp; 2] });
+                material.extras["depthTexture"] = json!({"index": texture});
+            }
         }
     }
-    material
-}
-
-fn texture(glb: &mut Glb, name: &str, file: Vec<u8>, kind: TextureKind) -> usize {
-    const LINEAR: u32 = 9729;
-    const TRILINEAR: u32 = 9987;
-    const CLAMP: u32 = 33071;
-    let sampler =
-        glb.push("samplers", json!({"magFilter": LINEAR, "minFilter": TRILINEAR, "wrapS": CLAMP, "wrapT": CLAMP}));
-    if kind == TextureKind::Png {
-        let image = glb.image(name, "image/png", file);
-        return glb.push("textures", json!({"sampler": sampler, "source": image}));
-    }
-    glb.uses("KHR_texture_basisu", true);
-    let image = glb.image(name, "image/ktx2", file);
-    glb.push("textures", json!({"sampler": sampler, "extensions": {"KHR_texture_basisu": {"source": image}}}))
+    glb.material(&material)
 }
 
 impl Placed<'_> {
@@ -158,8 +145,9 @@ impl Placed<'_> {
         self.placements[chart].texel(self.draft.shape.charts[chart].shares(point)) / self.page_size
     }
 
-    fn mesh(&self, glb: &mut Glb, name: &str, material: usize) -> usize {
-        let (shape, mut vertices) = (&self.draft.shape, Vertices::default());
+    fn mesh(&self, name: &str, material: MaterialId) -> Mesh {
+        let shape = &self.draft.shape;
+        let mut vertices = Vertices::default();
         match shape.octahedral {
             // Without the shader, an engine shows the card that faces +Z most nearly.
             Some(_) => {
@@ -169,19 +157,18 @@ impl Placed<'_> {
             }
             None => (0..shape.charts.len()).for_each(|chart| self.add_chart(chart, &mut vertices)),
         }
-        let attributes = json!({
-            "POSITION": glb.positions(&vertices.positions),
-            "NORMAL": glb.attribute("NORMAL", &vertices.normals),
-            "TANGENT": glb.attribute("TANGENT", &vertices.tangents),
-            "TEXCOORD_0": glb.attribute("TEXCOORD_0", &vertices.uvs),
-        });
-        let primitive =
-            json!({"attributes": attributes, "indices": glb.indices(&vertices.triangles), "material": material});
-        let mut mesh = json!({"name": name, "primitives": [primitive]});
-        if let Some(grid) = shape.octahedral {
-            mesh["extras"] = json!({"octahedral": self.shader_parameters(grid)});
-        }
-        glb.push("meshes", mesh)
+        let Vertices { positions, normals, tangents, uvs, triangles } = vertices;
+        let primitive = Primitive {
+            positions,
+            normals,
+            tangents,
+            uv_sets: vec![uvs],
+            indices: Indices::Triangles(triangles),
+            material: Some(material),
+            ..Primitive::default()
+        };
+        let extras = shape.octahedral.map(|grid| json!({"octahedral": self.shader_parameters(grid)}));
+        Mesh { extras: extras.unwrap_or_default(), ..Mesh::new(name, primitive) }
     }
 
     fn add_chart(&self, number: usize, vertices: &mut Vertices) {
@@ -216,7 +203,7 @@ impl Placed<'_> {
             "frames": grid.frames,
             "center": short_numbers(&self.position(shape.bounds.centre()).to_array()),
             "half_size": short_numbers(&(shape.bounds.size() * 0.5 * metres).to_array()),
-            "radius": short_numbers(&[shape.radius * metres])[0],
+            "radius": widen(shape.radius * metres),
             "pictures": (0..shape.charts.len()).map(picture).collect::<Value>(),
         })
     }

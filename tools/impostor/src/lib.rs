@@ -24,36 +24,35 @@ mod settings;
 mod source;
 
 use anyhow::{Context, Result};
-use bakehouse_command::Stages;
+use bakehouse_command::{Stages, Wanted};
 
 use crate::atlas::{Atlas, Layout};
-pub use crate::buildings::{Building, Buildings};
+pub use crate::buildings::{Building, BuildingOptions, Buildings, Models};
 use crate::copies::Census;
 use crate::draft::Draft;
 pub use crate::export::Files;
 use crate::page::Page;
-pub use crate::report::Report;
+use crate::report::Report;
 pub use crate::settings::{Dome, Octahedral, Settings, TextureKind};
 use crate::source::Loader;
 
 /// Rises whenever the same buildings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
-/// What a bake makes.
-pub struct Baked {
+/// A finished bake.
+pub struct Impostors<'a> {
     /// The GLB, and the pages that go beside it.
     pub files: Files,
-    /// Its figures.
-    pub report: Report,
-    /// What an artist should know.
-    pub warnings: Vec<String>,
-    /// A PNG, if the settings ask for one.
-    pub preview: Option<Vec<u8>>,
+    district: District<'a>,
+    pages: Vec<Page>,
+    report: Report,
 }
 
 /// All that is known of the buildings before their texels have a place.
 struct District<'a> {
     settings: &'a Settings,
+    /// Whether pictures are kept for a preview.
+    has_preview: bool,
     loader: Loader<'a>,
     census: Census,
     /// One for each of the census's originals.
@@ -61,16 +60,24 @@ struct District<'a> {
 }
 
 /// Bakes a district. `stem` starts the names of the pages that go beside the GLB.
-pub fn bake(buildings: &dyn Buildings, settings: &Settings, stem: &str, stages: &Stages) -> Result<Baked> {
+pub fn bake<'a>(
+    buildings: &'a dyn Buildings,
+    settings: &'a Settings,
+    stem: &str,
+    wanted: Wanted,
+    stages: &Stages,
+) -> Result<Impostors<'a>> {
+    settings.check()?;
     let census = Census::take(buildings, stages)?;
     settings.check_texels(&census.diagonals_m)?;
-    let loader = Loader::new(buildings, census.brightest_emission, settings.octahedral.is_none());
+    let loader = Loader::new(buildings, census.brightest_emission, settings.octahedral().is_none());
     let drafts = stages.each("proxies", census.originals.len(), |draft| {
-        let (building, has_portraits) = (census.originals[draft], settings.preview && draft < preview::MOST_BUILDINGS);
+        let building = census.originals[draft];
+        let has_portraits = wanted.preview && draft < preview::MOST_BUILDINGS;
         Draft::new(&loader.load(building)?, settings, has_portraits)
             .with_context(|| format!("`{}`", buildings.names()[building]))
     })?;
-    let district = District { settings, loader, census, drafts };
+    let district = District { settings, has_preview: wanted.preview, loader, census, drafts };
     let atlas = stages.run("share", || Atlas::new(&district.drafts, settings));
 
     let paint = |layout: Layout| {
@@ -84,6 +91,5 @@ pub fn bake(buildings: &dyn Buildings, settings: &Settings, stem: &str, stages: 
     };
 
     let report = Report::new(&district, &pages);
-    let preview = settings.preview.then(|| stages.run("preview", || preview::draw(&district, &pages))).transpose()?;
-    Ok(Baked { files, warnings: report.warnings(settings), report, preview })
+    Ok(Impostors { files, district, pages, report })
 }

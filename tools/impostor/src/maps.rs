@@ -68,7 +68,7 @@ impl Maps {
             (Map::Normal, true),
             (Map::Orm, !is_even),
             (Map::Emissive, page.texels.iter().any(|texel| texel.emission != [0; 3])),
-            (Map::Depth, settings.octahedral.is_some()),
+            (Map::Depth, settings.octahedral().is_some()),
         ];
         let wanted: Vec<Map> = wanted.into_iter().filter_map(|(map, is_wanted)| is_wanted.then_some(map)).collect();
         let stored = wanted.par_iter().map(|&map| store(page, map, has_holes, settings)).collect::<Result<Vec<_>>>()?;

@@ -51,7 +51,7 @@ pub fn cards(source: &Source, grid: Octahedral) -> (Mesh, Vec<Chart>) {
     for picture in 0..grid.frames * grid.frames {
         let frame = frame_of(grid.direction(picture));
         let (low, high) =
-            extent(source.mesh.positions.iter().map(|&it| (frame.transpose() * (it - centre)).truncate()));
+            extent(source.scene.mesh.positions.iter().map(|&it| (frame.transpose() * (it - centre)).truncate()));
         let high = high.max(low + 1e-3);
         let corners = [(low.x, high.y), (high.x, high.y), (low.x, low.y), (high.x, low.y)];
         let positions = corners.map(|(right, up)| centre + frame * Vec3::new(right, up, 0.0)).to_vec();

@@ -82,7 +82,7 @@ impl Page {
                 color_psnr_db,
             })
         })?;
-        Ok(Self { thumbnail: district.settings.preview.then(|| preview::thumbnail(&texels)), plan, maps, results })
+        Ok(Self { thumbnail: district.has_preview.then(|| preview::thumbnail(&texels)), plan, maps, results })
     }
 }
 

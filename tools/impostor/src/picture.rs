@@ -48,7 +48,7 @@ pub fn portrait_views(bounds: Bounds) -> Vec<View> {
 impl Picture {
     pub fn of_source(source: &Source, view: View, is_lit: bool) -> Self {
         Self::new(view, is_lit, |origin, direction| {
-            let surface = source.surface(&source.seen(&Ray::new(origin, direction))?, 0.0);
+            let surface = source.surface(&source.scene.nearest_visible(&Ray::new(origin, direction))?, 0.0);
             Some((surface.colour, surface.normal))
         })
     }

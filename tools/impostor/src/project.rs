@@ -94,7 +94,7 @@ impl<'a> Projector<'a> {
     }
 
     fn photograph(&self, face: &Face, point: Vec3, tally: &mut Tally) {
-        match self.source.seen(&Ray::new(point + face.normal, -face.normal)) {
+        match self.source.scene.nearest_visible(&Ray::new(point + face.normal, -face.normal)) {
             Some(hit) => {
                 tally.add(self.surface(face, &hit));
                 tally.height += (1.0 - hit.distance) / self.shape.radius;
@@ -106,7 +106,7 @@ impl<'a> Projector<'a> {
     /// Adds what a viewer sees through a point, unless something else hides the point from them.
     fn look(&self, face: &Face, point: Vec3, outward: Vec3, tally: &mut Tally) {
         let start = point + outward * REACH;
-        let hit = self.source.seen(&Ray::new(start, -outward));
+        let hit = self.source.scene.nearest_visible(&Ray::new(start, -outward));
         let behind = hit.map_or(f32::INFINITY, |hit| hit.distance - REACH);
         let leaves_proxy = |direction: Vec3, far: f32| {
             self.proxy.is_blocked_where(&Ray { origin: point + face.normal * 1e-5, direction, near: 0.0, far }, |hit| {
@@ -125,7 +125,7 @@ impl<'a> Projector<'a> {
 
     /// For a texel that no viewer sees: whatever lies nearest under it.
     fn grope(&self, face: &Face, point: Vec3, tally: &mut Tally) {
-        if let Some(hit) = self.source.touched(&Ray::new(point + face.normal * NEAR, -face.normal)) {
+        if let Some(hit) = self.source.scene.nearest_two_sided(&Ray::new(point + face.normal * NEAR, -face.normal)) {
             tally.add(self.surface(face, &hit));
         }
     }

@@ -1,10 +1,13 @@
 //! The figures of a bake.
 
+use anyhow::Result;
+use bakehouse_command::Baked;
+use bakehouse_files::text;
 use serde::Serialize;
 
 use crate::draft::Content;
 use crate::page::Page;
-use crate::{District, Settings};
+use crate::{District, Impostors, Settings, preview};
 
 /// Below this, an impostor's outline is plainly not its building's.
 const POOR_IOU: f64 = 0.85;
@@ -58,6 +61,33 @@ pub struct AtlasFigures {
     pub bytes_saved: usize,
 }
 
+impl Baked for Impostors<'_> {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.report.warnings(self.district.settings)
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw(&self.district, &self.pages)
+    }
+
+    fn summary(&self) -> String {
+        let report = &self.report;
+    format!(
+        "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
+        text::counted(report.buildings.len(), "impostor", "impostors"),
+        report.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
+        text::counted(report.atlas.pages.len(), "page", "pages"),
+        report.atlas.fill * 100.0,
+        report.silhouette_iou,
+        report.color_psnr_db,
+    )
+}
+}
+
 impl Report {
     pub(crate) fn new(district: &District, pages: &[Page]) -> Self {
         let (mut originals, mut atlas) =
@@ -93,7 +123,7 @@ impl Report {
                 figures.outline_error_m *= entry.from_original.scale;
             }
             figures.switch_distance_m =
-                figures.outline_error_m.max(figures.texel_m) / settings.pixel_error * settings.focal_pixels;
+                figures.outline_error_m.max(figures.texel_m) / settings.pixel_error * settings.focal_pixels();
             buildings.push(figures);
         }
         (atlas.fill, atlas.covered) = (atlas.fill / atlas.texels as f64, atlas.covered / atlas.texels as f64);
@@ -113,7 +143,7 @@ impl Report {
         for it in self.buildings.iter().filter(|it| it.copy_of.is_none()) {
             let name = &it.name;
             if it.silhouette_iou < POOR_IOU {
-                let way_out = if settings.octahedral.is_some() {
+                let way_out = if settings.octahedral().is_some() {
                     "raise --frames"
                 } else {
                     "raise --triangles, or try --octahedral"

@@ -1,40 +1,65 @@
 //! What a bake is asked for.
 
+use anyhow::{Result, ensure};
+use bakehouse_command::values;
 use bakehouse_texture::Quality;
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-/// The options of a bake.
-#[derive(Clone, Debug)]
+/// Pictures along each side of an octahedral grid.
+const DEFAULT_SPHERE_FRAMES: usize = 12;
+const DEFAULT_HEMISPHERE_FRAMES: usize = 8;
+const ATLAS: &str = "Atlas";
+
+/// How impostors are shaped and stored.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Shape")]
 pub struct Settings {
-    /// The most that a building may have. By default 300, or what `distance_m` needs, or what a given proxy has.
+    /// The most for each building, 12 to 20000 [default: 300; with --distance 2400; with a proxy, what it has]
+    #[arg(long, value_name = "N", value_parser = values::count(12..=Settings::MOST_TRIANGLES as u64))]
     pub triangles: Option<usize>,
-    /// Where impostors take over; each gets the fewest triangles that keep within `pixel_error` there.
+    /// Give each building the fewest triangles that keep within --pixel-error from this far, 0.01 to 1000000
+    #[arg(long = "distance", value_name = "METRES", value_parser = values::between(0.01, 1e6))]
     pub distance_m: Option<f64>,
-    /// How far an outline may be off on screen.
+    /// How far an outline may be off on screen, 0.01 to 1000; also sets the reported distance to switch at
+    #[arg(long, value_name = "PIXELS", default_value_t = 2.0, value_parser = values::between(0.01, 1000.0))]
     pub pixel_error: f64,
-    /// The screen's pixels to a metre, one metre from the eye.
-    pub focal_pixels: f64,
-    /// The fewest texels along the diagonal of a building's box.
-    pub pixels: usize,
-    /// The largest texel, the same for every building; replaces `pixels`.
-    pub texel_m: Option<f64>,
-    /// A page's side, in texels.
+    /// The height of the screen that those pixels are on, 1 to 100000
+    #[arg(long, value_name = "PIXELS", default_value_t = 1080.0, value_parser = values::between(1.0, 1e5))]
+    pub screen_height: f64,
+    /// That screen's vertical field of view, 1 to 179
+    #[arg(long, value_name = "DEGREES", default_value_t = 60.0, value_parser = values::between(1.0, 179.0))]
+    pub fov_y: f64,
+    /// Take pictures from all round instead, for trees and other things that no proxy suits; needs a shader
+    #[arg(long = "octahedral", value_name = "DOME", conflicts_with_all = ["triangles", "distance_m", "proxy", "proxy_nodes"])]
+    pub dome: Option<Dome>,
+    /// Pictures along each side of the octahedral grid, 4 to 32 [default: 8 for a hemisphere, 12 for a sphere]
+    #[arg(long, value_name = "N", requires = "dome", value_parser = values::count(4..=32))]
+    pub frames: Option<usize>,
+    /// A page's side, 64 to 8192
+    #[arg(long, help_heading = ATLAS, value_name = "TEXELS", default_value_t = 2048, value_parser = values::count(64..=8192))]
     pub atlas: usize,
-    /// How pages are stored.
+    /// How pages are stored
+    #[arg(long, help_heading = ATLAS, value_name = "FORMAT", default_value = "png", ignore_case = true)]
     pub texture: TextureKind,
-    /// How long a block encoder searches.
+    /// How long a block encoder searches
+    #[arg(long, help_heading = ATLAS, default_value = "balanced", ignore_case = true)]
     pub quality: Quality,
-    /// Mip levels that charts are kept apart for.
+    /// The fewest texels along a building's diagonal, 8 to 4096; pages are added until each has them, then filled
+    #[arg(long, help_heading = ATLAS, value_name = "N", default_value_t = 128, value_parser = values::count(8..=4096))]
+    pub pixels: usize,
+    /// The largest texel, 0.0001 to 1000, in place of --pixels, so that small buildings get fewer than large ones
+    #[arg(long = "texel-size", help_heading = ATLAS, value_name = "METRES", conflicts_with = "pixels", value_parser = values::between(1e-4, 1000.0))]
+    pub texel_m: Option<f64>,
+    /// Mip levels that charts are kept apart for, and that block formats hold, 1 to 5; each doubles the gutters
+    #[arg(long, help_heading = ATLAS, value_name = "N", default_value_t = 3, value_parser = values::count(1..=5))]
     pub levels: usize,
-    /// Whether block formats go on past those, down to one texel.
+    /// Store every level of a block format, as Godot requires; those past --levels may mix charts
+    #[arg(long, help_heading = ATLAS)]
     pub whole_chain: bool,
-    /// For all files together.
+    /// Find the best density at which all files together fit, such as 4MiB
+    #[arg(long, help_heading = ATLAS, value_name = "SIZE", value_parser = some_bytes)]
     pub max_bytes: Option<u64>,
-    /// Pictures from all round in place of a proxy.
-    pub octahedral: Option<Octahedral>,
-    /// Whether to draw a preview.
-    pub preview: bool,
 }
 
 /// How pages are stored.
@@ -77,13 +102,34 @@ impl Settings {
     /// What a building gets unless something says otherwise.
     pub(crate) const USUAL_TRIANGLES: usize = 300;
 
-    /// The pixels to a metre, one metre from the eye, of a screen this high.
-    pub fn focal_pixels(height: f64, fov_y_degrees: f64) -> f64 {
-        height * 0.5 / libm::tan(fov_y_degrees.to_radians() * 0.5)
+    /// Refuses settings that do not go together.
+    pub(crate) fn check(&self) -> Result<()> {
+        let side = self.atlas;
+        ensure!(
+            side.is_multiple_of(self.cell()),
+            "--atlas {side} does not divide into this format's cells; use {}",
+            side.next_multiple_of(self.cell())
+        );
+        ensure!(
+            !self.whole_chain || self.texture != TextureKind::Png,
+            "--whole-chain is for block formats, since a PNG holds no mips; give --texture, or leave it out"
+        );
+        Ok(())
+    }
+
+    /// The grid of pictures that takes the place of a proxy, if one was asked for.
+    pub(crate) fn octahedral(&self) -> Option<Octahedral> {
+        let default_frames = |dome| if dome == Dome::Sphere { DEFAULT_SPHERE_FRAMES } else { DEFAULT_HEMISPHERE_FRAMES };
+        self.dome.map(|dome| Octahedral { dome, frames: self.frames.unwrap_or(default_frames(dome)) })
+    }
+
+    /// The screen's pixels to a metre, one metre from the eye.
+    pub(crate) fn focal_pixels(&self) -> f64 {
+        self.screen_height * 0.5 / libm::tan(self.fov_y.to_radians() * 0.5)
     }
 
     /// The side of the squares that charts are made of: one texel, or one block, of the smallest level.
-    pub fn cell(&self) -> usize {
+    pub(crate) fn cell(&self) -> usize {
         (if self.texture == TextureKind::Png { 1 } else { 4 }) << (self.levels - 1)
     }
 
@@ -98,10 +144,10 @@ impl Settings {
     }
 
     /// A first look at every chart is kept until all are packed, and takes about 8 bytes for each of these texels.
-    pub(crate) fn check_texels(&self, diagonals_m: &[f64]) -> anyhow::Result<()> {
+    pub(crate) fn check_texels(&self, diagonals_m: &[f64]) -> Result<()> {
         const MOST_TEXELS: f64 = 250e6;
         let texels: f64 = diagonals_m.iter().map(|&diagonal| f64::from(self.density(diagonal)).powi(2)).sum();
-        anyhow::ensure!(
+        ensure!(
             texels <= MOST_TEXELS,
             "the buildings ask for about {:.0} million texels, over the limit of {:.0} million; lower --pixels, raise \
              --texel-size, or bake fewer at a time",
@@ -110,4 +156,8 @@ impl Settings {
         );
         Ok(())
     }
+}
+
+fn some_bytes(text: &str) -> Result<u64, String> {
+    Some(values::bytes(text)?).filter(|&bytes| bytes > 0).ok_or_else(|| "expected a size above 0".to_owned())
 }

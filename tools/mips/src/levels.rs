@@ -43,10 +43,10 @@ impl Recipe<'_> {
         let Self { base, settings, .. } = *self;
         let cutoff = settings.cutoff(self.role).filter(|_| !base.is_opaque());
         let coverage = cutoff.map(|cutoff| (filter::coverage(base, cutoff), cutoff));
-        let pyramid = |kernel| (kernel, Pyramid::new(base, self.space, kernel, settings.layout));
+        let pyramid = |kernel| (kernel, Pyramid::new(base, self.space, kernel, settings.layout()));
         let mut pyramids: BTreeMap<_, _> = self.kernels(count).map(pyramid).collect();
         let normal_space = Space { normal: true, ..Space::default() };
-        let mut normals = Pyramid::new(self.normal_map, normal_space, Kernel::Box, settings.layout);
+        let mut normals = Pyramid::new(self.normal_map, normal_space, Kernel::Box, settings.layout());
         let mut default_filter = None;
 
         let level = |(number, size): (usize, (usize, usize))| {
@@ -56,7 +56,7 @@ impl Recipe<'_> {
                 Some(filter) => (self.filtered(size, filter, self.ranking(), &planes), filter),
                 None => {
                     let filter = default_filter
-                        .get_or_insert_with(|| DefaultFilter::new(base, self.space, settings.layout, self.ranking()));
+                        .get_or_insert_with(|| DefaultFilter::new(base, self.space, settings.layout(), self.ranking()));
                     let (level, used) = filter.level(size);
                     (Filtered::Picked(level), used)
                 }
@@ -94,7 +94,7 @@ impl Recipe<'_> {
         ranking: Ranking,
         planes: &BTreeMap<Kernel, &'p Plane>,
     ) -> Filtered<'p> {
-        let layout = self.settings.layout;
+        let layout = self.settings.layout();
         match filter.kernel() {
             Some(kernel) => Filtered::Averaged { plane: planes[&kernel], boxed: planes.get(&Kernel::Box).copied() },
             None if filter == Filter::Nearest => Filtered::Picked(filter::nearest(self.base, width, height, layout)),

@@ -2,6 +2,9 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod batch;
+mod chain;
+mod container;
 mod default_filter;
 mod levels;
 mod means;
@@ -10,129 +13,61 @@ mod normal_map;
 mod prepare;
 mod preview;
 mod pyramid;
+mod report;
 mod roughness;
 mod settings;
 mod space;
 mod storage;
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::{Result, bail};
-use bakehouse_command::Stages;
-use bakehouse_texture::{Depth, Image};
+use anyhow::{Context, Result};
+use bakehouse_command::{Stages, Wanted};
+use bakehouse_texture::{Depth, Format};
 
-use crate::levels::Recipe;
-pub use crate::measure::LevelReport;
+use crate::batch::Job;
+pub use crate::batch::{Batch, ExtraImages};
+use crate::chain::Chain;
+pub use crate::container::{Container, FileSettings};
+use crate::report::TextureReport;
+pub use crate::report::Textures;
 pub use crate::settings::{Channels, Filter, Role, Settings};
-use crate::space::Space;
 
 /// Rises whenever the same images would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
 
-/// The images that one chain is made from.
-pub struct Sources {
-    /// Level 0.
-    pub image: Image,
-    /// An image of the same size to take alpha from.
-    pub alpha: Option<Image>,
-    /// The normals for [`Settings::roughness`], where the image is not itself the normal map.
-    pub normal_map: Option<Image>,
-    /// Levels that an artist made, each with a name for errors. Their sizes say which levels they are.
-    pub given_levels: Vec<(String, Image)>,
+/// A folder's preview shows its first images.
+const MAX_PREVIEWED: usize = 8;
+
+/// Takes each file as soon as it is made, so that only the images in work are in memory.
+pub type WriteFile<'a> = &'a (dyn Fn(&Path, &[u8]) -> Result<()> + Sync);
+
+/// Bakes the images side by side.
+pub fn bake(batch: &Batch, settings: &Settings, wanted: Wanted, write: WriteFile, stages: &Stages) -> Result<Textures> {
+    let bake_job = |index: usize| {
+        let wanted = Wanted { preview: wanted.preview && index < MAX_PREVIEWED, ..wanted };
+        bake_one(&batch.jobs[index], batch, settings, wanted, write, stages)
+    };
+    Ok(Textures { textures: stages.each("images", batch.jobs.len(), bake_job)? })
 }
 
-/// A texture's levels, before any compression.
-pub struct Chain {
-    /// Largest first.
-    pub levels: Vec<Image>,
-    /// As given or chosen.
-    pub role: Role,
-    /// The filters of colour and alpha for each level; none for the first and for given ones.
-    filters: Vec<Option<[Filter; 2]>>,
-    space: Space,
-    settings: Settings,
-}
+fn bake_one(job: &Job, batch: &Batch, settings: &Settings, wanted: Wanted, write: WriteFile, stages: &Stages) -> Result<TextureReport> {
+    let Batch { container, file, .. } = *batch;
+    let name = || job.image.display().to_string();
+    let sources = stages.run("read", || batch.read(job))?;
 
-impl Sources {
-    /// The role that these settings give the image.
-    pub fn role(&self, settings: &Settings) -> Role {
-        let asks_for_another = settings.premultiply || self.normal_map.is_some();
-        match settings.role {
-            Some(role) => role,
-            None if !asks_for_another && normal_map::is_normal_map(&self.image) => Role::Normal,
-            None if settings.holds_no_colour => Role::Data,
-            None => Role::of(&self.image),
-        }
-    }
-}
+    let role = sources.role(settings, file.format);
+    let is_float_normal_map = settings.role.is_none() && role == Role::Normal && sources.image.depth() == Depth::F32;
+    let keeps_floats = container != Container::Png && (role == Role::Hdr || is_float_normal_map);
+    let format = file.format.unwrap_or(if keeps_floats { Format::Rgba16f } else { Format::Rgba8 });
+    let depth = if format.is_float() { Depth::F32 } else { Depth::U8 };
+    let chain = chain::make(sources, role, settings, depth, stages).with_context(name)?;
 
-/// Makes a chain whose numbers are at least as fine as `depth`. Light is linear if that is floats, and else sRGB.
-pub fn bake(sources: Sources, settings: &Settings, depth: Depth, stages: &Stages) -> Result<Chain> {
-    let role = sources.role(settings);
-    let Sources { mut image, alpha, mut normal_map, given_levels } = sources;
-    check(&image, alpha.as_ref(), normal_map.is_some(), role, settings)?;
-    let mut sizes = levels::sizes(image.width, image.height);
-    sizes.truncate(settings.levels.unwrap_or(usize::MAX));
-    let given_levels = by_level(given_levels, &sizes)?;
-
-    alpha.into_iter().for_each(|alpha| prepare::replace_alpha(&mut image, &alpha));
-    normal_map.iter_mut().for_each(|map| prepare::mend_normals(map, false));
-    let weighted = role.is_light() && !image.is_opaque();
-    let space = Space { srgb: role.is_light() && depth != Depth::F32, weighted, normal: role == Role::Normal };
-    let base = stages.run("prepare", || prepare::level(image, role, depth, space, settings));
-
-    let recipe = Recipe { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
-    let made = stages.run("filter", || recipe.make(sizes.len())).into_iter().map(|(level, used)| (level, Some(used)));
-    let (mut levels, mut filters): (Vec<_>, Vec<_>) = [(base, None)].into_iter().chain(made).unzip();
-    for (level, image) in given_levels {
-        filters[level] = None;
-        levels[level] = prepare::level(image, role, depth, space, settings);
-    }
-    if settings.premultiply {
-        levels.iter_mut().for_each(|level| prepare::premultiply(level, space));
-    }
-    if settings.flip_v {
-        levels.iter_mut().for_each(prepare::turn_over);
-    }
-    Ok(Chain { levels, role, filters, space, settings: settings.clone() })
-}
-
-fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role, settings: &Settings) -> Result<()> {
-    let (Image { width, height, .. }, layout) = (image, settings.layout);
-    if let Some(alpha) = alpha.filter(|alpha| (alpha.width, alpha.height) != (*width, *height)) {
-        bail!(
-            "it is {width} x {height}, but the --alpha image is {} x {}; make them one size",
-            alpha.width,
-            alpha.height
-        );
-    }
-    if layout.x.cells > *width || layout.y.cells > *height {
-        bail!("{width} x {height} texels cannot hold {} x {} cells; check --cells", layout.x.cells, layout.y.cells);
-    }
-    if settings.flip_green && role != Role::Normal {
-        bail!("--flip-green is for normal maps; add --role normal");
-    }
-    if settings.premultiply && !role.is_light() {
-        bail!("--premultiply needs alpha to be opacity; use --role color, cutout or hdr");
-    }
-    match (settings.roughness, role, has_normal_map) {
-        (None, _, false) | (Some(Channels::A), Role::Normal, _) | (Some(_), Role::Data, true) => Ok(()),
-        _ => bail!("give --role normal --roughness a, or --role data --roughness CHANNEL --normal-map FILE"),
-    }
-}
-
-fn by_level(given: Vec<(String, Image)>, sizes: &[(usize, usize)]) -> Result<BTreeMap<usize, Image>> {
-    let mut levels = BTreeMap::new();
-    for (name, image) in given {
-        let Image { width, height, .. } = image;
-        let Some(level) = (1..sizes.len()).find(|&level| sizes[level] == (width, height)) else {
-            let known: Vec<String> = sizes[1..].iter().map(|(width, height)| format!("{width} x {height}")).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            bail!("{name} is {width} x {height}, which is no level below the first; those are: {known}");
-        };
-        if levels.insert(level, image).is_some() {
-            bail!("{name} is the second image for level {level}; give only one");
-        }
-    }
-    Ok(levels)
+    let encode = || stages.run("encode", || chain.encode(format, file.quality));
+    let texture = (container != Container::Png).then(encode).transpose().with_context(name)?;
+    stages.run("write", || {
+        let files = container.files(&job.output, &chain, texture.as_ref(), file.zstd)?;
+        files.iter().try_for_each(|(path, bytes)| write(path, bytes))
+    })?;
+    TextureReport::new(job, &chain, format, texture.as_ref(), wanted, stages)
 }

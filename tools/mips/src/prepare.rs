@@ -28,7 +28,7 @@ pub fn level(mut image: Image, role: Role, target: Depth, space: Space, settings
         mend_normals(&mut image, settings.flip_green);
     }
     if space.weighted && !settings.keep_hidden_color && !settings.premultiply {
-        spread_colour(&mut image, settings.layout);
+        spread_colour(&mut image, settings.layout());
     }
     image
 }

@@ -32,7 +32,7 @@ impl Chain {
             )
         };
         let space = Space { weighted: self.space.weighted && !self.settings.premultiply, ..self.space };
-        let mut boxed = Pyramid::new(base, space, Kernel::Box, self.settings.layout);
+        let mut boxed = Pyramid::new(base, space, Kernel::Box, self.settings.layout());
         let mut rows = vec![Vec::new(), vec![cell("Source, then box filter", 0, base)]];
         for (number, level) in self.levels.iter().enumerate().take(SHOWN_LEVELS) {
             let label = if number == 0 { name.to_owned() } else { format!("{number}:") };

@@ -1,8 +1,10 @@
 //! What the artist may choose, and what each role chooses for them.
 
-use bakehouse_texture::filter::{Kernel, Layout};
+use bakehouse_command::values;
+use bakehouse_geometry::Wrap;
+use bakehouse_texture::filter::{Axis, Kernel, Layout};
 use bakehouse_texture::{Depth, Image};
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 /// What a texture's numbers mean.
@@ -54,33 +56,47 @@ pub enum Channels {
 }
 
 /// How to make a chain. `None` leaves a choice to the role.
-#[derive(Clone, Debug, Default)]
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Levels")]
 pub struct Settings {
-    /// By default `Normal` for a normal map, `Hdr` for a float image, else `Color`.
+    /// What the numbers mean [default: normal for a normal map; else data for bc4 and bc5, hdr for a float image, or color]
+    #[arg(long, ignore_case = true)]
     pub role: Option<Role>,
-    /// Whether the format has too few channels for colour, so that the default role is `Data` in its place.
-    pub holds_no_colour: bool,
-    /// For every channel that has no other.
+    /// How levels are made [default: by role]
+    #[arg(long, ignore_case = true)]
     pub filter: Option<Filter>,
-    /// For alpha.
+    /// Another filter for alpha
+    #[arg(long, value_name = "FILTER", ignore_case = true, hide_possible_values = true)]
     pub alpha_filter: Option<Filter>,
-    /// A level, and the filter for all channels from there down.
+    /// The filter of all channels from a level down, such as 4=box; may be repeated
+    #[arg(long, value_name = "LEVEL=FILTER", value_parser = level_and_filter)]
     pub filter_from: Vec<(usize, Filter)>,
-    /// The most levels to make.
+    /// The most levels, the first included, 1 to 255 [default: down to 1 x 1]
+    #[arg(long, value_name = "N", value_parser = values::count(1..=255))]
     pub levels: Option<usize>,
-    /// The alpha test whose coverage is kept.
+    /// Keep the share of texels whose alpha is at least this, 0.01 to 0.99 [default: 0.5 for cutout]
+    #[arg(long, value_name = "ALPHA", value_parser = values::between_f32(0.01, 0.99))]
     pub cutoff: Option<f32>,
-    /// Wrapping and flipbook cells.
-    pub layout: Layout,
-    /// Whether to leave the colour under clear texels as it is.
+    /// What lies past the edges: clamp, repeat or mirror; U,V gives one for each axis
+    #[arg(long, value_name = "MODE", default_value = "clamp", value_parser = wraps)]
+    pub wrap: (Wrap, Wrap),
+    /// A flipbook's cells across and down, such as 5x3, which are filtered apart
+    #[arg(long, value_name = "COLUMNSxROWS", default_value = "1x1", value_parser = values::cells)]
+    pub cells: [usize; 2],
+    /// Leave the colour under clear texels as it is, rather than spread visible colour there
+    #[arg(long)]
     pub keep_hidden_color: bool,
-    /// Whether to multiply colour by alpha.
+    /// Multiply colour by alpha, in linear light
+    #[arg(long)]
     pub premultiply: bool,
-    /// Whether to turn a normal map's green round.
+    /// Turn a normal map's green round, between the OpenGL and DirectX conventions
+    #[arg(long)]
     pub flip_green: bool,
-    /// Whether to store the bottom row first.
+    /// Store the bottom row first, for engines whose V runs upward, such as Unity
+    #[arg(long)]
     pub flip_v: bool,
-    /// Where the roughness is that takes up the normals' lost detail.
+    /// The channel of roughness, which then rises as normals lose detail
+    #[arg(long, value_name = "CHANNEL", ignore_case = true)]
     pub roughness: Option<Channels>,
 }
 
@@ -116,6 +132,11 @@ impl Filter {
 }
 
 impl Settings {
+    /// Wrapping and flipbook cells.
+    pub(crate) fn layout(&self) -> Layout {
+        Layout { x: Axis { cells: self.cells[0], wrap: self.wrap.0 }, y: Axis { cells: self.cells[1], wrap: self.wrap.1 } }
+    }
+
     /// The filters for colour and for alpha at a level. None is the default filter, which chooses for itself.
     pub(crate) fn filters(&self, role: Role, level: usize) -> [Option<Filter>; 2] {
         let colour = self.filter.or(role.filter());
@@ -125,5 +146,46 @@ impl Settings {
 
     pub(crate) fn cutoff(&self, role: Role) -> Option<f32> {
         self.cutoff.or((role == Role::Cutout).then_some(0.5))
+    }
+}
+
+fn level_and_filter(text: &str) -> Result<(usize, Filter), String> {
+    let (level, filter) = text.split_once('=').unwrap_or_default();
+    let last = bakehouse_texture::MAX_SIDE.ilog2() as usize;
+    let level = level.trim().parse().ok().filter(|level| (1..=last).contains(level));
+    level.zip(Filter::from_str(filter.trim(), true).ok()).ok_or_else(|| {
+        format!("expected a level from 1 to {last} and nearest, histogram, box, kaiser or lanczos, as in 4=box")
+    })
+}
+
+fn wraps(text: &str) -> Result<(Wrap, Wrap), String> {
+    let one = |name: &str| match name.trim().to_ascii_lowercase().as_str() {
+        "clamp" => Ok(Wrap::Clamp),
+        "repeat" => Ok(Wrap::Repeat),
+        "mirror" => Ok(Wrap::Mirror),
+        _ => Err("expected clamp, repeat or mirror, or two of them as in repeat,clamp".to_owned()),
+    };
+    let (across, down) = text.split_once(',').unwrap_or((text, text));
+    Ok((one(across)?, one(down)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_wrap_mode_holds_for_both_axes() {
+        assert_eq!(wraps("Repeat"), Ok((Wrap::Repeat, Wrap::Repeat)));
+        assert_eq!(wraps("mirror, clamp"), Ok((Wrap::Mirror, Wrap::Clamp)));
+        assert!(wraps("border").is_err());
+    }
+
+    #[test]
+    fn the_latest_switch_of_filter_holds_for_all_channels() {
+        let filter_from = ["4=box", "2 = Lanczos"].map(|text| level_and_filter(text).unwrap()).to_vec();
+        let settings = Settings { filter_from, alpha_filter: Some(Filter::Nearest), ..bakehouse_command::defaults() };
+        assert_eq!(settings.filters(Role::Cutout, 1), [Some(Filter::Kaiser), Some(Filter::Nearest)]);
+        assert_eq!([3, 5].map(|level| settings.filters(Role::Cutout, level)), [[Some(Filter::Lanczos); 2], [Some(Filter::Box); 2]]);
+        assert!(level_and_filter("0=box").is_err());
     }
 }

@@ -9,14 +9,24 @@ use glam::DVec3;
 use bakehouse_texture::{Png, PngChannels};
 use serde_json::Value;
 
-use crate::Ramps;
+use crate::{Format, LightTexture, Ramps};
 
 /// The name of the PNG text chunk or EXR attribute that holds the mapping.
 const MAPPING_KEY: &str = "bakehouse.ramps";
 
+impl LightTexture {
+    /// The image file.
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        match self.format {
+            Format::Png => self.ramps.png(),
+            Format::Exr => self.ramps.exr(),
+        }
+    }
+}
+
 impl Ramps {
     /// As an 8-bit sRGB PNG, in which light above white is clamped.
-    pub fn png(&self) -> Result<Vec<u8>> {
+    fn png(&self) -> Result<Vec<u8>> {
         let [width, height] = self.size();
         let header = self.header().to_string();
         let png = Png { srgb: true, text: Some((MAPPING_KEY, &header)), ..Png::new(width, height, PngChannels::Rgb) };
@@ -24,7 +34,7 @@ impl Ramps {
     }
 
     /// As an EXR of linear floats, in which nothing is clamped.
-    pub fn exr(&self) -> Result<Vec<u8>> {
+    fn exr(&self) -> Result<Vec<u8>> {
         let ([width, height], mut file) = (self.size(), Vec::new());
         let texel = |Vec2(x, y): Vec2<usize>| <(f32, f32, f32)>::from((self.light(x, y) / self.white).as_vec3());
         let mut image =

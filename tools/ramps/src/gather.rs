@@ -4,24 +4,13 @@ use anyhow::{Result, ensure};
 use bakehouse_command::Stages;
 use glam::{DVec2, DVec3};
 
-use crate::Mapping;
+use crate::{FitSettings, Mapping};
 use crate::set::Set;
 
 /// Points in each column.
 const SAMPLES: usize = 16;
 const MOST_RAYS: u64 = 4_000_000_000;
 const DEFAULT_HEIGHT_M: f64 = 2.0;
-
-/// Where light is gathered.
-#[derive(Clone, Copy, Debug)]
-pub struct FitSettings {
-    /// By default, around the set.
-    pub mapping: Option<Mapping>,
-    /// The lowest and highest Y of the particles; by default, the two metres above the floor.
-    pub heights_m: Option<[f64; 2]>,
-    /// Light that reaches everywhere.
-    pub ambient_lux: DVec3,
-}
 
 /// The light that ramps are fitted to.
 pub struct Gathered {
@@ -47,13 +36,14 @@ pub fn gather(
     settings: &FitSettings,
     stages: &Stages,
 ) -> Result<Gathered> {
-    let (rays, lights) = ((size[0] * size[1] * SAMPLES) as u64 * set.lamps.len() as u64, set.lamps.len());
+    let (rays, lights) = ((size[0] * size[1] * SAMPLES) as u64 * set.lights.len() as u64, set.lights.len());
     ensure!(rays <= MOST_RAYS, "{lights} lights would take {rays} rays, and the limit is {MOST_RAYS}; lower --texels");
     let above_floor = || {
         let floor_m = set.floor_m();
         [floor_m, floor_m + DEFAULT_HEIGHT_M]
     };
-    let heights_m @ [low, high] = settings.heights_m.unwrap_or_else(above_floor);
+    let heights_m @ [low, high] = settings.height_range.unwrap_or_else(above_floor);
+    let ambient_lux = DVec3::from(settings.ambient.unwrap_or_default());
 
     let column = |x: usize, y: usize| {
         let (mut lux, mut open) = (DVec3::ZERO, 0.0);
@@ -65,11 +55,11 @@ pub fn gather(
                 mapping.point(DVec2::new((x as f64 + along) / size[0] as f64, (y as f64 + across) / size[1] as f64));
             let point = (DVec3::new(ground.x, low + (high - low) * up, ground.y) - set.origin).as_vec3();
             if !set.buries(point) {
-                lux += set.lamps.iter().map(|lamp| lamp.lux_at(point, &set.tracer).as_dvec3()).sum::<DVec3>();
+                lux += set.lights.iter().map(|light| light.lux_at(point, &set.scene.tracer).as_dvec3()).sum::<DVec3>();
                 open += 1.0;
             }
         }
-        Column { lux: lux / f64::max(open, 1.0) + settings.ambient_lux, open: open / SAMPLES as f64 }
+        Column { lux: lux / f64::max(open, 1.0) + ambient_lux, open: open / SAMPLES as f64 }
     };
     let columns =
         stages.each("gather", size[1], |y| Ok((0..size[0]).map(|x| column(x, y)).collect::<Vec<_>>()))?.concat();

@@ -5,34 +5,79 @@
 mod export;
 mod factor;
 mod gather;
-mod lamp;
 mod mapping;
-mod measure;
 mod preview;
 mod ramps;
+mod report;
 mod set;
+mod settings;
 mod spec;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bakehouse_command::Stages;
-use bakehouse_model::Model;
+use bakehouse_files::TomlFile;
+use bakehouse_world::World;
 
-pub use crate::gather::{FitSettings, Gathered};
-pub use crate::mapping::Mapping;
-pub use crate::measure::Report;
-pub use crate::preview::preview;
+use crate::gather::Gathered;
+use crate::mapping::Mapping;
 pub use crate::ramps::Ramps;
+use crate::report::Report;
 use crate::set::Set;
-pub use crate::spec::written;
+pub use crate::settings::{FitSettings, Settings};
 
 /// Rises whenever the same sources and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
-/// The ramps that come nearest to the light in some models, with that light. `size` is in texels, along and across.
-pub fn fit(models: &[Model], size: [usize; 2], settings: &FitSettings, stages: &Stages) -> Result<(Ramps, Gathered)> {
-    let set = stages.run("set", || Set::new(models))?;
-    let mapping = settings.mapping.map_or_else(|| Mapping::around(&set), Ok)?;
-    let light = gather::gather(&set, &mapping, size, settings, stages)?;
+/// Where the light comes from.
+pub enum Source {
+    /// Ramps that an artist wrote.
+    Written(TomlFile),
+    /// A set and its lights.
+    Models(World),
+}
+
+/// How the texture is stored.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Format {
+    /// In 8-bit sRGB, which clamps light above white.
+    Png,
+    /// In linear floats.
+    Exr,
+}
+
+/// A finished bake.
+pub struct LightTexture {
+    /// The two ramps, whose product it is.
+    pub ramps: Ramps,
+    format: Format,
+    /// The light that they were fitted to.
+    truth: Option<Gathered>,
+    report: Report,
+}
+
+/// Reads the ramps, or fits them.
+pub fn bake(source: &Source, settings: &Settings, fit: &FitSettings, format: Format, stages: &Stages) -> Result<LightTexture> {
+    let (mut ramps, truth) = match source {
+        Source::Written(file) => {
+            fit.expect_none().with_context(|| file.path.display().to_string())?;
+            (spec::parse(file, settings.texels)?, None)
+        }
+        Source::Models(world) => {
+            let (ramps, truth) = fit_to(world, settings.texels, fit, stages)?;
+            (ramps, Some(truth))
+        }
+    };
+    ramps.white = settings.white.unwrap_or(ramps.white);
+    let report = stages.run("measure", || Report::new(&ramps, truth.as_ref()));
+    Ok(LightTexture { ramps, format, truth, report })
+}
+
+/// The ramps that come nearest to a world's light, and that light. `size` is in texels, along and across.
+fn fit_to(world: &World, size: [usize; 2], settings: &FitSettings, stages: &Stages) -> Result<(Ramps, Gathered)> {
+    let mapping = settings.mapping()?;
+    let set = stages.run("set", || Set::new(world))?;
+    let mapping = mapping.map_or_else(|| Mapping::around(&set), Ok).with_context(|| world.name())?;
+    let light = gather::gather(&set, &mapping, size, settings, stages).with_context(|| world.name())?;
     let [along, across] = stages.run("factor", || factor::factor(&light));
     Ok((Ramps::new(mapping, along, across), light))
 }

@@ -43,10 +43,10 @@ impl Mapping {
 
     /// The rectangle around a set that lines up with its walls, and runs the longer way.
     pub(crate) fn around(set: &Set) -> Result<Self> {
-        let turn = wall_angle((0..set.mesh.triangles.len()).map(|at| set.mesh.area_normal(at))).to_radians();
+        let turn = wall_angle((0..set.scene.mesh.triangles.len()).map(|at| set.scene.mesh.area_normal(at))).to_radians();
         let x_axis = DVec2::new(libm::cos(turn), -libm::sin(turn));
         let extent = |axis: DVec2| {
-            let places = set.mesh.positions.iter().map(|point| point.as_dvec3().xz().dot(axis));
+            let places = set.scene.mesh.positions.iter().map(|point| point.as_dvec3().xz().dot(axis));
             let (low, high) = places.fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
             (axis, (low + high) / 2.0, (high - low).max(0.0))
         };

@@ -13,7 +13,7 @@ const ERROR_GAIN: f64 = 4.0;
 const SOLID: Colour = [70, 40, 70];
 
 /// The preview's PNG.
-pub fn preview(ramps: &Ramps, truth: Option<&Gathered>) -> Result<Vec<u8>> {
+pub fn draw(ramps: &Ramps, truth: Option<&Gathered>) -> Result<Vec<u8>> {
     let (size_m, [length, width]) = (ramps.mapping.size_m(), ramps.size());
     let pixels = (size_m * (ROOM_PIXELS / size_m).min_element()).round().max(DVec2::splat(THINNEST_PIXELS));
     let (right, bottom) = (pixels.x as usize, pixels.y as usize);

@@ -25,11 +25,6 @@ impl Ramps {
         Self { mapping, white: peak(&along).max_element(), along, across }
     }
 
-    /// The same light, with a texel of one standing for `white`.
-    pub fn exposed(self, white: f64) -> Self {
-        Self { white, ..self }
-    }
-
     pub(crate) fn size(&self) -> [usize; 2] {
         [self.along.len(), self.across.len()]
     }

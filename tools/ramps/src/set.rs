@@ -1,56 +1,38 @@
-//! The lamps of some models, and what casts their shadows.
+//! A world's lights, and what casts their shadows.
 
 use anyhow::{Result, ensure};
-use bakehouse_geometry::Mesh;
-use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_model::Model;
+use bakehouse_geometry::rays::Ray;
+use bakehouse_model::Material;
+use bakehouse_world::{Light, Scene, World};
 use glam::{DVec3, Vec3};
-
-use crate::lamp::Lamp;
 
 /// Of all that faces up, this much may lie lower than the floor, as drains and pits do.
 const SHARE_BELOW_FLOOR: f64 = 0.1;
 
-/// Several models as one scene.
+/// What is opaque in a world, and its lights.
 pub struct Set {
-    /// What the mesh and the lamps are measured from, so that a set far out in the world keeps its precision.
+    /// What the scene and the lights are measured from.
     pub origin: DVec3,
-    pub mesh: Mesh,
-    pub tracer: Tracer,
-    pub lamps: Vec<Lamp>,
+    pub scene: Scene,
+    pub lights: Vec<Light>,
 }
 
 impl Set {
-    pub fn new(models: &[Model]) -> Result<Self> {
-        let origin = models.iter().find_map(Model::bounds).map_or(DVec3::ZERO, |[min, max]| min.midpoint(max).round());
-        let (mut mesh, mut lamps) = (Mesh::default(), Vec::new());
-        for model in models {
-            mesh.append(&model.merged(origin, |_, primitive| model.materials[primitive.material].is_opaque()));
-            for light in &model.lights {
-                let node = &model.nodes[light.node];
-                let lamp = Lamp::new(light, node.world, origin);
-                ensure!(
-                    lamp.is_sound(),
-                    "the light on node {} `{}` of {} is negative or out of range; repair its colour, intensity or place",
-                    light.node,
-                    node.name,
-                    model.path.display()
-                );
-                lamps.push(lamp);
-            }
-        }
+    pub fn new(world: &World) -> Result<Self> {
+        let lights = world.lights()?;
         ensure!(
-            !lamps.is_empty(),
-            "there are no lights; export them (Punctual Lights, in Blender), add a model that has them, or write the \
-             ramps in a .toml file"
+            !lights.is_empty(),
+            "{}: there are no lights; export them (Punctual Lights, in Blender), add a model that has them, or write the \
+             ramps in a .toml file",
+            world.name()
         );
-        Ok(Self { origin, tracer: Tracer::new(&mesh), mesh, lamps })
+        Ok(Self { origin: world.origin, scene: world.scene(Material::is_opaque), lights })
     }
 
     /// The world's Y of the floor. The lowest point will not do: it may be a footing, with dark air all around it.
     pub fn floor_m(&self) -> f64 {
-        let level = |at: usize| (self.mesh.corners(at).iter().sum::<Vec3>().y / 3.0, self.mesh.area_normal(at).y);
-        let mut levels: Vec<(f32, f32)> = (0..self.mesh.triangles.len()).map(level).collect();
+        let level = |at: usize| (self.scene.mesh.corners(at).iter().sum::<Vec3>().y / 3.0, self.scene.mesh.area_normal(at).y);
+        let mut levels: Vec<(f32, f32)> = (0..self.scene.mesh.triangles.len()).map(level).collect();
         levels.retain(|&(_, upward_area)| upward_area > 0.0);
         levels.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut left = levels.iter().map(|&(_, area)| f64::from(area)).sum::<f64>() * SHARE_BELOW_FLOOR;
@@ -70,7 +52,7 @@ impl Set {
     /// Whether a ray first meets a back face or, where solids overlap, leaves more of them than it enters.
     fn starts_inside(&self, ray: &Ray) -> bool {
         let (mut first, mut depth) = ((f32::INFINITY, true), 0);
-        self.tracer.nearest_where(ray, |hit| {
+        self.scene.tracer.nearest_where(ray, |hit| {
             if (hit.distance, hit.front) < first {
                 first = (hit.distance, hit.front);
             }

@@ -1,10 +1,9 @@
 //! Ramps that an artist writes in TOML.
 
 use std::ops::Range;
-use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use bakehouse_files::text;
+use bakehouse_files::TomlFile;
 use bakehouse_texture::srgb;
 use glam::{DVec3, Vec4};
 use serde::Deserialize;
@@ -35,10 +34,10 @@ struct Stop {
     intensity: Option<f64>,
 }
 
-/// The ramps in a file's text. `size` is in texels, along and across.
-pub fn written(path: &Path, source: &str, size: [usize; 2]) -> Result<Ramps> {
-    let document: Document = toml::from_str(source).map_err(|error| text::toml_error(path, source, &error))?;
-    let placed = |span: Range<usize>, error: anyhow::Error| anyhow!("{}: {error}", text::place(path, source, span));
+/// The ramps in a file. `size` is in texels, along and across.
+pub fn parse(file: &TomlFile, size: [usize; 2]) -> Result<Ramps> {
+    let document: Document = file.parse()?;
+    let placed = |span: Range<usize>, error: anyhow::Error| anyhow!("{}: {error}", file.place(span));
     let mapping = Mapping::new(*document.from.get_ref(), document.to, document.width)
         .map_err(|error| placed(document.from.span(), error))?;
     let ramp = |written: &[Spanned<Stop>], count: usize, start_m: f64, length_m: f64| {
@@ -52,8 +51,7 @@ pub fn written(path: &Path, source: &str, size: [usize; 2]) -> Result<Ramps> {
     let along = ramp(&document.along, size[0], 0.0, mapping.size_m().x)?;
     let ramps = Ramps::new(mapping, along, ramp(&document.across, size[1], -document.width / 2.0, document.width)?);
     // What was written is stored as it is, unless it would be clamped.
-    let white = ramps.white.max(1.0);
-    Ok(ramps.exposed(white))
+    Ok(Ramps { white: ramps.white.max(1.0), ..ramps })
 }
 
 impl Stop {

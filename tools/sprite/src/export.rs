@@ -1,8 +1,8 @@
 //! The polygons as JSON and as meshes.
 
 use anyhow::Result;
-use bakehouse_model::writer::{Glb, short_numbers};
-use glam::{DVec2, Vec2, Vec3};
+use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, short_numbers};
+use glam::{DVec2, Vec3};
 use serde_json::{Value, json};
 
 use crate::Cutouts;
@@ -35,26 +35,25 @@ impl Cutouts<'_> {
 
     /// As a GLB file: a node a polygon, each in place of a quad of one metre that faces +Z.
     pub fn glb(&self) -> Result<Vec<u8>> {
-        let (mut glb, mut nodes, settings) = (Glb::new("bake-sprite", false), Vec::new(), self.sheet.settings);
+        let settings = self.sheet.settings;
+        let mut glb = Glb::new("bake-sprite");
+        let mut nodes = Vec::new();
         for (frame, outline) in self.outlines.iter().enumerate() {
             let name = if settings.all_frames { "all_frames".to_owned() } else { format!("frame_{frame}") };
-            let (mut node, corners) = (json!({"name": name}), anticlockwise(outline));
-            if !corners.is_empty() {
-                let place = |corner: &DVec2| Vec3::new(corner.x as f32 - 0.5, 0.5 - corner.y as f32, 0.0);
-                let uv =
-                    |&corner: &DVec2| if settings.all_frames { corner } else { self.sheet.uv(frame, corner) }.as_vec2();
-                let attributes = json!({
-                    "POSITION": glb.positions(&corners.iter().map(place).collect::<Vec<_>>()),
-                    "NORMAL": glb.attribute("NORMAL", &vec![Vec3::Z; corners.len()]),
-                    "TEXCOORD_0": glb.attribute("TEXCOORD_0", &corners.iter().map(uv).collect::<Vec<Vec2>>()),
-                });
-                let primitive = json!({"attributes": attributes, "indices": glb.indices(&triangles(corners.len()))});
-                node["mesh"] = json!(glb.push("meshes", json!({"name": name, "primitives": [primitive]})));
-            }
-            nodes.push(glb.push("nodes", node));
+            let corners = anticlockwise(outline);
+            let position = |corner: &DVec2| Vec3::new(corner.x as f32 - 0.5, 0.5 - corner.y as f32, 0.0);
+            let uv = |&corner: &DVec2| if settings.all_frames { corner } else { self.sheet.uv(frame, corner) }.as_vec2();
+            let primitive = Primitive {
+                positions: corners.iter().map(position).collect(),
+                normals: vec![Vec3::Z; corners.len()],
+                uv_sets: vec![corners.iter().map(uv).collect()],
+                indices: Indices::Triangles(triangles(corners.len())),
+                ..Primitive::default()
+            };
+            let mesh = glb.mesh(Mesh::new(&name, primitive));
+            nodes.push(glb.node(Node { mesh, ..Node::named(name) }));
         }
-        glb.scene(&nodes, json!({"cells": settings.cells, "levels": settings.levels}));
-        glb.finish()
+        glb.finish(nodes, json!({"cells": settings.cells, "levels": settings.levels}))
     }
 }
 

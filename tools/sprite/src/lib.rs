@@ -6,27 +6,27 @@
 
 mod enclose;
 mod export;
-mod measure;
 mod polygon;
 mod preview;
 mod reach;
+mod report;
 mod settings;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bakehouse_command::Stages;
 use bakehouse_texture::Image;
 
-pub use crate::measure::Report;
 use crate::polygon::Polygon;
-pub use crate::preview::preview;
 use crate::reach::Sheet;
 pub use crate::settings::{Settings, Visible};
 
 /// Rises whenever the same image and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
 /// A sprite sheet's polygons.
 pub struct Cutouts<'a> {
+    /// How messages speak of the image.
+    name: &'a str,
     sheet: Sheet<'a>,
     /// For each frame, row by row: the convex hull of where it can show.
     hulls: Vec<Polygon>,
@@ -35,12 +35,12 @@ pub struct Cutouts<'a> {
 }
 
 /// Cuts out each frame of an image.
-pub fn bake<'a>(image: &'a Image, settings: &Settings, stages: &Stages) -> Result<Cutouts<'a>> {
-    let sheet = Sheet::new(image, settings)?;
+pub fn bake<'a>(name: &'a str, image: &'a Image, settings: &Settings, stages: &Stages) -> Result<Cutouts<'a>> {
+    let sheet = Sheet::new(image, settings).with_context(|| name.to_owned())?;
     let hulls = stages.each("hulls", sheet.frames(), |frame| Ok(sheet.hull(frame)))?;
     let wanted = if settings.all_frames { &[Polygon::around_all(&hulls)][..] } else { &hulls };
     let outlines = stages.each("enclose", wanted.len(), |at| Ok(enclose::smallest(&wanted[at], settings.corners)))?;
-    Ok(Cutouts { sheet, hulls, outlines })
+    Ok(Cutouts { name, sheet, hulls, outlines })
 }
 
 impl Cutouts<'_> {

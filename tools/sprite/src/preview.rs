@@ -14,7 +14,7 @@ const OUTLINE: Colour = [90, 255, 120];
 const HULL: Colour = [255, 150, 40];
 
 /// The preview's PNG.
-pub fn preview(cutouts: &Cutouts) -> Result<Vec<u8>> {
+pub fn draw(cutouts: &Cutouts) -> Result<Vec<u8>> {
     let sheet = &cutouts.sheet;
     let frames = sheet.frames().min(MOST_FRAMES);
     let (frames_across, longest_pixels) = match frames {

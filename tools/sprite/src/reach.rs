@@ -55,7 +55,7 @@ impl<'a> Sheet<'a> {
             Visible::Color => texel.truncate().max_element(),
             Visible::Either => texel.max_element(),
         };
-        strength > 0.0 && strength >= self.settings.cutoff
+        strength > 0.0 && self.settings.cutoff.is_none_or(|cutoff| strength >= cutoff)
     }
 
     /// The convex hull of every point of a frame's cell at which a sample can take in one of its visible texels.

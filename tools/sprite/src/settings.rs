@@ -1,25 +1,34 @@
 //! What a bake is asked for.
 
-use clap::ValueEnum;
+use bakehouse_command::values;
+use clap::{Args, ValueEnum, value_parser};
 use serde::Serialize;
 
 /// How to cut a sheet.
-#[derive(Clone, Copy, Debug)]
+#[derive(Args, Clone, Copy, Debug)]
 pub struct Settings {
-    /// The most corners of a polygon; at least four, as a triangle may not fit in the cell.
+    /// The most corners of a polygon, 4 to 32
+    // A triangle around the sprite may not fit in the cell.
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = values::count(4..=32))]
     pub corners: usize,
-    /// Flipbook cells across and down.
+    /// A flipbook's cells across and down, such as 5x3, which are cut apart
+    #[arg(long, value_name = "COLUMNSxROWS", default_value = "1x1", value_parser = values::cells)]
     pub cells: [usize; 2],
-    /// Whether one polygon serves every frame.
+    /// Make one polygon that holds every frame
+    #[arg(long)]
     pub all_frames: bool,
-    /// Mip levels at which nothing may be clipped, the first included.
+    /// Mip levels at which nothing is clipped, the first included, 1 to 15
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=15))]
     pub levels: u32,
-    /// More room around each visible texel, in texels of level 0.
+    /// More room around visible texels, in texels of level 0, for wide filters and block compression
+    #[arg(long = "margin", value_name = "TEXELS", default_value_t = 0.0, value_parser = values::between(0.0, 16384.0))]
     pub margin_texels: f64,
-    /// What shows; by default alpha, or the colour of an image that is opaque.
+    /// What makes a texel show [default: alpha, or color if the image is opaque]
+    #[arg(long, value_name = "CHANNELS", ignore_case = true)]
     pub visible: Option<Visible>,
-    /// The least stored value that shows. Zero itself never does.
-    pub cutoff: f32,
+    /// Only texels of at least this value show, 0 to 1 [default: all above zero]
+    #[arg(long, value_name = "ALPHA", value_parser = values::between_f32(0.0, 1.0))]
+    pub cutoff: Option<f32>,
 }
 
 /// What makes a texel show.

@@ -2,21 +2,20 @@
 
 use anyhow::Result;
 use bakehouse_geometry::Mesh;
-use bakehouse_model::writer::Glb;
+use bakehouse_model::writer::{self, Glb, Indices, Node, Primitive, Transform};
+use bakehouse_model::{AlphaMode, Material};
 use bakehouse_tome_query::Tome;
 use bakehouse_tome_query::format::{Cell, NO_GATE, SmallBox, TILE_SIDE};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
-const LINES: u32 = 1;
-const TRIANGLES: u32 = 4;
-/// Each kind's name, colour and way of being drawn.
-const KINDS: [(&str, [f32; 4], u32); 5] = [
-    ("cells", [0.2, 0.8, 0.3, 1.0], LINES),
-    ("cells behind", [0.5, 0.5, 0.5, 1.0], LINES),
-    ("gates", [1.0, 0.25, 0.2, 1.0], LINES),
-    ("portals", [1.0, 0.7, 0.1, 0.35], TRIANGLES),
-    ("portals between tiles", [0.2, 0.5, 1.0, 0.08], TRIANGLES),
+/// Each kind's name and colour. Cells are drawn as lines, and portals as faces.
+const KINDS: [(&str, Vec4); 5] = [
+    ("cells", Vec4::new(0.2, 0.8, 0.3, 1.0)),
+    ("cells behind", Vec4::new(0.5, 0.5, 0.5, 1.0)),
+    ("gates", Vec4::new(1.0, 0.25, 0.2, 1.0)),
+    ("portals", Vec4::new(1.0, 0.7, 0.1, 0.35)),
+    ("portals between tiles", Vec4::new(0.2, 0.5, 1.0, 0.08)),
 ];
 
 /// A node for each kind of thing, in the level's coordinates.
@@ -49,24 +48,31 @@ pub fn cells_and_portals(tome: &Tome) -> Result<Vec<u8>> {
         }
     }
 
-    let (mut glb, mut nodes) = (Glb::new("bake-tome", false), Vec::new());
-    for (mesh, (name, colour, mode)) in meshes.iter().zip(KINDS).filter(|(mesh, _)| !mesh.positions.is_empty()) {
-        let look = json!({"baseColorFactor": colour, "metallicFactor": 0});
-        let material = json!({"name": name, "pbrMetallicRoughness": look, "alphaMode": "BLEND", "doubleSided": true, "emissiveFactor": colour[..3]});
-        let mut primitive = json!({"attributes": {"POSITION": glb.positions(&mesh.positions)}, "mode": mode, "material": glb.push("materials", material)});
-        if mode == TRIANGLES {
-            primitive["indices"] = json!(glb.indices(&mesh.triangles));
+    let mut glb = Glb::new("bake-tome");
+    let mut children = Vec::new();
+    for (Mesh { positions, triangles }, (name, colour)) in meshes.into_iter().zip(KINDS) {
+        if positions.is_empty() {
+            continue;
         }
-        let mesh = glb.push("meshes", json!({"name": name, "primitives": [primitive]}));
-        nodes.push(glb.push("nodes", json!({"name": name, "mesh": mesh})));
+        let material = glb.material(&Material {
+            name: name.to_owned(),
+            base_colour: colour,
+            emissive: colour.truncate(),
+            alpha_mode: AlphaMode::Blend,
+            double_sided: true,
+            ..Material::default()
+        });
+        let indices = if triangles.is_empty() {
+            Indices::Lines((0..positions.len() as u32).step_by(2).map(|start| [start, start + 1]).collect())
+        } else {
+            Indices::Triangles(triangles)
+        };
+        let primitive = Primitive { positions, indices, material: Some(material), ..Primitive::default() };
+        let mesh = glb.mesh(writer::Mesh::new(name, primitive));
+        children.push(glb.node(Node { mesh, ..Node::named(name) }));
     }
-    let mut root = json!({"name": "tome", "translation": origin.to_array()});
-    if !nodes.is_empty() {
-        root["children"] = json!(nodes);
-    }
-    let root = glb.push("nodes", root);
-    glb.scene(&[root], json!({"voxel_m": space.voxel}));
-    glb.finish()
+    let root = glb.node(Node { transform: Transform::at(origin), children, ..Node::named("tome") });
+    glb.finish(vec![root], json!({"voxel_m": space.voxel}))
 }
 
 fn add_edges(ends: &mut Vec<Vec3>, corners: [Vec3; 8]) {

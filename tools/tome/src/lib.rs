@@ -4,12 +4,16 @@
 
 mod cache;
 mod chain;
+pub mod commands;
 mod export;
 mod grid;
 mod level;
 mod link;
 mod preview;
 mod reference;
+mod report;
+mod settings;
+mod store;
 mod tile;
 mod verify;
 mod write;
@@ -17,71 +21,43 @@ mod write;
 use std::cell::RefCell;
 use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use bakehouse_command::Stages;
-use serde::Serialize;
 
 pub use crate::cache::TileStore;
-pub use crate::export::cells_and_portals;
 use crate::grid::Grid;
 use crate::level::Blocks;
-pub use crate::level::{Level, LevelSettings, Object, Patterns, VOXELS_A_HOLE, exact_id};
-pub use crate::preview::preview;
-pub use crate::reference::Reference;
-pub use crate::verify::{Miss, Verdict, verify};
+pub use crate::level::Level;
+use crate::report::Report;
+pub use crate::settings::{LevelOptions, Settings};
+pub use crate::store::FolderStore;
 
 /// Rises whenever the same level would give another tome. Cached tiles are keyed by it.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
-/// How a level becomes a tome.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// A cell with a larger share of back faces around it is no place for a camera.
-    pub backface_threshold: f32,
-    /// The grid's turn about +Y, in degrees; by default that of the level's walls.
-    pub grid_angle: Option<f64>,
+/// A finished bake.
+pub struct BakedTome {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// What it was built from.
+    pub level: Level,
+    /// Where the preview's camera stands, and what it looks at.
+    preview_line: Option<([f64; 3], [f64; 3])>,
+    report: Report,
 }
 
-/// The figures of a bake.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Report {
-    /// In the level.
-    pub triangles: usize,
-    /// Those that hide something.
-    pub occluder_triangles: usize,
-    /// Targets, counting each cluster and instance.
-    pub objects: usize,
-    /// Those that only the frustum culls.
-    pub loose_objects: usize,
-    /// Doors.
-    pub gates: usize,
-    /// Flat surfaces that hide from one side.
-    pub sheets: usize,
-    /// A voxel's side.
-    pub voxel_m: f64,
-    /// As given or chosen.
-    pub grid_angle_degrees: f64,
-    /// In the tome.
-    pub tiles: usize,
-    /// Those that came from the cache.
-    pub cached_tiles: usize,
-    /// In the file.
-    pub largest_tile_bytes: usize,
-    /// In all tiles.
-    pub cells: usize,
-    /// Those that lie behind single-sided surfaces.
-    pub cells_behind: usize,
-    /// Counting each way.
-    pub portals: usize,
+/// Builds a level's tome. Tiles that `store` has from an earlier bake are not built again.
+pub fn bake(mut level: Level, settings: &Settings, store: Option<&dyn TileStore>, stages: &Stages) -> Result<BakedTome> {
+    let preview_line = settings.eye.zip(settings.look_at);
+    if preview_line.is_some_and(|(eye, target)| eye == target) {
+        bail!("--eye and --look-at are the same point; move one");
+    }
+    settings.view_box.iter().for_each(|&corners| level.add_view_volume(corners));
+    let (bytes, report) = run_stages(&level, settings, store, stages).with_context(|| level.name.clone())?;
+    Ok(BakedTome { bytes, level, preview_line, report })
 }
 
-/// The tome's bytes and its figures.
-pub fn bake(
-    level: &Level,
-    settings: Settings,
-    store: Option<&dyn TileStore>,
-    stages: &Stages,
-) -> Result<(Vec<u8>, Report)> {
+fn run_stages(level: &Level, settings: &Settings, store: Option<&dyn TileStore>, stages: &Stages) -> Result<(Vec<u8>, Report)> {
     thread_local!(static WORKSPACE: RefCell<tile::Workspace> = RefCell::default());
 
     let angle = settings.grid_angle.unwrap_or_else(|| stages.run("grid", || grid::wall_angle(level)));

@@ -19,7 +19,7 @@ const CULLED: Colour = [120, 124, 135];
 const FRUSTUM: Colour = [255, 200, 80];
 
 /// A PNG. Gates are closed, as the level draws them.
-pub fn preview(reference: &Reference, tome: &Tome, camera: &Camera) -> Result<Vec<u8>> {
+pub fn draw(reference: &Reference, tome: &Tome, camera: &Camera) -> Result<Vec<u8>> {
     let (mut scratch, mut depth) = (Scratch::new(tome, Scratch::DEFAULT_CELLS), DepthBuffer::new());
     let seen = tome.query(camera, &vec![true; tome.gate_count()], &mut scratch)?;
     seen.draw_depth(&mut depth);

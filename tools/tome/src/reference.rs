@@ -10,6 +10,14 @@ use glam::{DVec3, Vec2, Vec3};
 use crate::level::Level;
 
 const EYE_HEIGHT: f32 = 1.7;
+const FOV_Y_DEGREES: f64 = 60.0;
+const ASPECT: f64 = 16.0 / 9.0;
+const NEAR_M: f64 = 0.05;
+
+/// A camera with the lens that a first-person game might have.
+pub fn game_camera(eye: [f64; 3], forward: [f64; 3], up: [f64; 3]) -> Camera {
+    Camera::perspective(eye, forward, up, FOV_Y_DEGREES, ASPECT, NEAR_M)
+}
 
 /// A level, ready for rays.
 pub struct Reference<'a> {
@@ -51,7 +59,7 @@ impl<'a> Reference<'a> {
             let anywhere = Vec3::from_array([(); 3].map(|()| random.f32() * 1.2 - 0.1));
             let eye = self.level.origin + place.unwrap_or(bounds.min + bounds.size() * anywhere).as_dvec3();
             let ((sin, cos), rise) = (libm::sincos(random.f64() * std::f64::consts::TAU), random.f64() * 0.7 - 0.4);
-            Camera::perspective(eye.into(), [cos, rise, sin], [0.0, 1.0, 0.0], 60.0, 16.0 / 9.0, 0.05)
+            game_camera(eye.into(), [cos, rise, sin], [0.0, 1.0, 0.0])
         };
         (0..count).map(camera).collect()
     }

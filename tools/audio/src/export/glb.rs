@@ -3,58 +3,62 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_model::writer::{Glb, short_numbers};
+use bakehouse_model::Material;
+use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, Transform};
 use bakehouse_texture::srgb;
-use glam::{DVec3, Vec3};
+use clap::Args;
+use glam::Vec3;
 use serde_json::{Value, json};
 
 use super::Pieces;
 use crate::surfaces::Description;
 
 /// What a GLB does for particular engines.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Args, Clone, Copy, Debug, Default)]
+#[command(next_help_heading = "Engines")]
 pub struct GlbStyle {
-    /// Ends names in `-colonly`, which Godot imports as collision alone.
+    /// End node names in -colonly, which Godot imports as collision alone
+    #[arg(long)]
     pub godot: bool,
-    /// Makes each node a collider, with OMI_physics_shape and OMI_physics_body.
+    /// Make each node a collider, with the OMI physics extensions
+    #[arg(long)]
     pub omi_physics: bool,
 }
 
 impl Pieces<'_> {
     /// As a GLB file.
     pub fn glb(&self, style: GlbStyle) -> Result<Vec<u8>> {
-        let (mut glb, mut materials, mut nodes) = (Glb::new("bake-audio", false), BTreeMap::new(), Vec::new());
+        let mut glb = Glb::new("bake-audio");
+        let mut materials = BTreeMap::new();
+        let mut nodes = Vec::new();
+        let mut shapes = Vec::new();
         for piece in &self.list {
-            let (surface, name) = (&self.surfaces.list[usize::from(piece.surface)], self.name(piece));
-            let material = *materials.entry(piece.surface).or_insert_with(|| glb.push("materials", material(surface)));
-            let positions = glb.positions(&piece.points.iter().map(|point| point.as_vec3()).collect::<Vec<Vec3>>());
-            let primitive = json!({"attributes": {"POSITION": positions}, "indices": glb.indices(&piece.triangles), "material": material});
-            let mesh = glb.push("meshes", json!({"name": name, "primitives": [primitive]}));
-            let suffix = if style.godot { "-colonly" } else { "" };
-            let mut node = json!({"name": format!("{name}{suffix}"), "mesh": mesh, "extras": tags(surface)});
+            let surface = &self.surfaces.list[usize::from(piece.surface)];
+            let name = self.name(piece);
+            let primitive = Primitive {
+                positions: piece.points.iter().map(|point| point.as_vec3()).collect(),
+                indices: Indices::Triangles(piece.triangles.clone()),
+                material: Some(*materials.entry(piece.surface).or_insert_with(|| glb.material(&material(surface)))),
+                ..Primitive::default()
+            };
+            let mesh = glb.mesh(Mesh::new(&name, primitive));
+
+            let name = if style.godot { name + "-colonly" } else { name };
+            let mut node = Node { mesh, transform: Transform::at(self.origin), extras: tags(surface), ..Node::named(name) };
             if let Some(tile) = piece.tile {
-                node["extras"]["tile"] = json!(tile);
-            }
-            if self.origin != DVec3::ZERO {
-                node["translation"] = json!(self.origin.to_array());
+                node.extras["tile"] = json!(tile);
             }
             if style.omi_physics {
-                node["extensions"] = json!({"OMI_physics_body": {"collider": {"shape": mesh}}});
+                node.extensions.insert("OMI_physics_body", json!({"collider": {"shape": shapes.len()}}));
+                shapes.push(json!({"type": "trimesh", "trimesh": {"mesh": mesh}}));
             }
-            nodes.push(glb.push("nodes", node));
+            nodes.push(glb.node(node));
         }
-        if style.omi_physics && !nodes.is_empty() {
-            let shapes: Value =
-                (0..nodes.len()).map(|mesh| json!({"type": "trimesh", "trimesh": {"mesh": mesh}})).collect();
+        if !shapes.is_empty() {
             glb.extension("OMI_physics_shape", json!({"shapes": shapes}));
-            glb.uses("OMI_physics_body", false);
         }
         let default = &self.surfaces.list[usize::from(self.surfaces.default)].name;
-        glb.scene(
-            &nodes,
-            json!({"default_surface": default, "tolerance_m": self.tolerance_m, "tile_size_m": self.tile_m}),
-        );
-        glb.finish()
+        glb.finish(nodes, json!({"default_surface": default, "tolerance_m": self.tolerance_m, "tile_size_m": self.tile_m}))
     }
 }
 
@@ -62,8 +66,7 @@ fn tags(surface: &Description) -> Value {
     json!({"surface": surface.name, "surface_id": surface.id, "fields": surface.fields})
 }
 
-fn material(surface: &Description) -> Value {
-    let colour = srgb::to_linear((Vec3::from(surface.colour.map(f32::from)) / 255.0).extend(1.0));
-    let finish = json!({"baseColorFactor": short_numbers(&colour.to_array()), "metallicFactor": 0});
-    json!({"name": surface.name, "pbrMetallicRoughness": finish, "extras": tags(surface)})
+fn material(surface: &Description) -> Material {
+    let base_colour = srgb::to_linear((Vec3::from(surface.colour.map(f32::from)) / 255.0).extend(1.0));
+    Material { name: surface.name.clone(), base_colour, extras: tags(surface), ..Material::default() }
 }

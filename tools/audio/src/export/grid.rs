@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::facets::Facing;
 use crate::overhead::Overhead;
-use crate::{Floor, Ground, Paint};
+use crate::{Collision, Ground, Paint};
 
 /// The keyword of the text chunk that places the grid in the world.
 const KEYWORD: &str = "bakehouse-grid";
@@ -42,7 +42,7 @@ impl IdGrid {
     }
 
     /// A grey PNG of the highest surface's id in each cell, or 0 where there is no ground.
-    pub fn png(&self, floor: &Floor, paint: &Paint) -> Result<Vec<u8>> {
+    pub fn png(&self, Collision { floor, paint, .. }: &Collision) -> Result<Vec<u8>> {
         let tracer = floor.tracer();
         let region = |hit: &Hit| floor.facets.list[hit.triangle as usize].region;
         let is_floor = |hit: &Hit| region(hit).facing == Facing::Up && Some(region(hit).surface) != paint.surfaces.hole;

@@ -14,7 +14,7 @@ pub use self::glb::GlbStyle;
 pub use self::grid::IdGrid;
 pub use self::table::table;
 use crate::surfaces::{Surface, Surfaces};
-use crate::{Floor, Ground, Paint};
+use crate::Collision;
 
 /// What ships: a mesh for each surface in each tile.
 pub struct Pieces<'a> {
@@ -33,15 +33,15 @@ struct Piece {
 }
 
 impl<'a> Pieces<'a> {
-    /// All of it is raised by `lift_m`.
-    pub fn new(floor: &Floor, ground: &Ground, paint: &'a Paint, lift_m: f64) -> Self {
+    /// Splits a bake by tile and surface, and lifts it.
+    pub fn new(Collision { floor, ground, paint, settings, .. }: &'a Collision) -> Self {
         let mut groups = BTreeMap::<_, Vec<[u32; 3]>>::new();
         floor.shipped().for_each(|it| groups.entry((it.region.tile, it.region.surface)).or_default().push(it.corners));
         let piece = |((tile, surface), mut triangles): (_, Vec<[u32; 3]>)| {
             let (mut known, mut points) = (HashMap::default(), Vec::new());
             for corner in triangles.as_flattened_mut() {
                 *corner = *known.entry(*corner).or_insert_with(|| {
-                    points.push(floor.facets.points[*corner as usize] + DVec3::Y * lift_m);
+                    points.push(floor.facets.points[*corner as usize] + DVec3::Y * settings.lift_m);
                     points.len() as u32 - 1
                 });
             }

@@ -1,13 +1,15 @@
 //! The ground as one welded mesh, whatever it came from.
 
-mod heights;
+mod options;
 mod part;
+mod terrain;
 
 use anyhow::{Result, bail, ensure};
+use bakehouse_geometry::local_origin;
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub use self::heights::{HeightMap, RawLayout, Terrain};
+pub use self::options::GroundOptions;
 pub use self::part::Part;
 use crate::facets::{self, Facing, area_normal};
 
@@ -15,8 +17,10 @@ use crate::facets::{self, Facing, area_normal};
 const MOST_TRIANGLES: u64 = 40_000_000;
 /// Vertices that round to the same multiple of this are one.
 const WELD_M: f64 = 1.0 / 1024.0;
-/// Nearer to the world's origin, 32-bit floats are finer than a quarter of a millimetre.
-const FAR_OUT_M: f64 = 2048.0;
+/// Within this distance of the origin, 32-bit floats are finer than a quarter of a millimetre.
+const MIN_ORIGIN_REACH_M: f64 = 2048.0;
+/// A larger ground gains little from an origin of its own until it lies about twice its width out.
+const ORIGIN_REACH_WIDTHS: f64 = 3.0;
 
 /// What is walked on.
 pub struct Ground {
@@ -81,9 +85,8 @@ impl Ground {
         }
 
         let [low, high] = facets::bounds(&points);
-        let reach = low.abs().max(high.abs()).max_element();
-        let is_far_out = reach > FAR_OUT_M.max(2.0 * (high - low).max_element());
-        let origin = if is_far_out { low.midpoint(high).round() } else { DVec3::ZERO };
+        let reach_m = MIN_ORIGIN_REACH_M.max(ORIGIN_REACH_WIDTHS * (high - low).max_element());
+        let origin = local_origin([low.midpoint(high)], reach_m);
         points.iter_mut().for_each(|point| *point -= origin);
         let twins = facets::twins(&triangles, |triangle| triangle.corners, points.len());
         Ok(Self { warnings, origin, points, bounds: [low - origin, high - origin], triangles, twins, parts })

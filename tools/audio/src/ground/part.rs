@@ -1,7 +1,7 @@
 //! A piece of ground as its source has it.
 
 use anyhow::{Context, Result};
-use bakehouse_model::{Instance, Model};
+use bakehouse_world::World;
 use glam::{DVec3, Vec2, Vec4};
 
 /// Triangles that share a set of attributes.
@@ -21,12 +21,12 @@ pub struct Part {
 }
 
 impl Part {
-    /// What a model draws, of the instances that `is_ground` agrees to.
-    pub fn all_of(model: &Model, is_ground: impl Fn(&Instance) -> bool) -> Result<Vec<Self>> {
-        let drawn = || model.drawn().filter(|(instance, _)| is_ground(instance));
-        let count = drawn().map(|(_, primitive)| primitive.mesh.triangles.len() as u64).sum();
-        super::check_count(count, "choose some with --nodes").with_context(|| model.path.display().to_string())?;
-        let parts = drawn().map(|(instance, primitive)| Self {
+    /// One for each primitive that a world draws.
+    pub fn all_of(world: &World) -> Result<Vec<Self>> {
+        let count = world.models.iter().map(|model| model.triangle_count()).sum();
+        super::check_count(count, "choose some with --nodes").with_context(|| world.name())?;
+        let drawn = world.models.iter().flat_map(|model| model.drawn().map(move |drawn| (model, drawn)));
+        let parts = drawn.map(|(model, (instance, primitive))| Self {
             place: format!("{}: node {} `{}`", model.path.display(), instance.node, model.nodes[instance.node].name),
             names: model.lineage(instance.node).map(|node| model.nodes[node].name.clone()).collect(),
             points: instance.points(primitive).collect(),

@@ -8,8 +8,8 @@ use super::Subject;
 use crate::Facts;
 
 pub fn toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
-    let source = subject.inputs.read_text(subject.path)?;
-    let table: toml::Table = source.parse().map_err(|error| text::toml_error(subject.path, &source, &error))?;
+
+    let table: toml::Table = bakehouse_files::TomlFile::read(subject.path, subject.inputs)?.parse()?;
     for (key, kind) in [("rule", "rules"), ("budget", "budgets")] {
         if let Some(entries) = table.get(key).and_then(toml::Value::as_array) {
             facts.kind = kind;

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use toml::{Spanned, Value};
 
 use crate::Description;
-use bakehouse_files::{Inputs, paths, text};
+use bakehouse_files::{Inputs, TomlFile, paths, text};
 
 /// One key of a config file, as command-line words.
 #[derive(Debug)]
@@ -18,12 +18,11 @@ pub(crate) struct Setting {
 }
 
 pub(crate) fn read(file: &Path, command: &Description) -> Result<Vec<Setting>> {
-    let source = Inputs::default().read_text(file)?;
-    let table: BTreeMap<Spanned<String>, Value> =
-        toml::from_str(&source).map_err(|error| text::toml_error(file, &source, &error))?;
+    let source = TomlFile::read(file, &Inputs::default())?;
+    let table: BTreeMap<Spanned<String>, Value> = source.parse()?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let settings = table.into_iter().map(|(key, value)| {
-        let place = text::place(file, &source, key.span());
+        let place = source.place(key.span());
         let key = key.into_inner();
         if key == "config" {
             bail!("{place}: a config file cannot name another; copy its keys into this one");

@@ -2,9 +2,10 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 //!
-//! A baker's `main` is one call to [`bake`], which parses its options and hands it a [`Run`]. Other commands use
-//! [`guard`] and [`parse`] directly.
+//! A baker declares its settings once, as [`clap::Args`], and returns a value that is [`Baked`]. Its command's `main` is
+//! one call to [`bake`], which parses the options and hands over a [`Run`]. Other commands use [`guard`] and [`parse`].
 
+mod baked;
 mod config;
 mod description;
 mod exit;
@@ -12,6 +13,7 @@ pub mod job;
 pub mod make;
 mod manual;
 mod options;
+mod parse;
 mod progress;
 mod run;
 pub mod signals;
@@ -19,9 +21,11 @@ mod stages;
 mod threads;
 pub mod values;
 
+pub use baked::{Baked, Wanted};
 pub use description::{Description, OptionKind, OptionSpec, PathRole};
 pub use exit::{Failed, guard};
-pub use options::{BakeOptions, Baker, SourceOptions, UpAxis, parse};
+pub use options::{BakeOptions, SourceOptions, UpAxis, expect_extension};
+pub use parse::{defaults, parse};
 pub use progress::Progress;
 pub use run::{Run, bake};
 pub use stages::Stages;

@@ -7,30 +7,35 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::Result;
-use serde::Serialize;
+use clap::{FromArgMatches, Parser};
 use serde_json::{Map, Value, json};
 
 use crate::make::{self, DryRun};
-use crate::{BakeOptions, Baker, Description, Failed, Stages, guard, job, parse};
+use crate::{BakeOptions, Baked, Description, Failed, Stages, Wanted, guard, job, parse};
 use bakehouse_files::depfile::Depfile;
 use bakehouse_files::writing::print;
 use bakehouse_files::{Inputs, Outputs, text};
 
-/// A baker's whole `main`. `body` reads through [`Run::inputs`], writes through [`Run::write`], and returns the
-/// summary. If it returns [`Failed`], the report and preview are still written, to show why, and nothing else is.
-pub fn bake<Options: Baker>(body: impl FnOnce(&Options, &mut Run) -> Result<String>) -> ExitCode {
+/// A baker's whole `main`, with the options of every command added to its own.
+///
+/// `output_version` is the baker's identity in a job's key. `body` reads through [`Run::inputs`], and hands its result
+/// to [`Run::publish`] and its files to [`Run::write`]. If it returns [`Failed`], the report and preview are still
+/// written, to show why, and nothing else is.
+pub fn bake<Options: Parser>(output_version: u32, body: impl FnOnce(&Options, &mut Run) -> Result<()>) -> ExitCode {
     guard(|| {
-        let description = Description::of(&Options::command(), Options::OUTPUT_VERSION);
+        let command = BakeOptions::added_to(Options::command());
+        let description = Description::of(&command, output_version);
         if std::env::args_os().nth(1).is_some_and(|word| word == "--describe") {
             return print(serde_json::to_string(&description)? + "\n");
         }
-        let options: Options = parse()?;
+        let matches = parse::matches(command, std::env::args_os().collect())?;
+        let options = Options::from_arg_matches(&matches)?;
         match make::dry_run() {
             Some(DryRun::Question) => return Err(Failed(format!("{} would run", description.name)).into()),
             Some(DryRun::Print | DryRun::Touch) => return Ok(()),
             None => {}
         }
-        let mut run = Run::start(options.shared().clone(), description)?;
+        let mut run = Run::start(BakeOptions::from_arg_matches(&matches)?, description)?;
         let outcome = body(&options, &mut run);
         run.finish(outcome)
     })
@@ -49,6 +54,7 @@ pub struct Run {
     preview: Option<Vec<u8>>,
     figures: Map<String, Value>,
     warnings: Vec<String>,
+    summary: String,
 }
 
 impl Run {
@@ -65,23 +71,38 @@ impl Run {
             preview: None,
             figures: Map::new(),
             warnings: Vec::new(),
+            summary: String::new(),
         })
     }
 
-    /// Prints a warning and adds it to the report.
-    pub fn warn(&mut self, message: impl Into<String>) {
-        let message = message.into();
-        if !self.options.quiet {
-            // A closed standard error must not fail the bake.
-            let _ = writeln!(io::stderr(), "warning: {}", text::printable(&message));
-        }
-        self.warnings.push(message);
+    /// The value of `-o`.
+    pub fn output(&self) -> PathBuf {
+        self.options.output.clone()
     }
 
-    /// Adds the fields of `figures` to the report.
-    pub fn report(&mut self, figures: &impl Serialize) -> Result<()> {
+    /// What the user has asked for beside the files.
+    pub fn wanted(&self) -> Wanted {
+        Wanted { report: self.options.report.is_some(), preview: self.options.preview.is_some() }
+    }
+
+    /// Prints the warnings of a reader, and adds them to the report. A baker's own go through [`Self::publish`].
+    pub fn warn(&mut self, warnings: &[String]) {
+        for warning in warnings.iter().filter(|_| !self.options.quiet) {
+            // A closed standard error must not fail the bake.
+            let _ = writeln!(io::stderr(), "warning: {}", text::printable(warning));
+        }
+        self.warnings.extend_from_slice(warnings);
+    }
+
+    /// Takes a bake's warnings, report, preview and summary.
+    pub fn publish(&mut self, baked: &impl Baked) -> Result<()> {
+        self.warn(&baked.warnings());
         // Through text, so that an f32 keeps its short spelling.
-        self.figures.extend(serde_json::from_str::<Map<_, _>>(&serde_json::to_string(figures)?)?);
+        self.figures = serde_json::from_str(&serde_json::to_string(&baked.report())?)?;
+        if self.wanted().preview {
+            self.preview = Some(self.stages.run("preview", || baked.preview())?);
+        }
+        self.summary = baked.summary();
         Ok(())
     }
 
@@ -90,15 +111,7 @@ impl Run {
         self.outputs.lock().unwrap_or_else(PoisonError::into_inner).stage(path, bytes)
     }
 
-    /// Calls `draw` for the preview's PNG bytes, if one was asked for.
-    pub fn preview(&mut self, draw: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
-        if self.options.preview.is_some() {
-            self.preview = Some(self.stages.run("preview", draw)?);
-        }
-        Ok(())
-    }
-
-    fn finish(mut self, outcome: Result<String>) -> Result<()> {
+    fn finish(mut self, outcome: Result<()>) -> Result<()> {
         if let (Err(_), Some(path), true) = (&outcome, &self.options.depfile, job::is_job()) {
             // Another rule may make what was missing, and the runner then tries again. The first error says more.
             let mut outputs = Outputs::default();
@@ -108,7 +121,7 @@ impl Run {
         let failure = match &outcome {
             Ok(_) => None,
             Err(error) if error.is::<Failed>() => Some(format!("{error:#}")),
-            Err(_) => return outcome.map(drop),
+            Err(_) => return outcome,
         };
         let mut outputs = std::mem::take(self.outputs.get_mut().unwrap_or_else(PoisonError::into_inner));
         if failure.is_some() {
@@ -139,10 +152,10 @@ impl Run {
         outputs.commit(&read)?;
 
         let printed = if report_on_stdout { print(&report) } else { Ok(()) };
-        let summary = outcome?;
+        outcome?;
         printed?;
         if !self.options.quiet {
-            let line = summary_line(&self.options.output, &baked, &summary, self.started.elapsed().as_secs_f64());
+            let line = summary_line(&self.options.output, &baked, &self.summary, self.started.elapsed().as_secs_f64());
             if report_on_stdout { writeln!(io::stderr(), "{line}")? } else { print(line + "\n")? }
         }
         Ok(())

@@ -39,8 +39,8 @@ impl Stages {
     /// Runs a stage of `count` steps on all threads, under a progress bar. The error is always that of the first
     /// step that fails, and later steps are not started.
     pub fn each<T: Send>(&self, name: &str, count: usize, step: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
-        let (progress, first_failure) =
-            (Progress::new(name, count as u64, !self.shows_progress), AtomicUsize::new(count));
+        let progress = Progress::new(name, count as u64, !self.shows_progress);
+        let first_failure = AtomicUsize::new(count);
         let guarded = |index: usize| {
             let result = (index < first_failure.load(Ordering::Relaxed)).then(|| step(index))?;
             if result.is_err() {

@@ -7,13 +7,16 @@ use jobserver::Acquired;
 use crate::job::THREADS_VARIABLE;
 use crate::{make, signals};
 
+/// The most that `-j` takes.
+pub(crate) const MAX_THREADS: u16 = 1024;
+
 /// Taken from make for this process's threads.
 static TOKENS: Mutex<Vec<Acquired>> = Mutex::new(Vec::new());
 
 /// The count of threads. Any tokens of make's that it takes are held until [`return_tokens`] or a signal.
 pub(crate) fn share(asked: Option<u16>) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let given = || std::env::var(THREADS_VARIABLE).ok()?.parse().ok().filter(|count| (1..=1024).contains(count));
+    let given = || std::env::var(THREADS_VARIABLE).ok()?.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count));
     if let Some(count) = asked.or_else(given) {
         return count.into();
     }

@@ -1,16 +1,11 @@
 //! Parsers for option values. None of them accepts NaN or infinity.
 
-const BYTE_UNITS: [(&str, u64); 9] = [
-    ("B", 1),
-    ("kB", 1_000),
-    ("MB", 1_000_000),
-    ("GB", 1_000_000_000),
-    ("TB", 1_000_000_000_000),
-    ("KiB", 1 << 10),
-    ("MiB", 1 << 20),
-    ("GiB", 1 << 30),
-    ("TiB", 1 << 40),
-];
+use std::ops::RangeBounds;
+
+use clap::builder::RangedU64ValueParser;
+use parse_size::ByteSuffix;
+
+const MAX_COORDINATE: f64 = 1e9;
 
 /// Any finite number.
 pub fn number(text: &str) -> Result<f64, String> {
@@ -33,6 +28,22 @@ pub fn between(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Cl
         let value = number(text).ok().filter(|value| (low..=high).contains(value));
         value.ok_or_else(|| format!("expected a number from {low} to {high}"))
     }
+}
+
+/// The same in single precision.
+pub fn between_f32(low: f64, high: f64) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| between(low, high)(text).map(|value| value as f32)
+}
+
+/// A whole number in a range.
+pub fn count(range: impl RangeBounds<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
+}
+
+/// Numbers with commas between them, none so large that its square is more than 32 bits can hold.
+pub fn coordinates<const COUNT: usize>(text: &str) -> Result<[f64; COUNT], String> {
+    let numbers = text.split(',').map(between(-MAX_COORDINATE, MAX_COORDINATE)).collect::<Result<Vec<_>, _>>()?;
+    numbers.try_into().map_err(|_| format!("expected {COUNT} numbers with commas between them"))
 }
 
 /// `X,Y,Z`.
@@ -67,16 +78,10 @@ pub fn bytes(text: &str) -> Result<u64, String> {
     parse_size(text).ok_or_else(|| "expected a number of bytes, or a size such as 2MiB or 1.5MB".to_owned())
 }
 
-/// In integers, as "4.35 MB" in floating point comes out a byte short.
+/// A unit needs its `B`, since programs disagree on what `2M` means.
 fn parse_size(size: &str) -> Option<u64> {
-    let size = size.trim();
-    let (number, unit) = size.split_at(size.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(size.len()));
-    let unit = if unit.is_empty() { "B" } else { unit.trim_start() };
-    let (_, unit_bytes) = BYTE_UNITS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-    let divisor = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
-    (digits.checked_mul(unit_bytes.into())? / divisor).try_into().ok()
+    let suffix = if size.contains(char::is_alphabetic) { ByteSuffix::Require } else { ByteSuffix::Allow };
+    parse_size::Config::new().with_byte_suffix(suffix).parse_size(size.trim()).ok()
 }
 
 #[cfg(test)]

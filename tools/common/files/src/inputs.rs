@@ -27,10 +27,9 @@ impl Inputs {
         Ok(bytes)
     }
 
-    /// A whole text file, in any encoding that [`text::decode`] knows. Line ends become `\n`, which TOML does not do
-    /// for a string of several lines.
+    /// A whole text file, which must be UTF-8 or UTF-16.
     pub fn read_text(&self, path: &Path) -> Result<String> {
-        Ok(text::decode(&self.read(path)?).replace("\r\n", "\n"))
+        Ok(text::decode_strictly(path, &self.read(path)?)?.into_owned())
     }
 
     /// A file too large to read at once.

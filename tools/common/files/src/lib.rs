@@ -11,9 +11,11 @@ mod outputs;
 pub mod paths;
 mod pattern;
 pub mod text;
+mod toml_file;
 pub mod writing;
 
 pub use frame_pattern::{FramePath, FramePattern};
 pub use inputs::Inputs;
 pub use outputs::{Outputs, numbered, write_atomically};
 pub use pattern::{Glob, Match};
+pub use toml_file::TomlFile;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, bail};
 use file_id::get_file_id;
+use tempfile::TempPath;
 
 use crate::writing::{rename, unwritable};
 
@@ -24,17 +24,8 @@ struct Staged {
     /// The same with links followed, so that a link stays a link.
     resolved: PathBuf,
     /// None for a device or pipe, which is written directly and must never be replaced.
-    temporary: Option<PathBuf>,
+    temporary: Option<TempPath>,
     bytes: u64,
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if let Some(temporary) = &self.temporary {
-            // A leftover is harmless, and there may already be a better error to report.
-            let _ = fs::remove_file(temporary);
-        }
-    }
 }
 
 impl Outputs {
@@ -64,9 +55,9 @@ impl Outputs {
             bail!("{}: this is an input, and is never overwritten; choose another output", staged.target.display());
         }
         for staged in &mut self.staged {
-            if let Some(temporary) = &staged.temporary {
-                rename(temporary, &staged.resolved).map_err(|error| unwritable(&staged.target, &error))?;
-                staged.temporary = None;
+            if let Some(temporary) = &mut staged.temporary {
+                rename(&temporary, &staged.resolved).map_err(|error| unwritable(&staged.target, &error))?;
+                temporary.disable_cleanup(true);
             }
         }
         Ok(())
@@ -100,25 +91,17 @@ fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
     };
     fs::create_dir_all(folder)?;
     staged.resolved = target.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)))?;
-    let (temporary, mut file) = create_beside(&staged.resolved)?;
+    // `File::create_new` gives the usual permissions, where a temporary file would be private to its owner.
+    let file = tempfile::Builder::new().prefix(".bake-").suffix(".tmp").make_in(
+        staged.resolved.parent().unwrap_or(folder),
+        |path| File::create_new(path),
+    )?;
+    let (mut file, temporary) = file.into_parts();
     staged.temporary = Some(temporary);
     file.write_all(bytes)?;
     // Some file systems only report a full disk here.
     file.sync_data()?;
     Ok(staged)
-}
-
-/// A name may be taken: machines and containers that share a folder also share process ids.
-fn create_beside(target: &Path) -> io::Result<(PathBuf, File)> {
-    static SERIAL: AtomicU64 = AtomicU64::new(0);
-    loop {
-        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let path = target.with_file_name(format!(".bake-{}-{serial}.tmp", std::process::id()));
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => return Ok((path, file?)),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -136,12 +119,12 @@ mod tests {
     }
 
     #[test]
-    fn the_temporary_files_of_a_process_with_the_same_id_are_left_alone() {
+    fn an_output_has_the_permissions_of_any_new_file() {
         let folder = tempfile::tempdir().unwrap();
-        let theirs = || (0..20).map(|serial| folder.path().join(format!(".bake-{}-{serial}.tmp", std::process::id())));
-        theirs().for_each(|path| fs::write(path, "theirs").unwrap());
-        write_atomically(&folder.path().join("a"), b"ours").unwrap();
-        assert!(theirs().all(|path| fs::read(path).unwrap() == b"theirs"));
+        fs::write(folder.path().join("plain"), "").unwrap();
+        write_atomically(&folder.path().join("baked"), b"").unwrap();
+        let permissions = |name| folder.path().join(name).metadata().unwrap().permissions();
+        assert_eq!(permissions("baked"), permissions("plain"));
     }
 
     #[test]

@@ -4,20 +4,17 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-/// Decodes a text file: UTF-8 with or without a byte-order mark, or UTF-16 with one. Anything else is read as
-/// Latin-1, which is what older Windows programs write for accented names.
+/// Text in UTF-8, or in UTF-16 with a byte-order mark. A byte that is neither becomes U+FFFD, and harms no other.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => Cow::Owned(rest.iter().map(|&byte| char::from(byte)).collect()),
-        },
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same for a file in which every character counts: the error names the first line that is not in its encoding.
+pub fn decode_strictly<'a>(file: &Path, bytes: &'a [u8]) -> anyhow::Result<Cow<'a, str>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    match text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
+        Some(at) => anyhow::bail!("{}: this is not UTF-8 or UTF-16; save the file as UTF-8", place(file, &text, at..at)),
+        None => Ok(text),
     }
 }
 
@@ -31,28 +28,6 @@ pub fn place(file: &Path, text: &str, span: Range<usize>) -> String {
     let before = &text[..text.floor_char_boundary(span.start)];
     let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
     format!("{}:{}:{column}", file.display(), before.matches('\n').count() + 1)
-}
-
-/// An error for a TOML file that does not parse, with its place.
-pub fn toml_error(file: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
-    let span = error.span().unwrap_or(0..0);
-    let line = text.lines().nth(text[..text.floor_char_boundary(span.start)].matches('\n').count());
-    let way_out = match line.unwrap_or_default() {
-        line if line.contains('\u{A0}') => "; this line holds a no-break space, so type its spaces again",
-        line if line.contains('\\') && line.contains('"') => "; write a path with forward slashes, or in single quotes",
-        _ => "",
-    };
-    let cause = error.message().trim_end();
-    anyhow::anyhow!("{}: {}{way_out}", place(file, text, span), with_suggestion(cause).as_deref().unwrap_or(cause))
-}
-
-/// Rewords serde's "unknown field `a`, expected one of `b`, `c`".
-fn with_suggestion(cause: &str) -> Option<String> {
-    let (what, rest) = [("key", "unknown field `"), ("value", "unknown variant `")]
-        .into_iter()
-        .find_map(|(what, start)| Some((what, cause.strip_prefix(start)?)))?;
-    let (name, known) = rest.rsplit_once("`, expected ")?;
-    Some(unknown(what, name, known.split('`').skip(1).step_by(2)))
 }
 
 /// "unknown key `x`; did you mean `y`?", or the list of known ones when none is near.
@@ -101,10 +76,7 @@ pub fn markup(text: &str) -> String {
 
 /// A byte count for people, such as "1.4 MiB".
 pub fn byte_size(bytes: u64) -> String {
-    match [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(shift, _)| bytes >> shift > 0) {
-        Some((shift, unit)) => format!("{:.1} {unit}", bytes as f64 / (1u64 << shift) as f64),
-        None => format!("{bytes} B"),
-    }
+    bytesize::ByteSize(bytes).display().iec().to_string()
 }
 
 /// A count with its noun, such as "1 frame" or "3 patches".
@@ -118,10 +90,23 @@ mod tests {
 
     #[test]
     fn every_encoding_gives_the_same_text() {
-        for saved in [&b"\xC3\xA9a"[..], b"\xEF\xBB\xBF\xC3\xA9a", b"\xFF\xFE\xE9\0a\0", b"\xFE\xFF\0\xE9\0a", b"\xE9a"]
-        {
+        for saved in [&b"\xC3\xA9a"[..], b"\xEF\xBB\xBF\xC3\xA9a", b"\xFF\xFE\xE9\0a\0", b"\xFE\xFF\0\xE9\0a"] {
             assert_eq!(decode(saved), "éa");
+            assert_eq!(decode_strictly(Path::new("a.toml"), saved).unwrap(), "éa");
         }
+    }
+
+    #[test]
+    fn a_stray_byte_harms_no_accent_or_is_named_by_its_line() {
+        let saved = b"\xC3\xA9\n# \xE9";
+        assert_eq!(decode(saved), "é\n# \u{FFFD}");
+        let message = decode_strictly(Path::new("a.toml"), saved).unwrap_err().to_string();
+        assert_eq!(message, "a.toml:2:3: this is not UTF-8 or UTF-16; save the file as UTF-8");
+    }
+
+    #[test]
+    fn sizes_are_in_binary_units() {
+        assert_eq!([12, 1536, 2 << 20].map(byte_size), ["12 B", "1.5 KiB", "2.0 MiB"]);
     }
 
     #[test]

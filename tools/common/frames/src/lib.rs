@@ -14,6 +14,8 @@ mod obj;
 mod particles;
 mod sample;
 mod sequence;
+#[cfg(feature = "options")]
+mod simulation;
 #[cfg(test)]
 mod tests;
 mod upright;
@@ -35,6 +37,8 @@ use self::format::Format;
 use self::kept::KeptSurfaces;
 use self::sample::Sample;
 use self::sequence::Sequence;
+#[cfg(feature = "options")]
+pub use self::simulation::{Simulation, SimulationOptions};
 use crate::alembic::Surface;
 use bakehouse_geometry::Placement;
 
@@ -79,6 +83,9 @@ pub struct Velocities {
 
 /// A simulation, as bakers see it. A frame may be read several times, so that none has to stay in memory.
 pub trait Frames: Sync {
+    /// How a message speaks of it. The errors of the other methods name their file already.
+    fn name(&self) -> String;
+
     /// When each frame plays. There is at least one, and the times rise.
     fn frames(&self) -> &[Frame];
 

@@ -18,6 +18,9 @@ pub struct Camera {
 }
 
 impl Camera {
+    /// Width over height, for a camera that does not state it.
+    pub const DEFAULT_ASPECT: f32 = 16.0 / 9.0;
+
     /// An upright camera. One that looks straight up or down has -Z at the top of its picture.
     pub fn looking_at(eye: Vec3, target: Vec3, fov_y: f32, aspect: f32) -> Self {
         let forward = (target - eye).normalize_or(Vec3::NEG_Z);

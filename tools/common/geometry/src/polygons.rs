@@ -15,12 +15,12 @@ pub struct Polygons {
 }
 
 impl Polygons {
+    /// With room for this many triangles.
     pub fn with_capacity(triangles: usize) -> Self {
         Self { triangles: Vec::with_capacity(triangles), fans: Vec::new() }
     }
 
     /// Faces as Alembic and USD store them: how many corners each has, all the corners, and which faces are left out.
-    #[cfg(feature = "cache")]
     pub fn counted(counts: &[u32], mut corners: &mut [u32], holes: &mut [u32], clockwise: bool) -> Result<Self> {
         holes.sort_unstable();
         let mut polygons = Self::with_capacity(corners.len().saturating_sub(2 * counts.len()));

@@ -1,5 +1,6 @@
 //! A model's cameras, and where they are at a time.
 
+use bakehouse_geometry::Camera;
 use glam::{DMat4, DVec3, Vec3};
 
 use super::Model;
@@ -53,6 +54,18 @@ impl Model {
             fov_y: camera.fov_y.at(seconds).x as f32,
             aspect: camera.aspect,
         }
+    }
+
+    /// One of this model's perspective cameras, at each of some times.
+    pub fn camera_track(&self, camera: &ModelCamera, seconds: impl Iterator<Item = f64>) -> Vec<Camera> {
+        let as_camera = |CameraPose { eye, forward, up, fov_y, aspect }| Camera {
+            eye: eye.as_vec3(),
+            forward,
+            up,
+            fov_y,
+            aspect: aspect.unwrap_or(Camera::DEFAULT_ASPECT),
+        };
+        seconds.map(|seconds| as_camera(self.camera_at(camera, seconds))).collect()
     }
 
     /// For each node, whether a camera moves with it.

@@ -29,7 +29,7 @@ pub use self::image::{Image, ImageSource};
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
 use self::motion::Motion;
 pub use self::names::NamePattern;
-pub use self::primitive::{ModelMesh, Primitive};
+pub use self::primitive::{Lines, ModelMesh, Primitive};
 use bakehouse_geometry::Placement;
 
 /// A model file's contents, in metres with +Y up. Every index in it is in range.

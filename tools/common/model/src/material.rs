@@ -96,6 +96,13 @@ pub struct TextureSlot {
     pub nearest: bool,
 }
 
+impl Reflectance {
+    /// The same all over.
+    pub fn untextured(metallic: f32, roughness: f32) -> Self {
+        Self::MetallicRoughness { metallic, metallic_texture: None, roughness, roughness_texture: None }
+    }
+}
+
 impl TextureSlot {
     /// A transform for V running up the image, as one for V running down it.
     pub(super) fn flipped(transform: Affine2) -> Affine2 {
@@ -112,12 +119,7 @@ impl Default for Material {
             base_colour: Vec4::ONE,
             base_colour_texture: None,
             opacity_texture: None,
-            reflectance: Reflectance::MetallicRoughness {
-                metallic: 0.0,
-                metallic_texture: None,
-                roughness: 1.0,
-                roughness_texture: None,
-            },
+            reflectance: Reflectance::untextured(0.0, 1.0),
             normal_texture: None,
             normal_scale: 1.0,
             occlusion_texture: None,

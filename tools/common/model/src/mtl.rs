@@ -9,7 +9,8 @@ use anyhow::Result;
 use bakehouse_files::Inputs;
 use glam::{Affine2, Vec2, Vec3};
 
-use super::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot, Wrap, file_stem};
+use super::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot, file_stem};
+use bakehouse_geometry::Wrap;
 use bakehouse_files::nearby;
 
 /// The `Ns` of a mirror.
@@ -52,7 +53,7 @@ fn gather(path: &Path, obj: &str, inputs: &Inputs, warnings: &mut Vec<String>) -
     }
     let mut seen = HashSet::new();
     libraries.retain(|library| seen.insert(library.clone()));
-    libraries.iter().map(|library| Ok(inputs.read_text(library)? + "\n")).collect()
+    libraries.iter().map(|library| Ok(bakehouse_files::text::decode(&inputs.read(library)?).into_owned() + "\n")).collect()
 }
 
 fn parse(libraries: &str) -> HashMap<&str, Definition<'_>> {

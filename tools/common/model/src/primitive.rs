@@ -8,8 +8,21 @@ use glam::{DMat3, DMat4, Vec2, Vec3, Vec4};
 pub struct ModelMesh {
     /// May be empty.
     pub name: String,
-    /// Those that have triangles. Points and lines are left out.
+    /// Those that have triangles.
     pub primitives: Vec<Primitive>,
+    /// Those that have lines. Points are left out.
+    pub lines: Vec<Lines>,
+}
+
+/// Line segments of one material. Some segment uses every position, and each is finite.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lines {
+    /// In the mesh's own space and units.
+    pub positions: Vec<Vec3>,
+    /// In the file's order, so those of a polyline follow each other.
+    pub segments: Vec<[u32; 2]>,
+    /// An index into [`super::Model::materials`].
+    pub material: usize,
 }
 
 /// Triangles of one material. Some triangle uses every vertex, and each attribute has a finite value for each.

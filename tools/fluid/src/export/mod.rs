@@ -1,45 +1,62 @@
 //! Writes patches as a GLB: one skin a patch, and one animation.
 
-mod animation;
-mod attributes;
 mod emitters;
+mod joints;
 mod material;
 mod patch;
 pub mod vertex_animation;
+mod vertices;
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use bakehouse_model::writer::Glb;
+use bakehouse_files::numbered;
+use bakehouse_model::writer::{Animation, Glb};
 use serde_json::json;
 
-use self::animation::Animation;
+use self::joints::StoredKeys;
 use crate::Flood;
 
-/// A file in the making.
+const GENERATOR: &str = "bake-fluid";
+
+/// A file that is being written.
 struct Export<'a> {
-    flood: &'a Flood,
+    flood: &'a Flood<'a>,
     glb: Glb,
-    animation: Animation<'a>,
+    animation: Animation,
+    keys: StoredKeys<'a>,
 }
 
-impl Flood {
-    /// A GLB of some of the patches. With `compress` it needs EXT_meshopt_compression.
-    pub fn glb(&self, patches: Range<usize>, compress: bool) -> Result<Vec<u8>> {
-        let glb = Glb::new("bake-fluid", compress);
-        let mut export = Export { flood: self, glb, animation: Animation::default() };
-        let (material, mut roots) = (export.material()?, Vec::new());
-        for number in patches.clone() {
-            match self.has_vertex_textures {
-                true => roots.push(export.still_mesh(material)),
-                false => roots.extend(export.patch(&self.grid.patches[number], number + 1, material)),
-            }
+impl Flood<'_> {
+    /// The files that stand for `output`, each with the patches that it holds.
+    pub fn files(&self, output: &Path) -> Vec<(PathBuf, Range<usize>)> {
+        let patches = 0..self.grid.patches.len();
+        if self.settings.split_files {
+            patches.map(|patch| (numbered(output, patch + 1), patch..patch + 1)).collect()
+        } else {
+            vec![(output.to_owned(), patches)]
         }
-        roots.extend((patches.start == 0 && !self.emitters.is_empty()).then(|| export.emitters()));
+    }
+
+    /// A GLB of some of the patches. The emitters go with the first.
+    pub fn glb(&self, patches: Range<usize>) -> Result<Vec<u8>> {
+        let glb = if self.settings.compress { Glb::compressed(GENERATOR) } else { Glb::new(GENERATOR) };
+        let mut export = Export { flood: self, glb, animation: Animation::new("flood"), keys: StoredKeys::default() };
+        let material = export.material()?;
+        let mut roots = Vec::new();
+        if self.settings.vertex_animation {
+            roots.push(export.still_mesh(material));
+        } else {
+            roots.extend(patches.clone().flat_map(|index| export.patch(&self.grid.patches[index], index + 1, material)));
+        }
+        if patches.start == 0 && !self.emitters.is_empty() {
+            roots.push(export.emitters());
+        }
+
         let Export { mut glb, animation, .. } = export;
-        animation.finish(&mut glb);
+        glb.animation(animation);
         let vertices = self.grid.patches[patches].iter().flat_map(|patch| patch.vertices(&self.grid));
-        glb.scene(&roots, json!({"clip_bounds": self.clip_bounds(vertices)}));
-        glb.finish()
+        glb.finish(roots, json!({"clip_bounds": self.clip_bounds(vertices)}))
     }
 }

@@ -197,7 +197,7 @@ impl<'a> Atlas<'a> {
 
     /// The octahedral shader expects its pictures upright.
     fn turns(&self) -> u8 {
-        if self.settings.octahedral.is_some() { 1 } else { 4 }
+        if self.settings.octahedral().is_some() { 1 } else { 4 }
     }
 
     fn groups(&self, drafts: &[usize]) -> Vec<Group> {

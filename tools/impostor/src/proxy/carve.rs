@@ -71,7 +71,7 @@ fn gather_skin(solid: &mut Solid, source: &Source, shot: &Shot) {
         }
         let skin = &mut solid.skins[solid.skin_of[voxel] as usize];
         skin.planes +=
-            Quadric::plane(source.mesh.area_normal(shot.triangles[at] as usize).normalize_or_zero(), point, 1.0);
+            Quadric::plane(source.scene.mesh.area_normal(shot.triangles[at] as usize).normalize_or_zero(), point, 1.0);
         skin.sum += point;
         skin.count += 1.0;
     }

@@ -38,7 +38,7 @@ impl Proxy {
     pub fn new(source: &Source, settings: &Settings) -> Self {
         let allowed_error = settings
             .distance_m
-            .map(|distance| (settings.pixel_error * distance / settings.focal_pixels / source.diagonal_m()) as f32);
+            .map(|distance| (settings.pixel_error * distance / settings.focal_pixels() / source.diagonal_m()) as f32);
         let usual = if allowed_error.is_some() { GENEROUS_TRIANGLES } else { Settings::USUAL_TRIANGLES };
         let most = settings.triangles.unwrap_or(usual);
         let fineness = (most as f32 / Settings::USUAL_TRIANGLES as f32).sqrt().sqrt().clamp(1.0, 2.0);
@@ -48,7 +48,7 @@ impl Proxy {
         // A source that is simple enough is its own best proxy.
         let own = || {
             let faces =
-                (source.mesh.triangles.len() <= most && allowed_error.is_none()).then(|| source.solid_faces())??;
+                (source.scene.mesh.triangles.len() <= most && allowed_error.is_none()).then(|| source.solid_faces())??;
             Some(outside(&faces)).filter(|mesh| (1..=most).contains(&mesh.triangles.len()))
         };
         let given = source.proxy.as_ref().map(outside).or_else(own);

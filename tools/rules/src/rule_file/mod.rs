@@ -196,11 +196,11 @@ fn unknown_variable(name: &str, variables: &Variables) -> String {
 
 impl Source {
     fn read(path: String) -> Result<Self> {
-        Ok(Self { text: Inputs::default().read_text(Path::new(&path))?, path })
+        Ok(Self { text: bakehouse_files::TomlFile::read(Path::new(&path), &Inputs::default())?.text, path })
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|error| text::toml_error(Path::new(&self.path), &self.text, &error))
+        bakehouse_files::TomlFile::new(&self.path, &self.text).parse()
     }
 
     fn place(&self, span: Range<usize>) -> String {

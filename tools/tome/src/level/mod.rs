@@ -1,4 +1,4 @@
-//! A model as the builder sees it: triangles, the objects that they belong to, and what each hides.
+//! A world as the builder sees it: triangles, the objects that they belong to, and what each hides.
 
 mod clusters;
 mod patches;
@@ -9,40 +9,34 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, bail};
+use bakehouse_command::Stages;
+use bakehouse_files::Inputs;
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_model::Model;
+use bakehouse_model::{Instance, Model};
+use bakehouse_world::World;
 use glam::{DVec3, Vec3};
+use serde_json::{Value, json};
 
 use self::roles::Roles;
-pub use self::roles::{Patterns, exact_id};
+use crate::LevelOptions;
 
 /// A gap of this many voxels stays open, at any slant.
 pub const VOXELS_A_HOLE: f64 = 3.5;
-/// The origin moves in such steps, in metres, so that an edit does not move it.
-const ORIGIN_STEP: f64 = 1024.0;
-
-/// How a model becomes a level.
-#[derive(Clone, Debug)]
-pub struct LevelSettings {
-    /// No gap this wide is closed, in metres.
-    pub smallest_hole: f64,
-    /// Connected surfaces with less area hide nothing, in square metres.
-    pub smallest_occluder: Option<f64>,
-    /// Objects larger than this are cut into clusters of about this size, in metres.
-    pub cluster_size: Option<f64>,
-    /// Roles by name.
-    pub patterns: Patterns,
-}
+/// Unless it is given, the smallest occluder is this many times the square of the smallest hole, and at least this area.
+const DEFAULT_OCCLUDER_HOLE_SQUARES: f64 = 16.0;
+const MIN_DEFAULT_OCCLUDER_M2: f64 = 2.0;
 
 /// Everything that a tome is built from.
 pub struct Level {
+    /// How messages speak of it.
+    pub(crate) name: String,
     /// What positions are measured from.
     pub(crate) origin: DVec3,
     pub(crate) mesh: Mesh,
     /// One for each triangle.
     pub(crate) surfaces: Vec<Surface>,
     /// In the order of their triangles.
-    pub objects: Vec<Object>,
+    pub(crate) objects: Vec<Object>,
     pub(crate) gates: Vec<(u64, String)>,
     /// A point and the normal of each flat surface that hides only from its front.
     pub(crate) sheets: Vec<(Vec3, Vec3)>,
@@ -56,7 +50,7 @@ pub struct Level {
 /// A node's mesh, or one instance or cluster of it.
 #[derive(Clone, Debug)]
 pub struct Object {
-    /// Its node's `extras.id`, or else that node's index.
+    /// Its node's, as [`World::id`] gives it.
     pub id: u64,
     /// Which instance or cluster.
     pub part: Option<u32>,
@@ -88,28 +82,45 @@ pub(crate) enum Blocks {
     Sheet(u32),
 }
 
+impl LevelOptions {
+    /// Reads the models, and gives each triangle its role. No gap of `smallest_hole_m` is closed.
+    pub fn read(&self, smallest_hole_m: f64, inputs: &Inputs, stages: &Stages) -> Result<Level> {
+        let world = self.world.read(&self.models, inputs, stages)?;
+        let mut level = stages.run("occluders", || Level::new(&world, self, smallest_hole_m))?;
+        let named = level.warnings.iter().map(|warning| format!("{}: {warning}", level.name));
+        level.warnings = world.warnings.into_iter().chain(named).collect();
+        Ok(level)
+    }
+}
+
 impl Level {
-    /// Gives each triangle its role. Errors do not name the model.
-    pub fn new(model: &Model, settings: &LevelSettings) -> Result<Self> {
-        let mut level = Self::gather(model, settings)?;
+    fn new(world: &World, options: &LevelOptions, smallest_hole_m: f64) -> Result<Self> {
+        let mut level = Self::gather(world, options, smallest_hole_m / VOXELS_A_HOLE)?;
         if level.mesh.triangles.is_empty() {
-            bail!("the scene draws no triangles; export the level's meshes");
+            bail!("{}: the scene draws no triangles; export the level's meshes", level.name);
         }
-        let least_area =
-            settings.smallest_occluder.unwrap_or((16.0 * settings.smallest_hole * settings.smallest_hole).max(2.0))
-                as f32;
-        let open_triangles = patches::drop_small(&mut level, least_area);
-        sheets::free_single_sided(&mut level, &open_triangles, least_area);
+        let default_area = (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
+        let min_area = options.smallest_occluder.unwrap_or(default_area) as f32;
+        let open_triangles = patches::drop_small(&mut level, min_area);
+        sheets::free_single_sided(&mut level, &open_triangles, min_area);
         if level.surfaces.iter().all(|surface| surface.blocks == Blocks::Never) {
             level.warnings.push(format!(
-                "no opaque surface has {least_area} m², so nothing is hidden; check --scale and --smallest-occluder"
+                "no opaque surface has {min_area} m², so nothing is hidden; check --scale and --smallest-occluder"
             ));
         }
         Ok(level)
     }
 
+    /// The triangles of each cluster, as JSON.
+    pub fn clusters_json(&self) -> String {
+        let entry = |Object { id, name, part, cluster, .. }: &Object| {
+            Some(json!({"id": id, "name": name, "part": part, "triangles": cluster.as_ref()?}))
+        };
+        self.objects.iter().filter_map(entry).collect::<Value>().to_string() + "\n"
+    }
+
     /// Adds a box, by two corners in the world, that cameras stay in.
-    pub fn add_view_volume(&mut self, corners: [[f64; 3]; 2]) {
+    pub(crate) fn add_view_volume(&mut self, corners: [[f64; 3]; 2]) {
         self.view_volumes.push(Bounds::around(corners.map(|corner| (DVec3::from(corner) - self.origin).as_vec3())));
     }
 
@@ -117,59 +128,50 @@ impl Level {
         &self.objects[self.surfaces[triangle].object as usize]
     }
 
-    fn gather(model: &Model, settings: &LevelSettings) -> Result<Self> {
+    fn gather(world: &World, options: &LevelOptions, voxel: f64) -> Result<Self> {
+        let roles = Roles::new(world, options)?;
         let mut level = Self {
-            origin: origin_of(model),
+            name: world.name(),
+            origin: world.origin,
             mesh: Mesh::default(),
             surfaces: Vec::new(),
             objects: Vec::new(),
             gates: Vec::new(),
             sheets: Vec::new(),
             view_volumes: Vec::new(),
-            voxel: settings.smallest_hole / VOXELS_A_HOLE,
-            warnings: Vec::new(),
+            voxel,
+            warnings: roles.warnings().chain(world.shared_id_warning()?).collect(),
         };
-        let roles = roles::assign(model, &settings.patterns, &mut level.warnings)?;
         let mut gate_of_node = BTreeMap::new();
-        for instances in model.instances.chunk_by(|a, b| a.node == b.node) {
-            let (node, first_object) = (instances[0].node, level.objects.len());
-            let Roles { id, occluder, target, gate, view_volume } = roles[node];
-            let gate = gate.map(|node| {
-                *gate_of_node.entry(node).or_insert_with(|| {
-                    level.gates.push((roles[node].id, model.nodes[node].name.clone()));
-                    level.gates.len() as u32 - 1
-                })
-            });
+        for bakehouse_world::Object { key, model, instances } in world.objects() {
+            let gate = roles.gate.holder(key);
+            if let Some(gate) = gate.filter(|gate| !gate_of_node.contains_key(gate)) {
+                gate_of_node.insert(gate, level.gates.len() as u32);
+                level.gates.push((world.id(gate)?, world.node(gate).name.clone()));
+            }
+            let blocks = match roles.occluder.of(key) {
+                Some(false) => Blocks::Never,
+                _ => gate.map_or(Blocks::Always, |gate| Blocks::Gate(gate_of_node[&gate])),
+            };
+            let object = Object {
+                id: world.id(key)?,
+                part: None,
+                name: world.node(key).name.clone(),
+                cluster: None,
+                triangles: 0..0,
+                is_target: roles.target.of(key) != Some(false),
+                always_occludes: roles.occluder.of(key) == Some(true),
+            };
+            // Instances share their triangles, so they cannot be drawn in clusters of their own.
+            let cluster_size = options.cluster_size.filter(|_| instances.len() == 1);
+
+            let first_object = level.objects.len();
             for instance in instances {
-                let (mut mesh, mut surfaces) = (Mesh::default(), Vec::new());
-                for primitive in &model.meshes[instance.mesh].primitives {
-                    mesh.append(&instance.placed(primitive, level.origin));
-                    let material = &model.materials[primitive.material];
-                    let hides = material.is_opaque() && occluder != Some(false);
-                    let blocks = if hides { gate.map_or(Blocks::Always, Blocks::Gate) } else { Blocks::Never };
-                    let surface = Surface {
-                        object: 0,
-                        blocks,
-                        opaque: material.is_opaque(),
-                        double_sided: material.double_sided,
-                    };
-                    surfaces.resize(mesh.triangles.len(), surface);
-                }
-                if view_volume {
+                let (mesh, surfaces) = placed(model, instance, level.origin, blocks);
+                if roles.view_volume.of(key) == Some(true) {
                     level.view_volumes.push(mesh.bounds());
                 } else if !mesh.triangles.is_empty() {
-                    let (name, always_occludes) = (model.nodes[node].name.clone(), occluder == Some(true));
-                    let object = Object {
-                        id,
-                        part: None,
-                        name,
-                        cluster: None,
-                        triangles: 0..0,
-                        is_target: target,
-                        always_occludes,
-                    };
-                    // Instances share their triangles, so they cannot be drawn in clusters of their own.
-                    level.add(object, &mesh, &surfaces, settings.cluster_size.filter(|_| instances.len() == 1));
+                    level.add(object.clone(), &mesh, &surfaces, cluster_size);
                 }
             }
             if let parts @ [_, _, ..] = &mut level.objects[first_object..] {
@@ -199,18 +201,16 @@ impl Level {
     }
 }
 
-/// Near the middle object, so that a level far out in the world keeps its precision.
-fn origin_of(model: &Model) -> DVec3 {
-    let first_point = |instance: &bakehouse_model::Instance| {
-        Some(
-            instance
-                .transform
-                .transform_point3(model.meshes[instance.mesh].primitives.first()?.mesh.positions.first()?.as_dvec3()),
-        )
-    };
-    let mut points: Vec<DVec3> = model.instances.iter().filter_map(first_point).collect();
-    DVec3::from_array([0, 1, 2].map(|axis| {
-        points.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
-        points.get(points.len() / 2).map_or(0.0, |point| (point[axis] / ORIGIN_STEP).trunc() * ORIGIN_STEP)
-    }))
+/// An instance's triangles, and a surface for each. `blocks` holds for those that are opaque.
+fn placed(model: &Model, instance: &Instance, origin: DVec3, blocks: Blocks) -> (Mesh, Vec<Surface>) {
+    let mut mesh = Mesh::default();
+    let mut surfaces = Vec::new();
+    for primitive in &model.meshes[instance.mesh].primitives {
+        mesh.append(&instance.placed(primitive, origin));
+        let material = &model.materials[primitive.material];
+        let opaque = material.is_opaque();
+        let blocks = if opaque { blocks } else { Blocks::Never };
+        surfaces.resize(mesh.triangles.len(), Surface { object: 0, blocks, opaque, double_sided: material.double_sided });
+    }
+    (mesh, surfaces)
 }

@@ -59,7 +59,7 @@ fn convert(mesh: &ufbx::Mesh, origin: DVec3, materials: &[usize], no_material: u
         let material = materials.get(part.index as usize).copied().unwrap_or(no_material);
         primitives.push(Primitive { material, ..primitive(mesh, part, origin)? });
     }
-    Ok(ModelMesh { name: mesh.element.name.to_string(), primitives })
+    Ok(ModelMesh { name: mesh.element.name.to_string(), primitives, lines: Vec::new() })
 }
 
 /// Done before welding, which loses the file's order.

@@ -50,6 +50,7 @@ impl Source<'_> {
         Ok(ModelMesh {
             name: mesh.name.clone().unwrap_or_default(),
             primitives: primitives.into_iter().flatten().collect(),
+            lines: Vec::new(),
         })
     }
 

@@ -62,7 +62,6 @@ pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
 }
 
 /// Whether the header has a place for faces, even if it counts none.
-#[cfg(feature = "cache")]
 pub fn declares_faces(bytes: &[u8]) -> Result<bool> {
     Ok(header::parse(&without_mark(bytes))?.0.elements.iter().any(|element| index_list(element).is_ok()))
 }

@@ -6,7 +6,7 @@ use bakehouse_files::Inputs;
 use bakehouse_geometry::{Placement, Wrap};
 use bakehouse_texture::{Depth, Image};
 use glam::{DQuat, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::{AlphaMode, Material, Model, Reflectance};

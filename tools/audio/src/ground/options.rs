@@ -1,0 +1,141 @@
+//! Reads the ground from models, or from a height map.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use bakehouse_command::{Stages, values};
+use bakehouse_files::Inputs;
+use bakehouse_texture::{Heights, RawLayout};
+use bakehouse_world::WorldOptions;
+use clap::Args;
+
+use super::terrain::{self, Terrain};
+use super::{Ground, Part};
+
+/// The most samples along a side of a raw file.
+const MAX_RAW_SIDE: f64 = 1e7;
+
+/// Where the ground comes from.
+#[derive(Args)]
+#[command(next_help_heading = "Ground", about = None, long_about = None)]
+pub struct GroundOptions {
+    /// Models (glTF, GLB, FBX, OBJ, PLY), or one height map: an image, or .raw, .r8, .r16 or .r32
+    #[arg(value_name = "GROUND", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    world: WorldOptions,
+    #[command(flatten)]
+    heights: HeightOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Height maps")]
+#[group(id = "height_map", multiple = true, requires = "size", conflicts_with_all = ["nodes", "ignore", "up", "scale"])]
+struct HeightOptions {
+    /// From the first column to the last and from the first row to the last, in metres; one number for a square
+    #[arg(long, value_name = "X,Z", value_parser = metres(values::extent))]
+    size: Option<[f64; 2]>,
+    /// Where the first column and row are, at height 0 [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = metres(values::point), allow_hyphen_values = true)]
+    origin: Option<[f64; 3]>,
+    /// The metres that black and white stand for [default: floats are metres]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = metres(values::pair), allow_hyphen_values = true)]
+    height_range: Option<[f64; 2]>,
+    /// Turn ground and paint about the origin, anticlockwise from above; -360 to 360
+    #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
+    turn: Option<f64>,
+    /// The heights are stored from the bottom row up, and the paint from the top down
+    #[arg(long)]
+    flip_rows: bool,
+    /// The samples of a raw file [default: a square]
+    #[arg(long, value_name = "COLUMNS,ROWS", value_parser = samples)]
+    raw_size: Option<[usize; 2]>,
+    /// A raw file has its high bytes first
+    #[arg(long)]
+    big_endian: bool,
+}
+
+/// What `parse` reads, unless it reaches farther than ground may.
+fn metres<const COUNT: usize>(
+    parse: fn(&str) -> Result<[f64; COUNT], String>,
+) -> impl Fn(&str) -> Result<[f64; COUNT], String> + Clone {
+    move |text| {
+        let near = Some(parse(text)?).filter(|all| all.iter().all(|metres| metres.abs() <= Ground::FARTHEST_M));
+        near.ok_or_else(|| format!("expected no more than {} metres", Ground::FARTHEST_M))
+    }
+}
+
+fn samples(text: &str) -> Result<[usize; 2], String> {
+    let is_count = |side: &f64| side.fract() == 0.0 && (2.0..=MAX_RAW_SIDE).contains(side);
+    let sides = values::extent(text).ok().filter(|sides| sides.iter().all(is_count));
+    let sides = sides.ok_or_else(|| format!("expected one or two whole numbers from 2 to {MAX_RAW_SIDE}"))?;
+    Ok(sides.map(|side| side as usize))
+}
+
+impl GroundOptions {
+    /// Reads and welds it.
+    pub fn read(&self, inputs: &Inputs, stages: &Stages) -> Result<Ground> {
+        let is_height_map = |path: &&PathBuf| bakehouse_texture::is_image_name(path) || RawLayout::of(path).is_some();
+        let first = self.files[0].display();
+        let (parts, warnings) = match self.files.iter().find(is_height_map) {
+            Some(path) if self.files.len() > 1 => {
+                bail!("{}: a height map is baked alone; name no other ground", path.display())
+            }
+            Some(path) => {
+                let read = || self.heights.part(path, &inputs.read(path)?).with_context(|| first.to_string());
+                (vec![stages.run("read", read)?], Vec::new())
+            }
+            None if self.heights.size.is_some() => bail!("{first}: a model has a size of its own; leave out --size"),
+            None => {
+                let world = self.world.read(&self.files, inputs, stages)?;
+                (Part::all_of(&world)?, world.warnings)
+            }
+        };
+        let mut ground = Ground::new(parts).with_context(|| first.to_string())?;
+        ground.warnings.extend(warnings);
+        Ok(ground)
+    }
+}
+
+impl HeightOptions {
+    fn part(&self, path: &Path, bytes: &[u8]) -> Result<Part> {
+        let terrain = Terrain {
+            size_m: self.size.context("a height map does not say how large it is; give the metres with --size X,Z, and for integers --height-range LOW,HIGH")?,
+            origin: self.origin.unwrap_or_default(),
+            range_m: self.height_range,
+            turn_degrees: self.turn.unwrap_or(0.0),
+            flip_rows: self.flip_rows,
+        };
+        let heights = if let Some(named) = RawLayout::of(path) {
+            let layout = RawLayout { size: self.raw_size, big_endian: self.big_endian, ..named };
+            terrain::check_size(layout.resolve(bytes.len())?.1)?;
+            Heights::from_raw(bytes, layout)?
+        } else {
+            ensure!(
+                self.raw_size.is_none() && !self.big_endian,
+                "--raw-size and --big-endian are for raw files; leave them out"
+            );
+            let image = bakehouse_texture::decode(bytes)?;
+            terrain::check_size([image.width, image.height])?;
+            Heights::from_image(&image)
+        };
+        terrain.part(&heights, path.display().to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_raw_size_is_one_or_two_whole_numbers() {
+        assert_eq!(["513", "513x257"].map(samples), [Ok([513, 513]), Ok([513, 257])]);
+        assert!(samples("1").is_err() && samples("2.5").is_err() && samples("1e8").is_err());
+    }
+
+    #[test]
+    fn no_place_may_lie_farther_than_ground_can() {
+        assert_eq!(metres(values::pair)("-5,300"), Ok([-5.0, 300.0]));
+        assert!(metres(values::pair)("0,1e9").is_err());
+    }
+}

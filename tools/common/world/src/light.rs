@@ -1,0 +1,88 @@
+//! A world's punctual lights, and the light that each gives a point.
+
+use anyhow::{Result, ensure};
+use bakehouse_geometry::rays::{Ray, Tracer};
+use bakehouse_model::LightKind;
+use glam::{DVec3, Vec3};
+
+use crate::World;
+
+/// A light gets no brighter within this distance, so that a sample that lands on it makes no hot texel.
+const RADIUS_M: f32 = 0.25;
+/// What lies this near to a light, such as its bulb or the wall that it is on, casts no shadow.
+const SHADOW_BIAS_M: f32 = 0.1;
+/// A light's power times this must be finite, so that a sum over many lights and samples is too.
+const POWER_HEADROOM: f32 = 1e6;
+/// The least difference between the cosines of a spot's two angles, as in KHR_lights_punctual.
+const MIN_PENUMBRA: f32 = 0.001;
+
+/// A punctual light, measured from the world's origin.
+#[derive(Clone, Debug)]
+pub struct Light {
+    kind: LightKind,
+    position: Vec3,
+    forward: Vec3,
+    /// In candela, or in lux if it is directional.
+    power: Vec3,
+    range_m: Option<f32>,
+}
+
+impl World {
+    /// The lights of all its models.
+    pub fn lights(&self) -> Result<Vec<Light>> {
+        let mut lights = Vec::new();
+        for (model, source) in self.models.iter().flat_map(|model| model.lights.iter().map(move |light| (model, light))) {
+            let node = &model.nodes[source.node];
+            let light = Light {
+                kind: source.kind,
+                position: (node.world.w_axis.truncate() - self.origin).as_vec3(),
+                forward: (-node.world.z_axis.truncate()).normalize_or(DVec3::NEG_Z).as_vec3(),
+                power: source.colour * source.intensity,
+                range_m: source.range.filter(|&range| range > 0.0),
+            };
+            ensure!(
+                light.is_valid(),
+                "{}: the light on node {} `{}` is negative or out of range; repair its colour, intensity or place",
+                model.path.display(),
+                source.node,
+                node.name
+            );
+            lights.push(light);
+        }
+        Ok(lights)
+    }
+}
+
+impl Light {
+    /// The illuminance on a small surface that faces the light, falling off as KHR_lights_punctual advises.
+    pub fn lux_at(&self, point: Vec3, occluders: &Tracer) -> Vec3 {
+        let (attenuation, shadow_ray) = if self.kind == LightKind::Directional {
+            (1.0, Ray::new(point, -self.forward))
+        } else {
+            let toward = (self.position - point).normalize_or_zero();
+            let distance_m = self.position.distance(point);
+            let attenuation = self.cone(toward) * self.window(distance_m) / squared(distance_m.max(RADIUS_M));
+            (attenuation, Ray { far: (distance_m - SHADOW_BIAS_M).max(0.0), ..Ray::new(point, toward) })
+        };
+        if attenuation > 0.0 && !occluders.is_blocked(&shadow_ray) { self.power * attenuation } else { Vec3::ZERO }
+    }
+
+    fn is_valid(&self) -> bool {
+        self.position.is_finite() && (self.power * POWER_HEADROOM).is_finite() && self.power.min_element() >= 0.0
+    }
+
+    fn window(&self, distance_m: f32) -> f32 {
+        self.range_m.map_or(1.0, |range_m| (1.0 - squared(squared(distance_m / range_m))).max(0.0))
+    }
+
+    fn cone(&self, toward: Vec3) -> f32 {
+        let LightKind::Spot { inner_angle, outer_angle } = self.kind else { return 1.0 };
+        let inner = libm::cosf(inner_angle);
+        let outer = libm::cosf(outer_angle);
+        squared(((-toward.dot(self.forward) - outer) / (inner - outer).max(MIN_PENUMBRA)).clamp(0.0, 1.0))
+    }
+}
+
+fn squared(value: f32) -> f32 {
+    value * value
+}

@@ -1,0 +1,42 @@
+//! The options of every command that reads a level.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bakehouse_command::{SourceOptions, Stages};
+use bakehouse_files::Inputs;
+use clap::Args;
+
+use crate::World;
+
+/// How models become a world.
+#[derive(Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct WorldOptions {
+    /// Which nodes.
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Axes and units.
+    #[command(flatten)]
+    pub source: SourceOptions,
+}
+
+/// Which of the models' nodes belong to a world.
+#[derive(Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct Selection {
+    /// Use only these nodes. Patterns have * and ?, hold for children too, and may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub nodes: Vec<String>,
+    /// Leave out these nodes, such as collision shapes
+    #[arg(long, value_name = "PATTERN")]
+    pub ignore: Vec<String>,
+}
+
+impl WorldOptions {
+    /// Reads the models side by side.
+    pub fn read(&self, files: &[PathBuf], inputs: &Inputs, stages: &Stages) -> Result<World> {
+        let read = |index: usize| bakehouse_model::read(&files[index], self.source.into(), inputs);
+        World::new(stages.each("read", files.len(), read)?, &self.selection)
+    }
+}

@@ -1,0 +1,168 @@
+//! Which images are read, and where each one's chain goes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use bakehouse_command::expect_extension;
+use bakehouse_files::Inputs;
+use bakehouse_texture::is_image_name;
+use clap::{Args, ValueEnum};
+
+use crate::chain::Sources;
+use crate::container::{Container, FileSettings};
+
+/// Deeper than any project, so this is a link that leads back to its own folder.
+const MAX_FOLDER_DEPTH: usize = 32;
+
+/// The images that go into one chain, beside the main one.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Other images")]
+pub struct ExtraImages {
+    /// Take alpha from this image: its alpha if it has any, else its grey
+    #[arg(long, value_name = "FILE")]
+    alpha: Option<PathBuf>,
+    /// The normals for --roughness, where the image is not itself the normal map
+    #[arg(long, value_name = "FILE", requires = "roughness")]
+    normal_map: Option<PathBuf>,
+    /// A hand-made level, known by its size; may be repeated
+    #[arg(long, value_name = "FILE")]
+    level_image: Vec<PathBuf>,
+}
+
+/// The images of one run. Each is read when its turn comes.
+pub struct Batch<'a> {
+    pub(crate) jobs: Vec<Job>,
+    pub(crate) container: Container,
+    pub(crate) file: &'a FileSettings,
+    extra: &'a ExtraImages,
+    inputs: Inputs,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Job {
+    pub image: PathBuf,
+    pub output: PathBuf,
+}
+
+impl<'a> Batch<'a> {
+    /// One image goes to the file `output`. Several, or folders of them, go into that folder.
+    pub fn list(images: &[PathBuf], extra: &'a ExtraImages, file: &'a FileSettings, output: &Path, inputs: &Inputs) -> Result<Self> {
+        let named = output.extension().and_then(|extension| Container::from_str(extension.to_str()?, true).ok());
+        let is_folder = output.to_string_lossy().ends_with(['/', '\\']) || output.is_dir();
+        let container = file.container.or(named).unwrap_or(Container::Ktx2);
+        let jobs = match images {
+            [image] if !is_folder && !image.is_dir() => {
+                // A misspelt folder must not be blamed on the output's name.
+                if !image.exists() {
+                    inputs.open(image)?;
+                }
+                let allowed = if file.container.is_some() { file.container.as_slice() } else { Container::value_variants() };
+                expect_extension(output, &allowed.iter().map(|container| container.extension()).collect::<Vec<_>>())?;
+                vec![Job { image: image.clone(), output: output.to_owned() }]
+            }
+            _ if named.is_some() && !is_folder => {
+                bail!("{}: several images need a folder to go in; choose their kind with --container", output.display())
+            }
+            _ => jobs_into_folder(images, output, container, inputs)?,
+        };
+        container.check(file).with_context(|| output.display().to_string())?;
+        if jobs.len() > 1 && (extra.alpha.is_some() || extra.normal_map.is_some() || !extra.level_image.is_empty()) {
+            bail!("--alpha, --normal-map and --level-image belong to one image; bake that one alone");
+        }
+        Ok(Self { jobs, container, file, extra, inputs: inputs.clone() })
+    }
+
+    pub(crate) fn read(&self, job: &Job) -> Result<Sources> {
+        let read = |path: &Path| bakehouse_texture::read(path, &self.inputs);
+        let named = |path: &PathBuf| Ok((path.display().to_string(), read(path)?));
+        Ok(Sources {
+            image: read(&job.image)?,
+            alpha: self.extra.alpha.as_deref().map(read).transpose()?,
+            normal_map: self.extra.normal_map.as_deref().map(read).transpose()?,
+            given_levels: self.extra.level_image.iter().map(named).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// The output folder mirrors each folder that was given.
+fn jobs_into_folder(images: &[PathBuf], folder: &Path, container: Container, inputs: &Inputs) -> Result<Vec<Job>> {
+    let mut jobs = Vec::new();
+    for given in images {
+        let mut found = Vec::new();
+        let base = if given.is_dir() {
+            find(given, folder, 0, inputs, &mut found)?;
+            given
+        } else {
+            found.push(given.clone());
+            given.parent().unwrap_or(given)
+        };
+        if found.is_empty() {
+            bail!("{}: there are no images in this folder", given.display());
+        }
+        for image in found {
+            let output = folder.join(image.strip_prefix(base)?).with_extension(container.extension());
+            jobs.push(Job { image, output });
+        }
+    }
+    let mut image_of_output = BTreeMap::new();
+    for Job { image, output } in &jobs {
+        if let Some(other) = image_of_output.insert(output.to_string_lossy().to_lowercase(), image) {
+            bail!("{} and {} would both become {}; rename one", other.display(), image.display(), output.display());
+        }
+    }
+    Ok(jobs)
+}
+
+/// Leaves out hidden files, and the output folder, whose files an earlier run made.
+fn find(folder: &Path, output: &Path, depth: usize, inputs: &Inputs, found: &mut Vec<PathBuf>) -> Result<()> {
+    if depth > MAX_FOLDER_DEPTH {
+        bail!("{}: folders are nested over {MAX_FOLDER_DEPTH} deep; remove the link that loops", folder.display());
+    }
+    let is_output = |path: &Path| path.canonicalize().ok().is_some_and(|path| Some(path) == output.canonicalize().ok());
+    if depth == 0 && is_output(folder) {
+        bail!("{}: the next run would take these outputs for sources; give -o another folder", folder.display());
+    }
+    for entry in inputs.list(folder)? {
+        if entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            continue;
+        }
+        if entry.is_dir() && !is_output(&entry) {
+            find(&entry, output, depth + 1, inputs, found)?;
+        } else if is_image_name(&entry) {
+            found.push(entry);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn folder_with(files: &[&str]) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        for path in files.iter().map(|file| folder.path().join(file)) {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        folder
+    }
+
+    #[test]
+    fn a_folder_is_mirrored_without_hidden_files_or_earlier_outputs() {
+        let folder = folder_with(&["walls/a.png", "._b.png", "notes.txt", "baked/old.png"]);
+        let root = folder.path();
+        let jobs = jobs_into_folder(&[root.to_owned()], &root.join("baked"), Container::Dds, &Inputs::default());
+        assert_eq!(jobs.unwrap(), [Job { image: root.join("walls/a.png"), output: root.join("baked/walls/a.dds") }]);
+    }
+
+    #[test]
+    fn two_images_may_not_share_an_output() {
+        let folder = folder_with(&["a.png", "A.tga"]);
+        let jobs = jobs_into_folder(&[folder.path().to_owned()], Path::new("out"), Container::Ktx2, &Inputs::default());
+        assert!(jobs.unwrap_err().to_string().contains("would both become"));
+    }
+}

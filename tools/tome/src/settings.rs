@@ -1,0 +1,70 @@
+//! What an artist can choose.
+
+use std::path::PathBuf;
+
+use bakehouse_command::values;
+use bakehouse_world::WorldOptions;
+use clap::Args;
+
+/// How a level becomes a tome.
+#[derive(Args, Clone, Debug)]
+pub struct Settings {
+    /// Gaps this wide always stay open; narrower ones may be closed. Halving it takes some four times as long
+    #[arg(long, value_name = "METRES", default_value_t = 0.5, value_parser = values::between(1e-6, 1e6))]
+    pub smallest_hole: f64,
+    /// Cameras in a cell with a larger share of back faces around it get frustum culling only, 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = values::between_f32(0.0, 1.0))]
+    pub backface_threshold: f32,
+    /// A box that cameras stay in, by two corners; may be repeated [default: everywhere]
+    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = two_corners, allow_hyphen_values = true)]
+    pub view_box: Vec<[[f64; 3]; 2]>,
+    /// The voxel grid's turn about +Y [default: that of the level's walls]
+    #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
+    pub grid_angle: Option<f64>,
+    /// Where the preview's camera stands [default: on some floor]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, requires = "look_at", allow_hyphen_values = true)]
+    pub eye: Option<[f64; 3]>,
+    /// The point that it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, requires = "eye", allow_hyphen_values = true)]
+    pub look_at: Option<[f64; 3]>,
+}
+
+/// Which models are the level, and what their nodes are for. Baking and verifying share these.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Level")]
+pub struct LevelOptions {
+    /// The level, in one model or several: glTF, GLB, FBX, OBJ or PLY
+    #[arg(value_name = "LEVEL", required = true)]
+    pub models: Vec<PathBuf>,
+    /// Which of their nodes, and their axes and units.
+    #[command(flatten)]
+    pub world: WorldOptions,
+    /// Connected surfaces with less area hide nothing [default: 16 times the hole's square, and at least 2]
+    #[arg(long, value_name = "SQUARE_METRES", value_parser = values::non_negative)]
+    pub smallest_occluder: Option<f64>,
+    /// Cut larger objects into clusters of about this size, which are culled separately
+    #[arg(long, value_name = "METRES", value_parser = values::positive)]
+    pub cluster_size: Option<f64>,
+    /// Nodes that always occlude, however small they are
+    #[arg(long, value_name = "PATTERN")]
+    pub occluders: Vec<String>,
+    /// Nodes that hide nothing, such as those that move
+    #[arg(long, value_name = "PATTERN")]
+    pub non_occluders: Vec<String>,
+    /// Nodes that are never reported
+    #[arg(long, value_name = "PATTERN")]
+    pub non_targets: Vec<String>,
+    /// Doors, modelled shut, that queries can open and close
+    #[arg(long, value_name = "PATTERN")]
+    pub gates: Vec<String>,
+    /// Nodes whose boxes cameras stay in; they are not part of the level
+    #[arg(long, value_name = "PATTERN")]
+    pub view_volumes: Vec<String>,
+}
+
+fn two_corners(text: &str) -> Result<[[f64; 3]; 2], String> {
+    match text.split(',').map(values::number).collect::<Result<Vec<f64>, _>>().as_deref() {
+        Ok(&[a, b, c, d, e, f]) => Ok([[a, b, c], [d, e, f]]),
+        _ => Err("expected six numbers: X,Y,Z,X,Y,Z".to_owned()),
+    }
+}
