@@ -45,7 +45,12 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     run.warn(&level.warnings);
 
     let store = options.tile_cache.as_deref().map(FolderStore::new);
-    let tome = bakehouse_tome::bake(level, &options.settings, store.as_ref().map(|store| store as &dyn TileStore), &run.stages)?;
+    let tome = bakehouse_tome::bake(
+        level,
+        &options.settings,
+        store.as_ref().map(|store| store as &dyn TileStore),
+        &run.stages,
+    )?;
     run.warn(store.and_then(FolderStore::into_warning).as_slice());
     run.publish(&tome)?;
 

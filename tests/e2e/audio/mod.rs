@@ -4,3 +4,4 @@ mod engines;
 mod grounds;
 mod meshes;
 mod paint;
+mod promises;

@@ -3,4 +3,5 @@
 mod budgets;
 mod ci;
 mod inspect;
+mod promises;
 mod textures;

@@ -1,12 +1,12 @@
 //! Boxes as props, sets and water, and a reader of their animation that is built on the `gltf` crate alone.
 
 use bakehouse_geometry::Mesh;
-use bakehouse_model::writer::Glb;
 use glam::{Mat4, Quat, Vec3};
 use gltf::animation::util::ReadOutputs;
 use serde_json::{Value, json};
 
 use crate::support::Project;
+use crate::support::gltf_file::GltfFile;
 
 /// A closed box between two corners.
 pub fn block(low: [f32; 3], high: [f32; 3]) -> Mesh {
@@ -30,7 +30,7 @@ pub fn prop(name: &str, centre: [f32; 3], size: [f32; 3], density: impl Into<Val
 
 /// A GLB with a node for each mesh. Those that are nobody's child are the scene.
 pub fn model(nodes: &[(Mesh, Value)]) -> Vec<u8> {
-    let mut glb = Glb::new("test", false);
+    let mut glb = GltfFile::default();
     for (mesh, node) in nodes {
         let (positions, indices) = (glb.positions(&mesh.positions), glb.indices(&mesh.triangles));
         let mut node = node.clone();
@@ -39,8 +39,7 @@ pub fn model(nodes: &[(Mesh, Value)]) -> Vec<u8> {
         glb.push("nodes", node);
     }
     let children: Vec<&Value> = nodes.iter().filter_map(|(_, node)| node["children"].as_array()).flatten().collect();
-    glb.scene(&(0..nodes.len()).filter(|node| !children.contains(&&json!(node))).collect::<Vec<_>>(), json!({}));
-    glb.finish().unwrap()
+    glb.finish(&(0..nodes.len()).filter(|node| !children.contains(&&json!(node))).collect::<Vec<_>>())
 }
 
 pub const COMMAND: &str = "bake-debris sim --props props.glb --shot shot.glb -o out.glb";

@@ -3,3 +3,4 @@
 mod command;
 mod flotsam;
 mod physics;
+mod promises;

@@ -4,4 +4,5 @@ mod caches;
 mod command;
 mod effects;
 mod output;
+mod promises;
 mod surfaces;

@@ -117,8 +117,8 @@ fn factors_vertex_colours_uv_sets_transforms_and_other_maps_are_honoured() {
         let material = source.glb.push("materials", material);
         primitives.push(source.quad(outward, right, outward.cross(right), material));
     }
-    primitives[1]["attributes"]["TEXCOORD_1"] = json!(source.glb.attribute("uv", &[Vec2::splat(0.75); 4]));
-    primitives[2]["attributes"]["COLOR_0"] = json!(source.glb.attribute("colour", &[Vec4::new(0.0, 1.0, 1.0, 1.0); 4]));
+    primitives[1]["attributes"]["TEXCOORD_1"] = json!(source.glb.attribute(&[Vec2::splat(0.75); 4]));
+    primitives[2]["attributes"]["COLOR_0"] = json!(source.glb.attribute(&[Vec4::new(0.0, 1.0, 1.0, 1.0); 4]));
     let mesh = source.glb.push("meshes", json!({"primitives": primitives}));
     source.place(json!({"mesh": mesh}));
 

@@ -2,3 +2,4 @@
 
 mod atlas;
 mod looks;
+mod promises;

@@ -1,9 +1,7 @@
-//! The commands together: the samples, the manual, stored files, limits and failing disks.
+//! The commands together: the samples, the manual, stored files and failing disks.
 
 #[cfg(target_os = "linux")]
 mod disk_faults;
-#[cfg(target_os = "linux")]
-mod limits;
 mod manual;
 mod samples;
 mod stored;

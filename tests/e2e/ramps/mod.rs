@@ -1,3 +1,4 @@
 //! `bake-ramps`.
 
 mod light;
+mod promises;

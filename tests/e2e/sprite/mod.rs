@@ -1,3 +1,4 @@
 //! `bake-sprite`.
 
 mod cutouts;
+mod promises;

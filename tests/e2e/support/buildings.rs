@@ -2,10 +2,11 @@
 
 use std::io::Cursor;
 
-use bakehouse_model::writer::Glb;
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use image::{ImageFormat, RgbaImage};
 use serde_json::{Value, json};
+
+use crate::support::gltf_file::GltfFile;
 
 /// Outward, and the right of someone who looks at that face.
 pub const FACES: [(Vec3, Vec3); 6] = [
@@ -18,13 +19,13 @@ pub const FACES: [(Vec3, Vec3); 6] = [
 ];
 
 pub struct Source {
-    pub glb: Glb,
+    pub glb: GltfFile,
     roots: Vec<usize>,
 }
 
 impl Source {
     pub fn new() -> Self {
-        Self { glb: Glb::new("test", false), roots: Vec::new() }
+        Self { glb: GltfFile::default(), roots: Vec::new() }
     }
 
     pub fn paint(&mut self, [r, g, b]: [f32; 3]) -> usize {
@@ -36,7 +37,7 @@ impl Source {
     pub fn texture(&mut self, texel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
         let mut png = Cursor::new(Vec::new());
         RgbaImage::from_fn(32, 32, |x, y| texel(x, y).into()).write_to(&mut png, ImageFormat::Png).unwrap();
-        let image = self.glb.image("picture", "image/png", png.into_inner());
+        let image = self.glb.png("picture", png.get_ref());
         self.glb.push("textures", json!({"source": image}))
     }
 
@@ -50,8 +51,7 @@ impl Source {
     pub fn quad(&mut self, centre: Vec3, right: Vec3, up: Vec3, material: usize) -> Value {
         let uvs = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE];
         let corners = uvs.map(|uv| centre + right * (uv.x * 2.0 - 1.0) + up * (1.0 - uv.y * 2.0));
-        let attributes =
-            json!({"POSITION": self.glb.positions(&corners), "TEXCOORD_0": self.glb.attribute("uv", &uvs)});
+        let attributes = json!({"POSITION": self.glb.positions(&corners), "TEXCOORD_0": self.glb.attribute(&uvs)});
         json!({"attributes": attributes, "indices": self.glb.indices(&[[0, 2, 1], [1, 2, 3]]), "material": material})
     }
 
@@ -76,9 +76,8 @@ impl Source {
         self.roots.push(self.glb.push("nodes", node));
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        self.glb.scene(&self.roots, json!({}));
-        self.glb.finish().unwrap()
+    pub fn finish(self) -> Vec<u8> {
+        self.glb.finish(&self.roots)
     }
 }
 

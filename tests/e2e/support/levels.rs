@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use bakehouse_model::writer::Glb;
 use bakehouse_tome_query::{Camera, Lens, Scratch, Tome};
 use glam::{DQuat, DVec3, Vec3};
 use serde_json::{Value, json};
 
 use crate::support::Project;
+use crate::support::gltf_file::GltfFile;
 
 /// A box, or a flat quad where it has no thickness.
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl Level {
     pub fn glb(&self) -> Vec<u8> {
         const QUADS: [[u32; 4]; 6] =
             [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
-        let mut glb = Glb::new("test", false);
+        let mut glb = GltfFile::default();
         let mut node = |Part { name, low, high, turn, material, extras }: &Part| {
             let corners: Vec<Vec3> = (0..8)
                 .map(|at| ((*high - *low) * DVec3::from([1, 2, 4].map(|bit| f64::from(at & bit != 0)))).as_vec3())
@@ -113,8 +113,7 @@ impl Level {
             glb.push("nodes", json!({"name": name, "mesh": mesh, "translation": (turn * *low).to_array(), "rotation": turn.to_array(), "extras": extras}))
         };
         let nodes: Vec<usize> = self.parts.iter().map(&mut node).collect();
-        glb.scene(&nodes, json!({}));
-        glb.finish().unwrap()
+        glb.finish(&nodes)
     }
 
     /// Bakes `level.glb` into `level.tome`, with a report in `report.json`.

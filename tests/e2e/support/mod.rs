@@ -1,8 +1,13 @@
 //! A scratch folder in which the end-to-end tests run the real commands.
 
 pub mod buildings;
+pub mod gltf_file;
 pub mod levels;
+#[cfg(target_os = "linux")]
+pub mod limits;
+pub mod manual;
 pub mod pictures;
+pub mod samples;
 pub mod water;
 
 use std::fs;

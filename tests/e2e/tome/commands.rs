@@ -163,9 +163,40 @@ fn bad_roles_are_named_and_doubtful_ones_are_warned_of() {
     level.bake(&project, "--gates nothing");
     let warnings = project.json("report.json")["warnings"].to_string();
     assert!(warnings.contains("`nothing`") && warnings.contains("`near` and `far`"), "{warnings}");
-    level.parts[7].extras = json!({"id": "seven"});
+    level.parts[7].extras = json!({"id": -7});
     project.write("level.glb", level.glb());
     project.line("bake-tome level.glb -o level.tome").fails(2, &["level.glb", "`far`", "extras.id"]);
+}
+
+#[test]
+fn several_models_are_one_level_and_a_text_is_an_id() {
+    // 2^52, plus the low 52 bits of the text's FNV-1a, as the manual has it.
+    let text_id = |text: &str| {
+        let hash = text
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        (1 << 52) + hash % (1 << 52)
+    };
+    let project = Project::new();
+    let mut walls = Level::with_door();
+    walls.parts.last_mut().unwrap().extras = json!({"id": "cellar door", "gate": true});
+    let mut things = Level { parts: walls.parts.drain(6..8).collect() };
+    things.parts[1].extras = json!({"id": "Fässchen"});
+    project.write("walls.glb", walls.glb());
+    project.write("things.glb", things.glb());
+    project.line("bake-tome walls.glb things.glb -o level.tome").succeeds();
+    project.line("bake-tome verify walls.glb things.glb level.tome --views 20").succeeds();
+
+    let outcome = query(&project, &[camera(json!({})), camera(json!({"closed_gates": ["cellar door"]}))]).succeeds();
+    let visible = |line: &str| serde_json::from_str::<Value>(line).unwrap()["visible"].as_array().unwrap().clone();
+    let [open, closed] = <[_; 2]>::try_from(outcome.stdout.lines().map(visible).collect::<Vec<_>>()).unwrap();
+    let near = json!(1u64 << 32);
+    let far = json!(text_id("Fässchen"));
+    assert!(open.contains(&near) && open.contains(&far), "{open:?}");
+    assert!(
+        closed.contains(&near) && !closed.contains(&far) && closed.contains(&json!(text_id("cellar door"))),
+        "{closed:?}"
+    );
 }
 
 #[test]

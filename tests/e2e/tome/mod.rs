@@ -4,4 +4,5 @@
 mod c;
 mod commands;
 mod levels;
+mod promises;
 mod properties;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::facets::area_normal;
 use crate::paint::Probe;
 use crate::surfaces::Surface;
-use crate::{Collision, preview, Floor, Ground, Paint};
+use crate::{Collision, Floor, Ground, Paint, preview};
 
 const STEPS: usize = 100_000;
 
@@ -64,15 +64,15 @@ impl Baked for Collision<'_> {
 
     fn summary(&self) -> String {
         let report = &self.report;
-    format!(
-        "{} in {} from {}, within {} m; {:.2}% sounds wrong",
-        text::counted(report.surface_count(), "surface", "surfaces"),
-        text::counted(report.triangles, "triangle", "triangles"),
-        report.ground_triangles,
-        report.tolerance_m,
-        report.wrong_share * 100.0,
-    )
-}
+        format!(
+            "{} in {} from {}, within {} m; {:.2}% sounds wrong",
+            text::counted(report.surface_count(), "surface", "surfaces"),
+            text::counted(report.triangles, "triangle", "triangles"),
+            report.ground_triangles,
+            report.tolerance_m,
+            report.wrong_share * 100.0,
+        )
+    }
 }
 
 impl Report {

@@ -67,7 +67,8 @@ pub fn bake<'a>(
     if set.triangles.is_empty() {
         bail!("{}: there is no set for the props to stand on; export the floors and walls too", shot.path.display());
     }
-    let props = stages.run("props", || props::find(model, settings)).with_context(|| model.path.display().to_string())?;
+    let props =
+        stages.run("props", || props::find(model, settings)).with_context(|| model.path.display().to_string())?;
     let frames = water.frames();
     check_steps(frames, props.len()).with_context(|| water.name())?;
 

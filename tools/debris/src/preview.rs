@@ -23,8 +23,7 @@ impl Debris<'_> {
         let set = &self.set;
         let frames = self.water.frames();
         let cameras = self.cameras();
-        let mut shown: Vec<usize> =
-            (0..SHOWN_FRAMES).map(|at| at * (frames.len() - 1) / (SHOWN_FRAMES - 1)).collect();
+        let mut shown: Vec<usize> = (0..SHOWN_FRAMES).map(|at| at * (frames.len() - 1) / (SHOWN_FRAMES - 1)).collect();
         shown.dedup();
         let (plan, roof) = self.plan();
         // A ceiling would hide everything from above.

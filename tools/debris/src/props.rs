@@ -58,6 +58,8 @@ fn density(stated: &serde_json::Value, settings: &Settings) -> Result<f32> {
     match stated.as_f64() {
         Some(density) if (MIN_DENSITY..=MAX_DENSITY).contains(&density) => Ok(density as f32),
         None if stated.is_null() => Ok(settings.density),
-        _ => bail!("extras.density is {stated}; give a number from {MIN_DENSITY} to {MAX_DENSITY}, in kg/m³ (water is 1000)"),
+        _ => bail!(
+            "extras.density is {stated}; give a number from {MIN_DENSITY} to {MAX_DENSITY}, in kg/m³ (water is 1000)"
+        ),
     }
 }

@@ -106,13 +106,13 @@ impl Baked for Debris<'_> {
 
     fn summary(&self) -> String {
         let report = &self.report;
-    format!(
-        "{}, {} of {} moved, the farthest {:.1} m; flow: {}",
-        text::counted(report.frames, "frame", "frames"),
-        report.props.iter().filter(|prop| prop.moved_frame.is_some()).count(),
-        text::counted(report.props.len(), "prop", "props"),
-        report.props.iter().map(|prop| prop.path_m).fold(0.0, f32::max),
-        report.flow,
-    )
-}
+        format!(
+            "{}, {} of {} moved, the farthest {:.1} m; flow: {}",
+            text::counted(report.frames, "frame", "frames"),
+            report.props.iter().filter(|prop| prop.moved_frame.is_some()).count(),
+            text::counted(report.props.len(), "prop", "props"),
+            report.props.iter().map(|prop| prop.path_m).fold(0.0, f32::max),
+            report.flow,
+        )
+    }
 }

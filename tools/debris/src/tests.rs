@@ -16,7 +16,9 @@ fn block(low: Vec3, high: Vec3) -> Mesh {
 
 fn model_of(mesh: Mesh) -> Model {
     let mut model = Model::default();
-    model.meshes.push(ModelMesh { primitives: vec![Primitive { mesh, ..Primitive::default() }], ..ModelMesh::default() });
+    model
+        .meshes
+        .push(ModelMesh { primitives: vec![Primitive { mesh, ..Primitive::default() }], ..ModelMesh::default() });
     model.instances.push(Instance { node: 0, number: 0, mesh: 0, transform: DMat4::IDENTITY });
     model.nodes.push(Default::default());
     model.materials.push(Material::default());

@@ -1,7 +1,7 @@
 //! The rigid bodies: props that wait for the water, and then move in it and collide.
 
 use anyhow::{Result, anyhow};
-use bakehouse_geometry::{local_origin, Bounds, Mesh};
+use bakehouse_geometry::{Bounds, Mesh, local_origin};
 use glam::{Quat, Vec3};
 use rapier3d::parry::query;
 use rapier3d::prelude::{

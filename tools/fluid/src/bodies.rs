@@ -1,6 +1,6 @@
 //! Splits a frame into its separate bodies of water, leaving out spray and bubbles.
 
-use bakehouse_geometry::{weld_exact, Bounds, Mesh, UnionFind};
+use bakehouse_geometry::{Bounds, Mesh, UnionFind, weld_exact};
 use glam::Vec3;
 
 /// More than a grid could give columns to.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use bakehouse_geometry::{Bounds, Mesh};
 use bakehouse_model::writer::short_numbers;
-use glam::Vec3;
 use serde_json::{Value, json};
 
 use crate::animate::Animated;

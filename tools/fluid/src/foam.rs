@@ -4,8 +4,8 @@ use anyhow::Result;
 use bakehouse_frames::Frame;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
-use glam::{Vec2, Vec3};
 use bakehouse_texture::{Png, PngChannels};
+use glam::{Vec2, Vec3};
 use nalgebra::{SMatrix, SVector};
 
 use crate::aim::Aim;

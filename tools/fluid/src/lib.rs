@@ -55,11 +55,17 @@ pub const OUTPUT_VERSION: u32 = 2;
 /// Bakes a simulation. Each thread holds one frame at a time.
 pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
     // An error in reading names its file already.
-    let name_simulation = |error: anyhow::Error| if error.is::<Refusal>() { error.context(frames.name()) } else { error };
+    let name_simulation =
+        |error: anyhow::Error| if error.is::<Refusal>() { error.context(frames.name()) } else { error };
     run_stages(frames, shot, settings, stages).map_err(name_simulation)
 }
 
-fn run_stages<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
+fn run_stages<'a>(
+    frames: &'a dyn Frames,
+    shot: &'a Shot,
+    settings: &'a Settings,
+    stages: &Stages,
+) -> Result<Flood<'a>> {
     limits::check(frames.frames().len(), settings)?;
     let overlap = settings.loop_seconds.map(|seconds| looping::overlap(frames.frames(), seconds)).transpose()?;
 

@@ -1,14 +1,13 @@
 //! Compares a bake with the simulation as a camera sees them.
 
 use bakehouse_geometry::rays::Ray;
-use bakehouse_geometry::{Metric, distance_transform, Bounds, Camera, DepthImage, Mesh, View};
+use bakehouse_geometry::{Bounds, Camera, DepthImage, Mesh, Metric, View, distance_transform};
 use glam::{Vec2, Vec3};
 
 use crate::FrameError;
 use crate::source::Source;
 
 const REPORTED_PIXELS: usize = 320 * 180;
-/// The distance in a picture that has no water, in pixels.
 
 /// The report's entry for one frame. `clip` is the box that holds the bake in every frame.
 pub fn frame(index: usize, surface: &Mesh, baked: &Mesh, pieces: usize, clip: Bounds, source: &Source) -> FrameError {

@@ -5,10 +5,10 @@ use bakehouse_command::{Baked, Failed};
 use bakehouse_files::text;
 use serde::Serialize;
 
-use crate::{Flood, Settings};
 use crate::animate::Animated;
 use crate::choose::Choice;
 use crate::pose::Pose;
+use crate::{Flood, Settings};
 
 const POOR_SILHOUETTE: f32 = 0.7;
 /// Joints are no longer added once the skinning error is within this many tolerances.
@@ -178,7 +178,8 @@ impl Baked for Flood<'_> {
         let used = report.joints.iter().copied().max().unwrap_or(0);
         let is_settled = |error| error <= report.tolerance_m * SETTLED_ERROR_TOLERANCES;
         if report.skinning_error_m.is_some_and(is_settled) && used < self.settings.max_joints {
-            warnings.push(format!("only {used} joints of a skin are used, since more would gain less than --tolerance"));
+            warnings
+                .push(format!("only {used} joints of a skin are used, since more would gain less than --tolerance"));
         }
         warnings
     }
@@ -189,17 +190,20 @@ impl Baked for Flood<'_> {
 
     fn summary(&self) -> String {
         let report = &self.report;
-    let Report { columns, rows, tilt_degrees, silhouette_iou, worst_frame, .. } = report;
-    let skins = text::counted(report.joints.len(), "skin", "skins");
-    let carrier =
-        report.joints.iter().max().map_or("textures".to_owned(), |most| format!("{skins} of at most {most} joints"));
-    format!(
-        "{}, {columns} x {rows} vertices in {carrier}, tilt {tilt_degrees}°; silhouette \
+        let Report { columns, rows, tilt_degrees, silhouette_iou, worst_frame, .. } = report;
+        let skins = text::counted(report.joints.len(), "skin", "skins");
+        let carrier = report
+            .joints
+            .iter()
+            .max()
+            .map_or("textures".to_owned(), |most| format!("{skins} of at most {most} joints"));
+        format!(
+            "{}, {columns} x {rows} vertices in {carrier}, tilt {tilt_degrees}°; silhouette \
          {silhouette_iou:.3}, error {:.1} mm, worst {:.1} mm at frame {}",
-        text::counted(report.frames.len(), "frame", "frames"),
-        report.error_m * 1e3,
-        worst_frame.error_m * 1e3,
-        worst_frame.frame,
-    )
-}
+            text::counted(report.frames.len(), "frame", "frames"),
+            report.error_m * 1e3,
+            worst_frame.error_m * 1e3,
+            worst_frame.frame,
+        )
+    }
 }

@@ -48,7 +48,8 @@ pub struct ShotOptions {
 impl ShotOptions {
     /// Reads the shot, with its camera at each of these frames.
     pub fn read(&self, frames: &[Frame], inputs: &Inputs) -> Result<Shot> {
-        let model = self.shot.as_ref().map(|path| bakehouse_model::read(path, Placement::default(), inputs)).transpose()?;
+        let model =
+            self.shot.as_ref().map(|path| bakehouse_model::read(path, Placement::default(), inputs)).transpose()?;
         let mut warnings = model.as_ref().map(|model| model.warnings.clone()).unwrap_or_default();
         let cameras = match (self.eye.zip(self.look_at), &model) {
             (Some((eye, target)), _) if eye == target => bail!("--eye and --look-at are the same point; move one"),
@@ -78,8 +79,10 @@ impl ShotOptions {
             },
             (None, 0) => warnings.push(format!("{file} has no perspective camera, so rays go straight down")),
             (None, 1) => {}
-            (None, _) => warnings
-                .push(format!("{file} has several cameras ({}); using the first. Choose with --camera", names.join(", "))),
+            (None, _) => warnings.push(format!(
+                "{file} has several cameras ({}); using the first. Choose with --camera",
+                names.join(", ")
+            )),
         }
         Ok(cameras.first().cloned())
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use bakehouse_geometry::Wrap;
 use bakehouse_model::writer::{
-    Filter, Glb, ImageFormat, Indices, MaterialId, Mesh, MeshId, Node, Primitive, Sampler, Transform, short_numbers, widen,
+    Filter, Glb, ImageFormat, Indices, MaterialId, Mesh, MeshId, Node, Primitive, Sampler, Transform, short_numbers,
+    widen,
 };
 use bakehouse_model::{AlphaMode, Material, Reflectance};
 use glam::{DVec3, Mat3, Vec2, Vec3, Vec4};
@@ -88,7 +89,13 @@ pub fn files(district: &District, pages: &[Page], stem: &str) -> Result<Files> {
 }
 
 /// Adds a page's material. Its maps go into the GLB if glTF can hold them, and else `beside` it.
-fn material(glb: &mut Glb, district: &District, page: &Page, name: &str, beside: &mut Vec<(String, Vec<u8>)>) -> MaterialId {
+fn material(
+    glb: &mut Glb,
+    district: &District,
+    page: &Page,
+    name: &str,
+    beside: &mut Vec<(String, Vec<u8>)>,
+) -> MaterialId {
     let [roughness, metallic] = page.maps.even_finish.unwrap_or([1.0; 2]);
     let mut material = Material {
         name: name.to_owned(),
@@ -120,8 +127,12 @@ fn material(glb: &mut Glb, district: &District, page: &Page, name: &str, beside:
             Map::Normal => material.normal_texture = slot,
             Map::Orm => {
                 material.occlusion_texture = slot;
-                material.reflectance =
-                    Reflectance::MetallicRoughness { metallic, metallic_texture: slot, roughness, roughness_texture: slot };
+                material.reflectance = Reflectance::MetallicRoughness {
+                    metallic,
+                    metallic_texture: slot,
+                    roughness,
+                    roughness_texture: slot,
+                };
             }
             Map::Emissive => {
                 material.emissive_texture = slot;

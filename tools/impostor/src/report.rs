@@ -76,16 +76,16 @@ impl Baked for Impostors<'_> {
 
     fn summary(&self) -> String {
         let report = &self.report;
-    format!(
-        "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
-        text::counted(report.buildings.len(), "impostor", "impostors"),
-        report.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
-        text::counted(report.atlas.pages.len(), "page", "pages"),
-        report.atlas.fill * 100.0,
-        report.silhouette_iou,
-        report.color_psnr_db,
-    )
-}
+        format!(
+            "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
+            text::counted(report.buildings.len(), "impostor", "impostors"),
+            report.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
+            text::counted(report.atlas.pages.len(), "page", "pages"),
+            report.atlas.fill * 100.0,
+            report.silhouette_iou,
+            report.color_psnr_db,
+        )
+    }
 }
 
 impl Report {

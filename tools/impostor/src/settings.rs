@@ -119,7 +119,8 @@ impl Settings {
 
     /// The grid of pictures that takes the place of a proxy, if one was asked for.
     pub(crate) fn octahedral(&self) -> Option<Octahedral> {
-        let default_frames = |dome| if dome == Dome::Sphere { DEFAULT_SPHERE_FRAMES } else { DEFAULT_HEMISPHERE_FRAMES };
+        let default_frames =
+            |dome| if dome == Dome::Sphere { DEFAULT_SPHERE_FRAMES } else { DEFAULT_HEMISPHERE_FRAMES };
         self.dome.map(|dome| Octahedral { dome, frames: self.frames.unwrap_or(default_frames(dome)) })
     }
 

@@ -47,7 +47,13 @@ pub(crate) struct Job {
 
 impl<'a> Batch<'a> {
     /// One image goes to the file `output`. Several, or folders of them, go into that folder.
-    pub fn list(images: &[PathBuf], extra: &'a ExtraImages, file: &'a FileSettings, output: &Path, inputs: &Inputs) -> Result<Self> {
+    pub fn list(
+        images: &[PathBuf],
+        extra: &'a ExtraImages,
+        file: &'a FileSettings,
+        output: &Path,
+        inputs: &Inputs,
+    ) -> Result<Self> {
         let named = output.extension().and_then(|extension| Container::from_str(extension.to_str()?, true).ok());
         let is_folder = output.to_string_lossy().ends_with(['/', '\\']) || output.is_dir();
         let container = file.container.or(named).unwrap_or(Container::Ktx2);
@@ -57,7 +63,8 @@ impl<'a> Batch<'a> {
                 if !image.exists() {
                     inputs.open(image)?;
                 }
-                let allowed = if file.container.is_some() { file.container.as_slice() } else { Container::value_variants() };
+                let allowed =
+                    if file.container.is_some() { file.container.as_slice() } else { Container::value_variants() };
                 expect_extension(output, &allowed.iter().map(|container| container.extension()).collect::<Vec<_>>())?;
                 vec![Job { image: image.clone(), output: output.to_owned() }]
             }

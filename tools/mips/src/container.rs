@@ -48,7 +48,9 @@ impl Container {
     /// Refuses settings that it cannot hold.
     pub(crate) fn check(self, settings: &FileSettings) -> Result<()> {
         match (self, settings.format) {
-            (Self::Png, Some(format)) if format != Format::Rgba8 => bail!("PNG cannot hold {}; write .ktx2", format.name()),
+            (Self::Png, Some(format)) if format != Format::Rgba8 => {
+                bail!("PNG cannot hold {}; write .ktx2", format.name())
+            }
             (Self::Dds, Some(format)) if !format.fits_dds() => bail!("DDS cannot hold {}; write .ktx2", format.name()),
             _ if settings.zstd && self != Self::Ktx2 => bail!("only KTX2 takes --zstd"),
             _ => Ok(()),
@@ -56,7 +58,13 @@ impl Container {
     }
 
     /// The files that stand for `output`. `texture` is the encoded chain, which PNG does without.
-    pub(crate) fn files(self, output: &Path, chain: &Chain, texture: Option<&Texture>, zstd: bool) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    pub(crate) fn files(
+        self,
+        output: &Path,
+        chain: &Chain,
+        texture: Option<&Texture>,
+        zstd: bool,
+    ) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         Ok(match texture {
             Some(texture) if self == Self::Dds => vec![(output.to_owned(), texture.dds()?)],
             Some(texture) => vec![(output.to_owned(), texture.ktx2(zstd)?)],

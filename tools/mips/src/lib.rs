@@ -51,7 +51,14 @@ pub fn bake(batch: &Batch, settings: &Settings, wanted: Wanted, write: WriteFile
     Ok(Textures { textures: stages.each("images", batch.jobs.len(), bake_job)? })
 }
 
-fn bake_one(job: &Job, batch: &Batch, settings: &Settings, wanted: Wanted, write: WriteFile, stages: &Stages) -> Result<TextureReport> {
+fn bake_one(
+    job: &Job,
+    batch: &Batch,
+    settings: &Settings,
+    wanted: Wanted,
+    write: WriteFile,
+    stages: &Stages,
+) -> Result<TextureReport> {
     let Batch { container, file, .. } = *batch;
     let name = || job.image.display().to_string();
     let sources = stages.run("read", || batch.read(job))?;

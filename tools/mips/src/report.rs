@@ -37,7 +37,14 @@ pub struct TextureReport {
 
 impl TextureReport {
     /// `texture` is the chain in `format`, unless it went into PNG files.
-    pub fn new(job: &Job, chain: &Chain, format: Format, texture: Option<&Texture>, wanted: Wanted, stages: &Stages) -> Result<Self> {
+    pub fn new(
+        job: &Job,
+        chain: &Chain,
+        format: Format,
+        texture: Option<&Texture>,
+        wanted: Wanted,
+        stages: &Stages,
+    ) -> Result<Self> {
         let source = job.image.display().to_string();
         let stored = texture.map_or("png", |_| format.name());
         let kind = if chain.settings.role.is_none() && chain.role == Role::Normal { " normal map" } else { "" };

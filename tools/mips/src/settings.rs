@@ -134,7 +134,10 @@ impl Filter {
 impl Settings {
     /// Wrapping and flipbook cells.
     pub(crate) fn layout(&self) -> Layout {
-        Layout { x: Axis { cells: self.cells[0], wrap: self.wrap.0 }, y: Axis { cells: self.cells[1], wrap: self.wrap.1 } }
+        Layout {
+            x: Axis { cells: self.cells[0], wrap: self.wrap.0 },
+            y: Axis { cells: self.cells[1], wrap: self.wrap.1 },
+        }
     }
 
     /// The filters for colour and for alpha at a level. None is the default filter, which chooses for itself.
@@ -185,7 +188,10 @@ mod tests {
         let filter_from = ["4=box", "2 = Lanczos"].map(|text| level_and_filter(text).unwrap()).to_vec();
         let settings = Settings { filter_from, alpha_filter: Some(Filter::Nearest), ..bakehouse_command::defaults() };
         assert_eq!(settings.filters(Role::Cutout, 1), [Some(Filter::Kaiser), Some(Filter::Nearest)]);
-        assert_eq!([3, 5].map(|level| settings.filters(Role::Cutout, level)), [[Some(Filter::Lanczos); 2], [Some(Filter::Box); 2]]);
+        assert_eq!(
+            [3, 5].map(|level| settings.filters(Role::Cutout, level)),
+            [[Some(Filter::Lanczos); 2], [Some(Filter::Box); 2]]
+        );
         assert!(level_and_filter("0=box").is_err());
     }
 }

@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use anyhow::Result;
 use bakehouse_model::writer::short_numbers;
+use bakehouse_texture::{Png, PngChannels};
 use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
 use glam::DVec3;
-use bakehouse_texture::{Png, PngChannels};
 use serde_json::Value;
 
 use crate::{Format, LightTexture, Ramps};

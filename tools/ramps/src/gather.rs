@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use bakehouse_command::Stages;
 use glam::{DVec2, DVec3};
 
-use crate::{FitSettings, Mapping};
 use crate::set::Set;
+use crate::{FitSettings, Mapping};
 
 /// Points in each column.
 const SAMPLES: usize = 16;

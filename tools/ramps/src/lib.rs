@@ -56,7 +56,13 @@ pub struct LightTexture {
 }
 
 /// Reads the ramps, or fits them.
-pub fn bake(source: &Source, settings: &Settings, fit: &FitSettings, format: Format, stages: &Stages) -> Result<LightTexture> {
+pub fn bake(
+    source: &Source,
+    settings: &Settings,
+    fit: &FitSettings,
+    format: Format,
+    stages: &Stages,
+) -> Result<LightTexture> {
     let (mut ramps, truth) = match source {
         Source::Written(file) => {
             fit.expect_none().with_context(|| file.path.display().to_string())?;

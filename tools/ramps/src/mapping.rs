@@ -43,7 +43,8 @@ impl Mapping {
 
     /// The rectangle around a set that lines up with its walls, and runs the longer way.
     pub(crate) fn around(set: &Set) -> Result<Self> {
-        let turn = wall_angle((0..set.scene.mesh.triangles.len()).map(|at| set.scene.mesh.area_normal(at))).to_radians();
+        let turn =
+            wall_angle((0..set.scene.mesh.triangles.len()).map(|at| set.scene.mesh.area_normal(at))).to_radians();
         let x_axis = DVec2::new(libm::cos(turn), -libm::sin(turn));
         let extent = |axis: DVec2| {
             let places = set.scene.mesh.positions.iter().map(|point| point.as_dvec3().xz().dot(axis));

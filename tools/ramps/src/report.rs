@@ -89,7 +89,9 @@ impl Baked for LightTexture {
     fn warnings(&self) -> Vec<String> {
         let percent = self.report.over_white * 100.0;
         let is_clamped = percent > 0.0 && self.format == Format::Png;
-        Vec::from_iter(is_clamped.then(|| format!("{percent:.1}% of the texels are clamped; raise --white, or write .exr")))
+        Vec::from_iter(
+            is_clamped.then(|| format!("{percent:.1}% of the texels are clamped; raise --white, or write .exr")),
+        )
     }
 
     fn preview(&self) -> Result<Vec<u8>> {
@@ -98,7 +100,8 @@ impl Baked for LightTexture {
 
     fn summary(&self) -> String {
         let [along, across] = self.report.size;
-        let error = self.report.fit.as_ref().map(|fit| format!(", {:.1} sRGB steps from the true light (RMS)", fit.rms_steps));
+        let error =
+            self.report.fit.as_ref().map(|fit| format!(", {:.1} sRGB steps from the true light (RMS)", fit.rms_steps));
         format!("{along} x {across} texels{}", error.unwrap_or_default())
     }
 }

@@ -31,7 +31,8 @@ impl Set {
 
     /// The world's Y of the floor. The lowest point will not do: it may be a footing, with dark air all around it.
     pub fn floor_m(&self) -> f64 {
-        let level = |at: usize| (self.scene.mesh.corners(at).iter().sum::<Vec3>().y / 3.0, self.scene.mesh.area_normal(at).y);
+        let level =
+            |at: usize| (self.scene.mesh.corners(at).iter().sum::<Vec3>().y / 3.0, self.scene.mesh.area_normal(at).y);
         let mut levels: Vec<(f32, f32)> = (0..self.scene.mesh.triangles.len()).map(level).collect();
         levels.retain(|&(_, upward_area)| upward_area > 0.0);
         levels.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{Digest, Files, Found, Look};
 use crate::folder::list;
-use bakehouse_files::FramePath;
 use crate::job::Job;
 use crate::paths;
+use bakehouse_files::FramePath;
 
 /// What counts about one path. Of two marks for one path, the first kind says more.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]

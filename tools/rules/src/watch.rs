@@ -11,11 +11,11 @@ use bakehouse_files::Glob;
 use foldhash::HashSet;
 
 use crate::files::{Files, Stamp};
-use bakehouse_files::FramePath;
 use crate::plan::Plan;
 use crate::record::Records;
 use crate::rule_file::{OVERRIDES_ENDING, Rule};
 use crate::{folder, paths};
+use bakehouse_files::FramePath;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 /// A large project is looked at for no more than this share of the time.

@@ -42,7 +42,8 @@ impl Cutouts<'_> {
             let name = if settings.all_frames { "all_frames".to_owned() } else { format!("frame_{frame}") };
             let corners = anticlockwise(outline);
             let position = |corner: &DVec2| Vec3::new(corner.x as f32 - 0.5, 0.5 - corner.y as f32, 0.0);
-            let uv = |&corner: &DVec2| if settings.all_frames { corner } else { self.sheet.uv(frame, corner) }.as_vec2();
+            let uv =
+                |&corner: &DVec2| if settings.all_frames { corner } else { self.sheet.uv(frame, corner) }.as_vec2();
             let primitive = Primitive {
                 positions: corners.iter().map(position).collect(),
                 normals: vec![Vec3::Z; corners.len()],

@@ -47,7 +47,12 @@ pub struct BakedTome {
 }
 
 /// Builds a level's tome. Tiles that `store` has from an earlier bake are not built again.
-pub fn bake(mut level: Level, settings: &Settings, store: Option<&dyn TileStore>, stages: &Stages) -> Result<BakedTome> {
+pub fn bake(
+    mut level: Level,
+    settings: &Settings,
+    store: Option<&dyn TileStore>,
+    stages: &Stages,
+) -> Result<BakedTome> {
     let preview_line = settings.eye.zip(settings.look_at);
     if preview_line.is_some_and(|(eye, target)| eye == target) {
         bail!("--eye and --look-at are the same point; move one");
@@ -57,7 +62,12 @@ pub fn bake(mut level: Level, settings: &Settings, store: Option<&dyn TileStore>
     Ok(BakedTome { bytes, level, preview_line, report })
 }
 
-fn run_stages(level: &Level, settings: &Settings, store: Option<&dyn TileStore>, stages: &Stages) -> Result<(Vec<u8>, Report)> {
+fn run_stages(
+    level: &Level,
+    settings: &Settings,
+    store: Option<&dyn TileStore>,
+    stages: &Stages,
+) -> Result<(Vec<u8>, Report)> {
     thread_local!(static WORKSPACE: RefCell<tile::Workspace> = RefCell::default());
 
     let angle = settings.grid_angle.unwrap_or_else(|| stages.run("grid", || grid::wall_angle(level)));

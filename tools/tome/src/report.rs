@@ -49,7 +49,8 @@ impl Baked for BakedTome {
 
     fn warnings(&self) -> Vec<String> {
         let name = &self.level.name;
-        let whole = || format!("{name}: the level is one object, so no part of it can be skipped; cut it with --cluster-size");
+        let whole =
+            || format!("{name}: the level is one object, so no part of it can be skipped; cut it with --cluster-size");
         Vec::from_iter((self.report.objects == 1).then(whole))
     }
 

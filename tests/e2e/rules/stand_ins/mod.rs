@@ -85,7 +85,7 @@ pub fn kept(project: &Project) -> Vec<String> {
 pub fn stalled(project: &Project, command: &mut Command) -> Child {
     project.write(".do/stall", "");
     let bake = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    stand_in::wait_until(|| project.exists(".stalled"));
+    program::wait_until(|| project.exists(".stalled"));
     bake
 }
 

@@ -44,7 +44,8 @@ impl Pieces<'_> {
             let mesh = glb.mesh(Mesh::new(&name, primitive));
 
             let name = if style.godot { name + "-colonly" } else { name };
-            let mut node = Node { mesh, transform: Transform::at(self.origin), extras: tags(surface), ..Node::named(name) };
+            let mut node =
+                Node { mesh, transform: Transform::at(self.origin), extras: tags(surface), ..Node::named(name) };
             if let Some(tile) = piece.tile {
                 node.extras["tile"] = json!(tile);
             }
@@ -58,7 +59,10 @@ impl Pieces<'_> {
             glb.extension("OMI_physics_shape", json!({"shapes": shapes}));
         }
         let default = &self.surfaces.list[usize::from(self.surfaces.default)].name;
-        glb.finish(nodes, json!({"default_surface": default, "tolerance_m": self.tolerance_m, "tile_size_m": self.tile_m}))
+        glb.finish(
+            nodes,
+            json!({"default_surface": default, "tolerance_m": self.tolerance_m, "tile_size_m": self.tile_m}),
+        )
     }
 }
 

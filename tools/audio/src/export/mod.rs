@@ -13,8 +13,8 @@ use glam::DVec3;
 pub use self::glb::GlbStyle;
 pub use self::grid::IdGrid;
 pub use self::table::table;
-use crate::surfaces::{Surface, Surfaces};
 use crate::Collision;
+use crate::surfaces::{Surface, Surfaces};
 
 /// What ships: a mesh for each surface in each tile.
 pub struct Pieces<'a> {

@@ -7,7 +7,7 @@ use bakehouse_model::NamePattern;
 use glam::{DVec2, DVec3, DVec4, Vec3Swizzles};
 
 use super::map::Map;
-use crate::Part;
+use crate::ground::Part;
 use crate::spec::{Source, Spec, Wrap};
 use crate::surfaces::Layer;
 

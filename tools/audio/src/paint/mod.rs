@@ -18,9 +18,9 @@ pub(crate) use self::images::{Files, Images};
 use self::map::Map;
 pub(crate) use self::probe::Probe;
 use self::slopes::Slopes;
+use crate::ground::{Ground, Part};
 use crate::spec::{Cover, Ids, Source, Spec, Weights};
 use crate::surfaces::{Layer, Surfaces};
-use crate::{Ground, Part};
 
 /// The surface at every point of a ground.
 pub struct Paint {

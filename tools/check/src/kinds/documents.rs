@@ -1,14 +1,12 @@
 //! Rule files, budget files and reports.
 
 use anyhow::{Result, anyhow};
-use bakehouse_files::text;
 use serde_json::Value;
 
 use super::Subject;
 use crate::Facts;
 
 pub fn toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
-
     let table: toml::Table = bakehouse_files::TomlFile::read(subject.path, subject.inputs)?.parse()?;
     for (key, kind) in [("rule", "rules"), ("budget", "budgets")] {
         if let Some(entries) = table.get(key).and_then(toml::Value::as_array) {

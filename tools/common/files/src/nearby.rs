@@ -21,7 +21,8 @@ pub fn search(model: &Path, spellings: &[String], inputs: &Inputs) -> Option<Pat
         let names: Vec<&str> = written.split(['/', '\\']).filter(|name| !name.is_empty()).collect();
         let name = names.last()?;
         let ends = (1..names.len()).map(|skipped| names[skipped..].iter().collect::<PathBuf>());
-        let usual = [".", &embedded_media].into_iter().chain(TEXTURE_FOLDERS).map(|folder| Path::new(folder).join(name));
+        let usual =
+            [".", &embedded_media].into_iter().chain(TEXTURE_FOLDERS).map(|folder| Path::new(folder).join(name));
         ends.chain(usual).find_map(|path| inputs.find(folder_of(model), &path))
     };
     find(model, spellings, inputs).or_else(|| spellings.iter().find_map(search_for))

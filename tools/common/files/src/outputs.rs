@@ -92,10 +92,10 @@ fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
     fs::create_dir_all(folder)?;
     staged.resolved = target.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)))?;
     // `File::create_new` gives the usual permissions, where a temporary file would be private to its owner.
-    let file = tempfile::Builder::new().prefix(".bake-").suffix(".tmp").make_in(
-        staged.resolved.parent().unwrap_or(folder),
-        |path| File::create_new(path),
-    )?;
+    let file = tempfile::Builder::new()
+        .prefix(".bake-")
+        .suffix(".tmp")
+        .make_in(staged.resolved.parent().unwrap_or(folder), |path| File::create_new(path))?;
     let (mut file, temporary) = file.into_parts();
     staged.temporary = Some(temporary);
     file.write_all(bytes)?;

@@ -13,7 +13,9 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 pub fn decode_strictly<'a>(file: &Path, bytes: &'a [u8]) -> anyhow::Result<Cow<'a, str>> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     match text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
-        Some(at) => anyhow::bail!("{}: this is not UTF-8 or UTF-16; save the file as UTF-8", place(file, &text, at..at)),
+        Some(at) => {
+            anyhow::bail!("{}: this is not UTF-8 or UTF-16; save the file as UTF-8", place(file, &text, at..at))
+        }
         None => Ok(text),
     }
 }

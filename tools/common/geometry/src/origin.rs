@@ -12,7 +12,8 @@ pub fn local_origin(points: impl IntoIterator<Item = DVec3>, reach_m: f64) -> DV
         return DVec3::ZERO;
     }
     let middle = points.len() / 2;
-    let median = [0, 1, 2].map(|axis| points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]);
+    let median =
+        [0, 1, 2].map(|axis| points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]);
     let step_m = libm::ldexp(2.0, libm::ilogb(reach_m));
     // Adding zero turns a negative zero into a positive one.
     (DVec3::from(median) / step_m).round() * step_m + 0.0

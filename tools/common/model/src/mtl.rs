@@ -10,8 +10,8 @@ use bakehouse_files::Inputs;
 use glam::{Affine2, Vec2, Vec3};
 
 use super::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot, file_stem};
-use bakehouse_geometry::Wrap;
 use bakehouse_files::nearby;
+use bakehouse_geometry::Wrap;
 
 /// The `Ns` of a mirror.
 const MAX_SHININESS: f32 = 1000.0;
@@ -53,7 +53,10 @@ fn gather(path: &Path, obj: &str, inputs: &Inputs, warnings: &mut Vec<String>) -
     }
     let mut seen = HashSet::new();
     libraries.retain(|library| seen.insert(library.clone()));
-    libraries.iter().map(|library| Ok(bakehouse_files::text::decode(&inputs.read(library)?).into_owned() + "\n")).collect()
+    libraries
+        .iter()
+        .map(|library| Ok(bakehouse_files::text::decode(&inputs.read(library)?).into_owned() + "\n"))
+        .collect()
 }
 
 fn parse(libraries: &str) -> HashMap<&str, Definition<'_>> {

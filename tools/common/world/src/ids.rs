@@ -46,7 +46,10 @@ impl World {
             Value::Null => Ok(((key.model as u64) << NODE_INDEX_BITS) + key.node as u64),
             stated => parse_id(stated).ok_or_else(|| {
                 let file = self.models[key.model].path.display();
-                anyhow!("{file}: node `{}` has extras.id = {stated}; make it a whole number, 0 or more, or a text", node.name)
+                anyhow!(
+                    "{file}: node `{}` has extras.id = {stated}; make it a whole number, 0 or more, or a text",
+                    node.name
+                )
             }),
         }
     }

@@ -93,7 +93,11 @@ impl World {
     pub fn objects(&self) -> impl Iterator<Item = Object<'_>> {
         self.models.iter().enumerate().flat_map(|(index, model)| {
             let by_node = model.instances.chunk_by(|one, other| one.node == other.node);
-            by_node.map(move |instances| Object { key: NodeKey { model: index, node: instances[0].node }, model, instances })
+            by_node.map(move |instances| Object {
+                key: NodeKey { model: index, node: instances[0].node },
+                model,
+                instances,
+            })
         })
     }
 
@@ -107,5 +111,8 @@ impl World {
 
 /// One point of each instance, so that a dense mesh counts for no more than a plain one.
 fn first_points(model: &Model) -> impl Iterator<Item = DVec3> {
-    model.instances.iter().filter_map(|instance| instance.points(model.meshes[instance.mesh].primitives.first()?).next())
+    model
+        .instances
+        .iter()
+        .filter_map(|instance| instance.points(model.meshes[instance.mesh].primitives.first()?).next())
 }

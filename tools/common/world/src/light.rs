@@ -31,7 +31,8 @@ impl World {
     /// The lights of all its models.
     pub fn lights(&self) -> Result<Vec<Light>> {
         let mut lights = Vec::new();
-        for (model, source) in self.models.iter().flat_map(|model| model.lights.iter().map(move |light| (model, light))) {
+        for (model, source) in self.models.iter().flat_map(|model| model.lights.iter().map(move |light| (model, light)))
+        {
             let node = &model.nodes[source.node];
             let light = Light {
                 kind: source.kind,

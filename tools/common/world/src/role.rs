@@ -55,6 +55,8 @@ fn switch(model: &Model, node: &Node, key: &str) -> Result<Option<bool>> {
         Value::Number(number) => number.as_f64() != Some(0.0),
         Value::String(text) if ["true", "yes", "1"].contains(&&*text.to_lowercase()) => true,
         Value::String(text) if ["false", "no", "0"].contains(&&*text.to_lowercase()) => false,
-        other => bail!("{}: node `{}` has extras.{key} = {other}; make it true or false", model.path.display(), node.name),
+        other => {
+            bail!("{}: node `{}` has extras.{key} = {other}; make it true or false", model.path.display(), node.name)
+        }
     }))
 }

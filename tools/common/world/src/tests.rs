@@ -59,7 +59,8 @@ fn texts<const COUNT: usize>(texts: [&str; COUNT]) -> Vec<String> {
 
 #[test]
 fn patterns_hold_for_children_and_warn_only_if_no_model_matches() {
-    let town = floors("town").plain("Street", None).plain("kerb", Some(0)).plain("UCX_kerb", Some(1)).plain("sky", None);
+    let town =
+        floors("town").plain("Street", None).plain("kerb", Some(0)).plain("UCX_kerb", Some(1)).plain("sky", None);
     let park = floors("park").plain("lawn", None);
     let selection = Selection { nodes: texts(["street", "l?wn"]), ignore: texts(["UCX_*", "typo"]) };
     let world = World::new(vec![town.0, park.0], &selection).unwrap();
@@ -78,7 +79,9 @@ fn the_nearest_node_gives_a_role_and_extras_win_over_names() {
     assert_eq!(keys.map(|key| gate.holder(key)), [Some(keys[0]), Some(keys[0]), None, None]);
 
     let unclear = whole([floors("a.glb").node("door", None, DVec3::ZERO, json!({"gate": "ajar"}))]);
-    assert!(unclear.role("gate", &[], &[]).err().unwrap().to_string().starts_with("a.glb: node `door` has extras.gate"));
+    assert!(
+        unclear.role("gate", &[], &[]).err().unwrap().to_string().starts_with("a.glb: node `door` has extras.gate")
+    );
 }
 
 #[test]
@@ -95,7 +98,13 @@ fn a_level_far_out_keeps_its_millimetres_and_its_lights() {
     let place = DVec3::new(5_000_000.001, 0.0, 0.0);
     let mut lit = floors("lights").node("lamp", None, place + DVec3::new(0.5, 2.0, 0.5), Value::Null).0;
     lit.instances.clear();
-    lit.lights.push(bakehouse_model::Light { node: 0, kind: LightKind::Point, colour: Vec3::ONE, intensity: 8.0, range: None });
+    lit.lights.push(bakehouse_model::Light {
+        node: 0,
+        kind: LightKind::Point,
+        colour: Vec3::ONE,
+        intensity: 8.0,
+        range: None,
+    });
     let world = whole([floors("floor").node("floor", None, place, Value::Null), Floors(lit)]);
     let scene = world.scene(|_| true);
     let corner = scene.mesh.positions[0];
@@ -110,7 +119,11 @@ fn a_level_far_out_keeps_its_millimetres_and_its_lights() {
 fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
     let wrap = [bakehouse_geometry::Wrap::Clamp; 2];
     let slot = TextureSlot { image: 0, uv_set: 0, transform: Affine2::IDENTITY, wrap, nearest: true };
-    let grating = Material { base_colour_texture: Some(slot), alpha_mode: AlphaMode::Mask { cutoff: 0.5 }, ..Material::default() };
+    let grating = Material {
+        base_colour_texture: Some(slot),
+        alpha_mode: AlphaMode::Mask { cutoff: 0.5 },
+        ..Material::default()
+    };
     let mut grating = Floors::new("grating", grating).node("grating", None, DVec3::Y, Value::Null);
     let red_then_clear = Png::new(2, 1, PngChannels::Rgba).encode_u8(&[255, 0, 0, 255, 0, 0, 0, 0]).unwrap();
     grating.0.images.push(Image { name: String::new(), source: ImageSource::File(Vec::new()) });
@@ -119,7 +132,8 @@ fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
 
     let mut scene = world.scene(|_| true);
     scene.load_textures(&SamplerCache::default(), |_, _| Ok(Cow::Owned(red_then_clear.clone()))).unwrap();
-    let [on_bar, in_hole] = [0.25, 0.75].map(|x| scene.nearest_visible(&Ray::new(Vec3::new(x, 2.0, 0.4), Vec3::NEG_Y)).unwrap());
+    let [on_bar, in_hole] =
+        [0.25, 0.75].map(|x| scene.nearest_visible(&Ray::new(Vec3::new(x, 2.0, 0.4), Vec3::NEG_Y)).unwrap());
     assert!(scene.surface(&on_bar, 0.0).colour.abs_diff_eq(Vec3::X, 1e-5));
     assert_eq!(scene.material(in_hole.triangle).name, "moss");
     assert_eq!(scene.surface(&in_hole, 0.0).normal, Vec3::Y);

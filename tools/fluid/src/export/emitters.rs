@@ -27,7 +27,8 @@ impl Export<'_> {
                 ..Node::named(format!("emitter{number}"))
             });
             let rotations = without_flips(emitter.rotations.iter().copied());
-            let scales: Vec<Vec3> = emitter.strengths.iter().map(|strength| Vec3::splat(strength.max(MIN_SCALE))).collect();
+            let scales: Vec<Vec3> =
+                emitter.strengths.iter().map(|strength| Vec3::splat(strength.max(MIN_SCALE))).collect();
             self.animation.drive(node, times, glb.translations(&emitter.positions));
             self.animation.drive(node, times, glb.quantized_rotations(&rotations, ROTATION_BITS));
             self.animation.drive(node, times, glb.scales(&scales));

@@ -48,7 +48,8 @@ impl Flood<'_> {
         if self.settings.vertex_animation {
             roots.push(export.still_mesh(material));
         } else {
-            roots.extend(patches.clone().flat_map(|index| export.patch(&self.grid.patches[index], index + 1, material)));
+            roots
+                .extend(patches.clone().flat_map(|index| export.patch(&self.grid.patches[index], index + 1, material)));
         }
         if patches.start == 0 && !self.emitters.is_empty() {
             roots.push(export.emitters());

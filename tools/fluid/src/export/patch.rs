@@ -18,7 +18,8 @@ impl Export<'_> {
 
         let mut triangles = patch.triangles(&flood.grid);
         // Cells that are always hidden between pieces would show as threads where vertices share joints.
-        let is_shown = |corners: &[u32; 3]| !flood.hidden.contains(&corners.map(|corner| vertices[corner as usize] as u32));
+        let is_shown =
+            |corners: &[u32; 3]| !flood.hidden.contains(&corners.map(|corner| vertices[corner as usize] as u32));
         if triangles.iter().any(is_shown) {
             triangles.retain(is_shown);
         }

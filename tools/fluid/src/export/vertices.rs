@@ -11,7 +11,8 @@ impl Flood<'_> {
     /// Some of the grid's vertices, and triangles that count among those.
     pub(super) fn primitive(&self, vertices: &[usize], triangles: Vec<[u32; 3]>, material: MaterialId) -> Primitive {
         let Self { grid, skin, .. } = self;
-        let turned = |axis: Vec3| vertices.iter().map(move |&vertex| (skin.rest.orientations[vertex] * axis).normalize());
+        let turned =
+            |axis: Vec3| vertices.iter().map(move |&vertex| (skin.rest.orientations[vertex] * axis).normalize());
         let uv = |&vertex: &usize| {
             let column = (vertex / grid.rows) as f32;
             let row = (vertex % grid.rows) as f32;

@@ -34,7 +34,8 @@ mod tests {
 
     #[test]
     fn a_name_grows_only_as_far_as_it_must() {
-        let files = ["old/bank.glb", "old/inn.glb", "new/inn.glb", "new/mill.glb", "new/mill.fbx", "hut.glb", "hut.glb"];
+        let files =
+            ["old/bank.glb", "old/inn.glb", "new/inn.glb", "new/mill.glb", "new/mill.fbx", "hut.glb", "hut.glb"];
         let names = choose(&files.map(|file| for_file(Path::new(file))));
         assert_eq!(names, ["bank", "old_inn", "new_inn", "new_mill_glb", "new_mill_fbx", "hut", "hut_2"]);
     }

@@ -10,7 +10,6 @@ mod simplify;
 mod survey;
 mod weigh;
 
-
 use bakehouse_geometry::{Mesh, weld};
 use glam::Vec3;
 
@@ -47,8 +46,8 @@ impl Proxy {
         let outside = |mesh: &Mesh| weigh::outside(&welded(mesh), &survey);
         // A source that is simple enough is its own best proxy.
         let own = || {
-            let faces =
-                (source.scene.mesh.triangles.len() <= most && allowed_error.is_none()).then(|| source.solid_faces())??;
+            let faces = (source.scene.mesh.triangles.len() <= most && allowed_error.is_none())
+                .then(|| source.solid_faces())??;
             Some(outside(&faces)).filter(|mesh| (1..=most).contains(&mesh.triangles.len()))
         };
         let given = source.proxy.as_ref().map(outside).or_else(own);

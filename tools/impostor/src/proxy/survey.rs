@@ -80,7 +80,8 @@ impl Shot {
         let view = view_of(source.bounds, outward, pixel);
         let hit = |at: usize| {
             let (origin, direction) = view.ray(at % view.width, at / view.width);
-            let hit = may_meet(source.bounds, origin, direction).then(|| source.scene.nearest_two_sided(&Ray::new(origin, direction)));
+            let hit = may_meet(source.bounds, origin, direction)
+                .then(|| source.scene.nearest_two_sided(&Ray::new(origin, direction)));
             hit.flatten().map_or((f32::INFINITY, 0), |hit| (hit.distance, hit.triangle))
         };
         let (depths, triangles): (Vec<f32>, _) = (0..view.width * view.height).map(hit).unzip();

@@ -9,13 +9,13 @@ use bakehouse_files::{Glob, lookup};
 use foldhash::{HashMap, HashSet};
 
 use super::{Planner, is_wanted};
-use bakehouse_files::FramePath;
 use crate::job::JobId;
 use crate::links::Links;
 use crate::orphans::would_be_read;
 use crate::owners::Standing;
 use crate::rule_file::Rule;
 use crate::{folder, paths};
+use bakehouse_files::FramePath;
 
 /// What the system shows as files, and no job's result follows from.
 const SYSTEM_FOLDERS: [&str; 3] = ["/dev/", "/proc/", "/sys/"];
@@ -206,7 +206,9 @@ impl<'rules> Planner<'_, 'rules> {
         let mut makers = Vec::new();
         let mut leftovers = Vec::from_iter(exists.then_some(input));
         if baked_folders.contains(folder) {
-            let holds = |path: &str| frames.as_ref().map_or(paths::below(folder, path).is_some(), |frames| frames.matches(path));
+            let holds = |path: &str| {
+                frames.as_ref().map_or(paths::below(folder, path).is_some(), |frames| frames.matches(path))
+            };
             makers.extend(self.plan.outputs().filter(|(_, output)| holds(output)).map(|(id, _)| id));
             // A program that lists a folder would find its orphans, which cannot be hidden from it.
             let written_before = self.written_before.iter().copied().chain(self.others.paths());

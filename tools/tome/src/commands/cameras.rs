@@ -41,8 +41,7 @@ fn parse(path: &Path, text: &str) -> Result<Vec<(Camera, Vec<u64>)>> {
             (None, Some(height)) => Camera::orthographic(it.eye, it.forward, up, height, it.aspect, it.near),
             _ => bail!("{shown}: camera {index}: give either fov_y, or for an orthographic camera height"),
         };
-        let gate =
-            |id| parse_id(id).ok_or_else(|| anyhow!("{shown}: camera {index}: {id} is not a gate's id"));
+        let gate = |id| parse_id(id).ok_or_else(|| anyhow!("{shown}: camera {index}: {id} is not a gate's id"));
         let closed_gates = it.closed_gates.iter().map(gate).collect::<Result<_>>()?;
         Ok((camera.with_far(it.far.unwrap_or(f64::INFINITY)), closed_gates))
     };
@@ -67,6 +66,8 @@ mod tests {
 
     #[test]
     fn a_camera_has_one_lens() {
-        assert!(one(r#""fov_y": 60, "height": 2"#).unwrap_err().to_string().starts_with("a.json: camera 0: give either"));
+        assert!(
+            one(r#""fov_y": 60, "height": 2"#).unwrap_err().to_string().starts_with("a.json: camera 0: give either")
+        );
     }
 }

@@ -47,9 +47,7 @@ pub fn run() -> Result<()> {
     match Tool::parse() {
         Tool::Query { tome, cameras } => query::run(&open(&tome, &inputs)?, &cameras, &inputs),
         Tool::Verify(options) => verify::run(&options, &inputs),
-        Tool::Export { tome, output } => {
-            write(&output, &export::cells_and_portals(&open(&tome, &inputs)?)?, &inputs)
-        }
+        Tool::Export { tome, output } => write(&output, &export::cells_and_portals(&open(&tome, &inputs)?)?, &inputs),
     }
 }
 

@@ -59,8 +59,8 @@ pub fn run(options: &Options, inputs: &Inputs) -> Result<()> {
     };
     let name = options.tome.display();
     let against = options.cameras.as_ref().map(|list| format!(" with {}", list.display())).unwrap_or_default();
-    let verdict = verify(&reference, &tome, &cameras, VERIFIED_PIXELS, &stages)
-        .with_context(|| format!("{name}{against}"))?;
+    let verdict =
+        verify(&reference, &tome, &cameras, VERIFIED_PIXELS, &stages).with_context(|| format!("{name}{against}"))?;
 
     let (report, to_stdout) =
         (serde_json::to_string_pretty(&verdict)? + "\n", options.report.as_deref() == Some(Path::new("-")));

@@ -99,7 +99,8 @@ impl Level {
         if level.mesh.triangles.is_empty() {
             bail!("{}: the scene draws no triangles; export the level's meshes", level.name);
         }
-        let default_area = (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
+        let default_area =
+            (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
         let min_area = options.smallest_occluder.unwrap_or(default_area) as f32;
         let open_triangles = patches::drop_small(&mut level, min_area);
         sheets::free_single_sided(&mut level, &open_triangles, min_area);
@@ -210,7 +211,8 @@ fn placed(model: &Model, instance: &Instance, origin: DVec3, blocks: Blocks) -> 
         let material = &model.materials[primitive.material];
         let opaque = material.is_opaque();
         let blocks = if opaque { blocks } else { Blocks::Never };
-        surfaces.resize(mesh.triangles.len(), Surface { object: 0, blocks, opaque, double_sided: material.double_sided });
+        surfaces
+            .resize(mesh.triangles.len(), Surface { object: 0, blocks, opaque, double_sided: material.double_sided });
     }
     (mesh, surfaces)
 }

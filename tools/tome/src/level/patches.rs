@@ -69,7 +69,9 @@ pub fn drop_small(level: &mut Level, least_area: f32) -> Vec<u32> {
 /// For each vertex, the first at its place.
 fn weld(level: &Level) -> Vec<u32> {
     let steps_per_metre = (1.0 / (level.voxel * WELD_VOXELS)) as f32;
-    bakehouse_geometry::weld(&level.mesh.positions, |&position| (position * steps_per_metre + WELD_OFFSET).floor().as_ivec3())
+    bakehouse_geometry::weld(&level.mesh.positions, |&position| {
+        (position * steps_per_metre + WELD_OFFSET).floor().as_ivec3()
+    })
 }
 
 /// For each vertex, the lowest that triangles join it to.

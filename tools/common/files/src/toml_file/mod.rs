@@ -48,7 +48,9 @@ impl TomlFile {
         let line_index = self.text[..self.text.floor_char_boundary(span.start)].matches('\n').count();
         let way_out = match self.text.lines().nth(line_index).unwrap_or_default() {
             line if line.contains('\u{A0}') => "; this line holds a no-break space, so type its spaces again",
-            line if line.contains('\\') && line.contains('"') => "; write a path with forward slashes, or in single quotes",
+            line if line.contains('\\') && line.contains('"') => {
+                "; write a path with forward slashes, or in single quotes"
+            }
             _ => "",
         };
         anyhow!("{}: {}{way_out}", self.place(span), error.message().trim_end())

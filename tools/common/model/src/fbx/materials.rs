@@ -8,7 +8,7 @@ use ufbx::{MaterialMap, Scene, ShaderType, WrapMode};
 
 use super::is_from_blender;
 use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot};
-use bakehouse_geometry::{Wrap};
+use bakehouse_geometry::Wrap;
 
 /// Gathers the images that materials use, each file once.
 struct Images<'a> {

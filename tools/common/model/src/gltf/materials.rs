@@ -7,7 +7,7 @@ use super::Source;
 use super::buffers::Uri;
 use super::document::{self, Sampler, Slot, entry};
 use crate::{AlphaMode, Image, ImageSource, Material, Reflectance, TextureSlot};
-use bakehouse_geometry::{Wrap};
+use bakehouse_geometry::Wrap;
 
 const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33071;

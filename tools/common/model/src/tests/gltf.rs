@@ -5,7 +5,7 @@ use glam::{DVec3, Vec2, Vec4};
 
 use super::*;
 use crate::{AlphaMode, LightKind, Reflectance};
-use bakehouse_geometry::{Wrap};
+use bakehouse_geometry::Wrap;
 
 #[test]
 fn strips_and_fans_keep_their_side_and_lines_are_left_out() {

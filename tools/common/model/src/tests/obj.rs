@@ -4,7 +4,7 @@ use glam::{DVec3, Vec2, Vec4};
 
 use super::*;
 use crate::{AlphaMode, Reflectance};
-use bakehouse_geometry::{Wrap};
+use bakehouse_geometry::Wrap;
 
 const WALLS: &str = "mtllib my walls.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvn 0 0 1\n\
     usemtl old brick\nf 1/1/1 2/2/1 3/3/1 4/3/1\nusemtl glass\nf -4 -3 -2\n";

@@ -75,7 +75,12 @@ impl Glb {
     }
 
     /// Positions and key times must state their least and greatest values.
-    pub(super) fn bounded_accessor<T: Element>(&mut self, usage: Usage, values: &[T], [min, max]: [&[f32]; 2]) -> AccessorId {
+    pub(super) fn bounded_accessor<T: Element>(
+        &mut self,
+        usage: Usage,
+        values: &[T],
+        [min, max]: [&[f32]; 2],
+    ) -> AccessorId {
         let exact = |values: &[f32]| values.iter().copied().map(f64::from).collect();
         let id = self.accessor(usage, values);
         self.document.accessors[id.0].range = Some(Range { min: exact(min), max: exact(max) });
@@ -85,8 +90,10 @@ impl Glb {
     /// For values that have been through `filter`.
     pub(super) fn filtered_accessor<T: Element>(&mut self, usage: Usage, filter: Filter, values: &[T]) -> AccessorId {
         let stride = size_of::<T>();
-        let shared = self.views.iter().position(|view| (view.usage, view.filter, view.stride) == (usage, filter, stride));
-        let view = shared.unwrap_or_else(|| push(&mut self.views, BufferView { usage, filter, stride, bytes: Vec::new() }));
+        let shared =
+            self.views.iter().position(|view| (view.usage, view.filter, view.stride) == (usage, filter, stride));
+        let view =
+            shared.unwrap_or_else(|| push(&mut self.views, BufferView { usage, filter, stride, bytes: Vec::new() }));
         let bytes = &mut self.views[view].bytes;
         let accessor = Accessor {
             buffer_view: view,

@@ -104,7 +104,9 @@ pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Docum
         document.buffers.push(Buffer { byte_length: binary.len(), extensions: Value::Null });
     }
     if fallback_length > 0 {
-        document.buffers.push(Buffer { byte_length: fallback_length, extensions: json!({MESHOPT: {"fallback": true}}) });
+        document
+            .buffers
+            .push(Buffer { byte_length: fallback_length, extensions: json!({MESHOPT: {"fallback": true}}) });
         document.require(MESHOPT);
     }
     Ok(binary)
@@ -117,7 +119,14 @@ impl BufferView {
             Usage::TriangleIndices | Usage::LineIndices => (None, Some(ELEMENT_ARRAY_BUFFER)),
             Usage::Data(_) | Usage::File => (None, None),
         };
-        BufferViewJson { buffer, byte_offset, byte_length: self.bytes.len(), byte_stride, target, extensions: BTreeMap::new() }
+        BufferViewJson {
+            buffer,
+            byte_offset,
+            byte_length: self.bytes.len(),
+            byte_stride,
+            target,
+            extensions: BTreeMap::new(),
+        }
     }
 
     /// The compressed bytes, and the extension's data for when they start at `byte_offset` in the binary chunk.
@@ -145,7 +154,11 @@ impl BufferView {
     }
 
     fn compressed_elements<const STRIDE: usize>(&self) -> meshopt::Result<Vec<u8>> {
-        meshopt::encode_vertex_buffer_level(self.bytes.as_chunks::<STRIDE>().0, MESHOPT_LEVEL, Some(MESHOPT_CODEC_VERSION))
+        meshopt::encode_vertex_buffer_level(
+            self.bytes.as_chunks::<STRIDE>().0,
+            MESHOPT_LEVEL,
+            Some(MESHOPT_CODEC_VERSION),
+        )
     }
 
     fn compressed_indices(&self, encode: fn(&[u32], usize) -> meshopt::Result<Vec<u8>>) -> meshopt::Result<Vec<u8>> {

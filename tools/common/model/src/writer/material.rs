@@ -253,7 +253,8 @@ impl Glb {
         }
         if material.transmission > 0.0 {
             let transmission_texture = self.texture_info(material.transmission_texture);
-            let extension = Extension::Transmission { transmission_factor: material.transmission, transmission_texture };
+            let extension =
+                Extension::Transmission { transmission_factor: material.transmission, transmission_texture };
             extensions.insert("KHR_materials_transmission", extension);
         }
         if material.unlit {

@@ -115,7 +115,8 @@ impl Glb {
 
     fn primitive(&mut self, primitive: &Primitive) -> PrimitiveJson {
         let Bounds { min, max } = Bounds::around(primitive.positions.iter().copied());
-        let positions = self.bounded_accessor(Usage::Attribute("POSITION", 0), &primitive.positions, [min.as_ref(), max.as_ref()]);
+        let positions =
+            self.bounded_accessor(Usage::Attribute("POSITION", 0), &primitive.positions, [min.as_ref(), max.as_ref()]);
         let mut attributes = BTreeMap::from([("POSITION".to_owned(), positions)]);
         attributes.extend(self.attribute("NORMAL", None, &primitive.normals));
         attributes.extend(self.attribute("TANGENT", None, &primitive.tangents));
@@ -138,7 +139,12 @@ impl Glb {
         PrimitiveJson { attributes, indices, material: primitive.material, mode }
     }
 
-    fn attribute<T: Element>(&mut self, semantic: &'static str, set: Option<usize>, values: &[T]) -> Option<(String, AccessorId)> {
+    fn attribute<T: Element>(
+        &mut self,
+        semantic: &'static str,
+        set: Option<usize>,
+        values: &[T],
+    ) -> Option<(String, AccessorId)> {
         let name = set.map_or(semantic.to_owned(), |set| format!("{semantic}_{set}"));
         (!values.is_empty()).then(|| (name, self.accessor(Usage::Attribute(semantic, set.unwrap_or(0)), values)))
     }

@@ -44,7 +44,10 @@ fn another_reader_finds_the_triangles_and_lines() {
     let file = gltf::Gltf::from_slice(&with_one_node(glb, Node { mesh, ..Node::default() })).unwrap();
 
     let primitives: Vec<_> = file.meshes().next().unwrap().primitives().collect();
-    assert_eq!(primitives.iter().map(gltf::Primitive::mode).collect::<Vec<_>>(), [gltf::mesh::Mode::Lines, gltf::mesh::Mode::Triangles]);
+    assert_eq!(
+        primitives.iter().map(gltf::Primitive::mode).collect::<Vec<_>>(),
+        [gltf::mesh::Mode::Lines, gltf::mesh::Mode::Triangles]
+    );
     let reader = primitives[1].reader(|_| file.blob.as_deref());
     assert_eq!(reader.read_positions().unwrap().map(Vec3::from).collect::<Vec<_>>(), CORNERS);
     assert_eq!(reader.read_indices().unwrap().into_u32().collect::<Vec<_>>(), [2, 0, 1]);
@@ -67,7 +70,8 @@ fn another_reader_finds_the_skin_and_nodes_with_the_same_keys_share_a_sampler() 
     let joint = glb.node(Node::named("joint"));
     let root = glb.node(Node { children: vec![joint], ..Node::named("root") });
     let bind = Mat4::from_translation(Vec3::Y);
-    let skin = glb.skin(Skin { name: String::new(), skeleton: root, joints: vec![(root, Mat4::IDENTITY), (joint, bind)] });
+    let skin =
+        glb.skin(Skin { name: String::new(), skeleton: root, joints: vec![(root, Mat4::IDENTITY), (joint, bind)] });
     let skinning = Skinning { joints: vec![[1, 0, 0, 0]; 3], weights: vec![[255, 0, 0, 0]; 3] };
     let mesh = glb.mesh(Mesh::new("", Primitive { skinning: Some(skinning), ..triangle() }));
     let body = glb.node(Node { mesh, skin: Some(skin), ..Node::default() });
@@ -93,7 +97,12 @@ fn another_reader_finds_the_skin_and_nodes_with_the_same_keys_share_a_sampler() 
 fn a_material_comes_back_as_it_was_given() {
     let reflectances = |slot| {
         [
-            Reflectance::MetallicRoughness { metallic: 0.5, metallic_texture: slot, roughness: 0.1, roughness_texture: slot },
+            Reflectance::MetallicRoughness {
+                metallic: 0.5,
+                metallic_texture: slot,
+                roughness: 0.1,
+                roughness_texture: slot,
+            },
             Reflectance::SpecularGlossiness { specular: Vec3::X, glossiness: 0.3, texture: slot },
         ]
     };
@@ -128,12 +137,17 @@ fn instances_and_lines_are_drawn_where_they_were_placed_whether_or_not_the_file_
     for mut glb in [Glb::new("test"), Glb::compressed("test")] {
         let lines = Primitive { indices: Indices::Lines(vec![[0, 1], [1, 2]]), ..triangle() };
         let mesh = glb.mesh(Mesh { primitives: vec![triangle(), lines], ..Mesh::default() });
-        let turned = Transform { rotation: DQuat::from_xyzw(0.0, 1.0, 0.0, 0.0), scale: DVec3::splat(2.0), ..Transform::default() };
+        let turned = Transform {
+            rotation: DQuat::from_xyzw(0.0, 1.0, 0.0, 0.0),
+            scale: DVec3::splat(2.0),
+            ..Transform::default()
+        };
         let instances = vec![Transform::at(DVec3::Z), turned];
         let node = Node { mesh, instances, transform: Transform::at(DVec3::Y * 1e7), ..Node::default() };
 
         let model = read_glb(&with_one_node(glb, node));
-        let placed: Vec<DVec3> = model.instances.iter().map(|instance| instance.transform.transform_point3(DVec3::X)).collect();
+        let placed: Vec<DVec3> =
+            model.instances.iter().map(|instance| instance.transform.transform_point3(DVec3::X)).collect();
         assert_eq!(placed, [DVec3::new(1.0, 1e7, 1.0), DVec3::new(-2.0, 1e7, 0.0)]);
         assert_eq!(model.meshes[0].lines[0].segments, [[0, 1], [1, 2]]);
     }
@@ -145,7 +159,8 @@ fn an_imported_subtree_is_drawn_where_it_was_whatever_its_new_transform() {
     let mesh = glb.mesh(Mesh::new("", triangle()));
     let turned = Transform { rotation: DQuat::from_rotation_z(0.7), ..Transform::at(DVec3::X) };
     let instances = vec![Transform::default(), Transform::at(DVec3::Z)];
-    let child = glb.node(Node { mesh, instances, transform: turned, extras: json!({"mass": 2}), ..Node::named("child") });
+    let child =
+        glb.node(Node { mesh, instances, transform: turned, extras: json!({"mass": 2}), ..Node::named("child") });
     let stretched = Transform { scale: DVec3::new(3.0, 1.0, 1.0), ..Transform::default() };
     let source = read_glb(&with_one_node(glb, Node { transform: stretched, children: vec![child], ..Node::default() }));
 
@@ -163,7 +178,9 @@ fn an_imported_subtree_is_drawn_where_it_was_whatever_its_new_transform() {
 
 #[test]
 fn an_obj_is_imported_with_its_tga_and_its_separate_maps_packed_into_pngs() {
-    let grey = |value: f32| bakehouse_texture::png(&Image::from_fn(2, 2, Depth::U8, |_, _| Vec3::splat(value).extend(1.0)), false).unwrap();
+    let grey = |value: f32| {
+        bakehouse_texture::png(&Image::from_fn(2, 2, Depth::U8, |_, _| Vec3::splat(value).extend(1.0)), false).unwrap()
+    };
     let red_tga = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 0, 0, 255];
     let obj = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl leaf\nf 1/1 2/1 3/1\n";
     let mtl = b"newmtl leaf\nmap_Kd red.tga\nmap_Ke red.tga\nmap_d opacity.png\nmap_Pr rough.png\n";

@@ -121,13 +121,19 @@ impl Scene {
         let mut users = BTreeMap::new();
         for draw in &self.draws {
             let (primitive, material) = self.primitive(draw);
-            users.extend(shading::images(material).map(|(image, is_srgb)| ((draw.model, image, is_srgb), primitive.material)));
+            users.extend(
+                shading::images(material).map(|(image, is_srgb)| ((draw.model, image, is_srgb), primitive.material)),
+            );
         }
         for ((index, image, is_srgb), material) in users {
             let model = &self.models[index];
             let place = || {
                 let name = &model.materials[material].name;
-                format!("{}: material {material} `{name}`: image {image} `{}`", model.path.display(), model.images[image].name)
+                format!(
+                    "{}: material {material} `{name}`: image {image} `{}`",
+                    model.path.display(),
+                    model.images[image].name
+                )
             };
             let sampler = cache.get(&read_image(model, image)?, is_srgb).with_context(place)?;
             self.samplers[index][image][usize::from(is_srgb)] = Some(sampler);

@@ -65,13 +65,13 @@ impl Scene {
         let fragment = self.fragment(hit, side * side / twice_area);
         let material = fragment.material;
         let (colour, roughness, metalness) = fragment.reflectance(fragment.base_colour().truncate());
-        let occlusion = 1.0 + material.occlusion_strength * (fragment.texture(&material.occlusion_texture, false).x - 1.0);
+        let occlusion =
+            1.0 + material.occlusion_strength * (fragment.texture(&material.occlusion_texture, false).x - 1.0);
         Surface {
             colour,
             normal: fragment.normal(face / twice_area) * if hit.front { 1.0 } else { -1.0 },
             orm: Vec3::new(occlusion, roughness, metalness),
-            emission: material.emissive
-                * fragment.texture(&material.emissive_texture, true).truncate(),
+            emission: material.emissive * fragment.texture(&material.emissive_texture, true).truncate(),
         }
     }
 
@@ -90,7 +90,8 @@ impl Scene {
     fn fragment<'a>(&'a self, hit: &'a Hit, share: f32) -> Fragment<'a> {
         let draw = self.draw(hit.triangle);
         let (primitive, material) = self.primitive(draw);
-        let [a, b, c] = primitive.mesh.triangles[(hit.triangle - draw.first_triangle) as usize].map(|vertex| vertex as usize);
+        let [a, b, c] =
+            primitive.mesh.triangles[(hit.triangle - draw.first_triangle) as usize].map(|vertex| vertex as usize);
         let vertices = if draw.is_mirrored { [a, c, b] } else { [a, b, c] };
         Fragment { scene: self, hit, draw, primitive, material, vertices, share }
     }
@@ -98,7 +99,10 @@ impl Scene {
 
 impl Fragment<'_> {
     #[inline]
-    fn interpolate<T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(&self, [a, b, c]: [T; 3]) -> T {
+    fn interpolate<T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
+        &self,
+        [a, b, c]: [T; 3],
+    ) -> T {
         let weights = self.hit.barycentrics;
         a * weights.x + b * weights.y + c * weights.z
     }
@@ -163,8 +167,11 @@ impl Fragment<'_> {
     /// On the front side.
     #[inline]
     fn normal(&self, face: Vec3) -> Vec3 {
-        let smooth =
-            self.primitive.normals.as_ref().map(|normals| self.draw.normal_matrix * self.interpolate(self.corners(normals)));
+        let smooth = self
+            .primitive
+            .normals
+            .as_ref()
+            .map(|normals| self.draw.normal_matrix * self.interpolate(self.corners(normals)));
         let normal = smooth.map_or(face, |normal| normal.normalize_or(face));
         let Some(slot) = &self.material.normal_texture else { return normal };
         let Some((right, up)) = self.tangents(slot, normal) else { return normal };

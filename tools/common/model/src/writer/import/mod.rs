@@ -111,7 +111,8 @@ impl<'a> Import<'a> {
             primitives.push(Primitive { material, ..valid_primitive(source.transformed(transform)) });
         }
         for lines in &mesh.lines {
-            let positions = lines.positions.iter().map(|position| transform.transform_point3(position.as_dvec3()).as_vec3());
+            let positions =
+                lines.positions.iter().map(|position| transform.transform_point3(position.as_dvec3()).as_vec3());
             primitives.push(Primitive {
                 positions: positions.collect(),
                 indices: Indices::Lines(lines.segments.clone()),

@@ -1,0 +1,32 @@
+//! What every command is held to: its page of the manual, its samples' bytes, and its limits.
+
+use crate::support::Project;
+use crate::support::levels::Level;
+use crate::support::manual::{example, run_page};
+use crate::support::samples::{BAKED, assert_known_bytes};
+
+#[test]
+fn the_commands_in_the_manual_succeed() {
+    let project = Project::new();
+    let mut rooms = Level::two_rooms(-0.6, 0.6);
+    rooms.add("door", [-0.05, 0.0, -0.7], [0.05, 3.0, 0.7]);
+    project.write("level.glb", rooms.glb());
+    project.write("cameras.json", example("docs/bake-tome.md", "json"));
+    run_page("docs/bake-tome.md", &project);
+}
+
+#[test]
+fn the_samples_bake_to_known_bytes() {
+    assert_known_bytes(&BAKED, "bake-tome", 2, &[("baked/level/town.tome", "02df1a08b0726a08")]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn work_past_a_limit_is_refused() {
+    use crate::support::limits::refuses;
+
+    let project = Project::new();
+    project.write("floor.obj", "v 0 0 0\nv 0 0 100\nv 100 0 100\nv 100 0 0\nf 1 2 3 4\n");
+    refuses(&project, "bake-tome floor.obj -o out/a.tome --smallest-hole 0.003", "--smallest-hole");
+    refuses(&project, "bake-tome floor.obj -o out/a.tome --scale 10000", "--smallest-hole");
+}
