@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bakehouse_command::{Run, expect_extension};
 use bakehouse_files::TomlFile;
 use bakehouse_ramps::{FitSettings, Format, Settings, Source};
@@ -49,7 +49,10 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
         Some(path) if options.sources.len() > 1 => {
             bail!("{}: a ramps file is the whole light; give it alone, or only models", path.display())
         }
-        Some(path) => Source::Written(TomlFile::read(path, &run.inputs)?),
+        Some(path) => {
+            options.fit.expect_none().with_context(|| path.display().to_string())?;
+            Source::Written(TomlFile::read(path, &run.inputs)?)
+        }
         None => {
             let world = options.fit.world.read(&options.sources, &run.inputs, &run.stages)?;
             run.warn(&world.warnings);

@@ -23,9 +23,9 @@ fn the_samples_bake_to_known_bytes() {
         "bake-fluid",
         2,
         &[
-            ("baked/flood/variants/dense.glb", "63159a5d4c4b3577"),
-            ("baked/flood/flood.glb", "b4f6cfc932788c15"),
-            ("baked/flood/flood-compressed.glb", "bd9fa99b8d94cce7"),
+            ("baked/flood/variants/dense.glb", "52836bb2c274ee69"),
+            ("baked/flood/flood.glb", "9310b9fdde985978"),
+            ("baked/flood/flood-compressed.glb", "c4fd53ce8b21eb41"),
         ],
     );
 }

@@ -181,7 +181,7 @@ fn several_models_are_one_level_and_a_text_is_an_id() {
     let mut walls = Level::with_door();
     walls.parts.last_mut().unwrap().extras = json!({"id": "cellar door", "gate": true});
     let mut things = Level { parts: walls.parts.drain(6..8).collect() };
-    things.parts[1].extras = json!({"id": "Fässchen"});
+    things.add("cask", [-1.2, 1.3, 0.6], [-0.8, 1.7, 1.0]).extras = json!({"id": "Fässchen"});
     project.write("walls.glb", walls.glb());
     project.write("things.glb", things.glb());
     project.line("bake-tome walls.glb things.glb -o level.tome").succeeds();
@@ -190,8 +190,9 @@ fn several_models_are_one_level_and_a_text_is_an_id() {
     let outcome = query(&project, &[camera(json!({})), camera(json!({"closed_gates": ["cellar door"]}))]).succeeds();
     let visible = |line: &str| serde_json::from_str::<Value>(line).unwrap()["visible"].as_array().unwrap().clone();
     let [open, closed] = <[_; 2]>::try_from(outcome.stdout.lines().map(visible).collect::<Vec<_>>()).unwrap();
-    let near = json!(1u64 << 32);
-    let far = json!(text_id("Fässchen"));
+    let near = json!(text_id("Fässchen"));
+    // Node 1 of the second model.
+    let far = json!((1u64 << 32) + 1);
     assert!(open.contains(&near) && open.contains(&far), "{open:?}");
     assert!(
         closed.contains(&near) && !closed.contains(&far) && closed.contains(&json!(text_id("cellar door"))),

@@ -64,10 +64,7 @@ pub fn bake(
     stages: &Stages,
 ) -> Result<LightTexture> {
     let (mut ramps, truth) = match source {
-        Source::Written(file) => {
-            fit.expect_none().with_context(|| file.path.display().to_string())?;
-            (spec::parse(file, settings.texels)?, None)
-        }
+        Source::Written(file) => (spec::parse(file, settings.texels)?, None),
         Source::Models(world) => {
             let (ramps, truth) = fit_to(world, settings.texels, fit, stages)?;
             (ramps, Some(truth))

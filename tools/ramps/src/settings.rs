@@ -53,7 +53,7 @@ impl FitSettings {
     }
 
     /// Refuses any that was given, for ramps that are written.
-    pub(crate) fn expect_none(&self) -> Result<()> {
+    pub fn expect_none(&self) -> Result<()> {
         let given = [
             ("--from", self.from.is_some()),
             ("--height-range", self.height_range.is_some()),

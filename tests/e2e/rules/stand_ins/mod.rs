@@ -1,5 +1,6 @@
 //! A project with a rule file, and with the stand-in programs on its PATH.
 
+#[expect(dead_code, reason = "it is built on its own, and is a module here so that it is linted")]
 pub mod program;
 
 use std::collections::BTreeMap;

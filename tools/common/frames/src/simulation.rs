@@ -112,7 +112,8 @@ fn check_times(frames: &[Frame], zero_seconds: f64) -> Result<()> {
 }
 
 fn corners(text: &str) -> Result<[DVec3; 2], String> {
-    let numbers: [f64; 6] = values::coordinates(text)?;
+    let numbers: [f64; 6] =
+        values::coordinates(text).map_err(|cause| format!("{cause}, for two corners such as -2,0,0,2,16,3"))?;
     let one = DVec3::from_slice(&numbers[..3]);
     let other = DVec3::from_slice(&numbers[3..]);
     if one.cmpeq(other).any() {

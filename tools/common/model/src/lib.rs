@@ -193,8 +193,9 @@ impl Model {
 
     /// Readers give a primitive without a material the index just past the file's own.
     fn add_default_material(&mut self) {
-        let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        if primitives.any(|primitive| primitive.material == self.materials.len()) {
+        let of_triangles = self.meshes.iter().flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.material);
+        let of_lines = self.meshes.iter().flat_map(|mesh| &mesh.lines).map(|lines| lines.material);
+        if of_triangles.chain(of_lines).any(|material| material == self.materials.len()) {
             self.materials.push(Material::default());
         }
     }

@@ -91,9 +91,9 @@ pub(super) fn mirrors(transform: DMat4) -> bool {
     DMat3::from_mat4(transform).determinant() < 0.0
 }
 
-/// Renumbers triangles to skip the vertices that none uses, and gives the old number of each that is left.
-pub(super) fn drop_unused_vertices(triangles: &mut [[u32; 3]]) -> Vec<usize> {
-    let corners = triangles.as_flattened_mut();
+/// Renumbers triangles or segments to skip the vertices that none uses, and gives the old number of each that is left.
+pub(super) fn drop_unused_vertices<const CORNERS: usize>(elements: &mut [[u32; CORNERS]]) -> Vec<usize> {
+    let corners = elements.as_flattened_mut();
     let (Some(&first), Some(&last)) = (corners.iter().min(), corners.iter().max()) else { return Vec::new() };
     let mut renumbered = vec![u32::MAX; (last - first) as usize + 1];
     corners.iter().for_each(|corner| renumbered[(corner - first) as usize] = 0);

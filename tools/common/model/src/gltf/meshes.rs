@@ -9,9 +9,12 @@ use super::accessor::Elements;
 use super::document::{self, Attributes, convert_each, entry};
 use super::draco::Decoded;
 use crate::primitive::drop_unused_vertices;
-use crate::{ModelMesh, Primitive};
+use crate::{Lines, ModelMesh, Primitive};
 use bakehouse_geometry::polygons::{check_finite, check_indices};
 
+const LINES: u32 = 1;
+const LINE_LOOP: u32 = 2;
+const LINE_STRIP: u32 = 3;
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
 const FAN: u32 = 6;
@@ -47,10 +50,11 @@ impl Source<'_> {
     pub fn mesh(&self, mesh: &document::Mesh, pose: &Pose) -> Result<ModelMesh> {
         self.allowance.spend(mesh.primitives.len(), size_of::<Primitive>())?;
         let primitives = convert_each(&mesh.primitives, "primitive", |primitive| self.primitive(primitive, pose))?;
+        let lines = convert_each(&mesh.primitives, "primitive", |primitive| self.lines(primitive, pose))?;
         Ok(ModelMesh {
             name: mesh.name.clone().unwrap_or_default(),
             primitives: primitives.into_iter().flatten().collect(),
-            lines: Vec::new(),
+            lines: lines.into_iter().flatten().collect(),
         })
     }
 
@@ -82,20 +86,46 @@ impl Source<'_> {
             uv_sets: vertices.read_sets(streams, "TEXCOORD", &[2])?,
             colour_sets: vertices.read_sets(streams, "COLOR", &[4, 3])?,
             colours_are_srgb: false,
-            material: match stored.material {
-                Some(material) => entry(&self.document.materials, material, "material").map(|_| material)?,
-                None => self.document.materials.len(),
-            },
+            material: self.material_of(stored)?,
         };
-        for (target, &weight) in stored.targets.iter().zip(pose.weights).filter(|(_, weight)| **weight != 0.0) {
-            vertices.morph(&mut primitive, Streams { accessors: target, draco: None }, weight)?;
-        }
-        if !pose.joints.is_empty() {
-            vertices.skin(&mut primitive, streams, &pose.joints)?;
-        }
+        vertices.deform(&mut primitive, stored, streams, pose)?;
         check_finite(&primitive.mesh.positions)?;
         primitive.tidy_attributes();
         Ok(Some(primitive))
+    }
+
+    fn lines(&self, stored: &document::Primitive, pose: &Pose) -> Result<Option<Lines>> {
+        let Some(mode @ (LINES | LINE_LOOP | LINE_STRIP)) = stored.mode else { return Ok(None) };
+        let streams = Streams { accessors: &stored.attributes, draco: None };
+        let Some(vertex_count) = self.stream(streams, "POSITION", &[3])?.map(|it| it.count) else { return Ok(None) };
+        let indices = stored.indices.map(|indices| self.accessor(indices, &[1])).transpose()?;
+        let count = indices.as_ref().map_or(vertex_count, |indices| indices.count);
+        self.allowance.spend(count, size_of::<[u32; 2]>())?;
+
+        let index = |at: usize| indices.as_ref().map_or(at as u32, |indices| indices.integer(at));
+        let starts = (0..count.saturating_sub(1)).step_by(if mode == LINES { 2 } else { 1 });
+        let mut segments: Vec<[u32; 2]> = starts.map(|at| [at, at + 1].map(index)).collect();
+        if segments.is_empty() {
+            return Ok(None);
+        } else if mode == LINE_LOOP {
+            segments.push([count - 1, 0].map(index));
+        }
+        if let Some(vertex) = segments.as_flattened().iter().find(|&&vertex| vertex as usize >= vertex_count) {
+            bail!("a line uses vertex {vertex}, but there are only {vertex_count}; export the file again");
+        }
+
+        let vertices = Vertices { source: self, kept: drop_unused_vertices(&mut segments) };
+        let mut points = Primitive::default();
+        points.mesh.positions = vertices.read(streams, "POSITION", &[3])?.unwrap_or_default();
+        vertices.deform(&mut points, stored, streams, pose)?;
+        check_finite(&points.mesh.positions)?;
+        Ok(Some(Lines { positions: points.mesh.positions, segments, material: self.material_of(stored)? }))
+    }
+
+    /// Without one, the index just past the file's own.
+    fn material_of(&self, stored: &document::Primitive) -> Result<usize> {
+        let materials = &self.document.materials;
+        stored.material.map_or(Ok(materials.len()), |index| entry(materials, index, "material").map(|_| index))
     }
 
     fn stream(&self, streams: Streams, name: &str, widths: &[usize]) -> Result<Option<Elements<'_>>> {
@@ -141,6 +171,22 @@ impl Vertices<'_> {
         widths: &[usize],
     ) -> Result<Vec<Vec<T>>> {
         (0..).map_while(|set| self.read(streams, &format!("{name}_{set}"), widths).transpose()).collect()
+    }
+
+    fn deform(
+        &self,
+        primitive: &mut Primitive,
+        stored: &document::Primitive,
+        streams: Streams,
+        pose: &Pose,
+    ) -> Result<()> {
+        for (target, &weight) in stored.targets.iter().zip(pose.weights).filter(|(_, weight)| **weight != 0.0) {
+            self.morph(primitive, Streams { accessors: target, draco: None }, weight)?;
+        }
+        if !pose.joints.is_empty() {
+            self.skin(primitive, streams, &pose.joints)?;
+        }
+        Ok(())
     }
 
     fn morph(&self, primitive: &mut Primitive, target: Streams, weight: f32) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bakehouse_geometry::Wrap;
-use glam::{Affine2, Vec2};
+use glam::{Affine2, Vec2, Vec3};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -103,10 +103,13 @@ pub struct MaterialJson {
     occlusion_texture: Option<TextureInfo>,
     #[serde(skip_serializing_if = "Option::is_none")]
     emissive_texture: Option<TextureInfo>,
-    emissive_factor: [f32; 3],
-    alpha_mode: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    emissive_factor: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alpha_mode: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     alpha_cutoff: Option<f32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     double_sided: bool,
     #[serde(skip_serializing_if = "Value::is_null")]
     extras: Value,
@@ -263,9 +266,9 @@ impl Glb {
         extensions.keys().for_each(|extension| self.document.declare(extension));
 
         let (alpha_mode, alpha_cutoff) = match material.alpha_mode {
-            AlphaMode::Opaque => ("OPAQUE", None),
-            AlphaMode::Mask { cutoff } => ("MASK", Some(cutoff)),
-            AlphaMode::Blend => ("BLEND", None),
+            AlphaMode::Opaque => (None, None),
+            AlphaMode::Mask { cutoff } => (Some("MASK"), Some(cutoff)),
+            AlphaMode::Blend => (Some("BLEND"), None),
         };
         let with_scale = |info| TextureInfo { scale: Some(material.normal_scale), ..info };
         let with_strength = |info| TextureInfo { strength: Some(material.occlusion_strength), ..info };
@@ -275,7 +278,8 @@ impl Glb {
             normal_texture: self.texture_info(material.normal_texture).map(with_scale),
             occlusion_texture: self.texture_info(material.occlusion_texture).map(with_strength),
             emissive_texture: self.texture_info(material.emissive_texture),
-            emissive_factor: (material.emissive / emissive_strength).to_array(),
+            emissive_factor: (material.emissive != Vec3::ZERO)
+                .then(|| (material.emissive / emissive_strength).to_array()),
             alpha_mode,
             alpha_cutoff,
             double_sided: material.double_sided,
