@@ -5,7 +5,7 @@ PYTHON ?= python3
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
 VENV := $(TARGET)/scripts
-BENCHES ?= rays fluid skinning particles impostor mips tome audio check rules
+BENCHES ?= rays $(filter-out measure,$(basename $(notdir $(sort $(wildcard tests/bench/*.py)))))
 NODE_TOOLS := tests/conformance/node_modules/.package-lock.json
 # A `+` shares the jobserver, but also runs its line under `make -n`, when the tools may not be built yet.
 SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
@@ -33,13 +33,13 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 	cd tests/conformance && npm run --silent lint
 
 conformance: bake $(VENV)/installed $(NODE_TOOLS)
-	conformance/install-browser
+	tests/conformance/install-browser
 	$(VENV)/bin/python tests/conformance/textures.py $(BIN) $(TARGET)/conformance/textures
 	node tests/conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
 # The servers get a network of their own, which needs root.
 studio: tools
-	conformance/install-servers $(abspath $(TARGET))/seaweedfs
+	tests/conformance/install-servers $(abspath $(TARGET))/seaweedfs
 	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B tests/conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
 
 bench: tools $(VENV)/installed $(NODE_TOOLS)
