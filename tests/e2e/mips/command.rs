@@ -3,10 +3,9 @@
 use ktx2::Format;
 
 use crate::support::Project;
-use crate::support::pictures;
-use crate::support::pictures::{FILTERS, with_image};
+use crate::support::pictures::{FILTERS, half_float_reds, with_image};
 
-fn noise() -> Project {
+fn noisy_project() -> Project {
     with_image(70, 50, |x, y| {
         let mut random = fastrand::Rng::with_seed(u64::from(x * 100 + y));
         [x as u8 * 3, y as u8 * 4, random.u8(..40), if x > 60 { 0 } else { random.u8(200..) }]
@@ -37,8 +36,9 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
         let file = project.read("out.ktx2");
         let reader = ktx2::Reader::new(&file).unwrap();
         assert_eq!(reader.levels().len(), 4);
-        for (number, level) in reader.levels().enumerate() {
-            let (width, height) = (13 >> number, 9 >> number);
+        for (index, level) in reader.levels().enumerate() {
+            let width = 13 >> index;
+            let height = 9 >> index;
             let mut texels = vec![0; width * height];
             decode(level.data, width, height, &mut texels).unwrap();
             for [blue, green, red, alpha] in texels.into_iter().map(u32::to_le_bytes) {
@@ -46,7 +46,7 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
                     [red, green, blue, alpha].into_iter().zip(colour).take(channels).all(|(a, b)| a.abs_diff(b) <= 4);
                 assert!(
                     near && (channels < 4 || alpha == 255),
-                    "{format} {filter} {number}: {red} {green} {blue} {alpha}"
+                    "{format} {filter} {index}: {red} {green} {blue} {alpha}"
                 );
             }
         }
@@ -67,14 +67,12 @@ fn the_role_sets_the_colour_tag_and_light_is_linear_in_floats() {
         project.line(&format!("bake-mips in.png -o out.ktx2 {options}")).succeeds();
         assert_eq!(ktx2::Reader::new(project.read("out.ktx2")).unwrap().header().format, Some(format), "{options}");
     }
-    assert!(
-        pictures::half_float_reds(&project.read("out.ktx2")).iter().flatten().all(|red| (red - 0.503).abs() < 1e-3)
-    );
+    assert!(half_float_reds(&project.read("out.ktx2")).iter().flatten().all(|red| (red - 0.503).abs() < 1e-3));
 }
 
 #[test]
 fn the_bytes_do_not_depend_on_the_thread_count() {
-    let project = noise();
+    let project = noisy_project();
     for options in
         ["--filter histogram --format bc7", "--role cutout --format uastc --zstd", "--filter lanczos --format astc"]
     {
@@ -88,7 +86,7 @@ fn the_bytes_do_not_depend_on_the_thread_count() {
 
 #[test]
 fn a_folder_is_mirrored_and_its_outputs_are_not_taken_for_sources() {
-    let project = noise();
+    let project = noisy_project();
     for name in ["art/a.PNG", "art/deep/é b.v2.png", "art/._a.png", "art/notes.txt"] {
         project.write(name, project.read("in.png"));
     }
@@ -100,7 +98,9 @@ fn a_folder_is_mirrored_and_its_outputs_are_not_taken_for_sources() {
     }
     project.line("bake-mips in.png -o alone.dds --format bc3").succeeds();
     assert!(
-        ["art/baked/a.dds", "art/baked/deep/é b.v2.dds"].iter().all(|it| project.read(it) == project.read("alone.dds"))
+        ["art/baked/a.dds", "art/baked/deep/é b.v2.dds"]
+            .iter()
+            .all(|path| project.read(path) == project.read("alone.dds"))
     );
 
     project.write("art/broken.png", &project.read("in.png")[..90]);
@@ -112,7 +112,7 @@ fn a_folder_is_mirrored_and_its_outputs_are_not_taken_for_sources() {
 
 #[test]
 fn the_report_has_the_loss_of_compression_and_warns_of_dropped_alpha() {
-    let project = noise();
+    let project = noisy_project();
     let bake = |format: &str| {
         project.line(&format!("bake-mips in.png -o out.ktx2 --format {format} --report r.json")).succeeds();
         let report = project.json("r.json");
@@ -125,7 +125,7 @@ fn the_report_has_the_loss_of_compression_and_warns_of_dropped_alpha() {
 
 #[test]
 fn options_that_contradict_each_other_are_refused() {
-    let project = noise();
+    let project = noisy_project();
     project.write("small.png", with_image(2, 2, |_, _| [0; 4]).read("in.png"));
     for (options, words) in [
         ("-o a.jpg", &["a.jpg", ".ktx2"][..]),

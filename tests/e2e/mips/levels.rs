@@ -2,12 +2,17 @@
 
 use image::{Rgba32FImage, RgbaImage};
 
-use crate::support::pictures;
-use crate::support::pictures::{FILTERS, levels, with_image};
+use crate::support::pictures::{FILTERS, half_float_reds, levels, with_image};
 use crate::support::{Project, repository_file};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 
+/// The column and row of the cell that holds a texel's centre, in a flipbook of 5 x 3 cells.
+fn cell_of(x: u32, y: u32, (width, height): (u32, u32)) -> (u32, u32) {
+    ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height))
+}
+
+/// The share of a level's texels that pass a test.
 fn share(level: &RgbaImage, test: impl Fn([u8; 4]) -> bool) -> f32 {
     level.pixels().filter(|texel| test(texel.0)).count() as f32 / level.pixels().len() as f32
 }
@@ -25,16 +30,14 @@ fn a_checker_averages_to_188_as_colour_and_128_as_data() {
 fn foliage_keeps_its_coverage_down_to_16_texels_where_a_plain_average_loses_it() {
     let project = Project::new();
     project.write("in.png", std::fs::read(repository_file("assets-src/foliage/fern.png")).unwrap());
-    let worst_error = |options: &str, cutoff: u8| {
+    let max_error = |options: &str, cutoff: u8| {
         let shares: Vec<f32> =
-            levels(&project, options).iter().map(|it| share(it, |texel| texel[3] >= cutoff)).collect();
+            levels(&project, options).iter().map(|level| share(level, |texel| texel[3] >= cutoff)).collect();
         shares[1..=4].iter().map(|share| (share - shares[0]).abs()).fold(0.0, f32::max)
     };
-    assert!(
-        worst_error("--role cutout", 128) <= 0.005
-            && worst_error("--role cutout --filter box --cutoff 0.8", 204) <= 0.005
-    );
-    assert!(worst_error("--filter box", 204) > 0.05);
+    assert!(max_error("--role cutout", 128) <= 0.005);
+    assert!(max_error("--role cutout --filter box --cutoff 0.8", 204) <= 0.005);
+    assert!(max_error("--filter box", 204) > 0.05);
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn opposing_slopes_give_unit_normals_and_more_roughness_and_a_flat_map_changes_n
         levels(&flat, "--role normal --roughness a")
             .iter()
             .flat_map(RgbaImage::pixels)
-            .all(|it| it.0 == [128, 128, 255, 60])
+            .all(|texel| texel.0 == [128, 128, 255, 60])
     );
 
     flat.write("normals.png", bumpy.read("in.png"));
@@ -95,7 +98,7 @@ fn opposing_slopes_give_unit_normals_and_more_roughness_and_a_flat_map_changes_n
 }
 
 #[test]
-fn flipping_green_turns_only_green_and_two_channels_get_their_third() {
+fn flip_green_inverts_only_green_and_a_missing_z_is_reconstructed() {
     let flipped = levels(&with_image(2, 2, |_, _| [128, 218, 0, 255]), "--role normal --flip-green");
     assert!(
         flipped.iter().all(|level| level[(0, 0)].0.iter().zip([128, 37, 217, 255]).all(|(a, b)| a.abs_diff(b) <= 1))
@@ -111,7 +114,7 @@ fn a_very_bright_texel_neither_rings_nor_is_clamped() {
     image.save(project.path("in.exr")).unwrap();
     for filter in ["box", "kaiser", "lanczos"] {
         project.line(&format!("bake-mips in.exr -o out.ktx2 --filter {filter}")).succeeds();
-        let reds: Vec<Vec<f32>> = pictures::half_float_reds(&project.read("out.ktx2"));
+        let reds: Vec<Vec<f32>> = half_float_reds(&project.read("out.ktx2"));
         assert!(reds.iter().flatten().all(|&red| red >= 0.499), "{filter}");
         assert!(reds[1].iter().any(|&red| red > 900.0) && reds[5][0] > 4.0, "{filter}");
     }
@@ -119,17 +122,15 @@ fn a_very_bright_texel_neither_rings_nor_is_clamped() {
 
 #[test]
 fn flipbook_cells_never_bleed_even_where_they_do_not_divide_the_image() {
-    let cell =
-        |x: u32, y: u32, (width, height): (u32, u32)| ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height));
     let colour = |(column, row): (u32, u32)| [column as u8 * 60, row as u8 * 120, 7];
     let project = with_image(128, 64, |x, y| {
-        let [red, green, blue] = colour(cell(x, y, (128, 64)));
+        let [red, green, blue] = colour(cell_of(x, y, (128, 64)));
         if (x + y) % 3 == 0 { [255, 255, 255, 0] } else { [red, green, blue, 255] }
     });
     for filter in FILTERS {
         for level in &levels(&project, &format!("--cells 5x3 --filter {filter}"))[..5] {
             assert!(
-                level.enumerate_pixels().all(|(x, y, it)| it.0[..3] == colour(cell(x, y, level.dimensions()))),
+                level.enumerate_pixels().all(|(x, y, texel)| texel.0[..3] == colour(cell_of(x, y, level.dimensions()))),
                 "{filter}"
             );
         }
@@ -157,14 +158,14 @@ fn nearest_and_histogram_keep_the_contrast_that_a_box_loses() {
 }
 
 /// The means of linear red weighted by alpha, and of alpha.
-fn light(texels: impl Iterator<Item = [u8; 4]>) -> [f32; 2] {
+fn mean_light_and_alpha(texels: impl Iterator<Item = [u8; 4]>) -> [f32; 2] {
     let linear = |byte: u8| match f32::from(byte) / 255.0 {
         dark if dark <= 0.04045 => dark / 12.92,
         value => ((value + 0.055) / 1.055).powf(2.4),
     };
     let all: Vec<[f32; 2]> =
-        texels.map(|it| [linear(it[0]), 1.0].map(|value| value * f32::from(it[3]) / 255.0)).collect();
-    [0, 1].map(|at| all.iter().map(|texel| texel[at]).sum::<f32>() / all.len() as f32)
+        texels.map(|texel| [linear(texel[0]), 1.0].map(|value| value * f32::from(texel[3]) / 255.0)).collect();
+    [0, 1].map(|channel| all.iter().map(|texel| texel[channel]).sum::<f32>() / all.len() as f32)
 }
 
 #[test]
@@ -172,10 +173,11 @@ fn by_default_stripes_stay_half_black_and_half_white_even_in_a_corner() {
     for side in [256, 32] {
         let is_white = |x: u32, y: u32| x % 2 == 1 && x.max(y) < side;
         let project = with_image(256, 256, |x, y| if is_white(x, y) { [255; 4] } else { [0, 0, 0, 255] });
-        for (number, level) in levels(&project, "").iter().enumerate().take(4) {
-            let corner = image::imageops::crop_imm(level, 0, 0, side >> number, side >> number).to_image();
-            let [white, black] = [share(&corner, |it| it[0] > 220), share(&corner, |it| it[0] < 90)];
-            assert!((white - 0.5).abs() < 0.07 && (black - 0.5).abs() < 0.07, "{side} {number}: {white} {black}");
+        for (index, level) in levels(&project, "").iter().enumerate().take(4) {
+            let corner = image::imageops::crop_imm(level, 0, 0, side >> index, side >> index).to_image();
+            let white = share(&corner, |texel| texel[0] > 220);
+            let black = share(&corner, |texel| texel[0] < 90);
+            assert!((white - 0.5).abs() < 0.07 && (black - 0.5).abs() < 0.07, "{side} {index}: {white} {black}");
         }
         assert!(levels(&project, "--filter nearest")[1][(0, 0)].0 == [255; 4]);
     }
@@ -183,23 +185,22 @@ fn by_default_stripes_stay_half_black_and_half_white_even_in_a_corner() {
 
 #[test]
 fn by_default_every_frame_of_a_flipbook_keeps_its_brightness_and_the_last_level_its_opacity() {
-    let cell =
-        |x: u32, y: u32, (width, height): (u32, u32)| ((2 * x + 1) * 5 / (2 * width), (2 * y + 1) * 3 / (2 * height));
     let project = with_image(256, 128, |x, y| {
-        let (column, row) = cell(x, y, (256, 128));
-        let reach = ((x * 5 % 256) as f32 / 128.0 - 1.0).hypot((y * 3 % 128) as f32 / 64.0 - 1.0);
+        let (column, row) = cell_of(x, y, (256, 128));
+        let radius = ((x * 5 % 256) as f32 / 128.0 - 1.0).hypot((y * 3 % 128) as f32 / 64.0 - 1.0);
         let noise = fastrand::Rng::with_seed(u64::from(x << 16 | y)).u8(..);
-        [noise.max(80), noise / 2, 30, if reach < 0.4 + 0.04 * (column + 5 * row) as f32 { 255 } else { 0 }]
+        [noise.max(80), noise / 2, 30, if radius < 0.4 + 0.04 * (column + 5 * row) as f32 { 255 } else { 0 }]
     });
     let levels = levels(&project, "--cells 5x3");
     let frame = |level: &RgbaImage, wanted: Option<(u32, u32)>| {
-        let is_wanted = |x, y| wanted.is_none_or(|wanted| cell(x, y, level.dimensions()) == wanted);
-        light(level.enumerate_pixels().filter(|(x, y, _)| is_wanted(*x, *y)).map(|(.., texel)| texel.0))
+        let is_wanted = |x, y| wanted.is_none_or(|wanted| cell_of(x, y, level.dimensions()) == wanted);
+        mean_light_and_alpha(level.enumerate_pixels().filter(|(x, y, _)| is_wanted(*x, *y)).map(|(.., texel)| texel.0))
     };
     for level in &levels[1..] {
-        let frames = (0..15).map(|at| Some((at % 5, at / 5))).filter(|_| level.width() >= 5 && level.height() >= 3);
+        let frames =
+            (0..15).map(|index| Some((index % 5, index / 5))).filter(|_| level.width() >= 5 && level.height() >= 3);
         for wanted in frames.chain((level.width() < 5).then_some(None)) {
-            let ratios = [0, 1].map(|at| frame(level, wanted)[at] / frame(&levels[0], wanted)[at]);
+            let ratios = [0, 1].map(|channel| frame(level, wanted)[channel] / frame(&levels[0], wanted)[channel]);
             assert!(ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.05), "{} {wanted:?}: {ratios:?}", level.width());
         }
     }
@@ -223,7 +224,7 @@ fn by_default_a_smooth_picture_s_large_levels_are_picked_unchanged() {
 }
 
 #[test]
-fn a_normal_map_is_known_by_its_look_and_a_blue_picture_is_not_one() {
+fn a_normal_map_is_detected_and_a_blue_picture_is_not_one() {
     let role = |texel: fn(u32, u32) -> [u8; 4], options: &str| {
         let project = with_image(32, 32, texel);
         project.line(&format!("bake-mips in.png -o a.ktx2 --report r.json {options}")).succeeds();
@@ -255,7 +256,7 @@ fn a_hand_made_level_replaces_the_one_of_its_size() {
 }
 
 #[test]
-fn flipping_v_turns_every_level_over() {
+fn flip_v_flips_every_level_vertically() {
     let project = with_image(12, 10, |x, y| [x as u8 * 20, y as u8 * 25, 0, 255]);
     let flipped: Vec<_> = levels(&project, "").iter().map(image::imageops::flip_vertical).collect();
     assert_eq!(levels(&project, "--flip-v"), flipped);

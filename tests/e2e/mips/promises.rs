@@ -36,9 +36,8 @@ fn work_past_a_limit_is_refused() {
     use crate::support::limits::refuses;
 
     let project = Project::new();
-    project.write(
-        "huge.tga",
-        [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0][..], &[60_000u16.to_le_bytes(); 2].concat(), &[32, 8]].concat(),
-    );
+    // The header of an uncompressed 32-bit TGA of 60,000 x 60,000 texels.
+    let side = 60_000u16.to_le_bytes();
+    project.write("huge.tga", [&[0, 0, 2][..], &[0; 9], &side, &side, &[32, 8]].concat());
     refuses(&project, "bake-mips huge.tga -o out/a.ktx2", "16384");
 }

@@ -4,16 +4,17 @@ use image::RgbaImage;
 
 use crate::support::Project;
 
+/// Every value of `--filter`.
 pub const FILTERS: [&str; 5] = ["nearest", "histogram", "box", "kaiser", "lanczos"];
 
-/// A project with `in.png`.
+/// A project whose `in.png` has `texel(x, y)` at each texel.
 pub fn with_image(width: u32, height: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Project {
     let project = Project::new();
     RgbaImage::from_fn(width, height, |x, y| texel(x, y).into()).save(project.path("in.png")).unwrap();
     project
 }
 
-/// Bakes `in.png` to a PNG a level.
+/// Bakes `in.png` to one PNG for each level, and reads them back.
 #[track_caller]
 pub fn levels(project: &Project, options: &str) -> Vec<RgbaImage> {
     project.line(&format!("bake-mips in.png -o levels/out.png {options}")).succeeds();

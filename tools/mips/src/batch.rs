@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use crate::chain::Sources;
 use crate::container::{Container, FileSettings};
 
-/// Deeper than any project, so this is a link that leads back to its own folder.
+/// No real project nests folders deeper, so past this a link must lead back to its own folder.
 const MAX_FOLDER_DEPTH: usize = 32;
 
 /// The images that go into one chain, beside the main one.
@@ -30,7 +30,7 @@ pub struct ExtraImages {
     level_image: Vec<PathBuf>,
 }
 
-/// The images of one run. Each is read when its turn comes.
+/// The images of one run. Each is read only when it is baked.
 pub struct Batch<'a> {
     pub(crate) jobs: Vec<Job>,
     pub(crate) container: Container,
@@ -54,12 +54,14 @@ impl<'a> Batch<'a> {
         output: &Path,
         inputs: &Inputs,
     ) -> Result<Self> {
-        let named = output.extension().and_then(|extension| Container::from_str(extension.to_str()?, true).ok());
+        let from_extension =
+            output.extension().and_then(|extension| Container::from_str(extension.to_str()?, true).ok());
         let is_folder = output.to_string_lossy().ends_with(['/', '\\']) || output.is_dir();
-        let container = file.container.or(named).unwrap_or(Container::Ktx2);
+        let container = file.container.or(from_extension).unwrap_or(Container::Ktx2);
+
         let jobs = match images {
             [image] if !is_folder && !image.is_dir() => {
-                // A misspelt folder must not be blamed on the output's name.
+                // Report a misspelt folder as missing, before the output's extension is found to be wrong.
                 if !image.exists() {
                     inputs.open(image)?;
                 }
@@ -68,11 +70,12 @@ impl<'a> Batch<'a> {
                 expect_extension(output, &allowed.iter().map(|container| container.extension()).collect::<Vec<_>>())?;
                 vec![Job { image: image.clone(), output: output.to_owned() }]
             }
-            _ if named.is_some() && !is_folder => {
+            _ if from_extension.is_some() && !is_folder => {
                 bail!("{}: several images need a folder to go in; choose their kind with --container", output.display())
             }
             _ => jobs_into_folder(images, output, container, inputs)?,
         };
+
         container.check(file).with_context(|| output.display().to_string())?;
         if jobs.len() > 1 && (extra.alpha.is_some() || extra.normal_map.is_some() || !extra.level_image.is_empty()) {
             bail!("--alpha, --normal-map and --level-image belong to one image; bake that one alone");
@@ -82,12 +85,12 @@ impl<'a> Batch<'a> {
 
     pub(crate) fn read(&self, job: &Job) -> Result<Sources> {
         let read = |path: &Path| bakehouse_texture::read(path, &self.inputs);
-        let named = |path: &PathBuf| Ok((path.display().to_string(), read(path)?));
+        let read_with_name = |path: &PathBuf| Ok((path.display().to_string(), read(path)?));
         Ok(Sources {
             image: read(&job.image)?,
             alpha: self.extra.alpha.as_deref().map(read).transpose()?,
             normal_map: self.extra.normal_map.as_deref().map(read).transpose()?,
-            given_levels: self.extra.level_image.iter().map(named).collect::<Result<_>>()?,
+            custom_levels: self.extra.level_image.iter().map(read_with_name).collect::<Result<_>>()?,
         })
     }
 }
@@ -95,34 +98,40 @@ impl<'a> Batch<'a> {
 /// The output folder mirrors each folder that was given.
 fn jobs_into_folder(images: &[PathBuf], folder: &Path, container: Container, inputs: &Inputs) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
-    for given in images {
+    for argument in images {
         let mut found = Vec::new();
-        let base = if given.is_dir() {
-            find(given, folder, 0, inputs, &mut found)?;
-            given
+        let base = if argument.is_dir() {
+            find_images(argument, folder, 0, inputs, &mut found)?;
+            argument
         } else {
-            found.push(given.clone());
-            given.parent().unwrap_or(given)
+            found.push(argument.clone());
+            argument.parent().unwrap_or(argument)
         };
         if found.is_empty() {
-            bail!("{}: there are no images in this folder", given.display());
+            bail!("{}: there are no images in this folder", argument.display());
         }
         for image in found {
             let output = folder.join(image.strip_prefix(base)?).with_extension(container.extension());
             jobs.push(Job { image, output });
         }
     }
-    let mut image_of_output = BTreeMap::new();
-    for Job { image, output } in &jobs {
-        if let Some(other) = image_of_output.insert(output.to_string_lossy().to_lowercase(), image) {
-            bail!("{} and {} would both become {}; rename one", other.display(), image.display(), output.display());
-        }
-    }
+    check_distinct_outputs(&jobs)?;
     Ok(jobs)
 }
 
-/// Leaves out hidden files, and the output folder, whose files an earlier run made.
-fn find(folder: &Path, output: &Path, depth: usize, inputs: &Inputs, found: &mut Vec<PathBuf>) -> Result<()> {
+/// Case is ignored, as some file systems ignore it.
+fn check_distinct_outputs(jobs: &[Job]) -> Result<()> {
+    let mut images_by_output = BTreeMap::new();
+    for Job { image, output } in jobs {
+        if let Some(other) = images_by_output.insert(output.to_string_lossy().to_lowercase(), image) {
+            bail!("{} and {} would both become {}; rename one", other.display(), image.display(), output.display());
+        }
+    }
+    Ok(())
+}
+
+/// Lists the images under a folder. Leaves out hidden files, and the output folder, whose files an earlier run made.
+fn find_images(folder: &Path, output: &Path, depth: usize, inputs: &Inputs, found: &mut Vec<PathBuf>) -> Result<()> {
     if depth > MAX_FOLDER_DEPTH {
         bail!("{}: folders are nested over {MAX_FOLDER_DEPTH} deep; remove the link that loops", folder.display());
     }
@@ -135,7 +144,7 @@ fn find(folder: &Path, output: &Path, depth: usize, inputs: &Inputs, found: &mut
             continue;
         }
         if entry.is_dir() && !is_output(&entry) {
-            find(&entry, output, depth + 1, inputs, found)?;
+            find_images(&entry, output, depth + 1, inputs, found)?;
         } else if is_image_name(&entry) {
             found.push(entry);
         }

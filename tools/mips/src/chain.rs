@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use bakehouse_command::Stages;
-use bakehouse_texture::{Depth, Format, Image};
+use bakehouse_texture::{Depth, Format, Image, level_sizes};
 
-use crate::levels::{self, Recipe};
+use crate::downsample::Downsampler;
+use crate::filter_space::FilterSpace;
 use crate::settings::{Channels, Filter, Role, Settings};
-use crate::space::Space;
 use crate::{normal_map, prepare};
 
 /// The images that one chain is made from.
@@ -20,66 +20,89 @@ pub struct Sources {
     /// The normals for [`Settings::roughness`], where the image is not itself the normal map.
     pub normal_map: Option<Image>,
     /// Levels that an artist made, each with a name for errors. Their sizes say which levels they are.
-    pub given_levels: Vec<(String, Image)>,
+    pub custom_levels: Vec<(String, Image)>,
 }
 
 /// A texture's levels, before any compression.
 pub struct Chain {
     /// Largest first.
     pub levels: Vec<Image>,
-    /// As given or chosen.
+    /// From `--role`, or else chosen from the image.
     pub role: Role,
-    /// The filters of colour and alpha for each level; none for the first and for given ones.
+    /// The filters of colour and alpha for each level; none for level 0 and for custom levels.
     pub filters: Vec<Option<[Filter; 2]>>,
-    pub space: Space,
+    pub space: FilterSpace,
     pub settings: Settings,
 }
 
 impl Sources {
     /// The role that these settings give the image, if it is to be stored in `format`.
-    pub fn role(&self, settings: &Settings, format: Option<Format>) -> Role {
-        let asks_for_another = settings.premultiply || self.normal_map.is_some();
+    pub fn choose_role(&self, settings: &Settings, format: Option<Format>) -> Role {
+        // These options are errors for a normal map, so they show that the image is not one.
+        let rules_out_normal = settings.premultiply || self.normal_map.is_some();
         match settings.role {
             Some(role) => role,
-            None if !asks_for_another && normal_map::is_normal_map(&self.image) => Role::Normal,
+            None if !rules_out_normal && normal_map::is_normal_map(&self.image) => Role::Normal,
             None if matches!(format, Some(Format::Bc4 | Format::Bc5)) => Role::Data,
-            None => Role::of(&self.image),
+            None => Role::for_colour_image(&self.image),
         }
     }
 }
 
-/// Makes a chain whose numbers are at least as fine as `depth`. Light is linear if that is floats, and else sRGB.
-pub fn make(sources: Sources, role: Role, settings: &Settings, depth: Depth, stages: &Stages) -> Result<Chain> {
-    let Sources { mut image, alpha, mut normal_map, given_levels } = sources;
-    check(&image, alpha.as_ref(), normal_map.is_some(), role, settings)?;
-    let mut sizes = levels::sizes(image.width, image.height);
-    sizes.truncate(settings.levels.unwrap_or(usize::MAX));
-    let given_levels = by_level(given_levels, &sizes)?;
+/// Builds a chain of at least the precision `depth`. Colour is linear if that is floats, and otherwise sRGB.
+pub fn build(sources: Sources, role: Role, settings: &Settings, depth: Depth, stages: &Stages) -> Result<Chain> {
+    let Sources { mut image, alpha, mut normal_map, custom_levels } = sources;
+    check_settings(&image, alpha.as_ref(), normal_map.is_some(), role, settings)?;
+    let sizes: Vec<_> = level_sizes(image.width, image.height).take(settings.levels.unwrap_or(usize::MAX)).collect();
+    let custom_levels = assign_custom_levels(custom_levels, &sizes)?;
 
-    alpha.into_iter().for_each(|alpha| prepare::replace_alpha(&mut image, &alpha));
-    normal_map.iter_mut().for_each(|map| prepare::mend_normals(map, false));
-    let weighted = role.is_light() && !image.is_opaque();
-    let space = Space { srgb: role.is_light() && depth != Depth::F32, weighted, normal: role == Role::Normal };
-    let base = stages.run("prepare", || prepare::level(image, role, depth, space, settings));
+    if let Some(alpha) = alpha {
+        prepare::replace_alpha(&mut image, &alpha);
+    }
+    if let Some(normal_map) = &mut normal_map {
+        prepare::reconstruct_missing_z(normal_map);
+    }
+    let space = FilterSpace {
+        srgb: role.is_colour() && depth != Depth::F32,
+        alpha_weighted: role.is_colour() && !image.is_opaque(),
+        normal: role == Role::Normal,
+    };
+    let base = stages.run("prepare", || prepare::prepare_level(image, role, depth, space, settings));
 
-    let recipe = Recipe { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
-    let made = stages.run("filter", || recipe.make(sizes.len())).into_iter().map(|(level, used)| (level, Some(used)));
-    let (mut levels, mut filters): (Vec<_>, Vec<_>) = [(base, None)].into_iter().chain(made).unzip();
-    for (level, image) in given_levels {
-        filters[level] = None;
-        levels[level] = prepare::level(image, role, depth, space, settings);
+    let downsampler =
+        Downsampler { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
+    let smaller_levels = stages.run("filter", || downsampler.build_levels(&sizes));
+    let mut levels = vec![base];
+    let mut filters = vec![None];
+    for (level, used) in smaller_levels {
+        levels.push(level);
+        filters.push(Some(used));
     }
-    if settings.premultiply {
-        levels.iter_mut().for_each(|level| prepare::premultiply(level, space));
+    for (index, image) in custom_levels {
+        levels[index] = prepare::prepare_level(image, role, depth, space, settings);
+        filters[index] = None;
     }
-    if settings.flip_v {
-        levels.iter_mut().for_each(prepare::turn_over);
+
+    for level in &mut levels {
+        if settings.premultiply {
+            prepare::premultiply(level, space);
+        }
+        if settings.flip_v {
+            prepare::flip_vertically(level);
+        }
     }
     Ok(Chain { levels, role, filters, space, settings: settings.clone() })
 }
 
-fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role, settings: &Settings) -> Result<()> {
-    let (Image { width, height, .. }, layout) = (image, settings.layout());
+fn check_settings(
+    image: &Image,
+    alpha: Option<&Image>,
+    has_normal_map: bool,
+    role: Role,
+    settings: &Settings,
+) -> Result<()> {
+    let Image { width, height, .. } = image;
+    let layout = settings.layout();
     if let Some(alpha) = alpha.filter(|alpha| (alpha.width, alpha.height) != (*width, *height)) {
         bail!(
             "it is {width} x {height}, but the --alpha image is {} x {}; make them one size",
@@ -93,7 +116,7 @@ fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role,
     if settings.flip_green && role != Role::Normal {
         bail!("--flip-green is for normal maps; add --role normal");
     }
-    if settings.premultiply && !role.is_light() {
+    if settings.premultiply && !role.is_colour() {
         bail!("--premultiply needs alpha to be opacity; use --role color, cutout or hdr");
     }
     match (settings.roughness, role, has_normal_map) {
@@ -102,9 +125,13 @@ fn check(image: &Image, alpha: Option<&Image>, has_normal_map: bool, role: Role,
     }
 }
 
-fn by_level(given: Vec<(String, Image)>, sizes: &[(usize, usize)]) -> Result<BTreeMap<usize, Image>> {
+/// Finds the level that each custom image replaces, by its size.
+fn assign_custom_levels(
+    custom_levels: Vec<(String, Image)>,
+    sizes: &[(usize, usize)],
+) -> Result<BTreeMap<usize, Image>> {
     let mut levels = BTreeMap::new();
-    for (name, image) in given {
+    for (name, image) in custom_levels {
         let Image { width, height, .. } = image;
         let Some(level) = (1..sizes.len()).find(|&level| sizes[level] == (width, height)) else {
             let known: Vec<String> = sizes[1..].iter().map(|(width, height)| format!("{width} x {height}")).collect();

@@ -7,7 +7,7 @@ use bakehouse_files::numbered;
 use bakehouse_texture::{Format, Quality, Texture};
 use clap::{Args, ValueEnum};
 
-use crate::Chain;
+use crate::chain::Chain;
 
 /// How a chain is stored.
 #[derive(Args, Clone, Debug)]
@@ -57,7 +57,7 @@ impl Container {
         }
     }
 
-    /// The files that stand for `output`. `texture` is the encoded chain, which PNG does without.
+    /// The path and bytes of each file to write for `output`. `texture` is the encoded chain, and is `None` for PNG.
     pub(crate) fn files(
         self,
         output: &Path,
@@ -68,7 +68,7 @@ impl Container {
         Ok(match texture {
             Some(texture) if self == Self::Dds => vec![(output.to_owned(), texture.dds()?)],
             Some(texture) => vec![(output.to_owned(), texture.ktx2(zstd)?)],
-            None => (0..).map(|level| numbered(output, level)).zip(chain.pngs()?).collect(),
+            None => (0..).map(|level| numbered(output, level)).zip(chain.encode_pngs()?).collect(),
         })
     }
 }

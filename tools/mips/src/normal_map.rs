@@ -3,29 +3,31 @@
 use bakehouse_texture::Image;
 use glam::Vec3;
 
-/// Along each side.
-const MAX_SAMPLES: usize = 128;
+/// About how many texels are sampled along each side of a large image.
+const SAMPLES_PER_SIDE: usize = 128;
 /// JPEG, resizing and painting leave normals this much too short or long.
 const LENGTH_TOLERANCE: f32 = 0.2;
+/// The share of texels that must be unit vectors. The rest allows for seams and padding.
 const MIN_UNIT_SHARE: f32 = 0.9;
-/// Slopes cancel over a surface. A picture of sky or water, whose colours may have unit length too, leans to green.
+/// The limit on the mean's length in X and Y. A surface's slopes cancel, while the mean of a picture of sky or water,
+/// whose colours may have unit length too, has too much green.
 const MAX_MEAN_SLOPE: f32 = 0.1;
-/// The mean's length along Z. Grey has none.
-const MIN_MEAN_HEIGHT: f32 = 0.5;
+/// The minimum Z of the mean. It rules out a grey picture, whose mean is zero.
+const MIN_MEAN_Z: f32 = 0.5;
 
 /// Whether nearly all texels are unit vectors that together point straight out. Black or clear ones are a baker's
 /// background, and do not count.
 pub fn is_normal_map(image: &Image) -> bool {
-    // An odd step cannot fall in with a pattern whose period is a power of two.
-    let places = |size: usize| (0..size).step_by((size / MAX_SAMPLES) | 1);
-    let texels = places(image.height).flat_map(|y| places(image.width).map(move |x| image.get(x, y)));
-    let painted = texels.filter(|texel| texel.w > 0.0 && texel.truncate() != Vec3::ZERO);
-    let normals: Vec<Vec3> = painted.map(|texel| texel.truncate() * 2.0 - 1.0).collect();
+    // An odd step cannot alias with a pattern whose period is a power of two.
+    let sampled = |size: usize| (0..size).step_by((size / SAMPLES_PER_SIDE) | 1);
+    let texels = sampled(image.height).flat_map(|y| sampled(image.width).map(move |x| image.get(x, y)));
+    let foreground = texels.filter(|texel| texel.w > 0.0 && texel.truncate() != Vec3::ZERO);
+    let normals: Vec<Vec3> = foreground.map(|texel| texel.truncate() * 2.0 - 1.0).collect();
 
     let is_unit = |normal: &&Vec3| (normal.length() - 1.0).abs() <= LENGTH_TOLERANCE && normal.z > -LENGTH_TOLERANCE;
     let count = normals.len() as f32;
     let mean = normals.iter().sum::<Vec3>() / count;
     normals.iter().filter(is_unit).count() as f32 >= MIN_UNIT_SHARE * count
         && mean.truncate().length() <= MAX_MEAN_SLOPE
-        && mean.z >= MIN_MEAN_HEIGHT
+        && mean.z >= MIN_MEAN_Z
 }

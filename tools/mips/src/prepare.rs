@@ -1,11 +1,11 @@
-//! Brings an artist's image into the form that the chain is stored in.
+//! The passes over a whole image that come before and after downsampling.
 
-use bakehouse_texture::filter::spread_colour;
+use bakehouse_texture::filter::dilate;
 use bakehouse_texture::{Depth, Image, srgb};
 use glam::Vec4;
 
+use crate::filter_space::FilterSpace;
 use crate::settings::{Role, Settings};
-use crate::space::Space;
 
 /// Takes alpha from another image of the same size: from its alpha if it has any, else from its red or grey.
 pub fn replace_alpha(image: &mut Image, alpha: &Image) {
@@ -16,46 +16,46 @@ pub fn replace_alpha(image: &mut Image, alpha: &Image) {
     image.update(|x, y, texel| texel.with_w(alpha.get(x, y)[channel].clamp(0.0, 1.0)));
 }
 
-/// Light is sRGB in integers and linear in floats, both as read and as written.
-pub fn level(mut image: Image, role: Role, target: Depth, space: Space, settings: &Settings) -> Image {
+/// Converts level 0, or a custom level, to the chain's precision, and applies the passes that its role needs. Colour is
+/// sRGB in integers and linear in floats, both as read and as written.
+pub fn prepare_level(mut image: Image, role: Role, target: Depth, space: FilterSpace, settings: &Settings) -> Image {
     match (image.depth() == Depth::F32, target == Depth::F32) {
-        (false, true) if role.is_light() => image = remade(&image, Depth::F32, srgb::to_linear),
-        (true, false) if role.is_light() => image = remade(&image, Depth::U16, srgb::to_encoded),
+        (false, true) if role.is_colour() => image = convert_with_curve(&image, Depth::F32, srgb::to_linear),
+        (true, false) if role.is_colour() => image = convert_with_curve(&image, Depth::U16, srgb::to_encoded),
         _ if image.depth() < target => image = image.converted(target),
         _ => {}
     }
     if role == Role::Normal {
-        mend_normals(&mut image, settings.flip_green);
+        if settings.flip_green {
+            image.update(|_, _, texel| texel.with_y(1.0 - texel.y));
+        }
+        reconstruct_missing_z(&mut image);
     }
-    if space.weighted && !settings.keep_hidden_color && !settings.premultiply {
-        spread_colour(&mut image, settings.layout());
+    if space.alpha_weighted && !settings.keep_hidden_color && !settings.premultiply {
+        dilate(&mut image, settings.layout());
     }
     image
 }
 
-/// In linear light, which is where a GPU blends.
-pub fn premultiply(image: &mut Image, space: Space) {
+/// Multiplies colour by alpha in linear light, which is where a GPU blends.
+pub fn premultiply(image: &mut Image, space: FilterSpace) {
     image.update(|_, _, texel| match space.srgb {
         true => srgb::to_encoded((srgb::to_linear(texel) * texel.w).with_w(texel.w)),
         false => (texel * texel.w).with_w(texel.w),
     });
 }
 
-pub fn turn_over(image: &mut Image) {
+pub fn flip_vertically(image: &mut Image) {
     *image = image.gather(&Vec::from_iter(0..image.width), &Vec::from_iter((0..image.height).rev()));
 }
 
-/// Also gives a map of two channels its blue back.
-pub fn mend_normals(image: &mut Image, flip_green: bool) {
-    if flip_green {
-        image.update(|_, _, texel| texel.with_y(1.0 - texel.y));
-    }
+/// Computes blue for a normal map that has only two channels, which shows as blue that is zero everywhere.
+pub fn reconstruct_missing_z(image: &mut Image) {
     if (0..image.height).all(|y| (0..image.width).all(|x| image.get(x, y).z == 0.0)) {
-        let height = |texel: Vec4| (1.0 - (texel.truncate().truncate() * 2.0 - 1.0).length_squared()).max(0.0).sqrt();
-        image.update(|_, _, texel| texel.with_z(height(texel) * 0.5 + 0.5));
+        image.reconstruct_normal_z();
     }
 }
 
-fn remade(image: &Image, depth: Depth, curve: fn(Vec4) -> Vec4) -> Image {
+fn convert_with_curve(image: &Image, depth: Depth, curve: fn(Vec4) -> Vec4) -> Image {
     Image::from_fn(image.width, image.height, depth, |x, y| curve(image.get(x, y)))
 }

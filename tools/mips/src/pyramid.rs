@@ -1,26 +1,26 @@
-//! An image averaged again and again. Each step starts from the last one's floats, so rounding does not build up.
+//! Downsamples an image level by level. Each step starts from the last one's floats, so rounding does not build up.
 
 use bakehouse_texture::Image;
 use bakehouse_texture::filter::{Kernel, Layout, Plane, resample};
 
-use crate::space::Space;
+use crate::filter_space::FilterSpace;
 
 pub struct Pyramid<'a> {
     source: &'a Image,
-    space: Space,
+    space: FilterSpace,
     kernel: Kernel,
     layout: Layout,
-    /// The smallest so far.
+    /// The last level that was made.
     plane: Option<Plane>,
 }
 
 impl<'a> Pyramid<'a> {
-    pub fn new(source: &'a Image, space: Space, kernel: Kernel, layout: Layout) -> Self {
+    pub fn new(source: &'a Image, space: FilterSpace, kernel: Kernel, layout: Layout) -> Self {
         Self { source, space, kernel, layout, plane: None }
     }
 
-    /// Goes down to a size no larger than the last.
-    pub fn descend(&mut self, size: (usize, usize)) -> &Plane {
+    /// Makes the next level, whose size must be no larger than the last.
+    pub fn downsample_to(&mut self, size: (usize, usize)) -> &Plane {
         let Self { source, space, kernel, layout, .. } = *self;
         let plane = match self.plane.take() {
             Some(plane) => resample((plane.width, plane.height), |x, y| plane.get(x, y), size, kernel, layout),

@@ -1,4 +1,4 @@
-//! What is kept of each texture once it is written.
+//! Each texture's report, summary, warnings and preview, which are kept after its levels are freed.
 
 use anyhow::Result;
 use bakehouse_command::{Baked, Stages, Wanted};
@@ -8,8 +8,9 @@ use bakehouse_texture::{Format, Texture};
 use serde::Serialize;
 
 use crate::batch::Job;
+use crate::chain::Chain;
 use crate::measure::LevelReport;
-use crate::{Chain, Role};
+use crate::settings::Role;
 
 /// A finished bake.
 #[derive(Serialize)]
@@ -46,7 +47,7 @@ impl TextureReport {
         stages: &Stages,
     ) -> Result<Self> {
         let source = job.image.display().to_string();
-        let stored = texture.map_or("png", |_| format.name());
+        let format_name = texture.map_or("png", |_| format.name());
         let kind = if chain.settings.role.is_none() && chain.role == Role::Normal { " normal map" } else { "" };
         let base = &chain.levels[0];
         let levels = text::counted(chain.levels.len(), "level", "levels");
@@ -54,12 +55,12 @@ impl TextureReport {
         Ok(Self {
             output: job.output.display().to_string(),
             role: chain.role,
-            format: stored.to_owned(),
-            srgb: texture.map_or(chain.is_srgb(), |texture| texture.encoding.srgb),
+            format: format_name.to_owned(),
+            srgb: texture.map_or(chain.space.srgb, |texture| texture.encoding.srgb),
             gpu_bytes: texture.map(|texture| texture.levels.iter().map(Vec::len).sum()),
             levels: wanted.report.then(|| stages.run("measure", || chain.measure(texture))).transpose()?,
-            summary: format!("{} x {} {stored}{kind}, {levels}", base.width, base.height),
-            warnings: chain.losses(format).iter().map(|loss| format!("{source}: {loss}")).collect(),
+            summary: format!("{} x {} {format_name}{kind}, {levels}", base.width, base.height),
+            warnings: chain.format_warnings(format).iter().map(|warning| format!("{source}: {warning}")).collect(),
             preview_rows: if wanted.preview { chain.preview(&label, texture)? } else { Vec::new() },
             source,
         })

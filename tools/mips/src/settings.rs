@@ -1,4 +1,4 @@
-//! What the artist may choose, and what each role chooses for them.
+//! The options of a chain, and each role's defaults.
 
 use bakehouse_command::values;
 use bakehouse_geometry::Wrap;
@@ -6,6 +6,9 @@ use bakehouse_texture::filter::{Axis, Kernel, Layout};
 use bakehouse_texture::{Depth, Image};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
+
+/// The alpha test of `cutout`, and of the report's coverage, where `--cutoff` is not given. It is glTF's default.
+pub(crate) const DEFAULT_CUTOFF: f32 = 0.5;
 
 /// What a texture's numbers mean.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, ValueEnum)]
@@ -69,7 +72,7 @@ pub struct Settings {
     #[arg(long, value_name = "FILTER", ignore_case = true, hide_possible_values = true)]
     pub alpha_filter: Option<Filter>,
     /// The filter of all channels from a level down, such as 4=box; may be repeated
-    #[arg(long, value_name = "LEVEL=FILTER", value_parser = level_and_filter)]
+    #[arg(long, value_name = "LEVEL=FILTER", value_parser = parse_level_and_filter)]
     pub filter_from: Vec<(usize, Filter)>,
     /// The most levels, the first included, 1 to 255 [default: down to 1 x 1]
     #[arg(long, value_name = "N", value_parser = values::count(1..=255))]
@@ -78,7 +81,7 @@ pub struct Settings {
     #[arg(long, value_name = "ALPHA", value_parser = values::between_f32(0.01, 0.99))]
     pub cutoff: Option<f32>,
     /// What lies past the edges: clamp, repeat or mirror; U,V gives one for each axis
-    #[arg(long, value_name = "MODE", default_value = "clamp", value_parser = wraps)]
+    #[arg(long, value_name = "MODE", default_value = "clamp", value_parser = parse_wrap_modes)]
     pub wrap: (Wrap, Wrap),
     /// A flipbook's cells across and down, such as 5x3, which are filtered apart
     #[arg(long, value_name = "COLUMNSxROWS", default_value = "1x1", value_parser = values::cells)]
@@ -101,17 +104,18 @@ pub struct Settings {
 }
 
 impl Role {
-    pub(crate) fn of(image: &Image) -> Self {
+    /// The role of an image that is neither a normal map nor data.
+    pub(crate) fn for_colour_image(image: &Image) -> Self {
         if image.depth() == Depth::F32 { Self::Hdr } else { Self::Color }
     }
 
-    /// Whether the texture holds light, with alpha as opacity.
-    pub(crate) fn is_light(self) -> bool {
+    /// Whether the texture holds colour, with alpha as opacity.
+    pub(crate) fn is_colour(self) -> bool {
         matches!(self, Self::Color | Self::Cutout | Self::Hdr)
     }
 
-    /// None leaves the choice to each level.
-    fn filter(self) -> Option<Filter> {
+    /// `None` stands for the default filter, which is chosen level by level.
+    fn preferred_filter(self) -> Option<Filter> {
         match self {
             Self::Color | Self::Data => None,
             Self::Cutout => Some(Filter::Kaiser),
@@ -140,36 +144,36 @@ impl Settings {
         }
     }
 
-    /// The filters for colour and for alpha at a level. None is the default filter, which chooses for itself.
+    /// The filters for colour and for alpha at a level. `None` stands for the default filter.
     pub(crate) fn filters(&self, role: Role, level: usize) -> [Option<Filter>; 2] {
-        let colour = self.filter.or(role.filter());
+        let colour = self.filter.or(role.preferred_filter());
         let switched = self.filter_from.iter().filter(|(first, _)| *first <= level).max_by_key(|(first, _)| *first);
         switched.map_or([colour, self.alpha_filter.or(colour)], |&(_, filter)| [Some(filter); 2])
     }
 
     pub(crate) fn cutoff(&self, role: Role) -> Option<f32> {
-        self.cutoff.or((role == Role::Cutout).then_some(0.5))
+        self.cutoff.or((role == Role::Cutout).then_some(DEFAULT_CUTOFF))
     }
 }
 
-fn level_and_filter(text: &str) -> Result<(usize, Filter), String> {
+fn parse_level_and_filter(text: &str) -> Result<(usize, Filter), String> {
     let (level, filter) = text.split_once('=').unwrap_or_default();
-    let last = bakehouse_texture::MAX_SIDE.ilog2() as usize;
-    let level = level.trim().parse().ok().filter(|level| (1..=last).contains(level));
+    let max_level = bakehouse_texture::MAX_SIDE.ilog2() as usize;
+    let level = level.trim().parse().ok().filter(|level| (1..=max_level).contains(level));
     level.zip(Filter::from_str(filter.trim(), true).ok()).ok_or_else(|| {
-        format!("expected a level from 1 to {last} and nearest, histogram, box, kaiser or lanczos, as in 4=box")
+        format!("expected a level from 1 to {max_level} and nearest, histogram, box, kaiser or lanczos, as in 4=box")
     })
 }
 
-fn wraps(text: &str) -> Result<(Wrap, Wrap), String> {
-    let one = |name: &str| match name.trim().to_ascii_lowercase().as_str() {
+fn parse_wrap_modes(text: &str) -> Result<(Wrap, Wrap), String> {
+    let parse_mode = |name: &str| match name.trim().to_ascii_lowercase().as_str() {
         "clamp" => Ok(Wrap::Clamp),
         "repeat" => Ok(Wrap::Repeat),
         "mirror" => Ok(Wrap::Mirror),
         _ => Err("expected clamp, repeat or mirror, or two of them as in repeat,clamp".to_owned()),
     };
     let (across, down) = text.split_once(',').unwrap_or((text, text));
-    Ok((one(across)?, one(down)?))
+    Ok((parse_mode(across)?, parse_mode(down)?))
 }
 
 #[cfg(test)]
@@ -178,20 +182,20 @@ mod tests {
 
     #[test]
     fn one_wrap_mode_holds_for_both_axes() {
-        assert_eq!(wraps("Repeat"), Ok((Wrap::Repeat, Wrap::Repeat)));
-        assert_eq!(wraps("mirror, clamp"), Ok((Wrap::Mirror, Wrap::Clamp)));
-        assert!(wraps("border").is_err());
+        assert_eq!(parse_wrap_modes("Repeat"), Ok((Wrap::Repeat, Wrap::Repeat)));
+        assert_eq!(parse_wrap_modes("mirror, clamp"), Ok((Wrap::Mirror, Wrap::Clamp)));
+        assert!(parse_wrap_modes("border").is_err());
     }
 
     #[test]
     fn the_latest_switch_of_filter_holds_for_all_channels() {
-        let filter_from = ["4=box", "2 = Lanczos"].map(|text| level_and_filter(text).unwrap()).to_vec();
+        let filter_from = ["4=box", "2 = Lanczos"].map(|text| parse_level_and_filter(text).unwrap()).to_vec();
         let settings = Settings { filter_from, alpha_filter: Some(Filter::Nearest), ..bakehouse_command::defaults() };
         assert_eq!(settings.filters(Role::Cutout, 1), [Some(Filter::Kaiser), Some(Filter::Nearest)]);
         assert_eq!(
             [3, 5].map(|level| settings.filters(Role::Cutout, level)),
             [[Some(Filter::Lanczos); 2], [Some(Filter::Box); 2]]
         );
-        assert!(level_and_filter("0=box").is_err());
+        assert!(parse_level_and_filter("0=box").is_err());
     }
 }

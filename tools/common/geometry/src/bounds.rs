@@ -12,7 +12,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// The box around nothing.
+    /// The box that holds no point. A union with it changes nothing.
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
     /// The box around some points.
@@ -20,7 +20,7 @@ impl Bounds {
         points.into_iter().fold(Self::EMPTY, |bounds, point| bounds.union(Self { min: point, max: point }))
     }
 
-    /// The box around both.
+    /// The smallest box that holds both boxes.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
@@ -31,7 +31,7 @@ impl Bounds {
         !self.min.cmple(self.max).all()
     }
 
-    /// The middle.
+    /// The point midway between its corners.
     pub fn centre(self) -> Vec3 {
         (self.min + self.max) * 0.5
     }

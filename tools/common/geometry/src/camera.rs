@@ -5,11 +5,11 @@ use glam::{Vec2, Vec3};
 /// A perspective camera. `forward` and `up` are unit vectors at right angles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
-    /// Where it stands, in metres.
+    /// Its position, in metres.
     pub eye: Vec3,
-    /// Where it looks.
+    /// The view direction.
     pub forward: Vec3,
-    /// The top of its picture.
+    /// The direction toward the top of its picture.
     pub up: Vec3,
     /// The vertical field of view, in radians.
     pub fov_y: f32,
@@ -28,7 +28,7 @@ impl Camera {
         Self { eye, forward, up: right.cross(forward), fov_y, aspect }
     }
 
-    /// The right of its picture.
+    /// The unit vector toward the right of its picture.
     pub fn right(&self) -> Vec3 {
         self.forward.cross(self.up)
     }

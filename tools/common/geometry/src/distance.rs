@@ -11,8 +11,8 @@ pub enum Metric {
     Octile,
 }
 
-/// Lowers each cell to the least of any cell's value plus its distance, in cells. Seeds start at their own distance, and
-/// the rest at infinity.
+/// Replaces each cell by the minimum, over all cells, of that cell's value plus the distance to it, in cells. Start
+/// seeds at their own distance, and the other cells at infinity.
 pub fn distance_transform(distances: &mut [f32], columns: usize, metric: Metric) {
     for _ in 0..2 {
         sweep(distances, columns, metric);
@@ -62,7 +62,9 @@ mod tests {
             let count = columns * random.usize(1..9);
             let seeds = [random.usize(..count), random.usize(..count)];
             let mut distances = vec![f32::INFINITY; count];
-            seeds.iter().for_each(|&seed| distances[seed] = 0.0);
+            for seed in seeds {
+                distances[seed] = 0.0;
+            }
             distance_transform(&mut distances, columns, metric);
 
             let diagonal = if metric == Metric::Octile { SQRT_2 } else { 2.0 };

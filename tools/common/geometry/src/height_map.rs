@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use crate::{DepthImage, Mesh, View};
 
-/// Heights row by row. Whoever holds one knows where it lies in the world.
+/// Heights row by row. It has no position or cell size; the caller keeps those.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeightMap {
-    /// At least one.
+    /// The number of heights in a row; at least one.
     pub columns: usize,
     /// Negative infinity where there is no surface.
     pub heights: Vec<f32>,
@@ -20,7 +20,7 @@ impl HeightMap {
         Self { columns: view.width, heights: depths.into_iter().map(|depth| -depth).collect() }
     }
 
-    /// How many there are.
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.heights.len() / self.columns
     }

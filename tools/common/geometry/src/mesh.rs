@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::Bounds;
 
-/// Triangles with nothing but positions. Readers see to it that positions are finite and indices in range.
+/// Triangles with nothing but positions. Readers check that positions are finite and indices in range.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     /// In metres, +Y up.
@@ -20,7 +20,7 @@ impl Mesh {
         self.triangles[triangle].map(|index| self.positions[index as usize])
     }
 
-    /// A triangle's normal, as long as twice its area.
+    /// A triangle's normal, whose length is twice the triangle's area.
     #[inline]
     pub fn area_normal(&self, triangle: usize) -> Vec3 {
         let [a, b, c] = self.corners(triangle);

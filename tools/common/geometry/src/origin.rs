@@ -4,8 +4,8 @@ use glam::DVec3;
 
 /// The median of `points` along each axis, rounded to the coarsest power of two that moves it no more than `reach_m`.
 ///
-/// The median ignores strays. The rounding is exact in floating point, gives zero near the world's own origin, and
-/// keeps the result still while a level is edited.
+/// The median ignores outliers. The rounding is exact in floating point, gives zero near the world's own origin, and
+/// keeps the result the same after small edits to a level.
 pub fn local_origin(points: impl IntoIterator<Item = DVec3>, reach_m: f64) -> DVec3 {
     let mut points: Vec<DVec3> = points.into_iter().collect();
     if points.is_empty() {

@@ -18,19 +18,19 @@ impl Default for Placement {
 }
 
 impl Placement {
-    /// A position, turned and scaled.
+    /// A position, rotated and scaled.
     #[inline]
     pub fn point(self, point: Vec3) -> Vec3 {
         (self.direction(point).as_dvec3() * self.scale).as_vec3()
     }
 
-    /// A normal or tangent, turned only.
+    /// A normal or tangent, rotated only.
     #[inline]
     pub fn direction(self, direction: Vec3) -> Vec3 {
         if self.z_up { Vec3::new(direction.x, direction.z, -direction.y) } else { direction }
     }
 
-    /// The same as [`Self::point`], to put above a source's own transforms.
+    /// [`Self::point`] as a matrix, to be the parent of a source's own transforms.
     pub fn matrix(self) -> DMat4 {
         let [x, y, z] = Vec3::AXES.map(|axis| self.direction(axis).as_dvec3() * self.scale);
         DMat4::from_cols(x.extend(0.0), y.extend(0.0), z.extend(0.0), DVec4::W)

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::Mesh;
 use anyhow::{Result, bail};
 use glam::{DVec3, Vec3};
+
+use crate::Mesh;
 
 /// Faces in the order they were read. Each is kept as a fan until the positions are known.
 #[derive(Default)]
@@ -52,13 +53,13 @@ impl Polygons {
         }
     }
 
-    /// Checks positions and indices, and cuts concave faces properly.
+    /// Checks positions and indices, and triangulates concave faces by ear clipping.
     pub fn into_mesh(self, positions: Vec<Vec3>) -> Result<Mesh> {
         check_finite(&positions)?;
         check_indices(&self.triangles, positions.len())?;
         let mut mesh = Mesh { positions, triangles: self.triangles };
         for fan in self.fans {
-            cut_if_concave(&mesh.positions, &mut mesh.triangles[fan]);
+            retriangulate_if_concave(&mesh.positions, &mut mesh.triangles[fan]);
         }
         Ok(mesh)
     }
@@ -88,18 +89,23 @@ pub fn check_finite(positions: &[Vec3]) -> Result<()> {
     Ok(())
 }
 
-fn cut_if_concave(positions: &[Vec3], fan: &mut [[u32; 3]]) {
+fn retriangulate_if_concave(positions: &[Vec3], fan: &mut [[u32; 3]]) {
     let point = |index: u32| positions[index as usize].as_dvec3();
     let area_normal = |&[a, b, c]: &[u32; 3]| (point(b) - point(a)).cross(point(c) - point(a));
     let normal: DVec3 = fan.iter().map(area_normal).sum();
     if fan.iter().all(|triangle| area_normal(triangle).dot(normal) >= 0.0) {
         return;
     }
+
     let corners: Vec<u32> = fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2])).collect();
     let (right, up) = normal.normalize().any_orthonormal_pair();
-    let flat = corners.iter().map(|&corner| point(corner) - point(corners[0])).map(|at| [at.dot(right), at.dot(up)]);
+    let projected = corners.iter().map(|&corner| {
+        let offset = point(corner) - point(corners[0]);
+        [offset.dot(right), offset.dot(up)]
+    });
     let mut ears = Vec::<u32>::new();
-    earcut::Earcut::new().earcut(flat, &[], &mut ears);
+    earcut::Earcut::new().earcut(projected, &[], &mut ears);
+
     // Ear clipping drops corners that lie in line, which leaves some triangles without area.
     fan.fill([corners[0]; 3]);
     for (triangle, ear) in fan.iter_mut().zip(ears.as_chunks::<3>().0) {

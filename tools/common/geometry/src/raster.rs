@@ -6,6 +6,7 @@ use crate::{Mesh, View};
 
 /// The near plane of a perspective view, as a share of the depth of the mesh's farthest point.
 const NEAR_SHARE: f32 = 1e-4;
+/// The pixels of a row that are tested at once: the width of a `Vec4`.
 const LANES: usize = 4;
 
 /// The nearest triangle at each pixel's centre, row by row. Both sides of a triangle are drawn.
@@ -23,54 +24,70 @@ impl DepthImage {
         Self::draw_some(mesh, view, |_| true)
     }
 
-    /// Draws the triangles that `is_drawn` agrees to.
+    /// Draws the triangles for which `is_drawn` returns true.
     pub fn draw_some(mesh: &Mesh, view: &View, is_drawn: impl Fn(usize) -> bool) -> Self {
+        // The padding lets the last pixels be read and written as a whole vector.
         let pixels = view.width * view.height;
         let mut image = Self { depths: vec![f32::INFINITY; pixels + LANES], triangles: vec![0; pixels + LANES] };
         let relative: Vec<Vec3> = mesh.positions.iter().map(|&position| view.relative(position)).collect();
-        let farthest = relative.iter().fold(f32::MIN_POSITIVE, |most, point| most.max(point.z));
-        let near = if view.perspective { farthest * NEAR_SHARE } else { f32::NEG_INFINITY };
-        // The reciprocal of perspective depth is linear in the picture; negated, less is still nearer.
+        let max_depth = relative.iter().fold(f32::MIN_POSITIVE, |max, point| max.max(point.z));
+        let near = if view.perspective { max_depth * NEAR_SHARE } else { f32::NEG_INFINITY };
+        // The reciprocal of perspective depth is linear in the picture; it is negated so that smaller still means nearer.
         let project = |point: Vec3| view.pixel(point).extend(if view.perspective { -1.0 / point.z } else { point.z });
         let projected: Vec<Vec3> = relative.iter().map(|&point| project(point)).collect();
 
         for (triangle, corners) in mesh.triangles.iter().enumerate().filter(|(triangle, _)| is_drawn(*triangle)) {
             let corners = corners.map(|corner| corner as usize);
             if corners.iter().all(|&corner| relative[corner].z >= near) {
-                image.fill(view, corners.map(|corner| projected[corner]), triangle as u32);
+                image.rasterize(view, corners.map(|corner| projected[corner]), triangle as u32);
             } else {
-                let (polygon, count) = clip(corners.map(|corner| relative[corner]), near);
+                let (polygon, count) = clip_to_near_plane(corners.map(|corner| relative[corner]), near);
                 for last in 2..count {
-                    image.fill(view, [polygon[0], polygon[last - 1], polygon[last]].map(project), triangle as u32);
+                    image.rasterize(view, [polygon[0], polygon[last - 1], polygon[last]].map(project), triangle as u32);
                 }
             }
         }
+
         image.depths.truncate(pixels);
         image.triangles.truncate(pixels);
         if view.perspective {
-            image.depths.iter_mut().filter(|depth| depth.is_finite()).for_each(|depth| *depth = -1.0 / *depth);
+            for depth in image.depths.iter_mut().filter(|depth| depth.is_finite()) {
+                *depth = -1.0 / *depth;
+            }
         }
         image
     }
 
-    /// Tests four pixels of a row at once, with the products of [`barycentrics`].
+    /// Tests four pixels of a row at once, with the same edge functions as [`barycentrics`].
     #[inline]
-    fn fill(&mut self, view: &View, [a, b, c]: [Vec3; 3], triangle: u32) {
-        let (low, high) = (a.min(b).min(c), a.max(b).max(c));
-        let (columns, rows) = (centres_within(low.x, high.x, view.width), centres_within(low.y, high.y, view.height));
+    fn rasterize(&mut self, view: &View, [a, b, c]: [Vec3; 3], triangle: u32) {
+        let low = a.min(b).min(c);
+        let high = a.max(b).max(c);
+        let columns = centres_within(low.x, high.x, view.width);
+        let rows = centres_within(low.y, high.y, view.height);
         let end = Vec4::splat(columns.end as f32);
         for x in columns.step_by(LANES) {
             let xs = Vec4::new(0.0, 1.0, 2.0, 3.0) + x as f32;
-            let (ax, bx, cx, in_row) = (a.x - xs, b.x - xs, c.x - xs, xs.cmplt(end));
+            let ax = a.x - xs;
+            let bx = b.x - xs;
+            let cx = c.x - xs;
+            let in_row = xs.cmplt(end);
             for y in rows.clone() {
-                let (ay, by, cy) = (a.y - y as f32, b.y - y as f32, c.y - y as f32);
-                let (u, v, w) = (bx * cy - cx * by, cx * ay - ax * cy, ax * by - bx * ay);
-                let (ahead, behind) = (|it: Vec4| it.cmpge(Vec4::ZERO), |it: Vec4| it.cmple(Vec4::ZERO));
-                let inside = (ahead(u) & ahead(v) & ahead(w)) | (behind(u) & behind(v) & behind(w));
+                let ay = a.y - y as f32;
+                let by = b.y - y as f32;
+                let cy = c.y - y as f32;
+                let u = bx * cy - cx * by;
+                let v = cx * ay - ax * cy;
+                let w = ax * by - bx * ay;
+                let all_positive = u.cmpge(Vec4::ZERO) & v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO);
+                let all_negative = u.cmple(Vec4::ZERO) & v.cmple(Vec4::ZERO) & w.cmple(Vec4::ZERO);
+                let inside = all_positive | all_negative;
+
                 // A triangle without area gives NaN, which is never nearer.
                 let depth = (u * a.z + v * b.z + w * c.z) / (u + v + w);
                 let pixels = y * view.width + x..y * view.width + x + LANES;
-                let (depths, triangles) = (&mut self.depths[pixels.clone()], &mut self.triangles[pixels]);
+                let depths = &mut self.depths[pixels.clone()];
+                let triangles = &mut self.triangles[pixels];
                 let nearer = inside & in_row & depth.cmplt(Vec4::from_slice(depths));
                 Vec4::select(nearer, depth, Vec4::from_slice(depths)).write_to_slice(depths);
                 let triangles: &mut [f32] = bytemuck::cast_slice_mut(triangles);
@@ -81,12 +98,14 @@ impl DepthImage {
     }
 }
 
-/// The weights of a flat triangle's corners at a point inside it or on its edge. Two triangles work out a shared
+/// The weights of a 2D triangle's corners at a point inside it or on its edge. Two triangles compute a shared
 /// edge from the same products, so no point falls between them.
 #[inline]
 pub fn barycentrics(corners: [Vec2; 3], point: Vec2) -> Option<Vec3> {
     let [a, b, c] = corners.map(|corner| corner - point);
-    let (x, y, z) = (b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
+    let x = b.perp_dot(c);
+    let y = c.perp_dot(a);
+    let z = a.perp_dot(b);
     let inside = ((x >= 0.0) & (y >= 0.0) & (z >= 0.0)) | ((x <= 0.0) & (y <= 0.0) & (z <= 0.0));
     (inside && x + y + z != 0.0).then(|| Vec3::new(x, y, z) / (x + y + z))
 }
@@ -101,10 +120,12 @@ fn centres_within(low: f32, high: f32, count: usize) -> std::ops::Range<usize> {
 }
 
 /// The part of a triangle beyond the near plane, and its number of corners.
-fn clip(corners: [Vec3; 3], near: f32) -> ([Vec3; 4], usize) {
-    let (mut polygon, mut count) = ([Vec3::ZERO; 4], 0);
+fn clip_to_near_plane(corners: [Vec3; 3], near: f32) -> ([Vec3; 4], usize) {
+    let mut polygon = [Vec3::ZERO; 4];
+    let mut count = 0;
     for index in 0..3 {
-        let (from, to) = (corners[index], corners[(index + 1) % 3]);
+        let from = corners[index];
+        let to = corners[(index + 1) % 3];
         if from.z >= near {
             polygon[count] = from;
             count += 1;

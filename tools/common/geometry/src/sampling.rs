@@ -10,16 +10,16 @@ const MAX_COORDINATE: f64 = 1e15;
 /// What lies beyond a grid's edge.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Wrap {
-    /// The grid again.
+    /// The grid is tiled.
     Repeat,
-    /// Its mirror image.
+    /// The grid is tiled, with every other tile mirrored.
     Mirror,
-    /// The edge's samples.
+    /// The edge's samples are repeated.
     Clamp,
 }
 
 impl Wrap {
-    /// The sample that `index` stands for, along an axis that has `size` of them.
+    /// The index inside the grid that `index` wraps to, along an axis that has `size` samples.
     #[inline]
     pub fn apply(self, index: i64, size: usize) -> usize {
         let size = size as i64;

@@ -1,34 +1,38 @@
-//! Things that are joined into groups.
+//! Disjoint sets, with path halving.
 
-/// Numbers from zero, in groups that are each known by their lowest.
+/// Disjoint sets of the numbers from zero. The root of a set is its lowest member.
 #[derive(Default)]
 pub struct UnionFind {
     parents: Vec<u32>,
 }
 
 impl UnionFind {
-    /// So many numbers, each in a group of its own.
+    /// The numbers below `count`, each in a set of its own.
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count as u32).collect() }
     }
 
-    /// A new number, in a group of its own.
+    /// Adds the next number, in a set of its own, and returns it.
     #[inline]
     pub fn add(&mut self) -> u32 {
         self.parents.push(self.parents.len() as u32);
         self.parents.len() as u32 - 1
     }
 
-    /// Makes one group of these two numbers' groups.
+    /// Merges the sets of two numbers.
     #[inline]
     pub fn join(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.parents[a.max(b) as usize] = a.min(b);
+        let root_a = self.root(a);
+        let root_b = self.root(b);
+        self.parents[root_a.max(root_b) as usize] = root_a.min(root_b);
     }
 
-    /// The lowest of each number's group.
+    /// The root of each number's set.
     pub fn into_roots(mut self) -> Vec<u32> {
-        (0..self.parents.len()).for_each(|at| self.parents[at] = self.parents[self.parents[at] as usize]);
+        // A parent is never above its child, so it already points at its root.
+        for member in 0..self.parents.len() {
+            self.parents[member] = self.parents[self.parents[member] as usize];
+        }
         self.parents
     }
 

@@ -4,16 +4,19 @@ use glam::{Vec2, Vec3};
 
 use crate::Camera;
 
+/// The limit on a picture's long side over its short side, so that a very thin view still has several rows or columns.
+const MAX_ASPECT: f32 = 16.0;
+
 /// A perspective or orthographic view, with the size of its picture. Row 0 is the top.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     /// The eye; or, in an orthographic view, the middle of the plane that rays start from.
     pub origin: Vec3,
-    /// A unit vector.
+    /// The unit vector toward the right of the picture.
     pub right: Vec3,
-    /// A unit vector.
+    /// The unit vector toward the top of the picture.
     pub up: Vec3,
-    /// A unit vector. Depth is measured along it.
+    /// The unit view direction. Depth is measured along it.
     pub forward: Vec3,
     /// Half the picture's width and height in metres; for perspective, one metre from the eye.
     pub half_extent: Vec2,
@@ -71,7 +74,7 @@ impl View {
 }
 
 fn picture_size(aspect: f32, pixels: usize) -> (usize, usize) {
-    let aspect = aspect.clamp(1.0 / 16.0, 16.0);
+    let aspect = aspect.clamp(1.0 / MAX_ASPECT, MAX_ASPECT);
     let height = (pixels as f32 / aspect).sqrt().round().max(1.0);
     ((height * aspect).round().max(1.0) as usize, height as usize)
 }

@@ -6,6 +6,23 @@ use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
 use glam::{Vec2, Vec3};
 use image::{Rgb, RgbImage, imageops};
 
+/// A line takes at most this many steps for each pixel of the picture's width and height, so that an end far outside
+/// the picture cannot make drawing slow.
+const MAX_LINE_STEPS_PER_PIXEL: f32 = 8.0;
+/// Between the cells of a sheet, in pixels.
+const SHEET_GAP: usize = 6;
+/// The height of the strip above each picture of a sheet, in pixels.
+const LABEL_HEIGHT: usize = Canvas::LETTER + SHEET_GAP;
+/// From the top of that strip to its text, in pixels.
+const LABEL_INSET: usize = 2;
+
+/// Toward the sky light. It is off the vertical, so that the sides of a box differ in brightness.
+const SKY_DIRECTION: Vec3 = Vec3::new(0.36, 0.9, 0.24);
+/// The shares of light from everywhere, from the eye and from the sky. They sum to one, so no colour clips.
+const AMBIENT_LIGHT: f32 = 0.25;
+const HEADLIGHT: f32 = 0.45;
+const SKY_LIGHT: f32 = 0.3;
+
 /// An sRGB colour.
 pub type Colour = [u8; 3];
 
@@ -40,15 +57,17 @@ impl Canvas {
 
     /// Colours one pixel.
     pub fn put(&mut self, x: usize, y: usize, colour: Colour) {
-        if x < self.size().0 && y < self.size().1 {
+        let (width, height) = self.size();
+        if x < width && y < height {
             self.image.put_pixel(x as u32, y as u32, Rgb(colour));
         }
     }
 
     /// Draws a line one pixel wide.
     pub fn line(&mut self, from: Vec2, to: Vec2, colour: Colour) {
-        let longest = (self.size().0 + self.size().1) as f32 * 8.0;
-        let steps = (to - from).abs().max_element().ceil().clamp(1.0, longest);
+        let (width, height) = self.size();
+        let max_steps = (width + height) as f32 * MAX_LINE_STEPS_PER_PIXEL;
+        let steps = (to - from).abs().max_element().ceil().clamp(1.0, max_steps);
         for step in 0..=steps as u32 {
             let point = from.lerp(to, step as f32 / steps).round();
             if point.min_element() >= 0.0 {
@@ -59,11 +78,11 @@ impl Canvas {
 
     /// Writes one line of text with its top left at (x, y). A letter beyond Latin-1 shows as `?`.
     pub fn text(&mut self, x: usize, y: usize, text: &str, colour: Colour) {
-        for (place, letter) in text.chars().enumerate() {
+        for (index, letter) in text.chars().enumerate() {
             let glyph = BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(BASIC_FONTS.get('?'));
             for (row, bits) in glyph.unwrap_or_default().into_iter().enumerate() {
                 for column in (0..Self::LETTER).filter(|column| bits >> column & 1 == 1) {
-                    self.put(x + place * Self::LETTER + column, y + row, colour);
+                    self.put(x + index * Self::LETTER + column, y + row, colour);
                 }
             }
         }
@@ -76,19 +95,22 @@ impl Canvas {
 
     /// Rows of pictures, each under its label, in cells of one size.
     pub fn sheet(rows: &[Vec<(String, Self)>]) -> Self {
-        const GAP: usize = 6;
-        const LABEL: usize = Canvas::LETTER + GAP;
-        let sizes = rows.iter().flatten().map(|(label, picture)| {
-            (picture.size().0.max(label.chars().count() * Self::LETTER) + GAP, picture.size().1 + LABEL + GAP)
-        });
-        let (width, height) = sizes.fold((0, 0), |most, size| (most.0.max(size.0), most.1.max(size.1)));
+        let mut cell_width = 0;
+        let mut cell_height = 0;
+        for (label, picture) in rows.iter().flatten() {
+            let (width, height) = picture.size();
+            cell_width = cell_width.max(width.max(label.chars().count() * Self::LETTER) + SHEET_GAP);
+            cell_height = cell_height.max(height + LABEL_HEIGHT + SHEET_GAP);
+        }
+
         let columns = rows.iter().map(Vec::len).max().unwrap_or_default();
-        let mut sheet = Self::new(columns * width + GAP, rows.len() * height + GAP);
+        let mut sheet = Self::new(columns * cell_width + SHEET_GAP, rows.len() * cell_height + SHEET_GAP);
         for (row, cells) in rows.iter().enumerate() {
             for (column, (label, picture)) in cells.iter().enumerate() {
-                let (x, y) = (column * width + GAP, row * height + GAP);
-                sheet.text(x, y + 2, label, Self::INK);
-                sheet.paste(x, y + LABEL, picture);
+                let x = column * cell_width + SHEET_GAP;
+                let y = row * cell_height + SHEET_GAP;
+                sheet.text(x, y + LABEL_INSET, label, Self::INK);
+                sheet.paste(x, y + LABEL_HEIGHT, picture);
             }
         }
         sheet
@@ -102,11 +124,12 @@ impl Canvas {
 }
 
 /// A colour on a surface that is lit from the eye and from above. Either side may face the eye.
-pub fn shade(colour: Colour, normal: Vec3, sight_line: Vec3) -> Colour {
-    let (normal, sight_line) = (normal.normalize_or_zero(), sight_line.normalize_or_zero());
-    let toward_eye = if normal.dot(sight_line) > 0.0 { -normal } else { normal };
-    let sky = toward_eye.dot(Vec3::new(0.36, 0.9, 0.24)).max(0.0);
-    let light = 0.25 + 0.45 * normal.dot(sight_line).abs().sqrt() + 0.3 * sky;
+pub fn shade(colour: Colour, normal: Vec3, view_direction: Vec3) -> Colour {
+    let normal = normal.normalize_or_zero();
+    let view_direction = view_direction.normalize_or_zero();
+    let toward_eye = if normal.dot(view_direction) > 0.0 { -normal } else { normal };
+    let sky = toward_eye.dot(SKY_DIRECTION).max(0.0);
+    let light = AMBIENT_LIGHT + HEADLIGHT * normal.dot(view_direction).abs().sqrt() + SKY_LIGHT * sky;
     colour.map(|channel| (f32::from(channel) * light) as u8)
 }
 

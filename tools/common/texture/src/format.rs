@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::Image;
-use crate::storage::{Sample, Storage};
+use crate::storage::{SampleType, Storage};
 
 /// How a GPU holds a texture.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
@@ -63,40 +63,40 @@ pub enum Alpha {
     Cutout(f32),
     /// Opacity that the colour is already multiplied by.
     Premultiplied,
-    /// A number like the other three.
+    /// Not opacity, but a fourth channel of data.
     Data,
 }
 
 /// Everything that decides a level's bytes, other than its texels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encoding {
-    /// How it is held.
+    /// The GPU format.
     pub format: Format,
-    /// Has no effect on the uncompressed formats.
+    /// How long the encoder searches. It has no effect on the uncompressed formats.
     pub quality: Quality,
     /// Whether the colour is sRGB. It is a tag: no value is converted.
     pub srgb: bool,
     /// What alpha means.
     pub alpha: Alpha,
-    /// Whether the colour is a unit vector, whose Z can be worked out where it is not stored.
+    /// Whether the colour is a unit vector, whose Z can be reconstructed where it is not stored.
     pub normal_map: bool,
 }
 
 /// A mip chain in a GPU format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texture {
-    /// Of level 0, in texels.
+    /// The width of level 0, in texels.
     pub width: usize,
-    /// Of level 0, in texels.
+    /// The height of level 0, in texels.
     pub height: usize,
-    /// What made the levels.
+    /// How the levels were encoded.
     pub encoding: Encoding,
-    /// The largest first.
+    /// Each level's bytes, the largest first.
     pub levels: Vec<Vec<u8>>,
 }
 
 impl Format {
-    /// As the command line spells it.
+    /// Its name on the command line and in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Rgba8 => "rgba8",
@@ -146,7 +146,7 @@ impl Encoding {
     pub fn decode(&self, bytes: &[u8], width: usize, height: usize) -> Result<Image> {
         let mut image = self.storage().decode(bytes, width, height, self.is_srgb())?;
         if self.normal_map && self.format == Format::Bc5 {
-            image.restore_z();
+            image.reconstruct_normal_z();
         }
         Ok(image)
     }
@@ -155,7 +155,7 @@ impl Encoding {
         self.srgb && self.format.has_srgb()
     }
 
-    /// Whether the file has an alpha channel that a reader should heed.
+    /// Whether the file has an alpha channel that a reader should use.
     pub(crate) fn keeps_alpha(&self) -> bool {
         let dropped = self.format.channels() < 4 || (self.format == Format::Bc1 && self.alpha == Alpha::Data);
         self.alpha != Alpha::Opaque && !dropped
@@ -163,8 +163,8 @@ impl Encoding {
 
     pub(crate) fn storage(&self) -> Storage {
         match self.format {
-            Format::Rgba8 => Storage::Plain(Sample::U8, "rgba"),
-            Format::Rgba16f => Storage::Plain(Sample::F16, "rgba"),
+            Format::Rgba8 => Storage::Plain(SampleType::U8, "rgba"),
+            Format::Rgba16f => Storage::Plain(SampleType::F16, "rgba"),
             Format::Bc1 => Storage::Bc1 { alpha: self.keeps_alpha() },
             Format::Bc3 => Storage::Bc3,
             Format::Bc4 => Storage::Bc4 { signed: false },
@@ -182,7 +182,7 @@ impl Encoding {
 }
 
 impl Texture {
-    /// A container must not promise bytes that it lacks.
+    /// Checks that each level has the size that a header will state for it.
     pub(crate) fn check_levels(&self) -> Result<()> {
         let sizes = self.encoding.storage().level_bytes(self.width, self.height).take(self.levels.len());
         let fits = !self.levels.is_empty() && sizes.eq(self.levels.iter().map(Vec::len));

@@ -15,13 +15,13 @@ const MAX_HEIGHT: f32 = 1e8;
 /// A height map as a file holds it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Heights {
-    /// From the file's first row.
+    /// The heights, starting with the file's first row.
     pub map: HeightMap,
     /// Whether they were integers, and are now 0 to 1.
     pub are_fractions: bool,
 }
 
-/// What a raw file does not say of itself.
+/// The layout of a raw file, which has no header to state it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RawLayout {
     /// 1 or 2 for integers, 4 for floats. Without it, the file's length decides.
@@ -33,7 +33,7 @@ pub struct RawLayout {
 }
 
 impl RawLayout {
-    /// What a file's name says, if it is that of a raw file.
+    /// The layout that a file's extension implies, or `None` if it is not that of a raw file.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
         let (_, sample_bytes) = RAW_EXTENSIONS.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known))?;
@@ -58,13 +58,13 @@ impl RawLayout {
 }
 
 impl Heights {
-    /// From the red or grey of an image.
+    /// Takes heights from the red or grey of an image.
     pub fn from_image(image: &Image) -> Self {
         let heights = (0..image.height).flat_map(|y| (0..image.width).map(move |x| image.get(x, y).x)).collect();
         Self { map: HeightMap { columns: image.width, heights }, are_fractions: image.depth() != Depth::F32 }
     }
 
-    /// From a raw file.
+    /// Reads the bytes of a raw file.
     pub fn from_raw(bytes: &[u8], layout: RawLayout) -> Result<Self> {
         let (sample_bytes, [columns, _]) = layout.resolve(bytes.len())?;
         let are_fractions = sample_bytes < 4;
@@ -74,10 +74,14 @@ impl Heights {
             if are_fractions { bits as f32 / ((1 << (8 * sample_bytes)) - 1) as f32 } else { f32::from_bits(bits) }
         };
         let heights: Vec<f32> = bytes.chunks(sample_bytes).map(height).collect();
-        if let Some(at) = heights.iter().position(|height| height.is_nan() || height.abs() > MAX_HEIGHT) {
-            let column = at % columns;
-            let row = at / columns;
-            bail!("the height at column {column}, row {row} is {:e}; fill it in, or check --big-endian", heights[at]);
+
+        if let Some(index) = heights.iter().position(|height| height.is_nan() || height.abs() > MAX_HEIGHT) {
+            let column = index % columns;
+            let row = index / columns;
+            bail!(
+                "the height at column {column}, row {row} is {:e}; fill it in, or check --big-endian",
+                heights[index]
+            );
         }
         Ok(Self { map: HeightMap { columns, heights }, are_fractions })
     }

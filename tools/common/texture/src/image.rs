@@ -1,6 +1,6 @@
 //! An image in memory, at the precision that it was stored in.
 
-use glam::Vec4;
+use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 
 /// Red, green, blue and alpha, row by row from the top. Grey is repeated; a missing alpha is opaque.
@@ -10,11 +10,11 @@ pub struct Image {
     pub width: usize,
     /// In texels; at least one.
     pub height: usize,
-    /// As stored: no gamma has been taken off, and colour is not multiplied by alpha.
+    /// As stored: no transfer function has been applied, and colour is not multiplied by alpha.
     pub texels: Texels,
 }
 
-/// An image's numbers.
+/// An image's texels, at one of three precisions.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Texels {
     /// 255 stands for one.
@@ -87,9 +87,9 @@ impl Image {
     pub fn from_fn(width: usize, height: usize, depth: Depth, value: impl Fn(usize, usize) -> Vec4 + Sync) -> Self {
         let value: &(dyn Fn(usize, usize) -> Vec4 + Sync) = &value;
         let texels = match depth {
-            Depth::U8 => Texels::U8(fill(width, height, |x, y| Texel::store(value(x, y)))),
-            Depth::U16 => Texels::U16(fill(width, height, |x, y| Texel::store(value(x, y)))),
-            Depth::F32 => Texels::F32(fill(width, height, |x, y| Texel::store(value(x, y)))),
+            Depth::U8 => Texels::U8(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
+            Depth::U16 => Texels::U16(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
+            Depth::F32 => Texels::F32(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
         };
         Self { width, height, texels }
     }
@@ -119,7 +119,9 @@ impl Image {
     pub fn update(&mut self, change: impl Fn(usize, usize, Vec4) -> Vec4 + Sync) {
         fn update<T: Texel>(values: &mut [T], width: usize, change: &(dyn Fn(usize, usize, Vec4) -> Vec4 + Sync)) {
             values.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
-                row.iter_mut().enumerate().for_each(|(x, texel)| *texel = T::store(change(x, y, texel.load())));
+                for (x, texel) in row.iter_mut().enumerate() {
+                    *texel = T::store(change(x, y, texel.load()));
+                }
             });
         }
         any_depth!(&mut self.texels, values => update(values, self.width, &change));
@@ -130,37 +132,47 @@ impl Image {
         Self::from_fn(self.width, self.height, depth, |x, y| self.get(x, y))
     }
 
-    /// The texels where these columns and rows cross, unchanged.
+    /// An image of the listed columns and rows, in that order, with their texels copied exactly.
     pub fn gather(&self, columns: &[usize], rows: &[usize]) -> Self {
-        let (width, height, place) =
+        let (width, height, source_index) =
             (columns.len(), rows.len(), |x: usize, y: usize| rows[y] * self.width + columns[x]);
         let texels = match &self.texels {
-            Texels::U8(values) => Texels::U8(fill(width, height, |x, y| values[place(x, y)])),
-            Texels::U16(values) => Texels::U16(fill(width, height, |x, y| values[place(x, y)])),
-            Texels::F32(values) => Texels::F32(fill(width, height, |x, y| values[place(x, y)])),
+            Texels::U8(values) => Texels::U8(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
+            Texels::U16(values) => Texels::U16(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
+            Texels::F32(values) => Texels::F32(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
         };
         Self { width, height, texels }
+    }
+
+    /// Computes blue for a normal map that stores only X and Y.
+    pub fn reconstruct_normal_z(&mut self) {
+        self.update(|_, _, texel| {
+            let xy = Vec2::new(texel.x, texel.y) * 2.0 - 1.0;
+            texel.with_z((1.0 - xy.length_squared()).max(0.0).sqrt() * 0.5 + 0.5)
+        });
     }
 
     /// Whether every alpha is one.
     pub fn is_opaque(&self) -> bool {
         match &self.texels {
-            Texels::U8(values) => each_alpha_is(u8::MAX, values, self.width),
-            Texels::U16(values) => each_alpha_is(u16::MAX, values, self.width),
-            Texels::F32(values) => each_alpha_is(1.0, values, self.width),
+            Texels::U8(values) => all_alphas_equal(u8::MAX, values, self.width),
+            Texels::U16(values) => all_alphas_equal(u16::MAX, values, self.width),
+            Texels::F32(values) => all_alphas_equal(1.0, values, self.width),
         }
     }
 }
 
 /// A row is read to its end, which lets the loop be vectorised.
-fn each_alpha_is<T: Copy + PartialEq + Sync>(one: T, texels: &[[T; 4]], width: usize) -> bool {
+fn all_alphas_equal<T: Copy + PartialEq + Sync>(one: T, texels: &[[T; 4]], width: usize) -> bool {
     texels.par_chunks(width).all(|row| row.iter().fold(true, |all, texel| all & (texel[3] == one)))
 }
 
-fn fill<T: Texel>(width: usize, height: usize, texel: impl Fn(usize, usize) -> T + Sync) -> Vec<T> {
+fn fill_in_parallel<T: Texel>(width: usize, height: usize, texel: impl Fn(usize, usize) -> T + Sync) -> Vec<T> {
     let mut values = vec![T::default(); width * height];
     values.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
-        row.iter_mut().enumerate().for_each(|(x, value)| *value = texel(x, y));
+        for (x, value) in row.iter_mut().enumerate() {
+            *value = texel(x, y);
+        }
     });
     values
 }

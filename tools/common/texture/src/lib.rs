@@ -2,18 +2,19 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
-mod codes;
+mod dds_header;
+mod decode_level;
 #[cfg(feature = "encoders")]
 mod encode;
 pub mod filter;
 mod format;
+mod format_ids;
 mod heights;
 mod image;
 mod read;
 mod sampler;
 pub mod srgb;
 mod storage;
-mod unpack;
 mod write;
 
 pub use self::format::{Alpha, Encoding, Format, Quality, Texture};
@@ -21,4 +22,5 @@ pub use self::heights::{Heights, RawLayout};
 pub use self::image::{Depth, Image, Texels};
 pub use self::read::{Description, MAX_SIDE, decode, decode_indices, describe, is_image_name, read};
 pub use self::sampler::{Sampler, SamplerCache};
+pub use self::storage::{MAX_HALF_FLOAT, level_sizes};
 pub use self::write::{Png, PngChannels, png};

@@ -9,9 +9,9 @@ use glam::{Vec2, Vec4};
 
 use crate::{Depth, Image, Texels, srgb};
 
-/// Beyond this, textures that nothing is using are dropped.
+/// When the cache grows past this, textures that are not in use are dropped.
 const MAX_CACHE_BYTES: usize = 512 << 20;
-/// A texel of the first level, with its share of the smaller ones.
+/// The memory for a texel of the first level, with its share of the smaller ones.
 const BYTES_PER_TEXEL: usize = 5;
 /// Added to alpha where it weights colour, so that a wholly clear area keeps its colour.
 const MIN_WEIGHT: f32 = 1e-3;
@@ -30,13 +30,13 @@ pub struct SamplerCache {
 
 /// A texture and its mips, in 8 bits.
 pub struct Sampler {
-    levels: Vec<Level>,
+    levels: Vec<MipLevel>,
     has_alpha: bool,
     /// Whether it is a colour whose alpha may be opacity. Colour under holes is often black, and must not darken a mean.
     is_alpha_weighted: bool,
 }
 
-struct Level {
+struct MipLevel {
     width: usize,
     height: usize,
     texels: Vec<[u8; 4]>,
@@ -51,8 +51,9 @@ impl SamplerCache {
         if let Some(sampler) = samplers().get(&key) {
             return Ok(sampler.clone());
         }
-        // Decoding uses other threads, which may come here too, so the lock is not held.
+        // Decoding uses other threads, which may call this too, so the lock is not held meanwhile.
         let sampler = Arc::new(Sampler::new(crate::decode(file)?, is_srgb));
+
         let mut samplers = samplers();
         let texels: usize = samplers.values().map(|sampler| sampler.levels[0].texels.len()).sum();
         if texels * BYTES_PER_TEXEL > MAX_CACHE_BYTES {
@@ -68,9 +69,9 @@ impl Sampler {
             image.update(|_, _, texel| srgb::to_encoded(texel));
         }
         let has_alpha = !image.is_opaque();
-        let mut levels = vec![Level::new(image, is_srgb)];
+        let mut levels = vec![MipLevel::new(image, is_srgb)];
         while let Some(last) = levels.last().filter(|level| level.texels.len() > 1) {
-            levels.push(last.halved(is_srgb));
+            levels.push(last.downsample(is_srgb));
         }
         Self { levels, has_alpha, is_alpha_weighted: has_alpha && is_srgb }
     }
@@ -87,27 +88,27 @@ impl Sampler {
         let level = (texels_covered.max(1).ilog2() as usize / 2).min(self.levels.len() - 1);
         let nearest = nearest && level == 0;
         if self.is_alpha_weighted {
-            unweighted(self.levels[level].sample(uv, wrap, nearest, weighted))
+            unpremultiply(self.levels[level].sample(uv, wrap, nearest, premultiply))
         } else {
             self.levels[level].sample(uv, wrap, nearest, |texel| texel)
         }
     }
 }
 
-impl Level {
+impl MipLevel {
     fn new(image: Image, is_srgb: bool) -> Self {
         let Texels::U8(texels) = image.texels else { return Self::new(image.converted(Depth::U8), is_srgb) };
         Self { width: image.width, height: image.height, texels, byte_values: &BYTE_VALUES[usize::from(is_srgb)] }
     }
 
-    fn halved(&self, is_srgb: bool) -> Self {
+    fn downsample(&self, is_srgb: bool) -> Self {
         let mean = |x: usize, y: usize| {
             let texel = |(right, down): (usize, usize)| {
                 self.get((2 * x + right).min(self.width - 1), (2 * y + down).min(self.height - 1))
             };
             let texels = [(0, 0), (1, 0), (0, 1), (1, 1)].map(texel);
             if is_srgb {
-                srgb::to_encoded(unweighted(texels.into_iter().map(weighted).sum::<Vec4>() / 4.0))
+                srgb::to_encoded(unpremultiply(texels.into_iter().map(premultiply).sum::<Vec4>() / 4.0))
             } else {
                 texels.iter().sum::<Vec4>() / 4.0
             }
@@ -133,12 +134,12 @@ impl Level {
 }
 
 #[inline]
-fn weighted(texel: Vec4) -> Vec4 {
+fn premultiply(texel: Vec4) -> Vec4 {
     texel.with_w(1.0) * (texel.w + MIN_WEIGHT)
 }
 
 #[inline]
-fn unweighted(mean: Vec4) -> Vec4 {
+fn unpremultiply(mean: Vec4) -> Vec4 {
     (mean / mean.w).with_w(mean.w - MIN_WEIGHT)
 }
 

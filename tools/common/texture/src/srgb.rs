@@ -4,33 +4,34 @@ use std::sync::LazyLock;
 
 use glam::Vec4;
 
-/// A multiple of 255, so that every byte has its exact value.
-const STEPS: usize = 255 * 16;
+/// The intervals of each table. It is a multiple of 255, so that every byte has its exact value.
+const TABLE_STEPS: usize = 255 * 16;
 
-static LINEAR: LazyLock<Vec<f32>> = LazyLock::new(|| table(exact_linear));
-/// By the square root of linear light, in which the curve is nearly straight.
-static ENCODED: LazyLock<Vec<f32>> = LazyLock::new(|| table(|root| exact_encoded(root * root)));
+static LINEAR: LazyLock<Vec<f32>> = LazyLock::new(|| build_table(exact_linear));
+/// Indexed by the square root of linear light, in which the curve is nearly straight.
+static ENCODED: LazyLock<Vec<f32>> = LazyLock::new(|| build_table(|root| exact_encoded(root * root)));
 
-/// Linear light for stored sRGB.
+/// Decodes sRGB to linear light.
 #[inline]
 pub fn to_linear(texel: Vec4) -> Vec4 {
     let table = &LINEAR[..];
-    let one = |value: f32| {
+    let convert = |value: f32| {
         if (0.0..=1.0).contains(&value) { look_up(table, value) } else { exact_linear(value.into()) as f32 }
     };
-    Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
+    Vec4::new(convert(texel.x), convert(texel.y), convert(texel.z), texel.w)
 }
 
-/// Stored sRGB for linear light.
+/// Encodes linear light as sRGB.
 #[inline]
 pub fn to_encoded(texel: Vec4) -> Vec4 {
     let table = &ENCODED[..];
-    let one = |value: f32| {
+    let convert = |value: f32| {
         if (0.0..=1.0).contains(&value) { look_up(table, value.sqrt()) } else { exact_encoded(value.into()) as f32 }
     };
-    Vec4::new(one(texel.x), one(texel.y), one(texel.z), texel.w)
+    Vec4::new(convert(texel.x), convert(texel.y), convert(texel.z), texel.w)
 }
 
+/// This and [`exact_encoded`] are the formulas of IEC 61966-2-1.
 fn exact_linear(value: f64) -> f64 {
     if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }
 }
@@ -39,16 +40,18 @@ fn exact_encoded(value: f64) -> f64 {
     if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * libm::pow(value, 1.0 / 2.4) - 0.055 }
 }
 
-fn table(curve: impl Fn(f64) -> f64) -> Vec<f32> {
-    (0..STEPS + 2).map(|step| curve(step as f64 / STEPS as f64) as f32).collect()
+/// It has one entry past 1, so that 1 itself can be interpolated.
+fn build_table(curve: impl Fn(f64) -> f64) -> Vec<f32> {
+    (0..TABLE_STEPS + 2).map(|step| curve(step as f64 / TABLE_STEPS as f64) as f32).collect()
 }
 
 #[inline]
 fn look_up(table: &[f32], value: f32) -> f32 {
-    let place = value * STEPS as f32;
-    let step = place as u32;
-    let (below, above) = (table[step as usize], table[step as usize + 1]);
-    below + (above - below) * (place - step as f32)
+    let position = value * TABLE_STEPS as f32;
+    let step = position as u32;
+    let below = table[step as usize];
+    let above = table[step as usize + 1];
+    below + (above - below) * (position - step as f32)
 }
 
 #[cfg(test)]

@@ -1,24 +1,28 @@
 //! The ways in which a texture file lays out its texels. More are read than are written.
 
-/// One channel's number.
+/// The largest finite half float.
+pub const MAX_HALF_FLOAT: f32 = half::f16::MAX.to_f32_const();
+
+/// The type of one channel's value.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Sample {
+pub enum SampleType {
     U8,
     U16,
     F16,
     F32,
 }
 
+/// The layout of a level's bytes.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Storage {
     /// Channels in the order of these letters: `r`, `g`, `b`, `a`, `l` for grey and `x` for padding.
-    Plain(Sample, &'static str),
-    /// Red, green, blue and alpha as bit masks over an integer of so many bytes.
+    Plain(SampleType, &'static str),
+    /// Red, green, blue and alpha as bit masks over an integer of this many bytes.
     Masked(usize, [u32; 4]),
     /// Unsigned floats of 11, 11 and 10 bits.
-    SmallFloats,
+    Rg11B10Float,
     /// Three mantissas of 9 bits and their exponent.
-    SharedExponent,
+    Rgb9E5,
     Bc1 {
         alpha: bool,
     },
@@ -44,13 +48,13 @@ pub enum Storage {
     Uastc {
         alpha: bool,
     },
-    /// Its sizes are those of what it is transcoded to, since the file holds it in a code of its own.
+    /// Its sizes are those of what it is transcoded to, since the file holds it entropy-coded.
     Etc1s {
         alpha: bool,
     },
 }
 
-impl Sample {
+impl SampleType {
     pub fn bytes(self) -> usize {
         match self {
             Self::U8 => 1,
@@ -65,11 +69,21 @@ pub fn full_level_count(width: usize, height: usize) -> usize {
     width.max(height).max(1).ilog2() as usize + 1
 }
 
+/// The width and height of each level, down to 1x1. Sides halve and round down.
+pub fn level_sizes(width: usize, height: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..full_level_count(width, height)).map(move |level| level_size(width, height, level))
+}
+
+/// The width and height of one level of a texture.
+pub fn level_size(width: usize, height: usize, level: usize) -> (usize, usize) {
+    ((width >> level).max(1), (height >> level).max(1))
+}
+
 impl Storage {
-    /// In texels.
+    /// A block's width and height, in texels.
     pub fn block_size(self) -> (usize, usize) {
         match self {
-            Self::Plain(..) | Self::Masked(..) | Self::SmallFloats | Self::SharedExponent => (1, 1),
+            Self::Plain(..) | Self::Masked(..) | Self::Rg11B10Float | Self::Rgb9E5 => (1, 1),
             Self::Astc(width, height) => (width, height),
             _ => (4, 4),
         }
@@ -79,7 +93,7 @@ impl Storage {
         match self {
             Self::Plain(sample, order) => sample.bytes() * order.len(),
             Self::Masked(bytes, _) => bytes,
-            Self::SmallFloats | Self::SharedExponent => 4,
+            Self::Rg11B10Float | Self::Rgb9E5 => 4,
             Self::Bc1 { .. } | Self::Bc4 { .. } | Self::Etc2Rgb | Self::Etc2Cutout | Self::EacRed => 8,
             Self::Etc1s { alpha: false } => 8,
             _ => 16,
@@ -94,21 +108,21 @@ impl Storage {
 
     /// The size of each level down to 1x1.
     pub fn level_bytes(self, width: usize, height: usize) -> impl Iterator<Item = usize> {
-        (0..full_level_count(width, height)).map(move |at| self.bytes((width >> at).max(1), (height >> at).max(1)))
+        level_sizes(width, height).map(move |(width, height)| self.bytes(width, height))
     }
 
     /// The same as [`crate::Format::name`], for those that are written.
     pub fn name(self) -> String {
         let name = match self {
             Self::Plain(sample, order) => {
-                let float = if matches!(sample, Sample::F16 | Sample::F32) { "f" } else { "" };
+                let float = if matches!(sample, SampleType::F16 | SampleType::F32) { "f" } else { "" };
                 return format!("{order}{}{float}", sample.bytes() * 8);
             }
             Self::Masked(bytes, _) => return format!("packed{}", bytes * 8),
             Self::Astc(4, 4) => "astc",
             Self::Astc(width, height) => return format!("astc{width}x{height}"),
-            Self::SmallFloats => "rg11b10f",
-            Self::SharedExponent => "rgb9e5",
+            Self::Rg11B10Float => "rg11b10f",
+            Self::Rgb9E5 => "rgb9e5",
             Self::Bc1 { .. } => "bc1",
             Self::Bc2 => "bc2",
             Self::Bc3 => "bc3",
@@ -122,5 +136,17 @@ impl Storage {
             Self::Etc1s { .. } => "etc1s",
         };
         name.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_ends_at_one_texel() {
+        assert_eq!(level_sizes(2048, 1024).count(), 12);
+        assert_eq!(Vec::from_iter(level_sizes(5, 3)), [(5, 3), (2, 1), (1, 1)]);
+        assert_eq!(Vec::from_iter(level_sizes(1, 7)), [(1, 7), (1, 3), (1, 1)]);
     }
 }

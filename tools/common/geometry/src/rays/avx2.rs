@@ -5,17 +5,17 @@ use std::arch::x86_64::*;
 use std::ops::{Add, Mul, Sub};
 
 use super::Hit;
-use super::lanes::{Instructions, Lanes, Row};
-use super::traverse::{self, Line};
-use super::tree::Tree;
+use super::lanes::{InstructionSet, LaneArray, Lanes};
+use super::traverse::{self, PreparedRay};
+use super::tree::Bvh;
 
 const CACHE_LINE_BYTES: usize = 64;
 
-/// Made only on a processor with AVX2 and BMI1.
+/// A token that can be constructed only on a processor with AVX2 and BMI1.
 #[derive(Clone, Copy)]
 pub struct Avx2(());
 
-/// Made only by an [`Avx2`].
+/// Eight lanes. Only an [`Avx2`] can construct one.
 #[derive(Clone, Copy)]
 pub struct Register(__m256);
 
@@ -25,18 +25,28 @@ impl Avx2 {
     }
 
     #[inline]
-    pub fn trace<const ANY: bool>(self, tree: &Tree, ray: &Line, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+    pub fn trace<const ANY_HIT: bool>(
+        self,
+        tree: &Bvh,
+        ray: &PreparedRay,
+        accept: impl FnMut(&Hit) -> bool,
+    ) -> Option<Hit> {
         // SAFETY: `self` exists, so the processor has these instructions.
-        unsafe { self.trace_enabled::<ANY>(tree, ray, accept) }
+        unsafe { self.trace_enabled::<ANY_HIT>(tree, ray, accept) }
     }
 
     #[target_feature(enable = "avx2,bmi1")]
-    fn trace_enabled<const ANY: bool>(self, tree: &Tree, ray: &Line, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
-        traverse::trace::<_, ANY>(self, tree, ray, accept)
+    fn trace_enabled<const ANY_HIT: bool>(
+        self,
+        tree: &Bvh,
+        ray: &PreparedRay,
+        accept: impl FnMut(&Hit) -> bool,
+    ) -> Option<Hit> {
+        traverse::trace::<_, ANY_HIT>(self, tree, ray, accept)
     }
 }
 
-impl Instructions for Avx2 {
+impl InstructionSet for Avx2 {
     type Lanes = Register;
 
     #[inline(always)]
@@ -46,7 +56,7 @@ impl Instructions for Avx2 {
     }
 
     #[inline(always)]
-    fn load(self, row: &Row) -> Register {
+    fn load(self, row: &LaneArray) -> Register {
         // SAFETY: the processor has AVX2, and a row is eight floats aligned to 32 bytes.
         Register(unsafe { _mm256_load_ps(row.0.as_ptr()) })
     }
@@ -91,13 +101,13 @@ impl Lanes for Register {
     by_intrinsic!(max, _mm256_max_ps);
 
     #[inline(always)]
-    fn at_most(self, other: Self) -> u32 {
+    fn le_mask(self, other: Self) -> u32 {
         // SAFETY: a register exists, so the processor has AVX2.
         unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0)) }.cast_unsigned()
     }
 
     #[inline(always)]
-    fn store(self) -> Row {
-        Row(bytemuck::cast(self.0))
+    fn store(self) -> LaneArray {
+        LaneArray(bytemuck::cast(self.0))
     }
 }

@@ -10,14 +10,14 @@ pub const WIDTH: usize = 8;
 /// Eight numbers in memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, align(32))]
-pub struct Row(pub [f32; WIDTH]);
+pub struct LaneArray(pub [f32; WIDTH]);
 
 /// An instruction set. Holding a value of it shows that the processor has it.
-pub trait Instructions: Copy {
+pub trait InstructionSet: Copy {
     type Lanes: Lanes;
 
     fn splat(self, value: f32) -> Self::Lanes;
-    fn load(self, row: &Row) -> Self::Lanes;
+    fn load(self, row: &LaneArray) -> Self::Lanes;
 
     /// Starts bringing an item into the cache, where the instruction set can.
     #[inline(always)]
@@ -29,29 +29,30 @@ pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     /// A bit for each lane that is not above the other's. NaN sets no bit.
-    fn at_most(self, other: Self) -> u32;
-    fn store(self) -> Row;
+    fn le_mask(self, other: Self) -> u32;
+    fn store(self) -> LaneArray;
 }
 
-/// What every processor has: SSE2, NEON or plain arithmetic, as glam chooses.
+/// The instruction set that every processor has: SSE2, NEON or plain arithmetic, as glam chooses.
 #[derive(Clone, Copy)]
 pub struct Portable;
 
+/// Eight lanes in two four-lane vectors.
 #[derive(Clone, Copy)]
-pub struct Halves(Vec4, Vec4);
+pub struct Vec4Pair(Vec4, Vec4);
 
-impl Instructions for Portable {
-    type Lanes = Halves;
+impl InstructionSet for Portable {
+    type Lanes = Vec4Pair;
 
     #[inline(always)]
-    fn splat(self, value: f32) -> Halves {
-        Halves(Vec4::splat(value), Vec4::splat(value))
+    fn splat(self, value: f32) -> Vec4Pair {
+        Vec4Pair(Vec4::splat(value), Vec4::splat(value))
     }
 
     #[inline(always)]
-    fn load(self, row: &Row) -> Halves {
+    fn load(self, row: &LaneArray) -> Vec4Pair {
         let [low, high] = bytemuck::cast(row.0);
-        Halves(low, high)
+        Vec4Pair(low, high)
     }
 }
 
@@ -64,33 +65,33 @@ macro_rules! by_halves {
     };
 }
 
-impl Add for Halves {
+impl Add for Vec4Pair {
     type Output = Self;
     by_halves!(add);
 }
 
-impl Sub for Halves {
+impl Sub for Vec4Pair {
     type Output = Self;
     by_halves!(sub);
 }
 
-impl Mul for Halves {
+impl Mul for Vec4Pair {
     type Output = Self;
     by_halves!(mul);
 }
 
-impl Lanes for Halves {
+impl Lanes for Vec4Pair {
     by_halves!(min);
     by_halves!(max);
 
     #[inline(always)]
-    fn at_most(self, other: Self) -> u32 {
+    fn le_mask(self, other: Self) -> u32 {
         self.0.cmple(other.0).bitmask() | self.1.cmple(other.1).bitmask() << 4
     }
 
     #[inline(always)]
-    fn store(self) -> Row {
-        Row(bytemuck::cast([self.0, self.1]))
+    fn store(self) -> LaneArray {
+        LaneArray(bytemuck::cast([self.0, self.1]))
     }
 }
 

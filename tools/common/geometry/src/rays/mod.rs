@@ -1,11 +1,11 @@
 //! Rays against triangles: two-sided, watertight, and with the same answers on every processor.
 //!
-//! Triangles are grouped into [`leaves`] of eight under a [`tree`] of eight-way nodes, so that every step of
+//! Triangles are grouped into [`leaves`] of eight under a [`tree`] (a BVH) of eight-way nodes, so that every step of
 //! [`traverse`] is one operation on eight [`lanes`].
 
+mod aabb;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-mod boxes;
 mod lanes;
 mod leaves;
 #[cfg(test)]
@@ -18,14 +18,14 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 
-use self::tree::Tree;
+use self::tree::Bvh;
 use crate::Mesh;
 
 /// Set to anything but `0`, this environment variable turns AVX2 off. Results do not change.
 const PORTABLE_VARIABLE: &str = "BAKEHOUSE_PORTABLE";
 
 /// Work on fewer triangles than this is not shared between threads.
-const PARALLEL_TRIANGLES: usize = 1 << 17;
+const MIN_PARALLEL_TRIANGLES: usize = 1 << 17;
 
 /// The points `origin + direction * distance`, for distances from `near` to `far` inclusive.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,9 +34,9 @@ pub struct Ray {
     pub origin: Vec3,
     /// Distances are in multiples of its length. A ray whose direction is zero or not finite hits nothing.
     pub direction: Vec3,
-    /// The least distance. Below zero counts as zero.
+    /// The minimum distance. Below zero counts as zero.
     pub near: f32,
-    /// The greatest distance.
+    /// The maximum distance.
     pub far: f32,
 }
 
@@ -69,7 +69,7 @@ pub struct Hit {
 
 /// A mesh prepared for rays. It keeps its own copy of the triangles, and threads may share it.
 pub struct Tracer {
-    tree: Tree,
+    tree: Bvh,
     #[cfg(target_arch = "x86_64")]
     avx2: Option<avx2::Avx2>,
 }
@@ -79,13 +79,13 @@ impl Tracer {
     pub fn new(mesh: &Mesh) -> Self {
         static PORTABLE: LazyLock<bool> =
             LazyLock::new(|| std::env::var_os(PORTABLE_VARIABLE).is_some_and(|value| value != "0"));
-        Self::with_path(mesh, *PORTABLE)
+        Self::with_instruction_set(mesh, *PORTABLE)
     }
 
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    fn with_path(mesh: &Mesh, portable: bool) -> Self {
+    fn with_instruction_set(mesh: &Mesh, portable: bool) -> Self {
         Self {
-            tree: Tree::over(leaves::group(mesh)),
+            tree: Bvh::build(leaves::build_leaves(mesh)),
             #[cfg(target_arch = "x86_64")]
             avx2: avx2::Avx2::detect().filter(|_| !portable),
         }
@@ -101,26 +101,26 @@ impl Tracer {
         self.is_blocked_where(ray, |_| true)
     }
 
-    /// The first hit that `accept` agrees to. Hits are offered out of order, each at most once; refuse them all
-    /// to see them all.
+    /// The first hit for which `accept` returns true. It is called for hits in no set order, at most once for each;
+    /// one that always returns false sees every hit.
     #[inline]
     pub fn nearest_where(&self, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
         self.trace::<false>(ray, accept)
     }
 
-    /// Whether there is any hit that `accept` agrees to.
+    /// Whether there is any hit for which `accept` returns true.
     #[inline]
     pub fn is_blocked_where(&self, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> bool {
         self.trace::<true>(ray, accept).is_some()
     }
 
     #[inline]
-    fn trace<const ANY: bool>(&self, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
-        let ray = &traverse::Line::of(ray)?;
+    fn trace<const ANY_HIT: bool>(&self, ray: &Ray, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
+        let ray = &traverse::PreparedRay::new(ray)?;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = self.avx2 {
-            return avx2.trace::<ANY>(&self.tree, ray, accept);
+            return avx2.trace::<ANY_HIT>(&self.tree, ray, accept);
         }
-        traverse::portable::<ANY>(&self.tree, ray, accept)
+        traverse::trace_portable::<ANY_HIT>(&self.tree, ray, accept)
     }
 }

@@ -6,27 +6,30 @@
 use arrayvec::ArrayVec;
 use glam::Vec3A;
 
-use super::lanes::{Instructions, Lanes, Portable, Row, WIDTH, take_lane};
-use super::tree::{Child, MAX_DEPTH, Node, Tree};
+use super::lanes::{InstructionSet, LaneArray, Lanes, Portable, WIDTH, take_lane};
+use super::tree::{Bvh, Child, MAX_DEPTH, Node};
 use super::triangles::Shear;
 use super::{Hit, Ray};
 
-/// Boxes and rays end later by this factor, so that rounding never hides a triangle inside (Ize,
+/// Exit distances and the end of the ray are multiplied by this, so that rounding never hides a triangle inside (Ize,
 /// "Robust BVH Ray Traversal", 2013).
-const SLACK: f32 = 1.0 + 16.0 * f32::EPSILON;
+const FAR_SCALE: f32 = 1.0 + 16.0 * f32::EPSILON;
 /// Stands in for the reciprocal of zero, since infinity times zero would be NaN.
-const HUGE: f32 = 1e30;
+const MAX_RECIPROCAL: f32 = 1e30;
+/// Rays end no later than this, so that multiplying by [`FAR_SCALE`] cannot overflow.
+const MAX_DISTANCE: f32 = f32::MAX / 2.0;
 
-type Stack = ArrayVec<Entered, { MAX_DEPTH * WIDTH }>;
+type Stack = ArrayVec<StackEntry, { MAX_DEPTH * WIDTH }>;
 
-/// A child under the bits of the distance at which the ray enters it, so that ordering two takes no branch.
+/// A child in the low half, and the bits of the distance at which the ray enters it in the high half, so that two are
+/// ordered without a branch.
 #[derive(Clone, Copy)]
-struct Entered(u64);
+struct StackEntry(u64);
 
-impl Entered {
+impl StackEntry {
     #[inline(always)]
-    fn new(node: &Node, entries: &Row, lane: usize) -> Self {
-        Self(u64::from(entries.0[lane].abs().to_bits()) << 32 | u64::from(node.children[lane].0))
+    fn new(node: &Node, entry_distances: &LaneArray, lane: usize) -> Self {
+        Self(u64::from(entry_distances.0[lane].abs().to_bits()) << 32 | u64::from(node.children[lane].0))
     }
 
     #[inline(always)]
@@ -41,13 +44,13 @@ impl Entered {
 
     /// The nearer, then the farther.
     #[inline(always)]
-    fn ordered(self, other: Self) -> (Self, Self) {
+    fn sorted_pair(self, other: Self) -> (Self, Self) {
         (Self(self.0.min(other.0)), Self(self.0.max(other.0)))
     }
 }
 
 /// A ray that can hit something, laid out for vector loads.
-pub struct Line {
+pub struct PreparedRay {
     pub origin: Vec3A,
     pub direction: Vec3A,
     pub inverse: Vec3A,
@@ -55,61 +58,74 @@ pub struct Line {
     far: f32,
 }
 
-impl Line {
+impl PreparedRay {
     #[inline(always)]
-    pub fn of(ray: &Ray) -> Option<Self> {
-        let (origin, direction) = (Vec3A::from(ray.origin), Vec3A::from(ray.direction));
-        let inverse = direction.recip().min(Vec3A::splat(HUGE)).max(Vec3A::splat(-HUGE));
-        let line = Self { origin, direction, inverse, near: ray.near.max(0.0), far: ray.far.min(f32::MAX / 2.0) };
-        ((origin + direction).is_finite() && direction != Vec3A::ZERO && ray.near <= ray.far).then_some(line)
+    pub fn new(ray: &Ray) -> Option<Self> {
+        let origin = Vec3A::from(ray.origin);
+        let direction = Vec3A::from(ray.direction);
+        let inverse = direction.recip().min(Vec3A::splat(MAX_RECIPROCAL)).max(Vec3A::splat(-MAX_RECIPROCAL));
+        let prepared = Self { origin, direction, inverse, near: ray.near.max(0.0), far: ray.far.min(MAX_DISTANCE) };
+        ((origin + direction).is_finite() && direction != Vec3A::ZERO && ray.near <= ray.far).then_some(prepared)
     }
 }
 
 #[inline(never)]
-pub fn portable<const ANY: bool>(tree: &Tree, ray: &Line, accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
-    trace::<_, ANY>(Portable, tree, ray, accept)
+pub fn trace_portable<const ANY_HIT: bool>(
+    tree: &Bvh,
+    ray: &PreparedRay,
+    accept: impl FnMut(&Hit) -> bool,
+) -> Option<Hit> {
+    trace::<_, ANY_HIT>(Portable, tree, ray, accept)
 }
 
-/// The nearest accepted hit, or with `ANY` the first that is found.
+/// The nearest accepted hit, or with `ANY_HIT` the first that is found.
 #[inline(always)]
-pub fn trace<I: Instructions, const ANY: bool>(
-    set: I,
-    tree: &Tree,
-    ray: &Line,
+pub fn trace<I: InstructionSet, const ANY_HIT: bool>(
+    simd: I,
+    tree: &Bvh,
+    ray: &PreparedRay,
     mut accept: impl FnMut(&Hit) -> bool,
 ) -> Option<Hit> {
-    let (slabs, shear, near, mut far) = (Slabs::new(set, ray), Shear::new(ray), ray.near, ray.far);
-    let (mut stack, mut child, mut best) = (Stack::new(), Child::ROOT, None::<Hit>);
-    let mut far_lanes = set.splat(far * SLACK);
+    let slabs = Slabs::new(simd, ray);
+    let shear = Shear::new(ray);
+    let near = ray.near;
+    let mut far = ray.far;
+    let mut stack = Stack::new();
+    let mut child = Child::ROOT;
+    let mut best: Option<Hit> = None;
+    let mut far_lanes = simd.splat(far * FAR_SCALE);
+
     loop {
         if !child.is_leaf() {
             let node = &tree.nodes[child.index()];
-            let (entered, entries) = slabs.enter(set, node, far_lanes);
-            if entered != 0 {
-                child = choose::<I, ANY>(set, tree, node, entered, entries, &mut stack);
+            let (hit_mask, entry_distances) = slabs.intersect(simd, node, far_lanes);
+            if hit_mask != 0 {
+                child = push_children::<I, ANY_HIT>(simd, tree, node, hit_mask, entry_distances, &mut stack);
                 continue;
             }
         } else {
             let leaf = &tree.leaves[child.index()];
-            if let Some(mut candidates) = shear.candidates(set, leaf) {
+            if let Some(mut candidates) = shear.candidates(simd, leaf) {
                 while candidates.mask != 0 {
                     let lane = take_lane(&mut candidates.mask);
-                    if let Some(hit) = shear.hit(set, leaf, &candidates, lane)
+                    if let Some(hit) = shear.hit(simd, leaf, &candidates, lane)
                         && (near..=far).contains(&hit.distance)
                         && (hit.distance < far || best.is_none_or(|best| hit.triangle < best.triangle))
                         && accept(&hit)
                     {
-                        if ANY {
+                        if ANY_HIT {
                             return Some(hit);
                         }
-                        (best, far, far_lanes) = (Some(hit), hit.distance, set.splat(hit.distance * SLACK));
+                        best = Some(hit);
+                        far = hit.distance;
+                        far_lanes = simd.splat(hit.distance * FAR_SCALE);
                     }
                 }
             }
         }
         child = loop {
             match stack.pop() {
-                Some(next) if ANY || next.distance() <= far * SLACK => break next.child(),
+                Some(next) if ANY_HIT || next.distance() <= far * FAR_SCALE => break next.child(),
                 Some(_) => {}
                 None => return best,
             }
@@ -117,29 +133,30 @@ pub fn trace<I: Instructions, const ANY: bool>(
     }
 }
 
-/// Takes the nearest of the children entered, and stacks the others with the nearest on top.
+/// Returns the nearest of the children that the ray enters, and pushes the others with the nearest on top.
 #[inline(always)]
-fn choose<I: Instructions, const ANY: bool>(
-    set: I,
-    tree: &Tree,
+fn push_children<I: InstructionSet, const ANY_HIT: bool>(
+    simd: I,
+    tree: &Bvh,
     node: &Node,
-    mut entered: u32,
-    entries: I::Lanes,
+    mut hit_mask: u32,
+    entry_distances: I::Lanes,
     stack: &mut Stack,
 ) -> Child {
-    let lane = take_lane(&mut entered);
-    prefetch(set, tree, node.children[lane]);
-    if entered == 0 {
+    let lane = take_lane(&mut hit_mask);
+    prefetch(simd, tree, node.children[lane]);
+    if hit_mask == 0 {
         return node.children[lane];
     }
-    let (entries, bottom) = (&entries.store(), stack.len());
-    let mut nearest = Entered::new(node, entries, lane);
-    while entered != 0 {
-        let mut other = Entered::new(node, entries, take_lane(&mut entered));
-        if !ANY {
-            (nearest, other) = nearest.ordered(other);
+    let entry_distances = &entry_distances.store();
+    let bottom = stack.len();
+    let mut nearest = StackEntry::new(node, entry_distances, lane);
+    while hit_mask != 0 {
+        let mut other = StackEntry::new(node, entry_distances, take_lane(&mut hit_mask));
+        if !ANY_HIT {
+            (nearest, other) = nearest.sorted_pair(other);
             for stacked in &mut stack[bottom..] {
-                (other, *stacked) = other.ordered(*stacked);
+                (other, *stacked) = other.sorted_pair(*stacked);
             }
         }
         stack.push(other);
@@ -148,11 +165,11 @@ fn choose<I: Instructions, const ANY: bool>(
 }
 
 #[inline(always)]
-fn prefetch(set: impl Instructions, tree: &Tree, child: Child) {
-    if child.is_leaf() { set.prefetch(&tree.leaves, child.index()) } else { set.prefetch(&tree.nodes, child.index()) }
+fn prefetch(simd: impl InstructionSet, tree: &Bvh, child: Child) {
+    if child.is_leaf() { simd.prefetch(&tree.leaves, child.index()) } else { simd.prefetch(&tree.nodes, child.index()) }
 }
 
-/// A ray as boxes see it.
+/// A ray prepared for the slab test against eight boxes.
 struct Slabs<L> {
     axes: [Slab<L>; 3],
     near: L,
@@ -160,46 +177,53 @@ struct Slabs<L> {
 
 struct Slab<L> {
     /// Whether the ray meets the upper plane first.
-    falling: bool,
+    is_negative: bool,
     origin: L,
     inverse: L,
-    /// For the plane where the ray leaves.
-    slack_inverse: L,
+    /// `inverse` times [`FAR_SCALE`], for the plane where the ray leaves.
+    far_inverse: L,
 }
 
 impl<L: Lanes> Slabs<L> {
     #[inline(always)]
-    fn new(set: impl Instructions<Lanes = L>, ray: &Line) -> Self {
-        let (origin, [x, y, z], near) = (ray.origin, ray.inverse.to_array(), ray.near);
-        let axes = [Slab::new(set, origin.x, x), Slab::new(set, origin.y, y), Slab::new(set, origin.z, z)];
-        Self { axes, near: set.splat(near) }
+    fn new(simd: impl InstructionSet<Lanes = L>, ray: &PreparedRay) -> Self {
+        let origin = ray.origin;
+        let [x, y, z] = ray.inverse.to_array();
+        let near = ray.near;
+        let axes = [Slab::new(simd, origin.x, x), Slab::new(simd, origin.y, y), Slab::new(simd, origin.z, z)];
+        Self { axes, near: simd.splat(near) }
     }
 
     /// The children whose boxes the ray enters, and the distances at which it does.
     #[inline(always)]
-    fn enter(&self, set: impl Instructions<Lanes = L>, node: &Node, far: L) -> (u32, L) {
+    fn intersect(&self, simd: impl InstructionSet<Lanes = L>, node: &Node, far: L) -> (u32, L) {
         let [x, y, z] = &self.axes;
-        let (x, y, z) = (x.span(set, node, 0), y.span(set, node, 1), z.span(set, node, 2));
-        let entries = x.0.max(y.0).max(z.0.max(self.near));
-        (entries.at_most(x.1.min(y.1).min(z.1.min(far))), entries)
+        let (enter_x, exit_x) = x.span(simd, node, 0);
+        let (enter_y, exit_y) = y.span(simd, node, 1);
+        let (enter_z, exit_z) = z.span(simd, node, 2);
+        let entry_distances = enter_x.max(enter_y).max(enter_z.max(self.near));
+        let exit_distances = exit_x.min(exit_y).min(exit_z.min(far));
+        (entry_distances.le_mask(exit_distances), entry_distances)
     }
 }
 
 impl<L: Lanes> Slab<L> {
     #[inline(always)]
-    fn new(set: impl Instructions<Lanes = L>, origin: f32, inverse: f32) -> Self {
+    fn new(simd: impl InstructionSet<Lanes = L>, origin: f32, inverse: f32) -> Self {
         Self {
-            falling: inverse < 0.0,
-            origin: set.splat(origin),
-            inverse: set.splat(inverse),
-            slack_inverse: set.splat(inverse * SLACK),
+            is_negative: inverse < 0.0,
+            origin: simd.splat(origin),
+            inverse: simd.splat(inverse),
+            far_inverse: simd.splat(inverse * FAR_SCALE),
         }
     }
 
+    /// The distances at which the ray enters and leaves each child's slab along one axis.
     #[inline(always)]
-    fn span(&self, set: impl Instructions<Lanes = L>, node: &Node, axis: usize) -> (L, L) {
+    fn span(&self, simd: impl InstructionSet<Lanes = L>, node: &Node, axis: usize) -> (L, L) {
         let planes = &node.planes[axis];
-        let (first, last) = (&planes[usize::from(self.falling)], &planes[usize::from(!self.falling)]);
-        ((set.load(first) - self.origin) * self.inverse, (set.load(last) - self.origin) * self.slack_inverse)
+        let first = &planes[usize::from(self.is_negative)];
+        let last = &planes[usize::from(!self.is_negative)];
+        ((simd.load(first) - self.origin) * self.inverse, (simd.load(last) - self.origin) * self.far_inverse)
     }
 }

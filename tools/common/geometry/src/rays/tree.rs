@@ -5,19 +5,33 @@ use arrayvec::ArrayVec;
 use glam::Vec3A;
 use rayon::prelude::*;
 
-use super::PARALLEL_TRIANGLES;
-use super::boxes::Aabb;
-use super::lanes::{Row, WIDTH};
+use super::MIN_PARALLEL_TRIANGLES;
+use super::aabb::{Aabb, MIN_EXTENT};
+use super::lanes::{LaneArray, WIDTH};
 use super::leaves::{Leaf, Leaves};
 
-const BINS: usize = 16;
-/// Below this depth parts are cut into equal halves, which bounds the depth of any tree.
-const HEURISTIC_DEPTH: usize = 20;
-/// Even eight-way cuts bring 2^31 leaves down to one in eleven levels.
-pub const MAX_DEPTH: usize = HEURISTIC_DEPTH + 11;
+/// Along each axis. More bins find slightly better splits, and take longer to sweep.
+const MAX_BINS: usize = 16;
+/// A range has this many bins, and one more for every [`LEAVES_PER_BIN`], so that small ranges are quick to split.
+const MIN_BINS: usize = 4;
+const LEAVES_PER_BIN: usize = 8;
+/// In bins. It keeps the highest centre inside the last bin.
+const LAST_BIN_MARGIN: f32 = 0.01;
+/// Just under a half, so that subtracting it turns rounding to the nearest bin into rounding down.
+const FLOOR_BIAS: f32 = 0.499;
+/// Adding 2^23 to a float leaves the nearest whole number in its low bits.
+const ROUNDING_OFFSET: f32 = 8_388_608.0;
+/// Subtrees over fewer leaves than this are built on one thread. It counts a leaf as half full.
+const MIN_PARALLEL_LEAVES: usize = MIN_PARALLEL_TRIANGLES * 2 / WIDTH;
+/// A low estimate of the leaves for each node, for reserving memory.
+const LEAVES_PER_NODE: usize = 3;
+/// Deeper than this, ranges are split into equal halves, which bounds the depth of any tree.
+const MAX_SAH_DEPTH: usize = 20;
+/// Equal eight-way splits bring 2^31 leaves down to one in eleven levels.
+pub const MAX_DEPTH: usize = MAX_SAH_DEPTH + 11;
 
-/// The root is the first node.
-pub struct Tree {
+/// A bounding volume hierarchy. The root is the first node.
+pub struct Bvh {
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
 }
@@ -27,7 +41,7 @@ pub struct Tree {
 #[repr(C, align(64))]
 pub struct Node {
     /// By axis: the children's lower planes, then their upper ones.
-    pub planes: [[Row; 2]; 3],
+    pub planes: [[LaneArray; 2]; 3],
     pub children: [Child; WIDTH],
 }
 
@@ -52,106 +66,110 @@ impl Child {
 
 impl Node {
     const EMPTY: Self = Self {
-        planes: [[Row([f32::INFINITY; WIDTH]), Row([f32::NEG_INFINITY; WIDTH])]; 3],
+        planes: [[LaneArray([f32::INFINITY; WIDTH]), LaneArray([f32::NEG_INFINITY; WIDTH])]; 3],
         children: [Child(u32::MAX); WIDTH],
     };
 
     #[inline]
-    fn set(&mut self, lane: usize, around: Aabb, child: Child) {
+    fn set(&mut self, lane: usize, bounds: Aabb, child: Child) {
         for (axis, [lower, upper]) in self.planes.iter_mut().enumerate() {
-            (lower.0[lane], upper.0[lane]) = (around.min[axis], around.max[axis]);
+            lower.0[lane] = bounds.min[axis];
+            upper.0[lane] = bounds.max[axis];
         }
         self.children[lane] = child;
     }
 }
 
-impl Tree {
-    pub fn over(Leaves { leaves, boxes }: Leaves) -> Self {
+impl Bvh {
+    pub fn build(Leaves { leaves, boxes }: Leaves) -> Self {
         let mut order: Vec<u32> = (0..leaves.len() as u32).collect();
-        let mut nodes = Vec::with_capacity(leaves.len() / 3 + 1);
-        add_node(&boxes, Part::new(&boxes, &mut order), 0, &mut nodes);
+        let mut nodes = Vec::with_capacity(leaves.len() / LEAVES_PER_NODE + 1);
+        add_node(&boxes, LeafRange::new(&boxes, &mut order), 0, &mut nodes);
         nodes.shrink_to_fit();
         Self { nodes, leaves }
     }
 }
 
 /// Some leaves that will share a subtree.
-struct Part<'a> {
+struct LeafRange<'a> {
     leaves: &'a mut [u32],
-    around: Aabb,
-    centres: Aabb,
+    bounds: Aabb,
+    centre_bounds: Aabb,
 }
 
-/// Adds the subtree over a part, its root first.
-fn add_node(boxes: &[Aabb], part: Part, depth: usize, nodes: &mut Vec<Node>) -> Child {
+/// Adds the subtree over a range, its root first.
+fn add_node(boxes: &[Aabb], range: LeafRange, depth: usize, nodes: &mut Vec<Node>) -> Child {
     let index = nodes.len();
     nodes.push(Node::EMPTY);
-    if part.leaves.len() <= WIDTH {
-        for (lane, &leaf) in part.leaves.iter().enumerate() {
+    if range.leaves.len() <= WIDTH {
+        for (lane, &leaf) in range.leaves.iter().enumerate() {
             nodes[index].set(lane, boxes[leaf as usize], Child(leaf | Child::LEAF));
         }
-    } else if part.leaves.len() * WIDTH < PARALLEL_TRIANGLES * 2 {
-        for (lane, part) in cut_in_eight(boxes, part, depth).into_iter().enumerate() {
-            let around = part.around;
-            let child = match *part.leaves {
+    } else if range.leaves.len() < MIN_PARALLEL_LEAVES {
+        for (lane, range) in split_in_eight(boxes, range, depth).into_iter().enumerate() {
+            let bounds = range.bounds;
+            let child = match *range.leaves {
                 [leaf] => Child(leaf | Child::LEAF),
-                _ => add_node(boxes, part, depth + 1, nodes),
+                _ => add_node(boxes, range, depth + 1, nodes),
             };
-            nodes[index].set(lane, around, child);
+            nodes[index].set(lane, bounds, child);
         }
     } else {
-        let subtree = |part: Part| {
-            let (around, mut nodes) = (part.around, Vec::new());
-            add_node(boxes, part, depth + 1, &mut nodes);
-            (around, nodes)
+        let subtree = |range: LeafRange| {
+            let bounds = range.bounds;
+            let mut nodes = Vec::new();
+            add_node(boxes, range, depth + 1, &mut nodes);
+            (bounds, nodes)
         };
-        let subtrees: Vec<_> = Vec::from_iter(cut_in_eight(boxes, part, depth)).into_par_iter().map(subtree).collect();
-        for (lane, (around, subtree)) in subtrees.into_iter().enumerate() {
-            let root = append(nodes, &subtree);
-            nodes[index].set(lane, around, root);
+        let subtrees: Vec<_> =
+            Vec::from_iter(split_in_eight(boxes, range, depth)).into_par_iter().map(subtree).collect();
+        for (lane, (bounds, subtree)) in subtrees.into_iter().enumerate() {
+            let root = append_subtree(nodes, &subtree);
+            nodes[index].set(lane, bounds, root);
         }
     }
     Child(index as u32)
 }
 
-fn append(nodes: &mut Vec<Node>, subtree: &[Node]) -> Child {
+fn append_subtree(nodes: &mut Vec<Node>, subtree: &[Node]) -> Child {
     let root = nodes.len() as u32;
     let moved = |child: Child| if child.is_leaf() { child } else { Child(child.0 + root) };
     nodes.extend(subtree.iter().map(|node| Node { children: node.children.map(moved), ..*node }));
     Child(root)
 }
 
-/// Halves the largest piece until there are eight, or until each fits one node.
-fn cut_in_eight<'a>(boxes: &[Aabb], part: Part<'a>, depth: usize) -> ArrayVec<Part<'a>, WIDTH> {
-    let evenly = depth >= HEURISTIC_DEPTH;
-    let size = |part: &Part| if evenly { part.leaves.len() as f32 } else { part.around.half_area() };
-    let mut parts = ArrayVec::from_iter([part]);
-    while !parts.is_full() {
-        let too_many = (0..parts.len()).filter(|&index| parts[index].leaves.len() > WIDTH);
-        let Some(largest) = too_many.max_by(|&a, &b| size(&parts[a]).total_cmp(&size(&parts[b]))) else { break };
-        let part = parts.swap_remove(largest);
-        parts.extend(part.halve(boxes, evenly));
+/// Splits the largest range in two until there are eight, or until each fits one node.
+fn split_in_eight<'a>(boxes: &[Aabb], range: LeafRange<'a>, depth: usize) -> ArrayVec<LeafRange<'a>, WIDTH> {
+    let by_count = depth >= MAX_SAH_DEPTH;
+    let size = |range: &LeafRange| if by_count { range.leaves.len() as f32 } else { range.bounds.half_area() };
+    let mut ranges = ArrayVec::from_iter([range]);
+    while !ranges.is_full() {
+        let splittable = (0..ranges.len()).filter(|&index| ranges[index].leaves.len() > WIDTH);
+        let Some(largest) = splittable.max_by(|&a, &b| size(&ranges[a]).total_cmp(&size(&ranges[b]))) else { break };
+        let range = ranges.swap_remove(largest);
+        ranges.extend(range.split(boxes, by_count));
     }
-    parts
+    ranges
 }
 
-impl<'a> Part<'a> {
+impl<'a> LeafRange<'a> {
     fn new(boxes: &[Aabb], leaves: &'a mut [u32]) -> Self {
-        let (mut around, mut centres) = (Aabb::EMPTY, Aabb::EMPTY);
+        let mut bounds = Aabb::EMPTY;
+        let mut centre_bounds = Aabb::EMPTY;
         for &leaf in &*leaves {
-            around = around.union(boxes[leaf as usize]);
-            centres = centres.with_point(boxes[leaf as usize].centre());
+            bounds = bounds.union(boxes[leaf as usize]);
+            centre_bounds = centre_bounds.with_point(boxes[leaf as usize].centre());
         }
-        Self { leaves, around, centres }
+        Self { leaves, bounds, centre_bounds }
     }
 
-    fn halve(self, boxes: &[Aabb], evenly: bool) -> [Self; 2] {
-        let bins = Bins::across(&self);
-        let plane = if evenly { None } else { cheapest_plane(boxes, self.leaves, &bins) };
+    fn split(self, boxes: &[Aabb], by_count: bool) -> [Self; 2] {
+        let bins = Bins::new(&self);
+        let plane = if by_count { None } else { find_best_split(boxes, self.leaves, &bins) };
         let middle = plane.map_or(self.leaves.len() / 2, |(axis, first_above)| {
             let mut below = 0;
             for index in 0..self.leaves.len() {
-                let is_below = bins.of(boxes[self.leaves[index] as usize])[axis] < first_above;
+                let is_below = bins.indices(boxes[self.leaves[index] as usize])[axis] < first_above;
                 self.leaves.swap(below, index);
                 below += usize::from(is_below);
             }
@@ -162,7 +180,7 @@ impl<'a> Part<'a> {
     }
 }
 
-/// Equal slices of the box around a part's centres, along each axis.
+/// Equal slices of the box around a range's centres, along each axis.
 struct Bins {
     count: usize,
     start: Vec3A,
@@ -170,45 +188,55 @@ struct Bins {
 }
 
 impl Bins {
-    fn across(part: &Part) -> Self {
-        let count = BINS.min(4 + part.leaves.len() / 8);
-        let scale = (count as f32 - 0.01) / part.centres.size().max(Vec3A::splat(1e-30));
-        Self { count, start: part.centres.min, scale }
+    fn new(range: &LeafRange) -> Self {
+        let count = MAX_BINS.min(MIN_BINS + range.leaves.len() / LEAVES_PER_BIN);
+        let scale = (count as f32 - LAST_BIN_MARGIN) / range.centre_bounds.size().max(Vec3A::splat(MIN_EXTENT));
+        Self { count, start: range.centre_bounds.min, scale }
     }
 
     #[inline(always)]
-    fn of(&self, around: Aabb) -> [usize; 3] {
-        // Adding 2^23 leaves the nearest whole number in the low bits, for all three axes in one instruction.
-        let rounded = (around.centre() - self.start) * self.scale - 0.499 + 8_388_608.0;
-        let bin = |value: f32| value.max(8_388_608.0).to_bits() as usize % BINS;
+    fn indices(&self, bounds: Aabb) -> [usize; 3] {
+        // This rounds all three axes in one instruction, where casts would take several.
+        let rounded = (bounds.centre() - self.start) * self.scale - FLOOR_BIAS + ROUNDING_OFFSET;
+        let bin = |value: f32| value.max(ROUNDING_OFFSET).to_bits() as usize % MAX_BINS;
         [bin(rounded.x), bin(rounded.y), bin(rounded.z)]
     }
 }
 
-/// The axis and the first bin above the best cut that leaves something on both sides.
-fn cheapest_plane(boxes: &[Aabb], leaves: &[u32], bins: &Bins) -> Option<(usize, usize)> {
-    let (mut arounds, mut counts) = ([[Aabb::EMPTY; BINS]; 3], [[0u32; BINS]; 3]);
+/// The axis and the first bin above the cheapest split that leaves something on both sides.
+fn find_best_split(boxes: &[Aabb], leaves: &[u32], bins: &Bins) -> Option<(usize, usize)> {
+    let mut bin_bounds = [[Aabb::EMPTY; MAX_BINS]; 3];
+    let mut counts = [[0u32; MAX_BINS]; 3];
     for &leaf in leaves {
-        let around = boxes[leaf as usize];
-        for (axis, bin) in bins.of(around).into_iter().enumerate() {
-            arounds[axis][bin] = arounds[axis][bin].union(around);
+        let bounds = boxes[leaf as usize];
+        for (axis, bin) in bins.indices(bounds).into_iter().enumerate() {
+            bin_bounds[axis][bin] = bin_bounds[axis][bin].union(bounds);
             counts[axis][bin] += 1;
         }
     }
-    let (mut least, mut best) = (f32::INFINITY, None);
-    for (axis, (arounds, counts)) in arounds.iter().zip(&counts).enumerate() {
-        let (mut around, mut count, mut cost_above) = (Aabb::EMPTY, 0, [0.0; BINS]);
+
+    let mut min_cost = f32::INFINITY;
+    let mut best = None;
+    for (axis, (bin_bounds, counts)) in bin_bounds.iter().zip(&counts).enumerate() {
+        let mut bounds = Aabb::EMPTY;
+        let mut count = 0;
+        let mut cost_above = [0.0; MAX_BINS];
         for bin in (1..bins.count).rev() {
-            (around, count) = (around.union(arounds[bin]), count + counts[bin]);
-            cost_above[bin] = around.half_area() * count as f32;
+            bounds = bounds.union(bin_bounds[bin]);
+            count += counts[bin];
+            cost_above[bin] = bounds.half_area() * count as f32;
         }
-        (around, count) = (Aabb::EMPTY, 0);
+
+        bounds = Aabb::EMPTY;
+        count = 0;
         for bin in 1..bins.count {
-            (around, count) = (around.union(arounds[bin - 1]), count + counts[bin - 1]);
+            bounds = bounds.union(bin_bounds[bin - 1]);
+            count += counts[bin - 1];
             // An empty side costs infinity times zero, and NaN is never less.
-            let cost = around.half_area() * count as f32 + cost_above[bin];
-            if cost < least {
-                (least, best) = (cost, Some((axis, bin)));
+            let cost = bounds.half_area() * count as f32 + cost_above[bin];
+            if cost < min_cost {
+                min_cost = cost;
+                best = Some((axis, bin));
             }
         }
     }

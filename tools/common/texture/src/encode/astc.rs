@@ -11,7 +11,7 @@ use crate::{Encoding, Quality};
 
 pub struct Encoder<'a> {
     encoding: &'a Encoding,
-    /// A context takes longer to make than a strip takes to encode, so each is used again.
+    /// A context takes longer to make than a strip takes to encode, so idle ones are kept for reuse.
     idle: Mutex<Vec<Context>>,
 }
 
@@ -23,7 +23,8 @@ impl<'a> Encoder<'a> {
     pub fn encode(&self, mut strip: Strip, out: &mut [u8]) -> Result<()> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
-        let mut context = reused.map_or_else(|| self.context(), Ok)?;
+        let mut context = reused.map_or_else(|| self.new_context(), Ok)?;
+
         let mut slices = [strip.texels.as_mut_ptr().cast()];
         let mut image = astcenc_image {
             dim_x: strip.width as u32,
@@ -38,7 +39,7 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    fn context(&self) -> Result<Context> {
+    fn new_context(&self) -> Result<Context> {
         let preset = match self.encoding.quality {
             Quality::Fast => Preset::Fastest,
             Quality::Balanced => Preset::Medium,

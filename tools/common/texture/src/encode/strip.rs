@@ -1,4 +1,4 @@
-//! One row of blocks, in the numbers that an encoder takes.
+//! One row of blocks, in the sample type that an encoder takes.
 
 use ctt_intel_texture_compressor::Surface;
 use half::f16;
@@ -16,8 +16,13 @@ pub struct Strip<const N: usize = 4> {
 }
 
 impl<const N: usize> Strip<N> {
-    fn gather(image: &Image, row: usize, block: (usize, usize), append_row: impl Fn(usize, &mut Vec<[u8; N]>)) -> Self {
-        let (width, height) = (image.width.next_multiple_of(block.0), block.1);
+    fn gather(
+        image: &Image,
+        row: usize,
+        (block_width, height): (usize, usize),
+        append_row: impl Fn(usize, &mut Vec<[u8; N]>),
+    ) -> Self {
+        let width = image.width.next_multiple_of(block_width);
         let mut texels = Vec::with_capacity(width * height);
         for line in 0..height {
             append_row((row * height + line).min(image.height - 1), &mut texels);
@@ -36,37 +41,43 @@ impl<const N: usize> Strip<N> {
 }
 
 impl Strip {
-    pub fn bytes(image: &Image, row: usize, block: (usize, usize), opaque: bool) -> Self {
+    /// One row of blocks as RGBA bytes. With `opaque`, every alpha is 255.
+    pub fn rgba8(image: &Image, row: usize, block: (usize, usize), opaque: bool) -> Self {
         let mut strip = Self::gather(image, row, block, |y, out| match &image.texels {
             Texels::U8(texels) => out.extend_from_slice(&texels[y * image.width..][..image.width]),
-            _ => out.extend((0..image.width).map(|x| (image.get(x, y) * 255.0 + 0.5).to_array().map(|it| it as u8))),
+            _ => out
+                .extend((0..image.width).map(|x| (image.get(x, y) * 255.0 + 0.5).to_array().map(|value| value as u8))),
         });
         if opaque {
-            strip.texels.iter_mut().for_each(|texel| texel[3] = 255);
+            for texel in &mut strip.texels {
+                texel[3] = 255;
+            }
         }
         strip
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        let (quads, across) = (self.texels.as_chunks::<4>().0, self.width / 4);
-        (0..across).map(move |column| bytemuck::cast([0, 1, 2, 3].map(|line| quads[line * across + column])))
+        let quads = self.texels.as_chunks::<4>().0;
+        let columns = self.width / 4;
+        (0..columns).map(move |column| bytemuck::cast([0, 1, 2, 3].map(|line| quads[line * columns + column])))
     }
 }
 
 impl Strip<8> {
-    /// Little-endian half floats, finite and no less than `least`.
-    pub fn halves(image: &Image, row: usize, block: (usize, usize), least: f32) -> Self {
+    /// One row of blocks as little-endian half floats, finite and no less than `min`.
+    pub fn rgba16f(image: &Image, row: usize, block: (usize, usize), min: f32) -> Self {
         // Adding zero drops the sign of -0, which an unsigned format would take for a huge number.
-        let half = |value: f32| f16::from_f32(value.clamp(least.max(f16::MIN.into()), f16::MAX.into()) + 0.0);
+        let to_half = |value: f32| f16::from_f32(value.clamp(min.max(f16::MIN.into()), f16::MAX.into()) + 0.0);
         Self::gather(image, row, block, |y, out| {
-            let texel = |x| bytemuck::cast::<_, [u8; 8]>(image.get(x, y).to_array().map(|it| half(it).to_le_bytes()));
+            let texel =
+                |x| bytemuck::cast::<_, [u8; 8]>(image.get(x, y).to_array().map(|value| to_half(value).to_le_bytes()));
             out.extend((0..image.width).map(texel));
         })
     }
 }
 
 /// The sum of the squared differences in every channel.
-pub fn error(first: &Block, second: &Block) -> u32 {
+pub fn squared_error(first: &Block, second: &Block) -> u32 {
     first.as_flattened().iter().zip(second.as_flattened()).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2)).sum()
 }
 

@@ -4,21 +4,21 @@ use std::ops::Range;
 
 use bakehouse_geometry::Wrap;
 
-/// One direction of a texture.
+/// How a texture is divided and wrapped along one axis.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Axis {
     /// Flipbook cells; one for a plain image.
     pub cells: usize,
-    /// Applies within each cell.
+    /// What lies beyond each cell's edges.
     pub wrap: Wrap,
 }
 
-/// Both directions.
+/// How a texture is divided and wrapped along both axes.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Layout {
-    /// Across.
+    /// The horizontal axis.
     pub x: Axis,
-    /// Down.
+    /// The vertical axis.
     pub y: Axis,
 }
 
@@ -37,17 +37,21 @@ impl Axis {
     /// The texels whose centres lie in a cell. A cell too small to have one gets the texel that it lies in.
     pub fn cell_span(self, cell: usize, size: usize) -> Range<usize> {
         let first = |cell: usize| (2 * cell * size + self.cells - 1) / (2 * self.cells);
-        let host = (2 * cell + 1) * size / (2 * self.cells);
-        if first(cell) < first(cell + 1) { first(cell)..first(cell + 1) } else { host..host + 1 }
+        let containing_texel = (2 * cell + 1) * size / (2 * self.cells);
+        if first(cell) < first(cell + 1) {
+            first(cell)..first(cell + 1)
+        } else {
+            containing_texel..containing_texel + 1
+        }
     }
 
-    /// Each cell that has texels, with them.
+    /// Each cell that has texels of its own, with their range.
     pub fn spans(self, size: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
         let all = (0..self.cells).map(move |cell| (cell, self.cell_span(cell, size)));
         all.filter(move |(cell, span)| self.cell_of(span.start, size) == *cell)
     }
 
-    /// The texel of `span` that stands for one that may lie outside it.
+    /// Wraps a texel that may lie outside `span` into it.
     #[inline]
     pub fn resolve(self, texel: isize, span: &Range<usize>) -> usize {
         span.start + self.wrap.apply(texel as i64 - span.start as i64, span.len())

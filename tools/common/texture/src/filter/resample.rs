@@ -9,23 +9,28 @@ use rayon::prelude::*;
 use super::{Axis, Layout};
 
 /// Rows that a thread makes at a time. The source rows at a band's ends are filtered twice.
-const BAND: usize = 32;
-/// The reach of the sinc kernels, in texels of the result.
+const BAND_ROWS: usize = 32;
+/// The radius of the sinc kernels, in texels of the result.
 const LOBES: f64 = 3.0;
-const KAISER_SHAPE: f64 = 4.0;
+/// The Kaiser window's beta. A higher one rings less and blurs more.
+const KAISER_BETA: f64 = 4.0;
+/// A tap with less weight than this is a zero of the sinc, missed by rounding, and is left out.
+const MIN_WEIGHT: f64 = 1e-9;
+/// Enough terms of the Bessel series for double precision, at arguments up to [`KAISER_BETA`].
+const BESSEL_TERMS: i32 = 16;
 
-/// The weights of an average.
+/// A resampling filter.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Kernel {
-    /// The area under the texel.
+    /// The mean of the area under the texel.
     Box,
     /// A sinc under a Kaiser window.
     Kaiser,
-    /// A sinc under a sinc.
+    /// A sinc under a sinc window.
     Lanczos,
 }
 
-/// Four numbers a texel, in whatever space they may be averaged in.
+/// An image of float texels, in a space where they may be averaged, such as premultiplied linear light.
 #[derive(Clone, Debug)]
 pub struct Plane {
     /// In texels.
@@ -51,14 +56,22 @@ struct Taps {
 }
 
 impl Taps {
-    /// Never leaves the range of the core: the sinc's negative lobes sharpen, but ring no halo round an edge or a sun.
+    /// The weighted sum, clamped to the range of the core taps. So the sinc's negative lobes sharpen, but draw no halo
+    /// around an edge or a very bright texel.
     #[inline]
     fn apply(&self, value: impl Fn(usize) -> Vec4) -> Vec4 {
-        let (mut sum, mut low, mut high) = (Vec4::ZERO, Vec4::INFINITY, Vec4::NEG_INFINITY);
-        for &(at, weight) in &self.weights[..self.core] {
-            (sum, low, high) = (sum + value(at) * weight, low.min(value(at)), high.max(value(at)));
+        let mut sum = Vec4::ZERO;
+        let mut low = Vec4::INFINITY;
+        let mut high = Vec4::NEG_INFINITY;
+        for &(index, weight) in &self.weights[..self.core] {
+            sum += value(index) * weight;
+            low = low.min(value(index));
+            high = high.max(value(index));
         }
-        self.weights[self.core..].iter().fold(sum, |sum, &(at, weight)| sum + value(at) * weight).max(low).min(high)
+        for &(index, weight) in &self.weights[self.core..] {
+            sum += value(index) * weight;
+        }
+        sum.max(low).min(high)
     }
 }
 
@@ -70,9 +83,15 @@ pub fn resample(
     kernel: Kernel,
     layout: Layout,
 ) -> Plane {
-    resample_rows(from, &|y, row| row.iter_mut().enumerate().for_each(|(x, it)| *it = source(x, y)), to, kernel, layout)
+    let read_row = |y: usize, row: &mut [Vec4]| {
+        for (x, texel) in row.iter_mut().enumerate() {
+            *texel = source(x, y);
+        }
+    };
+    resample_rows(from, &read_row, to, kernel, layout)
 }
 
+/// Filters each source row horizontally, then those rows vertically. It is not generic, so it is compiled once.
 fn resample_rows(
     from: (usize, usize),
     read_row: &(dyn Fn(usize, &mut [Vec4]) + Sync),
@@ -80,55 +99,66 @@ fn resample_rows(
     kernel: Kernel,
     layout: Layout,
 ) -> Plane {
-    let (across, down) = (taps(from.0, width, kernel, layout.x), taps(from.1, height, kernel, layout.y));
+    let column_taps = compute_taps(from.0, width, kernel, layout.x);
+    let row_taps = compute_taps(from.1, height, kernel, layout.y);
     let mut values = vec![Vec4::ZERO; width * height];
-    values.par_chunks_mut(width * BAND).zip(down.par_chunks(BAND)).for_each(|(band, down)| {
-        let (mut source_row, mut narrowed) = (vec![Vec4::ZERO; from.0], BTreeMap::<usize, Vec<Vec4>>::new());
-        for (row, taps) in band.chunks_mut(width).zip(down) {
-            narrowed.retain(|y, _| taps.weights.iter().any(|(wanted, _)| wanted == y));
+    values.par_chunks_mut(width * BAND_ROWS).zip(row_taps.par_chunks(BAND_ROWS)).for_each(|(band, row_taps)| {
+        let mut source_row = vec![Vec4::ZERO; from.0];
+        let mut filtered_rows = BTreeMap::<usize, Vec<Vec4>>::new();
+        for (row, taps) in band.chunks_mut(width).zip(row_taps) {
+            filtered_rows.retain(|y, _| taps.weights.iter().any(|(wanted, _)| wanted == y));
             for &(y, _) in &taps.weights {
-                narrowed.entry(y).or_insert_with(|| {
+                filtered_rows.entry(y).or_insert_with(|| {
                     read_row(y, &mut source_row);
-                    across.iter().map(|taps| taps.apply(|x| source_row[x])).collect()
+                    column_taps.iter().map(|taps| taps.apply(|x| source_row[x])).collect()
                 });
             }
-            let rows: Vec<&[Vec4]> = taps.weights.iter().map(|(y, _)| &narrowed[y][..]).collect();
-            let by_place =
-                Taps { weights: taps.weights.iter().map(|tap| tap.1).enumerate().collect(), core: taps.core };
-            row.iter_mut().enumerate().for_each(|(x, value)| *value = by_place.apply(|place| rows[place][x]));
+
+            // The taps are renumbered to index `rows`, which keeps map lookups out of the inner loop.
+            let rows: Vec<&[Vec4]> = taps.weights.iter().map(|(y, _)| &filtered_rows[y][..]).collect();
+            let weights = taps.weights.iter().map(|&(_, weight)| weight).enumerate().collect();
+            let renumbered = Taps { weights, core: taps.core };
+            for (x, value) in row.iter_mut().enumerate() {
+                *value = renumbered.apply(|tap| rows[tap][x]);
+            }
         }
     });
     Plane { width, height, values }
 }
 
-fn taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
+/// The taps of each texel along one axis, with weights that sum to one.
+fn compute_taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
     let scale = from as f64 / to as f64;
+    let radius = scale * if kernel == Kernel::Box { 0.5 } else { LOBES };
     let taps = |texel: usize| {
-        let (span, centre) = (axis.cell_span(axis.cell_of(texel, to), from), (texel as f64 + 0.5) * scale);
-        let reach = scale * if kernel == Kernel::Box { 0.5 } else { LOBES };
-        let (mut core, mut rest) = (Vec::new(), Vec::new());
-        for at in (centre - reach).floor() as isize..(centre + reach).ceil() as isize {
-            let offset = (at as f64 + 0.5 - centre) / scale;
+        let span = axis.cell_span(axis.cell_of(texel, to), from);
+        let centre = (texel as f64 + 0.5) * scale;
+        let mut core = Vec::new();
+        let mut outer = Vec::new();
+        for source in (centre - radius).floor() as isize..(centre + radius).ceil() as isize {
+            let offset = (source as f64 + 0.5 - centre) / scale;
             let weight = match kernel {
-                Kernel::Box => (at as f64 + 1.0).min(centre + reach) - (at as f64).max(centre - reach),
+                Kernel::Box => (source as f64 + 1.0).min(centre + radius) - (source as f64).max(centre - radius),
                 _ if offset.abs() >= LOBES => 0.0,
-                Kernel::Kaiser => {
-                    sinc(offset) * bessel(KAISER_SHAPE * (1.0 - (offset / LOBES) * (offset / LOBES)).sqrt())
-                }
+                Kernel::Kaiser => sinc(offset) * kaiser_window(offset / LOBES),
                 Kernel::Lanczos => sinc(offset) * sinc(offset / LOBES),
             };
-            if weight.abs() > 1e-9 {
-                let list = if kernel == Kernel::Box || offset.abs() < 1.0 { &mut core } else { &mut rest };
-                list.push((axis.resolve(at, &span), weight));
+            if weight.abs() > MIN_WEIGHT {
+                let list = if kernel == Kernel::Box || offset.abs() < 1.0 { &mut core } else { &mut outer };
+                list.push((axis.resolve(source, &span), weight));
             }
         }
-        let total: f64 = core.iter().chain(&rest).map(|(_, weight)| weight).sum();
-        Taps {
-            core: core.len(),
-            weights: core.iter().chain(&rest).map(|&(at, it)| (at, (it / total) as f32)).collect(),
-        }
+
+        let total: f64 = core.iter().chain(&outer).map(|(_, weight)| weight).sum();
+        let weights = core.iter().chain(&outer).map(|&(source, weight)| (source, (weight / total) as f32)).collect();
+        Taps { weights, core: core.len() }
     };
     (0..to).map(taps).collect()
+}
+
+/// For `x` from -1 to 1. It is not normalised, since the taps are.
+fn kaiser_window(x: f64) -> f64 {
+    bessel_i0(KAISER_BETA * (1.0 - x * x).sqrt())
 }
 
 fn sinc(x: f64) -> f64 {
@@ -136,8 +166,8 @@ fn sinc(x: f64) -> f64 {
 }
 
 /// The modified Bessel function of order zero, by its series.
-fn bessel(x: f64) -> f64 {
-    let terms = (1..16).scan(1.0, |term, k| {
+fn bessel_i0(x: f64) -> f64 {
+    let terms = (1..BESSEL_TERMS).scan(1.0, |term, k| {
         *term *= x * x / f64::from(4 * k * k);
         Some(*term)
     });

@@ -10,7 +10,7 @@ use crate::{Image, Texels};
 /// The size of each compressed chunk.
 const CHUNK_BYTES: usize = 1 << 16;
 
-/// What a PNG file says about its samples.
+/// The header and metadata of a PNG file to be written.
 #[derive(Clone, Copy, Debug)]
 pub struct Png<'a> {
     /// In texels.
@@ -28,11 +28,11 @@ pub struct Png<'a> {
 /// What each texel of a PNG holds. Each one's value is its number of samples.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum PngChannels {
-    /// One number.
+    /// One grey sample.
     Grey = 1,
     /// Red, green and blue.
     Rgb = 3,
-    /// Those and alpha.
+    /// Red, green, blue and alpha.
     Rgba = 4,
 }
 
@@ -47,7 +47,7 @@ impl Png<'_> {
         self.encode(BitDepth::Eight, |y, bytes| bytes.extend(self.row(samples, y)))
     }
 
-    /// The same in 16 bits.
+    /// The file for these 16-bit samples, row by row from the top.
     pub fn encode_u16(self, samples: &[u16]) -> Result<Vec<u8>> {
         self.encode(BitDepth::Sixteen, |y, bytes| {
             bytes.extend(self.row(samples, y).iter().flat_map(|sample| sample.to_be_bytes()));
@@ -59,7 +59,7 @@ impl Png<'_> {
         &samples[y * length..][..length]
     }
 
-    /// Row by row, so that a large image is never copied whole.
+    /// Compresses row by row, so that a large image is never copied whole.
     fn encode(self, depth: BitDepth, append_row: impl Fn(usize, &mut Vec<u8>)) -> Result<Vec<u8>> {
         let mut file = Vec::new();
         let mut encoder = Encoder::new(&mut file, self.width.try_into()?, self.height.try_into()?);
@@ -75,6 +75,7 @@ impl Png<'_> {
         if let Some((keyword, text)) = self.text {
             encoder.add_text_chunk(keyword.to_owned(), text.to_owned())?;
         }
+
         let mut writer = encoder.write_header()?;
         let mut stream = writer.stream_writer_with_size(CHUNK_BYTES)?;
         let mut row = Vec::new();
@@ -95,14 +96,14 @@ pub fn png(image: &Image, srgb: bool) -> Result<Vec<u8>> {
     let png = Png { srgb, ..Png::new(image.width, image.height, channels) };
     let depth = if matches!(image.texels, Texels::U8(_)) { BitDepth::Eight } else { BitDepth::Sixteen };
     png.encode(depth, |y, bytes| {
-        for at in y * image.width..(y + 1) * image.width {
+        for index in y * image.width..(y + 1) * image.width {
             let wide = match &image.texels {
                 Texels::U8(texels) => {
-                    bytes.extend(&texels[at][..channels as usize]);
+                    bytes.extend(&texels[index][..channels as usize]);
                     continue;
                 }
-                Texels::U16(texels) => texels[at],
-                Texels::F32(texels) => texels[at].map(|value| (value * 65535.0 + 0.5) as u16),
+                Texels::U16(texels) => texels[index],
+                Texels::F32(texels) => texels[index].map(|value| (value * 65535.0 + 0.5) as u16),
             };
             bytes.extend(wide[..channels as usize].iter().flat_map(|value| value.to_be_bytes()));
         }

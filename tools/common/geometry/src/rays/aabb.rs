@@ -1,6 +1,11 @@
-//! Boxes as the builder needs them: in vector registers, and with a cost.
+//! Axis-aligned boxes for the builder: held in vector registers, with the area that the heuristic needs.
 
 use glam::Vec3A;
+
+/// A bound on the rounding error of the triangle test, as a share of a box's longest side.
+const RELATIVE_PADDING: f32 = 8.0 * f32::EPSILON;
+/// The smallest side, in metres, that a box is taken to have, so that dividing by a side stays finite.
+pub const MIN_EXTENT: f32 = 1e-30;
 
 #[derive(Clone, Copy)]
 pub struct Aabb {
@@ -38,13 +43,13 @@ impl Aabb {
         size.x * size.y + size.y * size.z + size.z * size.x
     }
 
-    /// Grown by what the triangle test's rounding may move a corner, as far as that follows from the triangle's
-    /// size. Traversal allows for the part that follows from its distance.
+    /// The box grown by the triangle test's rounding error, as far as that depends on the triangle's size. Traversal
+    /// allows for the part that depends on its distance.
     #[inline(always)]
     pub fn padded(self) -> Self {
-        let for_size = self.size().max_element() * (8.0 * f32::EPSILON);
+        let size_padding = self.size().max_element() * RELATIVE_PADDING;
         // Far from the origin, a smaller step than this would be rounded away.
-        let pad = self.min.abs().max(self.max.abs()) * f32::EPSILON + for_size;
-        Self { min: self.min - pad, max: self.max + pad }
+        let padding = self.min.abs().max(self.max.abs()) * f32::EPSILON + size_padding;
+        Self { min: self.min - padding, max: self.max + padding }
     }
 }
