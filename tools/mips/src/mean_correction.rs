@@ -20,7 +20,7 @@ const REGION_TOLERANCE: f32 = 0.05;
 const MIN_TOLERANCE: f32 = 1e-4;
 /// From this alpha up, a texel's colour may move all the way to the mean. Below it, the move shrinks with alpha.
 const FULL_MOVE_ALPHA: f32 = 0.1;
-/// Rounding and hue may leave a corrected mean past its tolerance. Only an error of this many tolerances is blended away.
+/// Rounding and hue may leave a corrected mean past its tolerance. Blending starts at this many tolerances.
 const BLEND_THRESHOLD: f32 = 2.0;
 /// The mask of the colour channels.
 const RGB: Vec4 = Vec4::new(1.0, 1.0, 1.0, 0.0);
@@ -87,7 +87,8 @@ impl MeanTarget {
         self.blend_toward_means(level, means, space);
     }
 
-    /// Blends every texel with the mean under it. This always reaches the target but lowers contrast, so it is done last.
+    /// Blends every texel with the mean under it. This always reaches the target but lowers contrast, so it is done
+    /// last.
     fn blend_toward_means(&self, level: &mut Image, means: &Plane, space: FilterSpace) {
         let error = self.mean - self.region.mean(|x, y| space.load(level.get(x, y)));
         let shares = (1.0 - self.tolerance * BLEND_THRESHOLD / error.abs()).max(Vec4::ZERO);
@@ -101,8 +102,8 @@ impl MeanTarget {
         }
     }
 
-    /// Where the region is too bright, each texel that is brighter than the mean under it moves toward that mean, all by
-    /// the same share; where it is too dark, each darker texel does. So no value leaves the source's range, and flat
+    /// Where the region is too bright, each texel that is brighter than the mean under it moves toward that mean, all
+    /// by the same share; where it is too dark, each darker texel does. So no value leaves the source's range, and flat
     /// areas stay flat.
     fn move_outliers(&self, level: &mut Image, means: &Plane, space: FilterSpace) {
         // Colour is weighted by alpha, so alpha is corrected first. RGB moves together, or new hues would appear.

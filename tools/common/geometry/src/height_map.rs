@@ -37,7 +37,8 @@ impl HeightMap {
         self.heights[row * self.columns + column]
     }
 
-    /// Two triangles for each cell, with a vertex for each height. They face +Y if columns run along +X and rows along +Z.
+    /// Two triangles for each cell, with a vertex for each height. They face +Y if columns run along +X and rows along
+    /// +Z.
     pub fn triangles(&self) -> Vec<[u32; 3]> {
         let cells_across = self.columns - 1;
         let quad = |cell: usize| {

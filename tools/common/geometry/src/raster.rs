@@ -32,7 +32,8 @@ impl DepthImage {
         let relative: Vec<Vec3> = mesh.positions.iter().map(|&position| view.relative(position)).collect();
         let max_depth = relative.iter().fold(f32::MIN_POSITIVE, |max, point| max.max(point.z));
         let near = if view.perspective { max_depth * NEAR_SHARE } else { f32::NEG_INFINITY };
-        // The reciprocal of perspective depth is linear in the picture; it is negated so that smaller still means nearer.
+        // The reciprocal of perspective depth is linear in the picture; it is negated so that smaller still means
+        // nearer.
         let project = |point: Vec3| view.pixel(point).extend(if view.perspective { -1.0 / point.z } else { point.z });
         let projected: Vec<Vec3> = relative.iter().map(|&point| project(point)).collect();
 

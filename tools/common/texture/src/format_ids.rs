@@ -9,8 +9,8 @@ const RGB565: Storage = Masked(2, [0xf800, 0x7e0, 0x1f, 0]);
 const ARGB1555: Storage = Masked(2, [0x7c00, 0x3e0, 0x1f, 0x8000]);
 const ABGR2101010: Storage = Masked(4, [0x3ff, 0x3ff << 10, 0x3ff << 20, 3 << 30]);
 
-/// Each row has a storage, its id, and the id of its sRGB form. Where two rows share an id, the first is read. Where they
-/// share a storage, the first is written.
+/// Each row has a storage, its id, and the id of its sRGB form. Where two rows share an id, the first is read. Where
+/// they share a storage, the first is written.
 pub struct FormatIds<Id: 'static>(&'static [(Storage, Id, Option<Id>)]);
 
 pub const VULKAN: FormatIds<Vk> = FormatIds(&[

@@ -134,8 +134,9 @@ impl Image {
 
     /// An image of the listed columns and rows, in that order, with their texels copied exactly.
     pub fn gather(&self, columns: &[usize], rows: &[usize]) -> Self {
-        let (width, height, source_index) =
-            (columns.len(), rows.len(), |x: usize, y: usize| rows[y] * self.width + columns[x]);
+        let width = columns.len();
+        let height = rows.len();
+        let source_index = |x: usize, y: usize| rows[y] * self.width + columns[x];
         let texels = match &self.texels {
             Texels::U8(values) => Texels::U8(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
             Texels::U16(values) => Texels::U16(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),

@@ -32,7 +32,8 @@ pub struct SamplerCache {
 pub struct Sampler {
     levels: Vec<MipLevel>,
     has_alpha: bool,
-    /// Whether it is a colour whose alpha may be opacity. Colour under holes is often black, and must not darken a mean.
+    /// Whether it is a colour whose alpha may be opacity. Colour under holes is often black, and must not darken a
+    /// mean.
     is_alpha_weighted: bool,
 }
 

@@ -10,7 +10,8 @@ use super::lanes::{InstructionSet, LaneArray, Lanes};
 use super::leaves::Leaf;
 use super::traverse::PreparedRay;
 
-/// The shear that maps a ray onto the last axis. Its axes are in an order that puts the direction's largest component last.
+/// The shear that maps a ray onto the last axis. Its axes are in an order that puts the direction's largest component
+/// last.
 pub struct Shear {
     axes: [usize; 3],
     origin: [f32; 3],

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::{Axis, Layout, hash_to_unit};
 use crate::Image;
 
-/// In texels of the level. A larger tile matches the histogram more closely, and moves values further from their source.
+/// In texels of the level. A larger tile matches the histogram more closely, and moves values further from their
+/// source.
 const TILE_SIDE: usize = 4;
 const TILE_TEXELS: usize = TILE_SIDE * TILE_SIDE;
 /// Rows of tiles that are held as floats at one time, which bounds the memory used.
