@@ -21,9 +21,9 @@ const MISSING_TARGET: &str = ".MISSING";
 /// A target that never exists, so that whatever needs it is out of date.
 const FORCE_TARGET: &str = ".bake-force";
 
-/// How GNU make must be given the characters that mean something to it. No backslash hides `=`, `;` or a tab from
-/// all its passes, but a function's result comes after those. Nothing can give it a line break: that name matches no
-/// file, so its target is always baked.
+/// The escape for each character that is special to GNU make. A backslash does not hide `=`, `;` or a tab from all of
+/// make's passes, so those are written as function calls, which are expanded afterwards. A line break has no escape:
+/// its replacement gives a name that matches no file, so the target is always baked.
 const ESCAPES: [(char, &str); 11] = [
     (' ', r"\ "),
     ('#', r"\#"),
@@ -37,18 +37,18 @@ const ESCAPES: [(char, &str); 11] = [
     ('\t', "$(subst x,,\\\t)"),
     ('\n', "$(line-break)"),
 ];
-/// It would begin the order-only prerequisites.
+/// A bare `|` would begin the order-only prerequisites.
 const PREREQUISITE_ESCAPE: (char, &str) = ('|', r"\|");
-/// It would make a pattern rule.
+/// A bare `%` would make a pattern rule.
 const TARGET_ESCAPE: (char, &str) = ('%', r"\%");
 
 impl Depfile {
     /// The text for the runner, which can wait for a missing file to appear.
     pub fn render_for_runner(&self) -> String {
-        rule(&self.target_words(), &self.prerequisites) + &rule(MISSING_TARGET, &self.missing)
+        render_rule(&self.render_targets(), &self.prerequisites) + &render_rule(MISSING_TARGET, &self.missing)
     }
 
-    /// The text for make and Ninja. To them a missing prerequisite is always new, so its folder stands for it.
+    /// The text for make and Ninja. To them a missing prerequisite is always new, so its folder is listed instead.
     pub fn render_for_make(&self, written: &[PathBuf]) -> String {
         let resolved = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
         let written_folders: BTreeSet<_> = written.iter().filter_map(|file| resolved(file.parent()?)).collect();
@@ -58,13 +58,13 @@ impl Depfile {
             let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
             // Writing an output makes its folder newer than it, so there only make's `wildcard` can tell.
             match resolved(folder).is_some_and(|folder| written_folders.contains(&folder)) {
-                true => patterns.insert(wildcard(file)),
+                true => patterns.insert(to_wildcard(file)),
                 false => prerequisites.insert(folder),
             };
         }
 
-        let targets = self.target_words();
-        let mut text = rule(&targets, &prerequisites);
+        let targets = self.render_targets();
+        let mut text = render_rule(&targets, &prerequisites);
         if !patterns.is_empty() {
             let patterns = Vec::from_iter(patterns).join(" ");
             text += &format!("{targets}: $(if $(wildcard {patterns}), {FORCE_TARGET} )\n{FORCE_TARGET}:\n");
@@ -74,7 +74,7 @@ impl Depfile {
         text
     }
 
-    fn target_words(&self) -> String {
+    fn render_targets(&self) -> String {
         Vec::from_iter(self.targets.iter().map(|path| escape(path, TARGET_ESCAPE))).join(" ")
     }
 
@@ -94,18 +94,18 @@ impl Depfile {
     }
 }
 
-fn rule(targets: &str, prerequisites: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+fn render_rule(targets: &str, prerequisites: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
     let line = |path: &Path| format!(" \\\n  {}", escape(path, PREREQUISITE_ESCAPE));
     format!("{targets}:{}\n", String::from_iter(prerequisites.into_iter().map(|path| line(path.as_ref()))))
 }
 
-fn with_slashes(path: &Path) -> String {
+fn to_text(path: &Path) -> String {
     let path = path.to_string_lossy();
-    if cfg!(windows) { paths::plain(&path) } else { path.into_owned() }
+    if cfg!(windows) { paths::to_forward_slashes(&path) } else { path.into_owned() }
 }
 
 fn escape(path: &Path, side_escape: (char, &str)) -> String {
-    let path = with_slashes(path);
+    let path = to_text(path);
     // Make on Windows knows a drive by its bare colon.
     let (drive, rest) = path.split_at(if paths::has_drive(&path) { 2 } else { 0 });
     let mut word = drive.to_owned();
@@ -115,14 +115,15 @@ fn escape(path: &Path, side_escape: (char, &str)) -> String {
             None => word.push(character),
         }
     }
-    // Make takes `name(1)` for a member of an archive. A folder is found so; a file is not, and is always new.
+    // Make takes `name(1)` for a member of an archive. With `/.` appended it finds a folder of that name. It cannot
+    // find such a file, whose target is then always baked.
     if path.ends_with(')') { word + "/." } else { word }
 }
 
 /// A pattern for `path` that has nothing to escape.
-fn wildcard(path: &Path) -> String {
+fn to_wildcard(path: &Path) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "/._-".contains(character);
-    with_slashes(path).chars().map(|character| if is_plain(character) { character } else { '?' }).collect()
+    to_text(path).chars().map(|character| if is_plain(character) { character } else { '?' }).collect()
 }
 
 fn parse_rule(line: &str) -> Depfile {
@@ -141,13 +142,13 @@ fn parse_rule(line: &str) -> Depfile {
         }
         rest = &rest[character.len_utf8()..];
         // A colon before a slash belongs to a Windows drive.
-        let divides = character == ':' && !after_colon && !rest.starts_with(['/', '\\']);
-        if divides || matches!(character, ' ' | '\t') {
+        let is_separator = character == ':' && !after_colon && !rest.starts_with(['/', '\\']);
+        if is_separator || matches!(character, ' ' | '\t') {
             if !word.is_empty() {
                 let list = if after_colon { &mut rule.prerequisites } else { &mut rule.targets };
                 list.push(std::mem::take(&mut word).into());
             }
-            after_colon |= divides;
+            after_colon |= is_separator;
         } else {
             word.push(character);
         }

@@ -3,46 +3,46 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use relative_path::RelativePath;
+
 /// The project's root, which is the working folder when this is first used.
 pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// The one spelling of `written`. The root itself is `.`.
 pub fn normalize(written: &str) -> String {
     static RESOLVED_ROOT: LazyLock<PathBuf> = LazyLock::new(|| ROOT.canonicalize().unwrap_or_default());
-    let path = tidy(written, cfg!(windows));
+    let path = normalize_lexically(written, cfg!(windows));
     if !Path::new(&path).is_absolute() {
         return path;
     }
-    let inside = |root: &Path| Some(tidy(&Path::new(&path).strip_prefix(root).ok()?.to_string_lossy(), cfg!(windows)));
+    let relative_to = |root: &Path| {
+        let rest = Path::new(&path).strip_prefix(root).ok()?;
+        Some(normalize_lexically(&rest.to_string_lossy(), cfg!(windows)))
+    };
     // The root may be named through a link or a mapped drive, or in another case.
-    let alias = || Path::new(&path).ancestors().find(|it| it.canonicalize().is_ok_and(|it| it == *RESOLVED_ROOT));
-    inside(&ROOT).or_else(|| inside(alias()?)).unwrap_or(path)
+    let is_root = |folder: &&Path| folder.canonicalize().is_ok_and(|resolved| resolved == *RESOLVED_ROOT);
+    relative_to(&ROOT).or_else(|| relative_to(Path::new(&path).ancestors().find(is_root)?)).unwrap_or(path)
 }
 
-fn tidy(written: &str, is_windows: bool) -> String {
+/// Resolves `.` and `..` without looking at the disk.
+fn normalize_lexically(written: &str, is_windows: bool) -> String {
+    // Nearly every path is normal already, and a large bake asks about each several times.
     if !written.contains('\\') && written.split('/').all(|part| !matches!(part, "" | "." | "..")) {
         return written.to_owned();
     }
-    let written = plain(written);
+    let written = to_forward_slashes(written);
     let (start, rest) = match &*written {
         path if is_windows && has_drive(path) => path.split_at(3),
         path if is_windows && path.starts_with("//") => ("//", path),
         path => (if path.starts_with('/') { "/" } else { "" }, path),
     };
-    let mut parts = Vec::new();
-    for part in rest.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    let path = start.to_owned() + &parts.join("/");
+    let path = start.to_owned() + RelativePath::new(rest).normalize().as_str();
     if path.is_empty() { ".".to_owned() } else { path }
 }
 
 /// With forward slashes, and without the `\\?\` of a long Windows path, which the standard library adds when needed.
-pub(crate) fn plain(written: &str) -> String {
+/// `dunce` does not serve here: it acts only on Windows, and keeps the prefix of the very paths that are long.
+pub(crate) fn to_forward_slashes(written: &str) -> String {
     let path = written.replace('\\', "/");
     match (path.strip_prefix("//?/UNC/"), path.strip_prefix("//?/")) {
         (Some(share), _) => format!("//{share}"),
@@ -51,6 +51,7 @@ pub(crate) fn plain(written: &str) -> String {
     }
 }
 
+/// Whether it begins as `C:/` does.
 pub(crate) fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
 }
@@ -114,10 +115,10 @@ mod tests {
             (r"\\nas\art\a.png", "//nas/art/a.png"),
             (r"\\?\UNC\nas\art\a.png", "//nas/art/a.png"),
         ] {
-            assert_eq!(tidy(written, true), expected);
+            assert_eq!(normalize_lexically(written, true), expected);
         }
         assert_eq!((join("C:/", "a").as_str(), below("C:/", "C:/a")), ("C:/a", Some("a")));
-        assert_eq!(tidy("//a/b", false), "/a/b");
+        assert_eq!(normalize_lexically("//a/b", false), "/a/b");
     }
 
     #[test]

@@ -1,72 +1,37 @@
-//! Patterns of paths, which mean the same in rules and in budgets.
+//! Glob patterns, which mean the same in rules and in budgets.
+//!
+//! A pattern is translated to a regular expression, and `regex-automata` matches that in one pass however many
+//! alternatives it has. The translation is ours because `glob` has no braces, while `globset` and `fast-glob` match
+//! bytes, so that `?` misses an accented letter, and let wildcards match hidden names.
 
-use std::borrow::Cow;
 use std::fs::FileType;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
-use glob::MatchOptions;
-use walkdir::WalkDir;
+use regex_automata::meta::Regex;
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, Look, Repetition};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{lookup, paths};
 
-/// Case is ignored so that `*.png` finds `A.PNG`, and finds the same files on every system.
-const OPTIONS: MatchOptions =
-    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: true };
-const WILDCARDS: [char; 3] = ['*', '?', '['];
-/// Choices multiply.
-const MOST_SPELLINGS: usize = 1024;
+/// Replaces the dot that begins a hidden name before a path is matched. A literal dot matches it and no wildcard does.
+const LEADING_DOT: char = '\0';
 
 /// A path with `*`, `**`, `?`, `[a-z]` or `{one,other}`. It takes and gives paths as [`paths::normalize`] spells them.
+///
+/// Case is ignored, so that `*.png` finds `A.PNG`, and finds the same files on every system.
 #[derive(Clone, Debug)]
 pub struct Glob {
     /// The folders before the first wildcard.
     base: String,
-    /// The rest, once for each way to make its choices.
-    spellings: Vec<Spelling>,
-    /// The runs of plain characters in their last names, in lower case. Looking for them is far quicker than matching.
-    words: Vec<String>,
+    /// The rest of the pattern, in lower case.
+    tokens: Vec<Token>,
+    /// Compiled on first use, since many rules have no file to match.
+    regex: OnceLock<Regex>,
     matches_files: bool,
     matches_folders: bool,
-}
-
-#[derive(Clone, Debug)]
-struct Spelling {
-    pattern: glob::Pattern,
-    /// A bit for each of the first `words` that a match must hold.
-    needed_words: u128,
-}
-
-impl Spelling {
-    /// Adds its own to `words`.
-    fn new(pattern: glob::Pattern, words: &mut Vec<String>) -> Self {
-        let mut needed_words = 0;
-        let mut rest = paths::split(pattern.as_str()).1;
-        while !rest.is_empty() {
-            let (plain, wild) = rest.split_at(rest.find(WILDCARDS).unwrap_or(rest.len()));
-            // Apart from their extensions, the spellings have few words between them.
-            for word in plain.to_ascii_lowercase().split('.').filter(|word| !word.is_empty()) {
-                if words.len() < u128::BITS as usize && words.iter().all(|known| known != word) {
-                    words.push(word.to_owned());
-                }
-                needed_words |= word_bits(words, |known| known == word);
-            }
-            let length = if wild.starts_with('[') { class_length(wild) } else { 1 };
-            rest = wild.get(length..).unwrap_or_default();
-        }
-        Self { pattern, needed_words }
-    }
-}
-
-fn word_bits(words: &[String], is_set: impl Fn(&str) -> bool) -> u128 {
-    words.iter().enumerate().map(|(place, word)| u128::from(is_set(word)) << place).sum()
-}
-
-/// Of the `[...]` at the start of a valid pattern, whose first member may be `]`.
-fn class_length(text: &str) -> usize {
-    let first_member = if text.starts_with("[!") { 2 } else { 1 };
-    text.char_indices().skip(first_member + 1).find(|(_, it)| *it == ']').map_or(text.len(), |(at, _)| at + 1)
 }
 
 /// A file or folder on disk that a pattern matches.
@@ -78,41 +43,49 @@ pub struct Match {
     pub is_link: bool,
 }
 
+#[derive(Clone, Debug)]
+enum Token {
+    Literal(char),
+    /// `?` or `[a-z]`.
+    OneOf(ClassUnicode),
+    /// `*`.
+    Star,
+    /// `**/`.
+    Globstar,
+    /// `{one,other}`.
+    Alternatives(Vec<Vec<Token>>),
+}
+
 impl Glob {
     /// None for a plain path. A file or folder that really has brackets or braces in its name is plain too.
     pub fn parse(written: &str) -> Result<Option<Self>> {
         let path = paths::normalize(written);
-        let is_wild = |&(at, sign): &(usize, &str)| {
-            let name_end = path[at..].find('/').map_or(path.len(), |length| at + length);
-            (sign != "{" || choices(&path[at..]).is_some()) && !Path::new(&path[..name_end]).exists()
+        let is_wildcard = |&(start, sign): &(usize, &str)| {
+            let name_end = path[start..].find('/').map_or(path.len(), |length| start + length);
+            (sign != "{" || split_alternatives(&path[start..]).is_some()) && !Path::new(&path[..name_end]).exists()
         };
-        let Some((first, _)) = path.match_indices(['*', '?', '[', '{']).find(is_wild) else { return Ok(None) };
+        let Some((first, _)) = path.match_indices(['*', '?', '[', '{']).find(is_wildcard) else { return Ok(None) };
+
         let (base, name_start) = paths::split(&path[..first]);
-        let spellings = spell_out(&fold_accents(&path[first - name_start.len()..]))
-            .ok_or_else(|| anyhow!("`{written}` has over {MOST_SPELLINGS} combinations of choices; use a wildcard"))?;
-        let mut words = Vec::new();
-        let compile = |rest: &String| {
-            let rest = if paths::split(rest).1 == "**" { format!("{rest}/*") } else { rest.clone() };
-            glob::Pattern::new(&rest)
-                .map(|pattern| Spelling::new(pattern, &mut words))
-                .map_err(|error| anyhow!("`{written}` is not a pattern: {}", error.msg))
-        };
+        let pattern: String = path[first - name_start.len()..].chars().flat_map(char::to_lowercase).collect();
+        let tokens =
+            tokenize(&pattern, true, true).map_err(|cause| anyhow!("`{written}` is not a pattern: {cause}"))?;
         let only_folders = written.ends_with(['/', '\\']);
         Ok(Some(Self {
             base: base.to_owned(),
+            regex: OnceLock::new(),
             matches_files: !only_folders,
-            matches_folders: only_folders || spellings.iter().all(|rest| !paths::split(rest).1.contains(WILDCARDS)),
-            spellings: spellings.iter().map(compile).collect::<Result<_>>()?,
-            words,
+            matches_folders: only_folders || !has_wildcard_in_last_name(&tokens, false),
+            tokens,
         }))
     }
 
     /// What a file at `path` would give as a match: itself, or a folder that holds it.
     pub fn match_of<'a>(&self, path: &'a str) -> Option<&'a str> {
         let rest = paths::below(&self.base, path)?;
-        let file = self.matches_files.then_some(rest.len());
-        let folders = rest.rmatch_indices('/').map(|(at, _)| at).take_while(|_| self.matches_folders);
-        let end = file.into_iter().chain(folders).find(|&end| self.matches(&rest[..end]))?;
+        let file_end = self.matches_files.then_some(rest.len());
+        let folder_ends = rest.rmatch_indices('/').map(|(slash, _)| slash).take_while(|_| self.matches_folders);
+        let end = file_end.into_iter().chain(folder_ends).find(|&end| self.matches(&rest[..end]))?;
         Some(&path[..path.len() - rest.len() + end])
     }
 
@@ -127,7 +100,7 @@ impl Glob {
     }
 
     /// The files and folders that match now, in no particular order. A broken link that matches, or that might have
-    /// led to matches, is an error: a disk that is not mounted must not pass for an empty one.
+    /// led to matches, is an error: a disk that is not mounted must not be taken for an empty one.
     pub fn on_disk(&self) -> Result<Vec<Match>> {
         self.search(|kind| if kind.is_dir() { self.matches_folders } else { self.matches_files })
     }
@@ -137,93 +110,226 @@ impl Glob {
         self.search(|kind| self.matches_files && kind.is_file())
     }
 
-    /// Whether a folder there could hold a match, or be one.
-    fn may_lead_to_match(&self, below_base: &str) -> bool {
-        let folded = fold_accents(below_base);
-        self.spellings.iter().map(|it| it.pattern.as_str()).any(|rest| {
-            let ends = rest.match_indices('/').map(|(at, _)| at).chain([rest.len()]);
-            ends.filter_map(|end| glob::Pattern::new(&rest[..end]).ok()).any(|it| it.matches_with(&folded, OPTIONS))
-        })
+    fn matches(&self, below_base: &str) -> bool {
+        self.regex.get_or_init(|| compile(&self.tokens, false)).is_match(&to_haystack(below_base))
     }
 
-    fn matches(&self, below_base: &str) -> bool {
-        let folded = fold_accents(below_base);
-        let name = paths::split(&folded).1;
-        let name: Cow<str> =
-            if name.contains(char::is_uppercase) { name.to_ascii_lowercase().into() } else { name.into() };
-        let missing_words = word_bits(&self.words, |word| !name.contains(word));
-        let may_match = |spelling: &&Spelling| spelling.needed_words & missing_words == 0;
-        self.spellings.iter().filter(may_match).any(|spelling| spelling.pattern.matches_with(&folded, OPTIONS))
+    /// Whether a folder there could hold a match, or be one.
+    fn may_lead_to_match(&self, below_base: &str) -> bool {
+        self.matches(below_base) || compile(&self.tokens, true).is_match(&(to_haystack(below_base) + "/"))
     }
 
     fn search(&self, is_wanted: impl Fn(FileType) -> bool) -> Result<Vec<Match>> {
-        let spellings = || self.spellings.iter().map(|it| it.pattern.as_str());
-        let depths = spellings().map(|rest| if rest.contains("**") { usize::MAX } else { rest.split('/').count() });
-        let wants_hidden = spellings().flat_map(|rest| rest.split('/')).any(|name| name.starts_with('.'));
-        let is_shown = |it: &walkdir::DirEntry| wants_hidden || !it.file_name().as_encoded_bytes().starts_with(b".");
-        let walk = WalkDir::new(&self.base).min_depth(1).max_depth(depths.max().unwrap_or(1)).follow_links(true);
-        let is_absent = |cause: &std::io::Error| matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
+        let max_depth = max_slashes(&self.tokens).saturating_add(1);
+        let walk = WalkDir::new(&self.base).min_depth(1).max_depth(max_depth).follow_links(true);
+        let wants_hidden = spells_leading_dot(&self.tokens, &mut true);
+        let is_visited = |entry: &DirEntry| wants_hidden || !entry.file_name().as_encoded_bytes().starts_with(b".");
+
         let mut matches = Vec::new();
-        for found in walk.into_iter().filter_entry(is_shown) {
-            let found = match found {
-                Ok(found) => found,
-                // A link to a parent holds no new file.
-                Err(error) if error.loop_ancestor().is_some() => continue,
+        for entry in walk.into_iter().filter_entry(is_visited) {
+            let entry = match entry {
+                Ok(entry) => entry,
                 Err(error) => {
-                    let place = error.path().unwrap_or(Path::new(&self.base));
-                    let path = paths::normalize(&place.to_string_lossy());
-                    let matters = paths::below(&self.base, &path).is_none_or(|rest| self.may_lead_to_match(rest));
-                    match lookup::broken_link(place) {
-                        Some(broken) if matters => return Err(broken),
-                        None if !error.io_error().is_some_and(is_absent) => {
-                            bail!("{} cannot be searched: {error}", self.base)
-                        }
-                        _ => continue,
-                    }
+                    self.check_walk_error(&error)?;
+                    continue;
                 }
             };
-            let path = paths::normalize(&found.path().to_string_lossy());
-            if is_wanted(found.file_type()) && paths::below(&self.base, &path).is_some_and(|rest| self.matches(rest)) {
-                if found.path().to_str().is_none() {
+            let path = paths::normalize(&entry.path().to_string_lossy());
+            if is_wanted(entry.file_type()) && paths::below(&self.base, &path).is_some_and(|rest| self.matches(rest)) {
+                if entry.path().to_str().is_none() {
                     bail!("{path}: this name is not Unicode; rename the file");
                 }
-                matches.push(Match { path, is_link: found.path_is_symlink() });
+                matches.push(Match { path, is_link: entry.path_is_symlink() });
             }
         }
         Ok(matches)
     }
-}
 
-/// The `one,other` of a text that begins with `{one,other}`. Without a comma, braces are part of a name.
-fn choices(text: &str) -> Option<&str> {
-    Some(text.strip_prefix('{')?.split_once('}')?.0).filter(|inside| inside.contains(',') && !inside.contains('{'))
-}
-
-/// Every way to make a pattern's choices, unless there are too many.
-fn spell_out(pattern: &str) -> Option<Vec<String>> {
-    let (mut starts, mut rest) = (vec![String::new()], pattern);
-    while let Some((at, inside)) = rest.match_indices('{').find_map(|(at, _)| Some((at, choices(&rest[at..])?))) {
-        if starts.len() * inside.split(',').count() > MOST_SPELLINGS {
-            return None;
+    /// Fails unless the entry that could not be visited hides no match.
+    fn check_walk_error(&self, error: &walkdir::Error) -> Result<()> {
+        // A link to a parent holds no new file.
+        if error.loop_ancestor().is_some() {
+            return Ok(());
         }
-        let (between, words) = (&rest[..at], || inside.split(',').map(str::trim));
-        starts = starts.iter().flat_map(|start| words().map(move |word| format!("{start}{between}{word}"))).collect();
-        rest = &rest[at + inside.len() + 2..];
+        let entry = error.path().unwrap_or(Path::new(&self.base));
+        let path = paths::normalize(&entry.to_string_lossy());
+        let may_hide_match = || paths::below(&self.base, &path).is_none_or(|rest| self.may_lead_to_match(rest));
+        let is_absent =
+            matches!(error.io_error().map(|cause| cause.kind()), Some(ErrorKind::NotFound | ErrorKind::NotADirectory));
+        match lookup::broken_link(entry) {
+            Some(broken) if may_hide_match() => Err(broken),
+            None if !is_absent => bail!("{} cannot be searched: {error}", self.base),
+            _ => Ok(()),
+        }
     }
-    Some(starts.into_iter().map(|start| start + rest).collect())
 }
 
-/// The matcher ignores the case of ASCII letters only, so the others are made small beforehand.
-fn fold_accents(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { text.into() } else { text.chars().flat_map(char::to_lowercase).collect() }
+/// Splits a text that begins with `{one,other}` into `one,other` and the rest. Braces without a comma are literal.
+fn split_alternatives(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix('{')?.split_once('}').filter(|(inside, _)| inside.contains(',') && !inside.contains('{'))
+}
+
+/// Reads a pattern, or one alternative in it. The flags say whether a name begins with it, and the pattern ends with it.
+fn tokenize(mut text: &str, begins_name: bool, ends_pattern: bool) -> Result<Vec<Token>, &'static str> {
+    let mut tokens = Vec::new();
+    while let Some(character) = text.chars().next() {
+        let is_name_start = match tokens.last() {
+            None => begins_name,
+            Some(last) => matches!(last, Token::Literal('/') | Token::Globstar | Token::Alternatives(_)),
+        };
+        if let Some((inside, after)) = split_alternatives(text) {
+            // A slash after the braces goes into each alternative, so that `{**,a}/b` holds a `**/`.
+            let slash = if after.starts_with('/') { "/" } else { "" };
+            let parse = |word: &str| tokenize(&[word.trim(), slash].concat(), is_name_start, after.is_empty());
+            tokens.push(Token::Alternatives(inside.split(',').map(parse).collect::<Result<_, _>>()?));
+            text = &after[slash.len()..];
+        } else if let Some(after) = text.strip_prefix("**") {
+            match after.strip_prefix('/') {
+                Some(_) if is_name_start => tokens.push(Token::Globstar),
+                None if is_name_start && after.is_empty() && ends_pattern => {
+                    tokens.extend([Token::Globstar, Token::Star])
+                }
+                _ => return Err("`**` stands for whole folders; put it between slashes, or write `*`"),
+            }
+            text = after.get(1..).unwrap_or_default();
+        } else if let Some(after) = text.strip_prefix('[') {
+            let (class, after) = parse_class(after).ok_or("a `[` is not closed; write `[[]` for a bracket")?;
+            tokens.push(Token::OneOf(class));
+            text = after;
+        } else {
+            tokens.push(match character {
+                '*' => Token::Star,
+                '?' => Token::OneOf(name_characters()),
+                _ => Token::Literal(character),
+            });
+            text = &text[character.len_utf8()..];
+        }
+    }
+    Ok(tokens)
+}
+
+/// Reads what follows a `[`, and gives the text after the `]`. The first member may itself be `]`.
+fn parse_class(text: &str) -> Option<(ClassUnicode, &str)> {
+    let negated = text.strip_prefix('!');
+    let text = negated.unwrap_or(text);
+    let (end, _) = text.char_indices().skip(1).find(|&(_, character)| character == ']')?;
+
+    let members: Vec<char> = text[..end].chars().collect();
+    let mut rest = &members[..];
+    let mut class = ClassUnicode::empty();
+    while let [first, '-', last, after @ ..] | [first @ last, after @ ..] = rest {
+        class.push(ClassUnicodeRange::new(*first, *last));
+        rest = after;
+    }
+    if negated.is_some() {
+        class.negate();
+    }
+    class.intersect(&name_characters());
+    Some((class, &text[end + 1..]))
+}
+
+fn class_of(characters: [char; 2]) -> ClassUnicode {
+    ClassUnicode::new(characters.map(|character| ClassUnicodeRange::new(character, character)))
+}
+
+/// What a wildcard may match.
+fn name_characters() -> ClassUnicode {
+    let mut class = class_of(['/', LEADING_DOT]);
+    class.negate();
+    class
+}
+
+/// A path in the form that the regular expressions match: in lower case, and with its leading dots marked.
+fn to_haystack(path: &str) -> String {
+    let lower =
+        if path.is_ascii() { path.to_ascii_lowercase() } else { path.chars().flat_map(char::to_lowercase).collect() };
+    if !lower.split('/').any(|name| name.starts_with('.')) {
+        return lower;
+    }
+    let mark = |name: &str| name.strip_prefix('.').map_or(name.to_owned(), |rest| format!("{LEADING_DOT}{rest}"));
+    lower.split('/').map(mark).collect::<Vec<_>>().join("/")
+}
+
+/// With `accepts_prefix`, the expression also matches every text with which a match could begin.
+fn compile(tokens: &[Token], accepts_prefix: bool) -> Regex {
+    let whole = Hir::concat(vec![Hir::look(Look::Start), translate(tokens, accepts_prefix), Hir::look(Look::End)]);
+    // The automaton grows only in proportion to the pattern.
+    let config = Regex::config().nfa_size_limit(None);
+    Regex::builder().configure(config).build_from_hir(&whole).expect("only a size limit refuses these expressions")
+}
+
+fn translate(tokens: &[Token], accepts_prefix: bool) -> Hir {
+    let one_of = |class| Hir::class(Class::Unicode(class));
+    let repeat = |part| Hir::repetition(Repetition { min: 0, max: None, greedy: true, sub: Box::new(part) });
+    let translate_token = |token: &Token| {
+        let part = match token {
+            Token::Literal('.') => one_of(class_of(['.', LEADING_DOT])),
+            Token::Literal(character) => Hir::literal(character.to_string().into_bytes()),
+            Token::OneOf(class) => one_of(class.clone()),
+            Token::Star => repeat(one_of(name_characters())),
+            Token::Globstar => repeat(Hir::concat(vec![repeat(one_of(name_characters())), Hir::literal(*b"/")])),
+            Token::Alternatives(all) => {
+                Hir::alternation(all.iter().map(|one| translate(one, accepts_prefix)).collect())
+            }
+        };
+        if accepts_prefix { Hir::alternation(vec![part, Hir::look(Look::End)]) } else { part }
+    };
+    Hir::concat(tokens.iter().map(translate_token).collect())
+}
+
+/// The most slashes that a match can have, which bounds the walk.
+fn max_slashes(tokens: &[Token]) -> usize {
+    let count = |token: &Token| match token {
+        Token::Literal('/') => 1,
+        Token::Globstar => usize::MAX,
+        Token::Alternatives(all) => all.iter().map(|one| max_slashes(one)).max().unwrap_or(0),
+        _ => 0,
+    };
+    tokens.iter().map(count).fold(0, usize::saturating_add)
+}
+
+/// Whether that holds for any choice of alternatives. `has_one_before` says it of the text before these tokens.
+fn has_wildcard_in_last_name(tokens: &[Token], has_one_before: bool) -> bool {
+    tokens.iter().fold(has_one_before, |has_one, token| match token {
+        Token::Literal('/') | Token::Globstar => false,
+        Token::Literal(_) => has_one,
+        Token::OneOf(_) | Token::Star => true,
+        Token::Alternatives(all) => all.iter().any(|one| has_wildcard_in_last_name(one, has_one)),
+    })
+}
+
+/// Whether any name of the pattern begins with a dot. `may_begin_name` tracks whether a name can begin at each token.
+fn spells_leading_dot(tokens: &[Token], may_begin_name: &mut bool) -> bool {
+    for token in tokens {
+        let may_begin_here = *may_begin_name;
+        *may_begin_name = matches!(token, Token::Literal('/') | Token::Globstar);
+        match token {
+            Token::Literal('.') if may_begin_here => return true,
+            Token::Alternatives(all) => {
+                for alternative in all {
+                    let mut may_begin_after = may_begin_here;
+                    if spells_leading_dot(alternative, &mut may_begin_after) {
+                        return true;
+                    }
+                    *may_begin_name |= may_begin_after;
+                }
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn glob(pattern: &str) -> Glob {
+        Glob::parse(pattern).unwrap().unwrap()
+    }
+
     fn found<'a>(pattern: &str, path: &'a str) -> Option<&'a str> {
-        Glob::parse(pattern).unwrap().unwrap().match_of(path)
+        glob(pattern).match_of(path)
     }
 
     #[test]
@@ -242,25 +348,58 @@ mod tests {
     }
 
     #[test]
-    fn a_class_is_no_word_to_look_for() {
+    fn a_class_has_members_and_ranges_and_matches_no_slash() {
         for (pattern, path) in [("a[]x]b*", "A]Bc"), ("a[!]x]b*", "ayb"), ("*[_ -]Map.png", "wall-mAP.PNG")] {
             assert_eq!(found(pattern, path), Some(path));
         }
+        assert_eq!([found("[A-C]", "b"), found("[A-C]", "d"), found("a[!x]b", "a/b")], [Some("b"), None, None]);
     }
 
     #[test]
-    fn a_pattern_may_have_more_words_than_are_looked_for() {
-        let pattern = format!("*{{{}}}.png", Vec::from_iter((0..200).map(|number| format!("_{number}"))).join(","));
-        assert_eq!([found(&pattern, "a_199.png"), found(&pattern, "a_200.png")], [Some("a_199.png"), None]);
+    fn only_a_spelled_dot_matches_a_hidden_name() {
+        for pattern in ["*/b", "?a/b", "[.]a/b", "[!x]a/b", "**/b"] {
+            assert_eq!(found(pattern, ".a/b"), None, "{pattern}");
+            assert!(!spells_leading_dot(&glob(pattern).tokens, &mut true), "{pattern}");
+        }
+        for pattern in [".*/b", "{x,.a}/b", "{,x}.a/b", "**/.a/b"] {
+            assert_eq!(found(pattern, ".a/b"), Some(".a/b"), "{pattern}");
+            assert!(spells_leading_dot(&glob(pattern).tokens, &mut true), "{pattern}");
+        }
     }
 
     #[test]
-    fn braces_with_a_comma_are_choices() {
+    fn braces_with_a_comma_are_alternatives() {
         for path in ["art/a/x.png", "art/b/c/x.TGA"] {
             assert_eq!(found("art/{a,b/c}/*.{png, tga}", path), Some(path));
         }
+        for (pattern, path) in [("{**,a}/b", "b"), ("{**,a}/b", "x/y/b"), ("{a,b/**}", "b/c/d"), ("{,*/}**/b", "b")] {
+            assert_eq!(found(pattern, path), Some(path), "{pattern}");
+        }
         assert_eq!([found("*.{png,tga}", "x.jpg"), found("*{a}", "x{a}")], [None, Some("x{a}")]);
         assert!(Glob::parse("water_${F4}.ply").unwrap().is_none());
-        assert!(Glob::parse(&"{a,b}".repeat(11)).unwrap_err().to_string().contains("over 1024"));
+    }
+
+    #[test]
+    fn a_pattern_may_have_any_number_of_combinations() {
+        let pattern = glob(&"{a,b}".repeat(40));
+        assert!(pattern.matches(&"ab".repeat(20)) && !pattern.matches(&"ab".repeat(19)));
+    }
+
+    #[test]
+    fn a_folder_leads_to_a_match_only_if_the_pattern_can_go_on_below_it() {
+        let pattern = glob("{a,b/c}/*.png");
+        let folders = ["a", "b", "b/c", "a/x.png", "c", "ab", "a/x"];
+        assert_eq!(
+            folders.map(|folder| pattern.may_lead_to_match(folder)),
+            [true, true, true, true, false, false, false]
+        );
+        assert_eq!(max_slashes(&pattern.tokens), 2);
+    }
+
+    #[test]
+    fn a_malformed_pattern_is_refused() {
+        for pattern in ["a**b", "a**/b", "**b", "***", "a[", "a[]", "{a,**}b"] {
+            assert!(Glob::parse(pattern).unwrap_err().to_string().contains("is not a pattern"), "{pattern}");
+        }
     }
 }

@@ -68,14 +68,6 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// Text that stays text in HTML and XML, also between an attribute's quotes.
-pub fn markup(text: &str) -> String {
-    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
-    // XML has no way to write the last two characters of the basic plane.
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    escapes.into_iter().fold(text, |text, (special, escape)| text.replace(special, escape))
-}
-
 /// A byte count for people, such as "1.4 MiB".
 pub fn byte_size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().iec().to_string()
