@@ -8,44 +8,29 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use bakehouse_fuzz::{FOLDER, write};
-use bakehouse_rules::{Action, Request};
+use bakehouse_rules::Request;
+use clap::Parser;
 
 /// The state's file, which a real bake names.
 static STATE: LazyLock<PathBuf> = LazyLock::new(|| {
     write("bake-rules/default.toml", include_bytes!("../project/bake-rules/default.toml"));
     write("sources/note.txt", include_bytes!("../project/sources/note.txt"));
     env::set_current_dir(&*FOLDER).unwrap();
-    bakehouse_rules::run(&request(false)).unwrap();
+    bakehouse_rules::run(request(false)).unwrap();
     let mut files = Path::new(".bake").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    files.find(|path| path.extension().is_some_and(|it| it == "state")).unwrap()
+    files.find(|path| path.extension().is_some_and(|extension| extension == "state")).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut state = bytes.to_vec();
     mend_frames(&mut state);
     fs::write(&*STATE, state).unwrap();
-    let _ = bakehouse_rules::run(&request(true));
+    let _ = bakehouse_rules::run(request(true));
 });
 
 fn request(dry_run: bool) -> Request {
-    Request {
-        rule_file: "bake-rules/default.toml".into(),
-        profile: None,
-        variables: Vec::new(),
-        targets: Vec::new(),
-        action: Action::Bake,
-        jobs: Some(1),
-        keep_going: true,
-        dry_run,
-        explain: true,
-        twice: false,
-        quiet: true,
-        cache: None,
-        launcher: None,
-        report: None,
-        page: None,
-        budgets: None,
-    }
+    let words = ["bake", "--jobs=1", "--keep-going", "--explain", "--quiet"];
+    Request::parse_from(words.into_iter().chain(dry_run.then_some("--dry-run")))
 }
 
 /// Frames follow the first line. Each is a length, a checksum and a body.

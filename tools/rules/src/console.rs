@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bakehouse_command::Progress;
 use bakehouse_files::text;
 
-use crate::Request;
+use crate::request::Request;
 
 #[derive(Debug)]
 pub struct Console {
@@ -26,7 +26,9 @@ impl Console {
     }
 
     pub fn advance(&self) {
-        self.progress.get().inspect(|progress| progress.advance());
+        if let Some(progress) = self.progress.get() {
+            progress.advance();
+        }
     }
 
     pub fn say(&self, message: &str) {

@@ -2,75 +2,85 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 //!
-//! `rule_file` gives rules, `plan` turns them into jobs, and `graph` orders those. `schedule` hands each to `work`,
-//! which compares it with its `record` (`freshness`) and if they differ, takes it from the `cache` or runs it
-//! (`execute`), here or on the `farm`. `project` repeats that for as long as `discovery` finds new edges. `owners` says
-//! whose bytes a file holds, and `backup` keeps those that no job wrote. The project's root is the working folder, and
-//! every path is text in the form that `paths` gives it.
+//! `project` takes one bake through the stages. Each stage uses only those above it:
+//!
+//! | Stage | Job |
+//! |---|---|
+//! | `rule_file` | Reads the rules |
+//! | `state` | Keeps file hashes, and a record of each job's last run, in `.bake` |
+//! | `plan` | Turns rules into jobs, and orders those in a graph |
+//! | `ownership` | Knows who wrote each file: finds orphans, cleans, and backs up what no job wrote |
+//! | `execute` | Runs one job's command |
+//! | `freshness` | Compares a job's inputs with its record |
+//! | `cache`, `farm` | Fetch a job's outputs, or run it on another machine |
+//! | `schedule` | Takes every job through those steps, on several threads |
+//! | `report` | Writes the outcome as JSON or HTML, or the graph as DOT |
+//!
+//! The project's root is the working folder, and every path is text in the form that `paths` gives it.
 
-mod backup;
 mod cache;
-mod clean;
-mod configuration;
 mod console;
-mod discovery;
-mod dot;
-mod environment;
 mod execute;
 mod farm;
-mod files;
-mod folder;
 mod freshness;
-mod graph;
 mod init;
-mod interruption;
-mod job;
-mod journal;
-mod ledger;
-mod links;
-mod makers;
-mod notes;
-mod orphans;
-mod owners;
+mod ownership;
 mod paths;
 mod plan;
-mod programs;
 mod project;
-mod project_lock;
-mod record;
 mod report;
 mod request;
 mod rule_file;
 mod schedule;
-mod snapshot;
-mod task;
-mod template;
-mod threads;
-mod twice;
-mod uses;
-mod vigil;
+mod state;
+mod sync;
 mod watch;
-mod work;
 
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bakehouse_command::make;
+use bakehouse_files::writing::print;
 
-pub use crate::cache::CacheSettings;
-pub use crate::configuration::DEFAULT_RULE_FILE;
 use crate::console::Console;
-pub use crate::farm::serve;
-pub use crate::init::init;
-use crate::interruption::is_interrupted;
-pub use crate::request::{Action, Request};
-use crate::threads::Threads;
-pub use crate::uses::refuse_overwriting;
+use crate::execute::interruption::{self, is_interrupted};
+use crate::execute::threads::Threads;
+use crate::ownership::report_guard;
+use crate::plan::programs;
+pub use crate::request::Request;
 use crate::watch::Watched;
 
-/// Carries out a request in the working folder.
-pub fn run(request: &Request) -> Result<()> {
+/// Carries out one call of `bake`. It enters the project's root, if the request names one.
+pub fn run(mut request: Request) -> Result<()> {
+    request.add_implied_options();
+    let action = &request.action;
+    if action.init && request.dry_run {
+        return Ok(());
+    }
+    if let Some(root) = &request.directory {
+        let created = if action.init { fs::create_dir_all(root) } else { Ok(()) };
+        let entered = created.and_then(|()| env::set_current_dir(root));
+        entered.with_context(|| format!("{}: cannot be entered", root.display()))?;
+    }
+
+    if let Some(batch) = &action.farm_batch {
+        farm::run_batch(batch)
+    } else if !action.refuse_overwriting.is_empty() {
+        report_guard::answer_checker(&request.rule_file, &action.refuse_overwriting)
+    } else if action.schema {
+        print(rule_file::schema(&programs::describe_bakers()))
+    } else if action.init {
+        let message = init::create_project(&request.rule_file)?;
+        if request.quiet { Ok(()) } else { print(message) }
+    } else {
+        run_project(&request)
+    }
+}
+
+/// Acts on the project once, or under `--watch` after every change.
+fn run_project(request: &Request) -> Result<()> {
     // On a farm, -j counts batches, and this machine still has only its cores.
     let threads = Arc::new(Threads::new(request.jobs.filter(|_| request.launcher.is_none()), make::jobserver())?);
     if !request.is_read_only() {
@@ -82,23 +92,19 @@ pub fn run(request: &Request) -> Result<()> {
         let console = Console::new(request);
         let outcome = project::run(request, &threads, &console, &mut watched);
         interruption::end_if_interrupted(&threads);
-        if request.action != Action::Watch || request.dry_run || is_interrupted() {
+        if !request.action.watch || request.dry_run || is_interrupted() {
             return outcome;
         }
+
         if let Err(error) = outcome {
             console.error(&format!("{error:#}"));
         }
         console.say("watching for changes; Ctrl-C ends it");
         drop(console);
-        watched.wait(began, is_interrupted);
+        watched.wait_for_change(began, is_interrupted);
         interruption::end_if_interrupted(&threads);
         if is_interrupted() {
             return Ok(());
         }
     }
-}
-
-/// The rule file's JSON Schema, with the options of the bakers that are installed.
-pub fn schema() -> String {
-    format!("{:#}\n", rule_file::schema(&programs::bakers()))
 }

@@ -8,31 +8,37 @@ use bakehouse_command::make::{self, DryRun};
 use bakehouse_files::writing;
 
 use crate::cache::Cache;
-use crate::configuration::Configuration;
 use crate::console::Console;
-use crate::discovery::Discovery;
-use crate::farm::{self, Farm, Launcher};
-use crate::files::{Files, lock};
-use crate::graph::{self, Graph};
-use crate::interruption::is_interrupted;
-use crate::job::JobId;
-use crate::journal::Journal;
-use crate::ledger::{Ledger, Outcome};
-use crate::makers::Makers;
-use crate::orphans::Leftovers;
-use crate::owners::{Authors, Others, Owners};
+use crate::execute::interruption::is_interrupted;
+use crate::execute::threads::Threads;
+use crate::farm::Farm;
+use crate::ownership::clean;
+use crate::ownership::orphans::UnclaimedOutputs;
+use crate::ownership::owners::{Authors, OtherConfigurations, Owners};
+use crate::ownership::report_guard::ReportGuard;
 use crate::plan::Plan;
-use crate::programs::Programs;
-use crate::record::{Record, Records};
-use crate::report::{self, Report};
-use crate::rule_file::{self, Rule, RuleFile, subject_of};
-use crate::threads::Threads;
-use crate::uses::Uses;
+use crate::plan::graph::{self, Graph};
+use crate::plan::job::JobId;
+use crate::plan::producers::Producers;
+use crate::plan::programs::Programs;
+use crate::report::{self, Report, dot};
+use crate::request::Request;
+use crate::rule_file::configuration::Configuration;
+use crate::rule_file::overrides::subject_of;
+use crate::rule_file::rule::Rule;
+use crate::rule_file::{self, RuleFile, RuleSources};
+use crate::schedule::discovery::Discovery;
+use crate::schedule::outcomes::{Outcome, Outcomes};
+use crate::schedule::pass::Pass;
+use crate::schedule::queue;
+use crate::state::hashes::FileHashes;
+use crate::state::journal::Journal;
+use crate::state::record::{Record, Records};
+use crate::sync::lock;
 use crate::watch::Watched;
-use crate::work::Work;
-use crate::{Action, Request, clean, dot, schedule};
 
 /// Rules may make rule files and overrides, which may make more of them.
+/// The rules are read at most this often in one bake.
 const MAX_READINGS: usize = 8;
 
 /// All that is known before anything is run or removed.
@@ -41,15 +47,14 @@ struct Project<'a, 'rules> {
     file: &'rules RuleFile,
     plan: Plan<'rules>,
     records: Records,
-    leftovers: Leftovers,
-    others: Others<'a>,
-    files: &'a Files,
+    unclaimed: UnclaimedOutputs,
+    others: OtherConfigurations<'a>,
+    files: &'a FileHashes,
     journal: &'a Journal,
     console: &'a Console,
     threads: &'a Threads,
-    /// The rule files, and the patterns that include them.
-    watched: &'a Watched,
-    /// One of those, or a file of overrides, that a job has changed since it was read.
+    rule_sources: &'a RuleSources,
+    /// A rule file, or a file of overrides, that a job has changed since it was read.
     rewritten: Option<String>,
 }
 
@@ -68,28 +73,32 @@ pub fn run(request: &Request, threads: &Threads, console: &Console, watched: &mu
     Ok(())
 }
 
+/// Gives the rule file that a job has rewritten, if there is one.
 fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &mut Watched) -> Result<Option<String>> {
-    let file = rule_file::read(&Configuration::of(request), watched)?;
+    let mut rule_sources = RuleSources::default();
+    let file = rule_file::read(&Configuration::of(request), &mut rule_sources);
+    watched.add_rule_sources(&rule_sources);
+    let file = file?;
     let programs = Programs::find(&file.rules)?;
     let (journal, mut records, stamps) = Journal::open(&file.configuration, request.is_read_only(), console)?;
-    let files = Files::new(stamps);
+    let files = FileHashes::new(stamps);
     let owners = Owners::read(&file.configuration, &files);
     let others = owners.others();
-    let mut make_plan = || plan_around_leftovers(&file.rules, &programs, &mut records, others, &files, &journal);
-    let planned = if threads.count > 1 { files.confirm_during(make_plan) } else { make_plan() };
-    let (plan, leftovers) = planned.inspect_err(|_| watched.add_rules(&file.rules))?;
+    let mut make_plan = || plan_without_orphans(&file.rules, &programs, &mut records, others, &files, &journal);
+    let planned = if threads.count > 1 { files.prefetch_during(make_plan) } else { make_plan() };
+    let (plan, unclaimed) = planned.inspect_err(|_| watched.add_rules(&file.rules))?;
     let mut project = Project {
         request,
         file: &file,
         plan,
         records,
-        leftovers,
+        unclaimed,
         others,
         files: &files,
         journal: &journal,
         console,
         threads,
-        watched,
+        rule_sources: &rule_sources,
         rewritten: None,
     };
     let outcome = project.act();
@@ -98,7 +107,7 @@ fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &m
     if let Err(error) = journal.close(&records, &files) {
         console.warn(&format!("the next bake may hash some files again, since {error:#}"));
     }
-    if request.action == Action::Watch {
+    if request.action.watch {
         watched.add_plan(&plan, &records, &files);
     } else {
         // Freeing the jobs one by one is a noticeable part of a large bake that has nothing to do.
@@ -112,48 +121,48 @@ impl Project<'_, '_> {
     fn act(&mut self) -> Result<()> {
         let Self { request, file, ref plan, ref records, console, .. } = *self;
         let stated = Graph::new(plan)?;
-        let chosen = graph::choose(plan, &file.rules, records, &request.targets)?;
-        match request.action {
-            Action::Bake | Action::Watch => self.bake(&stated, &chosen),
-            Action::Clean | Action::Prune => {
-                let candidates = clean::candidates(request, plan, &chosen, &self.leftovers);
-                clean::remove(candidates, request.dry_run, &Authors::new(records, self.others), self.files, console)
-            }
-            Action::Graph => {
-                let graph = stated.with(&mut stated.discovered_edges(plan, records, &Makers::new(plan, records)));
-                writing::print(dot::dot(plan, &graph.with_needs(&chosen), records))
-            }
+        let chosen = graph::select_targets(plan, &file.rules, records, &request.targets)?;
+        if request.action.clean || request.action.prune {
+            let candidates = clean::find_candidates(request, plan, &chosen, &self.unclaimed);
+            clean::remove_files(candidates, request.dry_run, &Authors::new(records, self.others), self.files, console)
+        } else if request.action.graph {
+            let graph = stated.with_edges(&mut stated.discovered_edges(plan, records, &Producers::new(plan, records)));
+            writing::print(dot::render(plan, &graph.with_dependencies(&chosen), records))
+        } else {
+            self.bake(&stated, &chosen)
         }
     }
 
     fn bake(&mut self, stated: &Graph, chosen: &[JobId]) -> Result<()> {
         let Self { request, console, .. } = *self;
-        self.plan.warnings.iter().for_each(|warning| console.warn(warning));
-        let fault = stated.with_needs(chosen).into_iter().find_map(|id| self.plan.job(id).fault.as_ref());
+        for warning in &self.plan.warnings {
+            console.warn(warning);
+        }
+        let fault = stated.with_dependencies(chosen).into_iter().find_map(|id| self.plan.job(id).fault.as_ref());
         if let Some(fault) = fault.filter(|_| !request.keep_going) {
             bail!("{fault}");
         }
         self.check_report_paths()?;
 
-        let ledger = Ledger::new(stated.len());
-        let wanted = self.run_passes(stated, chosen, &ledger)?;
+        let outcomes = Outcomes::new(stated.len());
+        let wanted = self.run_passes(stated, chosen, &outcomes)?;
         if is_interrupted() {
             let cancelled = if request.launcher.is_some() { "; the farm's jobs are cancelled" } else { "" };
             bail!(Failed(format!("interrupted{cancelled}")));
         } else if self.rewritten.is_some() {
             return Ok(());
         }
-        let summary = ledger.summary(&wanted, request.dry_run);
-        let would_run = wanted.iter().any(|&id| request.dry_run && ledger.outcome(id) == Outcome::Baked);
+        let summary = outcomes.summary(&wanted, request.dry_run);
+        let would_run = wanted.iter().any(|&id| request.dry_run && outcomes.outcome(id) == Outcome::Baked);
         let outcome = match summary {
             Ok(summary) if would_run && make::dry_run() == Some(DryRun::Question) => Err(Failed(summary).into()),
             summary => summary.map(|summary| console.say(&summary)),
         };
-        self.leftovers.report(&self.plan, &self.file.configuration, console);
+        self.unclaimed.warn(&self.plan, &self.file.configuration, console);
         if !request.dry_run && report::paths(request).next().is_some() {
             // The jobs may have turned out to read more.
             self.check_report_paths()?;
-            Report::new(request, &self.plan, &wanted, &self.records, &ledger).write(request, self.files, console)?;
+            Report::new(request, &self.plan, &wanted, &self.records, &outcomes).write(request, self.files, console)?;
         }
         outcome
     }
@@ -162,42 +171,40 @@ impl Project<'_, '_> {
         let mut settings = self.file.paths.clone();
         settings.extend(report::budget_file(self.request).map(|path| path.to_string_lossy().into_owned()));
         let records = self.others.records().chain([&self.records]).collect();
-        let uses = Uses { plan: &self.plan, records, settings };
-        report::paths(self.request).filter(|path| path.as_os_str() != "-").try_for_each(|path| uses.refuse(path))
+        let guard = ReportGuard { plan: &self.plan, records, settings };
+        report::paths(self.request).filter(|path| path.as_os_str() != "-").try_for_each(|path| guard.refuse(path))
     }
 
     /// Works through the graph, and again for as long as jobs turn out to need others. Gives the jobs that were wanted.
-    fn run_passes(&mut self, stated: &Graph, chosen: &[JobId], ledger: &Ledger) -> Result<Vec<JobId>> {
+    fn run_passes(&mut self, stated: &Graph, chosen: &[JobId], outcomes: &Outcomes) -> Result<Vec<JobId>> {
         let Self { request, file, ref plan, others, files, journal, console, threads, .. } = *self;
-        let cache = request.cache.as_ref().filter(|_| !request.dry_run);
-        let cache = cache.map(|settings| Cache::open(settings, plan, files, console)).transpose()?;
-        let launcher = request.launcher.as_ref().filter(|_| !request.dry_run);
-        let launcher = launcher.map(|name| Launcher::named(name, &file.launchers)).transpose()?;
-        let farm = launcher.map(|launcher| Farm::open(launcher, request.jobs.unwrap_or(farm::USUAL_SLOTS), console));
+        let cache = if request.dry_run { None } else { Cache::open(&request.cache, plan, files, console)? };
+        let launcher_name = request.launcher.as_ref().filter(|_| !request.dry_run);
+        let farm = launcher_name.map(|name| Farm::open(name, file, request.jobs, console)).transpose()?;
         let cache = cache.as_ref();
         let farm = farm.as_ref();
 
         let mut followed = BTreeSet::new();
-        let mut is_due = true;
+        let mut needs_another_pass = true;
         let mut wanted = Vec::new();
         loop {
             let records = &self.records;
-            let makers = &Makers::new(plan, records);
-            let mut edges = stated.discovered_edges(plan, records, makers);
-            edges.extend(lock(&ledger.awaited).iter());
-            let graph = &*stated.with(&mut edges);
+            let producers = &Producers::new(plan, records);
+            let mut edges = stated.discovered_edges(plan, records, producers);
+            edges.extend(lock(&outcomes.awaited).iter());
+            let graph = &*stated.with_edges(&mut edges);
             let followed_before = followed.len();
             followed.extend(edges);
-            if !is_due && followed.len() == followed_before {
+            if !needs_another_pass && followed.len() == followed_before {
                 break;
             }
 
-            wanted = graph.with_needs(chosen);
+            wanted = graph.with_dependencies(chosen);
             console.start_progress(wanted.len());
-            let awaited_before = lock(&ledger.awaited).len();
+            let awaited_before = lock(&outcomes.awaited).len();
             let authors = &Authors::new(records, others);
-            let discovery = Discovery { plan, stated, graph, makers, leftovers: &self.leftovers, others, ledger };
-            let work = Work {
+            let discovery = Discovery { plan, stated, graph, producers, unclaimed: &self.unclaimed, others, outcomes };
+            let pass = Pass {
                 request,
                 plan,
                 graph,
@@ -210,63 +217,60 @@ impl Project<'_, '_> {
                 threads,
                 cache,
                 farm,
-                ledger,
+                outcomes,
             };
-            schedule::run(file, graph, &wanted, farm.map_or(threads.count, |farm| farm.slots), &work);
+            queue::run(file, graph, &wanted, farm.map_or(threads.count, |farm| farm.slots), &pass);
 
-            is_due = lock(&ledger.awaited).len() > awaited_before;
-            let updates = std::mem::take(&mut *lock(&ledger.records));
-            if updates.is_empty() && !is_due {
+            needs_another_pass = lock(&outcomes.awaited).len() > awaited_before;
+            let updates = std::mem::take(&mut *lock(&outcomes.records));
+            if updates.is_empty() && !needs_another_pass {
                 break;
             }
             self.rewritten =
-                updates.iter().find_map(|(name, record)| rewritten_rules(records.get(name), record, self.watched));
+                updates.iter().find_map(|(name, record)| rewritten_rules(records.get(name), record, self.rule_sources));
             self.records.extend(updates);
-            let leftovers = Leftovers::find(plan, &self.records, others, files)?;
+            let unclaimed = UnclaimedOutputs::find(plan, &self.records, others, files)?;
             // A job may have read what another has only now stopped writing.
-            is_due |= leftovers.orphans.len() > self.leftovers.orphans.len();
-            self.leftovers = leftovers;
-            if is_interrupted() || self.rewritten.is_some() || (ledger.has_failure() && !request.keep_going) {
+            needs_another_pass |= unclaimed.orphans.len() > self.unclaimed.orphans.len();
+            self.unclaimed = unclaimed;
+            if is_interrupted() || self.rewritten.is_some() || (outcomes.has_failure() && !request.keep_going) {
                 break;
             }
         }
-        cache.inspect(|cache| cache.close());
-        farm.inspect(|farm| farm.close());
+        if let Some(cache) = cache {
+            cache.close();
+        }
+        if let Some(farm) = farm {
+            farm.close();
+        }
         Ok(wanted)
     }
 }
 
 /// A rule file or file of overrides that a job has written, with other bytes than the `last` time.
-fn rewritten_rules(last: Option<&Record>, record: &Record, rule_files: &Watched) -> Option<String> {
-    let is_rules = |path: &String| {
-        subject_of(path).is_some()
-            || rule_files.paths.contains(path)
-            || rule_files.globs.iter().any(|glob| glob.match_of(path).is_some())
-    };
+fn rewritten_rules(last: Option<&Record>, record: &Record, sources: &RuleSources) -> Option<String> {
+    let is_rules = |path: &str| subject_of(path).is_some() || sources.contains(path);
     let is_new = |file| last.is_none_or(|last| !last.outputs.contains(file));
-    record
-        .outputs
-        .iter()
-        .find(|file| file.digest.is_some() && is_rules(&file.path) && is_new(file))
-        .map(|it| it.path.clone())
+    let rewritten = record.outputs.iter().find(|file| file.digest.is_some() && is_rules(&file.path) && is_new(file));
+    rewritten.map(|file| file.path.clone())
 }
 
 /// Plans with earlier outputs hidden from patterns. An orphan that has since been edited is the user's file, so it
 /// is forgotten, and the plan is made again with it in view.
-fn plan_around_leftovers<'rules>(
+fn plan_without_orphans<'rules>(
     rules: &'rules [Rule],
     programs: &Programs,
     records: &mut Records,
-    others: Others,
-    files: &Files,
+    others: OtherConfigurations,
+    files: &FileHashes,
     journal: &Journal,
-) -> Result<(Plan<'rules>, Leftovers)> {
+) -> Result<(Plan<'rules>, UnclaimedOutputs)> {
     loop {
-        let plan = Plan::new(rules, programs, records, others)?;
-        let leftovers = Leftovers::find(&plan, records, others, files)?;
-        leftovers.forget_lost(&plan, records, journal);
-        if !leftovers.any_revealed() {
-            return Ok((plan, leftovers));
+        let plan = Plan::new(rules, programs, records, &others)?;
+        let unclaimed = UnclaimedOutputs::find(&plan, records, others, files)?;
+        unclaimed.forget_lost(&plan, records, journal);
+        if !unclaimed.any_revealed {
+            return Ok((plan, unclaimed));
         }
     }
 }

@@ -1,38 +1,45 @@
 //! `--watch`: waits until something that the last bake depended on has changed.
 //!
-//! It asks the file system again and again, since network shares send no notices.
+//! It polls, since network shares send no change notifications.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use bakehouse_files::Glob;
+use bakehouse_files::{FramePath, Glob};
 use foldhash::HashSet;
 
-use crate::files::{Files, Stamp};
+use crate::paths;
 use crate::plan::Plan;
-use crate::record::Records;
-use crate::rule_file::{OVERRIDES_ENDING, Rule};
-use crate::{folder, paths};
-use bakehouse_files::FramePath;
+use crate::rule_file::RuleSources;
+use crate::rule_file::overrides::OVERRIDES_ENDING;
+use crate::rule_file::rule::Rule;
+use crate::state::folder;
+use crate::state::hashes::{FileHashes, Stamp};
+use crate::state::record::Records;
 
-const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
-/// A large project is looked at for no more than this share of the time.
-const DUTY: f64 = 0.1;
+/// Between two scans. It is also how long files must stay unchanged before a bake starts.
+const MIN_PAUSE: Duration = Duration::from_millis(200);
+/// A large project is scanned for no more than this share of the time.
+const MAX_DUTY_CYCLE: f64 = 0.1;
 
 /// What a bake depended on.
 #[derive(Default)]
 pub struct Watched {
     /// Files, folders and frame patterns, whether or not they exist.
-    pub paths: Vec<String>,
-    pub globs: Vec<Glob>,
+    paths: Vec<String>,
+    globs: Vec<Glob>,
     outputs: HashSet<String>,
     /// Sources that the bake read.
     read: Vec<String>,
 }
 
 impl Watched {
+    pub fn add_rule_sources(&mut self, sources: &RuleSources) {
+        self.paths.extend_from_slice(&sources.paths);
+        self.globs.extend_from_slice(&sources.globs);
+    }
     /// For when no plan could be made: the sources, and the files that override their options.
     pub fn add_rules(&mut self, rules: &[Rule]) {
         let inputs = rules.iter().flat_map(|rule| &rule.inputs).filter_map(|input| input.constant());
@@ -46,17 +53,20 @@ impl Watched {
         }
     }
 
-    pub fn add_plan(&mut self, plan: &Plan, records: &Records, files: &Files) {
+    pub fn add_plan(&mut self, plan: &Plan, records: &Records, files: &FileHashes) {
         for job in &plan.jobs {
             self.paths.extend(job.inputs.iter().chain(&job.outputs).chain(&job.overrides).cloned());
             self.paths.extend(
-                job.loose_words().iter().filter(|word| !Path::new(word).is_dir()).map(|word| paths::normalize(word)),
+                job.possible_file_words()
+                    .iter()
+                    .filter(|word| !Path::new(word).is_dir())
+                    .map(|word| paths::normalize(word)),
             );
             self.outputs.extend(job.claims().cloned());
         }
         // An asset's overrides may come under a name in another case, or one that is refused.
         let folders: HashSet<&str> =
-            plan.jobs.iter().flat_map(|job| &job.overrides).map(|it| paths::split(it).0).collect();
+            plan.jobs.iter().flat_map(|job| &job.overrides).map(|path| paths::split(path).0).collect();
         let pattern = |folder| Glob::parse(&paths::join(folder, &format!("*{OVERRIDES_ENDING}"))).ok()?;
         self.globs.extend(folders.into_iter().filter_map(pattern));
         for record in records.values() {
@@ -70,18 +80,19 @@ impl Watched {
             self.paths.iter().filter(|path| !self.outputs.contains(*path) && files.was_seen(path)).cloned().collect();
     }
 
-    /// Returns once there has been a change since the bake `began`, and the files have come to rest; or once `gives_up`.
-    pub fn wait(&self, began: SystemTime, gives_up: impl Fn() -> bool) {
-        let mut last = self.look();
+    /// Returns once there has been a change since the bake `began`, and two scans agree; or once `gives_up` says so.
+    pub fn wait_for_change(&self, began: SystemTime, gives_up: impl Fn() -> bool) {
+        let mut last = self.scan();
         let is_newer = |(path, stamp): (&String, &Stamp)| {
             !self.outputs.contains(path) && stamp.changed_between(began, SystemTime::now())
         };
         let mut has_changed = last.iter().any(is_newer) || self.read.iter().any(|path| !last.contains_key(path));
-        let mut pause = SHORTEST_PAUSE;
+        let mut pause = MIN_PAUSE;
         while !gives_up() {
             std::thread::sleep(pause);
-            let (started, now) = (Instant::now(), self.look());
-            pause = SHORTEST_PAUSE.max(started.elapsed().div_f64(DUTY));
+            let started = Instant::now();
+            let now = self.scan();
+            pause = MIN_PAUSE.max(started.elapsed().div_f64(MAX_DUTY_CYCLE));
             if has_changed && now == last {
                 return;
             }
@@ -90,7 +101,7 @@ impl Watched {
         }
     }
 
-    fn look(&self) -> BTreeMap<String, Stamp> {
+    fn scan(&self) -> BTreeMap<String, Stamp> {
         let matches: Vec<String> =
             self.globs.iter().flat_map(|glob| glob.on_disk().unwrap_or_default()).map(|found| found.path).collect();
         let mut stamps = BTreeMap::new();

@@ -5,36 +5,60 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::CacheSettings;
-use super::store::{Content, Fault, Store};
+use super::store::{Content, Store, StoreError};
+use crate::request::CacheOptions;
 
-pub struct Folder {
-    settings: CacheSettings,
+/// Objects are spread over subfolders named by this many hexadecimal digits, so that no folder grows huge.
+const SUBFOLDER_DIGITS: usize = 2;
+
+pub struct FolderStore {
+    root: String,
+    read_only: bool,
+    limit_bytes: Option<u64>,
 }
 
-impl Folder {
-    pub fn new(settings: &CacheSettings) -> Self {
-        Self { settings: settings.clone() }
+/// Sorts with the least recently used first.
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+struct ObjectFile {
+    last_used: SystemTime,
+    bytes: u64,
+    path: PathBuf,
+}
+
+impl FolderStore {
+    pub fn new(root: &str, options: &CacheOptions) -> Self {
+        Self { root: root.to_owned(), read_only: options.read_only, limit_bytes: options.limit_bytes }
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        Path::new(&self.settings.place).join(&name[..2]).join(name)
+        Path::new(&self.root).join(&name[..SUBFOLDER_DIGITS]).join(name)
+    }
+
+    /// None for a file of the user's, which the folder may hold too.
+    fn to_object(&self, entry: &DirEntry) -> Option<ObjectFile> {
+        let name = entry.file_name().to_str()?;
+        let (hash, _) = name.split_once('.')?;
+        if blake3::Hash::from_hex(hash).is_err() || entry.path() != self.path(name) {
+            return None;
+        }
+        let metadata = entry.metadata().ok()?;
+        Some(ObjectFile { last_used: metadata.modified().ok()?, bytes: metadata.len(), path: entry.path().to_owned() })
     }
 }
 
-impl Store for Folder {
+impl Store for FolderStore {
     fn name(&self) -> &str {
-        &self.settings.place
+        &self.root
     }
 
-    fn get(&self, name: &str, _: u64) -> Result<Option<Box<dyn Read>>, Fault> {
+    fn get(&self, name: &str, _: u64) -> Result<Option<Box<dyn Read>>, StoreError> {
         let file = match File::open(self.path(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-        if !self.settings.read_only {
+        if !self.read_only {
             // The time of its last use, for trimming. Another user's file may refuse, and is then trimmed sooner.
             let _ = File::options()
                 .append(true)
@@ -44,7 +68,7 @@ impl Store for Folder {
         Ok(Some(Box::new(file)))
     }
 
-    fn put(&self, name: &str, content: &mut dyn Content, _: u64) -> Result<(), Fault> {
+    fn put(&self, name: &str, content: &mut dyn Content, _: u64) -> Result<(), StoreError> {
         let path = self.path(name);
         let folder = path.with_file_name("");
         fs::create_dir_all(&folder)?;
@@ -52,27 +76,19 @@ impl Store for Folder {
         let mut temporary = tempfile::Builder::new().prefix(name).make_in(&folder, |path| File::create_new(path))?;
         io::copy(content, temporary.as_file_mut())?;
         match temporary.persist(&path).map_err(|failure| failure.error) {
-            // Another machine was quicker, and a third is reading its copy, which Windows then does not let go.
+            // Another machine was quicker, and a third is reading its copy, so Windows refuses to replace it.
             Err(error) if error.kind() == ErrorKind::PermissionDenied && path.is_file() => Ok(()),
             stored => Ok(stored.map(drop)?),
         }
     }
 
     fn trim(&self) {
-        let Some(limit) = self.settings.limit_bytes.filter(|_| !self.settings.read_only) else { return };
-        let object = |entry: walkdir::DirEntry| {
-            // The folder may hold a user's files too.
-            let (name, metadata) = (entry.file_name().to_str()?, entry.metadata().ok()?);
-            let is_ours = name
-                .split_once('.')
-                .is_some_and(|(hash, _)| blake3::Hash::from_hex(hash).is_ok() && entry.path() == self.path(name));
-            is_ours.then_some((metadata.modified().ok()?, metadata.len(), entry.path().to_owned()))
-        };
-        let mut objects: Vec<_> =
-            WalkDir::new(&self.settings.place).max_depth(2).into_iter().flatten().filter_map(object).collect();
+        let Some(limit) = self.limit_bytes.filter(|_| !self.read_only) else { return };
+        let entries = WalkDir::new(&self.root).max_depth(2).into_iter().flatten();
+        let mut objects: Vec<ObjectFile> = entries.filter_map(|entry| self.to_object(&entry)).collect();
         objects.sort_unstable();
-        let mut total: u64 = objects.iter().map(|object| object.1).sum();
-        for (_, bytes, path) in objects {
+        let mut total: u64 = objects.iter().map(|object| object.bytes).sum();
+        for ObjectFile { bytes, path, .. } in objects {
             if total > limit && fs::remove_file(path).is_ok() {
                 total -= bytes;
             }

@@ -8,48 +8,41 @@
 
 mod folder;
 mod hit;
+mod http;
+mod location;
 mod object;
-mod place;
 mod store;
-mod web;
 
 use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-pub use self::hit::Hit;
-use self::object::{Entry, Kind, Stored};
-use self::store::{Fault, Store};
+use self::folder::FolderStore;
+pub use self::hit::CacheHit;
+use self::http::HttpStore;
+use self::location::Location;
+use self::object::{CacheEntry, ObjectKind, StoredFile};
+use self::store::{Store, StoreError};
 use crate::console::Console;
-use crate::environment::S3_VARIABLES;
-use crate::files::{Digest, Files, Look};
-use crate::job::Job;
-use crate::notes::Note;
+use crate::execute::attachments::Attachment;
+use crate::freshness::inputs::snapshot_inputs;
 use crate::paths;
 use crate::plan::Plan;
-use crate::record::{Account, Key, Record, Status};
-use crate::snapshot::Snapshot;
+use crate::plan::job::Job;
+use crate::request::CacheOptions;
+use crate::rule_file::environment::S3_VARIABLES;
+use crate::state::hashes::{Digest, FileHashes, StatMode};
+use crate::state::record::{JobKey, Record, RunLog, Status};
 
-/// A list keeps the newest so many sets.
-const MOST_SETS: usize = 16;
-
-/// Which cache, and how it is used.
-#[derive(Clone)]
-pub struct CacheSettings {
-    /// A folder or a URL, which may hold a password.
-    pub place: String,
-    /// Whether nothing is stored.
-    pub read_only: bool,
-    /// What a folder is cut down to after a bake.
-    pub limit_bytes: Option<u64>,
-}
+/// A list keeps the newest so many sets of inputs. Each may cost a request when a job is looked up.
+const MAX_INPUT_SETS: usize = 16;
 
 pub struct Cache<'a> {
     store: Box<dyn Store>,
     plan: &'a Plan<'a>,
-    files: &'a Files,
+    files: &'a FileHashes,
     console: &'a Console,
     is_readable: AtomicBool,
     is_writable: AtomicBool,
@@ -57,45 +50,59 @@ pub struct Cache<'a> {
 }
 
 impl<'a> Cache<'a> {
-    /// Fails only if the settings make no sense.
-    pub fn open(settings: &CacheSettings, plan: &'a Plan, files: &'a Files, console: &'a Console) -> Result<Self> {
-        let wants_credentials = |job: &'a Job| Some((job.rule, job.rule.environment.first_of(&S3_VARIABLES)?));
-        let is_on_s3 = settings.place.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:"));
-        if let Some((rule, name)) = plan.jobs.iter().take_while(|_| is_on_s3).find_map(wants_credentials) {
-            bail!("{}: no job gets {name}, which is the cache's; give this one its own, with AWS_PROFILE", rule.place);
+    /// None if the options name no cache. Fails only if they make no sense.
+    pub fn open(
+        options: &CacheOptions,
+        plan: &'a Plan,
+        files: &'a FileHashes,
+        console: &'a Console,
+    ) -> Result<Option<Self>> {
+        let Some(location) = &options.location else { return Ok(None) };
+        if location.split_once(':').is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("s3")) {
+            refuse_sharing_credentials(plan)?;
         }
-        let (is_readable, is_writable, has_warned) = (true.into(), (!settings.read_only).into(), false.into());
-        Ok(Self { store: store::open(settings)?, plan, files, console, is_readable, is_writable, has_warned })
+        Ok(Some(Self {
+            store: open_store(location, options)?,
+            plan,
+            files,
+            console,
+            is_readable: AtomicBool::new(true),
+            is_writable: AtomicBool::new(!options.read_only),
+            has_warned: AtomicBool::new(false),
+        }))
     }
 
     /// What jobs like this one have gone on to read, the newest first. `now` is its key with what it read last time.
-    pub fn discovered_sets(&self, job: &Job, last: Option<&Record>, now: &Key) -> Vec<Vec<String>> {
+    pub fn discovered_sets(&self, job: &Job, last: Option<&Record>, now: &JobKey) -> Vec<Vec<String>> {
         if !job.discovers_inputs() {
             return vec![Vec::new()];
         }
-        self.read(|| self.key_with(job, last, now, &[]).map_or(Ok(Vec::new()), |stated| self.sets(&stated.digest())))
+        self.read(|| {
+            self.key_with(job, last, now, &[]).map_or(Ok(Vec::new()), |stated| self.read_input_sets(&stated.digest()))
+        })
     }
 
     /// A job's outputs for one of those `sets`, verified and ready to be put in place.
-    pub fn fetch(&self, job: &Job, last: Option<&Record>, now: &Key, sets: Vec<Vec<String>>) -> Option<Hit> {
+    pub fn fetch(&self, job: &Job, last: Option<&Record>, now: &JobKey, sets: Vec<Vec<String>>) -> Option<CacheHit> {
         self.read(|| self.find(job, last, now, sets))
     }
 
-    fn read<T: Default>(&self, read: impl FnOnce() -> Result<T, Fault>) -> T {
-        let found = self.is_readable.load(Ordering::Relaxed).then(read).transpose();
-        found
-            .inspect_err(|fault| self.suffer(fault, &[&self.is_readable, &self.is_writable]))
-            .ok()
-            .flatten()
+    fn read<T: Default>(&self, read: impl FnOnce() -> Result<T, StoreError>) -> T {
+        if !self.is_readable.load(Ordering::Relaxed) {
+            return T::default();
+        }
+        read()
+            .inspect_err(|error| self.handle_error(error, &[&self.is_readable, &self.is_writable]))
             .unwrap_or_default()
     }
 
     /// Stores a job that has just run, unless an input changed meanwhile.
     pub fn store(&self, job: &Job, record: &Record) {
-        if let (Status::Built(key), true) = (&record.status, self.is_writable.load(Ordering::Relaxed))
-            && let Err(fault) = self.send(job, record, key)
+        if let Status::Built(key) = &record.status
+            && self.is_writable.load(Ordering::Relaxed)
+            && let Err(error) = self.upload(job, record, key)
         {
-            self.suffer(&fault, &[&self.is_writable]);
+            self.handle_error(&error, &[&self.is_writable]);
         }
     }
 
@@ -104,12 +111,14 @@ impl<'a> Cache<'a> {
         self.store.trim();
     }
 
-    /// A store that fails is left alone from then on. A damaged object is written anew once its job has run.
-    fn suffer(&self, fault: &Fault, abilities: &[&AtomicBool]) {
-        let consequence = match fault {
-            Fault::Damaged => "holds a damaged entry, which is baked again".to_owned(),
-            Fault::Unusable(cause) => {
-                abilities.iter().for_each(|ability| ability.store(false, Ordering::Relaxed));
+    /// Warns once, and turns these `abilities` off if the store failed. A damaged object is written anew once its job has run.
+    fn handle_error(&self, error: &StoreError, abilities: &[&AtomicBool]) {
+        let consequence = match error {
+            StoreError::Damaged => "holds a damaged entry, which is baked again".to_owned(),
+            StoreError::Unusable(cause) => {
+                for ability in abilities {
+                    ability.store(false, Ordering::Relaxed);
+                }
                 let verb = if self.is_readable.load(Ordering::Relaxed) { "written" } else { "read" };
                 format!("cannot be {verb} ({cause}); the bake goes on without that")
             }
@@ -119,33 +128,42 @@ impl<'a> Cache<'a> {
         }
     }
 
-    fn key_with(&self, job: &Job, record: Option<&Record>, key: &Key, discovered: &[String]) -> Option<Key> {
+    /// `key` as it would be with these `discovered` inputs. None if an input cannot be read.
+    fn key_with(&self, job: &Job, record: Option<&Record>, key: &JobKey, discovered: &[String]) -> Option<JobKey> {
         let wrote: Vec<&str> = record.into_iter().flat_map(Record::files).map(|file| file.path.as_str()).collect();
-        let inputs = Snapshot::take(job, discovered, &wrote, self.files, Look::Once).ok()?;
-        Some(Key { program: key.program, command: key.command, inputs })
+        let inputs = snapshot_inputs(job, discovered, &wrote, self.files, StatMode::Cached).ok()?;
+        Some(JobKey { program: key.program, command: key.command, inputs })
     }
 
-    fn find(&self, job: &Job, last: Option<&Record>, now: &Key, sets: Vec<Vec<String>>) -> Result<Option<Hit>, Fault> {
+    fn find(
+        &self,
+        job: &Job,
+        last: Option<&Record>,
+        now: &JobKey,
+        sets: Vec<Vec<String>>,
+    ) -> Result<Option<CacheHit>, StoreError> {
         for discovered in sets {
             let Some(key) = self.key_with(job, last, now, &discovered) else { continue };
-            let Some(entry) = object::read::<Entry>(&*self.store, Kind::Entry, &key.digest())? else { continue };
+            let Some(entry) = object::read::<CacheEntry>(&*self.store, ObjectKind::Entry, &key.digest())? else {
+                continue;
+            };
             // Where a file that one set names is missing, another set may give the same key.
             if entry.discovered != discovered {
                 continue;
-            } else if !self.is_job_s_own(job, &entry) {
-                return Err(Fault::Damaged);
+            } else if !self.is_valid_for_job(job, &entry) {
+                return Err(StoreError::Damaged);
             }
-            return Hit::download(&*self.store, job, key, entry, self.files);
+            return CacheHit::download(&*self.store, job, key, entry, self.files);
         }
         Ok(None)
     }
 
-    fn sets(&self, stated: &Digest) -> Result<Vec<Vec<String>>, Fault> {
-        Ok(object::read(&*self.store, Kind::List, stated)?.unwrap_or_default())
+    fn read_input_sets(&self, stated: &Digest) -> Result<Vec<Vec<String>>, StoreError> {
+        Ok(object::read(&*self.store, ObjectKind::List, stated)?.unwrap_or_default())
     }
 
     /// An entry must hold what the job promises, and may add only files beside or below those, that are nobody else's.
-    fn is_job_s_own(&self, job: &Job, entry: &Entry) -> bool {
+    fn is_valid_for_job(&self, job: &Job, entry: &CacheEntry) -> bool {
         let holds = |path: &String| entry.outputs.iter().any(|output| output.path == *path);
         let is_extra = |path: &String| {
             let is_plain = |rest: &str| rest.split('/').all(|name| !name.starts_with('.') && !name.contains(':'));
@@ -162,35 +180,62 @@ impl<'a> Cache<'a> {
     }
 
     /// Files go first and the list last, so that whatever can be found is whole.
-    fn send(&self, job: &Job, record: &Record, key: &Key) -> Result<(), Fault> {
-        let describe = |path: &str, digest: Option<Digest>| Stored::of(path, digest?);
+    fn upload(&self, job: &Job, record: &Record, key: &JobKey) -> Result<(), StoreError> {
+        let describe = |path: &str, digest: Option<Digest>| StoredFile::of(path, digest?);
         let outputs = record.outputs.iter().map(|output| describe(&output.path, output.digest)).collect();
         let Some(outputs) = outputs else { return Ok(()) };
-        let notes = Note::ALL.into_iter().filter_map(|note| note.kept(job).filter(|path| Path::new(path).exists()));
-        let notes = notes.filter_map(|path| describe(&path, self.files.digest(&path, Look::Again))).collect();
+        let attachments = Attachment::ALL
+            .into_iter()
+            .filter_map(|attachment| attachment.state_path(job).filter(|path| Path::new(path).exists()));
+        let attachments =
+            attachments.filter_map(|path| describe(&path, self.files.digest(&path, StatMode::Fresh))).collect();
         // A log may hold anything that its program was told, so only a baker's warnings are shared.
-        let warnings = record.account.log.lines().filter(|line| job.is_tool() && line.starts_with("warning: "));
-        let account = Account { seconds: record.account.seconds, log: Vec::from_iter(warnings).join("\n") };
-        let entry = Entry { discovered: record.discovered.clone(), outputs, notes, account };
-        if !self.is_job_s_own(job, &entry) {
+        let warnings = record.run_log.log.lines().filter(|line| job.is_tool() && line.starts_with("warning: "));
+        let run_log = RunLog { seconds: record.run_log.seconds, log: Vec::from_iter(warnings).join("\n") };
+        let entry = CacheEntry { discovered: record.discovered.clone(), outputs, attachments, run_log };
+        if !self.is_valid_for_job(job, &entry) {
             return Ok(());
         }
-        for stored in entry.outputs.iter().chain(&entry.notes) {
+        for stored in entry.outputs.iter().chain(&entry.attachments) {
             let Ok(mut file) = File::open(&stored.path) else { return Ok(()) };
-            self.store.put(&Kind::File.name(&stored.digest), &mut file, stored.bytes)?;
+            self.store.put(&ObjectKind::File.name(&stored.digest), &mut file, stored.bytes)?;
         }
-        object::write(&*self.store, Kind::Entry, &key.digest(), &entry)?;
-        let Some(stated) = job.discovers_inputs().then(|| self.key_with(job, Some(record), key, &[])).flatten() else {
-            return Ok(());
-        };
-        let mut sets = match self.sets(&stated.digest()) {
-            Err(Fault::Damaged) => Vec::new(),
+        object::write(&*self.store, ObjectKind::Entry, &key.digest(), &entry)?;
+        if job.discovers_inputs()
+            && let Some(stated) = self.key_with(job, Some(record), key, &[])
+        {
+            self.add_input_set(&stated, entry.discovered)?;
+        }
+        Ok(())
+    }
+
+    /// Puts a set first in the list of the key that has only the `stated` inputs.
+    fn add_input_set(&self, stated: &JobKey, discovered: Vec<String>) -> Result<(), StoreError> {
+        let mut sets = match self.read_input_sets(&stated.digest()) {
+            Err(StoreError::Damaged) => Vec::new(),
             sets => sets?,
         };
         // Of two machines that do this at once, one may lose its set. That costs a later miss and no more.
-        sets.retain(|set| *set != entry.discovered);
-        sets.insert(0, entry.discovered);
-        sets.truncate(MOST_SETS);
-        object::write(&*self.store, Kind::List, &stated.digest(), &sets)
+        sets.retain(|set| *set != discovered);
+        sets.insert(0, discovered);
+        sets.truncate(MAX_INPUT_SETS);
+        object::write(&*self.store, ObjectKind::List, &stated.digest(), &sets)
     }
+}
+
+fn refuse_sharing_credentials(plan: &Plan) -> Result<()> {
+    for rule in plan.jobs.iter().map(|job| job.rule) {
+        if let Some(name) = rule.environment.first_of(&S3_VARIABLES) {
+            bail!("{}: no job gets {name}, which is the cache's; give this one its own, with AWS_PROFILE", rule.place);
+        }
+    }
+    Ok(())
+}
+
+fn open_store(location: &str, options: &CacheOptions) -> Result<Box<dyn Store>> {
+    let Location::Url(url) = Location::parse(location)? else {
+        return Ok(Box::new(FolderStore::new(location, options)));
+    };
+    ensure!(options.limit_bytes.is_none(), "--cache-limit is for a folder; give a server its own rule for expiry");
+    Ok(Box::new(HttpStore::new(url)?))
 }

@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use bakehouse_files::Outputs;
 use bakehouse_files::writing::unwritable;
 
-use crate::programs;
+use crate::plan::programs;
+use crate::rule_file;
 
 /// Each folder of `assets-src`, and what the rules look for in it.
 const SOURCE_FOLDERS: [(&str, &str); 6] = [
@@ -21,34 +22,37 @@ const SOURCE_FOLDERS: [(&str, &str); 6] = [
 ];
 
 /// Writes rules, budgets and their schemas, and says what to do next. No file that exists is touched.
-pub fn init(rule_file: &Path) -> Result<String> {
+pub fn create_project(rule_file: &Path) -> Result<String> {
     if rule_file.exists() {
         bail!("{}: this project has rules already, and they are kept; name another file with -f", rule_file.display());
     }
-    let budget_schema =
-        programs::installed("bake-check").and_then(|it| Command::new(it.path).arg("--schema").output().ok());
+    let rule_schema = rule_file::schema(&programs::describe_bakers());
     let files = [
         (rule_file.to_owned(), Some(include_bytes!("default.toml").to_vec())),
         (rule_file.with_file_name("budgets.toml"), Some(include_bytes!("budgets.toml").to_vec())),
-        (rule_file.with_file_name("rules.schema.json"), Some(crate::schema().into_bytes())),
-        (
-            rule_file.with_file_name("budgets.schema.json"),
-            budget_schema.filter(|it| it.status.success()).map(|it| it.stdout),
-        ),
+        (rule_file.with_file_name("rules.schema.json"), Some(rule_schema.into_bytes())),
+        (rule_file.with_file_name("budgets.schema.json"), read_budget_schema()),
         (".gitignore".into(), Some(b"/.bake/\n/baked/\n".to_vec())),
     ];
     // All or none, since a rule file that stayed behind would stop the next try.
-    let (mut said, mut outputs) = (String::new(), Outputs::default());
+    let mut message = String::new();
+    let mut outputs = Outputs::default();
     for (path, bytes) in files.into_iter().filter_map(|(path, bytes)| Some((path, bytes?))) {
         let verb = if path.exists() { "kept" } else { outputs.stage(&path, &bytes).map(|()| "wrote")? };
-        said += &format!("{verb} {}\n", path.display());
+        message += &format!("{verb} {}\n", path.display());
     }
-    said += "Put sources in these folders, then run `bake` and `bake-check`:\n";
+    message += "Put sources in these folders, then run `bake` and `bake-check`:\n";
     for (name, contents) in SOURCE_FOLDERS {
         let folder = format!("assets-src/{name}");
         fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, &error))?;
-        said += &format!("  {folder:21} {contents}\n");
+        message += &format!("  {folder:21} {contents}\n");
     }
     outputs.commit(&[])?;
-    Ok(said + "Keep .bake out of version control.\n")
+    Ok(message + "Keep .bake out of version control.\n")
+}
+
+/// None unless the checker is installed.
+fn read_budget_schema() -> Option<Vec<u8>> {
+    let output = Command::new(programs::find_installed("bake-check")?.path).arg("--schema").output().ok()?;
+    output.status.success().then_some(output.stdout)
 }

@@ -1,6 +1,12 @@
 //! Turns rules into jobs. Patterns match the sources on disk and whatever other rules will make.
 
+pub mod foreign;
+pub mod graph;
 mod inputs;
+pub mod job;
+pub mod links;
+pub mod producers;
+pub mod programs;
 
 use std::cell::{LazyCell, OnceCell};
 
@@ -8,13 +14,14 @@ use anyhow::{Context, Result, bail};
 use bakehouse_files::Glob;
 use foldhash::{HashMap, HashSet};
 
-use crate::job::{Job, JobId};
-use crate::links::Links;
-use crate::owners::Others;
+use self::foreign::ForeignFiles;
+use self::job::{Job, JobId};
+use self::links::Links;
+use self::programs::Programs;
 use crate::paths;
-use crate::programs::Programs;
-use crate::record::Records;
-use crate::rule_file::{Overrides, Rule, subject_of};
+use crate::rule_file::overrides::{Overrides, subject_of};
+use crate::rule_file::rule::Rule;
+use crate::state::record::Records;
 
 #[derive(Debug, Default)]
 pub struct Plan<'rules> {
@@ -28,7 +35,12 @@ pub struct Plan<'rules> {
 }
 
 impl<'rules> Plan<'rules> {
-    pub fn new(rules: &'rules [Rule], programs: &Programs, records: &Records, others: Others) -> Result<Self> {
+    pub fn new(
+        rules: &'rules [Rule],
+        programs: &Programs,
+        records: &Records,
+        others: &dyn ForeignFiles,
+    ) -> Result<Self> {
         let written_before = records.values().flat_map(|record| record.files()).map(|file| &*file.path).collect();
         let mut planner = Planner {
             plan: Self::default(),
@@ -37,6 +49,7 @@ impl<'rules> Plan<'rules> {
             overrides: Overrides::new(rules),
             records,
             others,
+            foreign_paths: others.paths(),
             written_before,
             writers: OnceCell::new(),
             matched_links: HashSet::default(),
@@ -45,9 +58,10 @@ impl<'rules> Plan<'rules> {
             planner.plan.add(Job::begin(rule, None, programs, &planner.overrides)?)?;
         }
         planner.add_matches()?;
-        planner.connect()?;
+        planner.connect_inputs()?;
         let Planner { mut plan, overrides, .. } = planner;
-        let inputs = LazyCell::new(|| HashSet::from_iter(plan.jobs.iter().flat_map(|job| &job.inputs).map(|it| &**it)));
+        let inputs =
+            LazyCell::new(|| HashSet::from_iter(plan.jobs.iter().flat_map(|job| &job.inputs).map(String::as_str)));
         let unused = overrides.unused(|file| inputs.contains(file));
         drop(inputs);
         plan.warnings.extend(unused);
@@ -68,7 +82,7 @@ impl<'rules> Plan<'rules> {
     }
 
     /// The job that promises this file.
-    pub fn maker(&self, path: &str) -> Option<JobId> {
+    pub fn producer(&self, path: &str) -> Option<JobId> {
         self.claimant(path).filter(|&id| self.job(id).outputs.iter().any(|output| output == path))
     }
 
@@ -83,7 +97,8 @@ impl<'rules> Plan<'rules> {
         for path in job.claims() {
             let key = path.to_lowercase();
             let Some(other) = self.claims.insert(key.clone(), id).map(|other| &self.jobs[other.0]) else { continue };
-            let (first, second) = (other.origin(), job.origin());
+            let first = other.origin();
+            let second = job.origin();
             match other.claims().find(|theirs| theirs.to_lowercase() == key && *theirs != path) {
                 Some(theirs) => bail!(
                     "{theirs} and {path} differ only in case, so Windows and macOS take them for one file; \
@@ -102,10 +117,12 @@ struct Planner<'a, 'rules> {
     programs: &'a Programs,
     overrides: Overrides<'a>,
     records: &'a Records,
-    others: Others<'a>,
+    others: &'a dyn ForeignFiles,
+    /// What those have written.
+    foreign_paths: Vec<&'a str>,
     /// These are not sources: a pattern matches one only if a job still promises it.
     written_before: HashSet<&'a str>,
-    /// Who wrote each of those. Few plans ask, and only once every job is added.
+    /// Which job wrote each of those. It is built on first use, which is after every job is added.
     writers: OnceCell<HashMap<&'a str, JobId>>,
     matched_links: HashSet<String>,
 }
@@ -127,7 +144,7 @@ impl<'rules> Planner<'_, 'rules> {
         let mut sources = Vec::new();
         for found in glob.on_disk()? {
             let path = found.path;
-            if !self.written_before.contains(&*path) && is_wanted(rule, &path) && !self.others.hides(&path)? {
+            if !self.written_before.contains(&*path) && is_wanted(rule, &path) && !self.others.is_hidden(&path)? {
                 self.matched_links.extend(found.is_link.then(|| path.clone()));
                 sources.push(path);
             }
@@ -158,7 +175,8 @@ impl<'rules> Planner<'_, 'rules> {
     }
 
     fn first_matches(&mut self, rule: &'rules Rule) -> Result<Matching<'rules>> {
-        let (mut globs, mut waiting) = (Vec::new(), Vec::new());
+        let mut globs = Vec::new();
+        let mut waiting = Vec::new();
         for written in &rule.each {
             let Some(glob) = Glob::parse(written)? else {
                 waiting.push((paths::normalize(written), String::new(), None));
@@ -173,14 +191,15 @@ impl<'rules> Planner<'_, 'rules> {
         Ok(Matching { rule, globs, waiting, next_job: 0, taken: HashSet::default() })
     }
 
+    /// Adds a job for each match that waits, and for each new one among the outputs of the jobs added since.
     fn add_round(&mut self, matching: &mut Matching<'rules>, parents: &mut HashMap<JobId, JobId>) -> Result<()> {
         let mut waiting = std::mem::take(&mut matching.waiting);
         for id in self.plan.ids().skip(matching.next_job) {
-            for (output, glob) in
-                self.plan.job(id).outputs.iter().flat_map(|it| matching.globs.iter().map(move |g| (it, g)))
-            {
-                let found = glob.match_of(output).filter(|path| is_wanted(matching.rule, path));
-                waiting.extend(found.map(|path| (path.to_owned(), glob.dir(path).to_owned(), Some(id))));
+            for output in &self.plan.job(id).outputs {
+                for glob in &matching.globs {
+                    let found = glob.match_of(output).filter(|path| is_wanted(matching.rule, path));
+                    waiting.extend(found.map(|path| (path.to_owned(), glob.dir(path).to_owned(), Some(id))));
+                }
             }
         }
         waiting.sort_unstable();
@@ -188,14 +207,15 @@ impl<'rules> Planner<'_, 'rules> {
         for (path, dir, parent) in waiting.into_iter().filter(|(path, ..)| matching.taken.insert(path.clone())) {
             // Rules that match each other's outputs could go on making new names for ever.
             let ancestors = || std::iter::successors(parent, |id| parents.get(id).copied()).map(|id| self.plan.job(id));
-            if let Some(at) = ancestors().position(|job| std::ptr::eq(job.rule, matching.rule)) {
-                let chain: String = ancestors().take(at + 1).map(|job| format!("\n  {}", job.origin())).collect();
+            if let Some(depth) = ancestors().position(|job| std::ptr::eq(job.rule, matching.rule)) {
+                let chain: String = ancestors().take(depth + 1).map(|job| format!("\n  {}", job.origin())).collect();
                 bail!("these rules form a cycle, each matching what the next makes; narrow one's `each`:{chain}");
             }
             jobs.push((Job::begin(matching.rule, Some((path, dir)), self.programs, &self.overrides)?, parent));
         }
         // A rule never takes its own outputs, even those that no record knows of.
-        let others_outputs = jobs.iter().flat_map(|(job, _)| job.outputs.iter().filter(|it| **it != job.inputs[0]));
+        let others_outputs =
+            jobs.iter().flat_map(|(job, _)| job.outputs.iter().filter(|output| **output != job.inputs[0]));
         let own: HashSet<String> = others_outputs.filter(|output| matching.taken.contains(*output)).cloned().collect();
         self.plan.claims.reserve(jobs.len());
         self.plan.jobs.reserve(jobs.len());

@@ -6,16 +6,17 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use bakehouse_files::lookup::folded;
-use bakehouse_files::text;
+use bakehouse_files::{Inputs, TomlFile, text};
 use foldhash::{HashMap, HashSet};
 use toml::{Spanned, Value};
 
-use super::rule::Reader;
-use super::{Rule, Source, Table, ToolOption};
+use super::error_at;
+use super::raw::Table;
+use super::rule::{Rule, RuleParser, ToolOption};
+use super::template::Slot;
 use crate::paths;
-use crate::template::Slot;
 
-/// Follows the asset's whole name.
+/// A file of overrides has the asset's whole name, and then this.
 pub const OVERRIDES_ENDING: &str = ".bake.toml";
 
 /// The name of what a file of overrides is for. None for any other file.
@@ -43,20 +44,21 @@ impl<'a> Overrides<'a> {
         let (folder, name) = paths::split(asset);
         let mut folders = self.folders.borrow_mut();
         if !name.contains('.') {
-            // If it is a folder, then for `unused` to see what is in it.
-            folders.entry(asset.to_owned()).or_insert_with(|| list(asset));
+            // It may be a folder. Listing it lets `unused` warn of the overrides inside.
+            folders.entry(asset.to_owned()).or_insert_with(|| list_override_files(asset));
             self.possible_folders.borrow_mut().insert(asset.to_owned());
         }
-        let files = folders.entry(folder.to_owned()).or_insert_with(|| list(folder));
+        let files = folders.entry(folder.to_owned()).or_insert_with(|| list_override_files(folder));
         if files.is_empty() {
             return Ok(None);
         }
         let meant_for = |subject: &str| {
-            let is_another_s =
-                |file: &&String| subject_of(file).is_some_and(|it| it != asset && is_other_entry(it, asset));
-            Vec::from_iter(files.get(&folded(subject)).into_iter().flatten().filter(|file| !is_another_s(file)))
+            let is_for_another = |file: &&String| {
+                subject_of(file).is_some_and(|subject| subject != asset && is_other_entry(subject, asset))
+            };
+            Vec::from_iter(files.get(&folded(subject)).into_iter().flatten().filter(|file| !is_for_another(file)))
         };
-        if let Some(file) = name.rmatch_indices('.').find_map(|(at, _)| meant_for(&name[..at]).pop()) {
+        if let Some(file) = name.rmatch_indices('.').find_map(|(dot, _)| meant_for(&name[..dot]).pop()) {
             bail!("{file}: this lacks its asset's extension; rename it {name}{OVERRIDES_ENDING}");
         }
         match meant_for(name)[..] {
@@ -87,21 +89,26 @@ impl<'a> Overrides<'a> {
     /// for the rule of that name.
     pub fn apply(&self, rule: &Rule, options: &[ToolOption], path: &str) -> Result<Vec<ToolOption>> {
         let rules = self.rules;
-        let source = Source::read(path.to_owned())?;
+        let source = TomlFile::read(Path::new(path), &Inputs::default())?;
         let (tables, mut given): (Vec<_>, Vec<_>) =
-            source.parse::<Table>()?.into_iter().partition(|it| it.1.is_table());
+            source.parse::<Table>()?.into_iter().partition(|(_, value)| value.is_table());
         for (name, table) in tables {
             if rules.iter().all(|rule| rule.name != *name.get_ref()) {
-                return Err(
-                    source.error(name.span(), text::unknown("rule", name.get_ref(), rules.iter().map(|it| &*it.name)))
-                );
-            } else if let (Value::Table(table), true) = (table, *name.get_ref() == rule.name) {
+                return Err(error_at(
+                    &source,
+                    name.span(),
+                    text::unknown("rule", name.get_ref(), rules.iter().map(|rule| &*rule.name)),
+                ));
+            } else if let Value::Table(table) = table
+                && *name.get_ref() == rule.name
+            {
                 given.extend(table.into_iter().map(|(key, value)| (Spanned::new(name.span(), key), value)));
             }
         }
-        let (reader, mut options) = (Reader { source: &source, variables: &rule.variables }, options.to_vec());
+        let parser = RuleParser { source: &source, variables: &rule.variables };
+        let mut options = options.to_vec();
         for (key, value) in given {
-            let option = reader.option(&key, &value, &[Slot::Stem, Slot::Ext])?;
+            let option = parser.parse_option(&key, &value, &[Slot::Stem, Slot::Ext])?;
             let count = options.len();
             options.retain(|other| other.key != option.key);
             // `false` takes away an option of any kind.
@@ -113,15 +120,18 @@ impl<'a> Overrides<'a> {
     }
 }
 
-fn list(folder: &str) -> HashMap<String, Vec<String>> {
-    let names = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+fn list_override_files(folder: &str) -> HashMap<String, Vec<String>> {
+    let names =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
     let mut files = HashMap::<_, Vec<_>>::default();
     for name in names {
         if let Some(subject) = subject_of(&name) {
             files.entry(folded(subject)).or_default().push(paths::join(folder, &name));
         }
     }
-    files.values_mut().for_each(|files| files.sort());
+    for namesakes in files.values_mut() {
+        namesakes.sort();
+    }
     files
 }
 

@@ -6,14 +6,19 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result};
 use bakehouse_command::{PathRole, values};
-use bakehouse_files::{Glob, text};
-use serde::Deserialize;
+use bakehouse_files::{Glob, TomlFile, text};
+
 use toml::{Spanned, Value};
 
-use super::{Source, Table, word};
-use crate::environment::{CACHE_VARIABLES, Environment};
+use super::environment::{CACHE_VARIABLES, Environment};
+use super::error_at;
+use super::raw::{RawRule, scalar_to_text};
+use super::template::{Slot, Template, Variables};
 use crate::paths;
-use crate::template::{Slot, Template, Variables};
+use crate::request::MAX_THREADS;
+
+/// Launchers request memory in mebibytes.
+const MIN_MEMORY_BYTES: u64 = 1 << 20;
 
 /// One `[[rule]]`, with its variables filled in.
 #[derive(Debug)]
@@ -23,18 +28,18 @@ pub struct Rule {
     pub place: String,
     pub each: Vec<String>,
     pub inputs: Vec<Template>,
-    /// What its patterns pass over.
+    /// The files that its patterns skip.
     pub exclude: PathSet,
-    /// What is no input although a word of `run` names it.
+    /// The files that are not inputs although a word of `run` names them.
     pub untracked: PathSet,
     pub output: Option<Template>,
     pub outputs: Vec<Template>,
     pub recipe: Recipe,
     pub environment: Environment,
-    pub needs: Needs,
+    pub resources: Resources,
     /// Whether it is no mistake if `each` matches nothing.
     pub is_optional: bool,
-    /// For the files that override its options.
+    /// All variables, which the files that override its options may use.
     pub variables: Arc<Variables>,
     /// The variables on which the names of its outputs depend.
     pub naming_variables: Vec<String>,
@@ -60,10 +65,10 @@ impl PathSet {
 
 /// Where and how a rule's jobs may run. None of it changes what they make.
 #[derive(Clone, Copy, Debug)]
-pub struct Needs {
-    /// The rule's place among all rules.
-    pub lane: usize,
-    /// The place of its pool among all pools.
+pub struct Resources {
+    /// The rule's index among all rules.
+    pub rule_index: usize,
+    /// The index of its pool among all pools.
     pub pool: Option<usize>,
     pub cores: Option<usize>,
     pub memory_bytes: Option<u64>,
@@ -93,69 +98,49 @@ pub struct ToolOption {
     pub folder: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct WrittenRule {
-    name: Spanned<String>,
-    each: Option<Spanned<Value>>,
-    inputs: Option<Spanned<Value>>,
-    exclude: Option<Spanned<Value>>,
-    untracked: Option<Spanned<Value>>,
-    output: Option<Spanned<String>>,
-    outputs: Option<Spanned<Value>>,
-    tool: Option<Spanned<String>>,
-    options: Option<Table>,
-    run: Option<Spanned<Value>>,
-    depfile: Option<Spanned<String>>,
-    #[serde(default)]
-    env: Vec<Spanned<String>>,
-    #[serde(default)]
-    pass_env: Vec<Spanned<String>>,
-    #[serde(default)]
-    optional: bool,
-    pool: Option<Spanned<String>>,
-    cores: Option<Spanned<u16>>,
-    memory: Option<Spanned<Value>>,
-    #[serde(default)]
-    local: bool,
-    cache: Option<bool>,
-    #[serde(default)]
-    jobserver: bool,
+/// The variables in these templates, and in the options that name outputs.
+fn find_naming_variables<'a>(templates: impl Iterator<Item = &'a Template>, recipe: &'a Recipe) -> Vec<String> {
+    let options = if let Recipe::Tool { options, .. } = recipe { &options[..] } else { &[] };
+    let output_options = options.iter().filter(|option| PathRole::of(&option.key) == PathRole::Output);
+    let templates = templates.chain(output_options.flat_map(|option| option.templates.values()));
+    templates.flat_map(|template| template.variables.clone()).collect()
 }
 
 /// Reads the rules of one file.
-pub struct Reader<'a> {
-    pub source: &'a Source,
+pub struct RuleParser<'a> {
+    pub source: &'a TomlFile,
     pub variables: &'a Arc<Variables>,
 }
 
-impl Reader<'_> {
+impl RuleParser<'_> {
     fn place(&self, span: Range<usize>) -> String {
         self.source.place(span)
     }
 
     fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        self.source.error(span, cause)
+        error_at(self.source, span, cause)
     }
 
-    /// `lane` is its place among all rules, and `pools` the names of all pools.
-    pub fn rule(&self, written: &Spanned<WrittenRule>, lane: usize, pools: &[&str]) -> Result<Rule> {
-        let (span, written) = (written.span(), written.get_ref());
+    /// `rule_index` is its index among all rules, and `pools` the names of all pools.
+    pub fn parse_rule(&self, written: &Spanned<RawRule>, rule_index: usize, pools: &[&str]) -> Result<Rule> {
+        let span = written.span();
+        let written = written.get_ref();
         if written.name.get_ref().is_empty() {
             return Err(self.error(written.name.span(), "`name` is empty; give the rule one"));
         }
         let mut slots = Vec::new();
-        let each = self.patterns("each", written.each.as_ref(), &slots)?;
+        let each = self.parse_patterns("each", written.each.as_ref(), &slots)?;
         if let Some(list) = &written.each {
             if each.is_empty() {
                 return Err(self.error(list.span(), "`each` is empty; give it a pattern"));
             }
             slots.extend([Slot::Input, Slot::Stem, Slot::Ext, Slot::Dir]);
         }
-        let inputs = self.patterns("inputs", written.inputs.as_ref(), &slots)?;
-        let output = written.output.as_ref().map(|path| self.path(path.get_ref(), path.span(), &slots)).transpose()?;
+        let inputs = self.parse_patterns("inputs", written.inputs.as_ref(), &slots)?;
+        let output =
+            written.output.as_ref().map(|path| self.parse_path(path.get_ref(), path.span(), &slots)).transpose()?;
         let outputs =
-            self.list("outputs", written.outputs.as_ref(), |it| Template::parse(it, self.variables, &slots))?;
+            self.parse_list("outputs", written.outputs.as_ref(), |path| Template::parse(path, self.variables, &slots))?;
         if output.is_none() && outputs.is_empty() {
             return Err(self.error(span, format!("rule `{}` makes nothing; give it an `output`", written.name)));
         }
@@ -163,19 +148,14 @@ impl Reader<'_> {
             slots.push(Slot::Output);
         }
         let recipe = match (&written.tool, &written.run) {
-            (Some(tool), None) => self.tool(written, tool, &slots)?,
-            (None, Some(run)) => self.run(written, run, slots)?,
+            (Some(tool), None) => self.parse_tool(written, tool, &slots)?,
+            (None, Some(run)) => self.parse_run(written, run, slots)?,
             _ => return Err(self.error(span, format!("rule `{}` needs one of `tool` and `run`", written.name))),
         };
-        let excluded = self.patterns("exclude", written.exclude.as_ref(), &[])?;
-        let naming = each.iter().chain(&excluded).chain(&output).chain(&outputs);
-        let mut naming_variables: Vec<String> = naming.flat_map(|template| template.variables.clone()).collect();
-        if let Recipe::Tool { options, .. } = &recipe {
-            let writing = options.iter().filter(|option| PathRole::of(&option.key) == PathRole::Output);
-            let templates = writing.flat_map(|option| option.templates.values());
-            naming_variables.extend(templates.flat_map(|template| template.variables.clone()));
-        }
-        let untracked = self.patterns("untracked", written.untracked.as_ref(), &[])?;
+        let excluded = self.parse_patterns("exclude", written.exclude.as_ref(), &[])?;
+        let naming_variables =
+            find_naming_variables(each.iter().chain(&excluded).chain(&output).chain(&outputs), &recipe);
+        let untracked = self.parse_patterns("untracked", written.untracked.as_ref(), &[])?;
         if let (Some(list), Recipe::Tool { .. }) = (&written.untracked, &recipe) {
             return Err(self.error(list.span(), "`untracked` goes with `run`; a baker says what it reads"));
         }
@@ -191,15 +171,15 @@ impl Reader<'_> {
             output,
             outputs,
             recipe,
-            environment: self.environment(written)?,
-            needs: self.needs(written, lane, pools)?,
+            environment: self.parse_environment(written)?,
+            resources: self.parse_resources(written, rule_index, pools)?,
             is_optional: written.optional,
             variables: self.variables.clone(),
             naming_variables,
         })
     }
 
-    fn environment(&self, written: &WrittenRule) -> Result<Environment> {
+    fn parse_environment(&self, written: &RawRule) -> Result<Environment> {
         let name = |name: &str, item: &Spanned<String>| {
             if name.is_empty() || name.contains(['=', '*', '$', ' ', '\0']) {
                 Err(self.error(item.span(), r#"write a variable's whole name, such as "LANG", or in `env` "LANG=C""#))
@@ -210,7 +190,7 @@ impl Reader<'_> {
             }
         };
         let keyed = |item: &Spanned<String>| {
-            let text = self.template(item.get_ref(), item.span(), &[])?.constant().unwrap_or_default().to_owned();
+            let text = self.parse_template(item.get_ref(), item.span(), &[])?.constant().unwrap_or_default().to_owned();
             if let Some((key, value)) = text.split_once('=') {
                 return Ok((name(key, item)?, Some(value.to_owned())));
             }
@@ -224,21 +204,21 @@ impl Reader<'_> {
         })
     }
 
-    fn needs(&self, written: &WrittenRule, lane: usize, pools: &[&str]) -> Result<Needs> {
+    fn parse_resources(&self, written: &RawRule, rule_index: usize, pools: &[&str]) -> Result<Resources> {
         let pool = |name: &Spanned<String>| {
             let found = pools.iter().position(|pool| pool == name.get_ref());
             found.ok_or_else(|| self.error(name.span(), text::unknown("pool", name.get_ref(), pools.iter().copied())))
         };
-        let cores = |count: &Spanned<u16>| match *count.get_ref() {
-            count @ 1..=1024 => Ok(count.into()),
-            _ => Err(self.error(count.span(), "`cores` is from 1 to 1024")),
+        let cores = |count: &Spanned<u16>| match usize::from(*count.get_ref()) {
+            count @ 1..=MAX_THREADS => Ok(count),
+            _ => Err(self.error(count.span(), format!("`cores` is from 1 to {MAX_THREADS}"))),
         };
-        let memory = |size: &Spanned<Value>| match word(size.get_ref()).map(|size| values::bytes(&size)) {
-            Some(Ok(bytes)) if bytes >= 1 << 20 => Ok(bytes),
+        let memory = |size: &Spanned<Value>| match scalar_to_text(size.get_ref()).map(|size| values::bytes(&size)) {
+            Some(Ok(bytes)) if bytes >= MIN_MEMORY_BYTES => Ok(bytes),
             _ => Err(self.error(size.span(), "`memory` is a size of at least 1 MiB, such as \"4 GiB\"")),
         };
-        Ok(Needs {
-            lane,
+        Ok(Resources {
+            rule_index,
             pool: written.pool.as_ref().map(pool).transpose()?,
             cores: written.cores.as_ref().map(cores).transpose()?,
             memory_bytes: written.memory.as_ref().map(memory).transpose()?,
@@ -248,7 +228,7 @@ impl Reader<'_> {
         })
     }
 
-    fn tool(&self, written: &WrittenRule, tool: &Spanned<String>, slots: &[Slot]) -> Result<Recipe> {
+    fn parse_tool(&self, written: &RawRule, tool: &Spanned<String>, slots: &[Slot]) -> Result<Recipe> {
         if let Some(depfile) = &written.depfile {
             return Err(self.error(depfile.span(), "a tool's depfile is handled for you; remove `depfile`"));
         } else if !slots.contains(&Slot::Output) {
@@ -260,13 +240,13 @@ impl Reader<'_> {
             .options
             .iter()
             .flatten()
-            .map(|(key, value)| self.option(key, value, slots))
+            .map(|(key, value)| self.parse_option(key, value, slots))
             .collect::<Result<_>>()?;
-        let name = self.template(tool.get_ref(), tool.span(), &[])?.constant().unwrap_or_default().to_owned();
+        let name = self.parse_template(tool.get_ref(), tool.span(), &[])?.constant().unwrap_or_default().to_owned();
         Ok(Recipe::Tool { name, place: self.place(tool.span()), options })
     }
 
-    pub fn option(&self, key: &Spanned<String>, value: &Value, slots: &[Slot]) -> Result<ToolOption> {
+    pub fn parse_option(&self, key: &Spanned<String>, value: &Value, slots: &[Slot]) -> Result<ToolOption> {
         if matches!(key.get_ref().as_str(), "output" | "depfile") {
             return Err(self.error(key.span(), format!("the rule gives the tool its `{key}`; remove this option")));
         } else if key.get_ref() == "jobs" {
@@ -274,8 +254,9 @@ impl Reader<'_> {
         }
         let texts =
             value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
-        let templates =
-            texts.map(|text| Ok((text.to_owned(), self.template(text, key.span(), slots)?))).collect::<Result<_>>()?;
+        let templates = texts
+            .map(|text| Ok((text.to_owned(), self.parse_template(text, key.span(), slots)?)))
+            .collect::<Result<_>>()?;
         Ok(ToolOption {
             key: key.to_string(),
             place: self.place(key.span()),
@@ -285,30 +266,32 @@ impl Reader<'_> {
         })
     }
 
-    fn run(&self, written: &WrittenRule, run: &Spanned<Value>, mut slots: Vec<Slot>) -> Result<Recipe> {
+    fn parse_run(&self, written: &RawRule, run: &Spanned<Value>, mut slots: Vec<Slot>) -> Result<Recipe> {
         if written.options.is_some() {
             return Err(self.error(run.span(), "`options` are for a `tool`; put this program's arguments in `run`"));
         }
-        let words: Option<Vec<String>> = run.get_ref().as_array().and_then(|words| words.iter().map(word).collect());
+        let words: Option<Vec<String>> =
+            run.get_ref().as_array().and_then(|words| words.iter().map(scalar_to_text).collect());
         let Some([program, arguments @ ..]) = words.as_deref() else {
             let cause = r#"`run` is a list of words, with no shell: ["program", "argument", ...]"#;
             return Err(self.error(run.span(), cause));
         };
         let depfile =
-            written.depfile.as_ref().map(|path| self.path(path.get_ref(), path.span(), &slots)).transpose()?;
-        let program = self.path(program, run.span(), &slots)?;
+            written.depfile.as_ref().map(|path| self.parse_path(path.get_ref(), path.span(), &slots)).transpose()?;
+        let program = self.parse_path(program, run.span(), &slots)?;
         slots.extend([Slot::Inputs, Slot::Outputs]);
         slots.extend(depfile.as_ref().map(|_| Slot::Depfile));
-        let arguments = arguments.iter().map(|word| self.template(word, run.span(), &slots)).collect::<Result<_>>()?;
+        let arguments =
+            arguments.iter().map(|word| self.parse_template(word, run.span(), &slots)).collect::<Result<_>>()?;
         Ok(Recipe::Run { program, arguments, depfile })
     }
 
     /// One pattern or path, or a list of them.
-    pub fn patterns(&self, key: &str, written: Option<&Spanned<Value>>, slots: &[Slot]) -> Result<Vec<Template>> {
-        self.list(key, written, |pattern| Template::parse_pattern(pattern, self.variables, slots))
+    pub fn parse_patterns(&self, key: &str, written: Option<&Spanned<Value>>, slots: &[Slot]) -> Result<Vec<Template>> {
+        self.parse_list(key, written, |pattern| Template::parse_pattern(pattern, self.variables, slots))
     }
 
-    fn list(
+    fn parse_list(
         &self,
         key: &str,
         written: Option<&Spanned<Value>>,
@@ -323,13 +306,13 @@ impl Reader<'_> {
         items.iter().map(|item| path(item).map_err(|cause| self.error(written.span(), cause))).collect()
     }
 
-    fn path(&self, written: &str, span: Range<usize>, slots: &[Slot]) -> Result<Template> {
-        let template = self.template(written, span.clone(), slots)?;
+    fn parse_path(&self, written: &str, span: Range<usize>, slots: &[Slot]) -> Result<Template> {
+        let template = self.parse_template(written, span.clone(), slots)?;
         template.check_path().map_err(|cause| self.error(span, cause))?;
         Ok(template)
     }
 
-    fn template(&self, written: &str, span: Range<usize>, slots: &[Slot]) -> Result<Template> {
+    fn parse_template(&self, written: &str, span: Range<usize>, slots: &[Slot]) -> Result<Template> {
         Template::parse(written, self.variables, slots).map_err(|cause| self.error(span, cause))
     }
 }
