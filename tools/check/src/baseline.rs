@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use bakehouse_files::Inputs;
 use serde::{Deserialize, Serialize};
 
-use crate::survey::Amount;
+use crate::amount::Amount;
 
 const VERSION: u32 = 1;
 
@@ -25,12 +25,12 @@ pub enum Reference<'a> {
     Missing,
 }
 
-/// As it is stored.
+/// The amounts that one run measured, in the form in which they are stored.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Baseline {
     baseline_version: u32,
     files: Amounts,
-    /// By a budget's patterns.
+    /// The totals, by their budget's patterns.
     groups: Amounts,
 }
 
@@ -54,17 +54,17 @@ impl Baseline {
         Ok(baseline)
     }
 
-    pub(crate) fn get(&self, amount: &Amount, fact: &str) -> Option<u64> {
+    pub fn get(&self, amount: &Amount, fact: &str) -> Option<u64> {
         let saved = if amount.is_total { &self.groups } else { &self.files };
         saved.get(&amount.subject)?.get(fact).copied()
     }
 
     /// Whether it ought to have this amount: a group's always, and a file's unless the file is new.
-    pub(crate) fn lacks(&self, amount: &Amount, fact: &str) -> bool {
+    pub fn lacks(&self, amount: &Amount, fact: &str) -> bool {
         self.get(amount, fact).is_none() && (amount.is_total || self.files.contains_key(&amount.subject))
     }
 
-    pub(crate) fn insert(&mut self, amount: &Amount, fact: &str) {
+    pub fn insert(&mut self, amount: &Amount, fact: &str) {
         let saved = if amount.is_total { &mut self.groups } else { &mut self.files };
         saved.entry(amount.subject.clone()).or_default().insert(fact.to_owned(), amount.actual);
     }

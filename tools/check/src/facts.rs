@@ -9,56 +9,55 @@ use serde_json::{Map, Value, json};
 /// A file's measurements, which `inspect` prints and limits cap.
 #[derive(Clone, Debug)]
 pub struct Facts {
-    /// As it was named.
+    /// The path as it was given.
     file: PathBuf,
-    /// Such as `model`.
-    pub(crate) kind: &'static str,
+    /// The kind of file, such as `model`.
+    pub kind: &'static str,
     /// What its reader left out or guessed.
-    pub(crate) warnings: Vec<String>,
+    pub warnings: Vec<String>,
     /// For a fact that is the worst of several parts, which part.
-    pub(crate) places: BTreeMap<&'static str, String>,
+    pub places: BTreeMap<&'static str, String>,
     /// Facts that could not be measured, and why.
-    pub(crate) unknown: BTreeMap<&'static str, String>,
+    pub unknown: BTreeMap<&'static str, String>,
     /// The image files among its GPU bytes, which other files may use too.
-    pub(crate) shared: Vec<SharedTexture>,
+    pub shared: Vec<SharedTexture>,
     /// The files among its bytes, itself too, each with its size.
-    pub(crate) parts: Vec<(PathBuf, u64)>,
+    pub parts: Vec<(PathBuf, u64)>,
     values: Map<String, Value>,
 }
 
 /// An image file, known by its name and content.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) struct SharedTexture {
+pub struct SharedTexture {
     pub hash: [u8; 32],
     pub gpu_bytes: u64,
 }
 
 impl Facts {
-    pub(crate) fn new(file: &Path, kind: &'static str) -> Self {
-        let (places, unknown) = Default::default();
+    pub fn new(file: &Path, kind: &'static str) -> Self {
         Self {
             file: file.to_owned(),
             kind,
             warnings: Vec::new(),
-            places,
-            unknown,
+            places: BTreeMap::new(),
+            unknown: BTreeMap::new(),
             shared: Vec::new(),
             parts: Vec::new(),
             values: Map::new(),
         }
     }
 
-    pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.values.insert(name.to_owned(), value.into());
     }
 
     /// Counts a file among its `bytes`.
-    pub(crate) fn add_part(&mut self, file: &Path, bytes: u64) {
+    pub fn add_part(&mut self, file: &Path, bytes: u64) {
         self.parts.push((paths::normalize(&file.to_string_lossy()).into(), bytes));
         self.set("bytes", self.parts.iter().map(|(_, bytes)| bytes).sum::<u64>());
     }
 
-    pub(crate) fn set_unknown(&mut self, names: &[&'static str], reason: String) {
+    pub fn set_unknown(&mut self, names: &[&'static str], reason: String) {
         for name in names {
             self.set(name, Value::Null);
             self.unknown.insert(name, reason.clone());
@@ -67,7 +66,7 @@ impl Facts {
     }
 
     /// A fact that is a whole number, if this file has it.
-    pub(crate) fn count(&self, name: &str) -> Option<u64> {
+    pub fn count(&self, name: &str) -> Option<u64> {
         self.values.get(name)?.as_u64()
     }
 

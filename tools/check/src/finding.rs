@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::budgets::Place;
 
-/// From the worst.
+/// How an amount compares with its limit, the worst first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -16,7 +16,7 @@ pub enum Status {
     Warning,
     /// It is over, and a waiver allows that.
     Waived,
-    /// Exactly at a limit is within it.
+    /// It is at the limit or below it.
     Within,
 }
 
@@ -26,30 +26,35 @@ pub struct Finding {
     /// Whether it holds.
     pub status: Status,
     /// None for a group.
-    pub(crate) file: Option<String>,
+    pub file: Option<String>,
     /// The budget's key.
-    pub(crate) limit: String,
-    pub(crate) fact: &'static str,
-    pub(crate) actual: u64,
-    pub(crate) allowed: u64,
-    /// For growth.
-    pub(crate) baseline: Option<u64>,
-    /// Of a group that is over: its largest files, with their amounts.
-    pub(crate) largest: Vec<(String, u64)>,
-    pub(crate) message: String,
+    pub limit: String,
+    pub fact: &'static str,
+    pub actual: u64,
+    pub allowed: u64,
+    /// The saved amount, for a finding about growth.
+    pub baseline: Option<u64>,
+    /// For a group that is over: its largest files, with their amounts.
+    pub largest: Vec<(String, u64)>,
+    pub message: String,
     /// Whether no other file is nearer to this limit.
     #[serde(skip)]
     pub is_nearest: bool,
     /// The file, or the group's patterns.
     #[serde(skip)]
-    pub(crate) subject: String,
+    pub subject: String,
     #[serde(skip)]
-    pub(crate) place: Place,
+    pub place: Place,
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let label = ["over budget: ", "warning: ", "waived: ", ""][self.status as usize];
+        let label = match self.status {
+            Status::Over => "over budget: ",
+            Status::Warning => "warning: ",
+            Status::Waived => "waived: ",
+            Status::Within => "",
+        };
         write!(out, "{label}{}", self.message)
     }
 }

@@ -1,24 +1,32 @@
-//! Holds amounts to a cap, or to a baseline.
+//! Compares amounts with a cap, or with a baseline.
 
-use crate::Reference;
+use crate::amount::Amount;
+use crate::baseline::Reference;
 use crate::budgets::{Cap, Growth, Place};
 use crate::finding::{Finding, Status};
 use crate::limits::{LIMITS, Limit, Unit};
-use crate::survey::{Amount, Group, Survey};
+use crate::measurements::{Group, Measurements};
 use crate::waivers::Waivers;
 
 /// A finding for each file from the largest, or one for their total.
-pub fn cap(survey: &mut Survey, group: &Group, Cap { kind, allowed, place }: &Cap, waivers: &Waivers) -> Vec<Finding> {
-    let (key, limit, setting) = (kind.key(), kind.limit, kind.setting(*allowed));
-    let line = Line { limit, key: &key, only_warns: kind.only_warns, place };
-    let hold = |(rank, amount): (usize, &Amount)| {
+pub fn check_cap(
+    measurements: &mut Measurements,
+    group: &Group,
+    Cap { kind, allowed, place }: &Cap,
+    waivers: &Waivers,
+) -> Vec<Finding> {
+    let key = kind.key();
+    let limit = kind.limit;
+    let setting = kind.setting(*allowed);
+    let threshold = Threshold { limit, key: &key, only_warns: kind.only_warns, place };
+    let to_finding = |(rank, amount): (usize, &Amount)| {
         let relation = match limit.unit {
             _ if amount.actual <= *allowed => "within".to_owned(),
             Unit::Forbidden(..) => "against".to_owned(),
             _ => format!("{} over", amount.actual - allowed),
         };
         let mut finding =
-            Finding { is_nearest: rank == 0, ..line.hold(amount, *allowed, &format!("{relation} {setting}")) };
+            Finding { is_nearest: rank == 0, ..threshold.compare(amount, *allowed, &format!("{relation} {setting}")) };
         if finding.status != Status::Within
             && !amount.is_total
             && let Some(reason) = waivers.reason(&amount.subject, limit, amount.actual)
@@ -28,13 +36,14 @@ pub fn cap(survey: &mut Survey, group: &Group, Cap { kind, allowed, place }: &Ca
         }
         finding
     };
-    let amounts = survey.amounts(group, limit, &key, place);
-    amounts.iter().filter(|amount| amount.is_total == kind.is_total).enumerate().map(hold).collect()
+    let amounts = measurements.amounts(group, limit, &key, place);
+    amounts.iter().filter(|amount| amount.is_total == kind.is_total).enumerate().map(to_finding).collect()
 }
 
-/// Of the size on disk, and of all else that the budget limits. A new file counts only toward its group.
-pub fn growth(
-    survey: &mut Survey,
+/// Findings on the growth of the size on disk, and of all else that the budget limits. A new file counts only toward
+/// its group.
+pub fn check_growth(
+    measurements: &mut Measurements,
     group: &Group,
     growth: &Growth,
     reference: Reference,
@@ -47,15 +56,15 @@ pub fn growth(
     let mut findings = Vec::new();
     for limit in LIMITS {
         let amounts = match group.budget.caps.iter().find(|cap| cap.kind.limit.key == limit.key) {
-            Some(cap) => survey.amounts(group, limit, &cap.kind.key(), &cap.place),
-            None if limit.fact == "bytes" => survey.amounts(group, limit, key, place),
+            Some(cap) => measurements.amounts(group, limit, &cap.kind.key(), &cap.place),
+            None if limit.fact == "bytes" => measurements.amounts(group, limit, key, place),
             None => continue,
         };
         let saved = |amount: &Amount| baseline?.get(amount, limit.fact);
         let is_lacking = |amount: &&Amount| baseline.is_none_or(|baseline| baseline.lacks(amount, limit.fact));
-        unjudged =
-            unjudged.or(amounts.iter().rfind(is_lacking).map(|it| format!("`{}` of {}", limit.fact, it.subject)));
-        // Of one file, the total would only say the same again.
+        unjudged = unjudged
+            .or(amounts.iter().rfind(is_lacking).map(|amount| format!("`{}` of {}", limit.fact, amount.subject)));
+        // The total of a single file would repeat that file's finding.
         let is_alone = matches!(&amounts[..], [file, _] if saved(file).is_some());
         for amount in amounts.iter().filter(|amount| !(amount.is_total && is_alone)) {
             let Some(before) = saved(amount) else { continue };
@@ -63,7 +72,7 @@ pub fn growth(
             let change = (amount.actual as f64 - before as f64) * 100.0 / before.max(1) as f64;
             let relation = if amount.actual <= allowed { "within" } else { "over" };
             let words = format!("{change:+.1}% from {before}, {relation} {key} = \"{percent}%\"");
-            let finding = Line { limit, key, only_warns, place }.hold(amount, allowed, &words);
+            let finding = Threshold { limit, key, only_warns, place }.compare(amount, allowed, &words);
             findings.push(Finding { baseline: Some(before), ..finding });
         }
     }
@@ -76,26 +85,28 @@ pub fn growth(
         }
     };
     let message = format!("{}: `{key}` {cause}, or save one with --save-baseline alone", place.whole);
-    if only_warns && !denies_warnings { &mut survey.warnings } else { &mut survey.errors }.push(message);
+    if only_warns && !denies_warnings { &mut measurements.warnings } else { &mut measurements.errors }.push(message);
     findings
 }
 
 /// The line of a budget that an amount is held to.
-struct Line<'a> {
+struct Threshold<'a> {
     limit: &'a Limit,
     key: &'a str,
     only_warns: bool,
     place: &'a Place,
 }
 
-impl Line<'_> {
+impl Threshold<'_> {
     /// `comparison` follows the amount in the message.
-    fn hold(&self, amount: &Amount, allowed: u64, comparison: &str) -> Finding {
+    fn compare(&self, amount: &Amount, allowed: u64, comparison: &str) -> Finding {
         let Self { limit, key, only_warns, place } = *self;
         let mut message = format!("{}: {}, {comparison}", amount.label, limit.show(amount.actual));
-        let (mut status, mut largest) = (Status::Within, Vec::new());
+        let mut status = Status::Within;
+        let mut largest = Vec::new();
         if amount.actual > allowed {
-            (status, largest) = (if only_warns { Status::Warning } else { Status::Over }, amount.largest.clone());
+            status = if only_warns { Status::Warning } else { Status::Over };
+            largest.clone_from(&amount.largest);
             message += &format!(" ({})", place.whole);
             let named =
                 |(file, size): &(String, u64)| format!("\n  {}: {}", file.replace('\n', "\\n"), limit.show(*size));

@@ -61,24 +61,30 @@ pub const LIMITS: &[Limit] = &[
 
 /// One way to cap a fact: what a key of a budget stands for.
 #[derive(Clone, Copy, Debug)]
-pub struct Kind {
+pub struct CapKind {
     pub limit: &'static Limit,
-    /// Of all the budget's files together.
+    /// Whether it caps all the budget's files together.
     pub is_total: bool,
     pub only_warns: bool,
 }
 
-/// The facts that mean nothing when added up.
-const EXTREMES: [&str; 4] = ["joints_per_skin", "texture_size", "missing_levels", "tile_bytes"];
+/// Smaller amounts are shown without a rounded size after them.
+const KIBIBYTE: u64 = 1 << 10;
+/// The facts that are the largest of several parts, and mean nothing when added up.
+const NON_ADDITIVE_FACTS: [&str; 4] = ["joints_per_skin", "texture_size", "missing_levels", "tile_bytes"];
 
-impl Kind {
+impl CapKind {
     pub fn all() -> impl Iterator<Item = Self> {
         let ways = [(false, false), (false, true), (true, false), (true, true)];
         let kinds = ways
             .into_iter()
             .flat_map(|(is_total, only_warns)| LIMITS.iter().map(move |limit| Self { limit, is_total, only_warns }));
-        kinds.filter(|it| {
-            if it.is_total { it.limit.can_be_added() } else { !it.only_warns || it.limit.key.starts_with("max-") }
+        kinds.filter(|kind| {
+            if kind.is_total {
+                kind.limit.can_be_added()
+            } else {
+                !kind.only_warns || kind.limit.key.starts_with("max-")
+            }
         })
     }
 
@@ -87,9 +93,9 @@ impl Kind {
     }
 
     pub fn key(&self) -> String {
-        let start = [["max-", "max-total-"], ["warn-", "warn-total-"]][usize::from(self.only_warns)]
-            [usize::from(self.is_total)];
-        self.limit.key.replacen("max-", start, 1)
+        let severity = if self.only_warns { "warn-" } else { "max-" };
+        let scope = if self.is_total { "total-" } else { "" };
+        self.limit.key.replacen("max-", &[severity, scope].concat(), 1)
     }
 
     /// The amount that a budget allows, or how to write one.
@@ -112,7 +118,7 @@ impl Kind {
         })
     }
 
-    /// As a budget that allows so much would set it.
+    /// The line of a budget that allows so much.
     pub fn setting(&self, allowed: u64) -> String {
         match self.limit.unit {
             Unit::Forbidden(..) => format!("{} = {}", self.key(), allowed == 0),
@@ -123,7 +129,7 @@ impl Kind {
 
 impl Limit {
     pub fn can_be_added(&self) -> bool {
-        !EXTREMES.contains(&self.fact)
+        !NON_ADDITIVE_FACTS.contains(&self.fact)
     }
 
     /// An amount for people. It is exact, since rounding could make one over look equal.
@@ -132,7 +138,7 @@ impl Limit {
             Unit::Count(one, many) | Unit::Forbidden(one, many) => {
                 format!("{amount} {}", if amount == 1 { one } else { many })
             }
-            Unit::Bytes if amount < 1 << 10 => text::counted(amount as usize, "byte", "bytes"),
+            Unit::Bytes if amount < KIBIBYTE => text::counted(amount as usize, "byte", "bytes"),
             Unit::Bytes => format!("{amount} bytes ({})", text::byte_size(amount)),
         }
     }

@@ -4,9 +4,9 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::Subject;
-use crate::Facts;
+use crate::facts::Facts;
 
-pub fn toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
+pub fn measure_toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let table: toml::Table = bakehouse_files::TomlFile::read(subject.path, subject.inputs)?.parse()?;
     for (key, kind) in [("rule", "rules"), ("budget", "budgets")] {
         if let Some(entries) = table.get(key).and_then(toml::Value::as_array) {
@@ -17,7 +17,7 @@ pub fn toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
     Ok(())
 }
 
-pub fn json(subject: &Subject, facts: &mut Facts) -> Result<()> {
+pub fn measure_json(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let document: Value = serde_json::from_str(&subject.inputs.read_text(subject.path)?)
         .map_err(|error| anyhow!("{}: this is not valid JSON: {error}; write it again", subject.path.display()))?;
     if let Some(command) = document["command"].as_str().filter(|name| *name == "bake" || name.starts_with("bake-")) {

@@ -9,10 +9,9 @@ use bakehouse_model::{ImageSource, Model};
 use bakehouse_texture::{Description, describe};
 
 use super::Subject;
-use crate::Facts;
-use crate::facts::SharedTexture;
+use crate::facts::{Facts, SharedTexture};
 
-pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
+pub fn measure_image(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let bytes = subject.inputs.read(subject.path)?;
     let image = describe(&bytes).map_err(|error| anyhow!("{}: {error:#}", subject.path.display()))?;
     facts.set("container", image.container);
@@ -25,12 +24,12 @@ pub fn image(subject: &Subject, facts: &mut Facts) -> Result<()> {
     facts.set("texture_size", longest_side(&image));
     facts.set("missing_levels", image.missing_levels());
     facts.set("gpu_bytes", image.gpu_bytes());
-    facts.shared.push(shared(subject.path, &bytes, &image));
+    facts.shared.push(to_shared_texture(subject.path, &bytes, &image));
     Ok(())
 }
 
 /// The facts of a model's textures. One that cannot be read stops only the limits that need it.
-pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) -> Result<()> {
+pub fn measure_model_textures(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut Facts) -> Result<()> {
     let pages = describe_pages(model, inputs, facts)?;
     let textures = match describe_all(model, inputs, &mut facts.shared) {
         Ok(textures) => [textures, pages].concat(),
@@ -53,7 +52,7 @@ pub fn in_model(model: &Model, geometry_bytes: u64, inputs: &Inputs, facts: &mut
     Ok(())
 }
 
-/// An impostor's pages that lie beside it, since glTF cannot hold their format. They are a part of it in every way.
+/// An impostor's pages that lie beside it, since glTF cannot hold their format. They count toward all its limits.
 fn describe_pages(model: &Model, inputs: &Inputs, facts: &mut Facts) -> Result<Vec<(String, Description)>> {
     let lists = model.materials.iter().filter_map(|material| material.extras["pages"].as_object());
     let names: BTreeSet<&str> = lists.flat_map(|pages| pages.values()).filter_map(|name| name.as_str()).collect();
@@ -63,7 +62,7 @@ fn describe_pages(model: &Model, inputs: &Inputs, facts: &mut Facts) -> Result<V
         let bytes = inputs.read(&path).with_context(context)?;
         let description = describe(&bytes).with_context(context)?;
         facts.add_part(&path, bytes.len() as u64);
-        facts.shared.push(shared(&path, &bytes, &description));
+        facts.shared.push(to_shared_texture(&path, &bytes, &description));
         Ok((format!("page `{name}`"), description))
     };
     names.into_iter().map(page).collect()
@@ -82,7 +81,7 @@ fn describe_all(model: &Model, inputs: &Inputs, files: &mut Vec<SharedTexture>) 
         let bytes = model.image_bytes(index, inputs)?;
         let description = describe(&bytes).map_err(|error| anyhow!("{}: {label}: {error:#}", model.path.display()))?;
         if let ImageSource::File(_) = image.source {
-            files.push(shared(Path::new(&name.replace('\\', "/")), &bytes, &description));
+            files.push(to_shared_texture(Path::new(&name.replace('\\', "/")), &bytes, &description));
         }
         textures.push((label, description));
     }
@@ -90,7 +89,7 @@ fn describe_all(model: &Model, inputs: &Inputs, files: &mut Vec<SharedTexture>) 
 }
 
 /// Copies under other names are loaded apart, so the name counts too.
-fn shared(path: &Path, bytes: &[u8], image: &Description) -> SharedTexture {
+fn to_shared_texture(path: &Path, bytes: &[u8], image: &Description) -> SharedTexture {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     SharedTexture {
         hash: blake3::Hasher::new().update(name).update(bytes).finalize().into(),

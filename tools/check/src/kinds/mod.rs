@@ -12,9 +12,9 @@ use bakehouse_files::Inputs;
 use bakehouse_geometry::Placement;
 use bakehouse_texture::is_image_name;
 
-use crate::Facts;
+use crate::facts::Facts;
 
-struct Kind {
+struct FileKind {
     /// What `inspect` calls it, unless `measure` finds a closer name in the contents.
     name: &'static str,
     /// How its files' names end, in lower case.
@@ -47,15 +47,15 @@ const FRAME_ENDINGS: &[&str] = &[
     ".bhclassic",
     ".bhclassic.gz",
 ];
-const KINDS: &[Kind] = &[
-    Kind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::model },
-    Kind { name: "frames", endings: FRAME_ENDINGS, measure: geometry::frames },
-    Kind { name: "tome", endings: &[".tome"], measure: tomes::tome },
-    Kind { name: "toml", endings: &[".toml"], measure: documents::toml },
-    Kind { name: "json", endings: &[".json"], measure: documents::json },
+const KINDS: &[FileKind] = &[
+    FileKind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::measure_model },
+    FileKind { name: "frames", endings: FRAME_ENDINGS, measure: geometry::measure_frames },
+    FileKind { name: "tome", endings: &[".tome"], measure: tomes::measure_tome },
+    FileKind { name: "toml", endings: &[".toml"], measure: documents::measure_toml },
+    FileKind { name: "json", endings: &[".json"], measure: documents::measure_json },
 ];
-const IMAGE: Kind = Kind { name: "image", endings: &[], measure: images::image };
-const OTHER: Kind = Kind { name: "other", endings: &[], measure: |_, _| Ok(()) };
+const IMAGE: FileKind = FileKind { name: "image", endings: &[], measure: images::measure_image };
+const OTHER: FileKind = FileKind { name: "other", endings: &[], measure: |_, _| Ok(()) };
 
 /// Reads a file and measures it. A damaged file of a known kind is an error; a file of no known kind has only its size.
 pub fn measure(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Facts> {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use bakehouse_tome_query::{Tile, Tome};
 
 use super::Subject;
-use crate::Facts;
+use crate::facts::Facts;
 
-pub fn tome(subject: &Subject, facts: &mut Facts) -> Result<()> {
+pub fn measure_tome(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let tome = Tome::open(&subject.inputs.read(subject.path)?).with_context(|| subject.path.display().to_string())?;
     let tiles = || (0..).map_while(|index| tome.tile(index));
     let portals = |tile: &Tile| (0..tile.cells().len()).map(|cell| tile.portals(cell).len()).sum::<usize>();

@@ -8,20 +8,23 @@ use bakehouse_files::{Inputs, text};
 use bakehouse_geometry::Placement;
 use rayon::prelude::*;
 
+use crate::amount::Amount;
+use crate::baseline::Baseline;
 use crate::budgets::{Budget, Place};
+use crate::facts::Facts;
+use crate::kinds::measure;
 use crate::limits::Limit;
-use crate::{Baseline, Facts, measure};
 
-/// The files that are named for a group that is over.
-const LARGEST_NAMED: usize = 5;
+/// A group that is over names so many of its largest files.
+const MAX_FILES_NAMED: usize = 5;
 
 /// What has been measured so far. Each file is read once, however many budgets name it.
 #[derive(Default)]
-pub struct Survey {
+pub struct Measurements {
     pub inputs: Inputs,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
-    /// Every amount that was asked for.
+    /// Every amount that a limit has needed.
     pub baseline: Baseline,
     /// `None` for a file that could not be read.
     pub measured: BTreeMap<String, Option<Facts>>,
@@ -33,21 +36,9 @@ pub struct Group<'a> {
     files: BTreeSet<String>,
 }
 
-/// One fact of a file, or of a group's files together.
-pub struct Amount {
-    /// The file, or the group's patterns.
-    pub subject: String,
-    pub is_total: bool,
-    /// The subject, and the part of it that was measured.
-    pub label: String,
-    pub actual: u64,
-    /// Of a total: the largest files, with their amounts.
-    pub largest: Vec<(String, u64)>,
-}
-
-impl Survey {
+impl Measurements {
     /// Finds a budget's files, and measures those that are new.
-    pub fn group<'a>(&mut self, budget: &'a Budget) -> Group<'a> {
+    pub fn measure_group<'a>(&mut self, budget: &'a Budget) -> Group<'a> {
         let mut files = BTreeSet::new();
         for pattern in &budget.patterns {
             match pattern.files() {
@@ -70,20 +61,26 @@ impl Survey {
         Group { budget, files }
     }
 
-    /// Of each file from the largest, then of all together. `key` at `place` is blamed if the limit does not apply.
+    /// The amount of each file, the largest first, and then their total. If the limit does not apply to a file, the
+    /// error names `key` at `place`.
     pub fn amounts(&mut self, group: &Group, limit: &Limit, key: &str, place: &Place) -> Vec<Amount> {
-        let (mut amounts, mut unfit, mut seen, mut total) = (Vec::new(), Vec::new(), BTreeSet::new(), 0u64);
+        let mut amounts = Vec::new();
+        let mut inapplicable = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut total = 0u64;
         let mut seen_parts = BTreeSet::new();
         for (file, facts) in group.files.iter().filter_map(|file| Some((file, self.measured[file].as_ref()?))) {
             match (facts.count(limit.fact), facts.unknown.get(limit.fact)) {
                 (Some(actual), _) => {
-                    let textures = facts.shared.iter().filter(|it| limit.fact == "gpu_bytes" && !seen.insert(**it));
+                    // What an earlier file of the group shares with this one is in the total already.
+                    let textures =
+                        facts.shared.iter().filter(|texture| limit.fact == "gpu_bytes" && !seen.insert(**texture));
                     let parts =
                         facts.parts.iter().filter(|(path, _)| limit.fact == "bytes" && !seen_parts.insert(path));
                     let counted = textures.map(|texture| texture.gpu_bytes).chain(parts.map(|&(_, bytes)| bytes));
                     total = total.saturating_add(counted.fold(actual, u64::saturating_sub));
                     let label = facts.places.get(limit.fact).map_or(file.clone(), |part| format!("{file}: {part}"));
-                    // A line of its own in a name could pass for a CI system's command.
+                    // A line of its own in a name could be taken for a CI system's command.
                     let label = label.replace('\n', "\\n");
                     amounts.push(Amount { subject: file.clone(), is_total: false, label, actual, largest: Vec::new() });
                 }
@@ -92,22 +89,26 @@ impl Survey {
                     self.warnings.retain(|warning| warning != reason);
                     self.errors.push(reason.clone());
                 }
-                (None, None) => unfit.push(file.as_str()),
+                (None, None) => inapplicable.push(file.as_str()),
             }
         }
-        self.refuse_unfit(&unfit, limit, key, place);
+        self.refuse_inapplicable(&inapplicable, limit, key, place);
         amounts.sort_by_key(|amount| Reverse(amount.actual));
         if limit.can_be_added() && !amounts.is_empty() {
-            let subject = Vec::from_iter(group.budget.patterns.iter().map(|it| it.written.as_str())).join(", ");
+            let subject =
+                Vec::from_iter(group.budget.patterns.iter().map(|pattern| pattern.written.as_str())).join(", ");
             let label = format!("{subject}: {} together", text::counted(amounts.len(), "file", "files"));
-            let largest = amounts.iter().take(LARGEST_NAMED).map(|it| (it.subject.clone(), it.actual)).collect();
+            let largest =
+                amounts.iter().take(MAX_FILES_NAMED).map(|amount| (amount.subject.clone(), amount.actual)).collect();
             amounts.push(Amount { subject, is_total: true, label, actual: total, largest });
         }
-        amounts.iter().for_each(|amount| self.baseline.insert(amount, limit.fact));
+        for amount in &amounts {
+            self.baseline.insert(amount, limit.fact);
+        }
         amounts
     }
 
-    fn refuse_unfit(&mut self, files: &[&str], limit: &Limit, key: &str, place: &Place) {
+    fn refuse_inapplicable(&mut self, files: &[&str], limit: &Limit, key: &str, place: &Place) {
         let named = match files {
             [] => return,
             [only] => (*only).to_owned(),
