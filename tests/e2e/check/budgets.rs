@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Outcome, Project, saved_forms};
+use super::check;
+use crate::support::{Project, saved_forms};
 
 /// One triangle drawn by 100 nodes, and skins of 37 and 5 joints.
 fn project() -> Project {
@@ -19,11 +20,6 @@ fn project() -> Project {
     project.write("baked/rig.gltf", rig.to_string());
     project.write("baked/rig.bin", [0f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).as_flattened());
     project
-}
-
-fn check(project: &Project, files: &str, limits: &str) -> Outcome {
-    project.write("budgets.toml", format!("[[budget]]\nfiles = '{files}'\n{limits}\n"));
-    project.line("bake-check budgets.toml")
 }
 
 #[test]
@@ -119,7 +115,9 @@ fn a_budget_file_gives_the_same_verdict_and_baseline_however_it_was_saved() {
         [project.text("r.json"), project.text("b.json")]
     };
     let clean = verdict(text.as_bytes());
-    saved_forms(text).iter().for_each(|saved| assert_eq!(verdict(saved), clean));
+    for saved in saved_forms(text) {
+        assert_eq!(verdict(&saved), clean);
+    }
 }
 
 #[test]
@@ -142,6 +140,9 @@ fn paths_start_at_the_root_and_quiet_prints_nothing_on_a_pass() {
 fn a_baked_file_or_nothing_in_place_of_the_budgets_is_told_the_way_out() {
     let project = Project::new();
     project.line("bake-check").fails(2, &["bake-rules/budgets.toml", "bake --init"]);
-    project.write("flood.glb", b"glTF\x02\0\0\0");
-    project.line("bake-check flood.glb").fails(2, &["bake-check inspect flood.glb"]);
+    // The first happens to be valid UTF-8, and the second is not.
+    for bytes in [&b"glTF\x02\0\0\0"[..], b"glTF\x02\0\0\0\xFC\x80\0\0"] {
+        project.write("flood.glb", bytes);
+        project.line("bake-check flood.glb").fails(2, &["this is not a budget file", "bake-check inspect flood.glb"]);
+    }
 }

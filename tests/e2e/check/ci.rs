@@ -6,9 +6,9 @@ use crate::support::{Outcome, Project};
 
 fn project() -> Project {
     let project = Project::new();
-    [("a", 100), ("b", 300), ("c", 200)]
-        .iter()
-        .for_each(|&(name, bytes)| project.write(&format!("out/{name}"), vec![0; bytes]));
+    for (name, bytes) in [("a", 100), ("b", 300), ("c", 200)] {
+        project.write(&format!("out/{name}"), vec![0; bytes]);
+    }
     project
 }
 
@@ -51,7 +51,8 @@ fn a_warning_passes_unless_denied_and_a_profile_s_budget_needs_its_profile() {
 
 #[test]
 fn growth_is_judged_against_the_baseline_and_a_new_file_counts_toward_its_group() {
-    let (project, limits) = (project(), "max-growth = '10%'");
+    let project = project();
+    let limits = "max-growth = '10%'";
     check(&project, limits, "--save-baseline base.json").succeeds();
     project.write("out/a", [0; 110]);
     check(&project, limits, "--baseline base.json").succeeds();

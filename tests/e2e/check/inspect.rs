@@ -37,8 +37,8 @@ fn every_file_has_a_kind_and_a_size() {
     project.write("report.json", r#"{"command": "bake-check", "passed": true}"#);
     project.write("flood.d", "a: b\n");
     let facts = lines(&project.line("bake-check inspect preview.png rules.toml report.json flood.d").succeeds().stdout);
-    assert_eq!(facts.iter().map(|it| &it["kind"]).collect::<Vec<_>>(), ["image", "rules", "report", "other"]);
-    assert!(facts.iter().all(|it| it["bytes"] == project.read(it["file"].as_str().unwrap()).len()));
+    assert_eq!(facts.iter().map(|line| &line["kind"]).collect::<Vec<_>>(), ["image", "rules", "report", "other"]);
+    assert!(facts.iter().all(|line| line["bytes"] == project.read(line["file"].as_str().unwrap()).len()));
     assert_eq!([&facts[0]["width"], &facts[0]["height"], &facts[1]["rules"]], [5, 3, 2]);
 }
 

@@ -5,7 +5,8 @@ use std::io::Cursor;
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project};
+use super::check;
+use crate::support::Project;
 
 fn saved(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
@@ -25,7 +26,8 @@ fn dds(side: u32, levels: u32, body: usize) -> Vec<u8> {
 /// One triangle of 42 bytes, drawn 100 times, with these images inside the file. Two materials share the first.
 fn glb(images: &[(&str, &[u8])]) -> Vec<u8> {
     let mut buffer = [0f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).as_flattened().to_vec();
-    let (mut views, mut entries) = (vec![json!({"buffer": 0, "byteLength": 36})], Vec::new());
+    let mut views = vec![json!({"buffer": 0, "byteLength": 36})];
+    let mut entries = Vec::new();
     for (name, bytes) in images {
         entries.push(json!({"name": name, "bufferView": views.len(), "mimeType": "image/png"}));
         views.push(json!({"buffer": 0, "byteOffset": buffer.len(), "byteLength": bytes.len()}));
@@ -48,11 +50,6 @@ fn glb(images: &[(&str, &[u8])]) -> Vec<u8> {
     let word = |number: usize| (number as u32).to_le_bytes();
     let header = [*b"glTF", word(2), word(28 + text.len() + buffer.len()), word(text.len()), *b"JSON"];
     [header.as_flattened(), &text, &word(buffer.len()), b"BIN\0", &buffer].concat()
-}
-
-fn check(project: &Project, files: &str, limits: &str) -> Outcome {
-    project.write("budgets.toml", format!("[[budget]]\nfiles = '{files}'\n{limits}\n"));
-    project.line("bake-check budgets.toml")
 }
 
 fn inspect(project: &Project, file: &str) -> Value {

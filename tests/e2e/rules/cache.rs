@@ -7,10 +7,8 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, project};
+use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, TOOL, project};
 use crate::support::{Outcome, Project};
-
-const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 
 fn option(store: &Project) -> String {
     format!("--cache {}", store.path("cache").display())
@@ -31,7 +29,9 @@ fn warnings(outcome: Outcome) -> usize {
 
 #[test]
 fn another_checkout_runs_nothing_at_any_thread_count() {
-    let (store, first, second) = (Project::new(), checkout(), checkout());
+    let store = Project::new();
+    let first = checkout();
+    let second = checkout();
     assert_eq!(first.baked(&format!("-j 1 {}", option(&store))).len(), 3);
     assert_eq!(second.baked(&format!("-j 16 {}", option(&store))), NOTHING);
     assert_eq!(second.text("out/all"), "TWOONE");
@@ -44,7 +44,8 @@ fn another_checkout_runs_nothing_at_any_thread_count() {
 
 #[test]
 fn discovered_inputs_and_outputs_travel_and_another_content_misses() {
-    let (store, rules) = (Project::new(), format!("{TOOL}options = {{ split = 2 }}"));
+    let store = Project::new();
+    let rules = format!("{TOOL}options = {{ split = 2 }}");
     let with =
         |middle: &str, leaf: &str| project(&rules, &[("src/a.txt", "use m"), ("m", middle), ("x", leaf), ("y", "why")]);
     for (middle, leaf, runs, text) in [
@@ -75,10 +76,11 @@ fn nothing_is_stored_of_a_job_that_was_overtaken_failed_or_told_not_to() {
 
 #[test]
 fn any_damaged_object_gives_one_warning_the_right_bytes_and_a_mended_cache() {
-    let (store, fresh) = (Project::new(), || project(TOOL, &[("src/a.txt", "use b"), ("b", "one")]));
+    let store = Project::new();
+    let fresh = || project(TOOL, &[("src/a.txt", "use b"), ("b", "one")]);
     fresh().baked(&option(&store));
     assert_eq!(objects(&store).len(), 3);
-    for (object, damage) in objects(&store).into_iter().flat_map(|it| [(it.clone(), &b""[..]), (it, &[7; 90])]) {
+    for (object, damage) in objects(&store).into_iter().flat_map(|path| [(path.clone(), &b""[..]), (path, &[7; 90])]) {
         fs::write(object, damage).unwrap();
         let project = fresh();
         assert_eq!((warnings(project.bake(&option(&store))), project.text("out/a.up").as_str()), (1, "ONE"));
@@ -88,11 +90,12 @@ fn any_damaged_object_gives_one_warning_the_right_bytes_and_a_mended_cache() {
 
 #[test]
 fn a_limit_removes_what_was_used_longest_ago_and_nothing_of_the_user_s() {
-    let (store, fresh) = (Project::new(), |letter: &str| project(TOOL, &[("src/a.txt", &letter.repeat(10_000))]));
+    let store = Project::new();
+    let fresh = |letter: &str| project(TOOL, &[("src/a.txt", &letter.repeat(10_000))]);
     store.write("cache/ab/notes.txt", "mine");
     let runs = |letter| fresh(letter).baked(&format!("{} --cache-limit 25kB", option(&store))).len();
     assert_eq!(["a", "b", "a", "c", "a", "b"].map(runs), [1, 1, 0, 1, 0, 1]);
-    assert!(objects(&store).iter().map(|it| it.metadata().unwrap().len()).sum::<u64>() <= 25_004);
+    assert!(objects(&store).iter().map(|object| object.metadata().unwrap().len()).sum::<u64>() <= 25_004);
     assert!(store.exists("cache/ab/notes.txt"));
 }
 
@@ -100,20 +103,22 @@ fn a_limit_removes_what_was_used_longest_ago_and_nothing_of_the_user_s() {
 /// Otherwise it keeps what is PUT, and gives it back.
 fn serve_with(mut intercept: impl FnMut(&str) -> Option<(String, &'static str)> + Send + 'static) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (port, mut kept) = (listener.local_addr().unwrap().port(), BTreeMap::<String, Vec<u8>>::new());
+    let port = listener.local_addr().unwrap().port();
+    let mut kept = BTreeMap::<String, Vec<u8>>::new();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().map(|stream| BufReader::new(stream.unwrap())) {
             let head: Vec<String> =
                 (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
             let length =
                 head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-            let (mut body, path) = (vec![0; length.unwrap_or(0)], head[0].split([' ', '?']).nth(1).unwrap().to_owned());
+            let mut body = vec![0; length.unwrap_or(0)];
+            let path = head[0].split([' ', '?']).nth(1).unwrap().to_owned();
             stream.read_exact(&mut body).unwrap();
             let (status, body) = match (intercept(&head.join("\n")), head[0].starts_with("PUT")) {
                 (Some((status, body)), _) => (status, body.into()),
                 (None, true) => ("200 X".into(), kept.insert(path, body).map(|_| Vec::new()).unwrap_or_default()),
                 (None, false) => {
-                    kept.get(&path).map_or(("404 X".into(), Vec::new()), |it| ("200 X".into(), it.clone()))
+                    kept.get(&path).map_or(("404 X".into(), Vec::new()), |body| ("200 X".into(), body.clone()))
                 }
             };
             let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());

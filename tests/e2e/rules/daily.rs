@@ -172,13 +172,16 @@ fn the_schema_has_the_keys_that_the_reader_knows() {
         let known: BTreeSet<&str> = said.trim().split_once("use one of: ").unwrap().1.split(", ").collect();
         assert_eq!(known, table["properties"].as_object().unwrap().keys().map(String::as_str).collect());
     }
-    assert!(schema.to_string().contains("smallest-hole"));
+    assert_eq!(schema["properties"]["rule"]["items"]["required"], json!(["name"]));
+    assert!(schema.to_string().contains("smallest-hole") && !schema.to_string().contains("\"null\""));
 }
 
 #[test]
 fn every_command_has_completions_and_a_man_page() {
-    for entry in
-        std::fs::read_dir(repository_file("tools/bin")).unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_file())
+    for entry in std::fs::read_dir(repository_file("tools/bin"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
     {
         let name = entry.file_stem().unwrap().to_str().unwrap();
         Project::new().run(name, &["--completions", "zsh"]).fails(0, &[&format!("#compdef {name}"), "--quiet"]);

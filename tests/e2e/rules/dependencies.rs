@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use super::stand_ins::{Baking, NOTHING, files_below, project};
+use super::stand_ins::{Baking, NOTHING, TOOL, files_below, project};
 use crate::support::{Outcome, Project, repository_file};
 
-const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const HUT: &str = "[[rule]]\nname = 'hut'\neach = 'art/*.obj'\ntool = 'impostor'\noutput = 'out/hut.glb'\n\
                    options = { atlas = 64, pixels = 8 }\n";
 const WALL: &str = "mtllib hut.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 1\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1 4/1\n";
@@ -32,7 +31,9 @@ fn assert_fresh(project: &Project, output: &str) -> Vec<u8> {
         let checkout = Project::new();
         let is_source = |path: &str| !path.starts_with(['.', 'o']) && !path.contains("made");
         let sources = files_below(&project.path("")).into_iter().filter(|(path, _)| is_source(path));
-        sources.for_each(|(path, bytes)| checkout.write(&path, bytes));
+        for (path, bytes) in sources {
+            checkout.write(&path, bytes);
+        }
         checkout.bake(options).succeeds();
         assert!(checkout.read(output) == project.read(output), "{options}");
     }

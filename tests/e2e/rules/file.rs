@@ -55,6 +55,18 @@ fn a_rule_file_is_read_however_it_was_saved() {
 }
 
 #[test]
+fn a_rule_file_in_another_encoding_is_refused_with_its_line() {
+    let rules = rule("p", "inputs = 'a.txt'", "x");
+    let latin_1 = [rules.as_bytes(), b"# caf\xE9\n"].concat();
+    for file in ["bake-rules/default.toml", "more.toml"] {
+        let project = project("include = 'more.toml'", &[("a.txt", "")]);
+        project.write(file, &latin_1);
+        project.bake("").fails(2, &[&format!("{file}:6:6: this is not UTF-8 or UTF-16"), "save the file as UTF-8"]);
+        assert_eq!(project.ran(), NOTHING);
+    }
+}
+
+#[test]
 fn rules_chain_in_any_order_and_mirror_a_tree() {
     let rules = rule("second", "each = 'mid/**/*.m'", "{dir}/{stem}.end")
         + &rule("first", "each = 'src [v2]/**/*.t'", "mid/{dir}/{stem}.m");

@@ -123,15 +123,15 @@ fn a_changed_command_program_or_output_is_noticed() {
 fn damaged_state_means_baking_again() {
     let project = baked_project();
     let mut entries = fs::read_dir(project.path(".bake")).unwrap().map(|entry| entry.unwrap().path());
-    let state = entries.find(|path| path.extension().is_some_and(|it| it == "state")).unwrap();
+    let state = entries.find(|path| path.extension().is_some_and(|extension| extension == "state")).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..12 {
         let mut bytes = fs::read(&state).unwrap();
-        let at = if round == 0 { 0 } else { random.usize(..bytes.len()) };
+        let offset = if round == 0 { 0 } else { random.usize(..bytes.len()) };
         if round % 2 == 0 {
-            bytes[at] ^= 0x55
+            bytes[offset] ^= 0x55
         } else {
-            bytes.truncate(at)
+            bytes.truncate(offset)
         }
         fs::write(&state, bytes).unwrap();
         project.write("src/a.txt", round.to_string());

@@ -86,7 +86,9 @@ fn make_follows_a_depfile_s_awkward_names_and_goes_on_when_one_is_deleted() {
         age(&project, "a.png", 30);
         age(&project, name, 30);
         age(&project, "out/a.ktx2", 20);
-        ["a1", "axb"].iter().for_each(|namesake| project.write(namesake, ""));
+        for namesake in ["a1", "axb"] {
+            project.write(namesake, "");
+        }
         assert!(is_up_to_date(&project), "{name}");
         age(&project, name, 10);
         assert!(!is_up_to_date(&project), "{name}");

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, baked_project, kept, kill_in_mid_job, project};
+use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, TOOL, baked_project, kept, kill_in_mid_job, project};
 use crate::support::{Project, repository_file};
 
-const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const JOIN: &str =
     "[[rule]]\nname = 'j'\ninputs = 'out/*.up'\noutput = 'joined'\nrun = ['shout', '{output}', '{inputs}']\n";
 
@@ -232,6 +231,18 @@ fn no_report_replaces_what_is_read_or_made_under_any_name() {
         project.baked("--html notes --report r.json");
     }
     assert_eq!(kept(&project), ["mine"]);
+}
+
+#[test]
+fn the_checker_gives_the_runner_s_refusal_as_its_own_error() {
+    let project = project(TOOL, &[("src/a.txt", "")]);
+    project.write("bake-rules/budgets.toml", "[[budget]]\nfiles = 'bake-rules/default.toml'\nmax-bytes = 999");
+    project.baked("");
+    let outcome = project.line("bake-check --report out/a.up").fails(2, &[]);
+    assert_eq!(
+        outcome.stderr,
+        "error: out/a.up: a rule makes this, and it is never overwritten; choose another name\n"
+    );
 }
 
 #[test]

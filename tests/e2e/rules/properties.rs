@@ -53,15 +53,16 @@ const NAMES: [&str; 3] = ["a", "b", "c"];
 const VARIANTS: [&str; 5] = ["", "", "--profile small", "--set out=release", "--set end=!"];
 const STEPS: usize = 60;
 
-struct Artist {
+/// A project to which random edits, bakes and kills are done.
+struct Scenario {
     project: Project,
     random: Rng,
     /// What was written by hand among the outputs, and not replaced by hand. Jobs write only capitals.
-    handiwork: BTreeSet<Vec<u8>>,
+    hand_written: BTreeSet<Vec<u8>>,
     history: Vec<String>,
 }
 
-impl Artist {
+impl Scenario {
     fn pick(&mut self, options: &[&'static str]) -> &'static str {
         options[self.random.usize(..options.len())]
     }
@@ -78,7 +79,7 @@ impl Artist {
 
     fn write(&mut self, path: &str, text: Option<&str>) {
         self.history.push(format!("{path}: {text:?}"));
-        self.handiwork.remove(&fs::read(self.project.path(path)).unwrap_or_default());
+        self.hand_written.remove(&fs::read(self.project.path(path)).unwrap_or_default());
         match text {
             Some(text) => self.project.write(path, text),
             None => _ = fs::remove_file(self.project.path(path)),
@@ -105,7 +106,7 @@ impl Artist {
                 let path = self.output();
                 let text = format!("by hand {step}");
                 self.write(&path, Some(&text));
-                self.handiwork.insert(text.into_bytes());
+                self.hand_written.insert(text.into_bytes());
             }
             10 => {
                 let text = self.pick(&["old", "new"]);
@@ -140,7 +141,9 @@ impl Artist {
         let options = format!("-k {variant} {} {}", self.pick(&["", "--cache .store"]), self.pick(&["-j 1", "-j 4"]));
         let mut outcome = self.run(&options);
         if outcome.stderr.contains("would be read") {
-            VARIANTS.iter().for_each(|variant| drop(self.run(&format!("--prune {variant}")).succeeds()));
+            for variant in VARIANTS {
+                self.run(&format!("--prune {variant}")).succeeds();
+            }
             outcome = self.run(&options);
         }
 
@@ -149,10 +152,12 @@ impl Artist {
             !path.starts_with('.')
                 && !path.contains("/.bake")
                 && (bytes.starts_with(b"by hand")
-                    || !["out/", "release/", "made/"].iter().any(|it| path.starts_with(it)))
+                    || !["out/", "release/", "made/"].iter().any(|folder| path.starts_with(folder)))
         };
         let clean = Project::new();
-        files.iter().filter(|(path, bytes)| is_source(path, bytes)).for_each(|(path, bytes)| clean.write(path, bytes));
+        for (path, bytes) in files.iter().filter(|(path, bytes)| is_source(path, bytes)) {
+            clean.write(path, bytes);
+        }
         let expected = clean.bake(&format!("-k {variant} --report .report"));
         let history = self.history.join("\n");
         assert_eq!(outcome.code, expected.code, "{history}\n{}", outcome.stderr);
@@ -170,19 +175,19 @@ impl Artist {
 }
 
 #[test]
-fn every_bake_equals_a_clean_one_and_no_handiwork_is_lost() {
+fn every_bake_equals_a_clean_one_and_no_hand_written_file_is_lost() {
     for seed in 0..std::env::var("BAKE_TEST_SEEDS").map_or(12, |count| count.parse().unwrap()) {
         let project = project(RULES, &[("script", "old"), ("kit/0.ply", ""), ("src/a.txt", "one")]);
-        let mut artist = Artist {
+        let mut scenario = Scenario {
             project,
             random: Rng::with_seed(seed),
-            handiwork: BTreeSet::new(),
+            hand_written: BTreeSet::new(),
             history: vec![format!("seed {seed}")],
         };
         for step in 0..STEPS {
-            artist.act(step);
-            let texts = BTreeSet::from_iter(files_below(&artist.project.path("")).into_values());
-            assert!(artist.handiwork.is_subset(&texts), "{}", artist.history.join("\n"));
+            scenario.act(step);
+            let texts = BTreeSet::from_iter(files_below(&scenario.project.path("")).into_values());
+            assert!(scenario.hand_written.is_subset(&texts), "{}", scenario.history.join("\n"));
         }
     }
 }

@@ -5,15 +5,16 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use super::stand_ins::program::wait_until;
-use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, project};
+use super::stand_ins::{Baking, NOTHING, SHOUT_AND_JOIN, TOOL, project};
 use crate::support::Project;
 
-const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
 const LAUNCHER: &str = "[launcher.test]\nrun = ['shout', '--launch', '{rule}', '-c{cores}', '-m{memory}', '--']\n";
 
 fn with_sources(rules: &str, count: usize, text: &str) -> Project {
     let project = project(rules, &[]);
-    (0..count).for_each(|number| project.write(&format!("src/{number}.txt"), text));
+    for number in 0..count {
+        project.write(&format!("src/{number}.txt"), text);
+    }
     project
 }
 
@@ -48,7 +49,9 @@ fn two_bakes_under_make_share_its_jobserver() {
     let project = Project::new();
     for home in ["a", "b"] {
         project.write(&format!("{home}/bake-rules/default.toml"), TOOL);
-        (0..6).for_each(|number| project.write(&format!("{home}/src/{number}.txt"), "busy"));
+        for number in 0..6 {
+            project.write(&format!("{home}/src/{number}.txt"), "busy");
+        }
         std::os::unix::fs::symlink("../.load", project.path(&format!("{home}/.load"))).unwrap();
     }
     project.write("Makefile", format!(".PHONY: all a b\nall: a b\na b:\n\t+'{}' -C $@\n", program("bake").display()));
@@ -90,8 +93,10 @@ fn a_farm_brings_back_a_failure_s_log_and_gives_up_on_a_job_that_is_always_lost(
 #[test]
 fn after_a_kill_at_any_of_200_moments_the_next_bake_gives_the_bytes_of_a_clean_one() {
     let rules = format!("{SHOUT_AND_JOIN}{}", TOOL.replace("out/{stem}.up", "parts/{stem}.up"));
-    let (project, mut random) = (with_sources(&rules, 4, "0"), fastrand::Rng::with_seed(9));
-    let (began, mut texts) = (Instant::now(), [0; 4]);
+    let project = with_sources(&rules, 4, "0");
+    let mut random = fastrand::Rng::with_seed(9);
+    let began = Instant::now();
+    let mut texts = [0; 4];
     project.baked("--cache store");
     let length = began.elapsed();
     for round in 0..200 {
@@ -106,7 +111,10 @@ fn after_a_kill_at_any_of_200_moments_the_next_bake_gives_the_bytes_of_a_clean_o
         bake.wait().unwrap();
         project.baked("--cache store");
         assert_eq!(project.text("out/all"), texts.map(|text| text.to_string()).concat(), "round {round}");
-        assert_eq!([0, 1, 2, 3].map(|it| project.text(&format!("parts/{it}.up"))), texts.map(|it| it.to_string()));
+        assert_eq!(
+            [0, 1, 2, 3].map(|number| project.text(&format!("parts/{number}.up"))),
+            texts.map(|text| text.to_string())
+        );
     }
     assert_eq!(project.baked(""), NOTHING);
 }
@@ -124,7 +132,7 @@ fn watching_follows_edits_new_files_and_mended_rules_and_does_not_retry_a_failur
     let log = fs::File::create(project.path(".said")).unwrap();
     let _bake = Ended(project.bake_command("--watch").stdout(Stdio::null()).stderr(log).spawn().unwrap());
     let becomes = |name: &str, text: &str| {
-        wait_until(|| fs::read_to_string(project.path(name)).is_ok_and(|it| it.contains(text)))
+        wait_until(|| fs::read_to_string(project.path(name)).is_ok_and(|content| content.contains(text)))
     };
     becomes("out/all", "A");
     project.write("src/1.txt", "bad");

@@ -26,6 +26,9 @@ output = "out/{stem}.up"
 run = ["shout", "{output}", "{input}"]
 "#;
 
+/// A rule for the stand-in baker.
+pub const TOOL: &str = "[[rule]]\nname = 'fake'\neach = 'src/*.txt'\ntool = 'fake'\noutput = 'out/{stem}.up'\n";
+
 pub const NOTHING: [&str; 0] = [];
 
 /// The folder of the stand-in programs, which are built once for each version of their source.
@@ -49,7 +52,9 @@ pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
 pub fn project(rules: &str, files: &[(&str, &str)]) -> Project {
     let project = Project::new();
     project.write("bake-rules/default.toml", rules);
-    files.iter().for_each(|(name, text)| project.write(name, text));
+    for (name, text) in files {
+        project.write(name, text);
+    }
     project
 }
 

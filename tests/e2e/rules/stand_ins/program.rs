@@ -6,9 +6,14 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
+/// Long enough for a loaded machine.
+const MAX_WAIT: Duration = Duration::from_secs(60);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// How long a busy job holds its threads, so that jobs which may overlap do.
+const BUSY_TIME: Duration = Duration::from_millis(40);
 const OPTIONS: &str = r#"[
     {"key": "suffix", "kind": "value"}, {"key": "split", "kind": "value"}, {"key": "lower", "kind": "flag"},
     {"key": "shot", "kind": "value", "path": "input"}, {"key": "report", "kind": "value", "path": "output"}]"#;
@@ -24,8 +29,8 @@ pub fn main() {
     }
     let is_baker = env::current_exe().unwrap().file_stem().unwrap() == "bake-fake";
     let mut take = |option: &str| {
-        let at = words.iter().position(|word| word.split('=').next() == Some(option))?;
-        Some(words.remove(at).split_once('=').map_or_else(|| words.remove(at), |(_, value)| value.to_owned()))
+        let index = words.iter().position(|word| word.split('=').next() == Some(option))?;
+        Some(words.remove(index).split_once('=').map_or_else(|| words.remove(index), |(_, value)| value.to_owned()))
     };
     let [output, depfile, suffix, split, shot, report] =
         ["-o", "--depfile", "--suffix", "--split", "--shot", "--report"].map(&mut take);
@@ -42,7 +47,9 @@ pub fn main() {
         Some(count) => (1..=count.parse().unwrap()).map(|part| output.replace('.', &format!("_{part}."))).collect(),
         None => vec![output],
     };
-    targets.iter().chain(&report).for_each(|path| fs::write(path, &text).unwrap());
+    for path in targets.iter().chain(&report) {
+        fs::write(path, &text).unwrap();
+    }
     if let Some(depfile) = depfile {
         let list = |paths: &[String]| {
             paths.iter().map(|path| path.replace(' ', "\\ ").replace('$', "$$")).collect::<Vec<_>>().join(" ")
@@ -56,7 +63,7 @@ pub fn main() {
 fn launch(words: &[String]) {
     let (own, command) = words.split_at(words.iter().position(|word| word == "--").unwrap());
     append(".launches", &own[1..].join(" "));
-    if order("lose").is_some() || Path::new(".down").exists() {
+    if take_instruction("lose").is_some() || Path::new(".down").exists() {
         eprintln!("node failure");
         process::exit(1);
     }
@@ -73,11 +80,13 @@ fn append(file: &str, line: &str) {
         .unwrap();
 }
 
-fn order(name: &str) -> Option<String> {
+/// Reads and removes a file in `.do`, so that only one run follows it.
+fn take_instruction(name: &str) -> Option<String> {
     let path = Path::new(".do").join(name);
     fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
 }
 
+/// The text of a file, or of the frames in a folder. Each path that is opened is added to `read`.
 fn gather(path: &str, read: &mut Vec<String>) -> String {
     let folder = if path.contains('#') { path.rsplit_once('/').unwrap().0 } else { path };
     read.push(folder.to_owned());
@@ -108,19 +117,19 @@ fn misbehave(output: &str, text: &str) {
     if text.contains("BUSY") {
         let threads = env::var("BAKE_THREADS").unwrap();
         append(".load", &threads);
-        thread::sleep(Duration::from_millis(40));
+        thread::sleep(BUSY_TIME);
         append(".load", &format!("-{threads}"));
     }
     if text.contains("SAY") {
         println!("warning: {text}");
     }
-    if let Some(path) = order("edit") {
+    if let Some(path) = take_instruction("edit") {
         fs::write(path, "edited").unwrap();
     }
-    if order("nothing").is_some() {
+    if take_instruction("nothing").is_some() {
         process::exit(0);
     }
-    if order("stall").is_some() {
+    if take_instruction("stall").is_some() {
         fs::write(output, "half").unwrap();
         fs::write(".stalled", "").unwrap();
         wait_until(|| !Path::new(".stalled").exists());
@@ -138,6 +147,9 @@ fn misbehave(output: &str, text: &str) {
 }
 
 pub fn wait_until(done: impl Fn() -> bool) {
-    let pause = |_: &u32| thread::sleep(Duration::from_millis(5));
-    assert!((0..12_000).inspect(pause).any(|_| done()), "waited a minute in vain");
+    let began = Instant::now();
+    while !done() {
+        assert!(began.elapsed() < MAX_WAIT, "waited a minute in vain");
+        thread::sleep(POLL_INTERVAL);
+    }
 }
