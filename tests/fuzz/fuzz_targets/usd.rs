@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use bakehouse_frames::CacheOptions;
 use bakehouse_fuzz::{read_cache, write};
+use bakehouse_frames::CacheOptions;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| read_cache(&write("water.usd", bytes), &CacheOptions::default()));

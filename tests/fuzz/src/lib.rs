@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Once};
 
 use bakehouse_files::Inputs;
 use bakehouse_frames::{Cache, CacheOptions};
-use bakehouse_geometry::Placement;
+use bakehouse_geometry::{Placement};
 
 /// Later frames take the same paths.
 const FRAMES_READ: usize = 3;
