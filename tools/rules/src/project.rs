@@ -37,8 +37,7 @@ use crate::state::record::{Record, Records};
 use crate::sync::lock;
 use crate::watch::Watched;
 
-/// Rules may make rule files and overrides, which may make more of them.
-/// The rules are read at most this often in one bake.
+/// How often one bake may read the rules. Jobs may make rule files and overrides, whose jobs may make more of them.
 const MAX_READINGS: usize = 8;
 
 /// All that is known before anything is run or removed.
@@ -80,8 +79,8 @@ fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &m
     watched.add_rule_sources(&rule_sources);
     let file = file?;
     let programs = Programs::find(&file.rules)?;
-    let (journal, mut records, stamps) = Journal::open(&file.configuration, request.is_read_only(), console)?;
-    let files = FileHashes::new(stamps);
+    let (journal, mut records, cached_hashes) = Journal::open(&file.configuration, request.is_read_only(), console)?;
+    let files = FileHashes::new(cached_hashes);
     let owners = Owners::read(&file.configuration, &files);
     let others = owners.others();
     let mut make_plan = || plan_without_orphans(&file.rules, &programs, &mut records, others, &files, &journal);
@@ -175,7 +174,8 @@ impl Project<'_, '_> {
         report::paths(self.request).filter(|path| path.as_os_str() != "-").try_for_each(|path| guard.refuse(path))
     }
 
-    /// Works through the graph, and again for as long as jobs turn out to need others. Gives the jobs that were wanted.
+    /// Works through the graph, and again for as long as jobs discover new dependencies. Gives the `chosen` jobs with
+    /// all their dependencies.
     fn run_passes(&mut self, stated: &Graph, chosen: &[JobId], outcomes: &Outcomes) -> Result<Vec<JobId>> {
         let Self { request, file, ref plan, others, files, journal, console, threads, .. } = *self;
         let cache = if request.dry_run { None } else { Cache::open(&request.cache, plan, files, console)? };

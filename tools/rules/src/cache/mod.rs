@@ -111,7 +111,8 @@ impl<'a> Cache<'a> {
         self.store.trim();
     }
 
-    /// Warns once, and turns these `abilities` off if the store failed. A damaged object is written anew once its job has run.
+    /// Warns once, and turns these `abilities` off if the store failed. A damaged object is written anew once its job
+    /// has run.
     fn handle_error(&self, error: &StoreError, abilities: &[&AtomicBool]) {
         let consequence = match error {
             StoreError::Damaged => "holds a damaged entry, which is baked again".to_owned(),
@@ -190,8 +191,8 @@ impl<'a> Cache<'a> {
         let attachments =
             attachments.filter_map(|path| describe(&path, self.files.digest(&path, StatMode::Fresh))).collect();
         // A log may hold anything that its program was told, so only a baker's warnings are shared.
-        let warnings = record.run_log.log.lines().filter(|line| job.is_tool() && line.starts_with("warning: "));
-        let run_log = RunLog { seconds: record.run_log.seconds, log: Vec::from_iter(warnings).join("\n") };
+        let warnings = record.run_log.text.lines().filter(|line| job.is_tool() && line.starts_with("warning: "));
+        let run_log = RunLog { seconds: record.run_log.seconds, text: Vec::from_iter(warnings).join("\n") };
         let entry = CacheEntry { discovered: record.discovered.clone(), outputs, attachments, run_log };
         if !self.is_valid_for_job(job, &entry) {
             return Ok(());

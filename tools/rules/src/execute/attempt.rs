@@ -51,10 +51,11 @@ impl JobResult {
     /// The record of the run that gave this, which replaces the `last`.
     pub fn into_record(self, job: &Job, last: Option<&Record>, status: Status) -> Record {
         let Self { discovered, outputs, mut run_log, .. } = self;
-        run_log.log.drain(..run_log.log.ceil_char_boundary(run_log.log.len().saturating_sub(KEPT_LOG_BYTES)));
+        run_log.text.drain(..run_log.text.ceil_char_boundary(run_log.text.len().saturating_sub(KEPT_LOG_BYTES)));
         let abandoned = Record::abandoned(last, &outputs);
         Record { rule: job.rule.name.clone(), status, discovered, outputs, abandoned, run_log }
     }
+
     /// For a run that ended well, but whose result is not accepted.
     pub fn rejected(self, error: Error) -> JobFailure {
         JobFailure { error, outputs: self.outputs, discovered: Some(self.discovered) }
@@ -86,11 +87,8 @@ impl<'a> Attempt<'a> {
             let depfile = attempt.depfile.insert(format!("{}/{}.d", paths::STATE_FOLDER, paths::short_hash(&job.name)));
             attempt.task.arguments.extend(["--depfile".to_owned(), depfile.clone()]);
             attempt.task.arguments.extend(Attachment::request_arguments(job, wants_preview));
-            attempt
-                .task
-                .environment
-                .keyed
-                .push((REPLACED_VARIABLE.to_owned(), Some(paths::replaced_folder(&job.name))));
+            let replaced_folder = paths::replaced_folder(&job.name);
+            attempt.task.environment.keyed.push((REPLACED_VARIABLE.to_owned(), Some(replaced_folder)));
         } else {
             for output in &job.outputs {
                 attempt.cleared.push((output, set_aside(output)?));
@@ -100,15 +98,13 @@ impl<'a> Attempt<'a> {
         Ok(attempt)
     }
 
-    pub fn end(
-        mut self,
-        TaskResult { exit, run_log }: TaskResult,
-        files: &FileHashes,
-    ) -> Result<JobResult, JobFailure> {
+    pub fn end(mut self, result: TaskResult, files: &FileHashes) -> Result<JobResult, JobFailure> {
+        let TaskResult { exit, run_log } = result;
         let job = self.job;
         let bytes = self.depfile.as_ref().and_then(|path| fs::read(path).ok());
         let listed = bytes.map(|bytes| Depfile::parse(&text::decode(&bytes)));
         let discovered = listed.as_ref().map(|listed| discovered_inputs(job, listed));
+
         let mut outputs = Vec::new();
         let checked = match (exit, &listed, &self.depfile) {
             (Exit::Failure(cause) | Exit::Lost(cause), ..) => Err(anyhow!(cause)),
@@ -116,7 +112,7 @@ impl<'a> Attempt<'a> {
             _ => collect_outputs(job, listed.as_ref().unwrap_or(&Depfile::default()), files, &mut outputs),
         };
         if let Err(error) = checked {
-            let error = anyhow!("{error:#}\n  {}: {}{}", job.rule.place, job.command_line(), indented(&run_log.log));
+            let error = anyhow!("{error:#}\n  {}: {}{}", job.rule.place, job.command_line(), indented(&run_log.text));
             // Those that were cleared are about to be put back.
             outputs.retain(|output| self.cleared.iter().all(|(path, _)| *path != output.path));
             return Err(JobFailure { error, outputs, discovered });
@@ -183,8 +179,8 @@ fn discovered_inputs(job: &Job, listed: &Depfile) -> Vec<String> {
 fn collect_outputs(job: &Job, listed: &Depfile, files: &FileHashes, outputs: &mut Vec<OutputFile>) -> Result<()> {
     let targets: Vec<String> = listed.targets.iter().map(|path| paths::normalize(&path.to_string_lossy())).collect();
     let read = normalize_all(&listed.prerequisites);
-    let is_stem = job.may_rename_output() && !targets.is_empty() && !targets.contains(&job.name);
-    let promised = &job.outputs[usize::from(is_stem)..];
+    let is_renamed = job.may_rename_output() && !targets.is_empty() && !targets.contains(&job.name);
+    let promised = &job.outputs[usize::from(is_renamed)..];
     // A tool's old output is still in place, so only its depfile shows that it wrote a new one.
     let confirmed =
         promised.iter().filter(|path| !job.is_tool() || targets.contains(path) || job.option_outputs.contains(path));

@@ -63,8 +63,8 @@ impl TaskResult {
                 format!("{}: cannot be started: {error}", paths::normalize(&program.to_string_lossy()))
             })
         });
-        let log = String::from_utf8_lossy(&log).trim_end().replace("\r\n", "\n");
-        Self { exit, run_log: RunLog { seconds: began.elapsed().as_secs_f32(), log } }
+        let text = String::from_utf8_lossy(&log).trim_end().replace("\r\n", "\n");
+        Self { exit, run_log: RunLog { seconds: began.elapsed().as_secs_f32(), text } }
     }
 }
 

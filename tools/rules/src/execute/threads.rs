@@ -44,8 +44,8 @@ impl Threads {
         Ok(Self { count, client, is_inherited, gathering: Mutex::default(), held, given_back: Once::new() })
     }
 
-    /// Waits for `needed` tokens, and takes any that are free up to `wanted`. Under make, which has other users, it only
-    /// waits for one.
+    /// Waits for `needed` tokens, and takes any that are free up to `wanted`. Under make, whose other jobs need
+    /// tokens too, it only waits for one.
     pub fn take(&self, needed: usize, wanted: usize) -> Result<Tokens<'_>> {
         let _turn = lock(&self.gathering);
         ensure!(lock(&self.held).is_some(), "was interrupted");

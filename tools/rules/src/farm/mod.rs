@@ -92,15 +92,13 @@ impl<'a> Farm<'a> {
         self.console.warn(&format!("the launcher's `cancel` {cause}; look on the farm for jobs named {}", self.name));
     }
 
-    /// The first job of a rule goes alone, to find out how long they take.
+    /// How many of a rule's waiting jobs to launch together. Its first job goes alone, to measure how long they take.
     pub fn batch_size(&self, rule: &Rule, waiting: usize) -> usize {
         let mut timings = lock(&self.timings);
         match timings.get(&rule.resources.rule_index) {
             None => {
-                timings.insert(
-                    rule.resources.rule_index,
-                    RuleTiming { first_launch: Instant::now(), jobs: 0, seconds: 0.0 },
-                );
+                let timing = RuleTiming { first_launch: Instant::now(), jobs: 0, seconds: 0.0 };
+                timings.insert(rule.resources.rule_index, timing);
                 1
             }
             Some(RuleTiming { jobs: 0, first_launch, .. }) => usize::from(first_launch.elapsed() > PROBE_TIME),
@@ -115,6 +113,7 @@ impl<'a> Farm<'a> {
     /// Runs jobs of one rule as one batch. Those that are lost are launched again.
     pub fn run(&self, jobs: &[&Job], files: &FileHashes, wants_preview: bool) -> Vec<Result<JobResult, JobFailure>> {
         let mut results: Vec<_> = jobs.iter().map(|_| Err(anyhow!("was interrupted").into())).collect();
+        // Each job's index, and the number of its next try.
         let mut pending: Vec<(usize, usize)> = (0..jobs.len()).map(|index| (index, 1)).collect();
         while !pending.is_empty() && !is_interrupted() {
             let mut attempts = Vec::new();
@@ -127,10 +126,10 @@ impl<'a> Farm<'a> {
             if attempts.is_empty() {
                 break;
             }
-            let (task_results, log) = self.launch(jobs[0].rule, attempts.iter().map(|(_, _, attempt)| attempt));
+            let (task_results, text) = self.launch(jobs[0].rule, attempts.iter().map(|(_, _, attempt)| attempt));
             refresh_listings(jobs.iter().flat_map(|job| job.claims()).map(|path| paths::split(path).0));
             let unreported =
-                TaskResult { exit: Exit::Lost("was lost on the farm".into()), run_log: RunLog { seconds: 0.0, log } };
+                TaskResult { exit: Exit::Lost("was lost on the farm".into()), run_log: RunLog { seconds: 0.0, text } };
             let mut attempts = attempts.into_iter();
             for ((index, tries, attempt), result) in attempts.by_ref().zip(task_results.into_iter().chain([unreported]))
             {
@@ -152,7 +151,7 @@ impl<'a> Farm<'a> {
         results
     }
 
-    /// The endings of the first tasks, as far as any came back, and what became of the launcher.
+    /// Gives the results of the first tasks, as far as any came back, and the launcher's own log.
     fn launch<'b>(&self, rule: &Rule, attempts: impl Iterator<Item = &'b Attempt<'b>>) -> (Vec<TaskResult>, String) {
         let tasks = attempts.map(|attempt| attempt.task.clone()).collect();
         let batch = Batch { root: paths::ROOT.clone(), threads: rule.resources.cores.unwrap_or(1), tasks };

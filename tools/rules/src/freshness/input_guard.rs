@@ -68,8 +68,8 @@ impl<'a> InputGuard<'a> {
         self.stamps.iter().find(differs).map(|(path, _)| path.as_str())
     }
 
-    /// Whether a file has been as its fingerprint says since before the launch. There is no earlier hash of one that only the
-    /// new depfile reveals, so its change time decides.
+    /// Whether a file has been as its fingerprint says since before the launch. There is no earlier hash of one that
+    /// only the new depfile reveals, so its change time decides.
     fn predates_launch(&self, path: &str, fingerprint: Fingerprint, was_awaited: impl Fn(&str) -> bool) -> bool {
         let is_current = fingerprint == Fingerprint::Name
             || self.files.digest(path, StatMode::Fresh).map(Fingerprint::Content) == Some(fingerprint);

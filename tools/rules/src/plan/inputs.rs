@@ -237,7 +237,7 @@ impl<'rules> Planner<'_, 'rules> {
         Ok(InputSource { alias, producers, fault })
     }
 
-    /// The fault of reading one of these files, which no job promises, as `input` or a part of it.
+    /// The error, if there is one, for reading these files as `input` or a part of it. No job promises any of them.
     fn fault_among(&self, mut files: Vec<&str>, input: &str) -> Result<Option<String>> {
         files.sort_unstable();
         for path in files {

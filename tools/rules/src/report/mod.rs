@@ -169,7 +169,7 @@ impl<'a> JobReport<'a> {
     /// Without its error and its budgets.
     fn new(job: &'a Job, outcome: Outcome, records: &'a Records) -> Self {
         let record = records.get(&job.name).filter(|_| outcome > Outcome::NotStarted);
-        let log = record.map_or("", |record| &record.run_log.log);
+        let log = record.map_or("", |record| &record.run_log.text);
         let size_of = |path: &str| std::fs::metadata(path).map_or(0, |metadata| metadata.len());
         let outputs = record.into_iter().flat_map(|record| &record.outputs);
 

@@ -94,7 +94,9 @@ fn render_facts(asset: &JobReport) -> Markup {
         @for warning in &asset.warnings { (render_line(Severity::Warning, warning)) }
         (render_findings(&asset.budgets))
         table {
-            @for output in &asset.outputs { tr { th { (printable(output.path)) } td { (text::byte_size(output.bytes)) } } }
+            @for output in &asset.outputs {
+                tr { th { (printable(output.path)) } td { (text::byte_size(output.bytes)) } }
+            }
             (render_field_rows(&asset.figures))
         }
         @if !asset.log.is_empty() { details { summary { "log" } pre { (printable(asset.log)) } } }
@@ -136,7 +138,10 @@ fn render_figure(value: &Value) -> Markup {
             html! { (rounded.unwrap_or_default().to_string()) }
         }
         Value::Object(fields) => html! {
-            details { summary { (text::counted(fields.len(), "field", "fields")) } table { (render_field_rows(fields)) } }
+            details {
+                summary { (text::counted(fields.len(), "field", "fields")) }
+                table { (render_field_rows(fields)) }
+            }
         },
         Value::Array(items) => render_list(items),
         other => html! { (other.to_string()) },

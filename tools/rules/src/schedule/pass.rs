@@ -177,7 +177,7 @@ impl<'a> Pass<'a> {
         let fetched = self.record_start(job, &overwrites).and_then(|()| hit.put_in_place(job, self.files));
         self.announce_backups(overwrites);
         let (key, result) = fetched?;
-        self.console.say(&format!("{}: {}, from the cache{}", job.rule.name, job.name, indented(&result.run_log.log)));
+        self.console.say(&format!("{}: {}, from the cache{}", job.rule.name, job.name, indented(&result.run_log.text)));
         let record = result.into_record(job, last, Status::Built(key));
         let checked = self.discovery.check(id, &record.discovered);
         self.store_record(job, record).and(checked).map(|()| Some(Step::Done(Outcome::Fetched)))
@@ -293,7 +293,7 @@ impl<'a> Pass<'a> {
         };
         let is_postponed = self.discovery.postpone_if_needed(id, &result.discovered);
         // What it said may be about a file that is yet to be made.
-        let log = if is_postponed { String::new() } else { indented(&result.run_log.log) };
+        let log = if is_postponed { String::new() } else { indented(&result.run_log.text) };
         self.console.say(&format!("{}: {}{log}", job.rule.name, job.name));
         self.announce_backups(overwrites);
         let record = result.into_record(job, last, status);

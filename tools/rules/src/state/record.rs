@@ -27,7 +27,7 @@ pub struct Record {
 pub struct RunLog {
     pub seconds: f32,
     /// The end of what it printed.
-    pub log: String,
+    pub text: String,
 }
 
 /// How a job's last run ended.
