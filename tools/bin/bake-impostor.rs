@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bakehouse_command::{Run, expect_extension};
-use bakehouse_impostor::{BuildingOptions, Buildings, Models, Settings};
+use bakehouse_impostor::{BuildingFiles, BuildingOptions, Buildings, Settings};
 use clap::Parser;
 
 const EXAMPLES: &str = "Examples:
@@ -29,13 +29,16 @@ fn main() -> ExitCode {
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     let output = run.output();
     expect_extension(&output, &["glb"])?;
-    let models = run.stages.run("read", || Models::open(&options.buildings, &output, &run.inputs))?;
+    let buildings = run.stages.run("read", || BuildingFiles::open(&options.buildings, &output, &run.inputs))?;
 
     let stem = output.file_stem().unwrap_or_default().to_string_lossy();
-    let impostors = bakehouse_impostor::bake(&models, &options.settings, &stem, run.wanted(), &run.stages)?;
-    run.warn(&models.warnings());
+    let impostors = bakehouse_impostor::bake(&buildings, &options.settings, &stem, run.wanted(), &run.stages)?;
+    run.warn(&buildings.warnings());
     run.publish(&impostors)?;
 
     run.write(&output, &impostors.files.glb)?;
-    impostors.files.beside.iter().try_for_each(|(name, bytes)| run.write(&output.with_file_name(name), bytes))
+    for (name, bytes) in &impostors.files.sidecars {
+        run.write(&output.with_file_name(name), bytes)?;
+    }
+    Ok(())
 }

@@ -7,34 +7,40 @@
 mod atlas;
 mod budget;
 mod buildings;
+mod charted_mesh;
 mod charts;
 mod copies;
-mod draft;
+mod district;
 mod export;
 mod maps;
 mod octahedral;
 mod page;
-mod patch;
-mod picture;
+mod planar;
 mod preview;
 mod project;
+mod prototype;
 mod proxy;
+mod render;
 mod report;
 mod settings;
 mod source;
+mod texels;
+mod textured_mesh;
+mod topology;
+mod views;
 
-use anyhow::{Context, Result};
-use bakehouse_command::{Stages, Wanted};
+use anyhow::Result;
+use bakehouse_command::{Baked, Stages, Wanted};
+use serde::Serialize;
 
-use crate::atlas::{Atlas, Layout};
-pub use crate::buildings::{Building, BuildingOptions, Buildings, Models};
-use crate::copies::Census;
-use crate::draft::Draft;
-pub use crate::export::Files;
+use crate::atlas::{AtlasLayout, AtlasPacker};
+pub use crate::buildings::{Building, BuildingFiles, BuildingOptions, Buildings, ModelSubset};
+use crate::district::District;
+pub use crate::export::OutputFiles;
+pub use crate::octahedral::Dome;
 use crate::page::Page;
 use crate::report::Report;
-pub use crate::settings::{Dome, Octahedral, Settings, TextureKind};
-use crate::source::Loader;
+pub use crate::settings::{PageFormat, Settings};
 
 /// Rises whenever the same buildings would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
@@ -42,21 +48,10 @@ pub const OUTPUT_VERSION: u32 = 2;
 /// A finished bake.
 pub struct Impostors<'a> {
     /// The GLB, and the pages that go beside it.
-    pub files: Files,
+    pub files: OutputFiles,
     district: District<'a>,
     pages: Vec<Page>,
     report: Report,
-}
-
-/// All that is known of the buildings before their texels have a place.
-struct District<'a> {
-    settings: &'a Settings,
-    /// Whether pictures are kept for a preview.
-    has_preview: bool,
-    loader: Loader<'a>,
-    census: Census,
-    /// One for each of the census's originals.
-    drafts: Vec<Draft>,
 }
 
 /// Bakes a district. `stem` starts the names of the pages that go beside the GLB.
@@ -68,28 +63,39 @@ pub fn bake<'a>(
     stages: &Stages,
 ) -> Result<Impostors<'a>> {
     settings.check()?;
-    let census = Census::take(buildings, stages)?;
-    settings.check_texels(&census.diagonals_m)?;
-    let loader = Loader::new(buildings, census.brightest_emission, settings.octahedral().is_none());
-    let drafts = stages.each("proxies", census.originals.len(), |draft| {
-        let building = census.originals[draft];
-        let has_portraits = wanted.preview && draft < preview::MOST_BUILDINGS;
-        Draft::new(&loader.load(building)?, settings, has_portraits)
-            .with_context(|| format!("`{}`", buildings.names()[building]))
-    })?;
-    let district = District { settings, has_preview: wanted.preview, loader, census, drafts };
-    let atlas = stages.run("share", || Atlas::new(&district.drafts, settings));
+    let table = copies::find_copies(buildings, stages)?;
+    settings.check_texel_count(&table.diagonals_m)?;
+    let district = district::build_prototypes(buildings, table, settings, wanted, stages)?;
+    let packer = stages.run("share", || AtlasPacker::new(&district.prototypes, settings));
 
-    let paint = |layout: Layout| {
-        let pages = layout.pages.into_iter().map(|plan| Page::paint(plan, &district, stages));
-        let pages = pages.collect::<Result<Vec<Page>>>()?;
-        Ok((stages.run("export", || export::files(&district, &pages, stem))?, pages))
+    let bake_layout = |layout: AtlasLayout| {
+        let pages = page::bake_pages(layout, &district, stages)?;
+        let files = stages.run("export", || export::export_files(&district, &pages, stem))?;
+        Ok((files, pages))
     };
     let (files, pages) = match settings.max_bytes {
-        Some(limit) => budget::fit(&atlas, limit, stages, paint)?,
-        None => paint(stages.run("pack", || atlas.at_least(1.0, settings.atlas))?)?,
+        Some(max_bytes) => budget::bake_within_budget(&packer, settings, max_bytes, stages, bake_layout)?,
+        None => bake_layout(stages.run("pack", || packer.pack_fewest_pages())?)?,
     };
 
     let report = Report::new(&district, &pages);
     Ok(Impostors { files, district, pages, report })
+}
+
+impl Baked for Impostors<'_> {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.report.warnings(self.district.settings)
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw_preview(&self.district, &self.pages)
+    }
+
+    fn summary(&self) -> String {
+        self.report.summary()
+    }
 }

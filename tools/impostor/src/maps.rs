@@ -1,4 +1,4 @@
-//! A page's texels as image files, with mips that never reach out of a cell.
+//! Encodes a page's texels as image files, with box-filtered mips that never reach out of a cell.
 
 use std::convert::identity;
 
@@ -7,11 +7,11 @@ use bakehouse_texture::{Alpha, Depth, Encoding, Format, Image, Texels, Texture, 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::patch::{Patch, Texel};
-use crate::{Settings, TextureKind};
+use crate::settings::{PageFormat, Settings};
+use crate::texels::{ALPHA_CUTOFF, Texel, TexelGrid};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Map {
+pub enum MapKind {
     Colour,
     Normal,
     Orm,
@@ -19,15 +19,22 @@ pub enum Map {
     Depth,
 }
 
-pub struct Maps {
-    pub files: Vec<(Map, Vec<u8>)>,
+/// The texture maps of one page.
+pub struct PageMaps {
+    pub files: Vec<(MapKind, Vec<u8>)>,
     pub has_holes: bool,
-    /// Roughness and metalness, where they are the same everywhere and have no map.
-    pub even_finish: Option<[f32; 2]>,
+    /// Set if these are the same everywhere and nothing is occluded. There is then no ORM map.
+    pub uniform_roughness_metalness: Option<[f32; 2]>,
 }
 
-impl Map {
-    /// As file names and extras spell it.
+struct EncodedMap {
+    file: Vec<u8>,
+    /// For a block-compressed colour map, its first level as a GPU will read it.
+    decoded: Option<Image>,
+}
+
+impl MapKind {
+    /// Its name in file names and extras.
     pub fn name(self) -> &'static str {
         match self {
             Self::Colour => "color",
@@ -42,7 +49,7 @@ impl Map {
         matches!(self, Self::Colour | Self::Emissive)
     }
 
-    fn of(self, texel: &Texel) -> [u8; 4] {
+    fn rgba(self, texel: &Texel) -> [u8; 4] {
         let [r, g, b] = match self {
             Self::Colour => return texel.colour,
             Self::Normal => texel.normal,
@@ -54,74 +61,102 @@ impl Map {
     }
 }
 
-impl Maps {
-    /// Leaves the page with the colours that a GPU will read.
-    pub fn store(page: &mut Patch, settings: &Settings) -> Result<Self> {
-        let has_holes = page.texels.iter().any(|texel| texel.colour[3] < 128);
+impl PageMaps {
+    /// Encodes the maps that a page needs, and replaces its colours with those that a GPU will read from them.
+    pub fn encode(page: &mut TexelGrid, settings: &Settings) -> Result<Self> {
+        let has_holes = page.texels.iter().any(Texel::is_hole);
         if !has_holes {
-            page.texels.iter_mut().for_each(|texel| texel.colour[3] = 255);
+            for texel in &mut page.texels {
+                texel.colour[3] = 255;
+            }
         }
-        let orm = page.texels[0].orm;
-        let is_even = orm[0] == 255 && page.texels.iter().all(|texel| texel.orm == orm);
-        let wanted = [
-            (Map::Colour, true),
-            (Map::Normal, true),
-            (Map::Orm, !is_even),
-            (Map::Emissive, page.texels.iter().any(|texel| texel.emission != [0; 3])),
-            (Map::Depth, settings.octahedral().is_some()),
-        ];
-        let wanted: Vec<Map> = wanted.into_iter().filter_map(|(map, is_wanted)| is_wanted.then_some(map)).collect();
-        let stored = wanted.par_iter().map(|&map| store(page, map, has_holes, settings)).collect::<Result<Vec<_>>>()?;
-        if let Some(Image { texels: Texels::U8(colours), .. }) = &stored[0].1 {
-            page.texels.iter_mut().zip(colours).for_each(|(texel, colour)| texel.colour = *colour);
+        let uniform_roughness_metalness = find_uniform_roughness_metalness(page);
+
+        let mut kinds = vec![MapKind::Colour, MapKind::Normal];
+        if uniform_roughness_metalness.is_none() {
+            kinds.push(MapKind::Orm);
         }
-        let files = wanted.into_iter().zip(stored).map(|(map, (file, _))| (map, file)).collect();
-        Ok(Self { files, has_holes, even_finish: is_even.then(|| [orm[1], orm[2]].map(|it| f32::from(it) / 255.0)) })
+        if page.texels.iter().any(|texel| texel.emission != [0; 3]) {
+            kinds.push(MapKind::Emissive);
+        }
+        if settings.octahedral_grid().is_some() {
+            kinds.push(MapKind::Depth);
+        }
+        let maps: Vec<EncodedMap> =
+            kinds.par_iter().map(|&kind| encode_map(page, kind, has_holes, settings)).collect::<Result<_>>()?;
+
+        if let Some(Image { texels: Texels::U8(colours), .. }) = &maps[0].decoded {
+            for (texel, &colour) in page.texels.iter_mut().zip(colours) {
+                texel.colour = colour;
+            }
+        }
+        let files = kinds.into_iter().zip(maps).map(|(kind, map)| (kind, map.file)).collect();
+        Ok(Self { files, has_holes, uniform_roughness_metalness })
+    }
+
+    pub fn total_bytes(&self) -> usize {
+        self.files.iter().map(|(_, file)| file.len()).sum()
     }
 }
 
-/// The file, and for colour that lost something, what is left of it.
-fn store(page: &Patch, map: Map, has_holes: bool, settings: &Settings) -> Result<(Vec<u8>, Option<Image>)> {
-    let (width, height) = (page.width, page.height);
-    let mut image =
-        Image { width, height, texels: Texels::U8(page.texels.iter().map(|texel| map.of(texel)).collect()) };
-    let format = match (settings.texture, map) {
-        (TextureKind::Png, _) => return Ok((png(&image, map.is_srgb())?, None)),
-        (TextureKind::Uastc, _) => Format::Uastc,
-        (TextureKind::Astc, _) => Format::Astc,
-        (TextureKind::Bc1 | TextureKind::Bc7, Map::Depth) => Format::Bc4,
-        (TextureKind::Bc1, Map::Normal) => Format::Bc5,
-        (TextureKind::Bc1, _) => Format::Bc1,
-        (TextureKind::Bc7, _) => Format::Bc7,
+fn find_uniform_roughness_metalness(page: &TexelGrid) -> Option<[f32; 2]> {
+    let first @ [occlusion, roughness, metalness] = page.texels[0].orm;
+    let is_uniform = occlusion == 255 && page.texels.iter().all(|texel| texel.orm == first);
+    is_uniform.then(|| [roughness, metalness].map(|byte| f32::from(byte) / 255.0))
+}
+
+fn encode_map(page: &TexelGrid, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {
+    let TexelGrid { width, height, .. } = *page;
+    let texels = Texels::U8(page.texels.iter().map(|texel| kind.rgba(texel)).collect());
+    let mut image = Image { width, height, texels };
+    let Some(format) = block_format(settings.texture, kind) else {
+        return Ok(EncodedMap { file: png(&image, kind.is_srgb())?, decoded: None });
     };
-    let alpha = if has_holes && map == Map::Colour { Alpha::Cutout(0.5) } else { Alpha::Opaque };
-    let encoding =
-        Encoding { format, quality: settings.quality, srgb: map.is_srgb(), alpha, normal_map: map == Map::Normal };
+
+    let alpha = if has_holes && kind == MapKind::Colour { Alpha::Cutout(ALPHA_CUTOFF) } else { Alpha::Opaque };
+    let normal_map = kind == MapKind::Normal;
+    let encoding = Encoding { format, quality: settings.quality, srgb: kind.is_srgb(), alpha, normal_map };
+    let level_count = if settings.whole_chain { width.max(height).ilog2() as usize + 1 } else { settings.levels };
     let mut levels = vec![encoding.encode(&image)?];
-    let count = if settings.whole_chain { width.max(height).ilog2() as usize + 1 } else { settings.levels };
-    while levels.len() < count {
-        image = halved(&image, map);
+    while levels.len() < level_count {
+        image = downsample(&image, kind);
         levels.push(encoding.encode(&image)?);
     }
-    let decoded = (map == Map::Colour).then(|| encoding.decode(&levels[0], width, height)).transpose()?;
+
+    let decoded = (kind == MapKind::Colour).then(|| encoding.decode(&levels[0], width, height)).transpose()?;
     let texture = Texture { width, height, encoding, levels };
-    Ok((if format.fits_dds() { texture.dds()? } else { texture.ktx2(format == Format::Uastc)? }, decoded))
+    let file = if format.fits_dds() { texture.dds()? } else { texture.ktx2(format == Format::Uastc)? };
+    Ok(EncodedMap { file, decoded })
 }
 
-/// Each texel is the mean of those above it and no others: four, or more where a side is odd.
-fn halved(image: &Image, map: Map) -> Image {
-    let (width, height) = ((image.width / 2).max(1), (image.height / 2).max(1));
+/// `None` for PNG.
+fn block_format(page_format: PageFormat, kind: MapKind) -> Option<Format> {
+    match (page_format, kind) {
+        (PageFormat::Png, _) => None,
+        (PageFormat::Uastc, _) => Some(Format::Uastc),
+        (PageFormat::Astc, _) => Some(Format::Astc),
+        (PageFormat::Bc1 | PageFormat::Bc7, MapKind::Depth) => Some(Format::Bc4),
+        (PageFormat::Bc1, MapKind::Normal) => Some(Format::Bc5),
+        (PageFormat::Bc1, _) => Some(Format::Bc1),
+        (PageFormat::Bc7, _) => Some(Format::Bc7),
+    }
+}
+
+/// The next mip level. Each texel is the mean of those that it covers and no others: four, or more where a side is odd.
+fn downsample(image: &Image, kind: MapKind) -> Image {
+    let width = (image.width / 2).max(1);
+    let height = (image.height / 2).max(1);
     Image::from_fn(width, height, Depth::U8, |x, y| {
-        let above = |at: usize, from: usize, to: usize| at * from / to..(at + 1) * from / to;
-        let (columns, rows) = (above(x, image.width, width), above(y, image.height, height));
+        let columns = x * image.width / width..(x + 1) * image.width / width;
+        let rows = y * image.height / height..(y + 1) * image.height / height;
         let mean = |decode: fn(Vec4) -> Vec4| {
             let texels = rows.clone().flat_map(|y| columns.clone().map(move |x| decode(image.get(x, y))));
             texels.sum::<Vec4>() / (columns.len() * rows.len()) as f32
         };
-        match map {
-            Map::Colour | Map::Emissive => srgb::to_encoded(mean(srgb::to_linear)),
-            Map::Normal => ((mean(identity).truncate() - 0.5).normalize_or(Vec3::Z) * 0.5 + 0.5).extend(1.0),
-            Map::Orm | Map::Depth => mean(identity),
+        match kind {
+            MapKind::Colour | MapKind::Emissive => srgb::to_encoded(mean(srgb::to_linear)),
+            MapKind::Normal => ((mean(identity).truncate() - 0.5).normalize_or(Vec3::Z) * 0.5 + 0.5).extend(1.0),
+            MapKind::Orm | MapKind::Depth => mean(identity),
         }
     })
 }

@@ -1,89 +1,101 @@
-//! Pictures from a grid of directions, folded over a sphere or a dome as an octahedron is. The reference shader,
-//! `shaders/octahedral.js`, does what [`look`] does here.
+//! Octahedral impostors: a grid of frames, each a picture from one direction, mapped octahedrally over a sphere or a
+//! hemisphere. The reference shader, `shaders/octahedral.js`, uses the same mapping.
 
 use bakehouse_geometry::Mesh;
-use glam::{Vec2, Vec3, Vec4};
+use clap::ValueEnum;
+use glam::{Vec2, Vec3};
+use serde::Serialize;
 
-use crate::charts::{Chart, extent};
-use crate::page::Sheet;
-use crate::patch::Texel;
-use crate::proxy::frame_of;
-use crate::source::Source;
-use crate::{Dome, Octahedral};
+use crate::charts::Chart;
+use crate::planar::bounding_box;
+use crate::views::upright_frame;
 
-impl Octahedral {
-    /// Toward the viewer of a picture. Pictures are numbered row by row.
-    fn direction(self, picture: usize) -> Vec3 {
-        let place = Vec2::new((picture % self.frames) as f32, (picture / self.frames) as f32);
-        let Vec2 { x: a, y: b } = place / (self.frames - 1) as f32 * 2.0 - 1.0;
-        let flat = if self.dome == Dome::Hemisphere { Vec2::new(a - b, a + b) * 0.5 } else { Vec2::new(a, b) };
-        let height = 1.0 - flat.abs().element_sum();
-        let flat = if height < 0.0 && self.dome == Dome::Sphere { folded(flat) } else { flat };
-        Vec3::new(flat.x, height, flat.y).normalize()
+/// On a hemisphere, a view from below the horizon is raised to this Y, so that one from straight below is defined.
+const MIN_HEMISPHERE_Y: f32 = 1e-4;
+/// The shortest side of a card, in diagonals, for a flat source that is seen edge on.
+const MIN_CARD_SIZE: f32 = 1e-3;
+
+/// The directions that an octahedral impostor can be seen from.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Dome {
+    /// All directions
+    Sphere,
+    /// The horizon and above, where the pictures then lie twice as densely
+    Hemisphere,
+}
+
+/// The frames of an octahedral impostor, numbered row by row.
+#[derive(Clone, Copy, Debug)]
+pub struct OctahedralGrid {
+    pub dome: Dome,
+    pub frames_per_side: usize,
+}
+
+impl OctahedralGrid {
+    /// The direction toward a frame's viewer.
+    fn frame_direction(self, frame: usize) -> Vec3 {
+        let grid_point = Vec2::new((frame % self.frames_per_side) as f32, (frame / self.frames_per_side) as f32);
+        let square = grid_point / (self.frames_per_side - 1) as f32 * 2.0 - 1.0;
+        let horizontal = match self.dome {
+            Dome::Hemisphere => Vec2::new(square.x - square.y, square.x + square.y) * 0.5,
+            Dome::Sphere => square,
+        };
+        let height = 1.0 - horizontal.abs().element_sum();
+        let is_below = height < 0.0 && self.dome == Dome::Sphere;
+        let horizontal = if is_below { fold_lower_half(horizontal) } else { horizontal };
+        Vec3::new(horizontal.x, height, horizontal.y).normalize()
     }
 
-    /// The three pictures around a direction, with their shares.
-    fn around(self, outward: Vec3) -> [(usize, f32); 3] {
-        let outward = if self.dome == Dome::Hemisphere { outward.with_y(outward.y.max(1e-4)) } else { outward };
-        let flat = Vec2::new(outward.x, outward.z) / outward.abs().element_sum();
+    /// The three frames around the direction toward a viewer, with their barycentric weights.
+    pub fn blend_weights(self, outward: Vec3) -> [(usize, f32); 3] {
+        let outward = match self.dome {
+            Dome::Hemisphere => outward.with_y(outward.y.max(MIN_HEMISPHERE_Y)),
+            Dome::Sphere => outward,
+        };
+        let horizontal = Vec2::new(outward.x, outward.z) / outward.abs().element_sum();
         let square = match self.dome {
-            Dome::Hemisphere => Vec2::new(flat.x + flat.y, flat.y - flat.x),
-            Dome::Sphere if outward.y < 0.0 => folded(flat),
-            Dome::Sphere => flat,
+            Dome::Hemisphere => Vec2::new(horizontal.x + horizontal.y, horizontal.y - horizontal.x),
+            Dome::Sphere if outward.y < 0.0 => fold_lower_half(horizontal),
+            Dome::Sphere => horizontal,
         };
-        let place = (square * 0.5 + 0.5) * (self.frames - 1) as f32;
-        let cell = place.floor().clamp(Vec2::ZERO, Vec2::splat((self.frames - 2) as f32));
-        let (first, Vec2 { x, y }) = (cell.y as usize * self.frames + cell.x as usize, place - cell);
-        let between = first + if x > y { 1 } else { self.frames };
-        [(first, 1.0 - x.max(y)), (between, (x - y).abs()), (first + self.frames + 1, x.min(y))]
+
+        let side = self.frames_per_side;
+        let grid_point = (square * 0.5 + 0.5) * (side - 1) as f32;
+        let cell = grid_point.floor().clamp(Vec2::ZERO, Vec2::splat((side - 2) as f32));
+        let Vec2 { x, y } = grid_point - cell;
+        let first = cell.y as usize * side + cell.x as usize;
+        let middle = first + if x > y { 1 } else { side };
+        [(first, 1.0 - x.max(y)), (middle, (x - y).abs()), (first + side + 1, x.min(y))]
     }
-}
 
-/// Swaps the octahedron's lower half with the square's corners.
-fn folded(flat: Vec2) -> Vec2 {
-    (1.0 - Vec2::new(flat.y, flat.x).abs()) * Vec2::select(flat.cmpge(Vec2::ZERO), Vec2::ONE, Vec2::NEG_ONE)
-}
+    /// For each frame, a quad through `centre` that just covers the source's `positions`, and its chart.
+    pub fn build_cards(self, positions: &[Vec3], centre: Vec3) -> (Mesh, Vec<Chart>) {
+        let mut mesh = Mesh::default();
+        let mut charts = Vec::new();
+        for frame in 0..self.frames_per_side * self.frames_per_side {
+            let axes = upright_frame(self.frame_direction(frame));
+            let on_card = positions.iter().map(|&position| (axes.transpose() * (position - centre)).truncate());
+            let (min, max) = bounding_box(on_card);
+            let max = max.max(min + MIN_CARD_SIZE);
 
-/// For each picture, a card through the source's centre that just holds it. Its corners are top left, top right,
-/// bottom left and bottom right.
-pub fn cards(source: &Source, grid: Octahedral) -> (Mesh, Vec<Chart>) {
-    let (mut mesh, mut charts, centre) = (Mesh::default(), Vec::new(), source.bounds.centre());
-    for picture in 0..grid.frames * grid.frames {
-        let frame = frame_of(grid.direction(picture));
-        let (low, high) =
-            extent(source.scene.mesh.positions.iter().map(|&it| (frame.transpose() * (it - centre)).truncate()));
-        let high = high.max(low + 1e-3);
-        let corners = [(low.x, high.y), (high.x, high.y), (low.x, low.y), (high.x, low.y)];
-        let positions = corners.map(|(right, up)| centre + frame * Vec3::new(right, up, 0.0)).to_vec();
-        mesh.append(&Mesh { positions, triangles: vec![[0, 2, 1], [1, 2, 3]] });
-        charts.push(Chart::new(&mesh, vec![picture * 2, picture * 2 + 1], frame));
-    }
-    (mesh, charts)
-}
-
-/// The colour and normal that a ray sees.
-pub fn look(sheet: &Sheet, grid: Octahedral, origin: Vec3, direction: Vec3) -> Option<(Vec3, Vec3)> {
-    let shape = &sheet.draft.shape;
-    let (mut colour, mut normal) = (Vec4::ZERO, Vec3::ZERO);
-    for (picture, share) in grid.around(-direction) {
-        let chart = &shape.charts[picture];
-        let outward = chart.frame.z_axis;
-        let at_height = |height: f32| {
-            let distance = ((shape.bounds.centre() - origin).dot(outward) + height) / direction.dot(outward);
-            chart.shares(origin + direction * distance)
-        };
-        let height_at = |shares: Vec2| {
-            let depth = |texel: &Texel| Vec4::splat(f32::from(texel.depth) / 127.5 - 1.0);
-            sheet.sample(picture, shares.clamp(Vec2::ZERO, Vec2::ONE), depth).x * shape.radius
-        };
-        let shares = at_height(height_at(at_height(height_at(at_height(0.0)))));
-        if shares.min_element() >= 0.0 && shares.max_element() <= 1.0 {
-            let (texel, bent) = sheet.colour_and_normal(picture, shares);
-            colour += texel.with_w(1.0) * texel.w * share;
-            normal += bent * texel.w * share;
+            let corners = [(min.x, max.y), (max.x, max.y), (min.x, min.y), (max.x, min.y)];
+            let corners = corners.map(|(right, up)| centre + axes * Vec3::new(right, up, 0.0));
+            mesh.append(&Mesh { positions: corners.to_vec(), triangles: vec![[0, 2, 1], [1, 2, 3]] });
+            charts.push(Chart::new(&mesh, vec![frame * 2, frame * 2 + 1], axes));
         }
+        (mesh, charts)
     }
-    (colour.w >= 0.5).then(|| (colour.truncate() / colour.w, normal))
+}
+
+/// The top left and the bottom right of a frame's card, in the mesh from [`OctahedralGrid::build_cards`].
+pub fn card_corners(cards: &Mesh, frame: usize) -> [Vec3; 2] {
+    [cards.positions[frame * 4], cards.positions[frame * 4 + 3]]
+}
+
+/// Maps the octahedron's lower half to the square's corners, or back.
+fn fold_lower_half(point: Vec2) -> Vec2 {
+    (1.0 - Vec2::new(point.y, point.x).abs()) * Vec2::select(point.cmpge(Vec2::ZERO), Vec2::ONE, Vec2::NEG_ONE)
 }
 
 #[cfg(test)]
@@ -91,11 +103,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pictures_own_direction_gives_all_the_weight_to_pictures_from_there() {
-        for grid in [Dome::Sphere, Dome::Hemisphere].map(|dome| Octahedral { dome, frames: 7 }) {
-            for outward in (0..49).map(|picture| grid.direction(picture)) {
-                let blended: Vec3 =
-                    grid.around(outward).map(|(picture, share)| grid.direction(picture) * share).iter().sum();
+    fn a_frames_own_direction_gives_all_the_weight_to_frames_from_there() {
+        for grid in [Dome::Sphere, Dome::Hemisphere].map(|dome| OctahedralGrid { dome, frames_per_side: 7 }) {
+            for outward in (0..49).map(|frame| grid.frame_direction(frame)) {
+                let weighted = grid.blend_weights(outward).map(|(frame, weight)| grid.frame_direction(frame) * weight);
+                let blended: Vec3 = weighted.iter().sum();
                 assert!(blended.abs_diff_eq(outward, 1e-3), "{grid:?} {outward} {blended}");
             }
         }

@@ -1,4 +1,4 @@
-//! Paints one page, stores it, and judges its buildings by what was stored.
+//! Bakes each page of a layout: projects its charts, encodes its maps, and measures its impostors as they were encoded.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -6,117 +6,137 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_preview::Canvas;
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use crate::atlas::{PagePlan, Placement, Slot};
-use crate::draft::{Content, Draft};
-use crate::maps::Maps;
-use crate::patch::{Patch, Texel};
-use crate::picture::Picture;
+use crate::atlas::{Allocation, AtlasLayout, ChartId, PageLayout};
+use crate::charts::ChartTransform;
+use crate::district::District;
+use crate::maps::PageMaps;
 use crate::project::Projector;
-use crate::{District, preview};
+use crate::prototype::{ChartContent, Prototype};
+use crate::render::{Fidelity, Render, compare_renders};
+use crate::texels::{Texel, TexelGrid, encode_srgb};
+use crate::textured_mesh::TexturedMesh;
+
+/// The longer side of a page's thumbnail, in pixels.
+const THUMBNAIL_PIXELS: usize = 600;
+/// The side in pixels of the squares that show through a thumbnail's holes, and their two greys in linear light.
+const CHECKER_PIXELS: usize = 4;
+const CHECKER_GREYS: [f32; 2] = [0.02, 0.08];
 
 pub struct Page {
-    pub plan: PagePlan,
-    pub maps: Maps,
-    /// For each of the plan's drafts.
-    pub results: Vec<Painted>,
-    /// For the preview.
+    pub layout: PageLayout,
+    pub maps: PageMaps,
+    /// One for each of the layout's prototypes.
+    pub impostors: Vec<BakedImpostor>,
+    /// The colour map at a size for the preview, which is kept in place of the texels.
     pub thumbnail: Option<Canvas>,
 }
 
-pub struct Painted {
-    /// For each chart, on the page.
-    pub placements: Vec<Placement>,
-    pub silhouette_iou: f64,
-    pub color_psnr_db: f64,
-    pub portraits: Vec<Picture>,
+/// A prototype on its page.
+pub struct BakedImpostor {
+    pub prototype: usize,
+    /// Where each of its charts lies on the page.
+    pub chart_transforms: Vec<ChartTransform>,
+    pub fidelity: Fidelity,
+    /// One for each of the prototype's preview renders.
+    pub preview_renders: Vec<Render>,
 }
 
-/// One building's texels.
-pub struct Sheet<'a> {
-    pub draft: &'a Draft,
-    placements: &'a [Placement],
-    texels: &'a Patch,
+/// Bakes one page at a time, so that only one page's texels are in memory.
+pub fn bake_pages(layout: AtlasLayout, district: &District, stages: &Stages) -> Result<Vec<Page>> {
+    layout.pages.into_iter().map(|page| bake_page(page, district, stages)).collect()
 }
 
-impl Page {
-    pub fn paint(plan: PagePlan, district: &District, stages: &Stages) -> Result<Self> {
-        let (width, height) = (plan.size.x as usize, plan.size.y as usize);
-        let texels = Mutex::new(vec![None; width * height]);
-        stages.each("project", plan.drafts.len(), |at| {
-            let (number, draft) = (plan.drafts[at], &district.drafts[plan.drafts[at]]);
-            let source = district.loader.load(district.census.originals[number])?;
-            let projector = Projector::new(&source, &draft.shape);
-            plan.slots.par_iter().filter(|slot| slot.charts[0].0 == number).for_each(|slot| {
-                let patch = patch_of(slot, draft, &projector);
-                let mut texels = texels.lock().unwrap_or_else(PoisonError::into_inner);
-                for (y, row) in slot.footprint.texel_rows().enumerate() {
-                    let start = (slot.corner.y as usize + y) * width + slot.corner.x as usize;
-                    row.for_each(|x| texels[start + x] = Some(patch.texels[y * patch.width + x]));
-                }
-            });
-            Ok(())
-        })?;
-        let mut texels = with_background(width, height, texels.into_inner().unwrap_or_else(PoisonError::into_inner));
-        let maps = stages.run("encode", || Maps::store(&mut texels, district.settings))?;
+fn bake_page(layout: PageLayout, district: &District, stages: &Stages) -> Result<Page> {
+    let mut texels = project_page(&layout, district, stages)?;
+    let maps = stages.run("encode", || PageMaps::encode(&mut texels, district.settings))?;
+    let impostors = measure_impostors(&layout, &texels, district, stages)?;
+    let thumbnail = district.has_preview.then(|| draw_thumbnail(&texels));
+    Ok(Page { layout, maps, impostors, thumbnail })
+}
 
-        let mut placements: BTreeMap<(usize, usize), Placement> = BTreeMap::new();
-        for Slot { charts, corner, placement, .. } in &plan.slots {
-            placements.extend(
-                charts.iter().map(|&id| (id, Placement { corner: placement.corner + corner.as_vec2(), ..*placement })),
-            );
+fn project_page(layout: &PageLayout, district: &District, stages: &Stages) -> Result<TexelGrid> {
+    let width = layout.size.x as usize;
+    let height = layout.size.y as usize;
+    let page = Mutex::new(vec![None; width * height]);
+    stages.each("project", layout.prototypes.len(), |step| {
+        let index = layout.prototypes[step];
+        let prototype = &district.prototypes[index];
+        let source = district.load_source(index)?;
+        let projector = Projector::new(&source, &prototype.geometry);
+        let allocations = layout.allocations.par_iter().filter(|allocation| allocation.charts[0].prototype == index);
+        allocations.for_each(|allocation| {
+            let chart = project_allocation(allocation, prototype, &projector);
+            copy_footprint(&chart, allocation, &mut page.lock().unwrap_or_else(PoisonError::into_inner), width);
+        });
+        Ok(())
+    })?;
+    let texels = fill_unused_texels(page.into_inner().unwrap_or_else(PoisonError::into_inner));
+    Ok(TexelGrid { width, height, texels })
+}
+
+/// The texels of an allocation's bounding box.
+fn project_allocation(allocation: &Allocation, prototype: &Prototype, projector: &Projector) -> TexelGrid {
+    let chart = allocation.charts[0].chart;
+    let [width, height] = allocation.footprint.size().to_array().map(|side| side as usize);
+    match prototype.chart_requests[chart].content {
+        ChartContent::Flat(texel) => TexelGrid { width, height, texels: vec![texel; width * height] },
+        _ => projector.project_chart(&prototype.geometry.charts[chart], allocation.transform, width, height).grid,
+    }
+}
+
+/// Copies only the footprint, since other charts may lie in the rest of its bounding box.
+fn copy_footprint(chart: &TexelGrid, allocation: &Allocation, page: &mut [Option<Texel>], page_width: usize) {
+    for (y, columns) in allocation.footprint.texel_rows().enumerate() {
+        let row_start = (allocation.origin.y as usize + y) * page_width + allocation.origin.x as usize;
+        for x in columns {
+            page[row_start + x] = Some(chart.texels[y * chart.width + x]);
         }
-        let results = stages.each("measure", plan.drafts.len(), |at| {
-            let (number, draft) = (plan.drafts[at], &district.drafts[plan.drafts[at]]);
-            let placements: Vec<Placement> =
-                placements.range((number, 0)..(number + 1, 0)).map(|(_, it)| *it).collect();
-            let sheet = Sheet { draft, placements: &placements, texels: &texels };
-            let (silhouette_iou, color_psnr_db) =
-                Picture::compare(&draft.references, &Picture::retake(&draft.references, &sheet));
-            Ok(Painted {
-                portraits: Picture::retake(&draft.portraits, &sheet),
-                placements,
-                silhouette_iou,
-                color_psnr_db,
-            })
-        })?;
-        Ok(Self { thumbnail: district.has_preview.then(|| preview::thumbnail(&texels)), plan, maps, results })
     }
 }
 
-fn patch_of(slot: &Slot, draft: &Draft, projector: &Projector) -> Patch {
-    let (chart, [width, height]) = (slot.charts[0].1, slot.footprint.size().to_array().map(|it| it as usize));
-    match draft.needs[chart].content {
-        Content::Flat(texel) => Patch { width, height, texels: vec![texel; width * height] },
-        _ => projector.paint(&draft.shape.charts[chart], slot.placement, width, height).0,
-    }
-}
-
-/// Empty cells repeat the texel to their left, which compresses well and keeps a map that is the same everywhere so.
-fn with_background(width: usize, height: usize, texels: Vec<Option<Texel>>) -> Patch {
-    let mut last = texels.iter().flatten().next().copied().unwrap_or_default();
-    let filled = |texel: Option<Texel>| {
-        last = texel.unwrap_or(last);
-        last
+/// Each unused texel repeats the one before it, which compresses well and keeps a uniform map uniform.
+fn fill_unused_texels(texels: Vec<Option<Texel>>) -> Vec<Texel> {
+    let mut previous = texels.iter().flatten().next().copied().unwrap_or_default();
+    let fill = |texel: Option<Texel>| {
+        previous = texel.unwrap_or(previous);
+        previous
     };
-    Patch { width, height, texels: texels.into_iter().map(filled).collect() }
+    texels.into_iter().map(fill).collect()
 }
 
-impl Sheet<'_> {
-    /// A value at a point of a chart, given as shares of its size.
-    #[inline]
-    pub fn sample(&self, chart: usize, shares: Vec2, value: impl Fn(&Texel) -> Vec4) -> Vec4 {
-        self.texels.bilinear(self.placements[chart].texel(shares), value)
+fn measure_impostors(
+    layout: &PageLayout,
+    texels: &TexelGrid,
+    district: &District,
+    stages: &Stages,
+) -> Result<Vec<BakedImpostor>> {
+    let mut transforms: BTreeMap<ChartId, ChartTransform> = BTreeMap::new();
+    for allocation in &layout.allocations {
+        transforms.extend(allocation.charts.iter().map(|&id| (id, allocation.page_transform())));
     }
+    stages.each("measure", layout.prototypes.len(), |step| {
+        let prototype = layout.prototypes[step];
+        let Prototype { geometry, reference_renders, preview_renders, .. } = &district.prototypes[prototype];
+        let chart_transforms: Vec<ChartTransform> =
+            (0..geometry.charts.len()).map(|chart| transforms[&ChartId { prototype, chart }]).collect();
 
-    #[inline]
-    pub fn colour_and_normal(&self, chart: usize, shares: Vec2) -> (Vec4, Vec3) {
-        let normal = self.sample(chart, shares, |texel| texel.unit_normal().extend(0.0)).truncate();
-        (
-            self.sample(chart, shares, Texel::linear_colour),
-            self.placements[chart].frame(&self.draft.shape.charts[chart]) * normal,
-        )
-    }
+        let impostor = TexturedMesh::new(geometry, &chart_transforms, texels);
+        let fidelity = compare_renders(reference_renders, &impostor.render_matching(reference_renders));
+        let preview_renders = impostor.render_matching(preview_renders);
+        Ok(BakedImpostor { prototype, chart_transforms, fidelity, preview_renders })
+    })
+}
+
+fn draw_thumbnail(page: &TexelGrid) -> Canvas {
+    let texels_per_pixel = page.width.max(page.height) as f32 / THUMBNAIL_PIXELS as f32;
+    let pixels = |texels: usize| ((texels as f32 / texels_per_pixel) as usize).max(1);
+    Canvas::from_fn(pixels(page.width), pixels(page.height), |x, y| {
+        let centre = (Vec2::new(x as f32, y as f32) + 0.5) * texels_per_pixel;
+        let colour = page.sample_bilinear(centre, Texel::linear_colour);
+        let checker = Vec3::splat(CHECKER_GREYS[(x / CHECKER_PIXELS + y / CHECKER_PIXELS) % 2]);
+        encode_srgb(checker.lerp(colour.truncate(), colour.w))
+    })
 }

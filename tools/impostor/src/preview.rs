@@ -1,78 +1,84 @@
-//! Each building beside its impostor, and the pages.
+//! Draws the preview: each building beside its impostor, and the pages.
 
 use anyhow::Result;
-use bakehouse_geometry::DepthImage;
-use bakehouse_preview::Canvas;
-use glam::{Vec2, Vec3};
+use bakehouse_geometry::{DepthImage, Mesh, View};
+use bakehouse_preview::{Canvas, Colour, shade};
 
-use crate::District;
-use crate::draft::Shape;
-use crate::page::Page;
-use crate::patch::{Patch, Texel, srgb_bytes};
-use crate::picture::Picture;
+use crate::district::{District, MAX_PREVIEWED_PROTOTYPES};
+use crate::page::{BakedImpostor, Page};
+use crate::render::Render;
 
-pub const MOST_BUILDINGS: usize = 12;
-const MOST_PAGES: usize = 8;
-const PAGE_PIXELS: usize = 600;
+/// More pages than this are left out, to bound the image's height.
+const MAX_PREVIEWED_PAGES: usize = 8;
+/// A longer name would run into the next cell's label.
+const MAX_NAME_CHARACTERS: usize = 26;
+const WIREFRAME_EDGE: Colour = [20, 20, 24];
+const WIREFRAME_FACE: Colour = [210, 215, 225];
+/// The renders' background, in sRGB.
+const WIREFRAME_BACKGROUND: Colour = [124; 3];
 
-pub fn thumbnail(page: &Patch) -> Canvas {
-    let step = page.width.max(page.height) as f32 / PAGE_PIXELS as f32;
-    let size = |texels: usize| ((texels as f32 / step) as usize).max(1);
-    Canvas::from_fn(size(page.width), size(page.height), |x, y| {
-        let colour = page.bilinear((Vec2::new(x as f32, y as f32) + 0.5) * step, Texel::linear_colour);
-        let checker = Vec3::splat(if (x / 4 + y / 4) % 2 == 0 { 0.02 } else { 0.08 });
-        srgb_bytes(checker.lerp(colour.truncate(), colour.w))
-    })
+/// A row of pictures, each with its label.
+type Row = Vec<(String, Canvas)>;
+
+/// Returns a PNG file.
+pub fn draw_preview(district: &District, pages: &[Page]) -> Result<Vec<u8>> {
+    let mut impostors: Vec<&BakedImpostor> = pages.iter().flat_map(|page| &page.impostors).collect();
+    impostors.sort_by_key(|impostor| impostor.prototype);
+    impostors.truncate(MAX_PREVIEWED_PROTOTYPES);
+    let building_rows: Vec<Row> = impostors.iter().map(|impostor| draw_building_row(district, impostor)).collect();
+    let previewed_pages = pages.iter().enumerate().take(MAX_PREVIEWED_PAGES);
+    let page_rows: Vec<Row> = previewed_pages.filter_map(|(index, page)| draw_page_row(index, page)).collect();
+
+    let buildings = Canvas::sheet(&building_rows);
+    let atlas = Canvas::sheet(&page_rows);
+    let (buildings_width, buildings_height) = buildings.size();
+    let (atlas_width, atlas_height) = atlas.size();
+    let mut preview = Canvas::new(buildings_width + atlas_width, buildings_height.max(atlas_height));
+    preview.paste(0, 0, &buildings);
+    preview.paste(buildings_width, 0, &atlas);
+    preview.png()
 }
 
-pub fn draw(district: &District, pages: &[Page]) -> Result<Vec<u8>> {
-    let mut results: Vec<_> = pages.iter().flat_map(|page| page.plan.drafts.iter().zip(&page.results)).collect();
-    results.sort_by_key(|&(draft, _)| draft);
-    let row = |&(&number, result): &(&usize, &crate::page::Painted)| {
-        let (draft, name) =
-            (&district.drafts[number], &district.census.entries[district.census.originals[number]].name);
-        let figures = format!("IoU {:.3}, {:.1} dB", result.silhouette_iou, result.color_psnr_db);
-        let mut cells = vec![
-            (name.chars().take(26).collect(), draft.portraits[0].canvas()),
-            ("impostor".to_owned(), result.portraits[0].canvas()),
-            (format!("{} triangles", draft.source_triangles), draft.portraits[1].canvas()),
-            (figures, result.portraits[1].canvas()),
-        ];
-        if draft.shape.octahedral.is_none() {
-            cells.push((
-                format!("{} triangles", draft.shape.mesh.triangles.len()),
-                wireframe(&draft.shape, &result.portraits[0]),
-            ));
-        }
-        cells
-    };
-    let buildings = Canvas::sheet(&results.iter().take(MOST_BUILDINGS).map(row).collect::<Vec<_>>());
-    let cell = |(number, page): (usize, &Page)| {
-        let label = format!(
-            "page {number}: {} x {}, {:.0}% full",
-            page.plan.size.x,
-            page.plan.size.y,
-            page.plan.fill() * 100.0
-        );
-        Some(vec![(label, page.thumbnail.clone()?)])
-    };
-    let atlas = Canvas::sheet(&pages.iter().enumerate().take(MOST_PAGES).filter_map(cell).collect::<Vec<_>>());
-    let mut whole = Canvas::new(buildings.size().0 + atlas.size().0, buildings.size().1.max(atlas.size().1));
-    whole.paste(0, 0, &buildings);
-    whole.paste(buildings.size().0, 0, &atlas);
-    whole.png()
+/// The source and the impostor from two sides, and the proxy's wireframe.
+fn draw_building_row(district: &District, impostor: &BakedImpostor) -> Row {
+    let prototype = &district.prototypes[impostor.prototype];
+    let name = &district.table.entries[district.table.originals[impostor.prototype]].name;
+    let fidelity = format!("IoU {:.3}, {:.1} dB", impostor.fidelity.silhouette_iou, impostor.fidelity.colour_psnr_db);
+    let mut row = vec![
+        (name.chars().take(MAX_NAME_CHARACTERS).collect(), prototype.preview_renders[0].to_canvas()),
+        ("impostor".to_owned(), impostor.preview_renders[0].to_canvas()),
+        (format!("{} triangles", prototype.source_triangles), prototype.preview_renders[1].to_canvas()),
+        (fidelity, impostor.preview_renders[1].to_canvas()),
+    ];
+    if prototype.geometry.octahedral.is_none() {
+        let proxy = &prototype.geometry.mesh;
+        row.push((format!("{} triangles", proxy.triangles.len()), draw_wireframe(proxy, &impostor.preview_renders[0])));
+    }
+    row
 }
 
-/// The proxy, with a line wherever one triangle ends.
-fn wireframe(shape: &Shape, portrait: &Picture) -> Canvas {
-    let ((width, height), mesh) = (portrait.canvas().size(), &shape.mesh);
-    let view = bakehouse_geometry::View { width, height, ..portrait.view };
+fn draw_page_row(index: usize, page: &Page) -> Option<Row> {
+    let size = page.layout.size;
+    let label = format!("page {index}: {} x {}, {:.0}% full", size.x, size.y, page.layout.fill() * 100.0);
+    Some(vec![(label, page.thumbnail.clone()?)])
+}
+
+/// Draws a mesh in the view of a render, with a line wherever the visible triangle changes.
+fn draw_wireframe(mesh: &Mesh, render: &Render) -> Canvas {
+    let (width, height) = render.size();
+    let view = View { width, height, ..render.view };
     let image = DepthImage::draw_some(mesh, &view, |triangle| mesh.area_normal(triangle).dot(view.forward) < 0.0);
-    let at =
-        |x: usize, y: usize| image.depths[y * width + x].is_finite().then(|| image.triangles[y * width + x] as usize);
-    Canvas::from_fn(width, height, |x, y| match at(x, y) {
-        here if here != at(x.saturating_sub(1), y) || here != at(x, y.saturating_sub(1)) => [20, 20, 24],
-        Some(triangle) => bakehouse_preview::shade([210, 215, 225], mesh.area_normal(triangle), view.forward),
-        None => [124; 3],
+    let triangle_at = |x: usize, y: usize| {
+        let pixel = y * width + x;
+        image.depths[pixel].is_finite().then(|| image.triangles[pixel] as usize)
+    };
+    Canvas::from_fn(width, height, |x, y| {
+        let visible = triangle_at(x, y);
+        let is_edge = visible != triangle_at(x.saturating_sub(1), y) || visible != triangle_at(x, y.saturating_sub(1));
+        match visible {
+            _ if is_edge => WIREFRAME_EDGE,
+            Some(triangle) => shade(WIREFRAME_FACE, mesh.area_normal(triangle), view.forward),
+            None => WIREFRAME_BACKGROUND,
+        }
     })
 }

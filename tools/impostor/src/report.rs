@@ -1,201 +1,223 @@
-//! The figures of a bake.
+//! The report of a bake, and the warnings and summary that follow from it.
 
-use anyhow::Result;
-use bakehouse_command::Baked;
 use bakehouse_files::text;
 use serde::Serialize;
 
-use crate::draft::Content;
+use crate::atlas::{Allocation, ChartId};
+use crate::district::District;
 use crate::page::Page;
-use crate::{District, Impostors, Settings, preview};
+use crate::prototype::ChartContent;
+use crate::settings::Settings;
 
-/// Below this, an impostor's outline is plainly not its building's.
-const POOR_IOU: f64 = 0.85;
+/// Below this intersection over union, an impostor's silhouette is visibly wrong, and gets a warning.
+const MIN_SILHOUETTE_IOU: f64 = 0.85;
+/// An octahedral impostor is drawn as one quad.
+const CARD_TRIANGLES: usize = 2;
 
-/// The figures of a bake.
 #[derive(Debug, Serialize)]
 pub struct Report {
     /// In the order of the nodes.
-    pub buildings: Vec<BuildingFigures>,
-    /// The mean of the buildings'.
-    pub silhouette_iou: f64,
-    /// The mean of the buildings'.
-    pub color_psnr_db: f64,
-    /// The pages.
-    pub atlas: AtlasFigures,
+    buildings: Vec<BuildingReport>,
+    /// The mean over the buildings.
+    silhouette_iou: f64,
+    /// The mean over the buildings.
+    color_psnr_db: f64,
+    atlas: AtlasReport,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct BuildingFigures {
-    pub name: String,
-    pub copy_of: Option<String>,
-    pub source_triangles: usize,
-    pub triangles: usize,
-    pub page: usize,
-    pub charts: usize,
-    /// Those that it added to its page, with their gutters.
-    pub texels: usize,
-    /// The side of one on a wall in full view.
-    pub texel_m: f64,
-    pub silhouette_iou: f64,
-    pub color_psnr_db: f64,
-    pub outline_error_m: f64,
-    pub switch_distance_m: f64,
+struct BuildingReport {
+    name: String,
+    copy_of: Option<String>,
+    source_triangles: usize,
+    triangles: usize,
+    page: usize,
+    charts: usize,
+    /// The texels that it added to its page, with their gutters.
+    texels: usize,
+    /// The side of a texel on a wall in full view.
+    texel_m: f64,
+    silhouette_iou: f64,
+    color_psnr_db: f64,
+    outline_error_m: f64,
+    /// The distance from which both the outline error and a texel are within `--pixel-error`.
+    switch_distance_m: f64,
+    /// Its page's density divided by the minimum in the settings.
     #[serde(skip)]
-    density_reached: f32,
+    density_scale: f32,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct AtlasFigures {
-    /// Width and height.
-    pub pages: Vec<[u32; 2]>,
-    pub texels: usize,
-    /// The share that charts and their gutters take.
-    pub fill: f64,
-    /// The share that triangles cover.
-    pub covered: f64,
-    pub bytes: usize,
-    pub flat_charts: usize,
-    pub shared_charts: usize,
-    pub texels_saved: usize,
-    pub bytes_saved: usize,
-}
-
-impl Baked for Impostors<'_> {
-    fn report(&self) -> impl Serialize {
-        &self.report
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.report.warnings(self.district.settings)
-    }
-
-    fn preview(&self) -> Result<Vec<u8>> {
-        preview::draw(&self.district, &self.pages)
-    }
-
-    fn summary(&self) -> String {
-        let report = &self.report;
-        format!(
-            "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
-            text::counted(report.buildings.len(), "impostor", "impostors"),
-            report.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
-            text::counted(report.atlas.pages.len(), "page", "pages"),
-            report.atlas.fill * 100.0,
-            report.silhouette_iou,
-            report.color_psnr_db,
-        )
-    }
+struct AtlasReport {
+    /// The width and height of each page.
+    pages: Vec<[u32; 2]>,
+    texels: usize,
+    /// The fraction of the texels that charts and their gutters take.
+    fill: f64,
+    /// The fraction of the texels that triangles cover.
+    covered: f64,
+    bytes: usize,
+    flat_charts: usize,
+    shared_charts: usize,
+    /// The texels that flat charts, shared charts and copies would otherwise have taken.
+    texels_saved: usize,
+    bytes_saved: usize,
 }
 
 impl Report {
-    pub(crate) fn new(district: &District, pages: &[Page]) -> Self {
-        let (mut originals, mut atlas) =
-            (vec![BuildingFigures::default(); district.drafts.len()], AtlasFigures::default());
-        for (index, page) in pages.iter().enumerate() {
-            for (&number, result) in page.plan.drafts.iter().zip(&page.results) {
-                let draft = &district.drafts[number];
-                originals[number] = BuildingFigures {
-                    source_triangles: draft.source_triangles,
-                    triangles: if draft.shape.octahedral.is_some() { 2 } else { draft.shape.mesh.triangles.len() },
-                    page: index,
-                    charts: draft.shape.charts.len(),
-                    texel_m: draft.diagonal_m() / f64::from(draft.density * page.plan.scale),
-                    silhouette_iou: result.silhouette_iou,
-                    color_psnr_db: result.color_psnr_db,
-                    outline_error_m: f64::from(draft.error) * draft.diagonal_m(),
-                    density_reached: page.plan.scale,
-                    ..BuildingFigures::default()
-                };
-            }
-            atlas.add(district, page, &mut originals);
-        }
+    pub fn new(district: &District, pages: &[Page]) -> Self {
+        let prototypes = report_prototypes(district, pages);
+        let buildings: Vec<BuildingReport> = (0..district.table.entries.len())
+            .map(|building| report_building(district, &prototypes, building))
+            .collect();
 
-        let (census, settings) = (&district.census, district.settings);
-        let mut buildings = Vec::new();
-        for (index, entry) in census.entries.iter().enumerate() {
-            let (mut figures, original) = (originals[entry.draft].clone(), census.originals[entry.draft]);
-            figures.name.clone_from(&entry.name);
-            if original != index {
-                figures.copy_of = Some(census.entries[original].name.clone());
-                atlas.texels_saved += std::mem::take(&mut figures.texels);
-                figures.texel_m *= entry.from_original.scale;
-                figures.outline_error_m *= entry.from_original.scale;
-            }
-            figures.switch_distance_m =
-                figures.outline_error_m.max(figures.texel_m) / settings.pixel_error * settings.focal_pixels();
-            buildings.push(figures);
-        }
-        (atlas.fill, atlas.covered) = (atlas.fill / atlas.texels as f64, atlas.covered / atlas.texels as f64);
-        atlas.bytes_saved = (atlas.texels_saved as f64 * atlas.bytes as f64 / atlas.texels as f64) as usize;
+        let drawn_texels: usize = district.table.entries.iter().map(|entry| prototypes[entry.prototype].texels).sum();
+        let stored_texels: usize = prototypes.iter().map(|prototype| prototype.texels).sum();
+        let atlas = report_atlas(district, pages, drawn_texels - stored_texels);
+
         let mean =
-            |figure: fn(&BuildingFigures) -> f64| buildings.iter().map(figure).sum::<f64>() / buildings.len() as f64;
-        Self {
-            silhouette_iou: mean(|it| it.silhouette_iou),
-            color_psnr_db: mean(|it| it.color_psnr_db),
-            buildings,
-            atlas,
-        }
+            |field: fn(&BuildingReport) -> f64| buildings.iter().map(field).sum::<f64>() / buildings.len() as f64;
+        let silhouette_iou = mean(|building| building.silhouette_iou);
+        let color_psnr_db = mean(|building| building.color_psnr_db);
+        Self { buildings, silhouette_iou, color_psnr_db, atlas }
     }
 
-    pub(crate) fn warnings(&self, settings: &Settings) -> Vec<String> {
+    pub fn summary(&self) -> String {
+        format!(
+            "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
+            text::counted(self.buildings.len(), "impostor", "impostors"),
+            self.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
+            text::counted(self.atlas.pages.len(), "page", "pages"),
+            self.atlas.fill * 100.0,
+            self.silhouette_iou,
+            self.color_psnr_db,
+        )
+    }
+
+    pub fn warnings(&self, settings: &Settings) -> Vec<String> {
+        let originals = self.buildings.iter().filter(|building| building.copy_of.is_none());
+        originals.flat_map(|building| building.warnings(settings)).collect()
+    }
+}
+
+impl BuildingReport {
+    fn warnings(&self, settings: &Settings) -> Vec<String> {
+        let name = &self.name;
         let mut warnings = Vec::new();
-        for it in self.buildings.iter().filter(|it| it.copy_of.is_none()) {
-            let name = &it.name;
-            if it.silhouette_iou < POOR_IOU {
-                let way_out = if settings.octahedral().is_some() {
-                    "raise --frames"
-                } else {
-                    "raise --triangles, or try --octahedral"
-                };
-                warnings
-                    .push(format!("`{name}` matches only {:.0}% of its outline; {way_out}", it.silhouette_iou * 100.0));
-            }
-            if it.density_reached < 1.0 && settings.max_bytes.is_none() {
-                warnings.push(format!(
-                    "`{name}` has only {:.0}% of the density asked for on a page of its own; raise --atlas",
-                    it.density_reached * 100.0
-                ));
-            }
-            if let Some(distance) = settings.distance_m.filter(|&distance| it.switch_distance_m > distance) {
-                let way_out = if it.outline_error_m > it.texel_m { "raise --triangles" } else { "raise --pixels" };
-                warnings.push(format!(
-                    "`{name}` keeps within --pixel-error only from {:.0} m, not {distance} m; {way_out}",
-                    it.switch_distance_m
-                ));
-            }
+        if self.silhouette_iou < MIN_SILHOUETTE_IOU {
+            let remedy = match settings.octahedral_grid() {
+                Some(_) => "raise --frames",
+                None => "raise --triangles, or try --octahedral",
+            };
+            warnings
+                .push(format!("`{name}` matches only {:.0}% of its outline; {remedy}", self.silhouette_iou * 100.0));
+        }
+        if self.density_scale < 1.0 && settings.max_bytes.is_none() {
+            warnings.push(format!(
+                "`{name}` has only {:.0}% of the density asked for on a page of its own; raise --atlas",
+                self.density_scale * 100.0
+            ));
+        }
+        if let Some(distance_m) = settings.distance_m.filter(|&distance_m| self.switch_distance_m > distance_m) {
+            let remedy = if self.outline_error_m > self.texel_m { "raise --triangles" } else { "raise --pixels" };
+            warnings.push(format!(
+                "`{name}` keeps within --pixel-error only from {:.0} m, not {distance_m} m; {remedy}",
+                self.switch_distance_m
+            ));
         }
         warnings
     }
 }
 
-impl AtlasFigures {
-    /// Leaves `fill` and `covered` as numbers of texels.
-    fn add(&mut self, district: &District, page: &Page, originals: &mut [BuildingFigures]) {
-        self.pages.push(page.plan.size.to_array());
-        self.texels += page.plan.size.element_product() as usize;
-        self.bytes += page.maps.files.iter().map(|(_, file)| file.len()).sum::<usize>();
-        for slot in &page.plan.slots {
-            // Of the chart's box, the share that its triangles cover.
-            let share = |&(draft, chart): &(usize, usize)| {
-                let (mesh, chart) = (&district.drafts[draft].shape.mesh, &district.drafts[draft].shape.charts[chart]);
-                let area: f32 =
-                    chart.triangles.iter().map(|&it| mesh.area_normal(it).dot(chart.frame.z_axis) * 0.5).sum();
-                area / chart.size.element_product()
+/// For each prototype, the figures that its buildings start from.
+fn report_prototypes(district: &District, pages: &[Page]) -> Vec<BuildingReport> {
+    let mut reports = vec![BuildingReport::default(); district.prototypes.len()];
+    for (page_index, page) in pages.iter().enumerate() {
+        let density_scale = page.layout.density_scale;
+        for impostor in &page.impostors {
+            let prototype = &district.prototypes[impostor.prototype];
+            let geometry = &prototype.geometry;
+            reports[impostor.prototype] = BuildingReport {
+                source_triangles: prototype.source_triangles,
+                triangles: if geometry.octahedral.is_some() { CARD_TRIANGLES } else { geometry.mesh.triangles.len() },
+                page: page_index,
+                charts: geometry.charts.len(),
+                texel_m: prototype.diagonal_m / f64::from(prototype.min_density * density_scale),
+                silhouette_iou: impostor.fidelity.silhouette_iou,
+                color_psnr_db: impostor.fidelity.colour_psnr_db,
+                outline_error_m: f64::from(prototype.silhouette_error) * prototype.diagonal_m,
+                density_scale,
+                ..BuildingReport::default()
             };
-            let need = |&(draft, chart): &(usize, usize)| &district.drafts[draft].needs[chart];
-            let texels = slot.footprint.texels();
-            originals[slot.charts[0].0].texels += texels;
-            self.fill += texels as f64;
-            self.covered += f64::from(share(&slot.charts[0]) * slot.placement.size.element_product());
-            if matches!(need(&slot.charts[0]).content, Content::Flat(_)) {
-                let unshrunk = |id| (share(id) * (need(id).texels * page.plan.scale).element_product()) as usize;
-                self.flat_charts += slot.charts.len();
-                self.texels_saved += slot.charts.iter().map(|id| unshrunk(id).max(texels)).sum::<usize>() - texels;
-            } else {
-                self.shared_charts += slot.charts.len() - 1;
-                self.texels_saved += (slot.charts.len() - 1) * texels;
-            }
+        }
+        for allocation in &page.layout.allocations {
+            reports[allocation.charts[0].prototype].texels += allocation.footprint.texel_count();
         }
     }
+    reports
+}
+
+fn report_building(district: &District, prototypes: &[BuildingReport], building: usize) -> BuildingReport {
+    let District { table, settings, .. } = district;
+    let entry = &table.entries[building];
+    let mut report = BuildingReport { name: entry.name.clone(), ..prototypes[entry.prototype].clone() };
+
+    let original = table.originals[entry.prototype];
+    if original != building {
+        report.copy_of = Some(table.entries[original].name.clone());
+        report.texels = 0;
+        report.texel_m *= entry.from_original.scale;
+        report.outline_error_m *= entry.from_original.scale;
+    }
+    let error_m = report.outline_error_m.max(report.texel_m);
+    report.switch_distance_m = error_m / settings.pixel_error * settings.focal_length_pixels();
+    report
+}
+
+fn report_atlas(district: &District, pages: &[Page], texels_saved_by_copies: usize) -> AtlasReport {
+    let mut report = AtlasReport { texels_saved: texels_saved_by_copies, ..AtlasReport::default() };
+    let mut allocated_texels = 0;
+    let mut covered_texels = 0.0;
+    for page in pages {
+        report.pages.push(page.layout.size.to_array());
+        report.texels += page.layout.size.element_product() as usize;
+        report.bytes += page.maps.total_bytes();
+        for allocation in &page.layout.allocations {
+            let box_texels = allocation.transform.size.element_product();
+            allocated_texels += allocation.footprint.texel_count();
+            covered_texels += f64::from(box_coverage(district, allocation.charts[0]) * box_texels);
+            report.add_savings(district, allocation, page.layout.density_scale);
+        }
+    }
+    report.fill = allocated_texels as f64 / report.texels as f64;
+    report.covered = covered_texels / report.texels as f64;
+    report.bytes_saved = (report.texels_saved as f64 * report.bytes as f64 / report.texels as f64) as usize;
+    report
+}
+
+impl AtlasReport {
+    /// Counts an allocation's flat or shared charts, and the texels that they would have taken at full size on their own.
+    fn add_savings(&mut self, district: &District, allocation: &Allocation, density_scale: f32) {
+        let request = |id: ChartId| &district.prototypes[id.prototype].chart_requests[id.chart];
+        let texels = allocation.footprint.texel_count();
+        if matches!(request(allocation.charts[0]).content, ChartContent::Flat(_)) {
+            let full_size_texels = |&id: &ChartId| {
+                let box_texels = (request(id).size * density_scale).element_product();
+                ((box_coverage(district, id) * box_texels) as usize).max(texels)
+            };
+            self.flat_charts += allocation.charts.len();
+            self.texels_saved += allocation.charts.iter().map(full_size_texels).sum::<usize>() - texels;
+        } else {
+            self.shared_charts += allocation.charts.len() - 1;
+            self.texels_saved += (allocation.charts.len() - 1) * texels;
+        }
+    }
+}
+
+/// The fraction of a chart's bounding box that its triangles cover.
+fn box_coverage(district: &District, id: ChartId) -> f32 {
+    let geometry = &district.prototypes[id.prototype].geometry;
+    let chart = &geometry.charts[id.chart];
+    let projected_area = |&triangle: &usize| geometry.mesh.area_normal(triangle).dot(chart.frame.z_axis) * 0.5;
+    chart.triangles.iter().map(projected_area).sum::<f32>() / chart.size.element_product()
 }

@@ -1,89 +1,129 @@
-//! Moves a proxy's vertices until its silhouettes and depths are the source's.
+//! Moves a proxy's vertices until its silhouettes and depths match the source's.
 //!
-//! Errors count by their size and not its square, so a wall settles on the plane that most of it lies in, where a mean
-//! would lean it toward its balconies.
+//! Iteratively reweighted least squares minimises the absolute error, not its square. So a wall settles on the plane
+//! that most of it lies in, where plain least squares would lean it toward its balconies.
 
 use bakehouse_geometry::{Mesh, barycentrics};
 use glam::Vec2;
 use rayon::prelude::*;
 
+use super::depth_maps::{DepthMap, DepthMaps};
 use super::quadric::Quadric;
-use super::sight::{Faces, RIM_WEIGHT, Sight, neighbours};
-use super::survey::{Shot, Survey};
+use super::rasterize::{Raster, Rasterizer, SILHOUETTE_WEIGHT};
+use crate::topology::find_neighbours;
 
-/// Depths are compared at every so many pixels each way.
-const STRIDE: usize = 2;
-const ROUNDS: usize = 6;
-/// Vertices go past their best place, since their neighbours hold them back.
-const OVERSHOOT: f32 = 1.3;
-/// Holds a vertex where it is along the directions that nothing pulls in.
-const SLACK: f64 = 0.02;
-/// Depths weigh by their distance, not its square, down to this many pixels.
-const LEAST_GAP_PIXELS: f32 = 0.3;
-/// Vertices that would move less than this many pixels are where they belong, but for the pictures' coarseness.
-const SETTLED_PIXELS: f32 = 0.2;
+/// Each iteration rasterizes every view, and moves a vertex by at most one pixel.
+const ITERATIONS: usize = 6;
+/// Depths are compared at every so many pixels each way, which trades precision for time.
+const DEPTH_STRIDE: usize = 2;
+/// Each step is lengthened by this factor, since solving one vertex at a time converges slowly.
+const OVER_RELAXATION: f32 = 1.3;
+/// Holds a vertex in place in the directions that nothing constrains.
+const REGULARISATION: f64 = 0.02;
+/// Residuals count as at least this many pixels when they are reweighted, which bounds the weights.
+const MIN_DEPTH_RESIDUAL_PIXELS: f32 = 0.3;
+const MIN_SILHOUETTE_RESIDUAL_PIXELS: f32 = 0.5;
+/// The depth difference, in pixels, at which a sample's weight is halved. Far hits are another part of the building.
+const OUTLIER_DEPTH_PIXELS: f32 = 8.0;
+/// A vertex that moved less than this many pixels in all is put back, since that is within the depth maps' aliasing.
+const MIN_MOVE_PIXELS: f32 = 0.2;
 
-pub fn fit(mesh: &mut Mesh, survey: &Survey) {
-    *mesh = super::compact(mesh);
-    let (start, neighbours) = (mesh.positions.clone(), neighbours(mesh));
-    for _ in 0..ROUNDS {
-        let faces = Faces::new(mesh, &neighbours);
-        let pulls = |shot: &Shot| {
-            let (sight, mut pulls) = (faces.seen(&shot.view), vec![Quadric::default(); start.len()]);
-            pull_to_depths(&faces, &sight, shot, survey.pixel, &mut pulls);
-            pull_to_outline(faces.mesh, &sight, shot, survey.pixel, &mut pulls);
-            pulls
+/// The mesh must have no degenerate triangles.
+pub fn fit_vertices(mut mesh: Mesh, depth_maps: &DepthMaps) -> Mesh {
+    let pixel_size = depth_maps.pixel_size;
+    let start_positions = mesh.positions.clone();
+    let neighbours = find_neighbours(&mesh);
+    for _ in 0..ITERATIONS {
+        let rasterizer = Rasterizer::new(&mesh);
+        let constraints_of = |map: &DepthMap| {
+            let raster = rasterizer.rasterize(&map.view);
+            let mut quadrics = vec![Quadric::default(); mesh.positions.len()];
+            add_depth_constraints(&rasterizer, &raster, map, pixel_size, &mut quadrics);
+            add_silhouette_constraints(&mesh, &neighbours, &raster, map, pixel_size, &mut quadrics);
+            quadrics
         };
-        let pulls: Vec<Vec<Quadric>> = survey.shots.par_iter().map(pulls).collect();
+        let quadrics_by_view: Vec<Vec<Quadric>> = depth_maps.maps.par_iter().map(constraints_of).collect();
+
         for (vertex, position) in mesh.positions.iter_mut().enumerate() {
-            let mut all = Quadric::default();
-            pulls.iter().for_each(|shot| all += shot[vertex]);
-            let step = (all.best_near(*position, SLACK) - *position) * OVERSHOOT;
-            *position += step.clamp_length_max(survey.pixel);
+            let mut total = Quadric::default();
+            for quadrics in &quadrics_by_view {
+                total += quadrics[vertex];
+            }
+            let step = (total.minimise_near(*position, REGULARISATION) - *position) * OVER_RELAXATION;
+            *position += step.clamp_length_max(pixel_size);
         }
     }
-    for (position, start) in mesh.positions.iter_mut().zip(start) {
-        if position.distance(start) < SETTLED_PIXELS * survey.pixel {
+
+    for (position, start) in mesh.positions.iter_mut().zip(start_positions) {
+        if position.distance(start) < MIN_MOVE_PIXELS * pixel_size {
             *position = start;
         }
     }
+    mesh
 }
 
-fn pull_to_depths(faces: &Faces, sight: &Sight, shot: &Shot, pixel: f32, pulls: &mut [Quadric]) {
-    let (width, height) = (shot.view.width, shot.view.height);
-    // For each corner of each triangle: the weight, and the weighted distance to move along the normal.
-    let mut sums = vec![[Vec2::ZERO; 3]; faces.normals.len()];
-    for (x, y) in (0..height).step_by(STRIDE).flat_map(|y| (0..width).step_by(STRIDE).map(move |x| (x, y))) {
-        let (gap, triangle) = (
-            shot.depths[y * width + x] - sight.image.depths[y * width + x],
-            sight.image.triangles[y * width + x] as usize,
-        );
-        if !gap.is_finite() {
-            continue;
+/// Adds to each vertex, for each of its faces, that face's plane moved to the source's depth.
+fn add_depth_constraints(
+    rasterizer: &Rasterizer,
+    raster: &Raster,
+    map: &DepthMap,
+    pixel_size: f32,
+    quadrics: &mut [Quadric],
+) {
+    let Rasterizer { mesh, normals } = rasterizer;
+    // For each corner of each triangle: X is the weight, and Y the weighted distance to move along the normal.
+    let mut sums = vec![[Vec2::ZERO; 3]; normals.len()];
+    for y in (0..map.view.height).step_by(DEPTH_STRIDE) {
+        for x in (0..map.view.width).step_by(DEPTH_STRIDE) {
+            let pixel = y * map.view.width + x;
+            let depth_error = map.depths[pixel] - raster.image.depths[pixel];
+            if !depth_error.is_finite() {
+                continue;
+            }
+            let triangle = raster.image.triangles[pixel] as usize;
+            let corners = mesh.triangles[triangle].map(|vertex| raster.screen_positions[vertex as usize]);
+            let Some(corner_weights) = barycentrics(corners, Vec2::new(x as f32, y as f32)) else { continue };
+
+            let residual_pixels = depth_error * normals[triangle].dot(map.view.forward) / pixel_size;
+            let weight = depth_sample_weight(residual_pixels, depth_error / pixel_size);
+            for corner in 0..3 {
+                sums[triangle][corner] +=
+                    Vec2::new(1.0, residual_pixels * pixel_size) * weight * corner_weights[corner];
+            }
         }
-        let corners = faces.mesh.triangles[triangle].map(|vertex| sight.pixels[vertex as usize]);
-        let Some(shares) = barycentrics(corners, Vec2::new(x as f32, y as f32)) else { continue };
-        let off = gap * faces.normals[triangle].dot(shot.view.forward) / pixel;
-        // What lies far along the ray is another part of the building.
-        let weight =
-            (STRIDE * STRIDE) as f32 / (off.abs().max(LEAST_GAP_PIXELS) * (1.0 + (gap / pixel) * (gap / pixel) / 64.0));
-        (0..3).for_each(|corner| sums[triangle][corner] += Vec2::new(1.0, off * pixel) * weight * shares[corner]);
     }
-    for ((corners, sums), &normal) in faces.mesh.triangles.iter().zip(sums).zip(&faces.normals) {
+
+    for ((corners, sums), &normal) in mesh.triangles.iter().zip(sums).zip(normals) {
         for (&vertex, sum) in corners.iter().zip(sums).filter(|(_, sum)| sum.x > 0.0) {
-            pulls[vertex as usize] +=
-                Quadric::plane(normal, faces.mesh.positions[vertex as usize] + normal * sum.y / sum.x, sum.x);
+            let target = mesh.positions[vertex as usize] + normal * sum.y / sum.x;
+            quadrics[vertex as usize] += Quadric::from_plane(normal, target, sum.x);
         }
     }
 }
 
-fn pull_to_outline(mesh: &Mesh, sight: &Sight, shot: &Shot, pixel: f32, pulls: &mut [Quadric]) {
-    sight.rims(|rim| {
-        let off = -shot.outline.at(rim.pixel);
-        let weight = RIM_WEIGHT * rim.length / off.abs().max(0.5);
-        for (vertex, share) in rim.ends.into_iter().zip([1.0 - rim.share, rim.share]) {
-            pulls[vertex] +=
-                Quadric::plane(rim.outward, mesh.positions[vertex] + rim.outward * off * pixel, weight * share);
+/// The weight of a sample that is off by `residual_pixels` along the normal, and by `depth_pixels` along the ray.
+#[inline]
+fn depth_sample_weight(residual_pixels: f32, depth_pixels: f32) -> f32 {
+    let outlier_falloff = 1.0 + depth_pixels * depth_pixels / (OUTLIER_DEPTH_PIXELS * OUTLIER_DEPTH_PIXELS);
+    (DEPTH_STRIDE * DEPTH_STRIDE) as f32 / (residual_pixels.abs().max(MIN_DEPTH_RESIDUAL_PIXELS) * outlier_falloff)
+}
+
+/// Adds to the vertices of each silhouette edge the plane, along the view direction, of the source's silhouette.
+fn add_silhouette_constraints(
+    mesh: &Mesh,
+    neighbours: &[[u32; 3]],
+    raster: &Raster,
+    map: &DepthMap,
+    pixel_size: f32,
+    quadrics: &mut [Quadric],
+) {
+    raster.sample_silhouette(neighbours, |sample| {
+        let residual_pixels = -map.silhouette.sample(sample.screen_position);
+        let weight =
+            SILHOUETTE_WEIGHT * sample.length_pixels / residual_pixels.abs().max(MIN_SILHOUETTE_RESIDUAL_PIXELS);
+        for (vertex, vertex_weight) in sample.vertex_weights {
+            let target = mesh.positions[vertex] + sample.outward * residual_pixels * pixel_size;
+            quadrics[vertex] += Quadric::from_plane(sample.outward, target, weight * vertex_weight);
         }
     });
 }

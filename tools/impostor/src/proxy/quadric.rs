@@ -1,26 +1,35 @@
-//! Sums of squared distances to planes, after Garland and Heckbert.
+//! Weighted sums of squared distances to planes (Garland and Heckbert, "Surface Simplification Using Quadric Error
+//! Metrics", 1997).
+
+use std::ops::AddAssign;
 
 use glam::{DMat3, DVec3, Vec3};
 
+/// With less damping than this, the quadric holds no planes to speak of and its matrix cannot be inverted.
+const MIN_DAMPING: f64 = 1e-40;
+
+/// The function `p·Ap - 2 b·p + c` of a point `p`, where `A` is symmetric.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Quadric {
-    /// The matrix's diagonal.
-    squares: DVec3,
-    /// Its YZ, ZX and XY.
-    products: DVec3,
+    /// The XX, YY and ZZ of `A`.
+    diagonal: DVec3,
+    /// The YZ, ZX and XY of `A`.
+    off_diagonal: DVec3,
     linear: DVec3,
     constant: f64,
 }
 
 impl Quadric {
-    /// `normal` is a unit vector.
+    /// The plane through `point` with the unit vector `normal`.
     #[inline]
-    pub fn plane(normal: Vec3, point: Vec3, weight: f32) -> Self {
-        let (normal, weight) = (normal.as_dvec3(), f64::from(weight));
-        let (weighted, offset) = (normal * weight, normal.dot(point.as_dvec3()));
+    pub fn from_plane(normal: Vec3, point: Vec3, weight: f32) -> Self {
+        let normal = normal.as_dvec3();
+        let weight = f64::from(weight);
+        let weighted = normal * weight;
+        let offset = normal.dot(point.as_dvec3());
         Self {
-            squares: weighted * normal,
-            products: DVec3::new(weighted.y * normal.z, weighted.z * normal.x, weighted.x * normal.y),
+            diagonal: weighted * normal,
+            off_diagonal: DVec3::new(weighted.y * normal.z, weighted.z * normal.x, weighted.x * normal.y),
             linear: weighted * offset,
             constant: weight * offset * offset,
         }
@@ -32,30 +41,33 @@ impl Quadric {
         (point.dot(self.matrix() * point - 2.0 * self.linear) + self.constant).max(0.0)
     }
 
-    /// The point of least error. Along directions that have under `slack` of the weight, it stays near `start`.
+    /// The point of minimum error, by two damped Newton steps. In directions that have less than the fraction
+    /// `regularisation` of the total weight, it stays near `start`.
     #[inline]
-    pub fn best_near(&self, start: Vec3, slack: f64) -> Vec3 {
-        let (matrix, pull) = (self.matrix(), self.squares.element_sum() * slack);
-        if pull < 1e-40 {
+    pub fn minimise_near(&self, start: Vec3, regularisation: f64) -> Vec3 {
+        let damping = self.diagonal.element_sum() * regularisation;
+        if damping < MIN_DAMPING {
             return start;
         }
-        let inverse = (matrix + DMat3::from_diagonal(DVec3::splat(pull))).inverse();
+        let matrix = self.matrix();
+        let inverse = (matrix + DMat3::from_diagonal(DVec3::splat(damping))).inverse();
         let step = |point: DVec3| point + inverse * (self.linear - matrix * point);
         step(step(start.as_dvec3())).as_vec3()
     }
 
     #[inline]
     fn matrix(&self) -> DMat3 {
-        let (d, p) = (self.squares, self.products);
-        DMat3::from_cols_array(&[d.x, p.z, p.y, p.z, d.y, p.x, p.y, p.x, d.z])
+        let DVec3 { x: xx, y: yy, z: zz } = self.diagonal;
+        let DVec3 { x: yz, y: zx, z: xy } = self.off_diagonal;
+        DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz])
     }
 }
 
-impl std::ops::AddAssign for Quadric {
+impl AddAssign for Quadric {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        self.squares += other.squares;
-        self.products += other.products;
+        self.diagonal += other.diagonal;
+        self.off_diagonal += other.off_diagonal;
         self.linear += other.linear;
         self.constant += other.constant;
     }
@@ -67,9 +79,9 @@ mod tests {
 
     #[test]
     fn two_planes_give_the_nearest_point_of_their_crease() {
-        let mut crease = Quadric::plane(Vec3::X, Vec3::ONE, 1.0);
-        crease += Quadric::plane(Vec3::new(0.6, 0.8, 0.0), Vec3::ONE, 3.0);
-        assert!(crease.best_near(Vec3::Z * 7.0, 1e-3).abs_diff_eq(Vec3::new(1.0, 1.0, 7.0), 1e-3));
+        let mut crease = Quadric::from_plane(Vec3::X, Vec3::ONE, 1.0);
+        crease += Quadric::from_plane(Vec3::new(0.6, 0.8, 0.0), Vec3::ONE, 3.0);
+        assert!(crease.minimise_near(Vec3::Z * 7.0, 1e-3).abs_diff_eq(Vec3::new(1.0, 1.0, 7.0), 1e-3));
         assert!((crease.error(Vec3::new(1.0, 2.0, 0.0)) - 1.92).abs() < 1e-6);
     }
 }

@@ -1,5 +1,5 @@
-//! Collapses the cheapest edge until few triangles are left. Unlike most simplifiers it lets holes close and slabs
-//! become sheets, without which a building never gets down to a few hundred.
+//! Greedy edge collapse by quadric error, after Garland and Heckbert. It does not preserve topology: holes may close
+//! and slabs may become sheets, without which a building never gets down to a few hundred triangles.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -7,13 +7,22 @@ use std::collections::BinaryHeap;
 use bakehouse_geometry::Mesh;
 use glam::Vec3;
 
-use super::is_underside;
 use super::quadric::Quadric;
 
-/// Collapses that cost less than this, in pixels to the fourth, change nothing and are made whatever the budget.
-const FREE_COST: f64 = 2.0;
-/// For each square pixel that a collapse turns over.
-const FOLD_COST: f32 = 20.0;
+/// Collapses that cost less than this, in pixels to the fourth, are invisible and are made even within the count.
+const NEGLIGIBLE_COST: f64 = 2.0;
+/// The cost for each square pixel of doubled area that a collapse flips.
+const FLIP_COST: f32 = 20.0;
+/// A flipped triangle counts for at most this multiple of its area before, so that slivers are cheap to flip.
+const MAX_FLIPPED_AREA_GROWTH: f32 = 4.0;
+/// An edge's end replaces its midpoint as the starting point only if its error is below this fraction of the best.
+const ENDPOINT_ERROR_RATIO: f64 = 0.9;
+/// Holds a merged vertex near its starting point in the directions that its planes leave free.
+const REGULARISATION: f64 = 2e-3;
+/// The cost of an edge's squared length. It puts short edges first among free collapses, which keeps fans small.
+const EDGE_LENGTH_COST: f64 = 1e-5;
+/// The cosine of the largest angle between an underside's normal and straight down, about 26 degrees.
+const MIN_UNDERSIDE_COSINE: f32 = 0.9;
 
 #[derive(Clone)]
 pub struct Simplifier {
@@ -21,57 +30,77 @@ pub struct Simplifier {
     quadrics: Vec<Quadric>,
     /// `None` once collapsed.
     triangles: Vec<Option<[u32; 3]>>,
-    /// The triangles at each vertex; may list collapsed ones.
+    /// The triangles at each vertex, which may include collapsed ones.
     fans: Vec<Vec<u32>>,
-    /// Rises when a vertex moves, which outdates its queued edges.
+    /// Rises when a vertex moves, which invalidates its queued collapses.
     versions: Vec<u32>,
-    /// The cost's bits, the edge, and the sum of its ends' versions.
-    queue: BinaryHeap<Reverse<(u64, [u32; 2], u32)>>,
-    /// Without the underside.
-    count: usize,
-    pixel: f32,
+    queue: BinaryHeap<Reverse<Collapse>>,
+    /// The triangles that are left, not counting the underside.
+    triangle_count: usize,
+    pixel_size: f32,
+}
+
+/// A queued collapse. The fields' order is the order of the queue.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+struct Collapse {
+    /// The bits of a cost, which sort as the cost does since it is not negative.
+    cost_bits: u64,
+    edge: [u32; 2],
+    /// The sum of the ends' versions when it was queued.
+    version: u32,
 }
 
 impl Simplifier {
-    pub fn new(mesh: &Mesh, quadrics: Vec<Quadric>, pixel: f32) -> Self {
+    /// `quadrics` has one for each vertex.
+    pub fn new(mesh: &Mesh, quadrics: Vec<Quadric>, pixel_size: f32) -> Self {
         let mut fans = vec![Vec::new(); mesh.positions.len()];
         for (corners, triangle) in mesh.triangles.iter().zip(0..) {
-            corners.iter().for_each(|&vertex| fans[vertex as usize].push(triangle));
+            for &vertex in corners {
+                fans[vertex as usize].push(triangle);
+            }
         }
         let mut simplifier = Self {
             positions: mesh.positions.clone(),
             quadrics,
             triangles: mesh.triangles.iter().copied().map(Some).collect(),
-            versions: vec![0; fans.len()],
             fans,
+            versions: vec![0; mesh.positions.len()],
             queue: BinaryHeap::new(),
-            count: 0,
-            pixel,
+            triangle_count: 0,
+            pixel_size,
         };
-        simplifier.count = mesh.triangles.iter().filter(|&&corners| simplifier.counts(corners)).count();
-        (0..mesh.positions.len() as u32).for_each(|vertex| simplifier.queue_edges(vertex, |other| other > vertex));
+        simplifier.triangle_count = mesh.triangles.iter().filter(|&&corners| !simplifier.is_underside(corners)).count();
+        for vertex in 0..mesh.positions.len() as u32 {
+            simplifier.queue_edges(vertex, |neighbour| neighbour > vertex);
+        }
         simplifier
     }
 
-    /// At most so many triangles. The underside is among them only if there is room to spare.
-    pub fn reduce(mut self, most: usize) -> Mesh {
-        while let Some(Reverse((queued, [a, b], versions))) = self.queue.pop() {
-            if versions != self.versions[a as usize] + self.versions[b as usize] {
+    /// Simplifies to at most `max_triangles`. The underside is kept only if it fits in that count too.
+    pub fn simplify(mut self, max_triangles: usize) -> Mesh {
+        while let Some(Reverse(queued)) = self.queue.pop() {
+            let [a, b] = queued.edge;
+            if queued.version != self.edge_version(a, b) {
                 continue;
             }
-            let (cost, position) = self.plan(a, b);
-            let cost = cost + self.folding_cost(a, b, position);
-            if cost.to_bits() > queued && self.queue.peek().is_some_and(|next| next.0.0 < cost.to_bits()) {
-                self.queue.push(Reverse((cost.to_bits(), [a, b], versions)));
-            } else if self.count > most || cost < FREE_COST {
-                self.collapse(a, b, position);
+            // Flips are costly to find, so they are added only when a collapse reaches the front of the queue.
+            let (quadric_cost, position) = self.evaluate_collapse(a, b);
+            let cost = quadric_cost + self.flip_cost(a, b, position);
+            let cost_bits = cost.to_bits();
+            let is_overtaken = cost_bits > queued.cost_bits
+                && self.queue.peek().is_some_and(|Reverse(next)| next.cost_bits < cost_bits);
+            if is_overtaken {
+                self.queue.push(Reverse(Collapse { cost_bits, ..queued }));
+            } else if self.triangle_count > max_triangles || cost < NEGLIGIBLE_COST {
+                self.collapse_edge(a, b, position);
             } else {
                 break;
             }
         }
+
         let mut triangles: Vec<[u32; 3]> = self.triangles.iter().flatten().copied().collect();
-        if triangles.len() > most {
-            triangles.retain(|&corners| self.counts(corners));
+        if triangles.len() > max_triangles {
+            triangles.retain(|&corners| !self.is_underside(corners));
         }
         Mesh { positions: self.positions, triangles }
     }
@@ -80,75 +109,102 @@ impl Simplifier {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
 
-    fn counts(&self, triangle: [u32; 3]) -> bool {
-        !is_underside(self.corners(triangle), self.pixel)
+    /// Whether a triangle lies on the ground and faces it, where it is rarely seen.
+    fn is_underside(&self, triangle: [u32; 3]) -> bool {
+        let corners @ [a, b, c] = self.corners(triangle);
+        let normal = area_normal(corners);
+        a.y.max(b.y).max(c.y) < self.pixel_size && normal.y < -MIN_UNDERSIDE_COSINE * normal.length()
     }
 
     fn fan(&self, vertex: u32) -> impl Iterator<Item = [u32; 3]> {
         self.fans[vertex as usize].iter().filter_map(|&triangle| self.triangles[triangle as usize])
     }
 
-    fn queue_edges(&mut self, vertex: u32, wanted: impl Fn(u32) -> bool) {
-        let mut others: Vec<u32> =
-            self.fan(vertex).flatten().filter(|&other| other != vertex && wanted(other)).collect();
-        others.sort_unstable();
-        others.dedup();
-        for other in others {
-            let versions = self.versions[vertex as usize] + self.versions[other as usize];
-            self.queue.push(Reverse((self.plan(vertex, other).0.to_bits(), [vertex, other], versions)));
+    fn edge_version(&self, a: u32, b: u32) -> u32 {
+        self.versions[a as usize] + self.versions[b as usize]
+    }
+
+    /// Queues the edges from a vertex to those of its neighbours that `is_wanted` accepts.
+    fn queue_edges(&mut self, vertex: u32, is_wanted: impl Fn(u32) -> bool) {
+        let mut neighbours: Vec<u32> =
+            self.fan(vertex).flatten().filter(|&other| other != vertex && is_wanted(other)).collect();
+        neighbours.sort_unstable();
+        neighbours.dedup();
+        for neighbour in neighbours {
+            let (cost, _) = self.evaluate_collapse(vertex, neighbour);
+            let version = self.edge_version(vertex, neighbour);
+            self.queue.push(Reverse(Collapse { cost_bits: cost.to_bits(), edge: [vertex, neighbour], version }));
         }
     }
 
-    /// What joining two vertices costs, and where the result is best put.
-    fn plan(&self, a: u32, b: u32) -> (f64, Vec3) {
-        let ([from, to], mut both) = ([a, b].map(|it| self.positions[it as usize]), self.quadrics[a as usize]);
-        both += self.quadrics[b as usize];
-        let starts = [from.midpoint(to), from, to].map(|start| (both.error(start), start));
-        let start = starts
-            .into_iter()
-            .reduce(|best, next| if next.0 < best.0 * 0.9 { next } else { best })
-            .unwrap_or_default()
-            .1;
-        let position = both.best_near(start, 2e-3);
-        // Among collapses that cost nothing, short edges go first, which keeps fans small.
-        let cost = both.error(position) + 1e-5 * f64::from(from.distance_squared(to));
-        (cost / f64::from(self.pixel * self.pixel), position)
-    }
+    /// The cost of merging two vertices, apart from flips, and the best position for the result.
+    fn evaluate_collapse(&self, a: u32, b: u32) -> (f64, Vec3) {
+        let from = self.positions[a as usize];
+        let to = self.positions[b as usize];
+        let mut quadric = self.quadrics[a as usize];
+        quadric += self.quadrics[b as usize];
 
-    /// A triangle that is turned over is not drawn, and leaves a fold.
-    fn folding_cost(&self, a: u32, b: u32, position: Vec3) -> f64 {
-        let folded_area = |triangle: [u32; 3]| {
-            let normal = |[p, q, r]: [Vec3; 3]| (q - p).cross(r - p);
-            let moved = triangle.map(|it| if it == a || it == b { position } else { self.positions[it as usize] });
-            let (before, after) = (normal(self.corners(triangle)), normal(moved));
-            if before.dot(after) < 0.0 { after.length().min(before.length() * 4.0) } else { 0.0 }
-        };
-        f64::from(self.fan(a).chain(self.fan(b)).map(folded_area).sum::<f32>() / (self.pixel * self.pixel) * FOLD_COST)
-    }
-
-    fn collapse(&mut self, kept: u32, gone: u32, position: Vec3) {
-        let mut fan = std::mem::take(&mut self.fans[kept as usize]);
-        fan.append(&mut self.fans[gone as usize]);
-        let mut left: Vec<(u32, [u32; 3])> = Vec::new();
-        for triangle in fan {
-            let Some(before) = self.triangles[triangle as usize].take() else { continue };
-            self.count -= usize::from(self.counts(before));
-            let mut after = before.map(|vertex| if vertex == gone { kept } else { vertex });
-            let first = after.iter().position(|&vertex| vertex == kept).unwrap_or(0);
-            after.rotate_left(first);
-            if !after[1..].contains(&kept) && left.iter().all(|&(_, other)| other != after) {
-                left.push((triangle, after));
+        let mut start = from.midpoint(to);
+        let mut start_error = quadric.error(start);
+        for end in [from, to] {
+            let error = quadric.error(end);
+            if error < start_error * ENDPOINT_ERROR_RATIO {
+                start = end;
+                start_error = error;
             }
         }
+
+        let position = quadric.minimise_near(start, REGULARISATION);
+        let cost = quadric.error(position) + EDGE_LENGTH_COST * f64::from(from.distance_squared(to));
+        (cost / f64::from(self.pixel_size * self.pixel_size), position)
+    }
+
+    /// The penalty for the triangles that a collapse would flip, since those are culled and leave a fold.
+    fn flip_cost(&self, a: u32, b: u32, position: Vec3) -> f64 {
+        let moved = |vertex: u32| if vertex == a || vertex == b { position } else { self.positions[vertex as usize] };
+        let flipped_area = |triangle: [u32; 3]| {
+            let before = area_normal(self.corners(triangle));
+            let after = area_normal(triangle.map(moved));
+            if before.dot(after) < 0.0 { after.length().min(before.length() * MAX_FLIPPED_AREA_GROWTH) } else { 0.0 }
+        };
+        let area: f32 = self.fan(a).chain(self.fan(b)).map(flipped_area).sum();
+        f64::from(area / (self.pixel_size * self.pixel_size) * FLIP_COST)
+    }
+
+    fn collapse_edge(&mut self, kept: u32, removed: u32, position: Vec3) {
+        let mut fan = std::mem::take(&mut self.fans[kept as usize]);
+        fan.append(&mut self.fans[removed as usize]);
+
+        // Take out every triangle at either end, and keep those that become neither degenerate nor duplicates.
+        let mut remaining: Vec<(u32, [u32; 3])> = Vec::new();
+        for triangle in fan {
+            let Some(before) = self.triangles[triangle as usize].take() else { continue };
+            self.triangle_count -= usize::from(!self.is_underside(before));
+            let mut after = before.map(|vertex| if vertex == removed { kept } else { vertex });
+            let kept_corner = after.iter().position(|&vertex| vertex == kept).unwrap_or(0);
+            after.rotate_left(kept_corner);
+            if !after[1..].contains(&kept) && remaining.iter().all(|&(_, other)| other != after) {
+                remaining.push((triangle, after));
+            }
+        }
+
         self.positions[kept as usize] = position;
-        let quadric = self.quadrics[gone as usize];
-        self.quadrics[kept as usize] += quadric;
-        [kept, gone].into_iter().for_each(|vertex| self.versions[vertex as usize] += 1);
-        for (triangle, corners) in left {
+        let removed_quadric = self.quadrics[removed as usize];
+        self.quadrics[kept as usize] += removed_quadric;
+        self.versions[kept as usize] += 1;
+        self.versions[removed as usize] += 1;
+
+        for (triangle, corners) in remaining {
             self.triangles[triangle as usize] = Some(corners);
-            self.count += usize::from(self.counts(corners));
+            self.triangle_count += usize::from(!self.is_underside(corners));
             self.fans[kept as usize].push(triangle);
         }
         self.queue_edges(kept, |_| true);
     }
+}
+
+/// A triangle's normal, as long as twice its area.
+#[inline]
+fn area_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(c - a)
 }
