@@ -3,27 +3,39 @@
 use glam::{Quat, Vec2, Vec3};
 use serde_json::json;
 
-use crate::support::buildings::{Source, Viewer};
+use crate::support::buildings::{TestBuilding, Viewer};
 use crate::support::{Project, repository_file};
 
-/// A box whose every texel differs, in shades of one channel.
-fn speckled(source: &mut Source, channel: usize) -> usize {
+/// The bytes before the first level of a DDS file with a DX10 header.
+const DDS_HEADER_BYTES: usize = 148;
+/// The default of `--levels`.
+const DEFAULT_LEVELS: usize = 3;
+/// Just under the half texel that a bilinear sample reaches each way.
+const BILINEAR_REACH: f32 = 0.49;
+/// The default of `--pixel-error`.
+const DEFAULT_PIXEL_ERROR: f64 = 2.0;
+/// The focal length of the default screen, 1080 pixels high over 60 degrees.
+const DEFAULT_FOCAL_LENGTH_PIXELS: f64 = 935.0;
+const ONE_TRIANGLE_OBJ: &str = "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3\n";
+
+/// Adds the mesh of a box with noise in one colour channel, so that no chart is flat and no two are equal.
+fn add_noisy_box(source: &mut TestBuilding, channel: usize) -> usize {
     let materials = [0, 1, 2, 3, 4, 5].map(|face| {
-        source.picture(|x, y| {
+        source.add_cutout_material(|x, y| {
             let mut texel = [0, 0, 0, 255];
             texel[channel] = 128 + ((x / 2 * 37 + y / 2 * 91 + x / 2 * face * 13) % 128) as u8;
             texel
         })
     });
-    source.block([0.0; 3], [4.0, 3.0 + channel as f32, 5.0], materials)
+    source.add_box_mesh([0.0; 3], [4.0, 3.0 + channel as f32, 5.0], materials)
 }
 
-fn red_and_blue() -> Project {
+fn project_with_red_and_blue_boxes() -> Project {
     let project = Project::new();
     for (name, channel) in [("red.glb", 0), ("blue.glb", 2)] {
-        let mut source = Source::new();
-        let mesh = speckled(&mut source, channel);
-        source.place(json!({"mesh": mesh}));
+        let mut source = TestBuilding::default();
+        let mesh = add_noisy_box(&mut source, channel);
+        source.add_root(json!({"mesh": mesh}));
         project.write(name, source.finish());
     }
     project
@@ -32,26 +44,31 @@ fn red_and_blue() -> Project {
 #[test]
 fn no_bilinear_sample_of_any_compressed_level_mixes_red_and_blue_neighbours() {
     type Decoder = fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>;
-    let project = red_and_blue();
+    let project = project_with_red_and_blue_boxes();
     for (format, block_bytes, decode) in
         [("bc7", 16, texture2ddecoder::decode_bc7 as Decoder), ("bc1", 8, texture2ddecoder::decode_bc1)]
     {
         let options = "--atlas 256 --pixels 32 --quality fast --report far.json --texture";
         project.line(&format!("bake-impostor red.glb blue.glb -o far.glb {options} {format}")).succeeds();
-        let (viewer, file) = (Viewer::open(&project.read("far.glb")), project.read("far_0_color.dds"));
-        let size: [[usize; 2]; 1] = serde_json::from_value(project.json("far.json")["atlas"]["pages"].clone()).unwrap();
-        let mut rest = &file[148..];
-        for [width, height] in (0..3).map(|level| size[0].map(|side| side >> level)) {
+        let viewer = Viewer::open(&project.read("far.glb"));
+        let [page_size]: [[usize; 2]; 1] =
+            serde_json::from_value(project.json("far.json")["atlas"]["pages"].clone()).unwrap();
+        let file = project.read("far_0_color.dds");
+        let mut rest = &file[DDS_HEADER_BYTES..];
+        for [width, height] in (0..DEFAULT_LEVELS).map(|level| page_size.map(|side| side >> level)) {
+            let blocks = rest.split_off(..width * height / 16 * block_bytes).unwrap();
             let mut texels = vec![0; width * height];
-            decode(rest.split_off(..width * height / 16 * block_bytes).unwrap(), width, height, &mut texels).unwrap();
-            for (triangle, uv) in viewer.triangles.iter().flat_map(|it| it.uvs.map(|uv| (it, uv))) {
-                for reach in [(-0.49, -0.49), (0.49, -0.49), (-0.49, 0.49), (0.49, 0.49)] {
-                    let at = uv * Vec2::new(width as f32, height as f32) + Vec2::from(reach);
-                    let [blue, _, red, _] = texels[at.y as usize * width + at.x as usize].to_le_bytes();
-                    let (own, other) = if triangle.node == "red" { (red, blue) } else { (blue, red) };
+            decode(blocks, width, height, &mut texels).unwrap();
+            for (triangle, uv) in viewer.triangles.iter().flat_map(|triangle| triangle.uvs.map(|uv| (triangle, uv))) {
+                for direction in [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)] {
+                    let tap = uv * Vec2::new(width as f32, height as f32) + Vec2::from(direction) * BILINEAR_REACH;
+                    let [blue, _, red, _] = texels[tap.y as usize * width + tap.x as usize].to_le_bytes();
+                    let own = if triangle.node == "red" { red } else { blue };
+                    let other = if triangle.node == "red" { blue } else { red };
                     // BC1 can only store a hole as black.
+                    let is_hole = format == "bc1" && own == 0;
                     assert!(
-                        other < 10 && (own > 100 || format == "bc1" && own == 0),
+                        other < 10 && (own > 100 || is_hole),
                         "{format} at {width}: {own} and {other} on {}",
                         triangle.node
                     );
@@ -65,32 +82,39 @@ fn no_bilinear_sample_of_any_compressed_level_mixes_red_and_blue_neighbours() {
 #[test]
 fn fifty_copies_share_their_texels_and_one_with_a_sign_keeps_it() {
     let project = Project::new();
-    let mut source = Source::new();
-    let (house, green) = (speckled(&mut source, 0), source.paint([0.0, 1.0, 0.0]));
+    let mut source = TestBuilding::default();
+    let house = add_noisy_box(&mut source, 0);
+    let green = source.add_colour_material([0.0, 1.0, 0.0]);
     for copy in 0..50 {
         let rotation = Quat::from_rotation_y(copy as f32 * 0.4).to_array();
-        source.place(json!({"name": format!("copy{copy}"), "mesh": house, "translation": [copy * 20, 0, 0], "rotation": rotation}));
+        let name = format!("copy{copy}");
+        source.add_root(json!({"name": name, "mesh": house, "translation": [copy * 20, 0, 0], "rotation": rotation}));
     }
-    let sign = source.block([1.0, 1.0, 5.0], [2.0, 2.0, 5.02], [green; 6]);
+    let sign = source.add_box_mesh([1.0, 1.0, 5.0], [2.0, 2.0, 5.02], [green; 6]);
     let sign = source.glb.push("nodes", json!({"mesh": sign}));
-    source.place(json!({"name": "shop", "mesh": house, "translation": [-20, 0, 0], "children": [sign]}));
+    source.add_root(json!({"name": "shop", "mesh": house, "translation": [-20, 0, 0], "children": [sign]}));
     project.write("street.glb", source.finish());
     project.line("bake-impostor street.glb --scene -o far.glb --report far.json --atlas 256 --pixels 48").succeeds();
 
-    let (viewer, report) = (Viewer::open(&project.read("far.glb")), project.json("far.json"));
-    let texels: Vec<u64> =
-        report["buildings"].as_array().unwrap().iter().map(|it| it["texels"].as_u64().unwrap()).collect();
-    assert_eq!((texels.len(), texels[..50].iter().sum::<u64>()), (51, texels[0]));
+    let report = project.json("far.json");
+    let buildings = report["buildings"].as_array().unwrap();
+    let texels: Vec<u64> = buildings.iter().map(|building| building["texels"].as_u64().unwrap()).collect();
+    assert_eq!(texels.len(), 51);
+    assert_eq!(texels[..50].iter().sum::<u64>(), texels[0]);
     assert!(report["atlas"]["bytes_saved"].as_u64() > report["atlas"]["bytes"].as_u64());
-    viewer.sees([-18.5, 1.5, 5.0], Vec3::Z, [0, 255, 0]);
-    let (first, turn) = (viewer.look([1.5, 1.4, 5.0], Vec3::Z).unwrap(), Quat::from_rotation_y(7.0 * 0.4));
+
+    let viewer = Viewer::open(&project.read("far.glb"));
+    viewer.assert_colour([-18.5, 1.5, 5.0], Vec3::Z, [0, 255, 0]);
+    let first = viewer.trace([1.5, 1.4, 5.0], Vec3::Z).unwrap();
     assert!(first.colour[1] < 10);
-    viewer.sees(Vec3::X * 140.0 + turn * first.point, turn * Vec3::Z, first.colour);
+    // Copy 7 shows the same colour at the same point of its own wall.
+    let rotation = Quat::from_rotation_y(7.0 * 0.4);
+    viewer.assert_colour(Vec3::X * 140.0 + rotation * first.point, rotation * Vec3::Z, first.colour);
 }
 
 #[test]
 fn a_byte_budget_is_filled_and_one_too_small_names_the_size_needed() {
-    let project = red_and_blue();
+    let project = project_with_red_and_blue_boxes();
     let line = "bake-impostor red.glb blue.glb -o far.glb --atlas 512 --max-bytes";
     let refusal = project.line(&format!("{line} 1KiB")).fails(1, &["over --max-bytes 1024"]).stderr;
     assert!(!project.exists("far.glb"));
@@ -104,13 +128,10 @@ fn a_byte_budget_is_filled_and_one_too_small_names_the_size_needed() {
 
 #[test]
 fn the_bytes_are_the_same_at_any_thread_count_and_the_pages_are_three_quarters_full() {
-    let project = red_and_blue();
+    let project = project_with_red_and_blue_boxes();
     for threads in [1, 5] {
-        project
-            .line(&format!(
-                "bake-impostor red.glb blue.glb -o {threads}/far.glb --atlas 256 --report far.json -j {threads}"
-            ))
-            .succeeds();
+        let options = format!("-o {threads}/far.glb --atlas 256 --report far.json -j {threads}");
+        project.line(&format!("bake-impostor red.glb blue.glb {options}")).succeeds();
     }
     assert!(project.read("1/far.glb") == project.read("5/far.glb"));
     assert!(project.json("far.json")["atlas"]["fill"].as_f64().unwrap() >= 0.75);
@@ -120,15 +141,16 @@ fn the_bytes_are_the_same_at_any_thread_count_and_the_pages_are_three_quarters_f
 fn a_nearer_switch_costs_more_triangles() {
     let project = Project::new();
     project.write("street.glb", std::fs::read(repository_file("assets-src/district/district.glb")).unwrap());
-    let at = |distance: f64| {
-        let others = "--ignore house_1 --ignore house_2 --ignore house_3 --ignore house_5 --ignore house_6 --ignore house_7 --ignore house_8";
+    let triangles_at = |distance: f64| {
+        let others = [1, 2, 3, 5, 6, 7, 8].map(|house| format!("--ignore house_{house}")).join(" ");
         let options = format!("--scene {others} --atlas 256 --pixels 48 --distance {distance} --report far.json");
         project.line(&format!("bake-impostor street.glb -o far.glb {options}")).succeeds();
         let house = project.json("far.json")["buildings"][0].clone();
-        assert!(house["outline_error_m"].as_f64().unwrap() <= distance * 2.0 / 935.0, "{house}");
+        let max_error_m = distance * DEFAULT_PIXEL_ERROR / DEFAULT_FOCAL_LENGTH_PIXELS;
+        assert!(house["outline_error_m"].as_f64().unwrap() <= max_error_m, "{house}");
         house["triangles"].as_u64().unwrap()
     };
-    assert!(at(150.0) > at(900.0));
+    assert!(triangles_at(150.0) > triangles_at(900.0));
 }
 
 #[test]
@@ -141,13 +163,15 @@ fn a_missing_texture_names_the_file_and_the_material_and_one_from_another_machin
     std::fs::create_dir(project.path("textures")).unwrap();
     image::RgbImage::from_pixel(2, 2, [0, 0, 255].into()).save(project.path("textures/bricks.png")).unwrap();
     project.line(line).succeeds();
-    Viewer::open(&project.read("far.glb")).sees([0.5, 0.5, 0.0], Vec3::Z, [0, 0, 255]);
+    Viewer::open(&project.read("far.glb")).assert_colour([0.5, 0.5, 0.0], Vec3::Z, [0, 0, 255]);
 }
 
 #[test]
 fn files_of_one_name_are_told_apart_by_their_folders() {
-    let project = red_and_blue();
-    ["east", "west"].iter().for_each(|folder| project.write(&format!("{folder}/hut.glb"), project.read("red.glb")));
+    let project = project_with_red_and_blue_boxes();
+    for folder in ["east", "west"] {
+        project.write(&format!("{folder}/hut.glb"), project.read("red.glb"));
+    }
     project.line("bake-impostor east/hut.glb west/hut.glb blue.glb -o far.glb --atlas 128 --pixels 16").succeeds();
     let viewer = Viewer::open(&project.read("far.glb"));
     assert_eq!(
@@ -160,14 +184,13 @@ fn files_of_one_name_are_told_apart_by_their_folders() {
 fn absurd_numbers_are_refused_by_name() {
     let project = Project::new();
     let line = "bake-impostor hut.obj -o far.glb";
-    for key in
-        "triangles distance pixel-error screen-height fov-y frames atlas pixels texel-size levels max-bytes".split(' ')
-    {
+    let keys = "triangles distance pixel-error screen-height fov-y frames atlas pixels texel-size levels max-bytes";
+    for key in keys.split(' ') {
         for value in ["nan", "0", "-1", "1e30"] {
             project.line(&format!("{line} --{key}={value}")).fails(2, &["invalid value", &format!("--{key} ")]);
         }
     }
-    project.write("hut.obj", "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3\n");
+    project.write("hut.obj", ONE_TRIANGLE_OBJ);
     for scale in ["1e-12", "1e12"] {
         project.line(&format!("{line} --scale {scale}")).fails(2, &["hut.obj", "m across", "scale"]);
     }
@@ -185,10 +208,10 @@ fn a_proxy_in_other_units_is_refused() {
 }
 
 #[test]
-fn a_folder_stands_for_its_models_but_never_for_the_output() {
+fn a_folder_expands_to_its_models_but_never_to_the_output() {
     let project = Project::new();
     for name in ["a.obj", "B.OBJ", ".hidden.obj", "notes.txt"] {
-        project.write(&format!("kit/{name}"), "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3\n");
+        project.write(&format!("kit/{name}"), ONE_TRIANGLE_OBJ);
     }
     for _ in 0..2 {
         project.line("bake-impostor kit -o kit/far.glb --atlas 256 --pixels 16").fails(0, &["2 impostors"]);
@@ -200,26 +223,28 @@ fn a_folder_stands_for_its_models_but_never_for_the_output() {
 #[test]
 fn a_whole_chain_ends_in_one_texel_and_starts_as_the_short_one() {
     let project = Project::new();
-    project.write("hut.obj", "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3\n");
+    project.write("hut.obj", ONE_TRIANGLE_OBJ);
     let levels = |options: &str| {
         project.line(&format!("bake-impostor hut.obj -o far.glb --atlas 208 --texture astc {options}")).succeeds();
         let page = ktx2::Reader::new(project.read("far_0_color.ktx2")).unwrap();
         let side = page.header().pixel_width.max(page.header().pixel_height);
         (side, page.levels().map(|level| level.data.to_vec()).collect::<Vec<_>>())
     };
-    let ((_, short), (side, whole)) = (levels(""), levels("--whole-chain"));
-    assert!(short.len() == 3 && whole.len() == side.ilog2() as usize + 1 && whole.starts_with(&short));
+    let (_, short) = levels("");
+    let (side, whole) = levels("--whole-chain");
+    assert_eq!(short.len(), DEFAULT_LEVELS);
+    assert_eq!(whole.len(), side.ilog2() as usize + 1);
+    assert!(whole.starts_with(&short));
     project.line("bake-impostor hut.obj -o far.glb --whole-chain").fails(2, &["--texture"]);
 }
 
 #[cfg(feature = "check")]
 #[test]
 fn pages_beside_an_impostor_are_measured_with_it_once_and_must_be_there() {
-    let project = red_and_blue();
+    let project = project_with_red_and_blue_boxes();
     project.line("bake-impostor red.glb -o far/a.glb --atlas 128 --pixels 32 --texture bc1").succeeds();
-    let files =
-        || std::fs::read_dir(project.path("far")).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
-    let bytes: u64 = files().sum();
+    let entries = std::fs::read_dir(project.path("far")).unwrap();
+    let bytes: u64 = entries.map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
     let check = |files: &str, limit: &str| {
         project.write("b.toml", format!("[[budget]]\nfiles = 'far/{files}'\n{limit}"));
         project.line("bake-check b.toml")

@@ -1,7 +1,7 @@
-//! What every command is held to: its page of the manual, its samples' bytes, and its limits.
+//! The checks that every command has: the examples in its manual, its samples' bytes, and its limits.
 
 use crate::support::Project;
-use crate::support::buildings::Source;
+use crate::support::buildings::TestBuilding;
 use crate::support::manual::{WALL, run_page};
 use crate::support::samples::{BAKED, assert_known_bytes};
 
@@ -9,8 +9,8 @@ use crate::support::samples::{BAKED, assert_known_bytes};
 fn the_commands_in_the_manual_succeed() {
     let project = Project::new();
     for name in ["bank.glb", "city.glb", "pine.glb"] {
-        let mut house = Source::new();
-        house.solid([0.0; 3], [1.0, 8.0, 1.0], [0.5, 0.2, 0.1]);
+        let mut house = TestBuilding::default();
+        house.add_box([0.0; 3], [1.0, 8.0, 1.0], [0.5, 0.2, 0.1]);
         project.write(name, house.finish());
     }
     project.write("hotel.obj", WALL);

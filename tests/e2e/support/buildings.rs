@@ -8,8 +8,13 @@ use serde_json::{Value, json};
 
 use crate::support::gltf_file::GltfFile;
 
-/// Outward, and the right of someone who looks at that face.
-pub const FACES: [(Vec3, Vec3); 6] = [
+/// The side of a test texture, in texels.
+const TEXTURE_SIZE: u32 = 32;
+/// How far a baked channel may be from the expected one, in steps of 255, since texels are filtered.
+const COLOUR_TOLERANCE: u8 = 12;
+
+/// For each face of a box: its outward normal, and the direction to the right for someone who looks at it.
+pub const BOX_FACES: [(Vec3, Vec3); 6] = [
     (Vec3::X, Vec3::NEG_Z),
     (Vec3::NEG_X, Vec3::Z),
     (Vec3::Y, Vec3::X),
@@ -18,61 +23,61 @@ pub const FACES: [(Vec3, Vec3); 6] = [
     (Vec3::NEG_Z, Vec3::NEG_X),
 ];
 
-pub struct Source {
+/// Builds the GLB of a building.
+#[derive(Default)]
+pub struct TestBuilding {
     pub glb: GltfFile,
     roots: Vec<usize>,
 }
 
-impl Source {
-    pub fn new() -> Self {
-        Self { glb: GltfFile::default(), roots: Vec::new() }
+impl TestBuilding {
+    pub fn add_colour_material(&mut self, [r, g, b]: [f32; 3]) -> usize {
+        let pbr = json!({"baseColorFactor": [r, g, b, 1], "metallicFactor": 0});
+        self.glb.push("materials", json!({"pbrMetallicRoughness": pbr}))
     }
 
-    pub fn paint(&mut self, [r, g, b]: [f32; 3]) -> usize {
-        self.glb
-            .push("materials", json!({"pbrMetallicRoughness": {"baseColorFactor": [r, g, b, 1], "metallicFactor": 0}}))
-    }
-
-    /// A texture of 32 x 32, from its top left.
-    pub fn texture(&mut self, texel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
+    /// `texel` gives the RGBA at a column and a row, counted from the top left.
+    pub fn add_texture(&mut self, texel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
         let mut png = Cursor::new(Vec::new());
-        RgbaImage::from_fn(32, 32, |x, y| texel(x, y).into()).write_to(&mut png, ImageFormat::Png).unwrap();
+        let image = RgbaImage::from_fn(TEXTURE_SIZE, TEXTURE_SIZE, |x, y| texel(x, y).into());
+        image.write_to(&mut png, ImageFormat::Png).unwrap();
         let image = self.glb.png("picture", png.get_ref());
         self.glb.push("textures", json!({"source": image}))
     }
 
-    /// A double-sided cut-out.
-    pub fn picture(&mut self, texel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
-        let finish = json!({"baseColorTexture": {"index": self.texture(texel)}, "metallicFactor": 0});
-        self.glb.push("materials", json!({"pbrMetallicRoughness": finish, "alphaMode": "MASK", "doubleSided": true}))
+    /// Adds a double-sided, alpha-tested material with a texture.
+    pub fn add_cutout_material(&mut self, texel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
+        let pbr = json!({"baseColorTexture": {"index": self.add_texture(texel)}, "metallicFactor": 0});
+        self.glb.push("materials", json!({"pbrMetallicRoughness": pbr, "alphaMode": "MASK", "doubleSided": true}))
     }
 
-    /// A primitive that reaches `right` and `up` from its centre each way.
-    pub fn quad(&mut self, centre: Vec3, right: Vec3, up: Vec3, material: usize) -> Value {
+    /// Adds the accessors of a quad with the half extents `right` and `up`, and returns its primitive.
+    pub fn add_quad(&mut self, centre: Vec3, right: Vec3, up: Vec3, material: usize) -> Value {
         let uvs = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE];
         let corners = uvs.map(|uv| centre + right * (uv.x * 2.0 - 1.0) + up * (1.0 - uv.y * 2.0));
         let attributes = json!({"POSITION": self.glb.positions(&corners), "TEXCOORD_0": self.glb.attribute(&uvs)});
         json!({"attributes": attributes, "indices": self.glb.indices(&[[0, 2, 1], [1, 2, 3]]), "material": material})
     }
 
-    /// A mesh with a material for each of [`FACES`].
-    pub fn block(&mut self, low: [f32; 3], high: [f32; 3], materials: [usize; 6]) -> usize {
-        let (centre, half) = (Vec3::from(low).midpoint(high.into()), (Vec3::from(high) - Vec3::from(low)) / 2.0);
-        let face = |((out, right), material): ((Vec3, Vec3), usize)| {
-            self.quad(centre + out * half, right * half, out.cross(right) * half, material)
+    /// Adds a box with a material for each of [`BOX_FACES`].
+    pub fn add_box_mesh(&mut self, low: [f32; 3], high: [f32; 3], materials: [usize; 6]) -> usize {
+        let centre = Vec3::from(low).midpoint(high.into());
+        let half = (Vec3::from(high) - Vec3::from(low)) / 2.0;
+        let face = |((outward, right), material): ((Vec3, Vec3), usize)| {
+            self.add_quad(centre + outward * half, right * half, outward.cross(right) * half, material)
         };
-        let primitives: Vec<Value> = FACES.into_iter().zip(materials).map(face).collect();
+        let primitives: Vec<Value> = BOX_FACES.into_iter().zip(materials).map(face).collect();
         self.glb.push("meshes", json!({"primitives": primitives}))
     }
 
-    /// Draws a box of one colour.
-    pub fn solid(&mut self, low: [f32; 3], high: [f32; 3], colour: [f32; 3]) {
-        let material = self.paint(colour);
-        let mesh = self.block(low, high, [material; 6]);
-        self.place(json!({"mesh": mesh}));
+    /// Adds a root node with a box of one colour.
+    pub fn add_box(&mut self, low: [f32; 3], high: [f32; 3], colour: [f32; 3]) {
+        let material = self.add_colour_material(colour);
+        let mesh = self.add_box_mesh(low, high, [material; 6]);
+        self.add_root(json!({"mesh": mesh}));
     }
 
-    pub fn place(&mut self, node: Value) {
+    pub fn add_root(&mut self, node: Value) {
         self.roots.push(self.glb.push("nodes", node));
     }
 
@@ -81,12 +86,14 @@ impl Source {
     }
 }
 
+/// Ray-traces a baked GLB.
 pub struct Viewer {
     pub file: gltf::Gltf,
     pub triangles: Vec<Triangle>,
     images: Vec<RgbaImage>,
 }
 
+/// A triangle in world space.
 pub struct Triangle {
     pub node: String,
     pub corners: [Vec3; 3],
@@ -96,8 +103,9 @@ pub struct Triangle {
     tangent: Vec4,
 }
 
+/// The surface that a ray hit.
 #[derive(Debug)]
-pub struct Seen {
+pub struct Fragment {
     pub point: Vec3,
     pub colour: [u8; 3],
     pub normal: Vec3,
@@ -109,77 +117,90 @@ pub struct Seen {
 impl Viewer {
     pub fn open(bytes: &[u8]) -> Self {
         let file = gltf::Gltf::from_slice(bytes).unwrap();
-        let (blob, mut triangles) = (file.blob.as_deref().unwrap(), Vec::new());
-        for node in file.nodes() {
-            let (world, primitive) = (
-                Mat4::from_cols_array_2d(&node.transform().matrix()),
-                node.mesh().unwrap().primitives().next().unwrap(),
-            );
-            let reader = primitive.reader(|_| Some(blob));
-            let points: Vec<Vec3> =
-                reader.read_positions().unwrap().map(|it| world.transform_point3(it.into())).collect();
-            let uvs: Vec<Vec2> = reader.read_tex_coords(0).unwrap().into_f32().map(Vec2::from).collect();
-            let (normals, tangents): (Vec<_>, Vec<_>) =
-                reader.read_normals().unwrap().zip(reader.read_tangents().unwrap().map(Vec4::from)).unzip();
-            let indices: Vec<usize> = reader.read_indices().unwrap().into_u32().map(|it| it as usize).collect();
-            triangles.extend(indices.as_chunks::<3>().0.iter().map(|&at| Triangle {
-                node: node.name().unwrap().to_owned(),
-                corners: at.map(|it| points[it]),
-                uvs: at.map(|it| uvs[it]),
-                material: primitive.material().index().unwrap(),
-                normal: world.transform_vector3(normals[at[0]].into()).normalize(),
-                tangent: world.transform_vector3(tangents[at[0]].truncate()).normalize().extend(tangents[at[0]].w),
-            }));
-        }
-        let image = |image: gltf::Image| {
-            let gltf::image::Source::View { view, .. } = image.source() else { panic!("an image is outside") };
+        let blob = file.blob.as_deref().unwrap();
+        let triangles = file.nodes().flat_map(|node| read_triangles(&node, blob)).collect();
+        let decode = |image: gltf::Image| {
+            let gltf::image::Source::View { view, .. } = image.source() else { panic!("an image is not in the GLB") };
             image::load_from_memory(&blob[view.offset()..][..view.length()]).unwrap().to_rgba8()
         };
-        Self { images: file.images().map(image).collect(), file, triangles }
+        Self { images: file.images().map(decode).collect(), file, triangles }
     }
 
     /// What is seen from far out along `outward`, looking at `target`, with back faces culled.
-    pub fn look(&self, target: impl Into<Vec3>, outward: Vec3) -> Option<Seen> {
+    pub fn trace(&self, target: impl Into<Vec3>, outward: Vec3) -> Option<Fragment> {
         let target = target.into();
-        let seen = self.triangles.iter().filter_map(|triangle| {
+        let fragments = self.triangles.iter().filter_map(|triangle| {
             let [a, b, c] = triangle.corners.map(|corner| corner - target);
-            let areas = Vec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|it| it.dot(outward)));
-            let shares =
-                (areas.min_element() >= 0.0 && areas.element_sum() > 0.0).then(|| areas / areas.element_sum())?;
-            self.shade(triangle, shares)
+            let areas = Vec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|normal| normal.dot(outward)));
+            let is_hit = areas.min_element() >= 0.0 && areas.element_sum() > 0.0;
+            if is_hit { self.shade(triangle, areas / areas.element_sum()) } else { None }
         });
-        seen.max_by(|a, b| a.point.dot(outward).total_cmp(&b.point.dot(outward)))
+        fragments.max_by(|a, b| a.point.dot(outward).total_cmp(&b.point.dot(outward)))
     }
 
+    /// As [`Self::trace`], and asserts that the ray hits a surface of this colour.
     #[track_caller]
-    pub fn sees(&self, target: impl Into<Vec3>, outward: Vec3, colour: [u8; 3]) -> Seen {
+    pub fn assert_colour(&self, target: impl Into<Vec3>, outward: Vec3, colour: [u8; 3]) -> Fragment {
         let target = target.into();
-        let seen = self.look(target, outward).unwrap_or_else(|| panic!("nothing at {target} from {outward}"));
-        let is_close = seen.colour.iter().zip(colour).all(|(found, meant)| found.abs_diff(meant) <= 12);
-        assert!(is_close, "{seen:?} at {target} from {outward}, not {colour:?}");
-        seen
+        let hit = self.trace(target, outward).unwrap_or_else(|| panic!("nothing at {target} from {outward}"));
+        let is_close =
+            hit.colour.iter().zip(colour).all(|(found, expected)| found.abs_diff(expected) <= COLOUR_TOLERANCE);
+        assert!(is_close, "{hit:?} at {target} from {outward}, not {colour:?}");
+        hit
     }
 
-    fn shade(&self, triangle: &Triangle, shares: Vec3) -> Option<Seen> {
+    /// The surface at these barycentric weights, or `None` if the alpha test discards it.
+    fn shade(&self, triangle: &Triangle, weights: Vec3) -> Option<Fragment> {
         let material = self.file.materials().nth(triangle.material).unwrap();
-        let uv: Vec2 = (0..3).map(|at| triangle.uvs[at] * shares[at]).sum();
-        let texel = |texture: gltf::Texture| {
+        let pbr = material.pbr_metallic_roughness();
+        let uv: Vec2 = (0..3).map(|corner| triangle.uvs[corner] * weights[corner]).sum();
+        let sample = |texture: gltf::Texture| {
             let image = &self.images[texture.source().index()];
             image.get_pixel((uv.x * image.width() as f32) as u32, (uv.y * image.height() as f32) as u32).0
         };
-        let finish = material.pbr_metallic_roughness();
-        let [r, g, b, alpha] = texel(finish.base_color_texture().unwrap().texture());
-        let [x, y, z, _] = texel(material.normal_texture().unwrap().texture()).map(|it| f32::from(it) / 127.5 - 1.0);
-        let orm = finish.metallic_roughness_texture().map_or([255; 4], |it| texel(it.texture()));
-        let [glow @ .., _] = material.emissive_texture().map_or([0; 4], |it| texel(it.texture()));
-        let (normal, tangent) = (triangle.normal, triangle.tangent.truncate());
-        (alpha >= 128 || material.alpha_mode() == gltf::material::AlphaMode::Opaque).then(|| Seen {
-            point: (0..3).map(|at| triangle.corners[at] * shares[at]).sum(),
-            colour: [r, g, b],
-            normal: (tangent * x + normal.cross(tangent) * triangle.tangent.w * y + normal * z).normalize(),
-            emission: glow,
-            roughness: finish.roughness_factor() * f32::from(orm[1]) / 255.0,
-            metalness: finish.metallic_factor() * f32::from(orm[2]) / 255.0,
+
+        let [colour @ .., alpha] = sample(pbr.base_color_texture().unwrap().texture());
+        if alpha < 128 && material.alpha_mode() != gltf::material::AlphaMode::Opaque {
+            return None;
+        }
+        let [x, y, z, _] =
+            sample(material.normal_texture().unwrap().texture()).map(|byte| f32::from(byte) / 127.5 - 1.0);
+        let orm = pbr.metallic_roughness_texture().map_or([255; 4], |slot| sample(slot.texture()));
+        let [emission @ .., _] = material.emissive_texture().map_or([0; 4], |slot| sample(slot.texture()));
+        let tangent = triangle.tangent.truncate();
+        let bitangent = triangle.normal.cross(tangent) * triangle.tangent.w;
+        Some(Fragment {
+            point: (0..3).map(|corner| triangle.corners[corner] * weights[corner]).sum(),
+            colour,
+            normal: (tangent * x + bitangent * y + triangle.normal * z).normalize(),
+            emission,
+            roughness: pbr.roughness_factor() * f32::from(orm[1]) / 255.0,
+            metalness: pbr.metallic_factor() * f32::from(orm[2]) / 255.0,
         })
     }
+}
+
+/// The triangles of a node's one primitive. Each takes the normal and tangent of its first vertex.
+fn read_triangles(node: &gltf::Node, blob: &[u8]) -> Vec<Triangle> {
+    let world = Mat4::from_cols_array_2d(&node.transform().matrix());
+    let primitive = node.mesh().unwrap().primitives().next().unwrap();
+    let reader = primitive.reader(|_| Some(blob));
+    let positions: Vec<Vec3> = reader.read_positions().unwrap().map(Vec3::from).collect();
+    let uvs: Vec<Vec2> = reader.read_tex_coords(0).unwrap().into_f32().map(Vec2::from).collect();
+    let normals: Vec<Vec3> = reader.read_normals().unwrap().map(Vec3::from).collect();
+    let tangents: Vec<Vec4> = reader.read_tangents().unwrap().map(Vec4::from).collect();
+    let indices: Vec<usize> = reader.read_indices().unwrap().into_u32().map(|index| index as usize).collect();
+
+    let to_triangle = |&vertices: &[usize; 3]| {
+        let tangent = tangents[vertices[0]];
+        Triangle {
+            node: node.name().unwrap().to_owned(),
+            corners: vertices.map(|vertex| world.transform_point3(positions[vertex])),
+            uvs: vertices.map(|vertex| uvs[vertex]),
+            material: primitive.material().index().unwrap(),
+            normal: world.transform_vector3(normals[vertices[0]]).normalize(),
+            tangent: world.transform_vector3(tangent.truncate()).normalize().extend(tangent.w),
+        }
+    };
+    indices.as_chunks::<3>().0.iter().map(to_triangle).collect()
 }
