@@ -196,7 +196,7 @@ fn report_atlas(district: &District, pages: &[Page], texels_saved_by_copies: usi
 }
 
 impl AtlasReport {
-    /// Counts an allocation's flat or shared charts, and the texels that they would have taken at full size on their own.
+    /// Counts an allocation's flat or shared charts, and the texels that they would take at full size on their own.
     fn add_savings(&mut self, district: &District, allocation: &Allocation, density_scale: f32) {
         let request = |id: ChartId| &district.prototypes[id.prototype].chart_requests[id.chart];
         let texels = allocation.footprint.texel_count();

@@ -24,7 +24,7 @@ const BLOCK_SIZE: usize = 4;
 const MIN_GUTTER_TEXELS: f32 = 1.0;
 /// A building lies on one page, so a density far above the page's side could not be reached and only slows the probes.
 const MAX_DENSITY_IN_PAGE_SIDES: f64 = 2.0;
-/// The limit on the squares of all densities, summed. Probes are kept until packing, at about 8 bytes for each of these.
+/// The limit on the squares of all densities, summed. Probes are kept until packing, at about 8 bytes a texel.
 const MAX_TOTAL_TEXELS: f64 = 250e6;
 
 const ATLAS_HEADING: &str = "Atlas";

@@ -49,7 +49,7 @@ impl MeshBuilder<'_> {
         Mesh { extras: extras.unwrap_or_default(), ..Mesh::new(name, primitive) }
     }
 
-    /// All charts of a proxy. Of an octahedral impostor, only the card that faces +Z most nearly, which is what an engine
+    /// All charts of a proxy. Of an octahedral impostor, only the card that faces +Z most nearly, which an engine
     /// shows without the shader.
     fn exported_charts(&self) -> Vec<usize> {
         let geometry = &self.prototype.geometry;

@@ -1,6 +1,6 @@
 //! Projects the source onto a chart: each texel gets what viewers see of the source through it.
 //!
-//! Where the proxy lies on the source, every viewer sees the same and the texel is sharp. Where it does not, the texel is
+//! Where the proxy lies on the source, every viewer sees the same and the texel is sharp. Elsewhere, the texel is
 //! the mean of what they see, and a hole if most of them see past the building.
 
 mod accumulator;

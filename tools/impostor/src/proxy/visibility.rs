@@ -18,7 +18,7 @@ use crate::views::orthographic_view;
 const BASE_FACE_WEIGHT: f32 = 0.01;
 /// Pixels along the mesh's diagonal when hidden triangles are looked for. More find triangles through smaller openings.
 const CULLING_RESOLUTION: f32 = 400.0;
-/// A triangle whose doubled area is below this many pixels may fall between them. It is kept, or it might leave a crack.
+/// A triangle whose doubled area is below this many pixels may fall between them. It is kept, to leave no crack.
 const MIN_CULLED_DOUBLE_AREA_PIXELS: f32 = 4.0;
 /// The silhouette error is the mean of these percentiles. Distances come in steps of about a pixel, and the mean
 /// resolves the 95th percentile more finely than that.
