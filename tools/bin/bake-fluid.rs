@@ -38,10 +38,10 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     run.publish(&flood)?;
     flood.check_error()?;
 
-    let files = flood.files(&output);
+    let files = flood.list_files(&output);
     run.stages.each("export", files.len(), |index| {
         let (path, patches) = &files[index];
-        run.write(path, &flood.glb(patches.clone())?)
+        run.write(path, &flood.encode_glb(patches.clone())?)
     })?;
     Ok(())
 }

@@ -1,6 +1,7 @@
-//! Foam and water depth at each vertex and frame, as a texture.
+//! Stage "foam": a texture of the foam and the water's depth at each vertex and frame.
 
 use anyhow::Result;
+use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
@@ -8,87 +9,127 @@ use bakehouse_texture::{Png, PngChannels};
 use glam::{Vec2, Vec3};
 use nalgebra::{SMatrix, SVector};
 
-use crate::aim::Aim;
-use crate::caster::Caster;
+use crate::projection::{RayBasis, RayCaster};
 use crate::source::Source;
 
-/// The radius of the surface that is looked at around a vertex, over the flood's size.
-const RADIUS_SHARE: f32 = 0.01;
-/// Crossings that are this near to each other, over that radius, differ only by rounding.
-const SAME_SURFACE: f32 = 1e-4;
+/// The radius of the surface that is sampled around a vertex, as a fraction of the flood's size.
+const RADIUS_FRACTION: f32 = 0.01;
+/// Crossings that are within this many radii of each other differ only by rounding.
+const SAME_SURFACE_RADII: f32 = 1e-4;
+/// A vertex may lie a little above the surface, so a crossing within this many radii below it is not the underside.
+const MIN_UNDERSIDE_RADII: f32 = 0.2;
+/// Any three points lie in a plane, so fewer hits than this tell nothing of roughness.
+const MIN_PLANE_POINTS: usize = 4;
+/// The precision of the plane fit's eigenvalues, near the best that 32 bits reach.
+const EIGEN_TOLERANCE: f32 = 1e-6;
+/// A fit that has not converged by then gives no foam.
+const MAX_EIGEN_ITERATIONS: usize = 64;
+/// Foam for each radius of roughness: ripples a tenth of the radius high give about full foam.
+const ROUGHNESS_GAIN: f32 = 10.0;
+/// The foam on a smooth vertical face.
+const STEEPNESS_GAIN: f32 = 0.6;
+/// Taken off all foam, so that gentle swells have none.
+const FOAM_THRESHOLD: f32 = 0.1;
+/// How quickly foam fades once the water is calm.
 const HALF_LIFE_SECONDS: f64 = 0.3;
+/// Keeps the division by the depth range finite when all depths are zero.
+const MIN_DEPTH_RANGE_M: f32 = 1e-6;
 
-/// What one vertex lies on.
+/// The water at one vertex in one frame.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sounding {
-    /// From 0 on calm water to 1 on a breaking crest.
-    churn: f32,
-    /// Straight down to the ground or the water's underside, in metres.
-    depth: f32,
+pub struct FoamSample {
+    /// The foam that is made here: from 0 on calm water to 1 on a breaking crest.
+    emission: f32,
+    /// Straight down to the ground or the water's underside.
+    depth_m: f32,
 }
 
 /// A texel for each vertex (across) and frame (down): foam in red, depth in green.
 pub struct FoamTexture {
     /// 16 bits a channel, linear.
     pub png: Vec<u8>,
-    /// The depth that full green stands for, in metres.
-    pub depth_range: f32,
+    /// The depth that full green stands for.
+    pub depth_range_m: f32,
 }
 
-pub fn sound(positions: &[Vec3], surface: &Mesh, aim: &Aim, source: &Source) -> Vec<Sounding> {
-    if surface.triangles.is_empty() {
-        return vec![Sounding::default(); positions.len()];
+/// Samples the simulation at each vertex of one baked frame.
+pub fn sample_vertices(positions: &[Vec3], simulated: &Mesh, basis: &RayBasis, source: &Source) -> Vec<FoamSample> {
+    if simulated.triangles.is_empty() {
+        return vec![FoamSample::default(); positions.len()];
     }
-    let (radius, down) = (source.size * RADIUS_SHARE, Aim::new(0.0, 0.0));
-    let (aimed, plumb) = (Caster::new(surface, aim), Caster::new(surface, &down));
-    let sounding = |&position: &Vec3| {
-        let drops: Vec<f32> =
-            plumb.crossings(down.aimed(position).truncate()).map(|height| position.y - height).collect();
-        // The vertex may lie a little above the surface, whose own crossing is not the bottom.
-        let underside = drops.iter().copied().filter(|&drop| drop > radius * 0.2).reduce(f32::min).unwrap_or(0.0);
-        // On an edge of a sheet's triangles, the one surface is crossed in each of them.
-        let open_bottom =
-            !drops.is_empty() && drops.iter().all(|drop| (drop - drops[0]).abs() <= radius * SAME_SURFACE);
-        let ray = Ray { far: if open_bottom { f32::MAX } else { underside }, ..Ray::new(position, Vec3::NEG_Y) };
-        let depth = source.set_tracer.nearest(&ray).map_or(underside, |ground| ground.distance);
-        Sounding { churn: churn(&aimed, aim, position, radius), depth }
+    let radius = source.size * RADIUS_FRACTION;
+    let caster = RayCaster::new(simulated, basis);
+    let vertical_basis = RayBasis::new(0.0, 0.0);
+    let vertical_caster = RayCaster::new(simulated, &vertical_basis);
+    let sample = |&position: &Vec3| {
+        let heights = vertical_caster.crossings(vertical_basis.project(position).truncate());
+        let crossing_depths: Vec<f32> = heights.map(|height| position.y - height).collect();
+        FoamSample {
+            emission: measure_emission(&caster, basis, position, radius),
+            depth_m: measure_depth(position, &crossing_depths, radius, source),
+        }
     };
-    positions.iter().map(sounding).collect()
+    positions.iter().map(sample).collect()
 }
 
-/// Water foams where it is steep, and where it is rougher than the plane that fits it best.
-fn churn(caster: &Caster, aim: &Aim, position: Vec3, radius: f32) -> f32 {
-    let centre = aim.aimed(position).truncate();
+/// The water's depth under a vertex, given how far below it the vertical line crosses the surface.
+fn measure_depth(position: Vec3, crossing_depths: &[f32], radius: f32, source: &Source) -> f32 {
+    let below_surface = crossing_depths.iter().copied().filter(|&depth| depth > radius * MIN_UNDERSIDE_RADII);
+    let underside = below_surface.reduce(f32::min).unwrap_or(0.0);
+
+    // An open sheet has water down to the ground. On an edge between its triangles, it is crossed in each of them.
+    let is_at_first_crossing = |depth: &f32| (depth - crossing_depths[0]).abs() <= radius * SAME_SURFACE_RADII;
+    let is_open_sheet = !crossing_depths.is_empty() && crossing_depths.iter().all(is_at_first_crossing);
+
+    let ray = Ray { far: if is_open_sheet { f32::MAX } else { underside }, ..Ray::new(position, Vec3::NEG_Y) };
+    source.set_tracer.nearest(&ray).map_or(underside, |ground| ground.distance)
+}
+
+/// Water foams where it is steep, and where it is rough. Both come from the least-squares plane through 3 x 3 rays.
+fn measure_emission(caster: &RayCaster, basis: &RayBasis, position: Vec3, radius: f32) -> f32 {
+    let centre = basis.project(position).truncate();
     let offsets = (0..9).map(|index| Vec2::new((index % 3 - 1) as f32, (index / 3 - 1) as f32) * radius * 0.5);
     let hits = offsets.filter_map(|offset| caster.cast(centre + offset));
     let points: Vec<SVector<f32, 3>> =
-        hits.map(|hit| ((aim.placed(hit) - position) / radius).to_array().into()).collect();
-    if points.len() < 4 {
+        hits.map(|hit| ((basis.unproject(hit) - position) / radius).to_array().into()).collect();
+    if points.len() < MIN_PLANE_POINTS {
         return 0.0;
     }
+
     let mean = points.iter().sum::<SVector<f32, 3>>() / points.len() as f32;
     let scatter: SMatrix<f32, 3, 3> = points.iter().map(|point| (point - mean) * (point - mean).transpose()).sum();
-    let Some(fit) = scatter.try_symmetric_eigen(1e-6, 64) else { return 0.0 };
-    let (thinnest, spread) = fit.eigenvalues.argmin();
-    let roughness = (spread.max(0.0) / points.len() as f32).sqrt();
-    let steepness = 1.0 - fit.eigenvectors.column(thinnest).y.abs();
-    (roughness * 10.0 + steepness * 0.6 - 0.1).clamp(0.0, 1.0)
+    let Some(eigen) = scatter.try_symmetric_eigen(EIGEN_TOLERANCE, MAX_EIGEN_ITERATIONS) else { return 0.0 };
+    let (normal_axis, squared_residuals) = eigen.eigenvalues.argmin();
+
+    let roughness = (squared_residuals.max(0.0) / points.len() as f32).sqrt();
+    let steepness = 1.0 - eigen.eigenvectors.column(normal_axis).y.abs();
+    (roughness * ROUGHNESS_GAIN + steepness * STEEPNESS_GAIN - FOAM_THRESHOLD).clamp(0.0, 1.0)
 }
 
-/// Foam lingers on its vertex after the churn has passed.
-pub fn texture(soundings: &[Vec<Sounding>], frames: &[Frame]) -> Result<FoamTexture> {
-    let depth_range = soundings.iter().flatten().map(|sounding| sounding.depth).fold(1e-6, f32::max);
-    let vertices = soundings[0].len();
-    let mut samples = Vec::with_capacity(3 * vertices * soundings.len());
-    let mut foam = vec![0.0f32; vertices];
-    for (frame, row) in soundings.iter().enumerate() {
+/// The texture of these samples, by frame and then vertex, if any were taken.
+pub fn bake_texture(
+    samples: Option<Vec<Vec<FoamSample>>>,
+    frames: &[Frame],
+    stages: &Stages,
+) -> Result<Option<FoamTexture>> {
+    samples.map(|samples| stages.run("foam", || encode_texture(&samples, frames))).transpose()
+}
+
+/// Foam stays on its vertex, and decays exponentially.
+fn encode_texture(samples: &[Vec<FoamSample>], frames: &[Frame]) -> Result<FoamTexture> {
+    let depth_range_m = samples.iter().flatten().map(|sample| sample.depth_m).fold(MIN_DEPTH_RANGE_M, f32::max);
+    let vertex_count = samples[0].len();
+    let mut channels = Vec::with_capacity(3 * vertex_count * samples.len());
+    let mut vertex_foam = vec![0.0f32; vertex_count];
+    for (frame, row) in samples.iter().enumerate() {
         let elapsed = frames[frame].seconds - frames[frame.saturating_sub(1)].seconds;
-        let left = libm::exp2(-elapsed / HALF_LIFE_SECONDS) as f32;
-        for (foam, sounding) in foam.iter_mut().zip(row) {
-            *foam = sounding.churn.max(*foam * left);
-            samples.extend([*foam, sounding.depth / depth_range, 0.0].map(|share| (share * 65_535.0).round() as u16));
+        let decay = libm::exp2(-elapsed / HALF_LIFE_SECONDS) as f32;
+        for (foam, sample) in vertex_foam.iter_mut().zip(row) {
+            *foam = sample.emission.max(*foam * decay);
+            let texel = [*foam, sample.depth_m / depth_range_m, 0.0];
+            channels.extend(texel.map(|value| (value * f32::from(u16::MAX)).round() as u16));
         }
     }
-    let png = Png::new(vertices, soundings.len(), PngChannels::Rgb).encode_u16(&samples)?;
-    Ok(FoamTexture { png, depth_range })
+    let png = Png::new(vertex_count, samples.len(), PngChannels::Rgb).encode_u16(&channels)?;
+    Ok(FoamTexture { png, depth_range_m })
 }

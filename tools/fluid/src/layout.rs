@@ -1,25 +1,26 @@
-//! Shares the grid's columns among a frame's pieces, and steadies the rays over time.
+//! Stage "steady": divides the grid's columns among each frame's pieces, and smooths their spacing over time.
 //!
-//! Each piece gets a band of columns. Between two bands lie two caps: columns drawn together to a point in each
-//! piece. The cells between the caps have no area, so nothing shows between separate pools.
+//! Each piece gets a band of columns. Between two bands lie two caps: columns collapsed to a point in each piece.
+//! The cells between the caps have no area, so nothing shows between separate pools.
 
 use std::ops::Range;
 
 use bakehouse_frames::Frame;
 use rayon::prelude::*;
 
-use crate::grid::FEWEST_LINES;
-use crate::plan::Planned;
-use crate::smoothing;
-use crate::spacing::Lattice;
+use crate::plan::{FramePlan, Lattice, PlannedPiece};
+use crate::projection::{CAP_COLUMNS, MIN_LINES};
+use crate::smoothing::{gaussian_window, pin_ends};
 
-const CAPS: usize = 2;
-/// Longer is calmer, but lets crests run ahead of their vertices.
+/// The standard deviation of the Gaussian over time. More gives less jitter, but lets crests outrun their vertices.
 const SMOOTHING_SECONDS: f64 = 0.035;
+/// Pieces in neighbouring frames are the same if their two corners together move less than this many diagonals.
+const MAX_MATCH_DISTANCE: f32 = 2.0;
 
 /// The columns over one piece.
 #[derive(Clone, Debug)]
 pub struct Band {
+    /// Which of the frame's bodies the piece is part of.
     pub body: usize,
     pub lattice: Lattice,
 }
@@ -27,112 +28,118 @@ pub struct Band {
 /// Where one frame's rays go.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    /// None for a frame without water.
+    /// Empty for a frame without water.
     pub bands: Vec<Band>,
-    /// Whether columns belong to other pieces than in the frame before, so that vertices must jump, not glide.
+    /// Whether columns belong to other pieces than in the frame before, so that vertices must jump between the two.
     pub follows_cut: bool,
 }
 
-pub fn most_bands(columns: usize) -> usize {
-    (columns + CAPS) / (FEWEST_LINES + CAPS)
-}
-
 /// A layout for each frame.
-pub fn arrange(mut plans: Vec<Vec<Planned>>, frames: &[Frame], columns: usize) -> Vec<Layout> {
+pub fn lay_out_frames(mut plans: Vec<FramePlan>, frames: &[Frame], columns: usize) -> Vec<Layout> {
     let mut layouts = Vec::new();
-    for stretch in stretches(&mut plans) {
-        let bands = into_bands(&plans[stretch.clone()], columns);
-        let frames = &frames[stretch.clone()];
-        let layout = |index: usize| {
-            let window = smoothing::window(frames, index, SMOOTHING_SECONDS);
-            let bands = (0..bands[index].len()).map(|piece| steadied(&bands, index, piece, &window)).collect();
-            Layout { bands, follows_cut: index == 0 && stretch.start > 0 }
+    for segment in split_at_cuts(&mut plans) {
+        let bands = assign_bands(&plans[segment.clone()], columns);
+        let frames = &frames[segment.clone()];
+        let lay_out = |frame: usize| {
+            let window = gaussian_window(frames, frame, SMOOTHING_SECONDS);
+            let bands = (0..bands[frame].len()).map(|piece| smooth_band(&bands, frame, piece, &window)).collect();
+            Layout { bands, follows_cut: frame == 0 && segment.start > 0 }
         };
-        layouts.par_extend((0..frames.len()).into_par_iter().map(layout));
+        layouts.par_extend((0..frames.len()).into_par_iter().map(lay_out));
     }
     layouts
 }
 
-/// Runs of frames that have the same pieces. Each frame's pieces are put in the order of the frame before.
-fn stretches(plans: &mut [Vec<Planned>]) -> Vec<Range<usize>> {
-    let mut stretches: Vec<Range<usize>> = Vec::new();
-    for index in 0..plans.len() {
-        let (earlier, later) = plans.split_at_mut(index);
-        match (earlier.last(), stretches.last_mut()) {
-            (Some(before), Some(stretch)) if line_up(before, &mut later[0]) => stretch.end += 1,
-            _ => stretches.push(index..index + 1),
+/// The segments of frames that have the same pieces. Each frame's pieces are put in the order of the frame before.
+fn split_at_cuts(plans: &mut [FramePlan]) -> Vec<Range<usize>> {
+    let mut segments: Vec<Range<usize>> = Vec::new();
+    for frame in 0..plans.len() {
+        let (earlier, later) = plans.split_at_mut(frame);
+        let continues = earlier.last().is_some_and(|previous| match_pieces(previous, &mut later[0]));
+        match segments.last_mut() {
+            Some(segment) if continues => segment.end += 1,
+            _ => segments.push(frame..frame + 1),
         }
     }
-    stretches
+    segments
 }
 
-/// False if some piece has no likeness in the other frame.
-fn line_up(before: &[Planned], after: &mut [Planned]) -> bool {
-    if before.len() != after.len() {
+/// Reorders `current` greedily to match `previous`. False if some piece has no match.
+fn match_pieces(previous: &[PlannedPiece], current: &mut [PlannedPiece]) -> bool {
+    if previous.len() != current.len() {
         return false;
     }
-    for (place, piece) in before.iter().enumerate() {
-        let (low, high) = piece.lattice.extent();
-        let unlikeness = |other: &Planned| {
-            let (other_low, other_high) = other.lattice.extent();
-            let size = low.distance(high).min(other_low.distance(other_high));
-            (low.distance(other_low) + high.distance(other_high)) / size
+    for (index, piece) in previous.iter().enumerate() {
+        let (min, max) = piece.lattice.bounds();
+        let distance_to = |other: &PlannedPiece| {
+            let (other_min, other_max) = other.lattice.bounds();
+            let diagonal = min.distance(max).min(other_min.distance(other_max));
+            (min.distance(other_min) + max.distance(other_max)) / diagonal
         };
-        let scores = after.iter().enumerate().skip(place).map(|(other, piece)| (other, unlikeness(piece)));
-        match scores.min_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((other, unlikeness)) if unlikeness < 2.0 => after.swap(place, other),
+        let distances = (index..current.len()).map(|other| (other, distance_to(&current[other])));
+        match distances.min_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((nearest, distance)) if distance < MAX_MATCH_DISTANCE => current.swap(index, nearest),
             _ => return false,
         }
     }
     true
 }
 
-fn into_bands(plans: &[Vec<Planned>], columns: usize) -> Vec<Vec<Band>> {
-    let shares: Vec<f32> = (0..plans[0].len()).map(|piece| plans.iter().map(|plan| plan[piece].share).sum()).collect();
-    let widths = band_widths(&shares, columns);
-    let band =
-        |(piece, &width): (&Planned, &usize)| Band { body: piece.body, lattice: piece.lattice.with_columns(width) };
-    plans.iter().map(|plan| plan.iter().zip(&widths).map(band).collect()).collect()
+/// The bands of each frame of one segment. A piece has the same number of columns throughout.
+fn assign_bands(plans: &[FramePlan], columns: usize) -> Vec<Vec<Band>> {
+    let total_importance = |piece: usize| plans.iter().map(|plan| plan[piece].importance).sum();
+    let importances: Vec<f32> = (0..plans[0].len()).map(total_importance).collect();
+    let widths = divide_columns(&importances, columns);
+    let to_band = |(piece, &width): (&PlannedPiece, &usize)| Band {
+        body: piece.body,
+        lattice: piece.lattice.resample_columns(width),
+    };
+    plans.iter().map(|plan| plan.iter().zip(&widths).map(to_band).collect()).collect()
 }
 
-/// Each spare column goes where it lowers the error most.
-fn band_widths(shares: &[f32], columns: usize) -> Vec<usize> {
-    let mut widths = vec![FEWEST_LINES; shares.len()];
-    for _ in shares.len() * (FEWEST_LINES + CAPS)..columns + CAPS {
-        let gain = |piece: &usize| shares[*piece] / (widths[*piece] * widths[*piece]) as f32;
-        if let Some(neediest) = (0..shares.len()).max_by(|a, b| gain(a).total_cmp(&gain(b))) {
-            widths[neediest] += 1;
+/// The columns of each band. Each spare column goes where it lowers the error most.
+fn divide_columns(importances: &[f32], columns: usize) -> Vec<usize> {
+    let mut widths = vec![MIN_LINES; importances.len()];
+    let spare_columns = (columns + CAP_COLUMNS).saturating_sub(importances.len() * (MIN_LINES + CAP_COLUMNS));
+    for _ in 0..spare_columns {
+        let gain = |piece: usize| importances[piece] / (widths[piece] * widths[piece]) as f32;
+        if let Some(best) = (0..importances.len()).max_by(|&a, &b| gain(a).total_cmp(&gain(b))) {
+            widths[best] += 1;
         }
     }
     widths
 }
 
-/// A band's spacing averaged over a window of frames, between its own frame's edges.
-fn steadied(bands: &[Vec<Band>], index: usize, piece: usize, window: &[(usize, f32)]) -> Band {
-    let own = &bands[index][piece];
-    let averaged = |part: fn(&Lattice) -> &[f32], line_length: usize| {
-        let own = part(&own.lattice);
+/// A band's spacing averaged over a window of frames, and stretched back to its own frame's edges.
+fn smooth_band(bands: &[Vec<Band>], frame: usize, piece: usize, window: &[(usize, f32)]) -> Band {
+    let band = &bands[frame][piece];
+    let smooth = |coordinates_of: fn(&Lattice) -> &[f32], line_length: usize| {
+        let original = coordinates_of(&band.lattice);
         // Differences are averaged, so that a lattice that holds still stays exactly as it is.
-        let mut mean = own.to_vec();
-        for &(other, weight) in window {
-            let pairs = part(&bands[other][piece].lattice).iter().zip(own);
-            mean.iter_mut().zip(pairs).for_each(|(mean, (other, own))| *mean += (other - own) * weight);
+        let mut means = original.to_vec();
+        for &(other_frame, weight) in window {
+            let others = coordinates_of(&bands[other_frame][piece].lattice);
+            for (mean, (other, original)) in means.iter_mut().zip(others.iter().zip(original)) {
+                *mean += (other - original) * weight;
+            }
         }
-        for (line, own) in mean.chunks_mut(line_length).zip(own.chunks(line_length)) {
-            smoothing::anchor(line, own[0], own[line_length - 1]);
+        for (line, original) in means.chunks_mut(line_length).zip(original.chunks(line_length)) {
+            pin_ends(line, original[0], original[line_length - 1]);
         }
-        mean
+        means
     };
-    let across = averaged(|lattice| &lattice.across, own.lattice.across.len());
-    Band { body: own.body, lattice: Lattice { across, along: averaged(|lattice| &lattice.along, own.lattice.rows()) } }
+    let across = smooth(|lattice| &lattice.across, band.lattice.across.len());
+    let along = smooth(|lattice| &lattice.along, band.lattice.rows());
+    Band { body: band.body, lattice: Lattice { across, along } }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn pool(body: usize, x: f32, share: f32) -> Planned {
-        Planned { body, share, lattice: Lattice { across: vec![x, x + 1.0], along: vec![0.0, 1.0, 0.0, 1.0] } }
+    fn pool(body: usize, x: f32, importance: f32) -> PlannedPiece {
+        let lattice = Lattice { across: vec![x, x + 1.0], along: vec![0.0, 1.0, 0.0, 1.0] };
+        PlannedPiece { body, importance, lattice }
     }
 
     #[test]
@@ -143,10 +150,9 @@ mod tests {
             vec![pool(0, 9.0, 0.6), pool(1, 0.0, 0.4)],
         ];
         let frames: Vec<Frame> = (0..3).map(|number| Frame { number, seconds: number as f64 }).collect();
-        let layouts = arrange(plans, &frames, 12);
+        let layouts = lay_out_frames(plans, &frames, 12);
         assert_eq!(layouts.iter().map(|layout| layout.follows_cut).collect::<Vec<_>>(), [false, true, false]);
-        let last: Vec<_> =
-            layouts[2].bands.iter().map(|it| (it.body, it.lattice.across[0], it.lattice.across.len())).collect();
-        assert_eq!(last, [(1, 0.0, 5), (0, 9.0, 5)]);
+        let describe = |band: &Band| (band.body, band.lattice.across[0], band.lattice.across.len());
+        assert_eq!(layouts[2].bands.iter().map(describe).collect::<Vec<_>>(), [(1, 0.0, 5), (0, 9.0, 5)]);
     }
 }

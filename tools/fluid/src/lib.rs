@@ -1,63 +1,45 @@
 //! Turns a fluid simulation into skinned patches: a grid of rays is cast at each frame, and its vertices get joints.
 //!
+//! `run_stages` lists the stages in order, and each has a module. `source`, `projection`, `camera` and `smoothing`
+//! hold what several stages use.
+//!
 //! Internal to Bakehouse: this interface may change in any release.
 
-mod aim;
 mod animate;
-mod attention;
-mod blend;
-mod bodies;
-mod caster;
+mod camera;
 mod choose;
-mod drape;
 mod emitters;
-mod export;
-mod fit;
+mod error;
 mod flood;
 mod foam;
-mod grid;
-mod keys;
 mod layout;
 mod limits;
 mod looping;
 mod measure;
-mod pieces;
 mod plan;
+mod playback;
 mod pose;
-mod preview;
-mod relief;
-mod report;
-mod rig;
+mod projection;
+mod raycast;
 mod settings;
-mod shot;
-mod skin;
 mod smoothing;
 mod source;
-mod spacing;
 mod survey;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frames;
-use rayon::prelude::*;
 
 pub use crate::flood::Flood;
-use crate::limits::{Refusal, refuse};
-use crate::pose::Pose;
-use crate::report::{FrameError, Report};
 pub use crate::settings::Settings;
-pub use crate::shot::{Shot, ShotOptions};
-use crate::source::Source;
+pub use crate::source::{Shot, ShotOptions};
 
 /// Rises whenever the same simulation, shot and settings would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
 
 /// Bakes a simulation. Each thread holds one frame at a time.
 pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
-    // An error in reading names its file already.
-    let name_simulation =
-        |error: anyhow::Error| if error.is::<Refusal>() { error.context(frames.name()) } else { error };
-    run_stages(frames, shot, settings, stages).map_err(name_simulation)
+    run_stages(frames, shot, settings, stages).map_err(|error| error::name_simulation(error, frames))
 }
 
 fn run_stages<'a>(
@@ -66,59 +48,22 @@ fn run_stages<'a>(
     settings: &'a Settings,
     stages: &Stages,
 ) -> Result<Flood<'a>> {
-    limits::check(frames.frames().len(), settings)?;
-    let overlap = settings.loop_seconds.map(|seconds| looping::overlap(frames.frames(), seconds)).transpose()?;
+    limits::check_output_size(frames.frames().len(), settings)?;
+    let loop_overlap = looping::count_overlap(frames.frames(), settings.loop_seconds)?;
 
-    let survey = stages.run("survey", || survey::take(frames, settings.spray_size))?;
-    let mut source = Source::new(frames, shot, survey.origin, survey.size, survey.spray_size);
-    let mut choice = stages.run("choose", || choose::choose(&survey.samples, settings, &source))?;
-    drop(survey);
+    let (source, samples) = stages.run("survey", || survey::sample_frames(frames, shot, settings.spray_size))?;
+    let projection = stages.run("choose", || choose::choose_projection(samples, settings, &source))?;
+    let plans = plan::plan_frames(&projection, &source, stages)?;
+    let layouts = stages.run("steady", || layout::lay_out_frames(plans, source.frames(), projection.grid.columns));
+    let surface = raycast::cast_frames(source, projection, layouts, stages)?;
+    let surface = looping::close_loop(surface, loop_overlap)?;
+    let posed = stages.run("normals", || pose::pose_frames(surface))?;
+    let animation = animate::animate_poses(&posed, settings, stages)?;
+    let mesh = stages.run("bounds", || playback::play_animation(animation, &posed));
+    let measured = measure::measure_frames(&mesh, &posed, settings, stages)?;
+    let (source, projection) = posed.drop_poses();
+    let emitters = emitters::track_emitters(measured.spray_sites, settings.emitters, &source, stages);
+    let foam = foam::bake_texture(measured.foam_samples, source.frames(), stages)?;
 
-    let plans = stages.each("plan", frames.frames().len(), |index| {
-        Ok(plan::frame(index, &source.bodies(index)?, &choice.aim(index), &choice.grid, &source))
-    })?;
-    let mut layouts = stages.run("steady", || layout::arrange(plans, source.frames(), choice.grid.columns));
-    let mut draped = stages.each("drape", layouts.len(), |index| {
-        Ok(drape::frame(&layouts[index].bands, &source.bodies(index)?, &choice.aim(index), &source))
-    })?;
-    if let Some(overlap) = overlap {
-        looping::blend(&mut draped, &mut layouts, overlap)?;
-        source.start_loop(overlap);
-        choice.start_loop(overlap);
-    }
-    choice.grid.choose_diagonals(draped.iter().flatten());
-    let triangles = choice.grid.triangles();
-    let pose = |(index, positions): (usize, Option<_>)| Some(Pose::new(positions?, &triangles, &choice.aim(index)));
-    let poses = stages.run("normals", || draped.into_par_iter().enumerate().map(pose).collect());
-    let Some(poses) = pose::fill_gaps(poses) else {
-        refuse!("the rays see the water only edge on; give another --tilt")
-    };
-
-    let animated = animate::animate(&poses, &layouts, &choice.grid, settings, &source, stages);
-    if settings.vertex_animation {
-        limits::check_vertex_textures(choice.grid.vertex_count(), animated.clip.times.len())?;
-    }
-    let mut flood = stages.run("bounds", || Flood::new(animated, &poses, &choice, settings, source));
-    let source = &flood.source;
-    let times = source.frames();
-
-    // All that needs the simulation again shares one reading of it.
-    let measured = stages.each("measure", times.len(), |index| {
-        let (surface, baked, aim) = (source.surface(index)?, flood.mesh_at(index), choice.aim(index));
-        let error = measure::frame(index, &surface, &baked, layouts[index].bands.len(), flood.bounds, source);
-        let sites =
-            settings.emitters.is_some().then(|| emitters::sites(&poses, index, &choice.grid, &surface, &aim, source));
-        let soundings = settings.foam_texture.then(|| foam::sound(&baked.positions, &surface, &aim, source));
-        Ok((error, sites.unwrap_or_default(), soundings.unwrap_or_default()))
-    })?;
-    drop(poses);
-    let (errors, sites, soundings): (Vec<_>, Vec<_>, Vec<_>) = measured.into_iter().collect();
-    flood.report = flood.report.with_errors(errors);
-    if let Some(count) = settings.emitters {
-        flood.emitters = stages.run("emitters", || emitters::track(sites, times, count, source.size));
-    }
-    if settings.foam_texture {
-        flood.foam = Some(stages.run("foam", || foam::texture(&soundings, times))?);
-    }
-    Ok(flood)
+    Ok(Flood::new(source, settings, &projection, mesh, measured.errors, emitters, foam))
 }

@@ -1,44 +1,37 @@
-//! What is too large to bake.
+//! Refuses a bake whose output would be too large.
 
 use anyhow::Result;
 
-use crate::export::vertex_animation;
+use crate::error::refuse;
 use crate::settings::{MAX_VERTICES, Settings};
 
-/// Why a simulation that could be read cannot be baked. It does not name the simulation.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub(crate) String);
-
-macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err($crate::limits::Refusal(format!($($message)*)).into())
-    };
-}
-pub(crate) use refuse;
-
 /// Vertices times frames. Each takes about 100 bytes while baking, and 20 in the file.
-const MOST_KEYS: u64 = 30_000_000;
-/// The widest and tallest texture that desktop GPUs take.
-const LARGEST_SIDE: usize = 16_384;
+const MAX_KEYS: u64 = 30_000_000;
+/// In texels: the widest and tallest texture that desktop GPUs take.
+const MAX_TEXTURE_SIDE: usize = 16_384;
+/// In texels. A key of a vertex animation that has more vertices takes several rows.
+pub const MAX_VERTEX_TEXTURE_WIDTH: usize = 4096;
 
-pub fn check(frames: usize, settings: &Settings) -> Result<()> {
-    let vertices = settings.patches() * settings.vertices_each();
-    let fewer = if settings.vertices().is_some() { "lower --vertices" } else { "lower --patches or --max-joints" };
+/// Checks what is known before any frame is read.
+pub fn check_output_size(frames: usize, settings: &Settings) -> Result<()> {
+    let vertices = settings.patch_count() * settings.vertices_per_patch();
+    let fewer =
+        if settings.total_vertices().is_some() { "lower --vertices" } else { "lower --patches or --max-joints" };
     if vertices > MAX_VERTICES {
         refuse!("{vertices} vertices are over the limit of {MAX_VERTICES}; {fewer}");
     }
     let keys = vertices as u64 * frames as u64;
-    if keys > MOST_KEYS {
+    if keys > MAX_KEYS {
         refuse!(
-            "{vertices} vertices in {frames} frames are {keys} keys, over the limit of {MOST_KEYS}; {fewer}, or bake a \
+            "{vertices} vertices in {frames} frames are {keys} keys, over the limit of {MAX_KEYS}; {fewer}, or bake a \
              shorter --range"
         );
     }
-    if settings.foam_texture && vertices.max(frames) > LARGEST_SIDE {
-        let way_out = if vertices > LARGEST_SIDE { fewer } else { "bake a shorter --range" };
+    if settings.foam_texture && vertices.max(frames) > MAX_TEXTURE_SIDE {
+        let way_out = if vertices > MAX_TEXTURE_SIDE { fewer } else { "bake a shorter --range" };
         refuse!(
-            "the foam texture would be about {vertices} by {frames}, over the limit of {LARGEST_SIDE} a side; {way_out}"
+            "the foam texture would be about {vertices} by {frames}, over the limit of {MAX_TEXTURE_SIDE} a side; \
+             {way_out}"
         );
     }
     if settings.vertex_animation {
@@ -47,16 +40,22 @@ pub fn check(frames: usize, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// There are more keys than frames where the water splits or joins, which is known only late.
+/// Checks the height of a vertex animation's textures. It is called again once the keys are known, since there are
+/// more keys than frames where the water splits or joins.
 pub fn check_vertex_textures(vertices: usize, keys: usize) -> Result<()> {
-    let rows = vertex_animation::rows_a_key(vertices) * keys;
-    if rows > LARGEST_SIDE {
+    let rows = texture_rows_per_key(vertices) * keys;
+    if rows > MAX_TEXTURE_SIDE {
         refuse!(
-            "the textures would have {rows} rows, over the limit of {LARGEST_SIDE}; lower --vertices or bake a shorter \
-             --range"
+            "the textures would have {rows} rows, over the limit of {MAX_TEXTURE_SIDE}; lower --vertices or bake a \
+             shorter --range"
         );
     }
     Ok(())
+}
+
+/// The rows that one key takes in a vertex animation's textures.
+pub fn texture_rows_per_key(vertices: usize) -> usize {
+    vertices.div_ceil(MAX_VERTEX_TEXTURE_WIDTH)
 }
 
 #[cfg(test)]
@@ -71,8 +70,11 @@ mod tests {
             foam_texture,
             ..bakehouse_command::defaults()
         };
-        assert!(check(60, &settings(500_000, false)).is_ok() && check(61, &settings(500_000, false)).is_err());
-        assert!(check(2, &settings(16_384, true)).is_ok() && check(2, &settings(16_385, true)).is_err());
-        assert!(check_vertex_textures(4096, 16_384).is_ok() && check_vertex_textures(4097, 8193).is_err());
+        assert!(check_output_size(60, &settings(500_000, false)).is_ok());
+        assert!(check_output_size(61, &settings(500_000, false)).is_err());
+        assert!(check_output_size(2, &settings(16_384, true)).is_ok());
+        assert!(check_output_size(2, &settings(16_385, true)).is_err());
+        assert!(check_vertex_textures(4096, 16_384).is_ok());
+        assert!(check_vertex_textures(4097, 8193).is_err());
     }
 }

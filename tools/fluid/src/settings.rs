@@ -1,15 +1,17 @@
-//! What the artist may choose.
+//! The options of a bake, and the counts that follow from them.
 
 use bakehouse_command::values;
 use clap::Args;
 
 /// A root, and a grid of three by three with room to spare for seams.
 const MIN_JOINTS: usize = 16;
-/// With its joint, each takes about 4 kB while the file is put together.
+/// With its joint, each vertex takes about 4 kB while the file is put together.
 pub const MAX_VERTICES: usize = 500_000;
 /// One row of a vertex animation's textures.
 const DEFAULT_TEXTURE_VERTICES: usize = 4096;
+/// The largest value of any option that is a length: that of the largest flood.
 const MAX_LENGTH_M: f64 = 1e7;
+/// A heading in `--help`.
 const OUTPUT: &str = "Output";
 
 /// How to bake. `None` leaves a choice to the baker.
@@ -44,7 +46,7 @@ pub struct Settings {
     /// How far rounding and dropping keys may move a vertex [default: the flood's size over 6000]
     #[arg(long, help_heading = OUTPUT, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub tolerance: Option<f32>,
-    /// How far they may turn a normal, 0 to 30
+    /// How far rounding and dropping keys may turn a normal, 0 to 30
     #[arg(long, help_heading = OUTPUT, value_name = "DEGREES", default_value_t = 1.0, value_parser = values::between_f32(0.0, 30.0))]
     pub normal_tolerance: f32,
     /// Fail if any frame's error is above this
@@ -65,28 +67,29 @@ pub struct Settings {
     /// Fade the end into the beginning over this long, and start the clip at zero
     #[arg(long = "loop", help_heading = OUTPUT, value_name = "SECONDS", value_parser = values::positive, conflicts_with = "emitters")]
     pub loop_seconds: Option<f64>,
-    /// Add nodes that ride the wave's front, crests and impacts, 1 to 256; +Y is the spray's direction, and scale its strength
+    /// Add nodes that follow the wave's front, crests and impacts, 1 to 256; +Y is the spray's direction, and scale its strength
     #[arg(long, help_heading = OUTPUT, value_name = "N", value_parser = values::count(1..=256))]
     pub emitters: Option<usize>,
 }
 
 impl Settings {
-    /// A vertex animation is one mesh.
-    pub(crate) fn patches(&self) -> usize {
+    /// How many patches the grid is cut into. A vertex animation is one mesh.
+    pub(crate) fn patch_count(&self) -> usize {
         if self.vertex_animation { 1 } else { self.patches }
     }
 
-    /// In all patches together, unless the joints decide it.
-    pub(crate) fn vertices(&self) -> Option<usize> {
+    /// The vertices in all patches together; `None` if the number of joints decides it.
+    pub(crate) fn total_vertices(&self) -> Option<usize> {
         self.vertices.or(self.vertex_animation.then_some(DEFAULT_TEXTURE_VERTICES))
     }
 
-    /// One joint of each skin is its root.
-    pub(crate) fn vertices_each(&self) -> usize {
-        self.vertices().map_or(self.max_joints - 1, |all| (all / self.patches()).max(MIN_JOINTS - 1))
+    /// The most vertices in one patch. One joint of each skin is its root, and carries no vertex.
+    pub(crate) fn vertices_per_patch(&self) -> usize {
+        self.total_vertices().map_or(self.max_joints - 1, |total| (total / self.patch_count()).max(MIN_JOINTS - 1))
     }
 
+    /// Whether there are more vertices than joints, so that a skinning decomposition is needed.
     pub(crate) fn shares_joints(&self) -> bool {
-        !self.vertex_animation && self.vertices_each() >= self.max_joints
+        !self.vertex_animation && self.vertices_per_patch() >= self.max_joints
     }
 }

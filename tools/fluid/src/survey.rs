@@ -1,67 +1,86 @@
-//! A first look at a few frames, for the flood's place and size and to try settings on.
+//! Stage "survey": reads a few frames, to find the flood's origin and size and to try settings on.
+
+use std::ops::Range;
 
 use anyhow::Result;
 use bakehouse_frames::Frames;
 use bakehouse_geometry::{Bounds, Mesh, local_origin};
-use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::bodies::{self, Body};
-use crate::limits::refuse;
-use crate::source;
+use crate::error::refuse;
+use crate::source::{Body, Shot, Source, find_bodies, move_to_origin};
 
-const SAMPLES: usize = 5;
-/// How far the origin may be from the middle of the water, as a share of its size.
-const ORIGIN_REACH: f32 = 0.125;
-/// The default size of spray, over the square root of the largest body's area.
-const SPRAY_SHARE: f32 = 0.06;
+/// Frames that are sampled. Each is held in memory, and baked once for every trial projection.
+const SAMPLE_COUNT: usize = 5;
+/// The diagonals, in metres, that the water's bounds may have. Outside them its units must be wrong.
+const SIZE_RANGE_M: Range<f32> = 1e-5..1e7;
+/// How far the origin may be from the middle of the water, as a fraction of its size.
+const MAX_ORIGIN_OFFSET: f32 = 0.125;
+/// The default size of spray, as a fraction of the square root of the largest body's area.
+const DEFAULT_SPRAY_FRACTION: f32 = 0.06;
 
-/// One frame that has water, about the survey's origin.
-pub struct Sample {
+/// One frame that has water, relative to the source's origin.
+pub struct SampleFrame {
     pub index: usize,
     pub surface: Mesh,
     pub bodies: Vec<Body>,
 }
 
-pub struct Survey {
-    pub samples: Vec<Sample>,
-    /// A round point in the water, in the world.
-    pub origin: Vec3,
-    /// The diagonal of the water's bounds, in metres.
-    pub size: f32,
-    pub spray_size: f32,
+/// One frame that has water, in world space, with the bounds and area of its largest body.
+struct WetFrame {
+    index: usize,
+    surface: Mesh,
+    bounds: Bounds,
+    area: f32,
 }
 
-pub fn take(frames: &dyn Frames, spray_size: Option<f32>) -> Result<Survey> {
-    let count = frames.frames().len();
-    let stretches = SAMPLES.min(count);
-    let first_with_water = |stretch: usize| -> Result<Option<(usize, Mesh, Bounds, f32)>> {
-        let (start, end) = (stretch * count / stretches, (stretch + 1) * count / stretches);
-        let middle = start.midpoint(end);
-        for index in (middle..end).chain(start..middle) {
-            let surface = frames.read(index)?;
-            if let Some(&Body { bounds, area, .. }) = bodies::find(&surface, f32::INFINITY).first() {
-                return Ok(Some((index, surface, bounds, area)));
-            }
-        }
-        Ok(None)
-    };
-    let found: Vec<Result<_>> = (0..stretches).into_par_iter().map(first_with_water).collect();
-    let found: Vec<_> = found.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    if found.is_empty() {
+/// Samples frames evenly through the simulation, and centres the source on their water.
+pub fn sample_frames<'a>(
+    frames: &'a dyn Frames,
+    shot: &'a Shot,
+    spray_size: Option<f32>,
+) -> Result<(Source<'a>, Vec<SampleFrame>)> {
+    let wet_frames = read_wet_frames(frames)?;
+    if wet_frames.is_empty() {
         refuse!("no frame holds a surface; export the simulation as a mesh, or choose other frames with --range");
     }
-    let bounds = found.iter().fold(Bounds::EMPTY, |all, frame| all.union(frame.2));
+
+    let bounds = wet_frames.iter().fold(Bounds::EMPTY, |all, frame| all.union(frame.bounds));
     let size = bounds.size().length();
-    if !(1e-5..1e7).contains(&size) {
-        refuse!("the water is {size:e} m across, which is outside 1e-5 to 1e7 m; give its units with --scale");
+    if !SIZE_RANGE_M.contains(&size) {
+        let Range { start, end } = SIZE_RANGE_M;
+        refuse!("the water is {size:e} m across, which is outside {start:e} to {end:e} m; give its units with --scale");
     }
-    let origin = local_origin([bounds.centre().as_dvec3()], f64::from(size * ORIGIN_REACH)).as_vec3();
-    let largest_area = found.iter().map(|frame| frame.3).fold(0.0, f32::max);
-    let spray_size = spray_size.unwrap_or(SPRAY_SHARE * largest_area.sqrt());
-    let sample = |(index, surface, ..): (usize, Mesh, Bounds, f32)| {
-        let surface = source::moved(surface, origin);
-        Sample { index, bodies: bodies::find(&surface, spray_size), surface }
+    let origin = local_origin([bounds.centre().as_dvec3()], f64::from(size * MAX_ORIGIN_OFFSET)).as_vec3();
+    let max_area = wet_frames.iter().map(|frame| frame.area).fold(0.0, f32::max);
+    let spray_size = spray_size.unwrap_or(DEFAULT_SPRAY_FRACTION * max_area.sqrt());
+
+    let to_sample = |frame: WetFrame| {
+        let surface = move_to_origin(frame.surface, origin);
+        SampleFrame { index: frame.index, bodies: find_bodies(&surface, spray_size), surface }
     };
-    Ok(Survey { samples: found.into_par_iter().map(sample).collect(), origin, size, spray_size })
+    let samples = wet_frames.into_par_iter().map(to_sample).collect();
+    Ok((Source::new(frames, shot, origin, size, spray_size), samples))
+}
+
+/// One frame from each equal part of the simulation that has any water.
+fn read_wet_frames(frames: &dyn Frames) -> Result<Vec<WetFrame>> {
+    let count = frames.frames().len();
+    let parts = SAMPLE_COUNT.min(count);
+    let read_part = |part: usize| find_wet_frame(frames, part * count / parts..(part + 1) * count / parts);
+    // Collected in order first, so that the error is the earliest frame's at any thread count.
+    let found: Vec<Result<_>> = (0..parts).into_par_iter().map(read_part).collect();
+    found.into_iter().filter_map(Result::transpose).collect()
+}
+
+/// Searches from the middle of the range to its end, and then from its start.
+fn find_wet_frame(frames: &dyn Frames, range: Range<usize>) -> Result<Option<WetFrame>> {
+    let middle = range.start.midpoint(range.end);
+    for index in (middle..range.end).chain(range.start..middle) {
+        let surface = frames.read(index)?;
+        if let Some(&Body { bounds, area, .. }) = find_bodies(&surface, f32::INFINITY).first() {
+            return Ok(Some(WetFrame { index, surface, bounds, area }));
+        }
+    }
+    Ok(None)
 }
