@@ -49,6 +49,6 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     let debris = bakehouse_debris::bake(&simulation, &props, &shot, &options.settings, &run.stages)?;
     run.publish(&debris)?;
 
-    let glb = run.stages.run("export", || debris.glb(|image| props.image_bytes(image, &run.inputs)))?;
+    let glb = run.stages.run("export", || debris.encode_glb(|image| props.image_bytes(image, &run.inputs)))?;
     run.write(&output, &glb)
 }

@@ -1,20 +1,17 @@
-//! What a bake measured.
+//! The figures of a bake, and the warnings and summary that follow from them.
 
-use anyhow::Result;
-use bakehouse_command::Baked;
 use bakehouse_files::text;
 use bakehouse_frames::Frame;
 use serde::Serialize;
 
-use crate::Debris;
+use crate::physics::{PropMotion, Track};
 use crate::props::Prop;
-use crate::set::Set;
-use crate::world::Track;
+use crate::static_geometry::StaticGeometry;
 
 /// The figures of a bake.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    /// How many were baked.
+    /// How many frames were baked.
     pub frames: usize,
     /// The side of the cells in which the water was measured.
     pub cell_m: f32,
@@ -24,12 +21,12 @@ pub struct Report {
     pub props: Vec<PropReport>,
 }
 
-/// What became of one prop. Frames are numbered as in the cache.
+/// The figures of one prop. Frames are numbered as in the cache.
 #[derive(Debug, Serialize)]
 pub struct PropReport {
-    /// Its node's.
+    /// The name of its top node.
     pub name: String,
-    /// Its own, or the default.
+    /// The density in its extras, or else `--density`.
     pub density_kg_m3: f32,
     /// Its hull's volume times its density.
     pub mass_kg: f32,
@@ -48,71 +45,66 @@ pub struct PropReport {
 }
 
 impl Report {
-    pub(crate) fn new(
-        props: &[Prop],
-        tracks: &[Track],
-        frames: &[Frame],
-        set: &Set,
-        cell_m: f32,
-        stated_flows: usize,
-    ) -> Self {
-        let number = |index: Option<usize>| index.map(|index| frames[index].number);
-        let prop = |(prop, track): (&Prop, &Track)| PropReport {
-            name: prop.name.clone(),
-            density_kg_m3: prop.density,
-            mass_kg: prop.density * prop.hull.volume,
-            wet_frame: number(track.wetted),
-            moved_frame: number(track.poses.iter().position(|pose| *pose != track.poses[0])),
-            path_m: track.poses.array_windows().fold(0.0, |path, [from, to]| path + from.centre.distance(to.centre)),
-            top_speed_m_s: track.top_speed,
-            pinned_frame: number(track.pinned),
-            fell_frame: number(track.poses.iter().position(|it| it.centre.y + prop.hull.radius < set.bounds.min.y)),
-        };
-        let flow = match stated_flows {
+    pub fn new(props: &[Prop], motion: &PropMotion, frames: &[Frame], set: &StaticGeometry, cell_m: f32) -> Self {
+        let flow = match motion.cached_flows {
             0 => "estimated",
-            _ if stated_flows + 1 == frames.len() => "cache",
+            count if count + 1 == frames.len() => "cache",
             _ => "mixed",
         };
-        Self { frames: frames.len(), cell_m, flow, props: props.iter().zip(tracks).map(prop).collect() }
-    }
-}
-
-impl Baked for Debris<'_> {
-    fn report(&self) -> impl Serialize {
-        &self.report
+        let props = props.iter().zip(&motion.tracks).map(|(prop, track)| PropReport::new(prop, track, frames, set));
+        Self { frames: frames.len(), cell_m, flow, props: props.collect() }
     }
 
-    fn warnings(&self) -> Vec<String> {
+    pub fn list_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if self.report.props.iter().all(|prop| prop.wet_frame.is_none()) {
+        if self.props.iter().all(|prop| prop.wet_frame.is_none()) {
             warnings.push("the water touches no prop; check --up, --scale and --range with --preview".to_owned());
         }
-        for PropReport { name, pinned_frame, fell_frame, .. } in &self.report.props {
-            warnings.extend(pinned_frame.map(|frame| {
-                format!(
-                    "`{name}` is pressed deep into the set at frame {frame}; start it clear of the set, or make it heavier"
-                )
-            }));
-            warnings.extend(fell_frame.map(|frame| {
-                format!("`{name}` is below the set from frame {frame}; give the shot a floor or a wall where it falls")
-            }));
+        for PropReport { name, pinned_frame, fell_frame, .. } in &self.props {
+            if let Some(frame) = pinned_frame {
+                warnings.push(format!(
+                    "`{name}` is pressed deep into the set at frame {frame}; start it clear of the set, or make it \
+                     heavier"
+                ));
+            }
+            if let Some(frame) = fell_frame {
+                warnings.push(format!(
+                    "`{name}` is below the set from frame {frame}; give the shot a floor or a wall where it falls"
+                ));
+            }
         }
         warnings
     }
 
-    fn preview(&self) -> Result<Vec<u8>> {
-        self.draw_preview()
-    }
-
-    fn summary(&self) -> String {
-        let report = &self.report;
+    /// The line that a finished bake prints.
+    pub fn summarise(&self) -> String {
         format!(
             "{}, {} of {} moved, the farthest {:.1} m; flow: {}",
-            text::counted(report.frames, "frame", "frames"),
-            report.props.iter().filter(|prop| prop.moved_frame.is_some()).count(),
-            text::counted(report.props.len(), "prop", "props"),
-            report.props.iter().map(|prop| prop.path_m).fold(0.0, f32::max),
-            report.flow,
+            text::counted(self.frames, "frame", "frames"),
+            self.props.iter().filter(|prop| prop.moved_frame.is_some()).count(),
+            text::counted(self.props.len(), "prop", "props"),
+            self.props.iter().map(|prop| prop.path_m).fold(0.0, f32::max),
+            self.flow,
         )
+    }
+}
+
+impl PropReport {
+    fn new(prop: &Prop, track: &Track, frames: &[Frame], set: &StaticGeometry) -> Self {
+        let poses = &track.poses;
+        let moved_frame = poses.iter().position(|pose| *pose != poses[0]);
+        let fell_frame = poses.iter().position(|pose| pose.centre.y + prop.hull.radius < set.bounds.min.y);
+        let frame_number = |index: Option<usize>| index.map(|index| frames[index].number);
+        Self {
+            name: prop.name.clone(),
+            density_kg_m3: prop.density,
+            mass_kg: prop.density * prop.hull.volume,
+            wet_frame: frame_number(track.wet_frame),
+            moved_frame: frame_number(moved_frame),
+            path_m: poses.array_windows().fold(0.0, |path, [from, to]| path + from.centre.distance(to.centre)),
+            top_speed_m_s: track.top_speed,
+            pinned_frame: frame_number(track.pinned_frame),
+            fell_frame: frame_number(fell_frame),
+        }
     }
 }
