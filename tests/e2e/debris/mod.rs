@@ -1,6 +1,6 @@
 //! `bake-debris`.
 
 mod command;
-mod flotsam;
+mod fixtures;
 mod physics;
 mod promises;

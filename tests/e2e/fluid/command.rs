@@ -1,22 +1,22 @@
 //! How `bake-fluid` finds its frames and camera, and what it refuses.
 
-use glam::Vec2;
+use bakehouse_geometry::Mesh;
+use glam::{Vec2, Vec3};
 
 use crate::support::repository_file;
-use crate::support::water::player::Player;
-use crate::support::water::shapes::{pool, swell};
-use crate::support::water::{bake, figure, simulate};
+use crate::support::water::shapes::{map_positions, pool, swell};
+use crate::support::water::{bake, number, open_output, simulate};
 
-fn rising(frame: usize) -> bakehouse_geometry::Mesh {
+fn rising_pool(frame: usize) -> Mesh {
     pool(-Vec2::ONE, Vec2::ONE, frame as f32)
 }
 
 #[test]
 fn unpadded_frames_play_in_order_at_their_number_over_the_rate_plus_the_offset() {
-    let project = simulate(12, rising);
+    let project = simulate(12, rising_pool);
     let report = bake(&project, "--max-joints 20 --fps 10 --range 2..11 --time-offset -0.15");
     assert_eq!(report["frames"].as_array().unwrap().len(), 10);
-    let player = Player::open(&project.read("out.glb"));
+    let player = open_output(&project);
     for (seconds, level) in [(0.0, 2.0), (0.05, 2.0), (0.8, 9.5), (0.85, 10.0), (5.0, 11.0)] {
         assert!((player.surface(seconds).bounds().centre().y - level).abs() < 0.01, "{seconds} s");
     }
@@ -24,12 +24,13 @@ fn unpadded_frames_play_in_order_at_their_number_over_the_rate_plus_the_offset()
 
 #[test]
 fn a_cut_empty_or_missing_frame_is_named_and_leaves_the_old_output_whole() {
-    let project = simulate(10, rising);
+    let project = simulate(10, rising_pool);
     bake(&project, "--max-joints 20");
-    let (old, frame) = (project.read("out.glb"), project.read("sim/water_7.ply"));
+    let old_output = project.read("out.glb");
+    let frame = project.read("sim/water_7.ply");
     let fails = |words: &[&str]| {
         project.line("bake-fluid sim -o out.glb").fails(2, words);
-        assert_eq!(project.read("out.glb"), old);
+        assert_eq!(project.read("out.glb"), old_output);
     };
     project.write("sim/water_7.ply", &frame[..frame.len() / 2]);
     fails(&["water_7.ply"]);
@@ -41,7 +42,7 @@ fn a_cut_empty_or_missing_frame_is_named_and_leaves_the_old_output_whole() {
 
 #[test]
 fn what_cannot_be_baked_is_refused_with_the_way_out() {
-    let project = simulate(70, rising);
+    let project = simulate(70, rising_pool);
     for (options, words) in [
         ("--time-offset -1", &["sim: frame 1", "--time-offset"][..]),
         ("--time-offset 1e9", &["--time-offset"]),
@@ -62,7 +63,7 @@ fn what_cannot_be_baked_is_refused_with_the_way_out() {
     ] {
         project.line(&format!("bake-fluid sim -o out.glb {options}")).fails(2, words);
     }
-    simulate(2, |_| Default::default()).line("bake-fluid sim -o out.glb").fails(2, &["sim: no frame holds a surface"]);
+    simulate(2, |_| Mesh::default()).line("bake-fluid sim -o out.glb").fails(2, &["sim: no frame holds a surface"]);
 }
 
 #[test]
@@ -78,13 +79,11 @@ fn the_bytes_do_not_depend_on_threads_or_on_how_the_frames_are_named() {
 fn given_settings_are_kept_and_the_chosen_ones_are_no_worse_than_poor_ones() {
     let project = simulate(3, swell);
     let given = bake(&project, "--eye 0,2,7 --look-at 0,0,0 --max-joints 60 --tilt 5 --elongation 12 --heading 30");
-    assert_eq!(
-        [&given["tilt_degrees"], &given["elongation"], &given["heading_degrees"]].map(|it| figure(it).round()),
-        [5.0, 12.0, 30.0]
-    );
+    let kept = ["tilt_degrees", "elongation", "heading_degrees"].map(|field| number(&given[field]).round());
+    assert_eq!(kept, [5.0, 12.0, 30.0]);
     let chosen = bake(&project, "--eye 0,2,7 --look-at 0,0,0 --max-joints 60");
-    assert!(figure(&chosen["error_m"]) < figure(&given["error_m"]) / 2.0);
-    assert_eq!(figure(&bake(&project, "--max-joints 60")["tilt_degrees"]), 0.0);
+    assert!(number(&chosen["error_m"]) < number(&given["error_m"]) / 2.0);
+    assert_eq!(number(&bake(&project, "--max-joints 60")["tilt_degrees"]), 0.0);
 }
 
 #[test]
@@ -98,13 +97,10 @@ fn a_camera_that_misses_the_water_is_a_warning_and_a_wrong_name_an_error() {
 
 #[test]
 fn water_that_lies_on_its_side_is_refused_until_the_axis_is_given() {
-    let project = simulate(2, |frame| {
-        let mut water = swell(frame);
-        water.positions.iter_mut().for_each(|at| *at = [at.x, -at.z, at.y].into());
-        water
-    });
+    let project = simulate(2, |frame| map_positions(swell(frame), |point| Vec3::new(point.x, -point.z, point.y)));
     project.line("bake-fluid sim -o out.glb").fails(2, &["sim: the water lies on its side", "--up z"]);
     assert!(!project.exists("out.glb"));
-    ["--up z", "--up y"].iter().for_each(|up| drop(bake(&project, &format!("--max-joints 20 {up}"))));
+    bake(&project, "--max-joints 20 --up z");
+    bake(&project, "--max-joints 20 --up y");
     assert_eq!(bake(&simulate(2, swell), "--max-joints 60")["warnings"], serde_json::json!([]));
 }

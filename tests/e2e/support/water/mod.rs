@@ -5,24 +5,28 @@ pub mod shapes;
 
 use bakehouse_geometry::Mesh;
 
+use self::player::Player;
 use crate::support::Project;
 
 /// An ASCII PLY file.
-pub fn ply(mesh: &Mesh) -> String {
-    let (vertices, faces) = (mesh.positions.len(), mesh.triangles.len());
+pub fn encode_ply(mesh: &Mesh) -> String {
+    let vertices = mesh.positions.len();
+    let faces = mesh.triangles.len();
     let mut text = format!(
         "ply\nformat ascii 1.0\nelement vertex {vertices}\nproperty float x\nproperty float y\nproperty float z\n\
          element face {faces}\nproperty list uchar int vertex_indices\nend_header\n"
     );
-    text.extend(mesh.positions.iter().map(|at| format!("{} {} {}\n", at.x, at.y, at.z)));
+    text.extend(mesh.positions.iter().map(|point| format!("{} {} {}\n", point.x, point.y, point.z)));
     text.extend(mesh.triangles.iter().map(|[a, b, c]| format!("3 {a} {b} {c}\n")));
     text
 }
 
 /// A project with frames 1 to `count` in the folder `sim`.
-pub fn simulate(count: usize, frame: impl Fn(usize) -> Mesh) -> Project {
+pub fn simulate(count: usize, surface: impl Fn(usize) -> Mesh) -> Project {
     let project = Project::new();
-    (1..=count).for_each(|number| project.write(&format!("sim/water_{number}.ply"), ply(&frame(number))));
+    for frame in 1..=count {
+        project.write(&format!("sim/water_{frame}.ply"), encode_ply(&surface(frame)));
+    }
     project
 }
 
@@ -33,8 +37,13 @@ pub fn bake(project: &Project, options: &str) -> serde_json::Value {
     project.json("out.json")
 }
 
+/// Opens what [`bake`] wrote.
+pub fn open_output(project: &Project) -> Player {
+    Player::open(&project.read("out.glb"))
+}
+
 /// A number from a report.
 #[track_caller]
-pub fn figure(value: &serde_json::Value) -> f32 {
+pub fn number(value: &serde_json::Value) -> f32 {
     value.as_f64().unwrap() as f32
 }

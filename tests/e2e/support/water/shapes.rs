@@ -7,19 +7,24 @@ use glam::{Vec2, Vec3};
 
 /// A grid of `steps` by `steps` cells over `point(0..=1, 0..=1)`.
 pub fn sheet(steps: u32, point: impl Fn(f32, f32) -> Vec3) -> Mesh {
-    let (side, share) = (steps + 1, |at: u32| at as f32 / steps as f32);
-    let corners = (0..steps * steps).map(|cell| cell / steps * side + cell % steps);
+    let side = steps + 1;
+    let fraction = |step: u32| step as f32 / steps as f32;
+    let cell_triangles = |cell: u32| {
+        let first = cell / steps * side + cell % steps;
+        [[first, first + 1, first + side], [first + 1, first + side + 1, first + side]]
+    };
     Mesh {
-        positions: (0..side * side).map(|at| point(share(at / side), share(at % side))).collect(),
-        triangles: corners.flat_map(|at| [[at, at + 1, at + side], [at + 1, at + side + 1, at + side]]).collect(),
+        positions: (0..side * side).map(|vertex| point(fraction(vertex / side), fraction(vertex % side))).collect(),
+        triangles: (0..steps * steps).flat_map(cell_triangles).collect(),
     }
 }
 
 /// Level water between two corners.
-pub fn pool(low: Vec2, high: Vec2, level: f32) -> Mesh {
-    sheet(4, |x, z| Vec3::new(low.x + (high.x - low.x) * x, level, low.y + (high.y - low.y) * z))
+pub fn pool(min: Vec2, max: Vec2, level: f32) -> Mesh {
+    sheet(4, |x, z| Vec3::new(min.x + (max.x - min.x) * x, level, min.y + (max.y - min.y) * z))
 }
 
+/// A closed UV sphere.
 pub fn ball(centre: Vec3, radius: f32, steps: u32) -> Mesh {
     let direction = |down: f32, round: f32| {
         let ring = (down * PI).sin().max(0.0);
@@ -35,19 +40,25 @@ pub fn swell_height(x: f32, z: f32, frame: usize) -> f32 {
 
 /// The swell, 4 m by 8 m about the origin.
 pub fn swell(frame: usize) -> Mesh {
-    sheet(36, |x, z| {
-        let (x, z) = (x * 4.0 - 2.0, z * 8.0 - 4.0);
+    sheet(36, |u, v| {
+        let x = u * 4.0 - 2.0;
+        let z = v * 8.0 - 4.0;
         Vec3::new(x, swell_height(x, z, frame), z)
     })
 }
 
-pub fn together(meshes: impl IntoIterator<Item = Mesh>) -> Mesh {
+/// Several meshes as one.
+pub fn merge(meshes: impl IntoIterator<Item = Mesh>) -> Mesh {
     let mut all = Mesh::default();
-    meshes.into_iter().for_each(|mesh| all.append(&mesh));
+    for mesh in meshes {
+        all.append(&mesh);
+    }
     all
 }
 
-pub fn mapped(mut mesh: Mesh, map: impl Fn(Vec3) -> Vec3) -> Mesh {
-    mesh.positions.iter_mut().for_each(|position| *position = map(*position));
+pub fn map_positions(mut mesh: Mesh, map: impl Fn(Vec3) -> Vec3) -> Mesh {
+    for position in &mut mesh.positions {
+        *position = map(*position);
+    }
     mesh
 }
