@@ -48,8 +48,9 @@ static bh_tome *stream_in(FILE *file) {
     return tome;
 }
 
-int main(int count, char **words) {
-    FILE *file = count == 8 ? fopen(path = words[1], "rb") : NULL;
+int main(int argc, char **argv) {
+    path = argc == 8 ? argv[1] : NULL;
+    FILE *file = path ? fopen(path, "rb") : NULL;
     if (!file) {
         fprintf(stderr, "give a tome that can be read, an eye and a direction\n");
         return 2;
@@ -58,10 +59,10 @@ int main(int count, char **words) {
     fclose(file);
 
     bh_tome_camera camera = {{0, 0, 0}, {0, 0, 0}, {0, 1, 0}, 60, 0, 16.0 / 9, 0.1, 0};
-    double low[3], high[3]; /* Someone who stands ten steps ahead. */
+    double low[3], high[3]; /* A moving object of 0.6 m, ten times the forward vector ahead. */
     for (int axis = 0; axis < 3; axis++) {
-        camera.eye[axis] = atof(words[2 + axis]);
-        camera.forward[axis] = atof(words[5 + axis]);
+        camera.eye[axis] = atof(argv[2 + axis]);
+        camera.forward[axis] = atof(argv[5 + axis]);
         low[axis] = camera.eye[axis] + 10 * camera.forward[axis] - 0.3;
         high[axis] = low[axis] + 0.6;
     }
@@ -69,17 +70,17 @@ int main(int count, char **words) {
     size_t gates = bh_tome_gate_count(tome);
     bool *closed = (bool *)calloc(gates + 1, sizeof(bool));
 
-    for (int shut = 0; shut < 2; shut++) {
-        for (size_t gate = 0; gate < gates; gate++) closed[gate] = shut;
+    for (int are_closed = 0; are_closed < 2; are_closed++) {
+        for (size_t gate = 0; gate < gates; gate++) closed[gate] = are_closed;
         bh_tome_result result;
         check(bh_tome_query(tome, &camera, closed, gates, BH_TOME_DRAW_DEPTH, scratch, &result));
-        printf("gates %s: the box ahead is %s\n", shut ? "closed" : "open",
+        printf("gates %s: the box ahead is %s\n", are_closed ? "closed" : "open",
                bh_tome_is_box_visible(scratch, low, high) ? "visible" : "hidden");
-        for (size_t at = 0; at < result.count; at++) {
+        for (size_t index = 0; index < result.count; index++) {
             bh_tome_object object;
-            check(bh_tome_get_object(tome, result.objects[at].index, &object));
+            check(bh_tome_get_object(tome, result.objects[index].index, &object));
             printf("  %" PRIu64 " %.*s at %.1f m\n", object.id, (int)object.name_length, object.name,
-                   (double)result.objects[at].distance);
+                   (double)result.objects[index].distance);
         }
     }
     free(closed);

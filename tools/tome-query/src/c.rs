@@ -1,17 +1,17 @@
-//! The C interface. `include/bakehouse_tome.h` documents it, and states what callers must see to.
+//! The C interface. `include/bakehouse_tome.h` documents it, and states what callers must guarantee.
 #![allow(unsafe_code, reason = "C passes buffers as a pointer and a length, and finds functions by name")]
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
 use crate::format::WHOLE;
-use crate::{Camera, DepthBuffer, Error, Scratch, Tome, Visible};
+use crate::{Camera, DepthBuffer, Error, Scratch, TileInfo, Tome, Visible};
 
 const INTERFACE_VERSION: u32 = 1;
 const DRAW_DEPTH: u32 = 1;
 const BAD_ARGUMENT: Error = Error::BadArgument("a pointer is null, or an index is out of range");
 
-/// Where a function puts its answer.
+/// An output parameter, which may be null.
 type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
 #[repr(C)]
@@ -24,6 +24,19 @@ struct CCamera {
     aspect: f64,
     near: f64,
     far: f64,
+}
+
+impl CCamera {
+    /// In C, a `fov_y` of zero means orthographic, and a `far` of zero means no far plane.
+    fn to_camera(&self) -> Camera {
+        let &Self { eye, forward, up, fov_y, height, aspect, near, far } = self;
+        let camera = if fov_y == 0.0 {
+            Camera::orthographic(eye, forward, up, height, aspect, near)
+        } else {
+            Camera::perspective(eye, forward, up, fov_y, aspect, near)
+        };
+        camera.with_far(if far == 0.0 { f64::INFINITY } else { far })
+    }
 }
 
 #[repr(C)]
@@ -56,7 +69,8 @@ struct CScratch {
     depth_is_drawn: bool,
 }
 
-fn status(result: Result<(), Error>) -> i32 {
+/// The values are those of `bh_tome_status`.
+fn status_of(result: Result<(), Error>) -> i32 {
     match result {
         Ok(()) => 0,
         Err(Error::NotATome) => 1,
@@ -67,8 +81,12 @@ fn status(result: Result<(), Error>) -> i32 {
     }
 }
 
-fn answer<T>(out: Out<T>, result: Result<T, Error>) -> i32 {
-    status(result.and_then(|value| out.map(|out| _ = out.write(value)).ok_or(BAD_ARGUMENT)))
+/// Writes a value to an output parameter, and returns the status.
+fn write_output<T>(out: Out<T>, result: Result<T, Error>) -> i32 {
+    status_of(result.and_then(|value| {
+        out.ok_or(BAD_ARGUMENT)?.write(value);
+        Ok(())
+    }))
 }
 
 /// # Safety
@@ -82,13 +100,14 @@ unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Error>
     }
 }
 
-fn opened(out: Out<Option<Box<Tome>>>, result: Result<Tome, Error>) -> i32 {
-    let Some(out) = out else { return status(Err(BAD_ARGUMENT)) };
+/// Writes an opened tome to an output parameter, or null if it failed to open, and returns the status.
+fn write_tome(out: Out<Option<Box<Tome>>>, result: Result<Tome, Error>) -> i32 {
+    let Some(out) = out else { return status_of(Err(BAD_ARGUMENT)) };
     let out = out.write(None);
-    status(result.map(|tome| *out = Some(Box::new(tome))))
+    status_of(result.map(|tome| *out = Some(Box::new(tome))))
 }
 
-fn named(id: u64, name: &str, part: Option<u32>) -> CObject {
+fn c_object(id: u64, name: &str, part: Option<u32>) -> CObject {
     CObject { id, name: name.as_ptr().cast(), name_length: name.len(), part: part.unwrap_or(WHOLE) }
 }
 
@@ -112,20 +131,20 @@ extern "C" fn bh_tome_describe(status: i32) -> *const c_char {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn bh_tome_open(bytes: *const u8, length: usize, tome: Out<Option<Box<Tome>>>) -> i32 {
-    // SAFETY: the header asks for `length` readable bytes.
-    opened(tome, unsafe { slice(bytes, length) }.and_then(Tome::open))
+    // SAFETY: the header requires `length` readable bytes.
+    write_tome(tome, unsafe { slice(bytes, length) }.and_then(Tome::open))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn bh_tome_open_header(bytes: *const u8, length: usize, tome: Out<Option<Box<Tome>>>) -> i32 {
-    // SAFETY: the header asks for `length` readable bytes.
-    opened(tome, unsafe { slice(bytes, length) }.and_then(Tome::open_header))
+    // SAFETY: the header requires `length` readable bytes.
+    write_tome(tome, unsafe { slice(bytes, length) }.and_then(Tome::open_header))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn bh_tome_header_length(bytes: *const u8, length: usize, header_length: Out<usize>) -> i32 {
-    // SAFETY: the header asks for `length` readable bytes.
-    answer(header_length, unsafe { slice(bytes, length) }.and_then(Tome::header_length))
+    // SAFETY: the header requires `length` readable bytes.
+    write_output(header_length, unsafe { slice(bytes, length) }.and_then(Tome::header_length))
 }
 
 #[unsafe(no_mangle)]
@@ -139,21 +158,21 @@ extern "C" fn bh_tome_tile_count(tome: Option<&Tome>) -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn bh_tome_get_tile(tome: Option<&Tome>, index: usize, tile: Out<CTile>) -> i32 {
     let found = tome.and_then(|tome| tome.tile_info(index)).ok_or(BAD_ARGUMENT);
-    answer(
-        tile,
-        found.map(|it| CTile { offset: it.bytes.start, length: it.bytes.end - it.bytes.start, bounds: it.bounds }),
-    )
+    let to_c = |TileInfo { bytes, bounds, .. }| CTile { offset: bytes.start, length: bytes.end - bytes.start, bounds };
+    write_output(tile, found.map(to_c))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn bh_tome_load_tile(tome: Option<&mut Tome>, index: usize, bytes: *const u8, length: usize) -> i32 {
-    // SAFETY: the header asks for `length` readable bytes.
-    status(unsafe { slice(bytes, length) }.and_then(|bytes| tome.ok_or(BAD_ARGUMENT)?.load_tile(index, bytes)))
+    // SAFETY: the header requires `length` readable bytes.
+    status_of(unsafe { slice(bytes, length) }.and_then(|bytes| tome.ok_or(BAD_ARGUMENT)?.load_tile(index, bytes)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn bh_tome_drop_tile(tome: Option<&mut Tome>, index: usize) {
-    tome.into_iter().for_each(|tome| tome.drop_tile(index));
+    if let Some(tome) = tome {
+        tome.drop_tile(index);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -163,10 +182,8 @@ extern "C" fn bh_tome_object_count(tome: Option<&Tome>) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn bh_tome_get_object(tome: Option<&Tome>, index: usize, object: Out<CObject>) -> i32 {
-    answer(
-        object,
-        tome.and_then(|tome| tome.object(index)).map(|it| named(it.id, it.name, it.part)).ok_or(BAD_ARGUMENT),
-    )
+    let found = tome.and_then(|tome| tome.object(index)).ok_or(BAD_ARGUMENT);
+    write_output(object, found.map(|object| c_object(object.id, object.name, object.part)))
 }
 
 #[unsafe(no_mangle)]
@@ -176,7 +193,8 @@ extern "C" fn bh_tome_gate_count(tome: Option<&Tome>) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn bh_tome_get_gate(tome: Option<&Tome>, index: usize, gate: Out<CObject>) -> i32 {
-    answer(gate, tome.and_then(|tome| tome.gate(index)).map(|it| named(it.id, it.name, None)).ok_or(BAD_ARGUMENT))
+    let found = tome.and_then(|tome| tome.gate(index)).ok_or(BAD_ARGUMENT);
+    write_output(gate, found.map(|gate| c_object(gate.id, gate.name, None)))
 }
 
 #[unsafe(no_mangle)]
@@ -198,36 +216,30 @@ unsafe extern "C" fn bh_tome_query(
     result: Out<CResult>,
 ) -> i32 {
     let query = || {
-        let ((tome, camera), scratch) = tome.zip(camera).zip(scratch).ok_or(BAD_ARGUMENT)?;
-        let &CCamera { eye, forward, up, fov_y, height, aspect, near, far } = camera;
-        let camera = match fov_y == 0.0 {
-            true => Camera::orthographic(eye, forward, up, height, aspect, near),
-            false => Camera::perspective(eye, forward, up, fov_y, aspect, near),
-        };
+        let tome = tome.ok_or(BAD_ARGUMENT)?;
+        let camera = camera.ok_or(BAD_ARGUMENT)?.to_camera();
+        let scratch = scratch.ok_or(BAD_ARGUMENT)?;
         scratch.depth_is_drawn = false;
         if flags & !DRAW_DEPTH != 0 {
             return Err(Error::BadArgument("a flag is of a later version than this library"));
         }
-        // SAFETY: the header asks for `gate_count` readable values.
+        // SAFETY: the header requires `gate_count` readable values.
         let closed_gates = unsafe { slice(closed_gates, gate_count) }?;
-        let seen = tome.query(
-            &camera.with_far(if far == 0.0 { f64::INFINITY } else { far }),
-            closed_gates,
-            &mut scratch.scratch,
-        )?;
+
+        let visibility = tome.query(&camera, closed_gates, &mut scratch.scratch)?;
         if flags & DRAW_DEPTH != 0 {
-            seen.draw_depth(&mut scratch.depth);
+            visibility.draw_depth(&mut scratch.depth);
             scratch.depth_is_drawn = true;
         }
         Ok(CResult {
-            objects: seen.objects().as_ptr(),
-            count: seen.objects().len(),
+            objects: visibility.objects().as_ptr(),
+            count: visibility.objects().len(),
             depths: if scratch.depth_is_drawn { scratch.depth.depths().as_ptr() } else { std::ptr::null() },
-            method: seen.method() as u32,
-            cell_count: seen.cell_count() as u32,
+            method: visibility.method() as u32,
+            cell_count: visibility.cell_count() as u32,
         })
     };
-    answer(result, query())
+    write_output(result, query())
 }
 
 #[unsafe(no_mangle)]
@@ -236,6 +248,8 @@ extern "C" fn bh_tome_is_box_visible(
     low: Option<&[f64; 3]>,
     high: Option<&[f64; 3]>,
 ) -> bool {
-    let drawn = scratch.filter(|scratch| scratch.depth_is_drawn).zip(low.zip(high));
-    drawn.is_none_or(|(scratch, (low, high))| scratch.depth.is_box_visible(*low, *high))
+    match (scratch, low, high) {
+        (Some(scratch), Some(low), Some(high)) if scratch.depth_is_drawn => scratch.depth.is_box_visible(*low, *high),
+        _ => true,
+    }
 }

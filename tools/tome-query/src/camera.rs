@@ -1,4 +1,4 @@
-//! What a query looks through.
+//! The camera of a query.
 
 /// A camera in the level's coordinates: metres, +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub struct Camera {
     pub forward: [f64; 3],
     /// Roughly the top of its picture; not along `forward`.
     pub up: [f64; 3],
-    /// How much it sees.
+    /// Its projection.
     pub lens: Lens,
     /// Width over height.
     pub aspect: f64,
@@ -20,7 +20,7 @@ pub struct Camera {
     pub far: f64,
 }
 
-/// How much a camera sees.
+/// A camera's projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Lens {
@@ -31,7 +31,7 @@ pub enum Lens {
     },
     /// Rays are parallel.
     Orthographic {
-        /// Of the picture, in metres.
+        /// The height of the picture, in metres.
         height: f64,
     },
 }
@@ -47,7 +47,7 @@ impl Camera {
         Self { eye, forward, up, lens: Lens::Orthographic { height }, aspect, near, far: f64::INFINITY }
     }
 
-    /// The same with a far plane.
+    /// This camera with a far plane, in metres.
     #[must_use]
     pub fn with_far(self, far: f64) -> Self {
         Self { far, ..self }

@@ -1,17 +1,21 @@
 //! A conservative depth buffer, for objects that the tome does not know.
 
-use glam::{DVec3, IVec3, Vec3A};
+use glam::{DVec3, Vec3A};
 
-use crate::coverage::{Coverage, HEIGHT, Row, WIDTH};
-use crate::view::{Cuboid, GROWTH, View};
+use crate::aabb::{Aabb, ROUNDING_MARGIN};
+use crate::coverage::{Coverage, HEIGHT, WIDTH, columns_of};
+use crate::view::View;
 use crate::{Space, Visibility};
+
+/// A box that is farther from the eye than this, in voxels, counts as visible, since projecting it could overflow.
+const MAX_TESTED_VOXELS: f32 = 1e15;
 
 /// For each pixel of a query, a depth that nothing visible lies beyond.
 #[derive(Clone, Debug)]
 pub struct DepthBuffer {
     depths: Box<[f32]>,
-    /// `None` until it is first drawn.
-    drawn: Option<(View, Space)>,
+    /// The camera and grid of the last query that was drawn into it.
+    drawn_with: Option<(View, Space)>,
 }
 
 impl Default for DepthBuffer {
@@ -28,7 +32,7 @@ impl DepthBuffer {
 
     /// A buffer that hides nothing. It can be drawn again and again without allocating.
     pub fn new() -> Self {
-        Self { depths: vec![f32::INFINITY; WIDTH * HEIGHT].into(), drawn: None }
+        Self { depths: vec![f32::INFINITY; WIDTH * HEIGHT].into(), drawn_with: None }
     }
 
     /// Metres along the camera's forward axis, in [`Self::HEIGHT`] rows of [`Self::WIDTH`] from the top left. Some
@@ -39,24 +43,29 @@ impl DepthBuffer {
 
     /// Whether any of the box between two corners, in the world, may be visible.
     pub fn is_box_visible(&self, low: [f64; 3], high: [f64; 3]) -> bool {
-        let Some((view, space)) = &self.drawn else { return true };
+        let Some((view, space)) = &self.drawn_with else { return true };
+        // The grid is turned about Y only, so these four corners span the box in it.
         let corners = [low, high, [low[0], low[1], high[2]], [high[0], low[1], low[2]]];
         let corners = corners.map(|corner| (DVec3::from(space.to_grid(corner)) - view.eye).as_vec3a());
-        if corners.iter().any(|corner| !(corner.abs().max_element() < 1e15 && corner.is_finite())) {
+        let is_testable = |corner: &Vec3A| corner.is_finite() && corner.abs().max_element() < MAX_TESTED_VOXELS;
+        if !corners.iter().all(is_testable) {
             return true;
         }
-        let [low, high] = [Vec3A::min, Vec3A::max].map(|outer| corners.into_iter().fold(corners[0], outer));
-        let cuboid = Cuboid { low, high }.grown(GROWTH - 1.0);
-        let nearest = view.depths(cuboid).0 * space.voxel as f32;
+
+        let bounds = Aabb::around(corners).grown(ROUNDING_MARGIN);
+        let min_depth_m = view.depth_range(bounds).0 * space.voxel as f32;
         let mut touched = Coverage::EMPTY;
-        view.add_touched(cuboid, &Coverage::FULL, &mut touched);
-        (0..HEIGHT).any(|y| columns(touched.row(y)).any(|x| nearest <= self.depths[y * WIDTH + x]))
+        view.add_touched(bounds, &Coverage::FULL, &mut touched);
+        (0..HEIGHT).any(|y| columns_of(touched.row(y)).any(|x| min_depth_m <= self.depths[y * WIDTH + x]))
     }
 
-    fn deepen(&mut self, pixels: &Coverage, depth: f32) {
+    /// Makes each of these pixels at least this deep.
+    fn raise_depths(&mut self, pixels: &Coverage, depth_m: f32) {
         for y in 0..HEIGHT {
             let row = &mut self.depths[y * WIDTH..][..WIDTH];
-            columns(pixels.row(y)).for_each(|x| row[x] = row[x].max(depth));
+            for x in columns_of(pixels.row(y)) {
+                row[x] = row[x].max(depth_m);
+            }
         }
     }
 }
@@ -64,39 +73,34 @@ impl DepthBuffer {
 impl Visibility<'_> {
     /// Gives each pixel the depth of the farthest cell that it reaches.
     pub fn draw_depth(&self, buffer: &mut DepthBuffer) {
-        let (view, space, scratch) = (&self.view, self.tome.space, self.scratch);
+        let Self { tome, view, scratch, .. } = self;
         buffer.depths.fill(f32::NEG_INFINITY);
         for reached in &scratch.reached[..scratch.reached_count] {
-            buffer.deepen(&reached.coverage, view.depths(reached.cuboid).1 * space.voxel as f32);
+            buffer.raise_depths(&reached.coverage, view.depth_range(reached.bounds).1 * tome.space.voxel as f32);
         }
-        buffer.deepen(&scratch.escaped, f32::INFINITY);
-        buffer.deepen(&scratch.overflow, f32::INFINITY);
+        buffer.raise_depths(&scratch.escaped, f32::INFINITY);
+        buffer.raise_depths(&scratch.overflow, f32::INFINITY);
 
-        // From outside, a pixel may also pass the grid by. It does not if the rays at its four corners all enter.
-        let grid = Cuboid { low: view.corner_of(IVec3::ZERO), high: view.corner_of(space.size()) };
-        let enters = |x: usize, y: usize| {
-            let (start, direction) = view.ray(x as f32, y as f32);
-            let (a, b) = ((grid.low - start) / direction, (grid.high - start) / direction);
-            a.min(b).max_element().max(0.0) < a.max(b).min_element()
+        // Seen from outside, part of a pixel may miss the grid. None does if the rays at its four corners all enter.
+        let grid = view.grid_bounds(&tome.space);
+        let ray_enters = |x: usize, y: usize| {
+            let (enters, leaves) = grid.clip_ray(view.ray(x as f32, y as f32));
+            enters < leaves
         };
-        let all_enter = |x: usize, y: usize, width: usize, height: usize| {
-            enters(x, y) && enters(x + width, y) && enters(x, y + height) && enters(x + width, y + height)
+        let rectangle_enters = |x: usize, y: usize, width: usize, height: usize| {
+            ray_enters(x, y)
+                && ray_enters(x + width, y)
+                && ray_enters(x, y + height)
+                && ray_enters(x + width, y + height)
         };
-        let is_inside = all_enter(0, 0, WIDTH, HEIGHT);
+        let picture_enters = rectangle_enters(0, 0, WIDTH, HEIGHT);
         for (pixel, depth) in buffer.depths.iter_mut().enumerate() {
-            // A pixel that starts in a wall reaches no cell, and nothing is known of it.
-            if *depth == f32::NEG_INFINITY || !(is_inside || all_enter(pixel % WIDTH, pixel / WIDTH, 1, 1)) {
+            // A pixel that starts in a wall reaches no cell, so its depth is unknown.
+            if *depth == f32::NEG_INFINITY || !(picture_enters || rectangle_enters(pixel % WIDTH, pixel / WIDTH, 1, 1))
+            {
                 *depth = f32::INFINITY;
             }
         }
-        buffer.drawn = Some((view.clone(), space));
+        buffer.drawn_with = Some((view.clone(), tome.space));
     }
-}
-
-fn columns(mut pixels: Row) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let column = (pixels != 0).then(|| pixels.trailing_zeros() as usize);
-        pixels &= pixels.wrapping_sub(1);
-        column
-    })
 }

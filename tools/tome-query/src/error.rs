@@ -36,6 +36,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Fails with [`Error::Damaged`] unless the check holds.
 pub(crate) fn ensure(holds: bool, part: &'static str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::Damaged(part)) }
 }

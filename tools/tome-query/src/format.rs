@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Error;
 
-/// The first bytes of every tome. The line ending shows up a transfer that changed it.
+/// The first bytes of every tome. They end in CR LF, so that a transfer that converts line ends is detected.
 pub const MAGIC: [u8; 8] = *b"BKTOME\r\n";
 /// The version of the format that is written.
 pub const VERSION: u32 = 1;
@@ -14,7 +14,8 @@ pub const VERSION: u32 = 1;
 pub const TILE_SIDE: i32 = 128;
 /// The most tiles, empty ones included, that a tome's bounds may hold.
 pub const MOST_SLOTS: u64 = 1 << 21;
-/// The most cells of all tiles together. A scratch takes four bytes for each, before any tile has backed the count.
+/// The most cells of all tiles together. A scratch takes four bytes for each that the header states, even before
+/// any tile is loaded, so this bounds the memory that a damaged header can claim.
 pub const MOST_CELLS: u32 = 1 << 26;
 /// Leaves of a view tree may share list entries, but no more than this many each.
 pub const MOST_SHARED_ENTRIES: usize = 256;
@@ -75,11 +76,11 @@ pub struct DirectoryEntry {
     pub cell_count: u32,
 }
 
-/// Something that is culled.
+/// An object that queries report: a node's mesh, or a cluster or instance of it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ObjectRecord {
-    /// The user's id.
+    /// The id of its node.
     pub id: u64,
     /// Which cluster or instance, or [`WHOLE`].
     pub part: u32,
@@ -92,7 +93,7 @@ pub struct ObjectRecord {
 }
 
 impl ObjectRecord {
-    /// The cells do not hold all of it, so only the frustum culls it.
+    /// Some of it is in no cell, so only the frustum culls it.
     pub const LOOSE: u32 = 1;
 }
 
@@ -100,7 +101,7 @@ impl ObjectRecord {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct GateRecord {
-    /// The user's id.
+    /// The id of its node.
     pub id: u64,
     /// The start and length of its name.
     pub name: [u32; 2],
@@ -112,7 +113,7 @@ pub struct GateRecord {
 pub struct SheetRecord {
     /// A unit vector in the grid's axes.
     pub normal: [f64; 3],
-    /// Its product with any point of the sheet, in grid coordinates.
+    /// The normal's dot product with any point of the sheet, in grid coordinates.
     pub offset: f64,
 }
 
@@ -131,7 +132,7 @@ pub struct Cell {
     pub gate: u32,
     /// Where its portals end; they start where the last cell's end.
     pub portal_end: u32,
-    /// Likewise for its targets.
+    /// Where its targets end; they start where the last cell's end.
     pub target_end: u32,
 }
 
@@ -169,7 +170,7 @@ pub struct Target {
 #[repr(transparent)]
 pub struct ViewNode(pub u32);
 
-/// What a [`ViewNode`] says.
+/// A [`ViewNode`], unpacked.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum ViewStep {
     /// Space is cut in two.
@@ -181,24 +182,36 @@ pub enum ViewStep {
         /// The node for the space above the plane.
         upper: usize,
     },
-    /// The lists have a count at this place, and then that many cells.
+    /// The lists have a count at this index, and then that many cells.
     Leaf(usize),
 }
 
 impl ViewNode {
+    /// The low two bits hold a split's axis, or this value.
+    const LEAF: u32 = 3;
+    const AXIS_BITS: u32 = 2;
+    /// A split's upper child is stored above its axis and its eight bits of plane.
+    const UPPER_SHIFT: u32 = Self::AXIS_BITS + u8::BITS;
+
     /// The packed form.
     pub fn new(step: ViewStep) -> Self {
         match step {
-            ViewStep::Split { axis, plane, upper } => Self(axis as u32 | u32::from(plane) << 2 | (upper as u32) << 10),
-            ViewStep::Leaf(list) => Self(3 | (list as u32) << 2),
+            ViewStep::Split { axis, plane, upper } => {
+                Self(axis as u32 | u32::from(plane) << Self::AXIS_BITS | (upper as u32) << Self::UPPER_SHIFT)
+            }
+            ViewStep::Leaf(list) => Self(Self::LEAF | (list as u32) << Self::AXIS_BITS),
         }
     }
 
     /// The unpacked form.
     pub fn step(self) -> ViewStep {
-        match self.0 & 3 {
-            3 => ViewStep::Leaf((self.0 >> 2) as usize),
-            axis => ViewStep::Split { axis: axis as usize, plane: (self.0 >> 2) as u8, upper: (self.0 >> 10) as usize },
+        match self.0 & ((1 << Self::AXIS_BITS) - 1) {
+            Self::LEAF => ViewStep::Leaf((self.0 >> Self::AXIS_BITS) as usize),
+            axis => ViewStep::Split {
+                axis: axis as usize,
+                plane: (self.0 >> Self::AXIS_BITS) as u8,
+                upper: (self.0 >> Self::UPPER_SHIFT) as usize,
+            },
         }
     }
 }
@@ -208,8 +221,8 @@ pub fn checksum(bytes: &[u8]) -> u32 {
     crc32fast::hash(bytes)
 }
 
-/// Takes `count` records off the front of `bytes`. Nothing is allocated that the bytes do not back.
-pub(crate) fn take<T: Pod>(bytes: &mut &[u8], count: u32) -> Result<Vec<T>, Error> {
+/// Takes `count` records off the front of `bytes`. Nothing is allocated unless the bytes are there.
+pub(crate) fn take_records<T: Pod>(bytes: &mut &[u8], count: u32) -> Result<Vec<T>, Error> {
     let length = (count as usize).checked_mul(size_of::<T>()).ok_or(Error::CutShort)?;
     let taken = bytes.split_off(..length).ok_or(Error::CutShort)?;
     Ok(taken.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())

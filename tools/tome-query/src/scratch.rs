@@ -5,88 +5,112 @@ use std::collections::BinaryHeap;
 
 use glam::IVec3;
 
+use crate::aabb::Aabb;
 use crate::coverage::Coverage;
-use crate::view::Cuboid;
 use crate::{Tome, Visible};
 
-pub const UNSEEN: u32 = u32::MAX;
+/// In place of an index: the cell has not been reached, or the object not been listed.
+pub const NO_INDEX: u32 = u32::MAX;
 
 /// One thread's memory for queries of one tome. A query allocates nothing.
 #[derive(Debug)]
 pub struct Scratch {
-    pub(crate) tome_checksum: u32,
+    tome_checksum: u32,
     /// The first `reached_count` are in use.
-    pub(crate) reached: Vec<Reached>,
+    pub(crate) reached: Vec<ReachedCell>,
     pub(crate) reached_count: usize,
-    /// For each cell of the tome and then each slot, its place in `reached`.
-    pub(crate) place_of_cell: Vec<u32>,
-    /// The bits of a distance, then a place in `reached`.
+    /// For each cell of the tome and then each slot, its index in `reached`.
+    pub(crate) reached_index: Vec<u32>,
+    /// The cells with pending pixels. The high half of each entry orders it by distance, and the low half is its index
+    /// in `reached`.
     pub(crate) queue: BinaryHeap<Reverse<u64>>,
-    /// Pixels that found no room in `reached`.
+    /// Pixels that reach a cell for which `reached` has no room.
     pub(crate) overflow: Coverage,
     /// Pixels that reach a tile that is not loaded.
     pub(crate) unloaded: Coverage,
     /// Pixels that leave the grid.
     pub(crate) escaped: Coverage,
     pub(crate) visible: Vec<Visible>,
-    /// For each object, its place in `visible`.
-    pub(crate) place_of_object: Vec<u32>,
+    /// For each object, its index in `visible`.
+    pub(crate) visible_index: Vec<u32>,
 }
 
-/// A cell that some pixels reach. A tile that is missing is one open cell.
+/// A cell that some pixels reach. A tile that is absent or not loaded is one open cell.
 #[derive(Clone, Debug)]
-pub(crate) struct Reached {
-    /// Its index in `place_of_cell`.
+pub(crate) struct ReachedCell {
+    /// Its index in `reached_index`.
     pub key: u32,
+    /// The slot and the coordinates of its tile.
     pub slot: u32,
-    pub place: IVec3,
-    /// `None` for an open cell.
+    pub coords: IVec3,
+    /// Its index in that tile; `None` for an open cell.
     pub cell: Option<u16>,
-    /// Grown.
-    pub cuboid: Cuboid,
+    /// Its box, grown by the chain margin.
+    pub bounds: Aabb,
+    /// Every pixel that has reached it.
     pub coverage: Coverage,
     /// The pixels that it has not yet passed on. It is queued exactly while there are some.
-    pub fresh: Coverage,
+    pub pending: Coverage,
+}
+
+impl ReachedCell {
+    const UNUSED: Self = Self {
+        key: 0,
+        slot: 0,
+        coords: IVec3::ZERO,
+        cell: None,
+        bounds: Aabb::ZERO,
+        coverage: Coverage::EMPTY,
+        pending: Coverage::EMPTY,
+    };
 }
 
 impl Scratch {
     /// Enough for a view across a square kilometre of city.
     pub const DEFAULT_CELLS: usize = 4096;
 
-    /// Memory for views that reach up to `cells` cells, at 2.5 kB each. Beyond the nearest so many, nothing hides
-    /// anything, so fewer cells also bound a query's time.
+    /// Memory for views that reach up to `cells` cells, at 2.5 kB each. A view that reaches more uses the nearest, and
+    /// nothing beyond those hides anything, so fewer cells also bound a query's time.
     pub fn new(tome: &Tome, cells: usize) -> Self {
-        let keys = tome.cell_count as usize + tome.slot_count();
-        let cuboid = Cuboid { low: Default::default(), high: Default::default() };
-        let (coverage, fresh) = (Coverage::EMPTY, Coverage::EMPTY);
-        let unused = Reached { key: 0, slot: 0, place: IVec3::ZERO, cell: None, cuboid, coverage, fresh };
+        let capacity = cells.min(key_count(tome));
         Self {
             tome_checksum: tome.checksum,
-            reached: vec![unused; cells.min(keys)],
+            reached: vec![ReachedCell::UNUSED; capacity],
             reached_count: 0,
-            place_of_cell: vec![UNSEEN; keys],
-            queue: BinaryHeap::with_capacity(cells.min(keys)),
+            reached_index: vec![NO_INDEX; key_count(tome)],
+            queue: BinaryHeap::with_capacity(capacity),
             overflow: Coverage::EMPTY,
             unloaded: Coverage::EMPTY,
             escaped: Coverage::EMPTY,
             visible: Vec::with_capacity(tome.object_count()),
-            place_of_object: vec![UNSEEN; tome.object_count()],
+            visible_index: vec![NO_INDEX; tome.object_count()],
         }
     }
 
+    /// Whether it was made for this tome.
     pub(crate) fn fits(&self, tome: &Tome) -> bool {
-        let sizes = (tome.cell_count as usize + tome.slot_count(), tome.object_count());
-        self.tome_checksum == tome.checksum && (self.place_of_cell.len(), self.place_of_object.len()) == sizes
+        self.tome_checksum == tome.checksum
+            && self.reached_index.len() == key_count(tome)
+            && self.visible_index.len() == tome.object_count()
     }
 
-    /// Costs as much as the last query reached, not as much as the tome holds.
+    /// Undoes the last query, in a time that depends on what it reached and not on the size of the tome.
     pub(crate) fn reset(&mut self) {
-        self.reached[..self.reached_count].iter().for_each(|reached| self.place_of_cell[reached.key as usize] = UNSEEN);
-        self.visible.drain(..).for_each(|visible| self.place_of_object[visible.index as usize] = UNSEEN);
+        for reached in &self.reached[..self.reached_count] {
+            self.reached_index[reached.key as usize] = NO_INDEX;
+        }
+        for visible in self.visible.drain(..) {
+            self.visible_index[visible.index as usize] = NO_INDEX;
+        }
         self.reached_count = 0;
         self.queue.clear();
         self.overflow.clear();
         self.unloaded.clear();
         self.escaped.clear();
     }
+}
+
+/// One for each cell, and one for each slot, which may be an open cell.
+fn key_count(tome: &Tome) -> usize {
+    tome.cell_count as usize + tome.slot_count()
 }

@@ -26,15 +26,17 @@ impl Space {
 
     /// A point of the grid in the world, in metres.
     pub fn to_world(&self, point: [f64; 3]) -> [f64; 3] {
-        let (DVec3 { x, y, z }, [cos, sin]) = ((DVec3::from(point) + DVec3::from(self.corner)) * self.voxel, self.turn);
+        let DVec3 { x, y, z } = (DVec3::from(point) + DVec3::from(self.corner)) * self.voxel;
+        let [cos, sin] = self.turn;
         [x * cos + z * sin, y, z * cos - x * sin]
     }
 
     /// The box in the world around a box of the grid.
     pub fn world_bounds(&self, [low, high]: [[f64; 3]; 2]) -> [[f64; 3]; 2] {
-        let corners =
-            [low, high, [low[0], low[1], high[2]], [high[0], low[1], low[2]]].map(|it| DVec3::from(self.to_world(it)));
-        [DVec3::min, DVec3::max].map(|outer| corners.into_iter().fold(corners[0], outer).into())
+        // The grid is turned about Y only, so these four corners span the box in the world.
+        let corners = [low, high, [low[0], low[1], high[2]], [high[0], low[1], low[2]]];
+        let [a, b, c, d] = corners.map(|corner| DVec3::from(self.to_world(corner)));
+        [a.min(b).min(c).min(d).into(), a.max(b).max(c).max(d).into()]
     }
 
     /// The lowest corner of the tile in a slot, in grid coordinates.
@@ -54,36 +56,41 @@ impl Space {
         IVec3::from(self.slots.map(u32::cast_signed))
     }
 
-    /// A slot's tile, counted along each axis.
+    /// A slot's tile coordinates: its position in tiles along each axis.
     #[inline]
     pub fn place_of(&self, slot: u32) -> IVec3 {
         let [across, up, _] = self.slots;
         IVec3::from([slot % across, slot / across % up, slot / across / up].map(u32::cast_signed))
     }
 
-    /// The slot of the tile at a place; `None` outside the grid.
+    /// The slot at some tile coordinates; `None` outside the grid.
     #[inline]
-    pub fn slot_at(&self, place: IVec3) -> Option<u32> {
+    pub fn slot_at(&self, coords: IVec3) -> Option<u32> {
         let size = self.size();
-        (place.cmpge(IVec3::ZERO) & place.cmplt(size))
-            .all()
-            .then(|| (place.x + size.x * (place.y + size.y * place.z)) as u32)
+        let is_inside = (coords.cmpge(IVec3::ZERO) & coords.cmplt(size)).all();
+        is_inside.then(|| (coords.x + size.x * (coords.y + size.y * coords.z)) as u32)
     }
 
-    /// The places of the tiles that a box in grid coordinates touches.
-    pub(crate) fn places_within(&self, low: DVec3, high: DVec3) -> impl Iterator<Item = IVec3> + use<> {
-        let place = |point: DVec3| (point / f64::from(TILE_SIDE)).floor().as_ivec3();
-        let (low, high) = (place(low).max(IVec3::ZERO), place(high).min(self.size() - 1));
-        (low.z..=high.z)
-            .flat_map(move |z| (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec3::new(x, y, z))))
+    /// The coordinates of the tiles that a box in grid coordinates touches.
+    pub(crate) fn tiles_within(&self, min: DVec3, max: DVec3) -> impl Iterator<Item = IVec3> + use<> {
+        let tile_of = |point: DVec3| (point / f64::from(TILE_SIDE)).floor().as_ivec3();
+        let first = tile_of(min).max(IVec3::ZERO);
+        let last = tile_of(max).min(self.size() - 1);
+        let row = move |y: i32, z: i32| (first.x..=last.x).map(move |x| IVec3::new(x, y, z));
+        (first.z..=last.z).flat_map(move |z| (first.y..=last.y).flat_map(move |y| row(y, z)))
     }
 }
 
-/// The step to the next tile through each of a portal's sides.
-pub(crate) const STEPS: [IVec3; 7] =
+/// For each value of a portal's `side`, the step to the tile that it leads into.
+pub(crate) const SIDE_STEPS: [IVec3; 7] =
     [IVec3::ZERO, IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z];
 
+/// The axis along which a side from 1 to 6 steps.
+pub(crate) fn side_axis(side: usize) -> usize {
+    (side - 1) / 2
+}
+
 /// The same face, seen from the next tile.
-pub(crate) fn opposite(side: usize) -> usize {
+pub(crate) fn opposite_side(side: usize) -> usize {
     if side % 2 == 1 { side + 1 } else { side - 1 }
 }

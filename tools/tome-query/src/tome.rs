@@ -7,13 +7,20 @@ use glam::DVec3;
 use crate::error::ensure;
 use crate::format::{
     self, Cell, DirectoryEntry, GateRecord, Header, MAGIC, MOST_CELLS, MOST_SLOTS, ObjectRecord, SheetRecord,
-    TILE_SIDE, take,
+    TILE_SIDE, take_records,
 };
-use crate::space::STEPS;
-use crate::tile::Counts;
+use crate::space::SIDE_STEPS;
+use crate::tile::IndexLimits;
 use crate::{Error, Space, Tile};
 
+/// In place of an entry's index: the slot has no tile.
 const NO_TILE: u32 = u32::MAX;
+
+// The grids that are accepted. Any that the baker writes is far inside these limits.
+const VOXEL_SIDES_M: Range<f64> = 1e-9..1e9;
+const MAX_CORNER_VOXELS: f64 = 1e15;
+/// How far the squares of the turn's cosine and sine may sum from one.
+const TURN_TOLERANCE: f64 = 1e-9;
 
 /// A level's visibility.
 #[derive(Clone, Debug)]
@@ -22,7 +29,7 @@ pub struct Tome {
     pub(crate) checksum: u32,
     pub(crate) objects: Vec<ObjectRecord>,
     pub(crate) loose_objects: Vec<u32>,
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) entries: Vec<TileEntry>,
     /// The cells of all tiles, loaded or not.
     pub(crate) cell_count: u32,
     pub(crate) sheets: Vec<SheetRecord>,
@@ -31,18 +38,21 @@ pub struct Tome {
     entry_of_slot: Vec<u32>,
 }
 
+/// A tile of the directory, loaded or not.
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct TileEntry {
     record: DirectoryEntry,
+    /// The number of cells in all earlier tiles.
     pub first_cell: u32,
     pub tile: Option<Tile>,
 }
 
-/// Something that is culled.
+/// An object that queries report: a node's mesh, or a cluster or instance of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Object<'a> {
-    /// Its node's `extras.id`, or else that node's index.
+    /// The id of its node: `extras.id`, hashed if it is a text. Without one it is the node's index in its file, plus 2³²
+    /// for each model before that file.
     pub id: u64,
     /// Which cluster or instance of that node; `None` if it is whole.
     pub part: Option<u32>,
@@ -56,7 +66,7 @@ pub struct Object<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Gate<'a> {
-    /// As for an object.
+    /// The id of its node, by the rule of [`Object::id`].
     pub id: u64,
     /// Its node's name.
     pub name: &'a str,
@@ -66,7 +76,7 @@ pub struct Gate<'a> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TileInfo {
-    /// Its place in the file.
+    /// Its range of bytes in the file.
     pub bytes: Range<u64>,
     /// The lowest and highest corner of a box around it, in metres.
     pub bounds: [[f64; 3]; 2],
@@ -93,7 +103,7 @@ impl Tome {
     /// How many bytes [`Self::open_header`] needs, from the file's first [`Self::PREFIX_LENGTH`].
     pub fn header_length(prefix: &[u8]) -> Result<usize, Error> {
         let mut rest = prefix.strip_prefix(&MAGIC).ok_or(Error::NotATome)?;
-        match take::<u32>(&mut rest, 2)?[..] {
+        match take_records::<u32>(&mut rest, 2)?[..] {
             [format::VERSION, length] if length as usize >= size_of::<Header>() => Ok(length as usize),
             [version, _] if version > format::VERSION => Err(Error::NewerVersion(version)),
             _ => Err(Error::Damaged("its header")),
@@ -104,29 +114,34 @@ impl Tome {
     pub fn open_header(start: &[u8]) -> Result<Self, Error> {
         let whole = start.get(..Self::header_length(start)?).ok_or(Error::CutShort)?;
         let bytes = &mut &whole[..];
-        let header = take::<Header>(bytes, 1)?[0];
+        let header = take_records::<Header>(bytes, 1)?[0];
         ensure(format::checksum(&whole[std::mem::offset_of!(Header, tile_count)..]) == header.checksum, "its header")?;
+
         let Header { voxel, turn, corner, slots, .. } = header;
         let slot_count = slots.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
-        let is_turn = (turn[0] * turn[0] + turn[1] * turn[1] - 1.0).abs() < 1e-9;
-        let is_placed = (1e-9..1e9).contains(&voxel) && corner.iter().all(|part| part.abs() < 1e15);
-        ensure(is_turn && is_placed && (1..=MOST_SLOTS).contains(&slot_count), "its grid")?;
+        let is_rotation = (turn[0] * turn[0] + turn[1] * turn[1] - 1.0).abs() < TURN_TOLERANCE;
+        let is_in_range = VOXEL_SIDES_M.contains(&voxel) && corner.iter().all(|axis| axis.abs() < MAX_CORNER_VOXELS);
+        ensure(is_rotation && is_in_range && (1..=MOST_SLOTS).contains(&slot_count), "its grid")?;
 
-        let directory: Vec<DirectoryEntry> = take(bytes, header.tile_count)?;
+        let directory: Vec<DirectoryEntry> = take_records(bytes, header.tile_count)?;
         let mut tome = Self {
             space: Space { voxel, turn, corner, slots },
             checksum: header.checksum,
-            objects: take(bytes, header.object_count)?,
-            gates: take(bytes, header.gate_count)?,
-            sheets: take(bytes, header.sheet_count)?,
-            names: String::from_utf8(take(bytes, header.name_bytes)?).map_err(|_| Error::Damaged("its names"))?,
+            objects: take_records(bytes, header.object_count)?,
+            gates: take_records(bytes, header.gate_count)?,
+            sheets: take_records(bytes, header.sheet_count)?,
+            names: String::from_utf8(take_records(bytes, header.name_bytes)?)
+                .map_err(|_| Error::Damaged("its names"))?,
             loose_objects: Vec::new(),
             entries: Vec::new(),
             cell_count: 0,
             entry_of_slot: vec![NO_TILE; slot_count as usize],
         };
-        tome.list_tiles(directory, header.header_bytes)?;
-        tome.check_objects()?;
+        tome.read_directory(directory, header.header_bytes)?;
+        tome.validate_tables()?;
+
+        let is_loose = |&object: &u32| tome.objects[object as usize].flags & ObjectRecord::LOOSE != 0;
+        tome.loose_objects = (0..header.object_count).filter(is_loose).collect();
         Ok(tome)
     }
 
@@ -135,18 +150,23 @@ impl Tome {
         let record = self.entries.get(index).ok_or(Error::BadArgument("there is no tile of that index"))?.record;
         let bytes = bytes.get(..record.length as usize).ok_or(Error::CutShort)?;
         ensure(format::checksum(bytes) == record.checksum, "a tile")?;
-        let beside = |step| self.entry_at(self.space.slot_at(self.space.place_of(record.slot) + step)?);
-        let cells = STEPS.map(|step| beside(step).map_or(0, |entry| entry.record.cell_count));
-        self.entries[index].tile = Some(Tile::read(
-            bytes,
-            &Counts { cells, objects: self.objects.len(), gates: self.gates.len() + self.sheets.len() },
-        )?);
+
+        let coords = self.space.place_of(record.slot);
+        let neighbour = |step| self.entry_at(self.space.slot_at(coords + step)?);
+        let limits = IndexLimits {
+            cells: SIDE_STEPS.map(|step| neighbour(step).map_or(0, |entry| entry.record.cell_count)),
+            objects: self.objects.len(),
+            gates: self.gates.len() + self.sheets.len(),
+        };
+        self.entries[index].tile = Some(Tile::read(bytes, &limits)?);
         Ok(())
     }
 
     /// Frees a tile, if it is loaded. Its objects are still reported.
     pub fn drop_tile(&mut self, index: usize) {
-        self.entries.get_mut(index).into_iter().for_each(|entry| entry.tile = None);
+        if let Some(entry) = self.entries.get_mut(index) {
+            entry.tile = None;
+        }
     }
 
     /// How many tiles the file has.
@@ -158,7 +178,8 @@ impl Tome {
     pub fn tile_info(&self, index: usize) -> Option<TileInfo> {
         let DirectoryEntry { offset, length, slot, .. } = self.entries.get(index)?.record;
         let corner = self.space.slot_corner(slot);
-        let bounds = self.space.world_bounds([0, TILE_SIDE].map(|reach| corner.map(|low| f64::from(low + reach))));
+        let in_grid = [0, TILE_SIDE].map(|side| corner.map(|plane| f64::from(plane + side)));
+        let bounds = self.space.world_bounds(in_grid);
         Some(TileInfo { bytes: offset..offset + u64::from(length), bounds, corner })
     }
 
@@ -185,7 +206,7 @@ impl Tome {
         self.gates.len()
     }
 
-    /// A gate by its index, which is also its place in a query's `closed_gates`.
+    /// A gate by its index, which is also its index in a query's `closed_gates`.
     pub fn gate(&self, index: usize) -> Option<Gate<'_>> {
         let &GateRecord { id, name } = self.gates.get(index)?;
         Some(Gate { id, name: self.name(name)? })
@@ -198,8 +219,14 @@ impl Tome {
     }
 
     #[inline]
-    pub(crate) fn entry_at(&self, slot: u32) -> Option<&Entry> {
+    pub(crate) fn entry_at(&self, slot: u32) -> Option<&TileEntry> {
         self.entries.get(self.entry_of_slot[slot as usize] as usize)
+    }
+
+    /// The tile in a slot, if it has one and that is loaded.
+    #[inline]
+    pub(crate) fn tile_at(&self, slot: u32) -> Option<&Tile> {
+        self.entry_at(slot)?.tile.as_ref()
     }
 
     pub(crate) fn slot_count(&self) -> usize {
@@ -210,32 +237,32 @@ impl Tome {
         self.names.get(start as usize..)?.get(..length as usize)
     }
 
-    fn list_tiles(&mut self, directory: Vec<DirectoryEntry>, header_bytes: u32) -> Result<(), Error> {
-        let (damaged, mut end) = (Error::Damaged("its directory"), u64::from(header_bytes));
+    fn read_directory(&mut self, directory: Vec<DirectoryEntry>, header_bytes: u32) -> Result<(), Error> {
+        const PART: &str = "its directory";
+        let mut next_offset = u64::from(header_bytes);
         for record in directory {
-            let slot =
-                self.entry_of_slot.get_mut(record.slot as usize).filter(|entry| **entry == NO_TILE).ok_or(damaged)?;
-            *slot = self.entries.len() as u32;
-            // Tiles follow one another, so no bytes can be made to count twice.
-            let room = (record.length / size_of::<Cell>() as u32).min(format::NO_CELL as u32 - 1);
-            let fits = record.cell_count <= room.min(MOST_CELLS - self.cell_count);
-            ensure(fits && record.offset == end, "its directory")?;
-            end += u64::from(record.length);
-            self.entries.push(Entry { record, first_cell: self.cell_count, tile: None });
+            let slot = record.slot as usize;
+            ensure(self.entry_of_slot.get(slot) == Some(&NO_TILE), PART)?;
+            self.entry_of_slot[slot] = self.entries.len() as u32;
+
+            // Tiles must follow one another and have room for their cells, so a file's size bounds its cell count.
+            let max_cells = (record.length / size_of::<Cell>() as u32).min(u32::from(format::NO_CELL) - 1);
+            ensure(record.cell_count <= max_cells.min(MOST_CELLS - self.cell_count), PART)?;
+            ensure(record.offset == next_offset, PART)?;
+            next_offset += u64::from(record.length);
+
+            self.entries.push(TileEntry { record, first_cell: self.cell_count, tile: None });
             self.cell_count += record.cell_count;
         }
         Ok(())
     }
 
-    fn check_objects(&mut self) -> Result<(), Error> {
-        let holds = |object: &ObjectRecord| {
-            let [low, high] = object.bounds.map(|corner| DVec3::from(corner.map(f64::from)));
-            self.name(object.name).is_some() && low.is_finite() && high.is_finite() && low.cmple(high).all()
+    fn validate_tables(&self) -> Result<(), Error> {
+        let is_valid_object = |object: &ObjectRecord| {
+            let [min, max] = object.bounds.map(|corner| DVec3::from(corner.map(f64::from)));
+            self.name(object.name).is_some() && min.is_finite() && max.is_finite() && min.cmple(max).all()
         };
-        ensure(self.objects.iter().all(holds), "its objects")?;
-        ensure(self.gates.iter().all(|gate| self.name(gate.name).is_some()), "its gates")?;
-        let loose = (0..).zip(&self.objects).filter(|(_, object)| object.flags & ObjectRecord::LOOSE != 0);
-        self.loose_objects = loose.map(|(index, _)| index).collect();
-        Ok(())
+        ensure(self.objects.iter().all(is_valid_object), "its objects")?;
+        ensure(self.gates.iter().all(|gate| self.name(gate.name).is_some()), "its gates")
     }
 }
