@@ -1,4 +1,4 @@
-//! `bake-tome`: a level as cells and portals, and the commands that look into such a tome.
+//! `bake-tome`: a level as cells and portals, and the commands that read such a tome.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,7 +34,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    if commands::is_asked() {
+    if commands::is_requested() {
         return bakehouse_command::guard(commands::run);
     }
     bakehouse_command::bake(bakehouse_tome::OUTPUT_VERSION, bake)
@@ -45,12 +45,8 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     run.warn(&level.warnings);
 
     let store = options.tile_cache.as_deref().map(FolderStore::new);
-    let tome = bakehouse_tome::bake(
-        level,
-        &options.settings,
-        store.as_ref().map(|store| store as &dyn TileStore),
-        &run.stages,
-    )?;
+    let tile_store = store.as_ref().map(|store| store as &dyn TileStore);
+    let tome = bakehouse_tome::bake(level, &options.settings, tile_store, &run.stages)?;
     run.warn(store.and_then(FolderStore::into_warning).as_slice());
     run.publish(&tome)?;
 

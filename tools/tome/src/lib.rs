@@ -2,35 +2,32 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release. Games use `bakehouse-tome-query`.
 
-mod cache;
-mod chain;
 pub mod commands;
 mod export;
 mod grid;
+mod ground_truth;
 mod level;
 mod link;
 mod preview;
-mod reference;
 mod report;
 mod settings;
 mod store;
 mod tile;
+mod tile_baker;
 mod verify;
 mod write;
 
-use std::cell::RefCell;
-use std::sync::Mutex;
+use anyhow::{Context, Result};
+use bakehouse_command::{Baked, Stages};
+use bakehouse_tome_query::{Camera, Tome};
+use serde::Serialize;
 
-use anyhow::{Context, Result, bail};
-use bakehouse_command::Stages;
-
-pub use crate::cache::TileStore;
 use crate::grid::Grid;
-use crate::level::Blocks;
 pub use crate::level::Level;
 use crate::report::Report;
 pub use crate::settings::{LevelOptions, Settings};
-pub use crate::store::FolderStore;
+pub use crate::store::{FolderStore, TileStore};
+use crate::tile_baker::TileBaker;
 
 /// Rises whenever the same level would give another tome. Cached tiles are keyed by it.
 pub const OUTPUT_VERSION: u32 = 2;
@@ -39,10 +36,10 @@ pub const OUTPUT_VERSION: u32 = 2;
 pub struct BakedTome {
     /// The file.
     pub bytes: Vec<u8>,
-    /// What it was built from.
+    /// The level that it was built from.
     pub level: Level,
-    /// Where the preview's camera stands, and what it looks at.
-    preview_line: Option<([f64; 3], [f64; 3])>,
+    /// The preview's camera, if the user chose one.
+    preview_camera: Option<Camera>,
     report: Report,
 }
 
@@ -53,43 +50,39 @@ pub fn bake(
     store: Option<&dyn TileStore>,
     stages: &Stages,
 ) -> Result<BakedTome> {
-    let preview_line = settings.eye.zip(settings.look_at);
-    if preview_line.is_some_and(|(eye, target)| eye == target) {
-        bail!("--eye and --look-at are the same point; move one");
-    }
-    settings.view_box.iter().for_each(|&corners| level.add_view_volume(corners));
-    let (bytes, report) = run_stages(&level, settings, store, stages).with_context(|| level.name.clone())?;
-    Ok(BakedTome { bytes, level, preview_line, report })
+    let preview_camera = preview::choose_camera(settings)?;
+    level.add_view_boxes(&settings.view_box);
+    let name = || level.name.clone();
+
+    let angle = settings.grid_angle.unwrap_or_else(|| stages.run("grid", || grid::find_wall_angle(&level)));
+    let grid = stages.run("grid", || Grid::around(&level, angle)).with_context(name)?;
+    let bins = stages.run("sort", || grid.bin_occluders_and_targets(&level)).with_context(name)?;
+    let tiles = TileBaker::new(&level, &grid, settings, store).bake_tiles(&bins, stages)?;
+    let portals = stages.run("link", || link::link_tiles(&tiles, &grid));
+    let file = stages.run("link", || write::write_tome(&level, &grid, &tiles, &portals)).with_context(name)?;
+
+    let report = Report::new(&level, angle, &tiles, &portals, &file);
+    Ok(BakedTome { bytes: file.bytes, level, preview_camera, report })
 }
 
-fn run_stages(
-    level: &Level,
-    settings: &Settings,
-    store: Option<&dyn TileStore>,
-    stages: &Stages,
-) -> Result<(Vec<u8>, Report)> {
-    thread_local!(static WORKSPACE: RefCell<tile::Workspace> = RefCell::default());
+impl Baked for BakedTome {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
 
-    let angle = settings.grid_angle.unwrap_or_else(|| stages.run("grid", || grid::wall_angle(level)));
-    let grid = stages.run("grid", || Grid::around(level, angle))?;
-    let hides = |triangle: usize| level.surfaces[triangle].blocks != Blocks::Never;
-    let sorted =
-        stages.run("sort", || grid.sort(level, |triangle| hides(triangle) || level.object_of(triangle).is_target))?;
+    fn warnings(&self) -> Vec<String> {
+        if self.report.objects != 1 {
+            return Vec::new();
+        }
+        let name = &self.level.name;
+        vec![format!("{name}: the level is one object, so no part of it can be skipped; cut it with --cluster-size")]
+    }
 
-    let sorted: Vec<(u32, Vec<u32>)> = sorted.into_iter().collect();
-    let baker = cache::Baker {
-        level,
-        grid: &grid,
-        backface_threshold: settings.backface_threshold,
-        store,
-        twins: Mutex::default(),
-    };
-    let tiles = stages.each("tiles", sorted.len(), |index| {
-        Ok(WORKSPACE.with_borrow_mut(|workspace| baker.tile(sorted[index].0, &sorted[index].1, workspace)))
-    })?;
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw_preview(&self.level, &Tome::open(&self.bytes)?, self.preview_camera)
+    }
 
-    let (file, report) = stages.run("link", || write::tome(level, &grid, &tiles))?;
-    let (triangles, occluder_triangles) =
-        (level.surfaces.len(), (0..level.surfaces.len()).filter(|&at| hides(at)).count());
-    Ok((file, Report { triangles, occluder_triangles, voxel_m: level.voxel, grid_angle_degrees: angle, ..report }))
+    fn summary(&self) -> String {
+        self.report.summary()
+    }
 }

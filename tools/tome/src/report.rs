@@ -1,76 +1,79 @@
 //! The figures of a bake.
 
-use anyhow::Result;
-use bakehouse_command::Baked;
 use bakehouse_files::text;
-use bakehouse_tome_query::{Camera, Tome};
 use serde::Serialize;
 
-use crate::reference::{self, Reference};
-use crate::{BakedTome, preview};
+use crate::level::Level;
+use crate::link::TilePortals;
+use crate::tile_baker::PlacedTile;
+use crate::write::TomeFile;
 
-/// The figures of a bake.
-#[derive(Clone, Debug, Default, Serialize)]
+/// The fields of `--report`.
+#[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    /// In the level.
+    /// The level's triangles.
     pub triangles: usize,
-    /// Those that hide something.
+    /// The triangles that can hide something.
     pub occluder_triangles: usize,
-    /// Targets, counting each cluster and instance.
+    /// The objects that queries report, counting each cluster and instance.
     pub objects: usize,
-    /// Those that only the frustum culls.
+    /// The objects that only the frustum culls.
     pub loose_objects: usize,
-    /// Doors.
+    /// Doors that queries can open and close.
     pub gates: usize,
     /// Flat surfaces that hide from one side.
     pub sheets: usize,
     /// A voxel's side.
     pub voxel_m: f64,
-    /// As given or chosen.
+    /// The grid's turn about +Y, as given or chosen.
     pub grid_angle_degrees: f64,
-    /// In the tome.
+    /// The tiles in the file.
     pub tiles: usize,
-    /// Those that came from the cache.
+    /// The tiles that came from the cache.
     pub cached_tiles: usize,
-    /// In the file.
+    /// The size in the file of the largest tile.
     pub largest_tile_bytes: usize,
-    /// In all tiles.
+    /// The cells of all tiles.
     pub cells: usize,
-    /// Those that lie behind single-sided surfaces.
+    /// The cells that lie behind single-sided surfaces.
     pub cells_behind: usize,
-    /// Counting each way.
+    /// The portals of all cells, so that each counts once in each direction.
     pub portals: usize,
 }
 
-impl Baked for BakedTome {
-    fn report(&self) -> impl Serialize {
-        &self.report
+impl Report {
+    pub fn new(
+        level: &Level,
+        grid_angle_degrees: f64,
+        tiles: &[PlacedTile],
+        portals: &[TilePortals],
+        file: &TomeFile,
+    ) -> Self {
+        let cells = || tiles.iter().flat_map(|placed| &placed.tile.cells);
+        Self {
+            triangles: level.triangle_count(),
+            occluder_triangles: level.occluder_triangles().count(),
+            objects: level.target_objects().len(),
+            loose_objects: file.loose_objects,
+            gates: level.gates.len(),
+            sheets: level.sheets.len(),
+            voxel_m: level.voxel_m,
+            grid_angle_degrees,
+            tiles: tiles.len(),
+            cached_tiles: tiles.iter().filter(|placed| placed.was_cached).count(),
+            largest_tile_bytes: file.largest_tile_bytes,
+            cells: cells().count(),
+            cells_behind: cells().filter(|cell| cell.is_behind).count(),
+            portals: portals.iter().flatten().map(Vec::len).sum(),
+        }
     }
 
-    fn warnings(&self) -> Vec<String> {
-        let name = &self.level.name;
-        let whole =
-            || format!("{name}: the level is one object, so no part of it can be skipped; cut it with --cluster-size");
-        Vec::from_iter((self.report.objects == 1).then(whole))
-    }
-
-    fn preview(&self) -> Result<Vec<u8>> {
-        let reference = Reference::new(&self.level);
-        let camera = self.preview_line.map_or_else(|| reference.random_cameras(1, 1)[0], looking_along);
-        preview::draw(&reference, &Tome::open(&self.bytes)?, &camera)
-    }
-
-    fn summary(&self) -> String {
-        let Report { objects, tiles, cached_tiles, cells, portals, .. } = self.report;
+    /// The end of the line that a finished bake prints.
+    pub fn summary(&self) -> String {
+        let Self { objects, tiles, cached_tiles, cells, portals, .. } = *self;
         let objects = text::counted(objects, "object", "objects");
         let tiles = text::counted(tiles, "tile", "tiles");
         let cached = if cached_tiles > 0 { format!(" ({cached_tiles} from the cache)") } else { String::new() };
         format!("{objects}, {cells} cells and {portals} portals in {tiles}{cached}")
     }
-}
-
-fn looking_along((eye, target): ([f64; 3], [f64; 3])) -> Camera {
-    let forward = [0, 1, 2].map(|axis| target[axis] - eye[axis]);
-    let up = if forward[0] == 0.0 && forward[2] == 0.0 { [0.0, 0.0, -1.0] } else { [0.0, 1.0, 0.0] };
-    reference::game_camera(eye, forward, up)
 }

@@ -16,7 +16,7 @@ pub struct Settings {
     #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = values::between_f32(0.0, 1.0))]
     pub backface_threshold: f32,
     /// A box that cameras stay in, by two corners; may be repeated [default: everywhere]
-    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = two_corners, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = parse_box, allow_hyphen_values = true)]
     pub view_box: Vec<[[f64; 3]; 2]>,
     /// The voxel grid's turn about +Y [default: that of the level's walls]
     #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
@@ -24,7 +24,7 @@ pub struct Settings {
     /// Where the preview's camera stands [default: on some floor]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, requires = "look_at", allow_hyphen_values = true)]
     pub eye: Option<[f64; 3]>,
-    /// The point that it looks at
+    /// The point that the preview's camera looks at
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, requires = "eye", allow_hyphen_values = true)]
     pub look_at: Option<[f64; 3]>,
 }
@@ -36,7 +36,7 @@ pub struct LevelOptions {
     /// The level, in one model or several: glTF, GLB, FBX, OBJ or PLY
     #[arg(value_name = "LEVEL", required = true)]
     pub models: Vec<PathBuf>,
-    /// Which of their nodes, and their axes and units.
+    /// The choice of nodes, and the models' axes and units.
     #[command(flatten)]
     pub world: WorldOptions,
     /// Connected surfaces with less area hide nothing [default: 16 times the hole's square, and at least 2]
@@ -62,9 +62,9 @@ pub struct LevelOptions {
     pub view_volumes: Vec<String>,
 }
 
-fn two_corners(text: &str) -> Result<[[f64; 3]; 2], String> {
+fn parse_box(text: &str) -> Result<[[f64; 3]; 2], String> {
     match text.split(',').map(values::number).collect::<Result<Vec<f64>, _>>().as_deref() {
-        Ok(&[a, b, c, d, e, f]) => Ok([[a, b, c], [d, e, f]]),
+        Ok(&[x0, y0, z0, x1, y1, z1]) => Ok([[x0, y0, z0], [x1, y1, z1]]),
         _ => Err("expected six numbers: X,Y,Z,X,Y,Z".to_owned()),
     }
 }

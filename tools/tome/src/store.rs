@@ -1,12 +1,43 @@
-//! A folder of baked tiles.
+//! Keeps baked tiles between runs.
 
 use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use bakehouse_files::write_atomically;
+use bakehouse_tome_query::format::checksum;
 
-use crate::TileStore;
+use crate::tile::BakedTile;
+
+/// Somewhere to keep baked tiles between runs. What it returns is checked, so it may lose or damage entries.
+pub trait TileStore: Sync {
+    /// What was put under a key, which is 64 hexadecimal digits.
+    fn get(&self, key: &str) -> Option<Vec<u8>>;
+
+    /// Keeps bytes under a key, if it can.
+    fn put(&self, key: &str, bytes: &[u8]);
+}
+
+/// An entry is a checksum, and then the tile.
+pub(crate) fn save_tile(store: &dyn TileStore, key: &str, tile: &BakedTile) {
+    let body = postcard::to_allocvec(tile).unwrap_or_default();
+    store.put(key, &[&entry_checksum(key, &body)[..], &body].concat());
+}
+
+/// `None` if the entry is missing or damaged.
+pub(crate) fn load_tile(store: &dyn TileStore, key: &str) -> Option<BakedTile> {
+    let entry = store.get(key)?;
+    let (stated_checksum, body) = entry.split_first_chunk()?;
+    if *stated_checksum != entry_checksum(key, body) {
+        return None;
+    }
+    postcard::from_bytes(body).ok()
+}
+
+/// It covers the key too, so that an entry under another tile's key is rejected.
+fn entry_checksum(key: &str, body: &[u8]) -> [u8; 4] {
+    (checksum(key.as_bytes()) ^ checksum(body)).to_le_bytes()
+}
 
 /// Keeps each tile in a file that is named by its key.
 pub struct FolderStore<'a> {
@@ -20,7 +51,7 @@ impl<'a> FolderStore<'a> {
         Self { path, first_failure: OnceLock::new() }
     }
 
-    /// A cache that cannot be written costs time, but never the bake.
+    /// A warning if some tile could not be written. That makes the next bake slower, and does not fail this one.
     pub fn into_warning(self) -> Option<String> {
         self.first_failure.into_inner().map(|cause| format!("tiles were not cached: {cause}"))
     }
@@ -47,7 +78,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = FolderStore::new(folder.path());
         store.put("key", b"tile");
-        assert_eq!((store.get("key"), store.get("other")), (Some(b"tile".to_vec()), None));
+        assert_eq!(store.get("key"), Some(b"tile".to_vec()));
+        assert_eq!(store.get("other"), None);
         assert_eq!(store.into_warning(), None);
 
         let file = folder.path().join("key");

@@ -1,124 +1,153 @@
-//! Finds a tile's inputs, and bakes it unless a store or a twin already has it.
+//! Gathers each tile's input from the level, and bakes it unless the cache or an identical tile has the result.
 
+use std::cell::RefCell;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use anyhow::Result;
+use bakehouse_command::Stages;
 use bakehouse_geometry::Bounds;
-use bakehouse_tome_query::format;
 use foldhash::HashMap;
 use glam::{BVec3, IVec3, Vec3};
 
-use crate::grid::{Grid, in_grid};
-use crate::level::{Blocks, Level};
-use crate::tile::block::Block;
-use crate::tile::{self, BakedTile, TileInput, Triangle, Workspace, keys};
+use crate::grid::{Grid, TileBin, to_grid};
+use crate::level::{Level, Occlusion};
+use crate::settings::Settings;
+use crate::store::{self, TileStore};
+use crate::tile::voxel_box::VoxelBox;
+use crate::tile::{self, BakedTile, TileInput, TileTriangle, Workspace, hash};
 
-/// Somewhere to keep baked tiles between runs. What it returns is checked, so it may lose or damage entries.
-pub trait TileStore: Sync {
-    /// What was put under a key, which is 64 hexadecimal digits.
-    fn get(&self, key: &str) -> Option<Vec<u8>>;
+/// Corners are rounded to this many steps a voxel, so that rounding noise does not change a tile's key in the cache.
+const STEPS_PER_VOXEL: f64 = 1024.0;
+/// Voxels by which a view volume is grown, since a query also starts in the cells around its near plane.
+const VIEW_VOLUME_MARGIN: f32 = 2.0;
 
-    /// Keeps bytes under a key, if it can.
-    fn put(&self, key: &str, bytes: &[u8]);
-}
-
-/// A baked tile and its place in the level.
-pub struct Placed {
+/// A baked tile, and what ties it to the level.
+pub struct PlacedTile {
     pub slot: u32,
     pub tile: Arc<BakedTile>,
-    /// The level's object for each of the tile's targets.
-    pub objects: Vec<u32>,
-    /// The level's gate or sheet for each of the tile's gates.
-    pub gates: Vec<Blocks>,
+    pub numbering: TileNumbering,
     pub was_cached: bool,
 }
 
-pub struct Baker<'a> {
-    pub level: &'a Level,
-    pub grid: &'a Grid,
-    pub backface_threshold: f32,
-    pub store: Option<&'a dyn TileStore>,
-    /// The tiles so far, by [`keys::of_voxels`].
-    pub twins: Mutex<HashMap<blake3::Hash, Arc<BakedTile>>>,
+/// What a tile's own numbers stand for in the level.
+#[derive(Default)]
+pub struct TileNumbering {
+    /// The level's object for each of the tile's targets.
+    pub objects: Vec<u32>,
+    /// The level's gate or sheet for each of the tile's gates.
+    pub gates: Vec<Occlusion>,
 }
 
-impl Baker<'_> {
-    pub fn tile(&self, slot: u32, triangles: &[u32], workspace: &mut Workspace) -> Placed {
-        let (input, objects, gates) = self.input(slot, triangles);
-        let keyed = self.store.map(|store| (store, keys::of_triangles(&input).to_string()));
-        let cached = keyed.as_ref().and_then(|(store, key)| unpack(key, &store.get(key)?));
-        let was_cached = cached.is_some();
-        let tile = cached.map_or_else(|| self.baked(&input, workspace), Arc::new);
-        if let (Some((store, key)), false) = (keyed, was_cached) {
-            store.put(&key, &pack(&key, &tile));
+impl TileNumbering {
+    /// The triangles of one object arrive together, so only the last can be the same.
+    fn number_target(&mut self, object: u32) -> u32 {
+        if self.objects.last() != Some(&object) {
+            self.objects.push(object);
         }
-        Placed { slot, tile, objects, gates, was_cached }
+        self.objects.len() as u32 - 1
     }
 
-    fn baked(&self, input: &TileInput, workspace: &mut Workspace) -> Arc<BakedTile> {
-        let (key, twins) = (keys::of_voxels(input), || self.twins.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(twin) = key.and_then(|key| twins().get(&key).cloned()) {
-            return twin;
+    fn number_gate(&mut self, gate: Occlusion) -> u32 {
+        let number = self.gates.iter().rposition(|&known| known == gate).unwrap_or_else(|| {
+            self.gates.push(gate);
+            self.gates.len() - 1
+        });
+        number as u32
+    }
+}
+
+pub struct TileBaker<'a> {
+    level: &'a Level,
+    grid: &'a Grid,
+    backface_threshold: f32,
+    store: Option<&'a dyn TileStore>,
+    /// The simple tiles that have been baked so far, by [`hash::hash_voxels`].
+    baked_by_hash: Mutex<HashMap<blake3::Hash, Arc<BakedTile>>>,
+}
+
+impl<'a> TileBaker<'a> {
+    pub fn new(level: &'a Level, grid: &'a Grid, settings: &Settings, store: Option<&'a dyn TileStore>) -> Self {
+        Self { level, grid, backface_threshold: settings.backface_threshold, store, baked_by_hash: Mutex::default() }
+    }
+
+    /// One tile for each bin, in their order.
+    pub fn bake_tiles(&self, bins: &[TileBin], stages: &Stages) -> Result<Vec<PlacedTile>> {
+        stages.each("tiles", bins.len(), |index| {
+            let (input, numbering) = self.gather_input(&bins[index]);
+            let (tile, was_cached) = self.load_or_bake(&input);
+            Ok(PlacedTile { slot: bins[index].slot, tile, numbering, was_cached })
+        })
+    }
+
+    /// Also returns whether the tile came from the store.
+    fn load_or_bake(&self, input: &TileInput) -> (Arc<BakedTile>, bool) {
+        let Some(store) = self.store else { return (self.bake_deduplicated(input), false) };
+        let key = hash::hash_triangles(input).to_string();
+        if let Some(cached) = store::load_tile(store, &key) {
+            return (Arc::new(cached), true);
         }
-        let tile = Arc::new(tile::bake(input, workspace));
-        twins().extend(key.map(|key| (key, Arc::clone(&tile))));
+        let tile = self.bake_deduplicated(input);
+        store::save_tile(store, &key, &tile);
+        (tile, false)
+    }
+
+    /// Shares the result of an earlier tile that has the same voxels, as most tiles of a wide floor do.
+    fn bake_deduplicated(&self, input: &TileInput) -> Arc<BakedTile> {
+        thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
+        let bake = || Arc::new(WORKSPACE.with_borrow_mut(|workspace| tile::bake_tile(input, workspace)));
+        let baked_by_hash = || self.baked_by_hash.lock().unwrap_or_else(PoisonError::into_inner);
+
+        let Some(hash) = hash::hash_voxels(input) else { return bake() };
+        if let Some(duplicate) = baked_by_hash().get(&hash) {
+            return Arc::clone(duplicate);
+        }
+        let tile = bake();
+        baked_by_hash().insert(hash, Arc::clone(&tile));
         tile
     }
 
-    fn input(&self, slot: u32, triangles: &[u32]) -> (TileInput, Vec<u32>, Vec<Blocks>) {
+    fn gather_input(&self, bin: &TileBin) -> (TileInput, TileNumbering) {
         let Self { level, grid, backface_threshold, .. } = *self;
-        let corner = IVec3::from(grid.space.slot_corner(slot)).as_dvec3();
-        // From the world again, not from the grid's 32 bits, so that a grid that has grown finds its old tiles.
-        let in_tile = |position: Vec3| {
-            ((in_grid(level, &grid.space, position) - corner) * 1024.0).round().as_vec3() / 1024.0 + 0.0
+        let tile_corner = IVec3::from(grid.space.slot_corner(bin.slot)).as_dvec3();
+        // This converts from the world again, and not from the grid's 32-bit positions, so that a tile keeps its key
+        // when the grid grows. Adding zero turns a negative zero into a positive one.
+        let to_tile = |position: Vec3| {
+            let steps = ((to_grid(level, &grid.space, position) - tile_corner) * STEPS_PER_VOXEL).round();
+            steps.as_vec3() / STEPS_PER_VOXEL as f32 + 0.0
         };
-        let (mut objects, mut gates) = (Vec::new(), Vec::new());
-        let mut triangle = |&index: &u32| {
-            let (surface, is_target) = (level.surfaces[index as usize], level.object_of(index as usize).is_target);
-            if is_target && objects.last() != Some(&surface.object) {
-                objects.push(surface.object);
-            }
-            let mut own_number = || {
-                gates.iter().rposition(|&known| known == surface.blocks).unwrap_or_else(|| {
-                    gates.push(surface.blocks);
-                    gates.len() - 1
-                }) as u32
-            };
-            let blocks = match surface.blocks {
-                Blocks::Gate(_) => Blocks::Gate(own_number()),
-                Blocks::Sheet(_) => Blocks::Sheet(own_number()),
-                plain => plain,
-            };
-            let (corners, target) =
-                (level.mesh.corners(index as usize).map(in_tile), is_target.then(|| objects.len() as u32 - 1));
-            Triangle { corners, blocks, double_sided: surface.double_sided, target }
-        };
-        let triangles = triangles.iter().map(&mut triangle).collect();
 
-        let volume = |bounds: &Bounds| {
-            let corner =
-                |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), bounds.min, bounds.max);
-            let Bounds { min, max } = Bounds::around((0..8).map(|bits| in_tile(corner(bits))));
-            Block { low: (min - 2.0).as_ivec3(), high: (max + 3.0).as_ivec3() }.within(Block::TILE)
-        };
+        let mut numbering = TileNumbering::default();
+        let mut triangles = Vec::with_capacity(bin.triangles.len());
+        for triangle in bin.triangles.iter().map(|&triangle| triangle as usize) {
+            let info = level.triangle_info[triangle];
+            let occlusion = match info.occlusion {
+                Occlusion::Gate(_) => Occlusion::Gate(numbering.number_gate(info.occlusion)),
+                Occlusion::Sheet(_) => Occlusion::Sheet(numbering.number_gate(info.occlusion)),
+                fixed => fixed,
+            };
+            triangles.push(TileTriangle {
+                corners: level.mesh.corners(triangle).map(to_tile),
+                occlusion,
+                double_sided: info.double_sided,
+                target: level.object_of(triangle).is_target.then(|| numbering.number_target(info.object)),
+            });
+        }
+
         let view_volumes = match &level.view_volumes[..] {
-            [] => vec![Block::TILE],
-            volumes => volumes.iter().map(volume).filter(|block| block.low.cmplt(block.high).all()).collect(),
+            [] => vec![VoxelBox::TILE],
+            volumes => volumes.iter().filter_map(|volume| clip_view_volume(volume, to_tile)).collect(),
         };
-        (TileInput { triangles, view_volumes, backface_threshold }, objects, gates)
+        (TileInput { triangles, view_volumes, backface_threshold }, numbering)
     }
 }
 
-/// The tile, after a checksum of it and its key.
-fn pack(key: &str, tile: &BakedTile) -> Vec<u8> {
-    let body = postcard::to_allocvec(tile).unwrap_or_default();
-    [&seal(key, &body)[..], &body].concat()
-}
-
-fn unpack(key: &str, bytes: &[u8]) -> Option<BakedTile> {
-    let (found, body) = bytes.split_first_chunk()?;
-    postcard::from_bytes((*found == seal(key, body)).then_some(body)?).ok()
-}
-
-fn seal(key: &str, body: &[u8]) -> [u8; 4] {
-    (format::checksum(key.as_bytes()) ^ format::checksum(body)).to_le_bytes()
+/// The voxels of a tile that are in or near a view volume, if there are any.
+fn clip_view_volume(volume: &Bounds, to_tile: impl Fn(Vec3) -> Vec3) -> Option<VoxelBox> {
+    let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), volume.min, volume.max);
+    let Bounds { min, max } = Bounds::around((0..8).map(corner).map(to_tile));
+    // The conversion rounds down, so the upper planes get one voxel more.
+    let grown =
+        VoxelBox { min: (min - VIEW_VOLUME_MARGIN).as_ivec3(), max: (max + (VIEW_VOLUME_MARGIN + 1.0)).as_ivec3() };
+    let clipped = grown.intersection(VoxelBox::TILE);
+    clipped.min.cmplt(clipped.max).all().then_some(clipped)
 }

@@ -1,17 +1,20 @@
-//! A JSON list of cameras.
+//! Reads a JSON list of cameras.
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_files::Inputs;
 use bakehouse_tome_query::Camera;
 use bakehouse_world::parse_id;
 use serde::Deserialize;
 use serde_json::Value;
 
+const DEFAULT_UP: [f64; 3] = [0.0, 1.0, 0.0];
+
+/// One entry of the list, as it is written.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Written {
+#[serde(deny_unknown_fields, expecting = "a camera")]
+struct CameraJson {
     eye: [f64; 3],
     forward: [f64; 3],
     up: Option<[f64; 3]>,
@@ -24,50 +27,72 @@ struct Written {
     closed_gates: Vec<Value>,
 }
 
-/// Each camera, with the ids of the gates that are closed for it.
-pub fn read(path: &Path, inputs: &Inputs) -> Result<Vec<(Camera, Vec<u64>)>> {
-    parse(path, &inputs.read_text(path)?)
+#[derive(Debug)]
+pub struct ListedCamera {
+    pub camera: Camera,
+    pub closed_gates: Vec<ClosedGate>,
 }
 
-fn parse(path: &Path, text: &str) -> Result<Vec<(Camera, Vec<u64>)>> {
-    let shown = path.display();
-    let list: Vec<Written> = serde_json::from_str(text).map_err(|error| {
-        anyhow!("{shown}: {error}; write a list of {{\"eye\", \"forward\", \"up\", \"fov_y\", \"aspect\", \"near\"}}")
+#[derive(Debug)]
+pub struct ClosedGate {
+    pub id: u64,
+    /// The number or text that stands for the id in the list, for messages.
+    pub written: Value,
+}
+
+pub fn read_cameras(path: &Path, inputs: &Inputs) -> Result<Vec<ListedCamera>> {
+    parse_cameras(path, &inputs.read_text(path)?)
+}
+
+fn parse_cameras(path: &Path, text: &str) -> Result<Vec<ListedCamera>> {
+    let file = path.display();
+    let list: Vec<CameraJson> = serde_json::from_str(text).map_err(|error| {
+        anyhow!("{file}: {error}; write a list of {{\"eye\", \"forward\", \"up\", \"fov_y\", \"aspect\", \"near\"}}")
     })?;
-    let camera = |(index, it): (usize, Written)| {
-        let up = it.up.unwrap_or([0.0, 1.0, 0.0]);
-        let camera = match (it.fov_y, it.height) {
-            (Some(fov_y), None) => Camera::perspective(it.eye, it.forward, up, fov_y, it.aspect, it.near),
-            (None, Some(height)) => Camera::orthographic(it.eye, it.forward, up, height, it.aspect, it.near),
-            _ => bail!("{shown}: camera {index}: give either fov_y, or for an orthographic camera height"),
-        };
-        let gate = |id| parse_id(id).ok_or_else(|| anyhow!("{shown}: camera {index}: {id} is not a gate's id"));
-        let closed_gates = it.closed_gates.iter().map(gate).collect::<Result<_>>()?;
-        Ok((camera.with_far(it.far.unwrap_or(f64::INFINITY)), closed_gates))
+    let convert = |(index, entry)| convert_camera(entry).with_context(|| format!("{file}: camera {index}"));
+    list.into_iter().enumerate().map(convert).collect()
+}
+
+fn convert_camera(entry: CameraJson) -> Result<ListedCamera> {
+    let CameraJson { eye, forward, aspect, near, .. } = entry;
+    let up = entry.up.unwrap_or(DEFAULT_UP);
+    let camera = match (entry.fov_y, entry.height) {
+        (Some(fov_y), None) => Camera::perspective(eye, forward, up, fov_y, aspect, near),
+        (None, Some(height)) => Camera::orthographic(eye, forward, up, height, aspect, near),
+        _ => bail!("give either fov_y, or for an orthographic camera height"),
     };
-    list.into_iter().enumerate().map(camera).collect()
+
+    let mut closed_gates = Vec::new();
+    for written in entry.closed_gates {
+        let Some(id) = parse_id(&written) else {
+            bail!("{written} is not a gate's id; write a whole number, 0 or more, or a text");
+        };
+        closed_gates.push(ClosedGate { id, written });
+    }
+    Ok(ListedCamera { camera: camera.with_far(entry.far.unwrap_or(f64::INFINITY)), closed_gates })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn one(fields: &str) -> Result<(Camera, Vec<u64>)> {
+    fn parse_camera_with(fields: &str) -> Result<ListedCamera> {
         let text = format!(r#"[{{"eye": [0, 0, 0], "forward": [1, 0, 0], "aspect": 1, "near": 0.1, {fields}}}]"#);
-        Ok(parse(Path::new("a.json"), &text)?.remove(0))
+        Ok(parse_cameras(Path::new("a.json"), &text)?.remove(0))
     }
 
     #[test]
     fn a_gate_is_named_by_its_number_or_its_text() {
-        let (camera, closed) = one(r#""fov_y": 60, "closed_gates": [7, "cellar"]"#).unwrap();
-        assert_eq!((camera.up, camera.far), ([0.0, 1.0, 0.0], f64::INFINITY));
-        assert_eq!(closed, [7, parse_id(&"cellar".into()).unwrap()]);
+        let listed = parse_camera_with(r#""fov_y": 60, "closed_gates": [7, "8", "cellar"]"#).unwrap();
+        assert_eq!(listed.camera.up, DEFAULT_UP);
+        assert_eq!(listed.camera.far, f64::INFINITY);
+        let ids: Vec<u64> = listed.closed_gates.iter().map(|gate| gate.id).collect();
+        assert_eq!(ids, [7, 8, parse_id(&"cellar".into()).unwrap()]);
     }
 
     #[test]
     fn a_camera_has_one_lens() {
-        assert!(
-            one(r#""fov_y": 60, "height": 2"#).unwrap_err().to_string().starts_with("a.json: camera 0: give either")
-        );
+        let error = parse_camera_with(r#""fov_y": 60, "height": 2"#).unwrap_err();
+        assert!(format!("{error:#}").starts_with("a.json: camera 0: give either"), "{error:#}");
     }
 }

@@ -1,4 +1,4 @@
-//! The commands that look into a tome: `query`, `verify` and `export`.
+//! The commands that read a tome: `query`, `verify` and `export`.
 
 mod cameras;
 mod query;
@@ -15,7 +15,7 @@ use crate::export;
 
 #[derive(Parser)]
 #[command(name = "bake-tome")]
-enum Tool {
+enum TomeCommand {
     /// Prints a line of JSON for each camera, with the ids of what it may see
     Query {
         /// A baked tome
@@ -25,7 +25,7 @@ enum Tool {
         cameras: PathBuf,
     },
     /// Casts rays at the level from many cameras, and fails if the tome hides what they see
-    Verify(Box<verify::Options>),
+    Verify(Box<verify::VerifyOptions>),
     /// Writes the cells and portals as a GLB
     Export {
         /// A baked tome
@@ -37,25 +37,28 @@ enum Tool {
 }
 
 /// Whether the process's first argument names one of these commands.
-pub fn is_asked() -> bool {
-    std::env::args_os().nth(1).is_some_and(|word| word.to_str().is_some_and(Tool::has_subcommand))
+pub fn is_requested() -> bool {
+    std::env::args_os().nth(1).is_some_and(|word| word.to_str().is_some_and(TomeCommand::has_subcommand))
 }
 
-/// Runs the one that the process's arguments name.
+/// Runs the command that the process's arguments name.
 pub fn run() -> Result<()> {
     let inputs = Inputs::default();
-    match Tool::parse() {
-        Tool::Query { tome, cameras } => query::run(&open(&tome, &inputs)?, &cameras, &inputs),
-        Tool::Verify(options) => verify::run(&options, &inputs),
-        Tool::Export { tome, output } => write(&output, &export::cells_and_portals(&open(&tome, &inputs)?)?, &inputs),
+    match TomeCommand::parse() {
+        TomeCommand::Query { tome, cameras } => query::run(&open_tome(&tome, &inputs)?, &cameras, &inputs),
+        TomeCommand::Verify(options) => verify::run(&options, &inputs),
+        TomeCommand::Export { tome, output } => {
+            let glb = export::export_glb(&open_tome(&tome, &inputs)?)?;
+            write_output(&output, &glb, &inputs)
+        }
     }
 }
 
-fn open(path: &Path, inputs: &Inputs) -> Result<Tome> {
+fn open_tome(path: &Path, inputs: &Inputs) -> Result<Tome> {
     Tome::open(&inputs.read(path)?).with_context(|| path.display().to_string())
 }
 
-fn write(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<()> {
+fn write_output(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<()> {
     let mut outputs = Outputs::default();
     outputs.stage(path, bytes)?;
     outputs.commit(&inputs.paths())

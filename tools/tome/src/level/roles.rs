@@ -1,17 +1,18 @@
-//! What a node may be for in a tome.
+//! The roles that a node may have in a tome.
 
 use anyhow::Result;
 use bakehouse_world::{Role, World};
 
-use crate::LevelOptions;
+use crate::settings::LevelOptions;
 
 pub struct Roles<'a> {
-    /// Where no node says, the surface's size decides.
+    /// Whether a node hides others. Where this is not stated, the area of each surface decides.
     pub occluder: Role<'a>,
-    /// Whether queries report it, as they do unless a node says otherwise.
+    /// Whether queries report a node. Where this is not stated, they do.
     pub target: Role<'a>,
-    /// The role's holder stands for the whole gate.
+    /// A node with this role and the nodes below it are one gate, which has that node's id.
     pub gate: Role<'a>,
+    /// Whether a node's box is one that cameras stay in.
     pub view_volume: Role<'a>,
 }
 

@@ -2,50 +2,53 @@
 
 use blake3::Hash;
 
-use super::block::Block;
-use super::voxels::{NEAR, TOUCHING, rasterise};
-use super::{TileInput, Triangle};
-use crate::level::Blocks;
+use super::input::{TileInput, TileTriangle};
+use super::voxel_box::VoxelBox;
+use super::voxels::{NEAR_HALF_SIDE, SOLID_HALF_SIDE, rasterise};
+use crate::level::Occlusion;
 
-/// A tile with more triangles, or whose triangles touch more rows of voxels, seldom has a twin.
-const MOST_TWIN_TRIANGLES: usize = 16;
-const MOST_TWIN_ROWS: usize = 8192;
+/// A tile with more triangles than this seldom has a duplicate, so its voxels are not hashed.
+const MAX_HASHED_TRIANGLES: usize = 16;
+/// Nor are they if its triangles touch more rows of voxels than this, which bounds the time that hashing takes.
+const MAX_HASHED_ROWS: usize = 8192;
+/// Ends a triangle's list of rows. No row is encoded as this.
+const END_OF_ROWS: u32 = u32::MAX;
 
-/// Of the input as it is, for the cache.
-pub fn of_triangles(input: &TileInput) -> Hash {
-    let mut words = settings(input);
+/// Hashes the input exactly as it is. This is the tile's key in the cache.
+pub fn hash_triangles(input: &TileInput) -> Hash {
+    let mut words = encode_settings(input);
     for triangle in &input.triangles {
         words.extend_from_slice(bytemuck::cast_slice(&triangle.corners));
-        words.extend(role(triangle));
+        words.extend(encode_role(triangle));
     }
     blake3::hash(bytemuck::cast_slice(&words))
 }
 
-/// Of what the stages see of the triangles. A wide floor has other corners from each of its tiles, but the same
-/// voxels. `None` where the search for a twin is not worth its cost.
-pub fn of_voxels(input: &TileInput) -> Option<Hash> {
-    if input.triangles.len() > MOST_TWIN_TRIANGLES {
+/// Hashes only what the stages take from the triangles, to find duplicate tiles within one bake. A wide floor has other
+/// corners from each of its tiles, but the same voxels. `None` for a tile that is too complex to have a likely duplicate.
+pub fn hash_voxels(input: &TileInput) -> Option<Hash> {
+    if input.triangles.len() > MAX_HASHED_TRIANGLES {
         return None;
     }
-    let (mut words, mut rows) = (settings(input), 0);
+    let mut words = encode_settings(input);
+    let mut row_count = 0;
     for triangle in &input.triangles {
         // A target's box reaches no farther than a voxel outside the tile.
-        let (own, reach) = (Block::around(triangle.corners), Block::TILE.grown(1));
-        words.extend(
-            [own.low, own.high].into_iter().flat_map(|it| it.clamp(reach.low, reach.high).as_uvec3().to_array()),
-        );
-        words.extend(role(triangle));
-        words.push(triangle.facings());
-        for half_side in [TOUCHING, NEAR] {
+        words.extend(encode_box(VoxelBox::around(triangle.corners).clamped(VoxelBox::TILE.grown(1))));
+        words.extend(encode_role(triangle));
+        words.push(triangle.facing_mask());
+        for half_side in [SOLID_HALF_SIDE, NEAR_HALF_SIDE] {
             rasterise(triangle.corners, half_side, |y, z, run| {
-                words.push(u32::from_le_bytes(
-                    [y, z, run.trailing_zeros() as usize, run.leading_zeros() as usize].map(|it| it as u8),
-                ));
-                rows += 1;
+                words.push(u32::from_le_bytes([
+                    y as u8,
+                    z as u8,
+                    run.trailing_zeros() as u8,
+                    run.leading_zeros() as u8,
+                ]));
+                row_count += 1;
             });
-            // No row is written so, which ends the list.
-            words.push(u32::MAX);
-            if rows > MOST_TWIN_ROWS {
+            words.push(END_OF_ROWS);
+            if row_count > MAX_HASHED_ROWS {
                 return None;
             }
         }
@@ -53,20 +56,22 @@ pub fn of_voxels(input: &TileInput) -> Option<Hash> {
     Some(blake3::hash(bytemuck::cast_slice(&words)))
 }
 
-fn settings(input: &TileInput) -> Vec<u32> {
+fn encode_settings(input: &TileInput) -> Vec<u32> {
     let mut words = vec![crate::OUTPUT_VERSION, input.backface_threshold.to_bits(), input.view_volumes.len() as u32];
-    words.extend(
-        input.view_volumes.iter().flat_map(|block| [block.low, block.high]).flat_map(|it| it.as_uvec3().to_array()),
-    );
+    words.extend(input.view_volumes.iter().copied().flat_map(encode_box));
     words
 }
 
-fn role(triangle: &Triangle) -> [u32; 2] {
-    let (kind, number) = match triangle.blocks {
-        Blocks::Never => (0, 0),
-        Blocks::Always => (1, 0),
-        Blocks::Gate(number) => (2, number),
-        Blocks::Sheet(number) => (3, number),
+fn encode_box(VoxelBox { min, max }: VoxelBox) -> [u32; 6] {
+    [min.x, min.y, min.z, max.x, max.y, max.z].map(i32::cast_unsigned)
+}
+
+fn encode_role(triangle: &TileTriangle) -> [u32; 2] {
+    let (kind, number) = match triangle.occlusion {
+        Occlusion::Never => (0, 0),
+        Occlusion::Always => (1, 0),
+        Occlusion::Gate(number) => (2, number),
+        Occlusion::Sheet(number) => (3, number),
     };
     [kind | u32::from(triangle.double_sided) << 2 | number << 3, triangle.target.unwrap_or(u32::MAX)]
 }
@@ -78,23 +83,28 @@ mod tests {
     use glam::Vec3;
 
     use super::*;
-    use crate::tile::{Workspace, bake};
+    use crate::tile::{Workspace, bake_tile};
 
     #[test]
     fn floors_with_the_same_voxels_bake_to_the_same_tile() {
-        let (mut random, mut workspace, mut tiles) =
-            (fastrand::Rng::with_seed(3), Workspace::default(), HashMap::new());
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut workspace = Workspace::default();
+        let mut tiles = HashMap::new();
         for _ in 0..100 {
-            let (height, shift) = (16.0 + random.f32() * 1.5, random.f32() * 500.0);
+            let height = 16.0 + random.f32() * 1.5;
+            let shift = random.f32() * 500.0;
             let mut corners =
                 [(-4000.0, -2000.0), (0.0, 4000.0), (4000.0, -2000.0)].map(|(x, z)| Vec3::new(x + shift, height, z));
             if random.bool() {
                 corners.reverse();
             }
-            let triangles = vec![Triangle { corners, blocks: Blocks::Always, double_sided: false, target: Some(0) }];
-            let input = TileInput { triangles, view_volumes: vec![Block::TILE], backface_threshold: 0.5 };
-            let tile = postcard::to_allocvec(&bake(&input, &mut workspace)).unwrap();
-            assert!(*tiles.entry(of_voxels(&input).unwrap()).or_insert_with(|| tile.clone()) == tile, "{corners:?}");
+            let floor = TileTriangle { corners, occlusion: Occlusion::Always, double_sided: false, target: Some(0) };
+            let input =
+                TileInput { triangles: vec![floor], view_volumes: vec![VoxelBox::TILE], backface_threshold: 0.5 };
+
+            let tile = postcard::to_allocvec(&bake_tile(&input, &mut workspace)).unwrap();
+            let first_with_hash = tiles.entry(hash_voxels(&input).unwrap()).or_insert_with(|| tile.clone());
+            assert!(*first_with_hash == tile, "{corners:?}");
         }
         assert!((4..=14).contains(&tiles.len()), "{}", tiles.len());
     }

@@ -1,102 +1,111 @@
-//! Voxelises a tile's occluders and gates, and notes which way the solids face.
+//! Voxelises a tile's occluders and gates, and records which way the solid surfaces face.
 
-use super::TileInput;
-use super::block::Block;
-use super::merge::Cells;
-use super::regions::Labels;
-use super::voxels::{Row, SIDE, TOUCHING, Voxels, rasterise, runs};
-use crate::level::Blocks;
+use super::input::{DIRECTIONS, TileInput, TileTriangle};
+use super::voxels::{Row, SIDE, SOLID_HALF_SIDE, Voxels, rasterise};
+use crate::level::Occlusion;
 
-/// More gates than this in one tile are left open, so that labels stay within 16 bits.
-const MOST_GATES: usize = 10_000;
-
-/// Some rows, each as its y, its z and its voxels.
-type Rows = Vec<(usize, usize, Row)>;
+/// More gates and sheets than this in one tile are left open, so that labels stay within 16 bits.
+const MAX_GATES: usize = 10_000;
 
 #[derive(Default)]
-pub struct Solids {
+pub struct OccluderVoxels {
     pub solid: Voxels,
-    /// Solid, or part of a gate.
+    /// Solid, or part of a gate or sheet.
     pub blocked: Voxels,
-    /// Each gate's number and its rows. No two share a voxel, though some may be solid.
-    pub gates: Vec<(u32, Rows)>,
-    /// Where a surface's front looks toward -X, +X, -Y and so on.
-    facing: [Voxels; 6],
-    own: Voxels,
+    /// The gates, and then the sheets. No two share a voxel, though some of their voxels may also be solid.
+    pub gates: Vec<GateVoxels>,
+    /// For each direction, the solid voxels with a surface whose front faces it.
+    facing: [Voxels; DIRECTIONS],
+    /// The gate that is being voxelised. It is empty between gates.
+    current_gate: Voxels,
 }
 
-impl Solids {
-    pub fn draw(&mut self, input: &TileInput) {
-        [&mut self.solid].into_iter().chain(&mut self.facing).for_each(Voxels::clear);
-        for triangle in input.triangles.iter().filter(|triangle| triangle.blocks == Blocks::Always) {
-            let facings = triangle.facings();
-            rasterise(triangle.corners, TOUCHING, |y, z, run| {
-                *self.solid.row_mut(y, z) |= run;
-                (0..6).filter(|way| facings >> way & 1 == 1).for_each(|way| *self.facing[way].row_mut(y, z) |= run);
-            });
-        }
+pub struct GateVoxels {
+    /// The tile's own number for the gate or sheet.
+    pub number: u32,
+    /// The y, the z and the voxels of each row that it touches.
+    pub rows: Vec<(usize, usize, Row)>,
+}
+
+impl OccluderVoxels {
+    /// Replaces what an earlier tile left.
+    pub fn voxelise(&mut self, input: &TileInput) {
+        self.voxelise_solids(input);
         self.blocked.copy_from(&self.solid);
-        self.draw_gates(input);
+        self.voxelise_gates(input);
     }
 
-    /// Real gates come before sheets, and keep the voxels that they share with them.
-    fn draw_gates(&mut self, input: &TileInput) {
-        let mut triangles: Vec<_> = input.triangles.iter().filter(|it| it.blocks > Blocks::Always).collect();
-        triangles.sort_by_key(|triangle| triangle.blocks);
-        self.gates.clear();
-        let mut of_sheets = None::<Voxels>;
-        for triangles in triangles.chunk_by(|a, b| a.blocks == b.blocks).take(MOST_GATES) {
-            let (Blocks::Gate(number) | Blocks::Sheet(number)) = triangles[0].blocks else { continue };
-            let mut rows = Vec::new();
-            for triangle in triangles {
-                rasterise(triangle.corners, TOUCHING, |y, z, run| {
-                    rows.extend((self.own.row(y, z) == 0).then_some((y, z, 0)));
-                    *self.own.row_mut(y, z) |= run;
-                });
-            }
-            for (y, z, row) in &mut rows {
-                let touched = std::mem::take(self.own.row_mut(*y, *z));
-                *row = touched & !self.blocked.row(*y, *z);
-                *self.blocked.row_mut(*y, *z) |= touched;
-                if let Blocks::Sheet(_) = triangles[0].blocks {
-                    // Where two sheets meet, the one that is open must not be a way through the other.
-                    let of_sheets = of_sheets.get_or_insert_default().row_mut(*y, *z);
-                    *self.solid.row_mut(*y, *z) |= touched & *of_sheets;
-                    *of_sheets |= *row;
-                }
-            }
-            self.gates.push((number, rows));
+    fn voxelise_solids(&mut self, input: &TileInput) {
+        self.solid.clear();
+        for facing in &mut self.facing {
+            facing.clear();
         }
-    }
-
-    /// For each cell, the share of the surfaces around it that show it their backs.
-    pub fn back_shares(&self, labels: &Labels, cells: &Cells) -> Vec<f32> {
-        let mut counts = vec![[0u32; 2]; cells.cells.len()];
-        for (y, z) in Block::TILE.rows() {
-            let empty = !self.blocked.row(y, z);
-            for way in 0..6 {
-                if beside(&self.solid, way, y, z) & empty == 0 {
-                    continue;
-                }
-                let fronts = beside(&self.facing[way], way, y, z) & empty;
-                let backs = beside(&self.facing[way ^ 1], way, y, z) & empty & !fronts;
-                for (side, voxels) in [(0, fronts), (1, backs)] {
-                    for (start, end) in runs(voxels) {
-                        for same in labels.row(y, z)[start..end].chunk_by(|a, b| a == b) {
-                            counts[usize::from(cells.cell_of[usize::from(same[0])])][side] += same.len() as u32;
-                        }
+        for triangle in input.triangles.iter().filter(|triangle| triangle.occlusion == Occlusion::Always) {
+            let facing_mask = triangle.facing_mask();
+            rasterise(triangle.corners, SOLID_HALF_SIDE, |y, z, run| {
+                *self.solid.row_mut(y, z) |= run;
+                for direction in 0..DIRECTIONS {
+                    if facing_mask >> direction & 1 == 1 {
+                        *self.facing[direction].row_mut(y, z) |= run;
                     }
                 }
-            }
+            });
         }
-        counts.into_iter().map(|[fronts, backs]| backs as f32 / (fronts + backs).max(1) as f32).collect()
+    }
+
+    /// Gates sort before sheets, and so keep the voxels that they share with them.
+    fn voxelise_gates(&mut self, input: &TileInput) {
+        let is_switchable =
+            |triangle: &&TileTriangle| matches!(triangle.occlusion, Occlusion::Gate(_) | Occlusion::Sheet(_));
+        let mut triangles: Vec<_> = input.triangles.iter().filter(is_switchable).collect();
+        triangles.sort_by_key(|triangle| triangle.occlusion);
+
+        self.gates.clear();
+        let mut earlier_sheets = None::<Voxels>;
+        for gate in triangles.chunk_by(|a, b| a.occlusion == b.occlusion).take(MAX_GATES) {
+            let occlusion = gate[0].occlusion;
+            let (Occlusion::Gate(number) | Occlusion::Sheet(number)) = occlusion else { continue };
+            let mut touched_rows = Vec::new();
+            for triangle in gate {
+                self.current_gate.add_triangle(triangle.corners, SOLID_HALF_SIDE, &mut touched_rows);
+            }
+
+            let mut rows = Vec::with_capacity(touched_rows.len());
+            for (y, z) in touched_rows {
+                let touched = std::mem::take(self.current_gate.row_mut(y, z));
+                let owned = touched & !self.blocked.row(y, z);
+                *self.blocked.row_mut(y, z) |= touched;
+                rows.push((y, z, owned));
+                if let Occlusion::Sheet(_) = occlusion {
+                    // Voxels where two sheets meet are solid, or the one that is open would be a hole in the other.
+                    let earlier_sheets = earlier_sheets.get_or_insert_default().row_mut(y, z);
+                    *self.solid.row_mut(y, z) |= touched & *earlier_sheets;
+                    *earlier_sheets |= owned;
+                }
+            }
+            self.gates.push(GateVoxels { number, rows });
+        }
+    }
+
+    /// Of a row's empty voxels that lie one step in `direction` from a solid one, those that see a front face there, and
+    /// those that see only a back face. `None` if there are no such voxels.
+    #[inline(always)]
+    pub fn fronts_and_backs(&self, direction: usize, y: usize, z: usize) -> Option<[Row; 2]> {
+        let empty = !self.blocked.row(y, z);
+        if shifted_row(&self.solid, direction, y, z) & empty == 0 {
+            return None;
+        }
+        let opposite = direction ^ 1;
+        let fronts = shifted_row(&self.facing[direction], direction, y, z) & empty;
+        let backs = shifted_row(&self.facing[opposite], direction, y, z) & empty & !fronts;
+        Some([fronts, backs])
     }
 }
 
-/// The voxels that would look along `way` to see a row.
+/// A row as it would be if all voxels moved one step in `direction`.
 #[inline(always)]
-fn beside(voxels: &Voxels, way: usize, y: usize, z: usize) -> Row {
-    match way {
+fn shifted_row(voxels: &Voxels, direction: usize, y: usize, z: usize) -> Row {
+    match direction {
         0 => voxels.row(y, z) >> 1,
         1 => voxels.row(y, z) << 1,
         2 => voxels.row((y + 1).min(SIDE - 1), z),

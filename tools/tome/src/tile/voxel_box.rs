@@ -1,55 +1,69 @@
 //! Boxes of whole voxels within a tile.
 
+use std::ops::Range;
+
 use bakehouse_geometry::Bounds;
 use bakehouse_tome_query::format::{SmallBox, TILE_SIDE};
 use glam::{IVec3, Vec3};
 
-use super::voxels::{Row, bits};
+use super::voxels::{Row, run_mask};
 
-/// From the plane `low` to the plane `high`. A portal's may be flat.
+/// From the plane `min` to the plane `max`. A portal's may be flat.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub struct Block {
-    pub low: IVec3,
-    pub high: IVec3,
+pub struct VoxelBox {
+    pub min: IVec3,
+    pub max: IVec3,
 }
 
-impl Block {
-    pub const TILE: Self = Self { low: IVec3::ZERO, high: IVec3::splat(TILE_SIDE) };
-    /// Around nothing.
-    pub const NONE: Self = Self { low: IVec3::splat(1 << 9), high: IVec3::splat(-(1 << 9)) };
+impl VoxelBox {
+    pub const TILE: Self = Self { min: IVec3::ZERO, max: IVec3::splat(TILE_SIDE) };
+    /// The box around nothing. Its planes lie far outside the tile, so a union with any box of the tile is that box.
+    pub const EMPTY: Self = Self { min: IVec3::splat(4 * TILE_SIDE), max: IVec3::splat(-4 * TILE_SIDE) };
 
     /// The whole voxels around some points.
     pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
         let Bounds { min, max } = Bounds::around(points);
-        Self { low: min.floor().as_ivec3(), high: max.ceil().as_ivec3() }
+        Self { min: min.floor().as_ivec3(), max: max.ceil().as_ivec3() }
     }
 
     /// Part of a row of voxels.
     #[inline]
-    pub fn run(start: usize, end: usize, y: usize, z: usize) -> Self {
+    pub fn of_run(xs: Range<usize>, y: usize, z: usize) -> Self {
         Self {
-            low: IVec3::new(start as i32, y as i32, z as i32),
-            high: IVec3::new(end as i32, y as i32 + 1, z as i32 + 1),
+            min: IVec3::new(xs.start as i32, y as i32, z as i32),
+            max: IVec3::new(xs.end as i32, y as i32 + 1, z as i32 + 1),
         }
     }
 
     #[inline]
     pub fn union(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
     #[inline]
-    pub fn within(self, other: Self) -> Self {
-        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// Moves each plane into `limits`. A box that lies outside becomes flat on their nearest face.
+    pub fn clamped(self, limits: Self) -> Self {
+        Self { min: self.min.clamp(limits.min, limits.max), max: self.max.clamp(limits.min, limits.max) }
+    }
+
+    /// Its cross-section on one plane, as a flat box.
+    pub fn flattened(mut self, axis: usize, plane: i32) -> Self {
+        self.min[axis] = plane;
+        self.max[axis] = plane;
+        self
     }
 
     pub fn grown(self, voxels: i32) -> Self {
-        Self { low: self.low - voxels, high: self.high + voxels }
+        Self { min: self.min - voxels, max: self.max + voxels }
     }
 
     #[inline]
     pub fn size(self) -> IVec3 {
-        (self.high - self.low).max(IVec3::ZERO)
+        (self.max - self.min).max(IVec3::ZERO)
     }
 
     pub fn volume(self) -> i32 {
@@ -58,31 +72,37 @@ impl Block {
 
     /// Its area as seen along each axis.
     #[inline]
-    pub fn sections(self) -> IVec3 {
+    pub fn cross_sections(self) -> IVec3 {
         let IVec3 { x, y, z } = self.size();
         IVec3::new(y * z, x * z, x * y)
     }
 
     /// The parts below and above a plane.
-    pub fn cut(self, axis: usize, plane: i32) -> [Self; 2] {
+    pub fn split(self, axis: usize, plane: i32) -> [Self; 2] {
         let mut parts = [self; 2];
-        (parts[0].high[axis], parts[1].low[axis]) = (plane, plane);
+        parts[0].max[axis] = plane;
+        parts[1].min[axis] = plane;
         parts
     }
 
     /// The y and z of each of its rows.
     #[inline]
     pub fn rows(self) -> impl Iterator<Item = (usize, usize)> {
-        (self.low.z..self.high.z).flat_map(move |z| (self.low.y..self.high.y).map(move |y| (y as usize, z as usize)))
+        (self.min.z..self.max.z).flat_map(move |z| (self.min.y..self.max.y).map(move |y| (y as usize, z as usize)))
     }
 
     /// The part of a row that it holds.
     #[inline]
-    pub fn mask(self) -> Row {
-        bits(self.low.x as usize, self.high.x as usize)
+    pub fn row_mask(self) -> Row {
+        run_mask(self.min.x as usize, self.max.x as usize)
     }
 
-    pub fn small(self) -> SmallBox {
-        [self.low, self.high].map(|corner| corner.to_array().map(|plane| plane as u8))
+    pub fn to_small_box(self) -> SmallBox {
+        [self.min, self.max].map(|corner| corner.to_array().map(|plane| plane as u8))
     }
+}
+
+/// The two axes of a face that looks along `axis`: the one that its lines run along, then the one across them.
+pub fn face_axes(axis: usize) -> (usize, usize) {
+    [(1, 2), (0, 2), (0, 1)][axis]
 }
