@@ -9,16 +9,62 @@ use serde_json::{Value, json};
 use crate::support::Project;
 use crate::support::gltf_file::GltfFile;
 
+/// The corners of a box's faces, +X first. Bits 0, 1 and 2 of a corner choose the higher plane along X, Y and Z.
+pub const BOX_QUADS: [[u32; 4]; 6] =
+    [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+/// The rays that [`Level::cast_rays`] casts across and down a picture.
+const RAY_COLUMNS: u32 = 160;
+const RAY_ROWS: u32 = 90;
+/// A scratch for this many cells holds any view of these levels.
+pub const SCRATCH_CELLS: usize = 512;
+
 /// A box, or a flat quad where it has no thickness.
 #[derive(Clone, Debug)]
 pub struct Part {
     pub name: String,
-    pub low: DVec3,
-    pub high: DVec3,
+    pub min: DVec3,
+    pub max: DVec3,
     /// About +Y through the origin, in radians.
     pub turn: f64,
     pub material: Value,
     pub extras: Value,
+}
+
+impl Part {
+    /// Adds its mesh and node, and returns the node's index.
+    fn add_to(&self, glb: &mut GltfFile) -> usize {
+        let Self { name, min, max, turn, material, extras } = self;
+        let corner = |index: u32| (*max - *min) * DVec3::from([1, 2, 4].map(|bit| f64::from(index & bit != 0)));
+        let corners: Vec<Vec3> = (0..8).map(|index| corner(index).as_vec3()).collect();
+        // A flat part is only the face that looks along +X.
+        let quads = if min.x == max.x { &BOX_QUADS[..1] } else { &BOX_QUADS };
+        let triangles: Vec<[u32; 3]> = quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+
+        let primitive = json!({
+            "attributes": {"POSITION": glb.positions(&corners)},
+            "indices": glb.indices(&triangles),
+            "material": glb.push("materials", material.clone()),
+        });
+        let mesh = glb.push("meshes", json!({"primitives": [primitive]}));
+        let rotation = DQuat::from_rotation_y(*turn);
+        let node = json!({
+            "name": name,
+            "mesh": mesh,
+            "translation": (rotation * *min).to_array(),
+            "rotation": rotation.to_array(),
+            "extras": extras,
+        });
+        glb.push("nodes", node)
+    }
+
+    /// How far along a ray, in the part's own axes, it first meets the part's surface.
+    fn intersect(&self, start: DVec3, direction: DVec3) -> Option<f64> {
+        let to_min = (self.min - start) * direction.recip();
+        let to_max = (self.max - start) * direction.recip();
+        let enters = to_min.min(to_max).max_element();
+        let leaves = to_min.max(to_max).min_element();
+        (enters <= leaves && leaves >= 0.0).then_some(if enters >= 0.0 { enters } else { leaves })
+    }
 }
 
 /// Each part is a node, so its index is its id.
@@ -28,11 +74,11 @@ pub struct Level {
 }
 
 impl Level {
-    pub fn add(&mut self, name: &str, low: [f64; 3], high: [f64; 3]) -> &mut Part {
+    pub fn add(&mut self, name: &str, min: [f64; 3], max: [f64; 3]) -> &mut Part {
         self.parts.push(Part {
             name: name.into(),
-            low: low.into(),
-            high: high.into(),
+            min: min.into(),
+            max: max.into(),
             turn: 0.0,
             material: json!({}),
             extras: json!({}),
@@ -70,26 +116,31 @@ impl Level {
 
     /// Rooms 4 m square with doors, hatches and small things. Walls stand at several angles, so no grid suits all.
     pub fn maze(seed: u64) -> Self {
-        let (mut level, mut random) = (Self::default(), fastrand::Rng::with_seed(seed));
+        let mut level = Self::default();
+        let mut random = fastrand::Rng::with_seed(seed);
         level.add("floor", [-14.0, -0.3, -14.0], [14.0, 0.0, 14.0]);
         level.add("roof", [-10.0, 3.0, -10.0], [4.0, 3.2, 10.0]);
-        for (i, j, turn) in (0..50)
-            .map(|at| (f64::from(at % 5) * 4.0 - 10.0, f64::from(at / 5 % 5) * 4.0 - 8.0, f64::from(at / 25) * 1.5))
-        {
-            let (turn, start, width) =
-                (turn + 0.3, random.f64() * 2.0 + 0.6, random.choice([0.0, 0.0, 0.65, 1.2]).unwrap());
-            level.add("wall", [i, -0.1, j], [i + start, 3.1, j + 0.08]).turn = turn;
-            level.add("wall", [i + start + width, -0.1, j], [i + 4.0, 3.1, j + 0.08]).turn = turn;
+        // Two sets of five by five walls, the second turned by 1.5 radians against the first.
+        for index in 0..50 {
+            let x = f64::from(index % 5) * 4.0 - 10.0;
+            let z = f64::from(index / 5 % 5) * 4.0 - 8.0;
+            let turn = f64::from(index / 25) * 1.5 + 0.3;
+            let gap_start = x + (random.f64() * 2.0 + 0.6);
+            let gap_width = random.choice([0.0, 0.0, 0.65, 1.2]).unwrap();
+            level.add("wall", [x, -0.1, z], [gap_start, 3.1, z + 0.08]).turn = turn;
+            level.add("wall", [gap_start + gap_width, -0.1, z], [x + 4.0, 3.1, z + 0.08]).turn = turn;
             for _ in 0..6 {
-                let low = [random.f64() * 22.0 - 11.0, random.f64() * 2.8, random.f64() * 22.0 - 11.0];
-                level.add("thing", low, low.map(|it| it + 0.12));
+                let min = [random.f64() * 22.0 - 11.0, random.f64() * 2.8, random.f64() * 22.0 - 11.0];
+                level.add("thing", min, min.map(|plane| plane + 0.12));
             }
         }
         level
     }
 
     pub fn turned(mut self, radians: f64) -> Self {
-        self.parts.iter_mut().for_each(|part| part.turn += radians);
+        for part in &mut self.parts {
+            part.turn += radians;
+        }
         self
     }
 
@@ -98,21 +149,8 @@ impl Level {
     }
 
     pub fn glb(&self) -> Vec<u8> {
-        const QUADS: [[u32; 4]; 6] =
-            [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
         let mut glb = GltfFile::default();
-        let mut node = |Part { name, low, high, turn, material, extras }: &Part| {
-            let corners: Vec<Vec3> = (0..8)
-                .map(|at| ((*high - *low) * DVec3::from([1, 2, 4].map(|bit| f64::from(at & bit != 0)))).as_vec3())
-                .collect();
-            // A quad faces +X.
-            let quads = &QUADS[..if low.x == high.x { 1 } else { 6 }];
-            let triangles: Vec<[u32; 3]> = quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-            let primitive = json!({"attributes": {"POSITION": glb.positions(&corners)}, "indices": glb.indices(&triangles), "material": glb.push("materials", material.clone())});
-            let (mesh, turn) = (glb.push("meshes", json!({"primitives": [primitive]})), DQuat::from_rotation_y(*turn));
-            glb.push("nodes", json!({"name": name, "mesh": mesh, "translation": (turn * *low).to_array(), "rotation": turn.to_array(), "extras": extras}))
-        };
-        let nodes: Vec<usize> = self.parts.iter().map(&mut node).collect();
+        let nodes: Vec<usize> = self.parts.iter().map(|part| part.add_to(&mut glb)).collect();
         glb.finish(&nodes)
     }
 
@@ -124,52 +162,57 @@ impl Level {
         Tome::open(&project.read("level.tome")).unwrap()
     }
 
-    /// The first part that each of 160 x 90 rays meets, with the point.
-    pub fn seen(&self, camera: &Camera) -> Vec<(u64, DVec3)> {
-        let (eye, forward) = (DVec3::from(camera.eye), DVec3::from(camera.forward).normalize());
-        let right = forward.cross(camera.up.into()).normalize();
-        let turns: Vec<DQuat> = self.parts.iter().map(|part| DQuat::from_rotation_y(-part.turn)).collect();
-        let first_hit = |pixel: u32| {
-            let (x, y) = ((f64::from(pixel % 160) + 0.5) / 80.0 - 1.0, (f64::from(pixel / 160) + 0.5) / 45.0 - 1.0);
-            let offset = right * x * camera.aspect + right.cross(forward) * y;
-            let (start, direction) = match camera.lens {
-                Lens::Perspective { fov_y } => (eye, forward + offset * (fov_y.to_radians() / 2.0).tan()),
-                Lens::Orthographic { height } => (eye + offset * height / 2.0, forward),
-                _ => unreachable!(),
-            };
-            let start = start + direction * camera.near;
-            let hit = |(id, (part, turn)): (u64, (&Part, &DQuat))| {
-                let (from, along) = (*turn * start, (*turn * direction).recip());
-                let (a, b) = ((part.low - from) * along, (part.high - from) * along);
-                let (enters, leaves) = (a.min(b).max_element(), a.max(b).min_element());
-                (enters <= leaves && leaves >= 0.0).then_some((if enters >= 0.0 { enters } else { leaves }, id))
-            };
-            let (distance, id) =
-                (0..).zip(self.parts.iter().zip(&turns)).filter_map(hit).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    /// For each of a camera's rays that hits something, the id of the nearest part and the point on it.
+    pub fn cast_rays(&self, camera: &Camera) -> Vec<(u64, DVec3)> {
+        let to_parts: Vec<DQuat> = self.parts.iter().map(|part| DQuat::from_rotation_y(-part.turn)).collect();
+        let nearest_hit = |pixel: u32| {
+            let (start, direction) = pixel_ray(camera, pixel % RAY_COLUMNS, pixel / RAY_COLUMNS);
+            let hits =
+                self.parts.iter().zip(&to_parts).zip(0..).filter_map(|((part, &to_part), id)| {
+                    Some((id, part.intersect(to_part * start, to_part * direction)?))
+                });
+            let (id, distance) = hits.min_by(|a, b| a.1.total_cmp(&b.1))?;
             Some((id, start + direction * distance))
         };
-        (0..160 * 90).filter_map(first_hit).collect()
+        (0..RAY_COLUMNS * RAY_ROWS).filter_map(nearest_hit).collect()
     }
 }
 
-pub fn looking(eye: [f64; 3], forward: [f64; 3]) -> Camera {
+/// The start, on the near plane, and the direction of the ray through a pixel's centre.
+fn pixel_ray(camera: &Camera, column: u32, row: u32) -> (DVec3, DVec3) {
+    let eye = DVec3::from(camera.eye);
+    let forward = DVec3::from(camera.forward).normalize();
+    let right = forward.cross(camera.up.into()).normalize();
+    let x = (f64::from(column) + 0.5) / f64::from(RAY_COLUMNS / 2) - 1.0;
+    let y = (f64::from(row) + 0.5) / f64::from(RAY_ROWS / 2) - 1.0;
+    let offset = right * x * camera.aspect + right.cross(forward) * y;
+    let (start, direction) = match camera.lens {
+        Lens::Perspective { fov_y } => (eye, forward + offset * (fov_y.to_radians() / 2.0).tan()),
+        Lens::Orthographic { height } => (eye + offset * height / 2.0, forward),
+        _ => unreachable!(),
+    };
+    (start + direction * camera.near, direction)
+}
+
+pub fn upright_camera(eye: [f64; 3], forward: [f64; 3]) -> Camera {
     Camera::perspective(eye, forward, [0.0, 1.0, 0.0], 60.0, 16.0 / 9.0, 0.05)
 }
 
 /// From the hall's near end toward its far one.
-pub fn down_the_hall(turn: f64) -> Camera {
+pub fn hall_camera(turn: f64) -> Camera {
     let turn = DQuat::from_rotation_y(turn);
-    looking((turn * DVec3::new(-3.0, 1.5, 0.0)).into(), (turn * DVec3::X).into())
+    upright_camera((turn * DVec3::new(-3.0, 1.5, 0.0)).into(), (turn * DVec3::X).into())
 }
 
 /// In rooms, in walls, and outside; every fourth is orthographic, and some have a near plane that cuts walls.
 pub fn random_cameras(count: usize, seed: u64) -> Vec<Camera> {
     let mut random = fastrand::Rng::with_seed(seed);
     let camera = |number: usize| {
-        let mut within = |reach: f64| (random.f64() * 2.0 - 1.0) * reach;
+        let mut within = |limit: f64| (random.f64() * 2.0 - 1.0) * limit;
         let mut camera =
-            looking([within(11.0), 1.5 + within(1.4), within(11.0)], [within(1.0), within(0.4), within(1.0)]);
+            upright_camera([within(11.0), 1.5 + within(1.4), within(11.0)], [within(1.0), within(0.4), within(1.0)]);
         camera.near = if number.is_multiple_of(3) { 0.8 } else { 0.05 };
+        // Every seventh stands far outside the level.
         if number % 7 == 6 {
             camera.eye = [0, 1, 2].map(|axis| camera.eye[axis] - camera.forward[axis] * 90.0);
         }
@@ -181,7 +224,8 @@ pub fn random_cameras(count: usize, seed: u64) -> Vec<Camera> {
     (0..count).map(camera).collect()
 }
 
-pub fn reported(tome: &Tome, camera: &Camera, closed_gates: &[bool]) -> BTreeSet<u64> {
-    let mut scratch = Scratch::new(tome, 512);
+/// The ids that a tome reports for a camera.
+pub fn query_ids(tome: &Tome, camera: &Camera, closed_gates: &[bool]) -> BTreeSet<u64> {
+    let mut scratch = Scratch::new(tome, SCRATCH_CELLS);
     tome.query(camera, closed_gates, &mut scratch).unwrap().objects().iter().map(|object| object.id).collect()
 }

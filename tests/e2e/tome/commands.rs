@@ -1,14 +1,17 @@
 //! `bake-tome`'s cache and commands.
 
+use glam::Vec3;
+use image::Rgb;
 use serde_json::{Value, json};
 
-use crate::support::levels::Level;
+use crate::support::levels::{BOX_QUADS, Level};
 use crate::support::{Outcome, Project};
 
-fn camera(more: Value) -> Value {
+/// A camera that looks down the hall, with some fields added or replaced.
+fn camera(fields: Value) -> Value {
     let mut camera =
         json!({"eye": [-3, 1.5, 0], "forward": [1, 0, 0], "up": [0, 1, 0], "fov_y": 60, "aspect": 1.7, "near": 0.1});
-    camera.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    camera.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     camera
 }
 
@@ -17,13 +20,14 @@ fn query(project: &Project, cameras: &[Value]) -> Outcome {
     project.line("bake-tome query level.tome --cameras cameras.json")
 }
 
-fn lines(outcome: Outcome) -> Vec<Value> {
+fn json_lines(outcome: Outcome) -> Vec<Value> {
     outcome.succeeds().stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
 fn an_edit_rebakes_only_its_tiles_and_gives_the_bytes_of_a_full_bake() {
-    let (project, mut level) = (Project::new(), Level::maze(1));
+    let project = Project::new();
+    let mut level = Level::maze(1);
     let bake = |level: &Level, options: &str| {
         level.bake(&project, &format!("--smallest-hole 0.2 {options}"));
         let report = project.json("report.json");
@@ -33,36 +37,40 @@ fn an_edit_rebakes_only_its_tiles_and_gives_the_bytes_of_a_full_bake() {
     // A new first node changes every other's index.
     level.add("crate", [1.0, 0.0, 1.0], [2.5, 1.5, 2.5]);
     level.parts.rotate_right(1);
-    let ((edited, rebaked), (full, _)) = (bake(&level, "--tile-cache tiles"), bake(&level, "-j 1"));
+    let (edited, rebaked) = bake(&level, "--tile-cache tiles");
+    let (full, _) = bake(&level, "-j 1");
     assert!(edited == full && (1..=4).contains(&rebaked), "{rebaked}");
 
     for entry in std::fs::read_dir(project.path("tiles")).unwrap() {
         std::fs::write(entry.unwrap().path(), "damaged").unwrap();
     }
-    assert!(bake(&level, "--tile-cache tiles").0 == full && bake(&level, "--tile-cache level.glb/tiles").0 == full);
+    assert!(bake(&level, "--tile-cache tiles").0 == full);
+    assert!(bake(&level, "--tile-cache level.glb/tiles").0 == full);
     assert!(project.json("report.json")["warnings"].to_string().contains("not cached"));
 }
 
 #[test]
 fn query_prints_ids_and_distances_and_obeys_gates_and_the_far_plane() {
-    let (project, level) = (Project::new(), Level::with_door());
+    let project = Project::new();
+    let level = Level::with_door();
     level.bake(&project, "--gates door --non-targets shell");
-    let (far, door) = (level.id("far"), level.id("door"));
-    let answers = lines(query(
+    let far = level.id("far");
+    let door = level.id("door");
+    let answers = json_lines(query(
         &project,
         &[camera(json!({})), camera(json!({"closed_gates": [door]})), camera(json!({"far": 5}))],
     ));
     assert_eq!(
-        [0, 1, 2].map(|at| answers[at]["visible"].clone()),
+        [0, 1, 2].map(|index| answers[index]["visible"].clone()),
         [json!([far, 8, 9, door]), json!([8, 9, door]), json!([8, 9, door])]
     );
-    assert!(
-        (6.5..=6.8).contains(&answers[0]["distances_m"][0].as_f64().unwrap())
-            && answers[0]["microseconds"].as_f64().unwrap() > 0.0
-    );
+    assert!((6.5..=6.8).contains(&answers[0]["distances_m"][0].as_f64().unwrap()));
+    assert!(answers[0]["microseconds"].as_f64().unwrap() > 0.0);
 
     query(&project, &[camera(json!({"closed_gates": [1]}))])
         .fails(2, &["cameras.json: camera 0", "no gate has the id 1"]);
+    query(&project, &[camera(json!({"closed_gates": ["hatch"]}))])
+        .fails(2, &["no gate has the id \"hatch\"", "10 `door`"]);
     query(&project, &[camera(json!({"closed_gates": [1.5]}))]).fails(2, &["camera 0: 1.5 is not a gate's id"]);
     query(&project, &[camera(json!({"forward": [0, 2, 0]}))]).fails(2, &["cameras.json: camera 0", "forward"]);
     query(&project, &[camera(json!({"fovy": 1}))]).fails(2, &["cameras.json", "fovy", "fov_y"]);
@@ -72,12 +80,15 @@ fn query_prints_ids_and_distances_and_obeys_gates_and_the_far_plane() {
 
 #[test]
 fn a_camera_list_saved_on_windows_gives_the_answers_of_a_clean_one() {
-    let (project, level) = (Project::new(), Level::with_door());
+    let project = Project::new();
+    let level = Level::with_door();
     level.bake(&project, "--gates door");
     let answers = |saved: &[u8]| {
         project.write("cameras.json", saved);
-        let mut answers = lines(project.line("bake-tome query level.tome --cameras cameras.json"));
-        answers.iter_mut().for_each(|answer| answer["microseconds"] = Value::Null);
+        let mut answers = json_lines(project.line("bake-tome query level.tome --cameras cameras.json"));
+        for answer in &mut answers {
+            answer["microseconds"] = Value::Null;
+        }
         answers
     };
     let clean = format!("{:#}\n", json!([camera(json!({})), camera(json!({"closed_gates": [level.id("door")]}))]));
@@ -95,15 +106,17 @@ fn a_camera_list_saved_on_windows_gives_the_answers_of_a_clean_one() {
 }
 
 #[test]
-fn one_huge_mesh_is_culled_in_clusters_that_share_out_its_triangles() {
-    let (project, mut obj) = (Project::new(), String::new());
+fn one_huge_mesh_is_culled_in_clusters_that_partition_its_triangles() {
+    let project = Project::new();
+    let mut obj = String::new();
     for (first, part) in (1..).step_by(8).zip(&Level::two_rooms(0.0, 0.0).parts) {
-        let plane = |corner: usize, axis: usize| if corner >> axis & 1 == 0 { part.low[axis] } else { part.high[axis] };
-        obj.extend((0..8).map(|corner| format!("v {} {} {}\n", plane(corner, 0), plane(corner, 1), plane(corner, 2))));
-        let quads = [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
-        obj.extend(
-            quads.map(|quad: [usize; 4]| format!("f {}\n", quad.map(|corner| (first + corner).to_string()).join(" "))),
-        );
+        let plane = |corner: usize, axis: usize| if corner >> axis & 1 == 0 { part.min[axis] } else { part.max[axis] };
+        for corner in 0..8 {
+            obj += &format!("v {} {} {}\n", plane(corner, 0), plane(corner, 1), plane(corner, 2));
+        }
+        for quad in BOX_QUADS {
+            obj += &format!("f {}\n", quad.map(|corner| (first + corner).to_string()).join(" "));
+        }
     }
     project.write("level.obj", obj);
     project.line("bake-tome level.obj -o level.tome --cluster-size 1 --clusters-output clusters.json").succeeds();
@@ -113,10 +126,11 @@ fn one_huge_mesh_is_culled_in_clusters_that_share_out_its_triangles() {
     all.sort();
     assert_eq!(all, (0..120).collect::<Vec<_>>());
 
-    let answer = lines(query(&project, &[camera(json!({"eye": [-5.5, 1.5, 0]}))])).remove(0);
+    let answer = json_lines(query(&project, &[camera(json!({"eye": [-5.5, 1.5, 0]}))])).remove(0);
     let parts = answer["parts"].as_array().unwrap().iter().map(|pair| &clusters[pair[1].as_u64().unwrap() as usize]);
     let seen: Vec<u32> = parts.flat_map(triangles).collect();
     assert_eq!(answer["visible"].as_array().unwrap().len(), 1);
+    // Each part has 12 triangles; `near` is part 6, and `far` part 7.
     assert!((72..84).all(|near| seen.contains(&near)) && !(84..96).any(|far| seen.contains(&far)), "{seen:?}");
 }
 
@@ -145,20 +159,21 @@ fn verify_tells_a_closed_gap_from_a_tome_that_is_out_of_date() {
 #[test]
 fn the_export_lies_over_the_level_and_the_preview_shows_both_colours() {
     let project = Project::new();
-    Level::with_door().turned(0.5).bake(&project, "--gates door --preview p.png --eye -3,1.5,1.5 --look-at 0,1.5,0");
+    Level::with_door().turned(0.5).bake(&project, "--gates door --preview p.png --eye -3,1.5,1.5 --look-index 0,1.5,0");
     project.line("bake-tome export level.tome -o cells.glb").succeeds();
     let file = gltf::Gltf::from_slice(&project.read("cells.glb")).unwrap();
-    let origin = glam::Vec3::from(file.default_scene().unwrap().nodes().next().unwrap().transform().decomposed().0);
+    let origin = Vec3::from(file.default_scene().unwrap().nodes().next().unwrap().transform().decomposed().0);
     let gate =
         file.meshes().find(|mesh| mesh.name() == Some("gates")).unwrap().primitives().next().unwrap().bounding_box();
-    assert!((origin + glam::Vec3::from(gate.min).midpoint(gate.max.into())).abs_diff_eq(glam::Vec3::Y * 1.5, 0.2));
+    assert!((origin + Vec3::from(gate.min).midpoint(gate.max.into())).abs_diff_eq(Vec3::Y * 1.5, 0.2));
     let picture = image::load_from_memory(&project.read("p.png")).unwrap().to_rgb8();
-    assert!(picture.pixels().filter(|it| it[1] > 100 && it[0] < it[1] - 50).count() > 10_000);
+    assert!(picture.pixels().filter(|Rgb([red, green, _])| *green > 100 && *red < green - 50).count() > 10_000);
 }
 
 #[test]
 fn bad_roles_are_named_and_doubtful_ones_are_warned_of() {
-    let (project, mut level) = (Project::new(), Level::hall());
+    let project = Project::new();
+    let mut level = Level::hall();
     level.parts[7].extras = json!({"id": 6});
     level.bake(&project, "--gates nothing");
     let warnings = project.json("report.json")["warnings"].to_string();
@@ -187,42 +202,60 @@ fn several_models_are_one_level_and_a_text_is_an_id() {
     project.line("bake-tome walls.glb things.glb -o level.tome").succeeds();
     project.line("bake-tome verify walls.glb things.glb level.tome --views 20").succeeds();
 
-    let outcome = query(&project, &[camera(json!({})), camera(json!({"closed_gates": ["cellar door"]}))]).succeeds();
-    let visible = |line: &str| serde_json::from_str::<Value>(line).unwrap()["visible"].as_array().unwrap().clone();
-    let [open, closed] = <[_; 2]>::try_from(outcome.stdout.lines().map(visible).collect::<Vec<_>>()).unwrap();
+    let answers = json_lines(query(&project, &[camera(json!({})), camera(json!({"closed_gates": ["cellar door"]}))]));
+    let [open, closed] = [0, 1].map(|index| answers[index]["visible"].as_array().unwrap());
     let near = json!(text_id("Fässchen"));
     // Node 1 of the second model.
     let far = json!((1u64 << 32) + 1);
     assert!(open.contains(&near) && open.contains(&far), "{open:?}");
-    assert!(
-        closed.contains(&near) && !closed.contains(&far) && closed.contains(&json!(text_id("cellar door"))),
-        "{closed:?}"
-    );
+    assert!(closed.contains(&near) && !closed.contains(&far), "{closed:?}");
+    assert!(closed.contains(&json!(text_id("cellar door"))), "{closed:?}");
+}
+
+#[test]
+fn a_repeated_model_and_arguments_in_the_wrong_order_are_explained() {
+    let project = Project::new();
+    project.write("hall.glb", Level::hall().glb());
+    project.write("rooms.glb", Level::with_door().glb());
+    project.line("bake-tome hall.glb hall.glb -o a.tome").fails(2, &["hall.glb: this model is given twice;"]);
+    project.line("bake-tome hall.glb rooms.glb ./hall.glb -o a.tome").fails(2, &["twice, also as hall.glb"]);
+    assert!(!project.exists("a.tome"));
+
+    project.line("bake-tome hall.glb rooms.glb -o a.tome").succeeds();
+    project.line("bake-tome verify hall.glb a.tome rooms.glb").fails(2, &["a.tome is the tome", "its tome last"]);
+    project.line("bake-tome verify hall.glb rooms.glb").fails(2, &["rooms.glb: this is not a tome", "its tome last"]);
+    project.line("bake-tome verify rooms.glb hall.glb a.tome").fails(2, &["other objects", "in the same order"]);
 }
 
 #[test]
 fn a_grille_that_would_be_closed_is_warned_of() {
-    let (project, mut obj) = (Project::new(), "o grille\n".to_owned());
-    obj.extend((0..900).map(|at| format!("v {} {} 0\n", f64::from(at % 30) * 0.1, f64::from(at / 30) * 0.1)));
-    let bars = (1..870).filter(|at| at % 30 != 0 && (at % 2 == 1 || at / 30 % 2 == 0));
-    obj.extend(bars.map(|at| format!("f {at} {} {} {}\n", at + 1, at + 31, at + 30)));
+    let project = Project::new();
+    let mut obj = "o grille\n".to_owned();
+    obj.extend((0..900).map(|index| format!("v {} {} 0\n", f64::from(index % 30) * 0.1, f64::from(index / 30) * 0.1)));
+    // A grid of 30 x 30 vertices, in which every second square of every second row is left out.
+    let bars = (1..870).filter(|index| index % 30 != 0 && (index % 2 == 1 || index / 30 % 2 == 0));
+    obj.extend(bars.map(|index| format!("f {index} {} {} {}\n", index + 1, index + 31, index + 30)));
     project.write("level.obj", obj);
     assert!(project.line("bake-tome level.obj -o level.tome").succeeds().stderr.contains("`grille` may have holes"));
 }
 
 #[test]
-fn an_ignored_node_neither_hides_nor_is_reported_and_other_ids_stay() {
-    let (project, level) = (Project::new(), Level::with_door());
+fn a_node_that_is_left_out_neither_hides_nor_is_reported_and_other_ids_stay() {
+    let project = Project::new();
+    let level = Level::with_door();
     let seen = |options: &str| {
         level.bake(&project, options);
-        let visible = lines(query(&project, &[camera(json!({}))]))[0]["visible"].as_array().unwrap().clone();
+        let visible = json_lines(query(&project, &[camera(json!({}))]))[0]["visible"].as_array().unwrap().clone();
         ["door", "far"].map(|name| visible.contains(&json!(level.id(name))))
     };
-    assert_eq!((seen(""), seen("--ignore DOO*")), ([true, false], [false, true]));
+    assert_eq!(seen(""), [true, false]);
+    assert_eq!(seen("--ignore DOO*"), [false, true]);
+    assert_eq!(seen("--nodes shell --nodes far"), [false, true]);
+    project.line("bake-tome level.glb -o level.tome --nodes roof").fails(2, &["check --nodes", "matches `roof`"]);
 }
 
 #[test]
-fn a_level_of_one_object_is_told_of_clusters() {
+fn a_level_of_one_object_gets_a_warning_that_suggests_clusters() {
     let project = Project::new();
     project.write("floor.obj", "v 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3 4\n");
     project.line("bake-tome floor.obj -o level.tome").fails(0, &["one object", "--cluster-size"]);

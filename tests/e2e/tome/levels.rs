@@ -1,13 +1,17 @@
-//! What a tome hides and what it must not, on levels whose answer is plain.
+//! What a tome hides and what it must not, on levels whose right answer is obvious.
+
+use std::f64::consts::PI;
 
 use bakehouse_tome_query::{Method, Scratch};
+use glam::DVec3;
 use serde_json::json;
 
 use crate::support::Project;
-use crate::support::levels::{Level, down_the_hall, looking, reported};
+use crate::support::levels::{Level, SCRATCH_CELLS, hall_camera, query_ids, upright_camera};
 
+/// Whether a bake of a hall that is turned by `turn` radians reports its `far` thing from the other end.
 fn sees_far(level: &Level, options: &str, turn: f64) -> bool {
-    reported(&level.bake(&Project::new(), options), &down_the_hall(turn), &[]).contains(&level.id("far"))
+    query_ids(&level.bake(&Project::new(), options), &hall_camera(turn), &[]).contains(&level.id("far"))
 }
 
 #[test]
@@ -23,7 +27,8 @@ fn a_sealed_room_is_hidden_until_it_has_a_doorway_in_line() {
 fn a_slit_just_wider_than_the_smallest_hole_is_open_at_any_offset_and_angle() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..24 {
-        let (turn, from) = (random.f64() * 1.6, -0.05 - random.f64() * 0.41);
+        let turn = random.f64() * 1.6;
+        let from = -0.05 - random.f64() * 0.41;
         assert!(sees_far(&Level::two_rooms(from, from + 0.51).turned(turn), "--grid-angle 0", turn), "{turn} {from}");
     }
 }
@@ -33,7 +38,8 @@ fn a_diagonal_wall_without_thickness_blocks() {
     for material in [json!({"doubleSided": true}), json!({})] {
         let mut level = Level::hall();
         let wall = level.add("wall", [0.0, -0.1, -5.0], [0.0, 3.1, 5.0]);
-        (wall.turn, wall.material) = (std::f64::consts::PI * 1.25, material);
+        wall.turn = PI * 1.25;
+        wall.material = material;
         assert!(!sees_far(&level, "", 0.0));
     }
 }
@@ -43,8 +49,8 @@ fn a_single_sided_sheet_hides_nothing_from_behind() {
     let mut level = Level::hall();
     level.add("sheet", [0.0, -0.1, -3.1], [0.0, 3.1, 3.1]);
     let tome = level.bake(&Project::new(), "");
-    assert!(reported(&tome, &down_the_hall(0.0), &[]).contains(&level.id("far")));
-    assert!(!reported(&tome, &down_the_hall(std::f64::consts::PI), &[]).contains(&level.id("near")));
+    assert!(query_ids(&tome, &hall_camera(0.0), &[]).contains(&level.id("far")));
+    assert!(!query_ids(&tome, &hall_camera(PI), &[]).contains(&level.id("near")));
 }
 
 #[test]
@@ -52,19 +58,16 @@ fn glass_cut_outs_and_named_nodes_do_not_block_and_small_ones_only_when_told() {
     let pane = |material, extras| {
         let mut level = Level::two_rooms(-0.5, 0.5);
         let pane = level.add("Pane [1]", [-0.05, -0.1, -0.6], [0.05, 3.1, 0.6]);
-        (pane.material, pane.extras) = (material, extras);
+        pane.material = material;
+        pane.extras = extras;
         level
     };
     let plain = pane(json!({}), json!({}));
     assert!(!sees_far(&plain, "", 0.0));
-    assert!(
-        sees_far(&plain, "--non-occluders pane?[1]", 0.0)
-            && sees_far(&pane(json!({}), json!({"occluder": 0})), "", 0.0)
-    );
-    assert!(
-        sees_far(&plain, "--smallest-occluder 10", 0.0)
-            && !sees_far(&plain, "--smallest-occluder 10 --occluders p*", 0.0)
-    );
+    assert!(sees_far(&plain, "--non-occluders pane?[1]", 0.0));
+    assert!(sees_far(&pane(json!({}), json!({"occluder": 0})), "", 0.0));
+    assert!(sees_far(&plain, "--smallest-occluder 10", 0.0));
+    assert!(!sees_far(&plain, "--smallest-occluder 10 --occluders p*", 0.0));
     for mode in ["BLEND", "MASK"] {
         assert!(sees_far(&pane(json!({"alphaMode": mode}), json!({"occluder": true})), "", 0.0));
     }
@@ -76,7 +79,7 @@ fn a_gate_hides_while_it_is_closed_and_is_itself_seen() {
     level.parts.last_mut().unwrap().extras = json!({"gate": true, "id": 5_000_000_000u64});
     let tome = level.bake(&Project::new(), "");
     assert_eq!(tome.gate(0).map(|gate| (gate.id, gate.name)), Some((5_000_000_000, "door")));
-    let [open, closed] = [false, true].map(|is_closed| reported(&tome, &down_the_hall(0.0), &[is_closed]));
+    let [open, closed] = [false, true].map(|is_closed| query_ids(&tome, &hall_camera(0.0), &[is_closed]));
     assert!(open.contains(&level.id("far")) && !closed.contains(&level.id("far")));
     assert!(closed.contains(&5_000_000_000) && closed.is_subset(&open));
 }
@@ -86,54 +89,58 @@ fn a_camera_in_a_solid_or_outside_the_grid_gets_a_safe_answer() {
     let mut level = Level::two_rooms(0.0, 0.0);
     level.add("block", [8.0, -2.0, -3.0], [14.0, 4.0, 3.0]);
     let tome = level.bake(&Project::new(), "");
-    let mut scratch = Scratch::new(&tome, 512);
-    assert_eq!(
-        tome.query(&looking([11.0, 1.5, 0.0], [-1.0, 0.0, 0.0]), &[], &mut scratch).unwrap().method(),
-        Method::Frustum
-    );
-    assert!(reported(&tome, &looking([0.0, 1.5, 0.0], [1.0, 0.0, 0.0]), &[]).contains(&level.id("far")));
-    let from_afar = reported(&tome, &looking([500.0, 300.0, 400.0], [-5.0, -3.0, -4.0]), &[]);
+    let mut scratch = Scratch::new(&tome, SCRATCH_CELLS);
+    let in_the_block = upright_camera([11.0, 1.5, 0.0], [-1.0, 0.0, 0.0]);
+    assert_eq!(tome.query(&in_the_block, &[], &mut scratch).unwrap().method(), Method::Frustum);
+    assert!(query_ids(&tome, &upright_camera([0.0, 1.5, 0.0], [1.0, 0.0, 0.0]), &[]).contains(&level.id("far")));
+    let from_afar = query_ids(&tome, &upright_camera([500.0, 300.0, 400.0], [-5.0, -3.0, -4.0]), &[]);
     assert!(from_afar.contains(&level.id("block")) && !from_afar.contains(&level.id("far")));
 }
 
 #[test]
 fn a_near_plane_that_cuts_a_wall_sees_beyond_it() {
     let level = Level::two_rooms(0.0, 0.0);
-    let mut camera = looking([-0.6, 1.5, 0.0], [1.0, 0.0, 0.0]);
+    let mut camera = upright_camera([-0.6, 1.5, 0.0], [1.0, 0.0, 0.0]);
     camera.near = 1.0;
-    assert!(reported(&level.bake(&Project::new(), ""), &camera, &[]).contains(&level.id("far")));
+    assert!(query_ids(&level.bake(&Project::new(), ""), &camera, &[]).contains(&level.id("far")));
 }
 
 #[test]
 fn a_tile_full_of_parallel_walls_gives_a_tome_that_opens_and_hides() {
     let mut level = Level::default();
-    for x in (-8..56).map(|at| f64::from(at) * 2.0) {
+    for x in (-8..56).map(|index| f64::from(index) * 2.0) {
         level.add("fin", [x - 0.1, -15.0, -15.0], [x + 0.1, 25.0, 25.0]);
     }
     let tome = level.bake(&Project::new(), "--smallest-hole 3.5");
-    let seen = reported(&tome, &looking([-15.0, 5.0, 5.0], [1.0, 0.0, 0.0]), &[]);
+    let seen = query_ids(&tome, &upright_camera([-15.0, 5.0, 5.0], [1.0, 0.0, 0.0]), &[]);
     assert!(seen.contains(&1) && !seen.contains(&40), "{seen:?}");
 }
 
 #[test]
 fn a_small_stray_far_away_costs_nothing_and_a_large_one_is_named() {
-    let (project, mut level) = (Project::new(), Level::hall());
+    let project = Project::new();
+    let mut level = Level::hall();
     let tiles = level.bake(&project, "").tile_count();
     level.add("stray", [1e5, 1e5, 1e5], [1e5, 1e5 + 1.0, 1e5 + 1.0]);
     let tome = level.bake(&project, "");
     assert_eq!(tome.tile_count(), tiles);
-    assert!(reported(&tome, &looking([0.0, 9.0, 0.0], [1.0, 1.0, 1.0]), &[]).contains(&level.id("stray")));
+    assert!(query_ids(&tome, &upright_camera([0.0, 9.0, 0.0], [1.0, 1.0, 1.0]), &[]).contains(&level.id("stray")));
     project
         .line("bake-tome level.glb -o level.tome --occluders stray")
         .fails(2, &["level.glb", "`stray`", "--smallest-hole"]);
 }
 
 #[test]
-fn a_level_a_thousand_kilometres_out_answers_as_it_does_at_home() {
-    let (mut level, shift) = (Level::two_rooms(1.9, 2.9), glam::DVec3::new(1e6, 0.0, -1e6));
-    level.parts.iter_mut().for_each(|part| (part.low, part.high) = (part.low + shift, part.high + shift));
+fn a_level_a_thousand_kilometres_out_answers_as_it_does_at_the_origin() {
+    let mut level = Level::two_rooms(1.9, 2.9);
+    let shift = DVec3::new(1e6, 0.0, -1e6);
+    for part in &mut level.parts {
+        part.min += shift;
+        part.max += shift;
+    }
     let tome = level.bake(&Project::new(), "");
-    let sees =
-        |z: f64| reported(&tome, &looking([1e6 - 1.0, 1.5, z - 1e6], [1.0, 0.0, 0.0]), &[]).contains(&level.id("far"));
+    let sees = |z: f64| {
+        query_ids(&tome, &upright_camera([1e6 - 1.0, 1.5, z - 1e6], [1.0, 0.0, 0.0]), &[]).contains(&level.id("far"))
+    };
     assert!(!sees(0.0) && sees(2.8));
 }

@@ -4,21 +4,24 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::mem::offset_of;
 
 use bakehouse_tome_query::format::{self, DirectoryEntry, Header, ViewNode, ViewStep, checksum};
 use bakehouse_tome_query::{Camera, DepthBuffer, Error, Lens, Method, Scratch, Tome};
 use bytemuck::{Zeroable, bytes_of, cast_slice};
-use serde_json::json;
+use glam::DVec3;
+use serde_json::{Value, json};
 
 use crate::support::Project;
-use crate::support::levels::{Level, random_cameras, reported};
+use crate::support::levels::{Level, SCRATCH_CELLS, query_ids, random_cameras};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
-struct Counting;
+struct CountingAllocator;
 
 // SAFETY: every call is passed to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         // SAFETY: as the caller promises.
@@ -32,47 +35,44 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Bakes a maze, and casts rays from these cameras to find what its tome hides.
-fn verify(seed: u64, options: &str, cameras: impl IntoIterator<Item = Camera>) -> serde_json::Value {
+fn verify_maze(seed: u64, options: &str, cameras: impl IntoIterator<Item = Camera>) -> Value {
     let project = Project::new();
     Level::maze(seed).bake(&project, &format!("{options} --occluders wall --backface-threshold 1"));
-    let list = cameras.into_iter().map(|it| {
-        let (key, size) = match it.lens {
+    let list = cameras.into_iter().map(|camera| {
+        let (key, size) = match camera.lens {
             Lens::Orthographic { height } => ("height", height),
             _ => ("fov_y", 60.0),
         };
-        json!({"eye": it.eye, "forward": it.forward, key: size, "aspect": it.aspect, "near": it.near})
+        json!({"eye": camera.eye, "forward": camera.forward, key: size, "aspect": camera.aspect, "near": camera.near})
     });
-    project.write("cameras.json", list.collect::<serde_json::Value>().to_string());
+    project.write("cameras.json", list.collect::<Value>().to_string());
     project
         .line("bake-tome verify level.glb level.tome --occluders wall --cameras cameras.json --report v.json")
         .succeeds();
     project.json("v.json")
 }
 
-/// Few views need either. The first three lose objects if portals grow only within their planes, and the others if
+/// Few views depend on such chains, so these are picked from many. The first three lose objects if portals grow only within their planes, and the others if
 /// portals that face away are skipped.
 #[test]
 fn chains_that_stray_across_a_portal_s_plane_or_double_back_are_followed() {
     let cameras = random_cameras(2500, 1);
-    let verdict = verify(1, "--smallest-hole 0.6", [312, 361, 728, 724, 1116, 2121].map(|at| cameras[at]));
-    assert_eq!(verdict["closed_gaps"], json!([]));
+    let report = verify_maze(1, "--smallest-hole 0.6", [312, 361, 728, 724, 1116, 2121].map(|index| cameras[index]));
+    assert_eq!(report["closed_gaps"], json!([]));
 }
 
-/// Walls cross at random, so some gaps are under the hole. `verify` tells those apart.
+/// Walls cross index random, so some gaps are under the hole. `verify` tells those apart.
 #[test]
 fn no_sight_line_inside_the_guarantee_is_hidden_and_most_of_the_rest_is() {
     for (seed, options) in
         [(1, "--smallest-hole 0.6"), (2, "--smallest-hole 0.25"), (3, "--smallest-hole 1 --grid-angle 40")]
     {
-        let verdict = verify(seed, options, random_cameras(300, seed));
-        assert!(
-            verdict["overdraw"].as_f64().unwrap() < 10.0 && verdict["visible"].as_u64().unwrap() > 3000,
-            "{}",
-            verdict["overdraw"]
-        );
+        let report = verify_maze(seed, options, random_cameras(300, seed));
+        assert!(report["overdraw"].as_f64().unwrap() < 10.0, "{}", report["overdraw"]);
+        assert!(report["visible"].as_u64().unwrap() > 3000, "{}", report["visible"]);
     }
 }
 
@@ -82,16 +82,18 @@ fn every_visible_point_is_reported_within_its_distance_and_passes_the_box_test()
     level.add("floor", [-14.0, -0.5, -14.0], [14.0, -0.1, 14.0]);
     let level = level.turned(0.4);
     let tome = level.bake(&Project::new(), "--grid-angle 0");
-    let (mut scratch, mut depth, mut hidden_boxes) = (Scratch::new(&tome, 512), DepthBuffer::new(), 0);
+    let mut scratch = Scratch::new(&tome, SCRATCH_CELLS);
+    let mut depth = DepthBuffer::new();
+    let mut hidden_boxes = 0;
     for camera in random_cameras(24, 4) {
         let seen = tome.query(&camera, &[], &mut scratch).unwrap();
         seen.draw_depth(&mut depth);
-        for (id, point) in level.seen(&camera) {
+        for (id, point) in level.cast_rays(&camera) {
             let found =
                 seen.objects().iter().find(|object| object.id == id).unwrap_or_else(|| panic!("{id} from {camera:?}"));
             assert!(f64::from(found.distance) <= point.distance(camera.eye.into()) + 1e-3, "{id} from {camera:?}");
             assert!(depth.is_box_visible(point.into(), point.into()), "{point} from {camera:?}");
-            let beyond = point + (point - glam::DVec3::from(camera.eye)).normalize() * 30.0;
+            let beyond = point + (point - DVec3::from(camera.eye)).normalize() * 30.0;
             hidden_boxes += usize::from(!depth.is_box_visible(beyond.into(), beyond.into()));
         }
     }
@@ -100,34 +102,38 @@ fn every_visible_point_is_reported_within_its_distance_and_passes_the_box_test()
 
 #[test]
 fn opening_gates_dropping_tiles_less_scratch_and_view_volumes_never_remove_an_object() {
-    let (project, mut level, mut random) = (Project::new(), Level::maze(5), fastrand::Rng::with_seed(5));
-    level
-        .parts
-        .iter_mut()
-        .filter(|part| part.name == "wall")
-        .step_by(5)
-        .for_each(|part| part.extras = json!({"gate": true}));
+    let project = Project::new();
+    let mut level = Level::maze(5);
+    let mut random = fastrand::Rng::with_seed(5);
+    for wall in level.parts.iter_mut().filter(|part| part.name == "wall").step_by(5) {
+        wall.extras = json!({"gate": true});
+    }
     let coarse = level.bake(&project, "--smallest-hole 0.3 --view-box 90,0,90,91,1,91");
     let coarse_bytes = project.read("level.tome").len();
     let tome = level.bake(&project, "--smallest-hole 0.3");
     assert!(coarse_bytes < project.read("level.tome").len());
-    let (closed, mut small, mut overflows) = (vec![true; tome.gate_count()], Scratch::new(&tome, 6), 0);
+    let closed = vec![true; tome.gate_count()];
+    let mut small = Scratch::new(&tome, 6);
+    let mut overflows = 0;
     let mut enough = Scratch::new(&tome, Scratch::DEFAULT_CELLS);
     for camera in random_cameras(60, 6) {
         if tome.query(&camera, &closed, &mut enough).unwrap().method() != Method::Portals {
             continue;
         }
-        let (least, mut partial) = (level.seen(&camera).into_iter().map(|(id, _)| id).collect(), tome.clone());
-        let full = reported(&tome, &camera, &closed);
-        let least: std::collections::BTreeSet<u64> = &full & &least;
+        let hit_by_rays: BTreeSet<u64> = level.cast_rays(&camera).into_iter().map(|(id, _)| id).collect();
+        let mut partial = tome.clone();
+        let full = query_ids(&tome, &camera, &closed);
+        let required = &full & &hit_by_rays;
         let some_open: Vec<bool> = closed.iter().map(|_| random.bool()).collect();
-        (0..tome.tile_count()).filter(|_| random.bool()).for_each(|tile| partial.drop_tile(tile));
+        for tile in (0..tome.tile_count()).filter(|_| random.bool()) {
+            partial.drop_tile(tile);
+        }
         let cramped = tome.query(&camera, &closed, &mut small).unwrap();
         overflows += usize::from(cramped.method() == Method::ScratchFull);
-        assert!(full.is_subset(&reported(&tome, &camera, &some_open)), "gates: {camera:?}");
-        assert!(least.is_subset(&reported(&partial, &camera, &closed)), "tiles: {camera:?}");
-        assert!(least.is_subset(&cramped.objects().iter().map(|it| it.id).collect()), "scratch: {camera:?}");
-        assert!(least.is_subset(&reported(&coarse, &camera, &closed)), "view volume: {camera:?}");
+        assert!(full.is_subset(&query_ids(&tome, &camera, &some_open)), "gates: {camera:?}");
+        assert!(required.is_subset(&query_ids(&partial, &camera, &closed)), "tiles: {camera:?}");
+        assert!(required.is_subset(&cramped.objects().iter().map(|object| object.id).collect()), "scratch: {camera:?}");
+        assert!(required.is_subset(&query_ids(&coarse, &camera, &closed)), "view volume: {camera:?}");
     }
     assert!(overflows > 20);
 }
@@ -135,32 +141,41 @@ fn opening_gates_dropping_tiles_less_scratch_and_view_volumes_never_remove_an_ob
 #[test]
 fn streamed_tiles_answer_as_the_whole_file_does_on_any_thread_without_allocating() {
     let project = Project::new();
-    let (whole, file) = (Level::maze(8).bake(&project, ""), project.read("level.tome"));
+    let whole = Level::maze(8).bake(&project, "");
+    let file = project.read("level.tome");
     let mut streamed = Tome::open_header(&file[..Tome::header_length(&file[..Tome::PREFIX_LENGTH]).unwrap()]).unwrap();
     for index in (0..streamed.tile_count()).rev() {
         let bytes = streamed.tile_info(index).unwrap().bytes;
         streamed.load_tile(index, &file[bytes.start as usize..bytes.end as usize]).unwrap();
     }
     let check = |seed: u64| {
-        let (mut scratch, mut depth) = (Scratch::new(&streamed, 512), DepthBuffer::new());
+        let mut scratch = Scratch::new(&streamed, SCRATCH_CELLS);
+        let mut depth = DepthBuffer::new();
         for camera in random_cameras(50, seed) {
             let before = ALLOCATIONS.get();
             let seen = streamed.query(&camera, &[], &mut scratch).unwrap();
             seen.draw_depth(&mut depth);
             assert_eq!(ALLOCATIONS.get(), before);
-            assert_eq!(reported(&whole, &camera, &[]), seen.objects().iter().map(|it| it.id).collect());
+            assert_eq!(query_ids(&whole, &camera, &[]), seen.objects().iter().map(|object| object.id).collect());
         }
     };
-    std::thread::scope(|scope| (0..3).for_each(|seed| _ = scope.spawn(move || check(seed))));
+    std::thread::scope(|scope| {
+        for seed in 0..3 {
+            scope.spawn(move || check(seed));
+        }
+    });
 }
 
 #[test]
-fn a_cut_or_changed_tome_is_an_error_and_one_resealed_after_damage_never_crashes() {
-    let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(9));
+fn a_cut_or_changed_tome_is_an_error_and_one_with_matching_checksums_never_crashes() {
+    let project = Project::new();
+    let mut random = fastrand::Rng::with_seed(9);
     let tome = Level::two_rooms(0.0, 1.0).turned(0.3).bake(&project, "--grid-angle 0");
-    let (file, cameras) = (project.read("level.tome"), random_cameras(8, 9));
+    let file = project.read("level.tome");
+    let cameras = random_cameras(8, 9);
     assert!((0..file.len()).step_by(7).all(|length| Tome::open(&file[..length]).is_err()));
-    let (header_length, mut opened) = (Tome::header_length(&file).unwrap(), 0);
+    let header_length = Tome::header_length(&file).unwrap();
+    let mut opened = 0;
     for _ in 0..1000 {
         let mut damaged = file.clone();
         damaged[random.usize(..file.len())] ^= random.u8(1..);
@@ -168,10 +183,10 @@ fn a_cut_or_changed_tome_is_an_error_and_one_resealed_after_damage_never_crashes
         for index in 0..tome.tile_count() {
             let bytes = tome.tile_info(index).unwrap().bytes;
             let sum = checksum(&damaged[bytes.start as usize..bytes.end as usize]);
-            damaged[104 + 24 * index + 12..][..4].copy_from_slice(&sum.to_le_bytes());
+            let entry = size_of::<Header>() + size_of::<DirectoryEntry>() * index;
+            damaged[entry + offset_of!(DirectoryEntry, checksum)..][..4].copy_from_slice(&sum.to_le_bytes());
         }
-        let sum = checksum(&damaged[20..header_length]);
-        damaged[16..20].copy_from_slice(&sum.to_le_bytes());
+        update_header_checksum(&mut damaged[..header_length]);
         if let Ok(tome) = Tome::open(&damaged) {
             opened += 1;
             _ = tome.query(&cameras[opened % 8], &[], &mut Scratch::new(&tome, 64));
@@ -180,27 +195,37 @@ fn a_cut_or_changed_tome_is_an_error_and_one_resealed_after_damage_never_crashes
     assert!((150..970).contains(&opened), "{opened}");
 }
 
-/// The start of a tome with a row of tiles, each of which is said to be like this one.
-fn header_of(tile_count: u32, tile: &[u8], cell_count: u32) -> Vec<u8> {
+/// `start` is everything before the first tile.
+fn update_header_checksum(start: &mut [u8]) {
+    let sum = checksum(&start[offset_of!(Header, tile_count)..]);
+    start[offset_of!(Header, checksum)..][..4].copy_from_slice(&sum.to_le_bytes());
+}
+
+/// The start of a tome with a row of tiles, each with this one's length and checksum.
+fn make_header(tile_count: u32, tile: &[u8], cell_count: u32) -> Vec<u8> {
     let header_bytes = size_of::<Header>() as u32 + size_of::<DirectoryEntry>() as u32 * tile_count;
-    let (magic, version, slots) = (format::MAGIC, format::VERSION, [tile_count, 1, 1]);
+    let magic = format::MAGIC;
+    let version = format::VERSION;
+    let slots = [tile_count, 1, 1];
     let header =
         Header { magic, version, header_bytes, tile_count, slots, voxel: 1.0, turn: [1.0, 0.0], ..Header::zeroed() };
-    let (mut file, length, sum) = (bytes_of(&header).to_vec(), tile.len() as u32, checksum(tile));
+    let mut file = bytes_of(&header).to_vec();
+    let length = tile.len() as u32;
+    let sum = checksum(tile);
     for slot in 0..tile_count {
         let offset = u64::from(header_bytes) + u64::from(slot) * u64::from(length);
         file.extend(bytes_of(&DirectoryEntry { offset, length, checksum: sum, slot, cell_count }));
     }
-    let sum = checksum(&file[20..]);
-    file[16..20].copy_from_slice(&sum.to_le_bytes());
+    update_header_checksum(&mut file);
     file
 }
 
 #[test]
-fn a_small_header_cannot_ask_for_gigabytes_of_scratch() {
+fn a_small_header_cannot_claim_gigabytes_of_scratch() {
     let tile = vec![0; 2 << 20];
-    let open = |tile_count: u32| Tome::open_header(&header_of(tile_count, &tile, 60_000)).err();
-    assert_eq!((open(1000), open(30_000)), (None, Some(Error::Damaged("its directory"))));
+    let open = |tile_count: u32| Tome::open_header(&make_header(tile_count, &tile, 60_000)).err();
+    assert_eq!(open(1000), None);
+    assert_eq!(open(30_000), Some(Error::Damaged("its directory")));
 }
 
 #[test]
@@ -208,13 +233,14 @@ fn the_leaves_of_a_view_tree_cannot_all_name_one_long_list() {
     let open = |listed: u16| {
         let cell = format::Cell { gate: format::NO_GATE, ..Zeroable::zeroed() };
         let leaf = ViewNode::new(ViewStep::Leaf(0));
-        let split = |at: usize| ViewNode::new(ViewStep::Split { axis: 0, plane: 1, upper: 2 * at + 2 });
-        let nodes: Vec<ViewNode> = (0..50).flat_map(|at| [split(at), leaf]).chain([leaf]).collect();
+        let split = |index: usize| ViewNode::new(ViewStep::Split { axis: 0, plane: 1, upper: 2 * index + 2 });
+        let nodes: Vec<ViewNode> = (0..50).flat_map(|index| [split(index), leaf]).chain([leaf]).collect();
         let mut list = vec![0; usize::from(listed) + 1];
         list[0] = listed;
         let counts = [1, 0, 0, nodes.len() as u32, list.len() as u32];
         let tile = [bytes_of(&counts), bytes_of(&cell), cast_slice(&nodes), cast_slice(&list)].concat();
-        Tome::open(&[header_of(1, &tile, 1), tile].concat()).err()
+        Tome::open(&[make_header(1, &tile, 1), tile].concat()).err()
     };
-    assert_eq!((open(256), open(60_000)), (None, Some(Error::Damaged("a tile's view tree"))));
+    assert_eq!(open(256), None);
+    assert_eq!(open(60_000), Some(Error::Damaged("a tile's view tree")));
 }
