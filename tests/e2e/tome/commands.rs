@@ -159,7 +159,7 @@ fn verify_tells_a_closed_gap_from_a_tome_that_is_out_of_date() {
 #[test]
 fn the_export_lies_over_the_level_and_the_preview_shows_both_colours() {
     let project = Project::new();
-    Level::with_door().turned(0.5).bake(&project, "--gates door --preview p.png --eye -3,1.5,1.5 --look-index 0,1.5,0");
+    Level::with_door().turned(0.5).bake(&project, "--gates door --preview p.png --eye -3,1.5,1.5 --look-at 0,1.5,0");
     project.line("bake-tome export level.tome -o cells.glb").succeeds();
     let file = gltf::Gltf::from_slice(&project.read("cells.glb")).unwrap();
     let origin = Vec3::from(file.default_scene().unwrap().nodes().next().unwrap().transform().decomposed().0);

@@ -64,7 +64,7 @@ fn chains_that_stray_across_a_portal_s_plane_or_double_back_are_followed() {
     assert_eq!(report["closed_gaps"], json!([]));
 }
 
-/// Walls cross index random, so some gaps are under the hole. `verify` tells those apart.
+/// Walls cross at random, so some gaps are under the hole. `verify` tells those apart.
 #[test]
 fn no_sight_line_inside_the_guarantee_is_hidden_and_most_of_the_rest_is() {
     for (seed, options) in

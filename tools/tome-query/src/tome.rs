@@ -16,7 +16,7 @@ use crate::{Error, Space, Tile};
 /// In place of an entry's index: the slot has no tile.
 const NO_TILE: u32 = u32::MAX;
 
-// The grids that are accepted. Any that the baker writes is far inside these limits.
+// A header with a grid outside these limits is taken for damaged.
 const VOXEL_SIDES_M: Range<f64> = 1e-9..1e9;
 const MAX_CORNER_VOXELS: f64 = 1e15;
 /// How far the squares of the turn's cosine and sine may sum from one.

@@ -2,7 +2,7 @@
 //! whereas in a regular grid they would lie inside its boxes.
 
 use super::voxel_box::VoxelBox;
-use super::voxels::{SIDE, Voxels, set_bits};
+use super::voxels::{SIDE, Voxels, runs};
 
 /// Each leaf may add a region past the limit on those, and labels must stay within 16 bits.
 const MAX_LEAVES: usize = 8192;
@@ -100,8 +100,10 @@ fn count_faces(solid: &Voxels, bounds: VoxelBox) -> FaceCounts {
     for z in first_z..bounds.max.z as usize {
         for y in first_y..bounds.max.y as usize {
             let row = solid.row(y, z);
-            for x in set_bits((row ^ row << 1) & mask & mask << 1) {
-                counts[0][x] += 1;
+            for (start, end) in runs((row ^ row << 1) & mask & mask << 1) {
+                for count in &mut counts[0][start..end] {
+                    *count += 1;
+                }
             }
 
             // The first row along an axis is compared with itself, and so counts nothing.

@@ -36,12 +36,6 @@ pub fn runs(mut row: Row) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
-/// The index of each bit that is set.
-#[inline]
-pub fn set_bits(row: Row) -> impl Iterator<Item = usize> {
-    runs(row).flat_map(|(start, end)| start..end)
-}
-
 /// One bit for each voxel of a tile.
 #[derive(Clone)]
 pub struct Voxels(Vec<Row>);
@@ -64,7 +58,7 @@ impl Voxels {
     }
 
     /// Adds the voxels that [`rasterise`] finds, and appends the y and z of each row that was empty before.
-    #[inline]
+    #[inline(always)]
     pub fn add_triangle(&mut self, corners: [Vec3; 3], half_side: f64, new_rows: &mut Vec<(usize, usize)>) {
         rasterise(corners, half_side, |y, z, run| {
             if self.row(y, z) == 0 {
@@ -158,7 +152,7 @@ fn candidate_bounds([a, b, c]: [DVec3; 3], half_side: f64) -> (DVec3, DVec3) {
 ///
 /// The separating axes are those of Akenine-Möller, "Fast 3D Triangle-Box Overlap Testing" (2001). Each test is linear
 /// in x, so it is solved for an interval, and a row costs the same however long its run is.
-#[inline]
+#[inline(always)]
 pub fn rasterise(corners: [Vec3; 3], half_side: f64, mut visit: impl FnMut(usize, usize, Row)) {
     let corners = centre_coordinates(corners);
     let (min, max) = candidate_bounds(corners, half_side);
