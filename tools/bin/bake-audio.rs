@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use bakehouse_audio::{GlbStyle, GroundOptions, IdGrid, Pieces, Settings, Spec};
-use bakehouse_command::{Run, expect_extension, values};
+use bakehouse_audio::{GlbStyle, GridSettings, GroundOptions, IdGrid, Settings, Spec, SurfaceMeshes};
+use bakehouse_command::{Run, expect_extension};
 use bakehouse_files::TomlFile;
 use clap::Parser;
 
@@ -23,6 +23,7 @@ A surfaces file:
 /// Turns painted ground into collision meshes, each tagged with the surface that a footstep on it should sound like.
 #[derive(Parser)]
 #[command(name = "bake-audio", version, after_help = EXAMPLES)]
+#[command(mut_arg("cell_size", |cell_size| cell_size.requires("grid_output")))]
 struct Options {
     #[command(flatten)]
     ground: GroundOptions,
@@ -39,9 +40,8 @@ struct Options {
     /// Write the id of the surface under each cell of a grid, as a grey PNG
     #[arg(long, value_name = "FILE")]
     grid_output: Option<PathBuf>,
-    /// The side of that grid's cells, 0.001 to 100000 [default: twice --tolerance]
-    #[arg(long, value_name = "METRES", requires = "grid_output", value_parser = values::between(0.001, 1e5))]
-    cell_size: Option<f64>,
+    #[command(flatten)]
+    grid: GridSettings,
 }
 
 fn main() -> ExitCode {
@@ -58,30 +58,31 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
             expect_extension(path, &[extension])?;
         }
     }
+
     let inputs = &run.inputs;
     let spec = Spec::parse(TomlFile::read(&options.surfaces, inputs)?)?;
     let read_ground = || options.ground.read(inputs, &run.stages);
     let read_image = |path: &Path| inputs.read(inputs.find(Path::new(""), path).as_deref().unwrap_or(path));
-    let (ground, paint) = bakehouse_audio::read(read_ground, &spec, &read_image, &run.stages)?;
+    let (ground, paint) = bakehouse_audio::read_sources(read_ground, &spec, &read_image, &run.stages)?;
     run.warn(&ground.warnings);
     run.warn(&paint.warnings);
-    let cell_m = options.cell_size.unwrap_or(2.0 * options.settings.tolerance_m);
-    let grid = options.grid_output.as_ref().map(|_| IdGrid::new(&ground, &paint, cell_m)).transpose()?;
+    let lay_grid = || IdGrid::new(&ground, &paint, &options.grid, &options.settings);
+    let grid = options.grid_output.is_some().then(lay_grid).transpose()?;
 
     let collision = bakehouse_audio::bake(&ground, &paint, &spec, &options.settings, &run.stages)?;
     run.publish(&collision)?;
 
-    let pieces = Pieces::new(&collision);
+    let meshes = SurfaceMeshes::new(&collision);
     if is_obj {
         let library = output.with_extension("mtl");
-        let (obj, materials) = pieces.obj(&library.file_name().unwrap_or_default().to_string_lossy());
+        let obj = meshes.obj(&library.file_name().unwrap_or_default().to_string_lossy());
         run.write(&output, obj.as_bytes())?;
-        run.write(&library, materials.as_bytes())?;
+        run.write(&library, meshes.mtl().as_bytes())?;
     } else {
-        run.write(&output, &pieces.glb(options.style)?)?;
+        run.write(&output, &meshes.glb(options.style)?)?;
     }
     if let Some(path) = &options.table_output {
-        run.write(path, bakehouse_audio::table(&paint, grid.as_ref())?.as_bytes())?;
+        run.write(path, bakehouse_audio::surface_table(&paint, grid.as_ref())?.as_bytes())?;
     }
     if let (Some(path), Some(grid)) = (&options.grid_output, &grid) {
         run.write(path, &run.stages.run("grid", || grid.png(&collision))?)?;

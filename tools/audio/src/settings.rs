@@ -1,7 +1,11 @@
-//! What a bake is asked for.
+//! The settings of the meshes.
 
 use bakehouse_command::values;
 use clap::Args;
+
+/// The side of the square whose area is the default of `--smallest-area`, in tolerances. It is about the largest round
+/// region that is everywhere within the tolerance of its neighbour.
+const DEFAULT_MIN_REGION_TOLERANCES: f64 = 2.0;
 
 /// How the ground is cut.
 #[derive(Args, Clone, Debug)]
@@ -28,8 +32,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// By default, about the largest round patch that is everywhere within the tolerance of its neighbour.
-    pub(crate) fn smallest_area(&self, tolerance_m: f64) -> f64 {
-        self.smallest_area_m2.unwrap_or(4.0 * tolerance_m * tolerance_m)
+    /// The area under which a region is merged into a neighbour.
+    pub(crate) fn min_region_area_m2(&self, tolerance_m: f64) -> f64 {
+        let default_side_m = DEFAULT_MIN_REGION_TOLERANCES * tolerance_m;
+        self.smallest_area_m2.unwrap_or(default_side_m * default_side_m)
     }
 }

@@ -9,7 +9,7 @@ use bakehouse_files::{TomlFile, text};
 use serde::Deserialize;
 use toml::Spanned;
 
-/// A surface or a layer.
+/// The name of a surface or a layer, with its place in the file.
 pub type Name = Spanned<String>;
 
 /// A surfaces file.
@@ -29,24 +29,25 @@ pub struct Document {
     #[serde(default)]
     pub cover: Vec<Spanned<Cover>>,
     #[serde(default)]
-    pub layer: BTreeMap<Name, Layer>,
+    pub layer: BTreeMap<Name, LayerKeys>,
     #[serde(default)]
     pub surface: BTreeMap<Name, toml::Table>,
 }
 
-/// Where an entry's numbers come from, and where on the ground they lie.
-pub struct Source<'a> {
+/// The keys that weights, ids and covers share: where an entry's values come from, and where on the ground they lie.
+pub struct SourceKeys<'a> {
     pub span: Range<usize>,
     pub image: Option<&'a str>,
     pub vertex_colors: Option<usize>,
     pub uv: Option<usize>,
     pub rect: Option<[f64; 4]>,
-    pub wrap: Option<Wrap>,
+    pub wrap: Option<WrapMode>,
     pub flip_v: bool,
     pub nodes: &'a [String],
 }
 
-/// Serde's `flatten` would lose both the places and the check for unknown keys.
+/// Declares an entry with its own keys and those of [`SourceKeys`]. Serde's `flatten` would lose both the spans and the
+/// check for unknown keys.
 macro_rules! entry_with_source {
     ($name:ident { $($(#[$attribute:meta])* $key:ident: $kind:ty),* }) => {
         #[derive(Deserialize)]
@@ -57,7 +58,7 @@ macro_rules! entry_with_source {
             vertex_colors: Option<usize>,
             uv: Option<usize>,
             rect: Option<[f64; 4]>,
-            wrap: Option<Wrap>,
+            wrap: Option<WrapMode>,
             #[serde(default)]
             flip_v: bool,
             #[serde(default)]
@@ -65,9 +66,9 @@ macro_rules! entry_with_source {
         }
 
         impl $name {
-            pub fn source(entry: &Spanned<Self>) -> Source<'_> {
+            pub fn source(entry: &Spanned<Self>) -> SourceKeys<'_> {
                 let &Self { ref image, vertex_colors, uv, rect, wrap, flip_v, ref nodes, .. } = entry.get_ref();
-                Source { span: entry.span(), image: image.as_deref(), vertex_colors, uv, rect, wrap, flip_v, nodes }
+                SourceKeys { span: entry.span(), image: image.as_deref(), vertex_colors, uv, rect, wrap, flip_v, nodes }
             }
         }
     };
@@ -90,7 +91,7 @@ entry_with_source!(Cover {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Layer {
+pub struct LayerKeys {
     pub surface: Option<Name>,
     #[serde(default)]
     pub bias: f32,
@@ -108,7 +109,7 @@ pub enum Channel {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
 #[serde(rename_all = "lowercase")]
-pub enum Wrap {
+pub enum WrapMode {
     #[default]
     Clamp,
     Repeat,
@@ -118,8 +119,10 @@ pub enum Wrap {
 }
 
 impl Weights {
+    /// The index of each channel that is read, with its layer.
     pub fn channels(&self) -> impl Iterator<Item = (usize, &Name)> {
-        [&self.r, &self.g, &self.b, &self.a].into_iter().enumerate().filter_map(|(at, name)| Some((at, name.as_ref()?)))
+        let names = [&self.r, &self.g, &self.b, &self.a];
+        names.into_iter().enumerate().filter_map(|(channel, name)| Some((channel, name.as_ref()?)))
     }
 }
 
@@ -131,18 +134,18 @@ impl Ids {
 }
 
 impl Spec {
-    /// The images that the file names are found beside it.
+    /// Parses the file. The paths of its images are relative to it.
     pub fn parse(file: TomlFile) -> Result<Self> {
         let spec = Self { document: file.parse()?, file };
         spec.check_image_paths()?;
         Ok(spec)
     }
 
-    /// In double quotes, `"maps\roads.png"` is sound TOML, but has a carriage return in it.
+    /// In double quotes, `"maps\roads.png"` is valid TOML, but has a carriage return in it.
     fn check_image_paths(&self) -> Result<()> {
         let Document { weights, ids, cover, .. } = &self.document;
         let sources = weights.iter().map(Weights::source).chain(ids.iter().map(Ids::source));
-        for Source { image, span, .. } in sources.chain(cover.iter().map(Cover::source)) {
+        for SourceKeys { image, span, .. } in sources.chain(cover.iter().map(Cover::source)) {
             if let Some(image) = image.filter(|image| image.contains(char::is_control)) {
                 let cause = format!("a backslash in {image:?} was read as an escape");
                 return Err(self.error(span, cause + "; write a path with forward slashes, or in single quotes"));
@@ -151,6 +154,7 @@ impl Spec {
         Ok(())
     }
 
+    /// The file, line and column of a span, for messages.
     pub(crate) fn place(&self, span: Range<usize>) -> String {
         self.file.place(span)
     }
@@ -163,20 +167,22 @@ impl Spec {
         self.file.path.with_file_name("").join(text::portable_path(written))
     }
 
-    /// Every name that is painted with.
+    /// The name of every layer that an entry or `default` uses, with repeats.
     pub(crate) fn layer_names(&self) -> impl Iterator<Item = &Name> {
         let Document { default, weights, ids, cover, .. } = &self.document;
         std::iter::once(default)
-            .chain(weights.iter().flat_map(|it| it.get_ref().channels().map(|(_, name)| name)))
-            .chain(ids.iter().flat_map(|it| it.get_ref().names()))
-            .chain(cover.iter().map(|it| &it.get_ref().surface))
+            .chain(weights.iter().flat_map(|entry| entry.get_ref().channels().map(|(_, name)| name)))
+            .chain(ids.iter().flat_map(|entry| entry.get_ref().names()))
+            .chain(cover.iter().map(|entry| &entry.get_ref().surface))
     }
 }
 
-/// `#rrggbb`, with or without its `#`.
-pub fn parse_colour(written: &str) -> Option<[u8; 3]> {
+/// Parses `#rrggbb`, with or without its `#`.
+pub fn parse_hex_colour(written: &str) -> Option<[u8; 3]> {
     let digits = written.strip_prefix('#').unwrap_or(written);
-    let is_colour = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok().filter(|_| is_colour)?.to_be_bytes();
+    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
     Some(colour)
 }

@@ -1,4 +1,4 @@
-//! glTF: a node a piece, and a material a surface.
+//! glTF: a node for each mesh, and a material for each surface.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,8 @@ use clap::Args;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use super::Pieces;
-use crate::surfaces::Description;
+use super::SurfaceMeshes;
+use crate::surfaces::SurfaceInfo;
 
 /// What a GLB does for particular engines.
 #[derive(Args, Clone, Copy, Debug, Default)]
@@ -25,28 +25,34 @@ pub struct GlbStyle {
     pub omi_physics: bool,
 }
 
-impl Pieces<'_> {
-    /// As a GLB file.
+impl SurfaceMeshes<'_> {
+    /// Encodes the meshes as a GLB file.
     pub fn glb(&self, style: GlbStyle) -> Result<Vec<u8>> {
         let mut glb = Glb::new("bake-audio");
         let mut materials = BTreeMap::new();
         let mut nodes = Vec::new();
         let mut shapes = Vec::new();
-        for piece in &self.list {
-            let surface = &self.surfaces.list[usize::from(piece.surface)];
-            let name = self.name(piece);
+        for surface_mesh in &self.meshes {
+            let surface = self.surfaces.get(surface_mesh.surface);
+            let name = self.mesh_name(surface_mesh);
+            let material =
+                *materials.entry(surface_mesh.surface).or_insert_with(|| glb.material(&surface_material(surface)));
             let primitive = Primitive {
-                positions: piece.points.iter().map(|point| point.as_vec3()).collect(),
-                indices: Indices::Triangles(piece.triangles.clone()),
-                material: Some(*materials.entry(piece.surface).or_insert_with(|| glb.material(&material(surface)))),
+                positions: surface_mesh.points.iter().map(|point| point.as_vec3()).collect(),
+                indices: Indices::Triangles(surface_mesh.triangles.clone()),
+                material: Some(material),
                 ..Primitive::default()
             };
             let mesh = glb.mesh(Mesh::new(&name, primitive));
 
             let name = if style.godot { name + "-colonly" } else { name };
-            let mut node =
-                Node { mesh, transform: Transform::at(self.origin), extras: tags(surface), ..Node::named(name) };
-            if let Some(tile) = piece.tile {
+            let mut node = Node {
+                mesh,
+                transform: Transform::at(self.origin),
+                extras: surface_extras(surface),
+                ..Node::named(name)
+            };
+            if let Some(tile) = surface_mesh.tile {
                 node.extras["tile"] = json!(tile);
             }
             if style.omi_physics {
@@ -58,7 +64,7 @@ impl Pieces<'_> {
         if !shapes.is_empty() {
             glb.extension("OMI_physics_shape", json!({"shapes": shapes}));
         }
-        let default = &self.surfaces.list[usize::from(self.surfaces.default)].name;
+        let default = &self.surfaces.get(self.surfaces.default).name;
         glb.finish(
             nodes,
             json!({"default_surface": default, "tolerance_m": self.tolerance_m, "tile_size_m": self.tile_m}),
@@ -66,11 +72,11 @@ impl Pieces<'_> {
     }
 }
 
-fn tags(surface: &Description) -> Value {
+fn surface_extras(surface: &SurfaceInfo) -> Value {
     json!({"surface": surface.name, "surface_id": surface.id, "fields": surface.fields})
 }
 
-fn material(surface: &Description) -> Material {
+fn surface_material(surface: &SurfaceInfo) -> Material {
     let base_colour = srgb::to_linear((Vec3::from(surface.colour.map(f32::from)) / 255.0).extend(1.0));
-    Material { name: surface.name.clone(), base_colour, extras: tags(surface), ..Material::default() }
+    Material { name: surface.name.clone(), base_colour, extras: surface_extras(surface), ..Material::default() }
 }

@@ -1,38 +1,47 @@
-//! Wavefront OBJ: an object a piece, and a material a surface.
+//! Wavefront OBJ, with an object for each mesh and a material for each surface.
 
-use super::Pieces;
+use super::SurfaceMeshes;
 
-impl Pieces<'_> {
-    /// As an OBJ file, and the material library that it knows as `library`.
-    pub fn obj(&self, library: &str) -> (String, String) {
-        let (mut obj, mut first) = (format!("mtllib {library}\n"), 1);
-        for piece in &self.list {
-            let (name, material) =
-                (word(&self.name(piece)), word(&self.surfaces.list[usize::from(piece.surface)].name));
+impl SurfaceMeshes<'_> {
+    /// An OBJ file, which refers to its material library by the file name `library`.
+    pub fn obj(&self, library: &str) -> String {
+        let mut obj = format!("mtllib {library}\n");
+        let mut first_vertex = 1;
+        for mesh in &self.meshes {
+            let name = escape_name(&self.mesh_name(mesh));
+            let material = escape_name(&self.surfaces.get(mesh.surface).name);
             obj += &format!("o {name}\ng {name}\nusemtl {material}\n");
-            for point in piece.points.iter().map(|point| point + self.origin) {
+            for point in mesh.points.iter().map(|point| point + self.origin) {
                 obj += &format!("v {:.5} {:.5} {:.5}\n", point.x, point.y, point.z);
             }
-            for [a, b, c] in piece.triangles.iter().map(|corners| corners.map(|corner| corner as usize + first)) {
+            for corners in &mesh.triangles {
+                let [a, b, c] = corners.map(|corner| corner as usize + first_vertex);
                 obj += &format!("f {a} {b} {c}\n");
             }
-            first += piece.points.len();
+            first_vertex += mesh.points.len();
         }
+        obj
+    }
+
+    /// The material library of [`Self::obj`].
+    pub fn mtl(&self) -> String {
         let materials = self.surfaces.solid().map(|(_, surface)| {
             let [red, green, blue] = surface.colour.map(|channel| f32::from(channel) / 255.0);
-            format!("newmtl {}\nKd {red:.3} {green:.3} {blue:.3}\n", word(&surface.name))
+            format!("newmtl {}\nKd {red:.3} {green:.3} {blue:.3}\n", escape_name(&surface.name))
         });
-        (obj, materials.collect())
+        materials.collect()
     }
 }
 
-/// The format has no quotes, so what would end a name or a line is written as in a URL. Names stay distinct.
-fn word(name: &str) -> String {
-    let letter = |letter: char| match letter {
-        _ if letter.is_whitespace() || letter.is_control() || "#%\\".contains(letter) => {
-            letter.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect()
+/// OBJ has no quotes, so characters that would end a name or a line are percent-encoded. Names stay distinct.
+fn escape_name(name: &str) -> String {
+    let mut escaped = String::new();
+    for letter in name.chars() {
+        if letter.is_whitespace() || letter.is_control() || "#%\\".contains(letter) {
+            escaped.extend(letter.to_string().bytes().map(|byte| format!("%{byte:02X}")));
+        } else {
+            escaped.push(letter);
         }
-        _ => letter.to_string(),
-    };
-    name.chars().map(letter).collect()
+    }
+    escaped
 }

@@ -9,10 +9,11 @@ use bakehouse_texture::{Heights, RawLayout};
 use bakehouse_world::WorldOptions;
 use clap::Args;
 
+use super::part::Part;
 use super::terrain::{self, Terrain};
-use super::{Ground, Part};
+use super::{Ground, MAX_COORDINATE_M};
 
-/// The most samples along a side of a raw file.
+/// The most samples along a side of a raw file. It keeps the product of two sides far from overflow.
 const MAX_RAW_SIDE: f64 = 1e7;
 
 /// Where the ground comes from.
@@ -33,13 +34,13 @@ pub struct GroundOptions {
 #[group(id = "height_map", multiple = true, requires = "size", conflicts_with_all = ["nodes", "ignore", "up", "scale"])]
 struct HeightOptions {
     /// From the first column to the last and from the first row to the last, in metres; one number for a square
-    #[arg(long, value_name = "X,Z", value_parser = metres(values::extent))]
+    #[arg(long, value_name = "X,Z", value_parser = within_world(values::extent))]
     size: Option<[f64; 2]>,
     /// Where the first column and row are, at height 0 [default: 0,0,0]
-    #[arg(long, value_name = "X,Y,Z", value_parser = metres(values::point), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z", value_parser = within_world(values::point), allow_hyphen_values = true)]
     origin: Option<[f64; 3]>,
     /// The metres that black and white stand for [default: floats are metres]
-    #[arg(long, value_name = "LOW,HIGH", value_parser = metres(values::pair), allow_hyphen_values = true)]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = within_world(values::pair), allow_hyphen_values = true)]
     height_range: Option<[f64; 2]>,
     /// Turn ground and paint about the origin, anticlockwise from above; -360 to 360
     #[arg(long, value_name = "DEGREES", value_parser = values::between(-360.0, 360.0), allow_hyphen_values = true)]
@@ -48,24 +49,27 @@ struct HeightOptions {
     #[arg(long)]
     flip_rows: bool,
     /// The samples of a raw file [default: a square]
-    #[arg(long, value_name = "COLUMNS,ROWS", value_parser = samples)]
+    #[arg(long, value_name = "COLUMNS,ROWS", value_parser = parse_raw_size)]
     raw_size: Option<[usize; 2]>,
     /// A raw file has its high bytes first
     #[arg(long)]
     big_endian: bool,
 }
 
-/// What `parse` reads, unless it reaches farther than ground may.
-fn metres<const COUNT: usize>(
+/// Wraps a parser of distances in metres, to refuse any that is beyond [`MAX_COORDINATE_M`].
+fn within_world<const COUNT: usize>(
     parse: fn(&str) -> Result<[f64; COUNT], String>,
 ) -> impl Fn(&str) -> Result<[f64; COUNT], String> + Clone {
     move |text| {
-        let near = Some(parse(text)?).filter(|all| all.iter().all(|metres| metres.abs() <= Ground::FARTHEST_M));
-        near.ok_or_else(|| format!("expected no more than {} metres", Ground::FARTHEST_M))
+        let distances_m = parse(text)?;
+        if distances_m.iter().any(|distance_m| distance_m.abs() > MAX_COORDINATE_M) {
+            return Err(format!("expected no more than {MAX_COORDINATE_M} metres"));
+        }
+        Ok(distances_m)
     }
 }
 
-fn samples(text: &str) -> Result<[usize; 2], String> {
+fn parse_raw_size(text: &str) -> Result<[usize; 2], String> {
     let is_count = |side: &f64| side.fract() == 0.0 && (2.0..=MAX_RAW_SIDE).contains(side);
     let sides = values::extent(text).ok().filter(|sides| sides.iter().all(is_count));
     let sides = sides.ok_or_else(|| format!("expected one or two whole numbers from 2 to {MAX_RAW_SIDE}"))?;
@@ -73,42 +77,49 @@ fn samples(text: &str) -> Result<[usize; 2], String> {
 }
 
 impl GroundOptions {
-    /// Reads and welds it.
+    /// Reads the ground and welds it.
     pub fn read(&self, inputs: &Inputs, stages: &Stages) -> Result<Ground> {
         let is_height_map = |path: &&PathBuf| bakehouse_texture::is_image_name(path) || RawLayout::of(path).is_some();
-        let first = self.files[0].display();
+        let first_file = self.files[0].display();
         let (parts, warnings) = match self.files.iter().find(is_height_map) {
             Some(path) if self.files.len() > 1 => {
                 bail!("{}: a height map is baked alone; name no other ground", path.display())
             }
             Some(path) => {
-                let read = || self.heights.part(path, &inputs.read(path)?).with_context(|| first.to_string());
+                let read = || self.heights.read_part(path, &inputs.read(path)?).with_context(|| first_file.to_string());
                 (vec![stages.run("read", read)?], Vec::new())
             }
-            None if self.heights.size.is_some() => bail!("{first}: a model has a size of its own; leave out --size"),
+            None if self.heights.size.is_some() => {
+                bail!("{first_file}: a model has a size of its own; leave out --size")
+            }
             None => {
                 let world = self.world.read(&self.files, inputs, stages)?;
-                (Part::all_of(&world)?, world.warnings)
+                (Part::from_world(&world)?, world.warnings)
             }
         };
-        let mut ground = Ground::new(parts).with_context(|| first.to_string())?;
+        let mut ground = Ground::new(parts).with_context(|| first_file.to_string())?;
         ground.warnings.extend(warnings);
         Ok(ground)
     }
 }
 
 impl HeightOptions {
-    fn part(&self, path: &Path, bytes: &[u8]) -> Result<Part> {
+    fn read_part(&self, path: &Path, bytes: &[u8]) -> Result<Part> {
+        let size_m = self.size.context(
+            "a height map does not say how large it is; give the metres with --size X,Z, and for integers \
+             --height-range LOW,HIGH",
+        )?;
         let terrain = Terrain {
-            size_m: self.size.context("a height map does not say how large it is; give the metres with --size X,Z, and for integers --height-range LOW,HIGH")?,
+            size_m,
             origin: self.origin.unwrap_or_default(),
             range_m: self.height_range,
             turn_degrees: self.turn.unwrap_or(0.0),
             flip_rows: self.flip_rows,
         };
-        let heights = if let Some(named) = RawLayout::of(path) {
-            let layout = RawLayout { size: self.raw_size, big_endian: self.big_endian, ..named };
-            terrain::check_size(layout.resolve(bytes.len())?.1)?;
+        let heights = if let Some(default_layout) = RawLayout::of(path) {
+            let layout = RawLayout { size: self.raw_size, big_endian: self.big_endian, ..default_layout };
+            let (_, size) = layout.resolve(bytes.len())?;
+            terrain::check_size(size)?;
             Heights::from_raw(bytes, layout)?
         } else {
             ensure!(
@@ -119,7 +130,7 @@ impl HeightOptions {
             terrain::check_size([image.width, image.height])?;
             Heights::from_image(&image)
         };
-        terrain.part(&heights, path.display().to_string())
+        terrain.build_part(&heights, path.display().to_string())
     }
 }
 
@@ -129,13 +140,13 @@ mod tests {
 
     #[test]
     fn a_raw_size_is_one_or_two_whole_numbers() {
-        assert_eq!(["513", "513x257"].map(samples), [Ok([513, 513]), Ok([513, 257])]);
-        assert!(samples("1").is_err() && samples("2.5").is_err() && samples("1e8").is_err());
+        assert_eq!(["513", "513x257"].map(parse_raw_size), [Ok([513, 513]), Ok([513, 257])]);
+        assert!(["1", "2.5", "1e8"].map(parse_raw_size).iter().all(Result::is_err));
     }
 
     #[test]
-    fn no_place_may_lie_farther_than_ground_can() {
-        assert_eq!(metres(values::pair)("-5,300"), Ok([-5.0, 300.0]));
-        assert!(metres(values::pair)("0,1e9").is_err());
+    fn a_distance_beyond_the_largest_coordinate_is_refused() {
+        assert_eq!(within_world(values::pair)("-5,300"), Ok([-5.0, 300.0]));
+        assert!(within_world(values::pair)("0,1e9").is_err());
     }
 }

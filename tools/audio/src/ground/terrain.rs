@@ -5,18 +5,22 @@ use bakehouse_texture::Heights;
 use glam::{DVec2, DVec3, Vec2};
 use rayon::prelude::*;
 
-use super::{Part, WELD_M, check_count};
+use super::part::Part;
+use super::{WELD_GRID_M, check_triangle_count};
+
+/// Samples that are more than this far apart cannot round to one point of the welding grid, however they are turned.
+const MIN_UNWELDED_SPACING_M: f64 = 2.0 * WELD_GRID_M;
 
 /// Where a height map lies in the world.
 #[derive(Clone, Copy, Debug)]
 pub struct Terrain {
-    /// From the first column to the last along X, and from the first row to the last along Z.
+    /// The distance from the first column to the last along X, and from the first row to the last along Z.
     pub size_m: [f64; 2],
     /// Where the first column and row are, at height zero.
     pub origin: [f64; 3],
     /// The heights that black and white stand for. Floats are metres without it.
     pub range_m: Option<[f64; 2]>,
-    /// About the origin, anticlockwise from above.
+    /// The rotation about the origin, anticlockwise from above.
     pub turn_degrees: f64,
     /// Whether the heights, but not the paint, are stored from the last row to the first.
     pub flip_rows: bool,
@@ -24,7 +28,7 @@ pub struct Terrain {
 
 impl Terrain {
     /// A vertex for each height. UVs run from 0 at the first to 1 at the last, so paint of any size covers it exactly.
-    pub fn part(&self, Heights { map, are_fractions }: &Heights, place: String) -> Result<Part> {
+    pub fn build_part(&self, Heights { map, are_fractions }: &Heights, label: String) -> Result<Part> {
         ensure!(
             self.range_m.is_some() || !are_fractions,
             "integers do not say how high they are; give the metres of black and white with --height-range LOW,HIGH"
@@ -34,7 +38,7 @@ impl Terrain {
         let rows = map.rows();
         let (sine, cosine) = libm::sincos(self.turn_degrees.to_radians());
         let last = DVec2::new(columns as f64, rows as f64) - 1.0;
-        let samples = || (0..rows * columns).into_par_iter().map(|at| (at % columns, at / columns));
+        let samples = || (0..rows * columns).into_par_iter().map(|index| (index % columns, index / columns));
         let uv = |(column, row): (usize, usize)| DVec2::new(column as f64, row as f64) / last;
         let point = |(column, row): (usize, usize)| {
             let value = map.get(column, if self.flip_rows { rows - 1 - row } else { row });
@@ -43,18 +47,18 @@ impl Terrain {
             DVec3::from(self.origin) + DVec3::new(x * cosine + z * sine, y, z * cosine - x * sine)
         };
         Ok(Part {
-            place,
+            label,
             points: samples().map(point).collect(),
             triangles: map.triangles(),
-            is_clean: (DVec2::from(self.size_m) / last).min_element() > 2.0 * WELD_M,
+            is_clean: (DVec2::from(self.size_m) / last).min_element() > MIN_UNWELDED_SPACING_M,
             uv_sets: vec![samples().map(|sample| uv(sample).as_vec2()).collect::<Vec<Vec2>>()],
             ..Part::default()
         })
     }
 }
 
-/// Call it before the heights are allocated.
+/// Refuses a height map that is too small or too large. Call it before the heights are allocated.
 pub fn check_size([columns, rows]: [usize; 2]) -> Result<()> {
     ensure!(columns >= 2 && rows >= 2, "it has {columns}x{rows} heights, and ground needs at least 2x2");
-    check_count(2 * (columns as u64 - 1) * (rows as u64 - 1), "scale the height map down, or split it")
+    check_triangle_count(2 * (columns as u64 - 1) * (rows as u64 - 1), "scale the height map down, or split it")
 }

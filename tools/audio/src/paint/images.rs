@@ -11,41 +11,44 @@ use rayon::prelude::*;
 use toml::Spanned;
 
 use super::ids::Legend;
-use super::map::Map;
+use super::min_max::MinMaxImage;
 use crate::spec::{Cover, Ids, Spec, Weights};
 
 /// Gives the bytes of an image file.
-pub type Files<'a> = &'a (dyn Fn(&Path) -> Result<Vec<u8>> + Sync);
+pub type ReadFile<'a> = &'a (dyn Fn(&Path) -> Result<Vec<u8>> + Sync);
 
 pub struct Images {
-    /// Of weights and covers, which may share one.
-    pub(super) by_path: BTreeMap<PathBuf, Arc<Map>>,
-    /// For each entry of ids, since each has its own legend.
-    pub(super) ids: Vec<Arc<Map>>,
+    /// The images of weights and covers. Entries that name the same file share one.
+    pub(super) by_path: BTreeMap<PathBuf, Arc<MinMaxImage>>,
+    /// An image for each `[[ids]]` entry. They are not shared, since each is decoded with its own legend.
+    pub(super) id_maps: Vec<Arc<MinMaxImage>>,
 }
 
 impl Images {
-    pub fn read(spec: &Spec, files: Files) -> Result<Self> {
-        let read = |path: &Path, span: Range<usize>, decode: &dyn Fn(&[u8]) -> Result<Image>| {
-            let image = files(path).and_then(|file| decode(&file).with_context(|| path.display().to_string()));
-            anyhow::Ok(Arc::new(Map::new(image.with_context(|| spec.place(span))?)))
+    pub fn read(spec: &Spec, read_file: ReadFile) -> Result<Self> {
+        let read_image = |path: &Path, span: Range<usize>, decode: &dyn Fn(&[u8]) -> Result<Image>| {
+            let image = read_file(path).and_then(|file| decode(&file).with_context(|| path.display().to_string()));
+            anyhow::Ok(Arc::new(MinMaxImage::new(image.with_context(|| spec.place(span))?)))
         };
-        let read_numbers = |(path, span): (PathBuf, Range<usize>)| {
-            read(&path, span, &bakehouse_texture::decode).map(|map| (path, map))
+        let read_weight_map = |(path, span): (PathBuf, Range<usize>)| {
+            read_image(&path, span, &bakehouse_texture::decode).map(|image| (path, image))
         };
-        let read_ids = |entry: &Spanned<Ids>| {
+        let read_id_map = |entry: &Spanned<Ids>| {
             let legend = Legend::new(entry, spec)?;
-            let image = Ids::source(entry).image.ok_or_else(|| spec.error(entry.span(), "ids need an `image`"))?;
-            read(&spec.image_path(image), entry.span(), &|file| legend.read(file))
+            let path = Ids::source(entry).image.ok_or_else(|| spec.error(entry.span(), "ids need an `image`"))?;
+            read_image(&spec.image_path(path), entry.span(), &|file| legend.decode(file))
         };
+
         let document = &spec.document;
         let sources = document.weights.iter().map(Weights::source).chain(document.cover.iter().map(Cover::source));
-        let named: BTreeMap<_, _> = sources.filter_map(|it| Some((spec.image_path(it.image?), it.span))).collect();
+        let spans_by_path: BTreeMap<_, _> =
+            sources.filter_map(|keys| Some((spec.image_path(keys.image?), keys.span))).collect();
+
         // All results are gathered first, so that the error is the same at any thread count.
-        let by_path: Vec<_> = named.into_par_iter().map(read_numbers).collect();
+        let weight_maps: Vec<_> = spans_by_path.into_par_iter().map(read_weight_map).collect();
         Ok(Self {
-            by_path: by_path.into_iter().collect::<Result<_>>()?,
-            ids: document.ids.iter().map(read_ids).collect::<Result<_>>()?,
+            by_path: weight_maps.into_iter().collect::<Result<_>>()?,
+            id_maps: document.ids.iter().map(read_id_map).collect::<Result<_>>()?,
         })
     }
 }

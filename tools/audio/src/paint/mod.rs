@@ -1,10 +1,10 @@
 //! What is painted where: the entries of a surfaces file, with their images.
 
-mod coat;
+mod entry;
 mod ids;
 mod images;
-mod map;
-mod probe;
+mod min_max;
+mod sampler;
 mod slopes;
 
 use std::collections::BTreeMap;
@@ -12,110 +12,128 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use toml::Spanned;
 
-use self::coat::{Coat, Effect, Reading};
-pub(crate) use self::images::{Files, Images};
-use self::map::Map;
-pub(crate) use self::probe::Probe;
+use self::entry::{Effect, PaintEntry, ValueSource};
+pub(crate) use self::images::{Images, ReadFile};
+use self::min_max::MinMaxImage;
+pub(crate) use self::sampler::PaintSampler;
 use self::slopes::Slopes;
 use crate::ground::{Ground, Part};
-use crate::spec::{Cover, Ids, Source, Spec, Weights};
+use crate::spec::{Channel, Cover, Ids, SourceKeys, Spec, Weights};
 use crate::surfaces::{Layer, Surfaces};
+
+/// A cover's limits are widened by this many degrees or metres, so that rounding cannot exclude ground that lies
+/// exactly at a limit, such as flat ground at a slope of 0.
+const COVER_LIMIT_MARGIN: f64 = 1e-4;
 
 /// The surface at every point of a ground.
 pub struct Paint {
-    /// What an artist should know.
+    /// Warnings about its images.
     pub warnings: Vec<String>,
     pub(crate) surfaces: Surfaces,
     default: Layer,
-    /// Weights and ids, which add up.
-    base: Vec<Coat>,
-    /// From the lowest to the highest.
-    covers: Vec<Coat>,
-    /// Only if a cover asks.
+    /// The weights and ids, which are summed.
+    base: Vec<PaintEntry>,
+    /// The covers, from the lowest to the highest.
+    covers: Vec<PaintEntry>,
+    /// Computed only if a cover limits the slope.
     slopes: Option<Slopes>,
 }
 
 impl Paint {
-    /// Lays the images on the ground, and makes sure that it has what places them.
+    /// Resolves the file's entries, and checks that the ground has the UVs and vertex colours that they need.
     pub(crate) fn new(spec: &Spec, surfaces: Surfaces, images: Images, ground: &Ground) -> Result<Self> {
-        let (document, maps) = (&spec.document, images.by_path);
-        let mut painter = Painter { spec, parts: &ground.parts, surfaces: &surfaces, maps, warnings: Vec::new() };
-        let mut base = document.weights.iter().map(|it| painter.weights(it)).collect::<Result<Vec<_>>>()?;
-        for (entry, map) in document.ids.iter().zip(images.ids) {
-            base.push(painter.ids(entry, map)?);
+        let document = &spec.document;
+        let mut builder = EntryBuilder {
+            spec,
+            parts: &ground.parts,
+            surfaces: &surfaces,
+            images: images.by_path,
+            warnings: Vec::new(),
+        };
+
+        let mut base = Vec::new();
+        for entry in &document.weights {
+            base.push(builder.build_weights(entry)?);
         }
-        let covers = document.cover.iter().map(|entry| painter.cover(entry)).collect::<Result<_>>()?;
-        let slopes = document.cover.iter().any(|it| it.get_ref().slope.is_some()).then(|| Slopes::new(ground));
+        for (entry, image) in document.ids.iter().zip(images.id_maps) {
+            base.push(builder.build_ids(entry, image)?);
+        }
+        let covers = document.cover.iter().map(|entry| builder.build_cover(entry)).collect::<Result<_>>()?;
+
+        let needs_slopes = document.cover.iter().any(|entry| entry.get_ref().slope.is_some());
         Ok(Self {
-            warnings: painter.warnings,
+            warnings: builder.warnings,
             default: surfaces.layer(&document.default),
             surfaces,
             base,
             covers,
-            slopes,
+            slopes: needs_slopes.then(|| Slopes::new(ground)),
         })
     }
 }
 
-/// Turns entries into coats.
-struct Painter<'a> {
+/// Checks the entries as they are written, and resolves their layers and images.
+struct EntryBuilder<'a> {
     spec: &'a Spec,
     parts: &'a [Part],
     surfaces: &'a Surfaces,
-    maps: BTreeMap<PathBuf, Arc<Map>>,
+    images: BTreeMap<PathBuf, Arc<MinMaxImage>>,
     warnings: Vec<String>,
 }
 
-impl Painter<'_> {
-    fn weights(&mut self, entry: &toml::Spanned<Weights>) -> Result<Coat> {
-        let channels: Vec<_> = entry.get_ref().channels().map(|(at, name)| (at, self.surfaces.layer(name))).collect();
-        let reads_alpha = entry.get_ref().a.is_some();
-        let coat = self.coat(&Weights::source(entry), reads_alpha, Effect::Weights(channels))?;
-        if matches!(coat.reading, Reading::Everywhere) || entry.get_ref().channels().next().is_none() {
+impl EntryBuilder<'_> {
+    fn build_weights(&mut self, written: &Spanned<Weights>) -> Result<PaintEntry> {
+        let weights = written.get_ref();
+        let channels = weights.channels().map(|(channel, name)| (channel, self.surfaces.layer(name))).collect();
+        let entry = self.build_entry(&Weights::source(written), weights.a.is_some(), Effect::Weights(channels))?;
+        if matches!(entry.source, ValueSource::Constant) || weights.channels().next().is_none() {
             let cause = "weights need an `image` or `vertex-colors`, and a surface for some of `r`, `g`, `b` and `a`";
-            return Err(self.spec.error(entry.span(), cause));
+            return Err(self.spec.error(written.span(), cause));
         }
-        Ok(coat)
+        Ok(entry)
     }
 
-    fn ids(&self, entry: &toml::Spanned<Ids>, map: Arc<Map>) -> Result<Coat> {
-        let layers = entry.get_ref().names().map(|name| self.surfaces.layer(name)).collect();
-        Coat::new(&Ids::source(entry), Some(map), Effect::Ids(layers), self.spec, self.parts)
+    fn build_ids(&self, written: &Spanned<Ids>, image: Arc<MinMaxImage>) -> Result<PaintEntry> {
+        let layers = written.get_ref().names().map(|name| self.surfaces.layer(name)).collect();
+        PaintEntry::new(&Ids::source(written), Some(image), Effect::Ids(layers), self.spec, self.parts)
     }
 
-    fn cover(&mut self, entry: &toml::Spanned<Cover>) -> Result<Coat> {
-        let (&Cover { ref surface, channel, invert, slope, height, .. }, source) =
-            (entry.get_ref(), Cover::source(entry));
-        let is_ordered = |range: Option<[f64; 2]>| range.is_none_or(|[low, high]| low <= high);
+    fn build_cover(&mut self, written: &Spanned<Cover>) -> Result<PaintEntry> {
+        let &Cover { ref surface, channel, invert, slope, height, .. } = written.get_ref();
+        let keys = Cover::source(written);
+        let is_ordered = |limits: Option<[f64; 2]>| limits.is_none_or(|[min, max]| min <= max);
         if !is_ordered(slope) || !is_ordered(height) {
-            return Err(self.spec.error(entry.span(), "write `slope` and `height` as [least, most]"));
+            return Err(self.spec.error(written.span(), "write `slope` and `height` as [least, most]"));
         }
-        if (channel.is_some() || invert) && source.image.is_none() && source.vertex_colors.is_none() {
-            return Err(self.spec.error(entry.span(), "`channel` and `invert` need an `image` or `vertex-colors`"));
+        if (channel.is_some() || invert) && keys.image.is_none() && keys.vertex_colors.is_none() {
+            return Err(self.spec.error(written.span(), "`channel` and `invert` need an `image` or `vertex-colors`"));
         }
-        // The margin lets flat ground pass a limit of 0 degrees, and a level lawn one of its own height.
-        let widened =
-            |range: Option<[f64; 2]>| range.map_or([f64::MIN, f64::MAX], |[least, most]| [least - 1e-4, most + 1e-4]);
-        let channel = channel.unwrap_or_default() as usize;
+
+        let widen = |limits: Option<[f64; 2]>| match limits {
+            Some([min, max]) => [min - COVER_LIMIT_MARGIN, max + COVER_LIMIT_MARGIN],
+            None => [f64::MIN, f64::MAX],
+        };
         let effect = Effect::Cover {
             layer: self.surfaces.layer(surface),
-            channel,
+            channel: channel.unwrap_or_default() as usize,
             invert,
-            limits: [slope, height].map(widened),
+            slope_degrees: widen(slope),
+            height_m: widen(height),
         };
-        self.coat(&source, channel == 3, effect)
+        self.build_entry(&keys, channel == Some(Channel::A), effect)
     }
 
-    fn coat(&mut self, source: &Source, reads_alpha: bool, effect: Effect) -> Result<Coat> {
-        let map = source.image.map(|image| self.maps[&self.spec.image_path(image)].clone());
+    fn build_entry(&mut self, keys: &SourceKeys, reads_alpha: bool, effect: Effect) -> Result<PaintEntry> {
+        let image = keys.image.map(|path| self.images[&self.spec.image_path(path)].clone());
         if reads_alpha
-            && let (Some(image), Some(map)) = (source.image, &map)
-            && map.image.is_opaque()
+            && let Some(path) = keys.image
+            && image.as_ref().is_some_and(|image| image.is_opaque())
         {
-            let place = self.spec.place(source.span.clone());
-            self.warnings.push(format!("{place}: the alpha of {image} is 1 everywhere; was it saved without one?"));
+            let place = self.spec.place(keys.span.clone());
+            self.warnings.push(format!("{place}: the alpha of {path} is 1 everywhere; was it saved without one?"));
         }
-        Coat::new(source, map, effect, self.spec, self.parts)
+        PaintEntry::new(keys, image, effect, self.spec, self.parts)
     }
 }

@@ -1,132 +1,178 @@
-//! Triangulates the polygon that a vertex leaves, in any way that keeps within the allowance.
+//! Triangulates the hole that a removed vertex leaves, by a memoised search for any triangulation that keeps within
+//! the allowed error.
 
 use glam::DVec3;
 
-use super::drape::{Drape, Plane, larger};
-use super::star::{MOST_FACES, Side, Star};
-use crate::Ground;
-use crate::facets::area_normal;
+use super::height_error::{GroundWalker, HeightTriangle, fast_max, segment_error_m};
+use super::star::{MAX_RING_POINTS, Sector, Star};
+use crate::ground::Ground;
+use crate::mesh::area_normal;
 
-/// The cosine of how far a triangle may lean from both the level and the ground at each of its corners. A sliver can
-/// stand on edge within the tolerance, and would then be a wall to a physics engine.
-const MOST_LEAN: f64 = 0.8;
-const RIM: usize = MOST_FACES + 2;
+/// The cosine of how far a triangle may tilt, from the level or from the ground at one of its corners: about 37
+/// degrees. A sliver can stand on edge within the tolerance, and would then be a wall to a physics engine.
+const MIN_TILT_COSINE: f64 = 0.8;
+/// A triangle is refused as a sliver if its width in plan is under both the tolerance divided by the first of these,
+/// and its shortest side divided by the second.
+const SLIVER_TOLERANCE_RATIO: f64 = 25.0;
+const SLIVER_SIDE_RATIO: f64 = 20.0;
 
-/// A new triangle.
+/// A triangle that fills part of a hole.
 #[derive(Clone, Copy)]
-pub struct Piece {
-    /// Places on the star's rim, in rising order.
+pub struct FillTriangle {
+    /// Indices into the star's ring, in rising order.
     pub corners: [usize; 3],
     pub error_m: f64,
 }
 
-pub struct Filler<'a> {
+/// One thread's state for filling holes. A chord from ring point `first` to `last` cuts off the polygon of the points
+/// between them.
+pub struct HoleFiller<'a> {
     ground: &'a Ground,
-    drape: Drape<'a>,
+    walker: GroundWalker<'a>,
     tolerance_m: f64,
-    /// By a chord's two ends, for the polygon that it cuts off: a bit for whether it has been tried, and if that
-    /// could be filled, the third corner and the error of the triangle on the chord.
-    is_tried: [u32; RIM],
-    found: [[Option<(u8, f64)>; RIM]; RIM],
+    /// Bit `last` of entry `first` is set once that chord's polygon has been tried.
+    tried: [u32; MAX_RING_POINTS],
+    /// By `first` and `last`: the apex and the error of the triangle on that chord, if its polygon could be filled.
+    solutions: [[Option<(u8, f64)>; MAX_RING_POINTS]; MAX_RING_POINTS],
 }
 
+/// One sector of a star, to be filled.
 #[derive(Clone, Copy)]
-struct Task<'a> {
-    star: &'a Star,
-    side: &'a Side,
-    centre: DVec3,
-    allowance_m: f64,
+pub struct Hole<'a> {
+    pub star: &'a Star,
+    pub sector: &'a Sector,
+    /// The position of the vertex that is removed.
+    pub centre: DVec3,
+    pub max_error_m: f64,
 }
 
-impl<'a> Filler<'a> {
+impl<'a> HoleFiller<'a> {
     pub fn new(ground: &'a Ground, tolerance_m: f64) -> Self {
-        Self { ground, drape: Drape::new(ground), tolerance_m, is_tried: [0; RIM], found: [[None; RIM]; RIM] }
+        Self {
+            ground,
+            walker: GroundWalker::new(ground),
+            tolerance_m,
+            tried: [0; MAX_RING_POINTS],
+            solutions: [[None; MAX_RING_POINTS]; MAX_RING_POINTS],
+        }
     }
 
-    /// Adds the pieces, each after those on its first two sides. If all are anticlockwise, they cover the polygon once.
-    pub fn fill(&mut self, star: &Star, side: &Side, centre: DVec3, allowance_m: f64, pieces: &mut Vec<Piece>) -> bool {
-        self.is_tried = [0; RIM];
-        let (first, last) = (side.rim.start, side.rim.end - 1);
-        let is_filled = self.solve(&Task { star, side, centre, allowance_m }, first, last);
+    /// Returns whether the hole can be filled, and if so appends its triangles, each after those on its first two
+    /// sides. All are anticlockwise, so they cover the hole exactly once.
+    pub fn fill(&mut self, hole: &Hole, triangles: &mut Vec<FillTriangle>) -> bool {
+        self.tried = [0; MAX_RING_POINTS];
+        let first = hole.sector.ring.start;
+        let last = hole.sector.ring.end - 1;
+        let is_filled = self.solve_chord(hole, first, last);
         if is_filled {
-            self.collect(first, last, pieces);
+            self.collect_triangles(first, last, triangles);
         }
         is_filled
     }
 
-    fn collect(&self, first: usize, last: usize, pieces: &mut Vec<Piece>) {
-        if let (true, Some((apex, error_m))) = (last > first + 1, self.found[first][last]) {
-            self.collect(first, apex.into(), pieces);
-            self.collect(apex.into(), last, pieces);
-            pieces.push(Piece { corners: [first, apex.into(), last], error_m });
+    fn collect_triangles(&self, first: usize, last: usize, triangles: &mut Vec<FillTriangle>) {
+        if last > first + 1
+            && let Some((apex, error_m)) = self.solutions[first][last]
+        {
+            let apex = usize::from(apex);
+            self.collect_triangles(first, apex, triangles);
+            self.collect_triangles(apex, last, triangles);
+            triangles.push(FillTriangle { corners: [first, apex, last], error_m });
         }
     }
 
-    fn solve(&mut self, task: &Task, first: usize, last: usize) -> bool {
+    /// Whether the polygon that a chord cuts off can be filled.
+    fn solve_chord(&mut self, hole: &Hole, first: usize, last: usize) -> bool {
         if last == first + 1 {
             return true;
         }
-        if self.is_tried[first] >> last & 1 == 0 {
-            self.is_tried[first] |= 1 << last;
-            self.found[first][last] = self.search(task, first, last);
+        if self.tried[first] >> last & 1 == 0 {
+            self.tried[first] |= 1 << last;
+            self.solutions[first][last] = self.find_apex(hole, first, last);
         }
-        self.found[first][last].is_some()
+        self.solutions[first][last].is_some()
     }
 
-    /// Tries the third corners from the widest angle on, so the first choice is Delaunay's.
-    fn search(&mut self, task: &Task, first: usize, last: usize) -> Option<(u8, f64)> {
-        let (rim, mut choices, mut count) = (&task.star.rim, [(0.0f32, 0u8); RIM], 0);
+    /// Tries the apexes from the widest angle to the narrowest, so that the first choice is the Delaunay triangle.
+    fn find_apex(&mut self, hole: &Hole, first: usize, last: usize) -> Option<(u8, f64)> {
+        let ring = &hole.star.ring;
+        let mut candidates = [(0.0f32, 0u8); MAX_RING_POINTS];
+        let mut count = 0;
         for apex in first + 1..last {
-            let to = |end: usize| (rim[end].place - rim[apex].place).truncate();
-            let (to_first, to_last) = (to(first), to(last));
+            let to_first = (ring[first].position - ring[apex].position).truncate();
+            let to_last = (ring[last].position - ring[apex].position).truncate();
             let double_area = to_last.perp_dot(to_first);
             if double_area > 0.0 {
-                choices[count] = ((to_first.dot(to_last) / double_area) as f32, apex as u8);
+                let cotangent = to_first.dot(to_last) / double_area;
+                candidates[count] = (cotangent as f32, apex as u8);
                 count += 1;
             }
         }
-        choices[..count].sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        choices[..count].iter().find_map(|&(_, apex)| {
-            let corners = [first, apex.into(), last];
-            let plane = self.sound_plane(task, corners)?;
-            (self.solve(task, first, apex.into()) && self.solve(task, apex.into(), last)).then_some(())?;
-            Some((apex, self.error(task, &plane, first)?))
-        })
-    }
+        candidates[..count].sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
-    /// The triangle's plane, unless it is a sliver, leans too far, or misses the vertex that it replaces.
-    fn sound_plane(&self, task: &Task, corners: [usize; 3]) -> Option<Plane> {
-        let (rim, facing) = (&task.star.rim, task.side.region.facing);
-        let corners = [&rim[corners[0]], &rim[corners[1]], &rim[corners[2]]];
-        let places @ [a, b, c] = [corners[0].place, corners[1].place, corners[2].place];
-        let (normal, squared) = (area_normal(places), |side: DVec3| side.truncate().length_squared());
-        let sides_squared = DVec3::new(squared(b - a), squared(c - b), squared(a - c));
-        let least_width_squared =
-            (self.tolerance_m * self.tolerance_m / 625.0).min(sides_squared.min_element() / 400.0);
-        if normal.z * normal.z <= least_width_squared * sides_squared.max_element() {
-            return None;
-        }
-        let least = MOST_LEAN * normal.length();
-        if normal.z < least && corners.iter().all(|it| facing.turn(self.ground.normal(it.home)).dot(normal) < least) {
-            return None;
-        }
-        let plane = Plane::new(places, normal);
-        let centre = plane.measure(DVec3::ZERO);
-        centre.most_toward(&centre).is_none_or(|miss_m| miss_m <= task.allowance_m).then_some(plane)
-    }
-
-    fn error(&mut self, task: &Task, plane: &Plane, corner: usize) -> Option<f64> {
-        let (star, facing) = (task.star, task.side.region.facing);
-        // The new face differs most from the old ones along their spokes, which often settles it either way.
-        let (centre, mut change_m) = (plane.measure(DVec3::ZERO), 0.0);
-        for side in star.sides.iter().filter(|side| side.region.facing == facing) {
-            for end in &star.rim[side.rim.clone()] {
-                change_m = larger(change_m, centre.most_toward(&plane.measure(end.place)).unwrap_or(0.0));
+        for &(_, apex) in &candidates[..count] {
+            if let Some(triangle) = self.check_triangle(hole, [first, apex.into(), last])
+                && self.solve_chord(hole, first, apex.into())
+                && self.solve_chord(hole, apex.into(), last)
+                && let Some(error_m) = self.bound_error(hole, &triangle, first)
+            {
+                return Some((apex, error_m));
             }
         }
-        if (change_m - task.allowance_m).abs() >= star.error_m {
-            return (change_m <= task.allowance_m).then_some(change_m + star.error_m);
+        None
+    }
+
+    /// The triangle, unless it is a sliver, tilts too far, or passes too far from the vertex that it replaces.
+    fn check_triangle(&self, hole: &Hole, [first, apex, last]: [usize; 3]) -> Option<HeightTriangle> {
+        let ring = &hole.star.ring;
+        let corners = [&ring[first], &ring[apex], &ring[last]];
+        let positions = [corners[0].position, corners[1].position, corners[2].position];
+        let normal = area_normal(positions);
+        if self.is_sliver(positions, normal) {
+            return None;
         }
-        self.drape.error(plane, star.rim[corner].home, task.centre, task.allowance_m)
+
+        let facing = hole.sector.tag.facing;
+        let min_dot = MIN_TILT_COSINE * normal.length();
+        let tilts_from = |ground_triangle| facing.to_local(self.ground.normal(ground_triangle)).dot(normal) < min_dot;
+        if normal.z < min_dot && corners.iter().all(|corner| tilts_from(corner.ground_triangle)) {
+            return None;
+        }
+
+        let triangle = HeightTriangle::new(positions, normal);
+        let centre_error_m = triangle.locate(DVec3::ZERO).error_m();
+        centre_error_m.is_none_or(|error_m| error_m <= hole.max_error_m).then_some(triangle)
+    }
+
+    #[inline]
+    fn is_sliver(&self, [a, b, c]: [DVec3; 3], normal: DVec3) -> bool {
+        let plan_squared = |side: DVec3| side.truncate().length_squared();
+        let sides_squared = DVec3::new(plan_squared(b - a), plan_squared(c - b), plan_squared(a - c));
+        let by_tolerance = self.tolerance_m * self.tolerance_m / (SLIVER_TOLERANCE_RATIO * SLIVER_TOLERANCE_RATIO);
+        let by_side = sides_squared.min_element() / (SLIVER_SIDE_RATIO * SLIVER_SIDE_RATIO);
+        // The width is the doubled area over the longest side.
+        normal.z * normal.z <= by_tolerance.min(by_side) * sides_squared.max_element()
+    }
+
+    /// An upper bound on the triangle's error in metres, unless its error is too large. `corner` is one of its corners.
+    fn bound_error(&mut self, hole: &Hole, triangle: &HeightTriangle, corner: usize) -> Option<f64> {
+        let star = hole.star;
+        let facing = hole.sector.tag.facing;
+
+        // The new triangle differs most from the old faces along their spokes.
+        let centre = triangle.locate(DVec3::ZERO);
+        let mut change_m = 0.0;
+        for sector in star.sectors.iter().filter(|sector| sector.tag.facing == facing) {
+            for end in star.sector_ring(sector) {
+                change_m = fast_max(change_m, segment_error_m(&centre, &triangle.locate(end.position)).unwrap_or(0.0));
+            }
+        }
+
+        // Its error is that change, give or take the old faces' error. The ground is walked only if that leaves the
+        // outcome open.
+        if (change_m - hole.max_error_m).abs() >= star.error_m {
+            return (change_m <= hole.max_error_m).then_some(change_m + star.error_m);
+        }
+        self.walker.measure_error(triangle, star.ring[corner].ground_triangle, hole.centre, hole.max_error_m)
     }
 }

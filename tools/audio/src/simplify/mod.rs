@@ -1,99 +1,160 @@
 //! Removes vertices for as long as the mesh keeps within the tolerance of the ground and of the traced borders.
 //!
-//! No vertex moves, so every one that is left lies on the ground. A border is one chain of edges that both of its
-//! surfaces use, so they cannot part.
+//! This is vertex decimation (Schroeder, Zarge and Lorensen, "Decimation of triangle meshes", 1992), with the error
+//! measured against the source. No vertex moves, so every one that is left lies on the ground. A border is one chain
+//! of edges that both of its surfaces use, so no crack can open between them.
+//!
+//! Batches of triangles are simplified in parallel, with the points that they share pinned. A last pass then simplifies
+//! the seams between them.
 
-mod drape;
 mod fill;
-mod net;
+mod half_edge;
+mod height_error;
 mod remove;
 mod star;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use glam::Vec3;
+use bakehouse_geometry::Bounds;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
-use self::net::{Face, Net, Trails};
-use self::remove::Remover;
-use crate::Ground;
-use crate::facets::{Facet, Facets};
+use self::half_edge::{Face, HalfEdgeMesh, RemovedBorderPoints};
+use self::remove::VertexRemover;
+use crate::ground::Ground;
+use crate::mesh::TaggedMesh;
 
-/// So many triangles are simplified by one thread.
-const BATCH: usize = 1 << 17;
-/// Shares of the tolerance. What matters least goes first, which leaves the vertices that shape the ground.
-const ALLOWANCES: [f64; 2] = [0.5, 1.0];
+/// The most triangles that one thread simplifies at a time. Smaller batches use more threads, and leave more seams.
+const MAX_BATCH_TRIANGLES: usize = 1 << 17;
+/// The error that each pass allows, as a share of the tolerance. The first removes the vertices that matter least,
+/// which keeps those that shape the ground.
+const PASS_TOLERANCE_SHARES: [f64; 2] = [0.5, 1.0];
 
-pub fn simplify(facets: Facets, ground: &Ground, tolerance_m: f64, stages: &Stages) -> Result<Facets> {
-    let count_degrees = || {
-        let mut degrees = vec![0u32; facets.points.len()];
-        facets.list.iter().flat_map(|facet| facet.corners).for_each(|corner| degrees[corner as usize] += 1);
-        degrees
-    };
-    let place = |(number, facet): (u32, &Facet)| (facets.points[facet.corners[0] as usize].as_vec3(), number);
-    let places =
-        || (0..facets.list.len() as u32).into_par_iter().zip(&facets.list).map(place).collect::<Vec<(Vec3, u32)>>();
-    let (degrees, mut order) = stages.run("simplify", || rayon::join(count_degrees, places));
-    let batches = stages.run("simplify", || batches(&mut order));
-
-    let simplified = stages.each("simplify", batches.len(), |batch| {
-        let faces = batches[batch].iter().map(|(_, number)| Face::from(&facets.list[*number as usize]));
-        let mut net = Net::new(&facets.points, faces.collect(), Trails::default());
-        let seams = net.pin(|point, degree| degree != degrees[point as usize]);
-        thin(&mut net, |_| true, ground, tolerance_m);
-        Ok((net.into_parts(), seams))
-    })?;
-    drop((order, degrees, facets.list));
-
-    Ok(stages.run("seams", || {
-        let (mut faces, mut trails, mut is_seam) = (Vec::new(), Trails::default(), vec![false; facets.points.len()]);
-        for ((own_faces, own_trails), seams) in simplified {
-            faces.extend(own_faces);
-            trails.extend(own_trails);
-            seams.into_iter().for_each(|point| is_seam[point as usize] = true);
-        }
-        let mut net = Net::new(&facets.points, faces, trails);
-        thin(&mut net, |point| is_seam[point as usize], ground, tolerance_m);
-        net.into_facets()
-    }))
+/// A triangle to be sorted into a batch.
+struct BatchEntry {
+    first_corner: Vec3,
+    triangle: u32,
 }
 
-/// Halves the triangles along their widest axis until the runs are short.
-fn batches(order: &mut [(Vec3, u32)]) -> Vec<&[(Vec3, u32)]> {
-    if order.len() <= BATCH {
-        order.sort_unstable_by_key(|entry| entry.1);
-        return vec![order];
+/// What is left of a batch, with the whole mesh's indices.
+struct SimplifiedBatch {
+    faces: Vec<Face>,
+    removed_border_points: RemovedBorderPoints,
+    /// The points that it shares with other batches.
+    seam_points: Vec<u32>,
+}
+
+pub fn simplify(mesh: TaggedMesh, ground: &Ground, tolerance_m: f64, stages: &Stages) -> Result<TaggedMesh> {
+    let (face_counts, mut entries) =
+        stages.run("simplify", || rayon::join(|| count_faces_at_points(&mesh), || list_batch_entries(&mesh)));
+    let batches = stages.run("simplify", || split_into_batches(&mut entries));
+    let simplified = stages.each("simplify", batches.len(), |batch| {
+        Ok(simplify_batch(&mesh, batches[batch], &face_counts, ground, tolerance_m))
+    })?;
+
+    drop(entries);
+    drop(face_counts);
+    drop(mesh.triangles);
+    Ok(stages.run("seams", || simplify_seams(&mesh.points, simplified, ground, tolerance_m)))
+}
+
+fn count_faces_at_points(mesh: &TaggedMesh) -> Vec<u32> {
+    let mut counts = vec![0; mesh.points.len()];
+    for triangle in &mesh.triangles {
+        for corner in triangle.corners {
+            counts[corner as usize] += 1;
+        }
     }
-    let size = bakehouse_geometry::Bounds::around(order.iter().map(|entry| entry.0)).size();
-    let (axis, middle) = (size.max_position(), order.len() / 2);
-    order.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
-    let (low, high) = order.split_at_mut(middle);
-    let (low, high) = rayon::join(|| batches(low), || batches(high));
+    counts
+}
+
+fn list_batch_entries(mesh: &TaggedMesh) -> Vec<BatchEntry> {
+    let entries = mesh.triangles.par_iter().enumerate().map(|(index, triangle)| BatchEntry {
+        first_corner: mesh.points[triangle.corners[0] as usize].as_vec3(),
+        triangle: index as u32,
+    });
+    entries.collect()
+}
+
+/// Splits the triangles at the median of their widest axis, until each part is small enough.
+fn split_into_batches(entries: &mut [BatchEntry]) -> Vec<&[BatchEntry]> {
+    if entries.len() <= MAX_BATCH_TRIANGLES {
+        entries.sort_unstable_by_key(|entry| entry.triangle);
+        return vec![entries];
+    }
+    let axis = Bounds::around(entries.iter().map(|entry| entry.first_corner)).size().max_position();
+    let middle = entries.len() / 2;
+    entries.select_nth_unstable_by(middle, |a, b| {
+        a.first_corner[axis].total_cmp(&b.first_corner[axis]).then(a.triangle.cmp(&b.triangle))
+    });
+
+    let (low, high) = entries.split_at_mut(middle);
+    let (low, high) = rayon::join(|| split_into_batches(low), || split_into_batches(high));
     [low, high].concat()
 }
 
-/// Tries the chosen points, and any whose neighbour goes. Neighbours never go in the same sweep, so that the mesh
-/// thins evenly and no vertex gathers many edges.
-fn thin(net: &mut Net, is_chosen: impl Fn(u32) -> bool, ground: &Ground, tolerance_m: f64) {
-    let mut remover = Remover::new(ground, tolerance_m);
-    let mut is_tried: Vec<bool> = net.numbers.iter().map(|&point| is_chosen(point)).collect();
-    let mut is_waiting = vec![false; is_tried.len()];
-    for allowance in ALLOWANCES {
+fn simplify_batch(
+    whole: &TaggedMesh,
+    batch: &[BatchEntry],
+    face_counts: &[u32],
+    ground: &Ground,
+    tolerance_m: f64,
+) -> SimplifiedBatch {
+    let faces = batch.iter().map(|entry| Face::from(&whole.triangles[entry.triangle as usize])).collect();
+    let mut mesh = HalfEdgeMesh::new(&whole.points, faces, RemovedBorderPoints::default());
+    let seam_points = mesh.pin_shared_points(face_counts);
+    decimate(&mut mesh, |_| true, ground, tolerance_m);
+    SimplifiedBatch { faces: mesh.global_faces(), removed_border_points: mesh.removed_border_points, seam_points }
+}
+
+/// Joins the batches, and decimates outward from the points that they had pinned.
+fn simplify_seams(points: &[DVec3], batches: Vec<SimplifiedBatch>, ground: &Ground, tolerance_m: f64) -> TaggedMesh {
+    let mut faces = Vec::new();
+    let mut removed_border_points = RemovedBorderPoints::default();
+    let mut is_on_seam = vec![false; points.len()];
+    for batch in batches {
+        faces.extend(batch.faces);
+        removed_border_points.extend(batch.removed_border_points);
+        for point in batch.seam_points {
+            is_on_seam[point as usize] = true;
+        }
+    }
+
+    let mut mesh = HalfEdgeMesh::new(points, faces, removed_border_points);
+    decimate(&mut mesh, |point| is_on_seam[point as usize], ground, tolerance_m);
+    mesh.into_tagged_mesh()
+}
+
+/// Tries to remove the points whose index in the whole mesh passes `is_seed`, and any whose neighbour is removed.
+/// Neighbours are never removed in the same sweep, so that the mesh thins evenly and no vertex gathers many edges.
+fn decimate(mesh: &mut HalfEdgeMesh, is_seed: impl Fn(u32) -> bool, ground: &Ground, tolerance_m: f64) {
+    let mut remover = VertexRemover::new(ground, tolerance_m);
+    let mut is_candidate: Vec<bool> = mesh.global_indices.iter().map(|&point| is_seed(point)).collect();
+    let mut is_in_next_sweep = vec![false; is_candidate.len()];
+    for share in PASS_TOLERANCE_SHARES {
+        let max_error_m = share * tolerance_m;
+        let vertices = 0..is_candidate.len() as u32;
         let mut sweep: Vec<u32> =
-            (0..).zip(&is_tried).filter(|(at, tried)| **tried && net.is_free(*at)).map(|it| it.0).collect();
+            vertices.filter(|&vertex| is_candidate[vertex as usize] && mesh.is_removable(vertex)).collect();
+
         while !sweep.is_empty() {
-            let mut next = Vec::new();
+            let mut next_sweep = Vec::new();
             for vertex in sweep {
-                if is_waiting[vertex as usize] || !remover.try_remove(net, vertex, allowance * tolerance_m) {
+                if is_in_next_sweep[vertex as usize] || !remover.try_remove(mesh, vertex, max_error_m) {
                     continue;
                 }
-                for neighbour in remover.neighbours().filter(|&neighbour| net.is_free(neighbour)) {
-                    is_tried[neighbour as usize] = true;
-                    next.extend((!std::mem::replace(&mut is_waiting[neighbour as usize], true)).then_some(neighbour));
+                for neighbour in remover.last_neighbours().filter(|&neighbour| mesh.is_removable(neighbour)) {
+                    is_candidate[neighbour as usize] = true;
+                    if !is_in_next_sweep[neighbour as usize] {
+                        is_in_next_sweep[neighbour as usize] = true;
+                        next_sweep.push(neighbour);
+                    }
                 }
             }
-            next.iter().for_each(|&vertex| is_waiting[vertex as usize] = false);
-            sweep = next;
+            for &vertex in &next_sweep {
+                is_in_next_sweep[vertex as usize] = false;
+            }
+            sweep = next_sweep;
         }
     }
 }

@@ -1,146 +1,198 @@
-//! Removes one vertex, if the borders and the heights allow it.
+//! Removes one vertex, if the borders and the heights stay within the allowed error.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 
-use super::fill::{Filler, Piece};
-use super::net::{Face, Net};
-use super::star::{RimPoint, Side, Star};
-use crate::Ground;
-use crate::facets::NONE;
+use super::fill::{FillTriangle, Hole, HoleFiller};
+use super::half_edge::{Face, HalfEdgeMesh};
+use super::star::{MAX_RING_POINTS, RingPoint, Sector, Star};
+use crate::adjacency::NONE;
+use crate::ground::Ground;
 
-/// The outline, tiles' edges and creases only lose points that are in line, to within the rounding of 32-bit floats.
-const IN_LINE_M: f64 = 2e-4;
+/// The outline, tiles' edges and creases lose only points that are this near to collinear. It allows for the rounding
+/// of a source's 32-bit floats.
+const COLLINEAR_EPSILON_M: f64 = 2e-4;
+/// The gap to another border must be at least this many times as far as a border moves, so that a narrow path keeps
+/// its width.
+const MIN_GAP_RATIO: f64 = 2.0;
 
-pub struct Remover<'a> {
+/// One thread's state for removing vertices.
+pub struct VertexRemover<'a> {
     ground: &'a Ground,
     star: Star,
-    filler: Filler<'a>,
-    /// Of every side, each after the pieces that it adjoins.
-    pieces: Vec<Piece>,
+    filler: HoleFiller<'a>,
+    /// The triangles that replace the star's faces, sector by sector.
+    new_triangles: Vec<FillTriangle>,
 }
 
-impl<'a> Remover<'a> {
+impl<'a> VertexRemover<'a> {
     pub fn new(ground: &'a Ground, tolerance_m: f64) -> Self {
-        Self { ground, star: Star::default(), filler: Filler::new(ground, tolerance_m), pieces: Vec::new() }
+        Self { ground, star: Star::default(), filler: HoleFiller::new(ground, tolerance_m), new_triangles: Vec::new() }
     }
 
-    /// Of the vertex that was last removed.
-    pub fn neighbours(&self) -> impl Iterator<Item = u32> {
-        self.star.rim.iter().map(|it| it.point)
+    /// The neighbours of the vertex that was just removed.
+    pub fn last_neighbours(&self) -> impl Iterator<Item = u32> {
+        self.star.ring.iter().map(|neighbour| neighbour.point)
     }
 
-    pub fn try_remove(&mut self, net: &mut Net, vertex: u32, allowance_m: f64) -> bool {
-        if !net.is_free(vertex) || !self.star.gather(net, vertex) {
+    /// Returns whether the vertex was removed. If not, the mesh is unchanged.
+    pub fn try_remove(&mut self, mesh: &mut HalfEdgeMesh, vertex: u32, max_error_m: f64) -> bool {
+        if !mesh.is_removable(vertex) || !self.star.gather(mesh, vertex) {
             return false;
         }
         let chord = self.star.chord();
-        if chord.is_some_and(|chord| !self.keeps_regions(net) || !self.keeps_border(net, vertex, chord, allowance_m)) {
-            return false;
-        }
-        self.pieces.clear();
-        let centre = net.points[vertex as usize];
-        if !self.star.sides.iter().all(|side| self.filler.fill(&self.star, side, centre, allowance_m, &mut self.pieces))
+        if let Some(chord) = chord
+            && !(self.keeps_topology(mesh) && self.keeps_border(mesh, vertex, chord, max_error_m))
         {
             return false;
         }
-        if let Some([from, to]) = chord {
-            let [one, other] =
-                [from, to].map(|end| net.trails.remove(&net.trail_key(vertex, end.point)).unwrap_or_default());
-            let (mut trail, shorter) = if one.len() > other.len() { (one, other) } else { (other, one) };
-            trail.extend(shorter.into_iter().chain([centre]));
-            net.trails.insert(net.trail_key(from.point, to.point), trail);
+
+        self.new_triangles.clear();
+        let centre = mesh.points[vertex as usize];
+        for sector in &self.star.sectors {
+            if !self.filler.fill(&Hole { star: &self.star, sector, centre, max_error_m }, &mut self.new_triangles) {
+                return false;
+            }
         }
-        net.spokes[vertex as usize] = NONE;
-        self.stitch(net);
+
+        if let Some(chord) = chord {
+            record_border_point(mesh, vertex, chord);
+        }
+        mesh.outgoing[vertex as usize] = NONE;
+        self.replace_faces(mesh);
         true
     }
 
+    /// Whether the star's two sectors have different facings.
     fn is_crease(&self) -> bool {
-        matches!(&self.star.sides[..], [one, other] if one.region.facing != other.region.facing)
+        matches!(&self.star.sectors[..], [one, other] if one.tag.facing != other.tag.facing)
     }
 
-    fn keeps_regions(&self, net: &Net) -> bool {
-        let rim = |side: &Side| &self.star.rim[side.rim.clone()];
-        // A side of one face goes with the vertex, so its region must go on beyond it.
-        let survives = |side: &Side| match rim(side) {
-            [RimPoint { outside, .. }, _] => *outside != NONE && net.face(*outside).region == side.region,
+    /// Whether no region would vanish, and no thin shell would collapse.
+    fn keeps_topology(&self, mesh: &HalfEdgeMesh) -> bool {
+        let star = &self.star;
+        // A sector of one face is removed with the vertex, so its tag must go on beyond its outer edge.
+        let survives = |sector: &Sector| match star.sector_ring(sector) {
+            [RingPoint { outer_twin, .. }, _] => *outer_twin != NONE && mesh.face(*outer_twin).tag == sector.tag,
             _ => true,
         };
-        // The top and the underside of a thin shell must not meet.
-        let sides_meet = || {
-            let [one, other] = [0, 1].map(|side| rim(&self.star.sides[side]));
-            one[1..one.len() - 1].iter().any(|it| other.iter().any(|other| other.point == it.point))
+        // The top and the underside of a thin shell must share no point but the chord's ends.
+        let sectors_touch = || {
+            let one = star.sector_ring(&star.sectors[0]);
+            let other = star.sector_ring(&star.sectors[1]);
+            one[1..one.len() - 1].iter().any(|inner| other.iter().any(|other| other.point == inner.point))
         };
-        self.star.sides.iter().all(survives) && !(self.is_crease() && sides_meet())
+        star.sectors.iter().all(survives) && !(self.is_crease() && sectors_touch())
     }
 
-    fn keeps_border(&self, net: &Net, vertex: u32, [from, to]: [RimPoint; 2], allowance_m: f64) -> bool {
-        let (sides, centre) = (&self.star.sides, net.points[vertex as usize]);
-        let (facing, along) = (sides[0].region.facing, to.place - from.place);
-        let trails = [from, to].into_iter().filter_map(|end| net.trails.get(&net.trail_key(vertex, end.point)));
-        let marks = std::iter::once(DVec3::ZERO).chain(trails.flatten().map(|&mark| facing.turn(mark - centre)));
-        let reach = along.truncate().length_squared().recip();
-        let share = |place: DVec3| (place - from.place).truncate().dot(along.truncate()) * reach;
-        let mut offsets = marks.map(|mark| mark - from.place - along * share(mark).clamp(0.0, 1.0));
+    /// Whether the chord passes near enough to the vertex, and to every point that its two edges have replaced.
+    fn keeps_border(&self, mesh: &HalfEdgeMesh, vertex: u32, [from, to]: [RingPoint; 2], max_error_m: f64) -> bool {
+        let sectors = &self.star.sectors;
+        let centre = mesh.points[vertex as usize];
+        let facing = sectors[0].tag.facing;
+        let chord = to.position - from.position;
+        let inverse_length_squared = chord.truncate().length_squared().recip();
+        let fraction_along =
+            |position: DVec3| (position - from.position).truncate().dot(chord.truncate()) * inverse_length_squared;
+
+        let removed_toward = |end: RingPoint| mesh.removed_border_points.get(&mesh.global_edge_key(vertex, end.point));
+        let removed = [from, to].into_iter().filter_map(removed_toward).flatten();
+        let positions = std::iter::once(DVec3::ZERO).chain(removed.map(|&point| facing.to_local(point - centre)));
+        let mut offsets =
+            positions.map(|position| position - from.position - chord * fraction_along(position).clamp(0.0, 1.0));
+
         if self.is_crease() {
-            return offsets.all(|offset| offset.length() <= IN_LINE_M);
+            return offsets.all(|offset| offset.length() <= COLLINEAR_EPSILON_M);
         }
-        if sides.len() == 1 || sides[0].region.tile != sides[1].region.tile {
-            return offsets.all(|offset| offset.truncate().length() <= IN_LINE_M);
+        let is_outline_or_tile_edge = sectors.len() == 1 || sectors[0].tag.tile != sectors[1].tag.tile;
+        if is_outline_or_tile_edge {
+            return offsets.all(|offset| offset.truncate().length() <= COLLINEAR_EPSILON_M);
         }
 
         // A border moves along the ground, which on a slope is farther than in plan.
-        let spoke = self.star.spokes[0];
-        let normal = facing.turn(self.ground.normal(net.face(spoke).homes[spoke as usize % 3]));
+        let normal = facing.to_local(self.ground.normal(mesh.ground_triangle(self.star.spokes[0])));
         let gradient = normal.truncate() / normal.z;
-        let moved_squared = |offset: DVec2| offset.length_squared() + offset.dot(gradient) * offset.dot(gradient);
-        let mut most_squared = 0.0f64;
+        let mut max_offset_squared = 0.0f64;
         let is_near = offsets.all(|offset| {
-            most_squared = most_squared.max(offset.truncate().length_squared());
-            moved_squared(offset.truncate()) <= allowance_m * allowance_m
+            let plan_squared = offset.truncate().length_squared();
+            let rise = offset.truncate().dot(gradient);
+            max_offset_squared = max_offset_squared.max(plan_squared);
+            plan_squared + rise * rise <= max_error_m * max_error_m
         });
-        // Beside another border it moves only by a part of the gap, so that a narrow path keeps its width.
-        let is_pinched = |other: &RimPoint| {
-            let gap = along.truncate().perp_dot((other.place - from.place).truncate());
-            net.is_on_border[other.point as usize]
+
+        let is_close_border = |other: &RingPoint| {
+            let double_area = chord.truncate().perp_dot((other.position - from.position).truncate());
+            let gap_squared = double_area * double_area * inverse_length_squared;
+            mesh.is_on_border[other.point as usize]
                 && ![from.point, to.point].contains(&other.point)
-                && (0.0..=1.0).contains(&share(other.place))
-                && gap * gap * reach < 4.0 * most_squared
+                && (0.0..=1.0).contains(&fraction_along(other.position))
+                && gap_squared < MIN_GAP_RATIO * MIN_GAP_RATIO * max_offset_squared
         };
-        is_near && !self.star.rim.iter().any(is_pinched)
+        is_near && !self.star.ring.iter().any(is_close_border)
     }
 
-    /// Puts the pieces in the places of the star's faces.
-    fn stitch(&self, net: &mut Net) {
+    /// Writes the new triangles into the slots of the star's faces, and links them to their neighbours.
+    fn replace_faces(&self, mesh: &mut HalfEdgeMesh) {
         let star = &self.star;
-        star.spokes.iter().for_each(|&spoke| net.faces[spoke as usize / 3].corners = [NONE; 3]);
-        let (mut pieces, mut bases) = (self.pieces.iter().zip(&star.spokes), [NONE; 2]);
-        for (side, base) in star.sides.iter().zip(&mut bases) {
-            // For each rim point: the half-edge that ends there, on the outside of what is still to be filled.
-            let mut outside = [NONE; super::star::MOST_FACES + 2];
-            side.rim.clone().for_each(|at| outside[at] = star.rim[at].outside);
-            for (piece, spoke) in pieces.by_ref().take(side.rim.len() - 2) {
-                let (first, corners) = (spoke - spoke % 3, piece.corners.map(|at| star.rim[at]));
-                net.faces[first as usize / 3] = Face {
-                    corners: corners.map(|it| it.point),
-                    homes: corners.map(|it| it.home),
-                    region: side.region,
-                    error_m: piece.error_m as f32,
-                };
-                net.link(first, outside[piece.corners[0]]);
-                net.link(first + 1, outside[piece.corners[1]]);
-                outside[piece.corners[0]] = first + 2;
-                for (half_edge, corner) in (first..).zip(corners) {
-                    if net.is_free(corner.point) {
-                        net.spokes[corner.point as usize] = half_edge;
-                    }
-                }
+        for &spoke in &star.spokes {
+            mesh.faces[spoke as usize / 3].corners = [NONE; 3];
+        }
+
+        let mut triangles_and_slots = self.new_triangles.iter().zip(&star.spokes);
+        // For each sector, the half-edge from its last ring point to its first.
+        let mut closing_edges = [NONE; 2];
+        for (sector, closing_edge) in star.sectors.iter().zip(&mut closing_edges) {
+            // For each ring point: the half-edge that ends there, on the outside of what is still to be filled.
+            let mut outer_twins = [NONE; MAX_RING_POINTS];
+            for index in sector.ring.clone() {
+                outer_twins[index] = star.ring[index].outer_twin;
             }
-            *base = outside[side.rim.start];
+            for (triangle, spoke) in triangles_and_slots.by_ref().take(sector.ring.len() - 2) {
+                let first_edge = spoke - spoke % 3;
+                self.write_face(mesh, first_edge, triangle, sector);
+                let [first, apex, _] = triangle.corners;
+                mesh.link_twins(first_edge, outer_twins[first]);
+                mesh.link_twins(first_edge + 1, outer_twins[apex]);
+                outer_twins[first] = first_edge + 2;
+            }
+            *closing_edge = outer_twins[sector.ring.start];
         }
-        if let (None, Some(last)) = (star.chord(), star.rim.last()) {
-            bases[1] = last.outside;
+
+        // Without a chord, the one sector closes against the face outside the ring's last edge.
+        if star.chord().is_none()
+            && let Some(last) = star.ring.last()
+        {
+            closing_edges[1] = last.outer_twin;
         }
-        net.link(bases[0], bases[1]);
+        mesh.link_twins(closing_edges[0], closing_edges[1]);
     }
+
+    /// Stores a triangle in the face that starts at `first_edge`, and makes its corners refer to that face.
+    #[inline]
+    fn write_face(&self, mesh: &mut HalfEdgeMesh, first_edge: u32, triangle: &FillTriangle, sector: &Sector) {
+        let corners = triangle.corners.map(|index| self.star.ring[index]);
+        mesh.faces[first_edge as usize / 3] = Face {
+            corners: corners.map(|corner| corner.point),
+            ground_triangles: corners.map(|corner| corner.ground_triangle),
+            tag: sector.tag,
+            error_m: triangle.error_m as f32,
+        };
+        for (half_edge, corner) in (first_edge..).zip(corners) {
+            if mesh.is_removable(corner.point) {
+                mesh.outgoing[corner.point as usize] = half_edge;
+            }
+        }
+    }
+}
+
+/// Gives the chord the vertex, and all the points that the vertex's two border edges had replaced.
+fn record_border_point(mesh: &mut HalfEdgeMesh, vertex: u32, [from, to]: [RingPoint; 2]) {
+    let [mut longer, mut shorter] = [to, from]
+        .map(|end| mesh.removed_border_points.remove(&mesh.global_edge_key(vertex, end.point)).unwrap_or_default());
+    // Appending to the longer list keeps a long straight border from taking quadratic time.
+    if longer.len() < shorter.len() {
+        std::mem::swap(&mut longer, &mut shorter);
+    }
+    longer.extend(shorter);
+    longer.push(mesh.points[vertex as usize]);
+    mesh.removed_border_points.insert(mesh.global_edge_key(from.point, to.point), longer);
 }
