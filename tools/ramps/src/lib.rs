@@ -5,24 +5,25 @@
 mod export;
 mod factor;
 mod gather;
+mod lit_scene;
 mod mapping;
 mod preview;
 mod ramps;
 mod report;
-mod set;
 mod settings;
 mod spec;
 
 use anyhow::{Context, Result};
-use bakehouse_command::Stages;
+use bakehouse_command::{Baked, Stages};
 use bakehouse_files::TomlFile;
 use bakehouse_world::World;
+use serde::Serialize;
 
-use crate::gather::Gathered;
+use crate::gather::LightGrid;
+use crate::lit_scene::LitScene;
 use crate::mapping::Mapping;
 pub use crate::ramps::Ramps;
 use crate::report::Report;
-use crate::set::Set;
 pub use crate::settings::{FitSettings, Settings};
 
 /// Rises whenever the same sources and settings would give other bytes.
@@ -47,11 +48,11 @@ pub enum Format {
 
 /// A finished bake.
 pub struct LightTexture {
-    /// The two ramps, whose product it is.
+    /// The two ramps, whose product is the texture.
     pub ramps: Ramps,
     format: Format,
-    /// The light that they were fitted to.
-    truth: Option<Gathered>,
+    /// The true light that they were fitted to, unless they were written.
+    reference: Option<LightGrid>,
     report: Report,
 }
 
@@ -63,24 +64,56 @@ pub fn bake(
     format: Format,
     stages: &Stages,
 ) -> Result<LightTexture> {
-    let (mut ramps, truth) = match source {
-        Source::Written(file) => (spec::parse(file, settings.texels)?, None),
+    let (mut ramps, reference) = match source {
+        Source::Written(file) => (spec::parse_ramps(file, settings.texels)?, None),
         Source::Models(world) => {
-            let (ramps, truth) = fit_to(world, settings.texels, fit, stages)?;
-            (ramps, Some(truth))
+            let (ramps, reference) = fit_ramps(world, settings.texels, fit, stages)?;
+            (ramps, Some(reference))
         }
     };
     ramps.white = settings.white.unwrap_or(ramps.white);
-    let report = stages.run("measure", || Report::new(&ramps, truth.as_ref()));
-    Ok(LightTexture { ramps, format, truth, report })
+    let report = stages.run("measure", || Report::new(&ramps, reference.as_ref()));
+    Ok(LightTexture { ramps, format, reference, report })
 }
 
 /// The ramps that come nearest to a world's light, and that light. `size` is in texels, along and across.
-fn fit_to(world: &World, size: [usize; 2], settings: &FitSettings, stages: &Stages) -> Result<(Ramps, Gathered)> {
-    let mapping = settings.mapping()?;
-    let set = stages.run("set", || Set::new(world))?;
-    let mapping = mapping.map_or_else(|| Mapping::around(&set), Ok).with_context(|| world.name())?;
-    let light = gather::gather(&set, &mapping, size, settings, stages).with_context(|| world.name())?;
-    let [along, across] = stages.run("factor", || factor::factor(&light));
+fn fit_ramps(world: &World, size: [usize; 2], settings: &FitSettings, stages: &Stages) -> Result<(Ramps, LightGrid)> {
+    let given_mapping = settings.mapping()?;
+    let scene = stages.run("set", || LitScene::new(world))?;
+    let mapping = match given_mapping {
+        Some(mapping) => mapping,
+        None => Mapping::enclose(&scene.occluders.mesh, scene.origin).with_context(|| world.name())?,
+    };
+    let light = gather::gather_light(&scene, &mapping, size, settings, stages).with_context(|| world.name())?;
+    let [along, across] = stages.run("factor", || factor::factor_into_ramps(&light));
     Ok((Ramps::new(mapping, along, across), light))
+}
+
+impl Baked for LightTexture {
+    fn report(&self) -> impl Serialize {
+        &self.report
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let percent = self.report.over_white * 100.0;
+        if percent > 0.0 && self.format == Format::Png {
+            vec![format!("{percent:.1}% of the texels are clamped; raise --white, or write .exr")]
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw(&self.ramps, self.reference.as_ref())
+    }
+
+    fn summary(&self) -> String {
+        let [along, across] = self.report.size;
+        match &self.report.fit {
+            Some(fit) => {
+                format!("{along} x {across} texels, {:.1} sRGB steps from the true light (RMS)", fit.rms_steps)
+            }
+            None => format!("{along} x {across} texels"),
+        }
+    }
 }

@@ -1,39 +1,51 @@
-//! The set from above: the true light, the product, their difference and the two ramps.
+//! The preview, from above: the true light, the product, their difference and the two ramps.
 
 use anyhow::Result;
 use bakehouse_preview::{Canvas, Colour};
 use glam::{DVec2, DVec3};
 
-use crate::{Gathered, Ramps};
+use crate::gather::LightGrid;
+use crate::ramps::Ramps;
 
-/// The most that a picture takes, unless that leaves it thinner than `THINNEST_PIXELS`.
-const ROOM_PIXELS: DVec2 = DVec2::new(900.0, 320.0);
-const THINNEST_PIXELS: f64 = 48.0;
+/// Each picture is scaled to fit in this, and keeps the set's proportions unless a side would be under the minimum.
+const MAX_PICTURE_PIXELS: DVec2 = DVec2::new(900.0, 320.0);
+const MIN_SIDE_PIXELS: f64 = 48.0;
+/// The difference is multiplied by this, so that an error of a few sRGB steps can be seen.
 const ERROR_GAIN: f64 = 4.0;
-const SOLID: Colour = [70, 40, 70];
+/// Marks the texels that are wholly inside solids.
+const SOLID_COLOUR: Colour = [70, 40, 70];
 
-/// The preview's PNG.
-pub fn draw(ramps: &Ramps, truth: Option<&Gathered>) -> Result<Vec<u8>> {
-    let (size_m, [length, width]) = (ramps.mapping.size_m(), ramps.size());
-    let pixels = (size_m * (ROOM_PIXELS / size_m).min_element()).round().max(DVec2::splat(THINNEST_PIXELS));
-    let (right, bottom) = (pixels.x as usize, pixels.y as usize);
-    let row = |label: &str, colour: &dyn Fn(usize, usize) -> Colour| {
-        vec![(label.to_owned(), Canvas::from_fn(right, bottom, |x, y| colour(x * length / right, y * width / bottom)))]
+/// The preview's PNG. `reference` is the light that the ramps were fitted to, if they were.
+pub fn draw(ramps: &Ramps, reference: Option<&LightGrid>) -> Result<Vec<u8>> {
+    let size_m = ramps.mapping.size_m();
+    let pixels_per_metre = (MAX_PICTURE_PIXELS / size_m).min_element();
+    let pixels = (size_m * pixels_per_metre).round().max(DVec2::splat(MIN_SIDE_PIXELS));
+    let [columns, rows] = pixels.to_array().map(|side| side as usize);
+    let [length, width] = ramps.size();
+    let draw_row = |label: &str, texel_colour: &dyn Fn(usize, usize) -> Colour| {
+        let picture = Canvas::from_fn(columns, rows, |x, y| texel_colour(x * length / columns, y * width / rows));
+        vec![(label.to_owned(), picture)]
     };
+
     let label = format!("product; {:.1} x {:.1} m, white is {:.3}", size_m.x, size_m.y, ramps.white);
-    let mut rows = vec![row(&label, &|x, y| ramps.bytes(ramps.light(x, y)))];
-    if let Some(truth) = truth {
-        let in_air = |x: usize, y: usize, colour: &dyn Fn(DVec3) -> Colour| {
-            let column = truth.columns[y * length + x];
-            if column.open > 0.0 { colour(column.lux) } else { SOLID }
+    let mut pictures = vec![draw_row(&label, &|x, y| ramps.to_srgb_bytes(ramps.product(x, y)))];
+    if let Some(reference) = reference {
+        let open_lux = |x: usize, y: usize| {
+            let texel = reference.texels[y * length + x];
+            texel.is_open().then_some(texel.lux)
         };
-        let error = |x, y, lux| ((ramps.steps(lux) - ramps.steps(ramps.light(x, y))) * ERROR_GAIN).abs();
-        rows.insert(0, row("true light; purple is solid", &|x, y| in_air(x, y, &|lux| ramps.bytes(lux))));
-        rows.push(row(&format!("difference x {ERROR_GAIN}"), &|x, y| {
-            in_air(x, y, &|lux| error(x, y, lux).to_array().map(|step| step as u8))
-        }));
+        let true_colour = |x, y| open_lux(x, y).map_or(SOLID_COLOUR, |lux| ramps.to_srgb_bytes(lux));
+        let error_colour =
+            |x, y| open_lux(x, y).map_or(SOLID_COLOUR, |lux| difference_colour(ramps, lux, ramps.product(x, y)));
+        pictures.insert(0, draw_row("true light; purple is solid", &true_colour));
+        pictures.push(draw_row(&format!("difference x {ERROR_GAIN}"), &error_colour));
     }
-    rows.push(row("along", &|x, _| ramps.bytes(ramps.along[x])));
-    rows.push(row("across", &|_, y| ramps.bytes(ramps.across[y] * ramps.white)));
-    Canvas::sheet(&rows).png()
+    pictures.push(draw_row("along", &|x, _| ramps.to_srgb_bytes(ramps.along[x])));
+    pictures.push(draw_row("across", &|_, y| ramps.to_srgb_bytes(ramps.across[y] * ramps.white)));
+    Canvas::sheet(&pictures).png()
+}
+
+fn difference_colour(ramps: &Ramps, one: DVec3, other: DVec3) -> Colour {
+    let difference = (ramps.to_srgb_steps(one) - ramps.to_srgb_steps(other)).abs();
+    (difference * ERROR_GAIN).to_array().map(|steps| steps as u8)
 }

@@ -1,23 +1,27 @@
-//! What an artist can choose.
+//! The settings of the texture and of the fit.
 
 use anyhow::{Result, bail};
 use bakehouse_command::values;
 use bakehouse_world::WorldOptions;
 use clap::Args;
 
-use crate::Mapping;
+use crate::mapping::{MAX_COORDINATE_M, Mapping};
 
-const MAX_TEXELS_A_SIDE: f64 = 2048.0;
+/// Bounds the time and memory of a fit.
+const MAX_SIDE_TEXELS: f64 = 2048.0;
+/// The range of `--white`, and the maximum of `--ambient`. It is far wider than any real light, and keeps the ratio of
+/// two lights within a 32-bit float.
+const MIN_WHITE_LUX: f64 = 1e-6;
 const MAX_LUX: f64 = 1e12;
 
 /// How the texture is made.
 #[derive(Args, Clone, Debug)]
 pub struct Settings {
     /// Texels along and across the set, 1 to 2048 each
-    #[arg(long, value_name = "ALONGxACROSS", default_value = "256x64", value_parser = texels)]
+    #[arg(long, value_name = "ALONGxACROSS", default_value = "256x64", value_parser = parse_texels)]
     pub texels: [usize; 2],
     /// The light that a white texel stands for [default: the brightest; for written ramps, at least 1]
-    #[arg(long, value_name = "LUX", value_parser = values::between(1e-6, MAX_LUX))]
+    #[arg(long, value_name = "LUX", value_parser = values::between(MIN_WHITE_LUX, MAX_LUX))]
     pub white: Option<f64>,
 }
 
@@ -35,24 +39,24 @@ pub struct FitSettings {
     #[arg(long, value_name = "METRES", value_parser = values::positive, requires = "from")]
     pub width: Option<f64>,
     /// The world's Y between which particles fly, in metres [default: the 2 m above the floor]
-    #[arg(long, value_name = "LOW,HIGH", value_parser = heights, allow_hyphen_values = true)]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = parse_height_range, allow_hyphen_values = true)]
     pub height_range: Option<[f64; 2]>,
     /// Linear light that reaches everywhere, in lux, in place of bounces and the sky [default: none]
-    #[arg(long, value_name = "R,G,B", value_parser = ambient)]
+    #[arg(long, value_name = "R,G,B", value_parser = parse_ambient)]
     pub ambient: Option<[f64; 3]>,
-    /// Which of the models' nodes, and their axes and units.
+    /// Which of the models' nodes give light and cast shadows, and their axes and units.
     #[command(flatten)]
     pub world: WorldOptions,
 }
 
 impl FitSettings {
-    /// None leaves it to the set's shape.
+    /// The mapping from `--from`, `--to` and `--width`, if they were given.
     pub(crate) fn mapping(&self) -> Result<Option<Mapping>> {
         let line = self.from.zip(self.to).zip(self.width);
         line.map(|((from, to), width_m)| Mapping::new(from, to, width_m)).transpose()
     }
 
-    /// Refuses any that was given, for ramps that are written.
+    /// Fails if any of these options was given. None of them applies to written ramps.
     pub fn expect_none(&self) -> Result<()> {
         let given = [
             ("--from", self.from.is_some()),
@@ -70,19 +74,19 @@ impl FitSettings {
     }
 }
 
-fn texels(text: &str) -> Result<[usize; 2], String> {
-    let whole = |sides: &[f64; 2]| sides.iter().all(|side| side.fract() == 0.0 && *side <= MAX_TEXELS_A_SIDE);
-    let sides = values::extent(text).ok().filter(whole).map(|sides| sides.map(|side| side as usize));
-    sides.ok_or_else(|| format!("expected whole numbers from 1 to {MAX_TEXELS_A_SIDE}, as in 256x64"))
+fn parse_texels(text: &str) -> Result<[usize; 2], String> {
+    let are_valid = |sides: &[f64; 2]| sides.iter().all(|side| side.fract() == 0.0 && *side <= MAX_SIDE_TEXELS);
+    let sides = values::extent(text).ok().filter(are_valid).map(|sides| sides.map(|side| side as usize));
+    sides.ok_or_else(|| format!("expected whole numbers from 1 to {MAX_SIDE_TEXELS}, as in 256x64"))
 }
 
-fn heights(text: &str) -> Result<[f64; 2], String> {
-    let most = Mapping::FARTHEST_M;
-    let heights = values::pair(text).ok().filter(|&[low, high]| [-most, low, high, most].is_sorted());
-    heights.ok_or_else(|| format!("expected LOW,HIGH within {most} m of zero, as in 0,2"))
+fn parse_height_range(text: &str) -> Result<[f64; 2], String> {
+    let is_valid = |&[low, high]: &[f64; 2]| [-MAX_COORDINATE_M, low, high, MAX_COORDINATE_M].is_sorted();
+    let heights = values::pair(text).ok().filter(is_valid);
+    heights.ok_or_else(|| format!("expected LOW,HIGH within {MAX_COORDINATE_M} m of zero, as in 0,2"))
 }
 
-fn ambient(text: &str) -> Result<[f64; 3], String> {
+fn parse_ambient(text: &str) -> Result<[f64; 3], String> {
     let colour = values::point(text).ok().filter(|colour| colour.iter().all(|lux| (0.0..=MAX_LUX).contains(lux)));
     colour.ok_or_else(|| format!("expected red, green and blue from 0 to {MAX_LUX:e}, as in 2,3,5"))
 }
