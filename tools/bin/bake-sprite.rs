@@ -39,7 +39,8 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     let cutouts = bakehouse_sprite::bake(&name, &image, &options.settings, &run.stages)?;
     run.publish(&cutouts)?;
 
-    run.write(&output, &if is_mesh { cutouts.glb()? } else { cutouts.json()?.into_bytes() })?;
+    let bytes = if is_mesh { cutouts.glb()? } else { cutouts.json()?.into_bytes() };
+    run.write(&output, &bytes)?;
     if let Some(path) = &options.table_output {
         run.write(path, cutouts.json()?.as_bytes())?;
     }

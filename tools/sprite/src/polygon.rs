@@ -2,10 +2,11 @@
 
 use glam::DVec2;
 
-/// A turn of less than this doubled area is rounding. A texel of the largest image has thousands of times more.
-const STRAIGHT: f64 = 1e-13;
+/// Three points that span no more than this doubled area, in cells, are collinear but for rounding. A texel of the
+/// largest image has thousands of times more.
+const COLLINEAR_EPSILON: f64 = 1e-13;
 
-/// Corners in the order that turns from +x to +y. There are none around nothing.
+/// Corners in the order that turns from +x to +y. The hull of no points has none.
 #[derive(Clone, Debug, Default)]
 pub struct Polygon {
     pub corners: Vec<DVec2>,
@@ -13,13 +14,14 @@ pub struct Polygon {
 
 impl Polygon {
     /// The convex hull, by Andrew's monotone chain.
-    pub fn around(mut points: Vec<DVec2>) -> Self {
+    pub fn convex_hull(mut points: Vec<DVec2>) -> Self {
         points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
-        Self { corners: [chain(points.iter()), chain(points.iter().rev())].concat() }
+        Self { corners: [half_hull(points.iter()), half_hull(points.iter().rev())].concat() }
     }
 
-    pub fn around_all(polygons: &[Self]) -> Self {
-        Self::around(polygons.iter().flat_map(|polygon| polygon.corners.iter().copied()).collect())
+    /// The convex hull of several polygons.
+    pub fn hull_of_all(polygons: &[Self]) -> Self {
+        Self::convex_hull(polygons.iter().flat_map(|polygon| polygon.corners.iter().copied()).collect())
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (DVec2, DVec2)> {
@@ -34,18 +36,18 @@ impl Polygon {
         !self.corners.is_empty() && self.edges().all(|(from, to)| (to - from).perp_dot(point - from) >= 0.0)
     }
 
-    /// The area of the upright rectangle around it.
-    pub fn rectangle_area(&self) -> f64 {
+    /// The area of its axis-aligned bounding box.
+    pub fn bounds_area(&self) -> f64 {
         let extreme = |pick: fn(DVec2, DVec2) -> DVec2| self.corners.iter().copied().reduce(pick).unwrap_or_default();
         (extreme(DVec2::max) - extreme(DVec2::min)).element_product()
     }
 }
 
 /// One side of the hull of sorted points, without its last corner.
-fn chain<'a>(points: impl Iterator<Item = &'a DVec2>) -> Vec<DVec2> {
+fn half_hull<'a>(points: impl Iterator<Item = &'a DVec2>) -> Vec<DVec2> {
     let mut kept: Vec<DVec2> = Vec::new();
     for &point in points {
-        while matches!(kept[..], [.., before, last] if (last - before).perp_dot(point - last) <= STRAIGHT) {
+        while matches!(kept[..], [.., before, last] if (last - before).perp_dot(point - last) <= COLLINEAR_EPSILON) {
             kept.pop();
         }
         kept.push(point);

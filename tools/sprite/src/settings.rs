@@ -1,4 +1,4 @@
-//! What a bake is asked for.
+//! The settings of a bake.
 
 use bakehouse_command::values;
 use clap::{Args, ValueEnum, value_parser};
@@ -31,7 +31,7 @@ pub struct Settings {
     pub cutoff: Option<f32>,
 }
 
-/// What makes a texel show.
+/// Which channels make a texel visible.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Visible {
