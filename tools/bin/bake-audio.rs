@@ -84,7 +84,9 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     if let Some(path) = &options.table_output {
         run.write(path, bakehouse_audio::surface_table(&paint, grid.as_ref())?.as_bytes())?;
     }
-    if let (Some(path), Some(grid)) = (&options.grid_output, &grid) {
+    if let Some(path) = &options.grid_output
+        && let Some(grid) = &grid
+    {
         run.write(path, &run.stages.run("grid", || grid.png(&collision))?)?;
     }
     Ok(())

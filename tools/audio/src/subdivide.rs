@@ -112,8 +112,8 @@ impl SubdividedMesh {
         let max_index = first.abs().max(last.abs()).max_element();
         ensure!(
             count <= MAX_TILES && max_index < f64::from(i16::MAX),
-            "--tile-size {tile_m} makes {count} tiles, up to {max_index} from the origin; the limits are {MAX_TILES} and \
-             {}, so raise it",
+            "--tile-size {tile_m} makes {count} tiles, up to {max_index} from the origin; the limits are {MAX_TILES} \
+             and {}, so raise it",
             i16::MAX
         );
 

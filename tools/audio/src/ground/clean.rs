@@ -88,7 +88,7 @@ pub fn flip_winding(triangles: &mut [GroundTriangle]) {
     }
 }
 
-/// Two-sided ground is often stored as two copies. Of triangles that have the same corners, the one that faces up stays.
+/// Two-sided ground is often stored as two copies. Of triangles with the same corners, the one that faces up stays.
 pub fn remove_duplicate_triangles(triangles: &mut Vec<GroundTriangle>) {
     let sort_key = |(index, triangle): (usize, &GroundTriangle)| {
         let mut corners = triangle.corners;

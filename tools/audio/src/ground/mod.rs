@@ -123,8 +123,8 @@ fn check_triangle_count(triangles: u64, way_out: &str) -> Result<()> {
 fn check_coordinates(part: &Part) -> Result<()> {
     match part.points.iter().find(|point| point.abs().max_element() > MAX_COORDINATE_M) {
         Some(DVec3 { x, y, z }) => bail!(
-            "{} has a point at {x:.3e}, {y:.3e}, {z:.3e}, over {MAX_COORDINATE_M:e} m from the origin; check its scale, \
-             and fill in any heights that stand for no data",
+            "{} has a point at {x:.3e}, {y:.3e}, {z:.3e}, over {MAX_COORDINATE_M:e} m from the origin; check its \
+             scale, and fill in any heights that stand for no data",
             part.label
         ),
         None => Ok(()),

@@ -99,8 +99,8 @@ impl<'a> GroundWalker<'a> {
         Self { ground, stamps: vec![0; ground.triangles.len()], generation: 0, stack: Vec::new() }
     }
 
-    /// The triangle's error in metres, unless it is over `max_error_m`. The triangle is relative to `centre`, and `start`
-    /// is the ground's triangle under one of its corners.
+    /// The triangle's error in metres, unless it is over `max_error_m`. The triangle is relative to `centre`, and
+    /// `start` is the ground's triangle under one of its corners.
     ///
     /// Both surfaces are flat between their edges, so the extremes are at the ends of the ground's edges, once those
     /// are clipped to the triangle. Walking from edge to edge keeps to one layer where the ground has several.
