@@ -1,46 +1,49 @@
 //! What an engine gets from bake-audio: names, tags, the table and the grid.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::grounds;
-use super::grounds::{DIRT, GRASS, SURFACES, bake, painted};
+use super::grounds::{DIRT, GRASS, ROCK, SURFACES, bake, obj_quad, painted_project};
 use crate::support::Project;
 
-fn halves() -> Project {
-    painted(2, 1, |x, _| [GRASS, DIRT][x as usize])
+/// Grass on the left half of the ground, and dirt on the right.
+fn grass_and_dirt() -> Project {
+    painted_project(2, 1, |x, _| [GRASS, DIRT][x as usize])
 }
 
 #[test]
 fn ids_stay_when_a_surface_is_added_and_the_user_s_fields_come_through() {
-    let project = halves();
-    let table = |surfaces: &str| {
+    let project = grass_and_dirt();
+    let bake_table = |surfaces: &str| {
         project.write("surfaces.toml", surfaces);
-        (bake(&project, "ground.obj --table-output table.json"), project.json("table.json")["surfaces"].clone())
+        let baked = bake(&project, "ground.obj --table-output table.json");
+        (baked, project.json("table.json")["surfaces"].clone())
     };
-    let ids = |table: &serde_json::Value| {
-        table.as_array().unwrap().iter().map(|it| format!("{}={}", it["name"], it["id"])).collect::<Vec<_>>()
+    let bake_ids = |surfaces: &str| -> Vec<String> {
+        let (_, table) = bake_table(surfaces);
+        let name_and_id = |row: &Value| format!("{}={}", row["name"], row["id"]);
+        table.as_array().unwrap().iter().map(name_and_id).collect()
     };
-    let (before, after) = (ids(&table(SURFACES).1), ids(&table(&format!("{SURFACES}a = 'asphalt'")).1));
+    let before = bake_ids(SURFACES);
+    let after = bake_ids(&format!("{SURFACES}a = 'asphalt'"));
     assert!(before.iter().all(|id| after.contains(id)) && after.len() == 5);
     assert!(before.contains(&"\"grass\"=53117".to_owned()), "{before:?}");
 
-    let (baked, table) = table(&format!(
-        "{SURFACES}[surface]\ndirt = {{id = 7, wwise = '<Dirt>', steam = {{absorption = [0.1, 0.5]}}}}\ngrass = {{}}\nrock = {{}}\nsand = {{}}"
-    ));
+    let dirt = "dirt = {id = 7, wwise = '<Dirt>', steam = {absorption = [0.1, 0.5]}}";
+    let (baked, table) = bake_table(&format!("{SURFACES}[surface]\n{dirt}\ngrass = {{}}\nrock = {{}}\nsand = {{}}"));
     let fields = json!({"wwise": "<Dirt>", "steam": {"absorption": [0.1, 0.5]}});
-    assert_eq!((&table[0]["id"], &table[0]["fields"]), (&json!(7), &fields));
+    assert_eq!(table[0]["id"], 7);
+    assert_eq!(table[0]["fields"], fields);
     assert_eq!(baked.document["nodes"][0]["extras"], json!({"surface": "dirt", "surface_id": 7, "fields": fields}));
 }
 
 #[test]
 fn godot_s_suffix_comes_only_when_asked_for_and_omi_shapes_name_their_meshes() {
-    let project = halves();
+    let project = grass_and_dirt();
     project.write("surfaces.toml", SURFACES.replace("dirt", "rock_col").replace("grass", "a$col"));
     let plain = bake(&project, "ground.obj");
-    assert_eq!(
-        (plain.node_names(), plain.document.get("extensionsUsed")),
-        (vec!["a_col_audio", "rock_col_audio"], None)
-    );
+    assert_eq!(plain.node_names(), ["a_col_audio", "rock_col_audio"]);
+    assert_eq!(plain.document.get("extensionsUsed"), None);
+
     let tagged = bake(&project, "ground.obj --godot --omi-physics --omit-default");
     assert_eq!(tagged.node_names(), ["rock_col_audio-colonly"]);
     assert_eq!(tagged.document["nodes"][0]["extensions"], json!({"OMI_physics_body": {"collider": {"shape": 0}}}));
@@ -48,13 +51,14 @@ fn godot_s_suffix_comes_only_when_asked_for_and_omi_shapes_name_their_meshes() {
         tagged.document["extensions"]["OMI_physics_shape"]["shapes"],
         json!([{"type": "trimesh", "trimesh": {"mesh": 0}}])
     );
-    assert_eq!((tagged.at(2.0, 5.0), tagged.at(8.0, 5.0)), ("nothing", "rock_col"));
+    assert_eq!(tagged.surface_at(2.0, 5.0), "nothing");
+    assert_eq!(tagged.surface_at(8.0, 5.0), "rock_col");
 }
 
 #[test]
 fn the_grid_has_an_id_a_cell_and_says_where_it_lies() {
-    let project = painted(4, 2, |x, y| [[GRASS, DIRT], [grounds::ROCK, GRASS]][y as usize][x as usize / 2]);
-    project.write("ground.obj", grounds::quad("lawn", [-4.0, 4.0], [1.0, 5.0], 0.0, [0.0, 1.0]));
+    let project = painted_project(4, 2, |x, y| [[GRASS, DIRT], [ROCK, GRASS]][y as usize][x as usize / 2]);
+    project.write("ground.obj", obj_quad("lawn", [-4.0, 4.0], [1.0, 5.0], 0.0, [0.0, 1.0]));
     for (id, bits) in [(2, 8), (300, 16)] {
         let surfaces =
             format!("{}[surface]\ngrass.id = 1\ndirt.id = {id}\nsand.id = 9", SURFACES.replace("rock", "hole"));
@@ -65,11 +69,11 @@ fn the_grid_has_an_id_a_cell_and_says_where_it_lies() {
             cells => cells.into_luma16().into_raw(),
         };
         assert_eq!(cells, [1, 1, id, id, 0, 0, 1, 1]);
-        let placing =
+        let placement =
             json!({"version": 1, "corner": [-4.0, 1.0], "cell_m": 2.0, "columns": 4, "rows": 2, "bits": bits});
         let file = png::Decoder::new(std::io::Cursor::new(project.read("grid.png"))).read_info().unwrap();
-        assert_eq!(file.info().uncompressed_latin1_text[0].text, placing.to_string());
-        assert_eq!(project.json("table.json")["grid"], placing);
+        assert_eq!(file.info().uncompressed_latin1_text[0].text, placement.to_string());
+        assert_eq!(project.json("table.json")["grid"], placement);
     }
     project
         .line("bake-audio ground.obj --scale 10 --surfaces surfaces.toml -o a.glb --grid-output g.png --cell-size 2e-3")
@@ -77,20 +81,29 @@ fn the_grid_has_an_id_a_cell_and_says_where_it_lies() {
 }
 
 #[test]
+fn a_cell_is_twice_the_tolerance_by_default_and_its_size_needs_a_grid() {
+    let project = grass_and_dirt();
+    bake(&project, "ground.obj --tolerance 0.5 --grid-output grid.png --table-output table.json");
+    assert_eq!(project.json("table.json")["grid"]["cell_m"], 1.0);
+    project.line("bake-audio ground.obj --surfaces surfaces.toml -o a.glb --cell-size 2").fails(2, &["--grid-output"]);
+}
+
+#[test]
 fn an_obj_keeps_any_name_on_its_line_and_reads_back() {
-    let project = halves();
+    let project = grass_and_dirt();
     project.write("surfaces.toml", SURFACES.replace("'dirt'", "\"wet mud\\nf 1 1 1\""));
     project.line("bake-audio ground.obj --surfaces surfaces.toml -o out/audio.obj").succeeds();
     assert!(project.text("out/audio.mtl").contains("newmtl wet%20mud%0Af%201%201%201\n"));
     project.write("surfaces.toml", "default = 'a'\n[[cover]]\nsurface = 'b'\nnodes = ['wet*']");
     let baked = bake(&project, "out/audio.obj");
-    assert_eq!((baked.area("a").round(), baked.at(8.0, 5.0)), (50.0, "b"));
+    assert_eq!(baked.area("a").round(), 50.0);
+    assert_eq!(baked.surface_at(8.0, 5.0), "b");
 }
 
 #[test]
 fn the_same_bytes_come_at_any_thread_count_and_every_image_is_in_the_depfile() {
     let mut random = fastrand::Rng::with_seed(3);
-    let project = painted(160, 160, |_, _| [random.u8(..), random.u8(..), 0, 255]);
+    let project = painted_project(160, 160, |_, _| [random.u8(..), random.u8(..), 0, 255]);
     let run = |threads: u32| {
         bake(&project, &format!("ground.obj --tolerance 0.02 -j {threads} --depfile audio.d --preview audio.png"));
         project.read("audio.glb")
@@ -101,7 +114,7 @@ fn the_same_bytes_come_at_any_thread_count_and_every_image_is_in_the_depfile() {
 
 #[test]
 fn the_table_has_the_documented_fields_and_other_extensions_are_refused() {
-    let project = halves();
+    let project = grass_and_dirt();
     let declared = "[surface]\ngrass = {color = '#00FF00'}\ndirt = {id = 7, color = '#010203', since = 2020-01-02}";
     project.write("surfaces.toml", SURFACES.replace("rock", "hole").replace("b = 'sand'\n", declared));
     bake(&project, "ground.obj --table-output table.JSON");

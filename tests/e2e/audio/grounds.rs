@@ -16,37 +16,51 @@ pub const ROCK: [u8; 4] = [0, 255, 0, 255];
 pub const SAND: [u8; 4] = [0, 0, 255, 255];
 
 /// A project with `paint.png`, `surfaces.toml`, and `ground.obj`: a flat square of 10 m from the origin.
-pub fn painted(width: u32, height: u32, texel: impl FnMut(u32, u32) -> [u8; 4]) -> Project {
+pub fn painted_project(width: u32, height: u32, texel: impl FnMut(u32, u32) -> [u8; 4]) -> Project {
     let project = Project::new();
-    paint(&project, "paint.png", width, height, texel);
+    write_paint(&project, "paint.png", width, height, texel);
     project.write("surfaces.toml", SURFACES);
-    project.write("ground.obj", quad("lawn", [0.0, 10.0], [0.0, 10.0], 0.0, [0.0, 1.0]));
+    project.write("ground.obj", obj_quad("lawn", [0.0, 10.0], [0.0, 10.0], 0.0, [0.0, 1.0]));
     project
 }
 
-pub fn paint(project: &Project, name: &str, width: u32, height: u32, mut texel: impl FnMut(u32, u32) -> [u8; 4]) {
+pub fn write_paint(project: &Project, name: &str, width: u32, height: u32, mut texel: impl FnMut(u32, u32) -> [u8; 4]) {
     RgbaImage::from_fn(width, height, |x, y| texel(x, y).into()).save(project.path(name)).unwrap();
 }
 
 /// Writes `heights.png`, in 16 bits.
-pub fn heights(project: &Project, columns: u32, rows: u32, mut fraction: impl FnMut(u32, u32) -> f64) {
+pub fn write_heights(project: &Project, columns: u32, rows: u32, mut fraction: impl FnMut(u32, u32) -> f64) {
     let image = ImageBuffer::from_fn(columns, rows, |x, y| Luma([(fraction(x, y) * 65535.0).round() as u16]));
     image.save(project.path("heights.png")).unwrap();
 }
 
 /// A level rectangle as an OBJ object, with U along X, and the image's top at its lower Z.
-pub fn quad(name: &str, [x0, x1]: [f64; 2], [z0, z1]: [f64; 2], y: f64, [u0, u1]: [f64; 2]) -> String {
+pub fn obj_quad(name: &str, [x0, x1]: [f64; 2], [z0, z1]: [f64; 2], y: f64, [u0, u1]: [f64; 2]) -> String {
     format!(
         "o {name}\nv {x0} {y} {z0}\nv {x0} {y} {z1}\nv {x1} {y} {z1}\nv {x1} {y} {z0}\n\
          vt {u0} 1\nvt {u0} 0\nvt {u1} 0\nvt {u1} 1\nf -4/-4 -3/-3 -2/-2 -1/-1\n"
     )
 }
 
+/// A finished bake, read back from its files.
 pub struct Baked {
-    /// Each with its surface.
-    pub triangles: Vec<(String, [DVec3; 3])>,
+    pub triangles: Vec<Triangle>,
     pub document: Value,
     pub report: Value,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Triangle {
+    pub surface: String,
+    /// In world space.
+    pub corners: [DVec3; 3],
+}
+
+/// Where a vertical line meets the mesh.
+#[derive(Clone, Copy)]
+pub struct Hit<'a> {
+    pub height: f64,
+    pub surface: &'a str,
 }
 
 /// Bakes with `surfaces.toml`.
@@ -57,49 +71,63 @@ pub fn bake(project: &Project, arguments: &str) -> Baked {
         .succeeds();
     let bytes = project.read("audio.glb");
     let document: Value = serde_json::from_slice(&gltf::Glb::from_slice(&bytes).unwrap().json).unwrap();
-    let (file, mut triangles) = (gltf::Gltf::from_slice(&bytes).unwrap(), Vec::new());
+    let file = gltf::Gltf::from_slice(&bytes).unwrap();
+
+    let mut triangles = Vec::new();
     for node in file.nodes() {
         let surface = document["nodes"][node.index()]["extras"]["surface"].as_str().unwrap();
+        let (translation, _, _) = node.transform().decomposed();
+        let to_world = |position| Vec3::from(position).as_dvec3() + Vec3::from(translation).as_dvec3();
+
         let primitive = node.mesh().unwrap().primitives().next().unwrap();
-        let (reader, origin) =
-            (primitive.reader(|_| file.blob.as_deref()), Vec3::from(node.transform().decomposed().0));
-        let points: Vec<DVec3> =
-            reader.read_positions().unwrap().map(|it| Vec3::from(it).as_dvec3() + origin.as_dvec3()).collect();
-        let corners: Vec<DVec3> = reader.read_indices().unwrap().into_u32().map(|it| points[it as usize]).collect();
-        triangles.extend(corners.as_chunks().0.iter().map(|&corners| (surface.to_owned(), corners)));
+        let reader = primitive.reader(|_| file.blob.as_deref());
+        let points: Vec<DVec3> = reader.read_positions().unwrap().map(to_world).collect();
+        let indices: Vec<u32> = reader.read_indices().unwrap().into_u32().collect();
+        for corners in indices.as_chunks::<3>().0 {
+            let corners = corners.map(|index| points[index as usize]);
+            triangles.push(Triangle { surface: surface.to_owned(), corners });
+        }
     }
     Baked { triangles, document, report: project.json("report.json") }
 }
 
-/// Seen from above; negative if it faces down.
-pub fn plan_area([a, b, c]: [DVec3; 3]) -> f64 {
+/// A triangle's area as seen from above. It is negative if the triangle faces down.
+fn plan_area([a, b, c]: [DVec3; 3]) -> f64 {
     (b - a).cross(c - a).y / 2.0
 }
 
 impl Baked {
-    /// The height and surface of everything over a place, from the top down.
-    pub fn under(&self, x: f64, z: f64) -> Vec<(f64, &str)> {
-        let mut found: Vec<(f64, &str)> = Vec::new();
-        for (surface, [a, b, c]) in &self.triangles {
-            let point = DVec3::new(x, 0.0, z);
-            let shares = DVec3::from([[point, *b, *c], [*a, point, *c], [*a, *b, point]].map(plan_area))
-                / plan_area([*a, *b, *c]);
-            if shares.is_finite() && shares.min_element() >= -1e-9 {
-                found.push((shares.dot(DVec3::new(a.y, b.y, c.y)), surface));
+    /// Everything at a point of the plan, from the top down.
+    pub fn hits_at(&self, x: f64, z: f64) -> Vec<Hit<'_>> {
+        let point = DVec3::new(x, 0.0, z);
+        let mut hits = Vec::new();
+        for Triangle { surface, corners } in &self.triangles {
+            let [a, b, c] = *corners;
+            let areas = DVec3::from([[point, b, c], [a, point, c], [a, b, point]].map(plan_area));
+            let barycentrics = areas / plan_area(*corners);
+            if barycentrics.is_finite() && barycentrics.min_element() >= -1e-9 {
+                hits.push(Hit { height: barycentrics.dot(DVec3::new(a.y, b.y, c.y)), surface });
             }
         }
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        found.dedup_by(|a, b| (a.0 - b.0).abs() < 1e-4);
-        found
+        hits.sort_by(|a, b| b.height.total_cmp(&a.height));
+        // A point on an edge hits the triangles on both sides.
+        hits.dedup_by(|a, b| (a.height - b.height).abs() < 1e-4);
+        hits
     }
 
-    /// What a foot meets first, or `nothing`.
-    pub fn at(&self, x: f64, z: f64) -> &str {
-        self.under(x, z).first().map_or("nothing", |found| found.1)
+    /// The highest surface at a point of the plan, or `nothing`.
+    pub fn surface_at(&self, x: f64, z: f64) -> &str {
+        self.hits_at(x, z).first().map_or("nothing", |hit| hit.surface)
     }
 
+    pub fn height_at(&self, x: f64, z: f64) -> f64 {
+        self.hits_at(x, z)[0].height
+    }
+
+    /// A surface's area as seen from above.
     pub fn area(&self, surface: &str) -> f64 {
-        self.triangles.iter().filter(|it| it.0 == surface).map(|it| plan_area(it.1)).sum()
+        let triangles = self.triangles.iter().filter(|triangle| triangle.surface == surface);
+        triangles.map(|triangle| plan_area(triangle.corners)).sum()
     }
 
     pub fn node_names(&self) -> Vec<&str> {
@@ -109,21 +137,23 @@ impl Baked {
     /// Every triangle faces up, and every edge that is not on the rectangle's outline is also another triangle's,
     /// to the bit. With the area, that leaves no gap, overlap or crack.
     #[track_caller]
-    pub fn assert_tiles(&self, low: DVec2, high: DVec2) {
-        let mut unmatched = HashMap::<_, i32>::new();
-        for &(_, corners @ [a, b, c]) in &self.triangles {
+    pub fn assert_covers_rectangle(&self, min: DVec2, max: DVec2) {
+        // For each inner edge: its uses in one direction, less those in the other.
+        let mut edge_balances = HashMap::<_, i32>::new();
+        for &Triangle { corners: corners @ [a, b, c], .. } in &self.triangles {
             assert!(plan_area(corners) > 0.0, "{corners:?}");
             for (from, to) in [(a, b), (b, c), (c, a)] {
-                let is_along =
-                    |side: DVec2| ((from.xz() - side).abs().max((to.xz() - side).abs())).min_element() < 1e-5;
-                if !is_along(low) && !is_along(high) {
+                let is_in_line_with =
+                    |corner: DVec2| (from.xz() - corner).abs().max((to.xz() - corner).abs()).min_element() < 1e-5;
+                if !is_in_line_with(min) && !is_in_line_with(max) {
                     let [from, to] = [from, to].map(|end| end.to_array().map(f64::to_bits));
-                    *unmatched.entry([from.min(to), from.max(to)]).or_default() += if from < to { 1 } else { -1 };
+                    *edge_balances.entry([from.min(to), from.max(to)]).or_default() += if from < to { 1 } else { -1 };
                 }
             }
         }
-        assert_eq!(unmatched.values().filter(|&&count| count != 0).count(), 0);
-        let area: f64 = self.triangles.iter().map(|it| plan_area(it.1)).sum();
-        assert!((area / (high - low).element_product() - 1.0).abs() < 1e-6, "{area}");
+        assert_eq!(edge_balances.values().filter(|&&balance| balance != 0).count(), 0);
+
+        let area: f64 = self.triangles.iter().map(|triangle| plan_area(triangle.corners)).sum();
+        assert!((area / (max - min).element_product() - 1.0).abs() < 1e-6, "{area}");
     }
 }
