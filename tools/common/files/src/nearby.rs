@@ -1,6 +1,6 @@
 //! Finds the files that a model or a stage names, though its paths were written on another machine.
 //!
-//! Every place that is tried in vain is recorded, since a file that is added there would be taken instead.
+//! Each path that is tried and missing is recorded, since adding a file there would change the result.
 
 use std::path::{Path, PathBuf};
 
@@ -9,23 +9,29 @@ use crate::{Inputs, text};
 /// Where exporters and asset stores put textures, from the model's folder.
 const TEXTURE_FOLDERS: [&str; 7] = ["textures", "texture", "tex", "maps", "images", "../textures", ".."];
 
-/// The file at one of the spellings of a path, whatever the case of its letters and however its accents are stored.
-pub fn find(model: &Path, spellings: &[String], inputs: &Inputs) -> Option<PathBuf> {
-    spellings.iter().find_map(|written| inputs.find(folder_of(model), &text::portable_path(written)))
+/// The file at a path relative to the model, whatever the case of its letters and however its accents are stored.
+pub fn find(model: &Path, written: &str, inputs: &Inputs) -> Option<PathBuf> {
+    inputs.find(folder_of(model), &text::portable_path(written))
 }
 
-/// As [`find`], then by ever shorter ends of the path, then by its last name in the usual folders.
+/// Tries [`find`] on each spelling of a path. Then tries ever shorter suffixes of each, and its file name in the usual
+/// texture folders.
 pub fn search(model: &Path, spellings: &[String], inputs: &Inputs) -> Option<PathBuf> {
+    let as_written = spellings.iter().find_map(|written| find(model, written, inputs));
+    as_written.or_else(|| spellings.iter().find_map(|written| find_moved(model, written, inputs)))
+}
+
+fn find_moved(model: &Path, written: &str, inputs: &Inputs) -> Option<PathBuf> {
+    let components: Vec<&str> = written.split(['/', '\\']).filter(|name| !name.is_empty()).collect();
+    let file_name = components.last()?;
+    let suffixes = (1..components.len()).map(|skipped| components[skipped..].iter().collect::<PathBuf>());
+
+    // FBX importers extract embedded images to this folder.
     let embedded_media = format!("{}.fbm", model.file_stem().unwrap_or_default().display());
-    let search_for = |written: &String| {
-        let names: Vec<&str> = written.split(['/', '\\']).filter(|name| !name.is_empty()).collect();
-        let name = names.last()?;
-        let ends = (1..names.len()).map(|skipped| names[skipped..].iter().collect::<PathBuf>());
-        let usual =
-            [".", &embedded_media].into_iter().chain(TEXTURE_FOLDERS).map(|folder| Path::new(folder).join(name));
-        ends.chain(usual).find_map(|path| inputs.find(folder_of(model), &path))
-    };
-    find(model, spellings, inputs).or_else(|| spellings.iter().find_map(search_for))
+    let folders = [".", &embedded_media].into_iter().chain(TEXTURE_FOLDERS);
+    let in_folders = folders.map(|folder| Path::new(folder).join(file_name));
+
+    suffixes.chain(in_folders).find_map(|path| inputs.find(folder_of(model), &path))
 }
 
 fn folder_of(model: &Path) -> &Path {

@@ -11,10 +11,10 @@ use super::blender::{self, Domain};
 use super::format::Format;
 use super::sample::Sample;
 use super::vdb::Volume;
-use super::{CacheOptions, DEFAULT_FPS, bgeo, obj, usd, vtk};
+use super::{CacheOptions, DEFAULT_FPS, bgeo, usd, vtk};
 use crate::alembic::Surface;
 use bakehouse_geometry::{Placement, polygons};
-use bakehouse_model::ply;
+use bakehouse_model::{obj, ply};
 
 /// One byte more would double the buffer.
 const MAX_UNZIPPED_BYTES: u64 = (1 << 31) - 1;
@@ -40,7 +40,7 @@ impl FrameFile<'_> {
         let bytes = || self.unzipped(self.path);
         match format {
             Format::Ply => placed(parse_ply(&bytes()?, wanted)?, placement),
-            Format::Obj => placed(Sample::surface(obj::parse(&bytes()?, object)?), placement),
+            Format::Obj => placed(Sample::surface(obj::parse_mesh(&bytes()?, object)?), placement),
             Format::Vtk => vtk::parse(&bytes()?)?.transformed(placement.matrix()),
             Format::Bgeo => bgeo::parse(&bytes()?)?.transformed(placement.matrix()),
             Format::BlenderMesh if wanted == Wanted::Shape => self.blender_mesh(),

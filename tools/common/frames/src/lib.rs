@@ -10,7 +10,6 @@ mod file;
 mod format;
 mod kept;
 mod numbering;
-mod obj;
 mod particles;
 mod sample;
 mod sequence;

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::cursor::{CUT_SHORT, Cursor};
 use super::sample::{Sample, names_velocity};
-use bakehouse_model::saved_text::without_mark;
+use bakehouse_model::strip_bom;
 
 const ONLY_PARTICLES: &str = "meshes in VTK are not read, only particles; export the surface as PLY or OBJ";
 /// The cell types up to this one are empty, a vertex and a set of vertices.
@@ -22,7 +22,7 @@ struct Reader<'a> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Sample> {
-    let bytes = without_mark(bytes);
+    let bytes = strip_bom(bytes);
     let mut reader = Reader {
         cursor: Cursor(&bytes),
         is_binary: false,

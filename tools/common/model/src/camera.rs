@@ -69,7 +69,7 @@ impl Model {
     }
 
     /// For each node, whether a camera moves with it.
-    pub(super) fn camera_carriers(&self) -> Vec<bool> {
+    pub(super) fn camera_ancestors(&self) -> Vec<bool> {
         let mut carries = vec![false; self.nodes.len()];
         for camera in &self.cameras {
             for node in self.lineage(camera.node) {
@@ -82,7 +82,7 @@ impl Model {
     }
 }
 
-/// See [`ModelCamera::name`].
-pub(super) fn name(node: usize, names: [&str; 2]) -> String {
+/// The first of `names` that is not empty, or else `camera` and the node's index.
+pub(super) fn choose_name(node: usize, names: [&str; 2]) -> String {
     names.into_iter().find(|name| !name.is_empty()).map_or_else(|| format!("camera {node}"), str::to_owned)
 }

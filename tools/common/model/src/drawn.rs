@@ -5,7 +5,7 @@ use bakehouse_geometry::{Bounds, Mesh};
 use glam::{BVec3, DMat4, DVec3, Vec3};
 
 use super::primitive::mirrors;
-use super::{Instance, Model, Primitive};
+use super::{Instance, Lines, Model, Primitive};
 
 impl Model {
     /// Every primitive that is drawn, once for each instance.
@@ -13,6 +13,12 @@ impl Model {
         self.instances
             .iter()
             .flat_map(|instance| self.meshes[instance.mesh].primitives.iter().map(move |it| (instance, it)))
+    }
+
+    /// Every set of lines in the default scene, once for each instance.
+    pub fn drawn_lines(&self) -> impl Iterator<Item = (&Instance, &Lines)> {
+        let instances = self.instances.iter().chain(&self.curve_instances);
+        instances.flat_map(|instance| self.meshes[instance.mesh].lines.iter().map(move |lines| (instance, lines)))
     }
 
     /// The triangles of [`Self::world_mesh`], counted without making it.

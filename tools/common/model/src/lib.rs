@@ -2,18 +2,21 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod bom;
 mod camera;
+mod corners;
 mod drawn;
 mod fbx;
 mod gltf;
 mod image;
 mod material;
 mod motion;
-mod mtl;
 mod names;
+mod nan;
+pub mod obj;
 pub mod ply;
 mod primitive;
-pub mod saved_text;
+
 #[cfg(test)]
 mod tests;
 pub mod writer;
@@ -24,6 +27,7 @@ use anyhow::{Result, anyhow, bail};
 use bakehouse_files::Inputs;
 use glam::{DMat4, Vec3};
 
+pub use self::bom::strip_bom;
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
@@ -45,7 +49,7 @@ pub struct Model {
     pub meshes: Vec<ModelMesh>,
     /// Everything that the default scene draws, in the order of its nodes.
     pub instances: Vec<Instance>,
-    /// The file's materials, then a default one if some primitive has none.
+    /// The file's materials, then a default one if some primitive of triangles has none.
     pub materials: Vec<Material>,
     /// Not decoded, nor read if they are files: see [`Model::image_bytes`].
     pub images: Vec<Image>,
@@ -56,6 +60,8 @@ pub struct Model {
     /// What was left out or guessed. Each names the file.
     pub warnings: Vec<String>,
     cameras: Vec<ModelCamera>,
+    /// FBX's line curves, which an engine does not draw and so are not among the instances.
+    curve_instances: Vec<Instance>,
 }
 
 /// A place in the hierarchy, at rest.
@@ -159,7 +165,9 @@ pub fn read(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Model>
     let bytes = inputs.read(path)?;
     let mut model = parse(path, &bytes, placement, inputs).map_err(|error| anyhow!("{}: {error:#}", path.display()))?;
     model.path = path.to_owned();
-    model.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+    for warning in &mut model.warnings {
+        *warning = format!("{}: {warning}", path.display());
+    }
     Ok(model)
 }
 
@@ -170,11 +178,12 @@ fn parse(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) -> Re
     let mut model = match Format::of(path).or(bytes.starts_with(b"glTF").then_some(Format::Gltf)) {
         Some(Format::Gltf) => gltf::read(path, bytes, inputs)?,
         Some(Format::Fbx) => fbx::read(bytes)?,
-        Some(Format::Obj) => fbx::read_obj(path, bytes, placement, inputs)?,
+        Some(Format::Obj) => obj::model::read(path, bytes, placement, inputs)?,
         Some(Format::Ply) => ply::model::read(path, bytes, placement)?,
         None => bail!("this is not a model format that is read; export it as glTF, GLB, FBX, OBJ or PLY"),
     };
     model.add_default_material();
+    model.warn_of_undecodable_names();
     model.check_drawable()?;
     Ok(model)
 }
@@ -193,10 +202,22 @@ impl Model {
 
     /// Readers give a primitive without a material the index just past the file's own.
     fn add_default_material(&mut self) {
-        let of_triangles = self.meshes.iter().flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.material);
-        let of_lines = self.meshes.iter().flat_map(|mesh| &mesh.lines).map(|lines| lines.material);
-        if of_triangles.chain(of_lines).any(|material| material == self.materials.len()) {
+        let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        if primitives.any(|primitive| primitive.material == self.materials.len()) {
             self.materials.push(Material::default());
+        }
+    }
+
+    /// Patterns and tables cannot match a name whose accents were lost in decoding, so the user is told once.
+    fn warn_of_undecodable_names(&mut self) {
+        let nodes = self.nodes.iter().map(|node| ("node", &node.name));
+        let materials = self.materials.iter().map(|material| ("material", &material.name));
+        if let Some((kind, name)) = nodes.chain(materials).find(|(_, name)| name.contains(char::REPLACEMENT_CHARACTER))
+        {
+            self.warnings.push(format!(
+                "the name of {kind} `{name}` has lost letters that are not UTF-8, as when a file is saved in Latin-1; \
+                 save or export the file as UTF-8"
+            ));
         }
     }
 }

@@ -38,7 +38,7 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether it shows its base colour whatever the light.
     pub unlit: bool,
-    /// glTF's `extras`; null if there are none.
+    /// glTF's `extras` or FBX's user properties; null if there are none.
     pub extras: serde_json::Value,
 }
 
@@ -104,8 +104,13 @@ impl Reflectance {
 }
 
 impl TextureSlot {
-    /// A transform for V running up the image, as one for V running down it.
-    pub(super) fn flipped(transform: Affine2) -> Affine2 {
+    /// Whether another slot has the same image. An opacity slot that does so with the base colour means its alpha.
+    pub(super) fn shares_image_with(&self, other: Option<Self>) -> bool {
+        other.is_some_and(|other| other.image == self.image)
+    }
+
+    /// Converts a transform for V running up the image to one for V running down it.
+    pub(super) fn flip_v(transform: Affine2) -> Affine2 {
         let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
         flip * transform * flip
     }

@@ -21,8 +21,8 @@ pub struct Lines {
     pub positions: Vec<Vec3>,
     /// In the file's order, so those of a polyline follow each other.
     pub segments: Vec<[u32; 2]>,
-    /// An index into [`super::Model::materials`].
-    pub material: usize,
+    /// An index into [`super::Model::materials`], if the file gives one.
+    pub material: Option<usize>,
 }
 
 /// Triangles of one material. Some triangle uses every vertex, and each attribute has a finite value for each.
@@ -42,6 +42,20 @@ pub struct Primitive {
     pub colours_are_srgb: bool,
     /// An index into [`super::Model::materials`].
     pub material: usize,
+}
+
+impl Lines {
+    /// Builds lines from indices into a longer list of positions. A segment with a missing or broken end is left out.
+    pub(super) fn from_segments(
+        mut segments: Vec<[u32; 2]>,
+        position: impl Fn(u32) -> Option<Vec3>,
+        material: Option<usize>,
+    ) -> Option<Self> {
+        segments.retain(|ends| ends.iter().all(|&end| position(end).is_some_and(Vec3::is_finite)));
+        let kept = drop_unused_vertices(&mut segments);
+        let positions = kept.into_iter().filter_map(|vertex| position(vertex as u32)).collect();
+        (!segments.is_empty()).then_some(Self { positions, segments, material })
+    }
 }
 
 impl Primitive {
@@ -75,7 +89,7 @@ impl Primitive {
     }
 
     /// Makes directions unit and other attributes finite: a broken one is not worth refusing the shape for.
-    pub(super) fn tidy_attributes(&mut self) {
+    pub(super) fn sanitize_attributes(&mut self) {
         self.normals.iter_mut().flatten().for_each(|normal| *normal = normal.normalize_or_zero());
         self.normals.take_if(|normals| normals.iter().all(|normal| *normal == Vec3::ZERO));
         for tangent in self.tangents.iter_mut().flatten() {

@@ -58,7 +58,7 @@ impl Layers {
 impl Resolver for Layers {
     fn create_identifier(&self, written: &str, anchor: Option<&ResolvedPath>) -> String {
         let found = anchor.filter(|anchor| !ar::is_package_relative_path(&anchor.to_string_lossy()));
-        let found = found.and_then(|anchor| nearby::find(anchor, &[written.to_owned()], &self.inputs));
+        let found = found.and_then(|anchor| nearby::find(anchor, written, &self.inputs));
         // The library follows links, and the link may be what changes.
         found.iter().filter(|file| file.is_symlink()).for_each(|link| self.inputs.record(link));
         self.files.create_identifier(found.as_deref().and_then(Path::to_str).unwrap_or(written), anchor)

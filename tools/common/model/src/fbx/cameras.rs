@@ -4,24 +4,34 @@ use anyhow::{Result, anyhow};
 use glam::DVec4;
 use ufbx::{AnimStack, ApertureMode, BakeOpts, BakedAnim, BakedVec3, ProjectionMode, Scene};
 
-use super::{index, is_from_blender, vector};
+use super::{element_index, is_from_blender, to_vector};
 use crate::motion::{Interpolation, Motion, Track};
 use crate::{Model, ModelCamera, camera};
 
 /// Keys a frame along a curve, so that times between frames follow it too.
-const KEYS_A_FRAME: f64 = 4.0;
+const KEYS_PER_FRAME: f64 = 4.0;
+/// Frames a second. The file's rate is clamped to these, so that a damaged one cannot cause endless keys.
+const MIN_FRAME_RATE: f64 = 1.0;
+const MAX_FRAME_RATE: f64 = 240.0;
+/// The most pieces that the curve between two of the file's keys is cut into. ufbx's default is too few for a long move.
+const MAX_KEYFRAME_SEGMENTS: usize = 1024;
 
-pub fn add(scene: &Scene, model: &mut Model) -> Result<()> {
-    let carriers = scene.nodes.iter().filter_map(|node| Some((&**node, &**node.camera.as_ref()?)));
-    let (nodes, lenses): (Vec<_>, Vec<_>) = carriers.unzip();
-    model.cameras = nodes.iter().zip(&lenses).map(|(node, lens)| at_rest(node, lens)).collect();
-    let carries = model.camera_carriers();
-    let moved = scene.nodes.iter().filter(|node| carries[index(&node.element)]).map(|node| &node.element);
-    let moved: Vec<_> = moved.map(|node| (node, take_of(scene, node, &mut model.warnings))).collect();
-    let zoomed: Vec<_> = lenses.iter().map(|lens| take_of(scene, &lens.element, &mut Vec::new())).collect();
+pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
+    let cameras: Vec<(&ufbx::Node, &ufbx::Camera)> =
+        scene.nodes.iter().filter_map(|node| Some((&**node, &**node.camera.as_ref()?))).collect();
+    model.cameras = cameras.iter().map(|(node, lens)| convert_camera(node, lens)).collect();
+
+    let moves_camera = model.camera_ancestors();
+    let mut node_takes = Vec::new();
+    for node in scene.nodes.iter().map(|node| &node.element).filter(|node| moves_camera[element_index(node)]) {
+        node_takes.push((node, choose_take(scene, node, &mut model.warnings)));
+    }
+    let lens_takes: Vec<_> =
+        cameras.iter().map(|(_, lens)| choose_take(scene, &lens.element, &mut Vec::new())).collect();
 
     for (number, take) in scene.anim_stacks.iter().enumerate() {
-        if !moved.iter().map(|(_, take)| take).chain(&zoomed).any(|&it| it == Some(number)) {
+        let this_take = Some(number);
+        if !node_takes.iter().any(|&(_, chosen)| chosen == this_take) && !lens_takes.contains(&this_take) {
             continue;
         }
         if is_from_blender(scene) && take.element.name.contains('|') {
@@ -31,32 +41,39 @@ pub fn add(scene: &Scene, model: &mut Model) -> Result<()> {
                 take.element.name
             ));
         }
-        let baked = bake(scene, take)?;
-        for (node, _) in moved.iter().filter(|(_, take)| *take == Some(number)) {
-            model.nodes[index(node)].motion = motion(&baked, node).map(Box::new);
+
+        let baked = bake_take(scene, take)?;
+        for (node, _) in node_takes.iter().filter(|&&(_, chosen)| chosen == this_take) {
+            model.nodes[element_index(node)].motion = node_motion(&baked, node).map(Box::new);
         }
-        for ((camera, lens), _) in
-            model.cameras.iter_mut().zip(&lenses).zip(&zoomed).filter(|(_, it)| **it == Some(number))
-        {
-            if let Some(track) = zoom(&baked, lens).filter(|_| !camera.orthographic) {
+        for (number, camera) in model.cameras.iter_mut().enumerate() {
+            let (_, lens) = cameras[number];
+            if lens_takes[number] == this_take
+                && !camera.orthographic
+                && let Some(track) = fov_track(&baked, lens)
+            {
                 camera.fov_y = track;
             }
         }
     }
-    let aimed =
-        nodes.iter().filter(|node| node.element.connections_dst.iter().any(|link| link.dst_prop == "LookAtProperty"));
-    model.warnings.extend(aimed.map(|node| {
-        format!("the aim target of camera `{}` is ignored; bake its animation before exporting", node.element.name)
-    }));
+
+    for (node, _) in cameras {
+        let ufbx::Element { name, connections_dst, .. } = &node.element;
+        if connections_dst.iter().any(|link| link.dst_prop == "LookAtProperty") {
+            model
+                .warnings
+                .push(format!("the aim target of camera `{name}` is ignored; bake its animation before exporting"));
+        }
+    }
     Ok(())
 }
 
-fn at_rest(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
+fn convert_camera(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
     let orthographic = lens.projection_mode == ProjectionMode::Orthographic;
     ModelCamera {
-        name: camera::name(index(&node.element), [&node.element.name, &lens.element.name]),
+        name: camera::choose_name(element_index(&node.element), [&node.element.name, &lens.element.name]),
         orthographic,
-        node: index(&node.element),
+        node: element_index(&node.element),
         fov_y: Track::constant(DVec4::splat(if orthographic { 0.0 } else { lens.field_of_view_deg.y.to_radians() })),
         aspect: Some(lens.aspect_ratio as f32).filter(|aspect| *aspect > 0.0 && aspect.is_finite()),
     }
@@ -64,12 +81,12 @@ fn at_rest(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
 
 /// The first take that animates an element. Blender writes a take `OBJECT|ACTION` for every pairing of the two, so
 /// the one with the object's own action comes before the others.
-fn take_of(scene: &Scene, element: &ufbx::Element, warnings: &mut Vec<String>) -> Option<usize> {
+fn choose_take(scene: &Scene, element: &ufbx::Element, warnings: &mut Vec<String>) -> Option<usize> {
     let animates = |take: &&ufbx::Ref<AnimStack>| {
         take.layers
             .iter()
             .flat_map(|layer| layer.anim_props.iter())
-            .any(|it| it.element.element_id == element.element_id)
+            .any(|prop| prop.element.element_id == element.element_id)
     };
     let takes: Vec<_> = scene.anim_stacks.iter().filter(animates).map(|take| &take.element).collect();
     let own_action = format!("{0}|{0}Action", element.name);
@@ -77,45 +94,51 @@ fn take_of(scene: &Scene, element: &ufbx::Element, warnings: &mut Vec<String>) -
     if takes.len() > 1 {
         warnings.push(format!("{} takes animate `{}`; `{}` is used", takes.len(), element.name, chosen.name));
     }
-    Some(index(chosen))
+    Some(element_index(chosen))
 }
 
-fn bake(scene: &Scene, take: &AnimStack) -> Result<ufbx::BakedAnimRoot> {
-    let rate = scene.settings.frames_per_second.clamp(1.0, 240.0) * KEYS_A_FRAME;
-    let options =
-        BakeOpts { resample_rate: rate, minimum_sample_rate: rate, max_keyframe_segments: 1024, ..BakeOpts::default() };
+fn bake_take(scene: &Scene, take: &AnimStack) -> Result<ufbx::BakedAnimRoot> {
+    let rate = scene.settings.frames_per_second.clamp(MIN_FRAME_RATE, MAX_FRAME_RATE) * KEYS_PER_FRAME;
+    let options = BakeOpts {
+        resample_rate: rate,
+        minimum_sample_rate: rate,
+        max_keyframe_segments: MAX_KEYFRAME_SEGMENTS,
+        ..BakeOpts::default()
+    };
     ufbx::bake_anim(scene, &take.anim, options).map_err(|error| {
         anyhow!("take `{}` cannot be played ({}); export it again", take.element.name, error.description)
     })
 }
 
-fn motion(baked: &BakedAnim, node: &ufbx::Element) -> Option<Motion> {
+fn node_motion(baked: &BakedAnim, node: &ufbx::Element) -> Option<Motion> {
     let keys = baked.nodes.iter().find(|keys| keys.element_id == node.element_id)?;
-    let vectors = |keys: &[BakedVec3]| track(keys.iter().map(|key| (key.time, vector(key.value).extend(0.0))));
+    let vectors =
+        |keys: &[BakedVec3]| linear_track(keys.iter().map(|key| (key.time, to_vector(key.value).extend(0.0))));
     let rotations =
         keys.rotation_keys.iter().map(|key| (key.time, DVec4::new(key.value.x, key.value.y, key.value.z, key.value.w)));
     Some(Motion {
         translation: vectors(&keys.translation_keys)?,
-        rotation: track(rotations)?,
+        rotation: linear_track(rotations)?,
         scale: vectors(&keys.scale_keys)?,
     })
 }
 
-/// The field of view over time. The film stays the same, so its tangent changes in step with the lens.
-fn zoom(baked: &BakedAnim, lens: &ufbx::Camera) -> Option<Track> {
-    let of_angle: fn(f64) -> f64 = |degrees| libm::tan(degrees.to_radians() / 2.0);
-    let (name, spread) = match lens.aperture_mode {
+/// The field of view over time. The film size is constant, so the tangent of half the angle is proportional to the
+/// reciprocal of the focal length, or to the tangent of whichever half angle is animated.
+fn fov_track(baked: &BakedAnim, lens: &ufbx::Camera) -> Option<Track> {
+    let half_angle_tangent: fn(f64) -> f64 = |degrees| libm::tan(degrees.to_radians() / 2.0);
+    let (name, to_tangent) = match lens.aperture_mode {
         ApertureMode::FocalLength => ("FocalLength", f64::recip as fn(f64) -> f64),
-        ApertureMode::HorizontalAndVertical => ("FieldOfViewY", of_angle),
-        ApertureMode::Horizontal | ApertureMode::Vertical => ("FieldOfView", of_angle),
+        ApertureMode::HorizontalAndVertical => ("FieldOfViewY", half_angle_tangent),
+        ApertureMode::Horizontal | ApertureMode::Vertical => ("FieldOfView", half_angle_tangent),
     };
-    let animated = &baked.elements.iter().find(|it| it.element_id == lens.element.element_id)?.props;
+    let animated = &baked.elements.iter().find(|element| element.element_id == lens.element.element_id)?.props;
     let keys = &animated.iter().find(|property| property.name == name)?.keys;
-    let factor = lens.field_of_view_tan.y / spread(lens.element.props.find_prop(name)?.value_vec4.x);
-    track(keys.iter().map(|key| (key.time, DVec4::splat(2.0 * libm::atan(factor * spread(key.value.x))))))
+    let factor = lens.field_of_view_tan.y / to_tangent(lens.element.props.find_prop(name)?.value_vec4.x);
+    linear_track(keys.iter().map(|key| (key.time, DVec4::splat(2.0 * libm::atan(factor * to_tangent(key.value.x))))))
 }
 
-fn track(keys: impl Iterator<Item = (f64, DVec4)>) -> Option<Track> {
+fn linear_track(keys: impl Iterator<Item = (f64, DVec4)>) -> Option<Track> {
     let (times, values): (Vec<_>, Vec<_>) = keys.filter(|(time, value)| time.is_finite() && value.is_finite()).unzip();
     (!times.is_empty()).then_some(Track { times, values, interpolation: Interpolation::Linear })
 }

@@ -7,23 +7,24 @@ use glam::{Affine2, DVec3, Mat2, Vec3};
 use ufbx::{MaterialMap, Scene, ShaderType, WrapMode};
 
 use super::is_from_blender;
+use super::properties::user_properties;
 use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot};
 use bakehouse_geometry::Wrap;
 
 /// Gathers the images that materials use, each file once.
-struct Images<'a> {
+struct ImageCollector<'a> {
     scene: &'a Scene,
     list: Vec<Image>,
     by_file: HashMap<u32, usize>,
 }
 
-pub fn add(scene: &Scene, model: &mut Model) {
-    let mut images = Images { scene, list: Vec::new(), by_file: HashMap::new() };
-    model.materials = scene.materials.iter().map(|material| convert(material, &mut images)).collect();
+pub fn add_materials(scene: &Scene, model: &mut Model) {
+    let mut images = ImageCollector { scene, list: Vec::new(), by_file: HashMap::new() };
+    model.materials = scene.materials.iter().map(|material| convert_material(material, &mut images)).collect();
     model.images = images.list;
 }
 
-fn convert(material: &ufbx::Material, images: &mut Images) -> Material {
+fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> Material {
     let ufbx::Material { pbr, fbx, features, .. } = material;
     let mut slot = |map: &MaterialMap| images.slot(map, material);
     // The older shaders' transparency is reported as transmission too, but means opacity.
@@ -32,66 +33,68 @@ fn convert(material: &ufbx::Material, images: &mut Images) -> Material {
     let opacity_texture =
         [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor].into_iter().find_map(&mut slot);
     let (metallic_texture, roughness_texture) = (slot(&pbr.metalness), slot(&pbr.roughness));
-    let opacity = if opacity_texture.is_some() { 1.0 } else { opacity(material, transmits).clamp(0.0, 1.0) };
-    // A texture replaces its value here, where in glTF it multiplies it.
-    let colour_under = |texture: Option<_>, map, default| texture.map_or(colour(map).unwrap_or(default), |_| Vec3::ONE);
-    let number_under = |texture: Option<_>, map, default| texture.map_or(number(map).unwrap_or(default), |_| 1.0);
+    let opacity = if opacity_texture.is_some() { 1.0 } else { read_opacity(material, transmits).clamp(0.0, 1.0) };
+    // A texture replaces its factor here, where in glTF it multiplies it.
+    let colour_factor =
+        |texture: Option<_>, map, default| texture.map_or(read_colour(map).unwrap_or(default), |_| Vec3::ONE);
+    let number_factor = |texture: Option<_>, map, default| texture.map_or(read_number(map).unwrap_or(default), |_| 1.0);
     let base_colour =
-        colour_under(base_colour_texture, &pbr.base_color, Vec3::ONE) * number(&pbr.base_factor).unwrap_or(1.0);
-    // Opacity from the colour's own image is that image's alpha.
-    let is_alpha = opacity_texture.is_some_and(|it| base_colour_texture.is_some_and(|base| base.image == it.image));
+        colour_factor(base_colour_texture, &pbr.base_color, Vec3::ONE) * read_number(&pbr.base_factor).unwrap_or(1.0);
+
     Material {
         name: material.element.name.to_string(),
         base_colour: base_colour.extend(opacity),
         base_colour_texture,
-        opacity_texture: opacity_texture.filter(|_| !is_alpha),
+        opacity_texture: opacity_texture.filter(|opacity| !opacity.shares_image_with(base_colour_texture)),
         reflectance: Reflectance::MetallicRoughness {
-            metallic: number_under(metallic_texture, &pbr.metalness, 0.0).clamp(0.0, 1.0),
+            metallic: number_factor(metallic_texture, &pbr.metalness, 0.0).clamp(0.0, 1.0),
             metallic_texture,
-            roughness: number_under(roughness_texture, &pbr.roughness, 1.0).clamp(0.0, 1.0),
+            roughness: number_factor(roughness_texture, &pbr.roughness, 1.0).clamp(0.0, 1.0),
             roughness_texture,
         },
         normal_texture: slot(&pbr.normal_map),
         occlusion_texture: slot(&pbr.ambient_occlusion),
-        emissive: colour_under(emissive_texture, &pbr.emission_color, Vec3::ZERO)
-            * number(&pbr.emission_factor).unwrap_or(1.0),
+        emissive: colour_factor(emissive_texture, &pbr.emission_color, Vec3::ZERO)
+            * read_number(&pbr.emission_factor).unwrap_or(1.0),
         emissive_texture,
-        transmission: number(&pbr.transmission_factor).filter(|_| transmits).unwrap_or(0.0),
+        transmission: read_number(&pbr.transmission_factor).filter(|_| transmits).unwrap_or(0.0),
         alpha_mode: if opacity < 1.0 || opacity_texture.is_some() { AlphaMode::Blend } else { AlphaMode::Opaque },
         double_sided: features.double_sided.enabled,
         unlit: features.unlit.enabled,
+        extras: user_properties(&material.element.props),
         ..Material::default()
     }
 }
 
-/// Exporters disagree on where opacity goes, so the places are tried from the surest down.
-fn opacity(material: &ufbx::Material, transmits: bool) -> f32 {
-    let own =
-        |name: &str| material.element.props.props.iter().find(|it| it.name == name).map(|it| it.value_vec4.x as f32);
-    let transparency = || {
-        let tint = colour(&material.fbx.transparency_color).filter(|_| !transmits)?;
-        Some(number(&material.fbx.transparency_factor)? * tint.element_sum() / 3.0)
+/// Exporters disagree on where opacity goes, so the properties are tried from the most reliable to the least.
+fn read_opacity(material: &ufbx::Material, transmits: bool) -> f32 {
+    let property = |name: &str| {
+        material.element.props.props.iter().find(|prop| prop.name == name).map(|prop| prop.value_vec4.x as f32)
     };
-    let stated = number(&material.pbr.opacity).or_else(|| own("Opacity"));
+    let transparency = || {
+        let tint = read_colour(&material.fbx.transparency_color).filter(|_| !transmits)?;
+        Some(read_number(&material.fbx.transparency_factor)? * tint.element_sum() / 3.0)
+    };
+    let stated = read_number(&material.pbr.opacity).or_else(|| property("Opacity"));
     stated.unwrap_or_else(|| 1.0 - transparency().unwrap_or(0.0))
 }
 
-fn number(map: &MaterialMap) -> Option<f32> {
+fn read_number(map: &MaterialMap) -> Option<f32> {
     Some(map.value_vec4.x as f32).filter(|value| map.has_value && value.is_finite())
 }
 
-fn colour(map: &MaterialMap) -> Option<Vec3> {
+fn read_colour(map: &MaterialMap) -> Option<Vec3> {
     let ufbx::Vec4 { x, y, z, .. } = map.value_vec4;
     Some(DVec3::new(x, y, z).as_vec3()).filter(|value| map.has_value && value.is_finite())
 }
 
-impl Images<'_> {
+impl ImageCollector<'_> {
     fn slot(&mut self, map: &MaterialMap, material: &ufbx::Material) -> Option<TextureSlot> {
-        // Of a layered or procedural texture, the first file stands for the whole.
+        // Of a layered or procedural texture, only the first file is used.
         let texture = map.texture.as_ref().filter(|_| map.texture_enabled)?.file_textures.first()?;
         let file = self.scene.texture_files.get(texture.file_index as usize)?;
         let image = *self.by_file.entry(texture.file_index).or_insert_with(|| {
-            self.list.push(Image { name: texture.element.name.to_string(), source: source(file) });
+            self.list.push(Image { name: texture.element.name.to_string(), source: image_source(file) });
             self.list.len() - 1
         });
         let wrap = |mode| if mode == WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat };
@@ -111,7 +114,7 @@ impl Images<'_> {
     }
 }
 
-fn source(file: &ufbx::TextureFile) -> ImageSource {
+fn image_source(file: &ufbx::TextureFile) -> ImageSource {
     if !file.content.is_empty() {
         return ImageSource::Embedded(file.content.to_vec());
     }
@@ -128,5 +131,5 @@ fn uv_transform(texture: &ufbx::Texture, scene: &Scene) -> Affine2 {
         let [u, v] = [transform.matrix2.x_axis, transform.matrix2.y_axis].map(|axis| axis / axis.length_squared());
         transform.matrix2 = Mat2::from_cols(u, v);
     }
-    if texture.has_uv_transform && transform.is_finite() { TextureSlot::flipped(transform) } else { Affine2::IDENTITY }
+    if texture.has_uv_transform && transform.is_finite() { TextureSlot::flip_v(transform) } else { Affine2::IDENTITY }
 }

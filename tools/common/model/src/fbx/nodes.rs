@@ -1,38 +1,39 @@
 //! The hierarchy, with its lights and skins.
 
 use glam::DMat4;
-use serde_json::{Map, Value, json};
-use ufbx::{ElementType, LightType, PropFlags, PropType, Scene};
+use ufbx::{ElementType, LightType, Scene};
 
-use super::{index, matrix, vector};
+use super::properties::user_properties;
+use super::{element_index, to_matrix, to_vector};
 use crate::{Light, LightKind, Node, Skin};
 
-pub fn hierarchy(scene: &Scene, placement: DMat4) -> Vec<Node> {
-    let node = |node: &ufbx::Node| Node {
+pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
+    let convert = |node: &ufbx::Node| Node {
         name: node.element.name.to_string(),
         extras: user_properties(&node.element.props),
-        parent: node.parent.as_ref().map(|parent| index(&parent.element)),
-        children: node.children.iter().map(|child| index(&child.element)).collect(),
-        local: if node.is_root { placement } else { DMat4::IDENTITY } * matrix(&node.node_to_parent),
-        world: placement * matrix(&node.node_to_world),
+        parent: node.parent.as_ref().map(|parent| element_index(&parent.element)),
+        children: node.children.iter().map(|child| element_index(&child.element)).collect(),
+        // Adding zero turns -0 into 0, whose sign would show in outputs.
+        local: to_matrix(&node.node_to_parent) + DMat4::ZERO,
+        world: to_matrix(&node.node_to_world) + DMat4::ZERO,
         motion: None,
     };
-    scene.nodes.iter().map(|it| node(it)).collect()
+    scene.nodes.iter().map(|node| convert(node)).collect()
 }
 
 /// The nodes that are neither hidden nor a lower level of detail, in order.
-pub fn drawn(scene: &Scene) -> Vec<&ufbx::Node> {
+pub fn list_drawn(scene: &Scene) -> Vec<&ufbx::Node> {
     let (mut drawn, mut pending) = (Vec::new(), vec![&*scene.root_node]);
     while let Some(node) = pending.pop() {
         drawn.push(node);
-        let shown = if node.attrib_type == ElementType::LodGroup { 1 } else { usize::MAX };
-        pending.extend(node.children.iter().take(shown).map(|child| &**child).filter(|child| child.visible));
+        let shown_children = if node.attrib_type == ElementType::LodGroup { 1 } else { usize::MAX };
+        pending.extend(node.children.iter().take(shown_children).map(|child| &**child).filter(|child| child.visible));
     }
-    drawn.sort_by_key(|node| index(&node.element));
+    drawn.sort_by_key(|node| element_index(&node.element));
     drawn
 }
 
-pub fn light(node: &ufbx::Node) -> Option<Light> {
+pub fn convert_light(node: &ufbx::Node) -> Option<Light> {
     let light = node.light.as_ref().filter(|light| light.cast_light)?;
     let half_angle = |degrees: f64| (degrees / 2.0).to_radians() as f32;
     let kind = match light.type_ {
@@ -43,24 +44,11 @@ pub fn light(node: &ufbx::Node) -> Option<Light> {
         }
         LightType::Area | LightType::Volume => return None,
     };
-    let (colour, intensity) = (vector(light.color).as_vec3(), light.intensity as f32);
-    Some(Light { node: index(&node.element), kind, colour, intensity, range: None })
+    let (colour, intensity) = (to_vector(light.color).as_vec3(), light.intensity as f32);
+    Some(Light { node: element_index(&node.element), kind, colour, intensity, range: None })
 }
 
-pub fn skin(skin: &ufbx::SkinDeformer) -> Skin {
-    let joints = skin.clusters.iter().filter_map(|cluster| Some(index(&cluster.bone_node.as_ref()?.element)));
+pub fn convert_skin(skin: &ufbx::SkinDeformer) -> Skin {
+    let joints = skin.clusters.iter().filter_map(|cluster| Some(element_index(&cluster.bone_node.as_ref()?.element)));
     Skin { name: skin.element.name.to_string(), joints: joints.collect() }
-}
-
-fn user_properties(properties: &ufbx::Props) -> Value {
-    let value = |property: &ufbx::Prop| match (property.type_, property.value_vec4) {
-        (PropType::Boolean, _) => json!(property.value_int != 0),
-        (PropType::Integer, _) => json!(property.value_int),
-        (PropType::Number | PropType::Distance, value) => json!(value.x),
-        (PropType::Vector | PropType::Color, value) => json!([value.x, value.y, value.z]),
-        _ => json!(*property.value_str),
-    };
-    let own = properties.props.iter().filter(|property| property.flags.has_any(PropFlags::USER_DEFINED));
-    let own: Map<_, _> = own.map(|property| (property.name.to_string(), value(property))).collect();
-    if own.is_empty() { Value::Null } else { own.into() }
 }

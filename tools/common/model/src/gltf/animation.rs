@@ -44,7 +44,7 @@ impl Property {
 impl Source<'_> {
     /// All animations play at once, since exporters write one an object. Of two on one property, the first wins.
     pub fn animate_cameras(&self, model: &mut Model) -> Result<()> {
-        let carries = model.camera_carriers();
+        let carries = model.camera_ancestors();
         let mut tracks = self.tracks(&carries, &mut model.warnings)?;
         for camera in &mut model.cameras {
             if let Some(track) = self.document.nodes[camera.node].camera.and_then(|it| tracks.get(&Property::FovY(it)))

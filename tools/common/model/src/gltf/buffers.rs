@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use bakehouse_files::{Inputs, text};
+use bakehouse_files::{Inputs, nearby};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
@@ -13,7 +13,6 @@ use percent_encoding::percent_decode_str;
 use super::allowance::Allowance;
 use super::document::{Document, View, entry};
 use super::meshopt;
-use bakehouse_files::nearby;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -25,8 +24,8 @@ pub struct Buffers<'a>(Vec<Cow<'a, [u8]>>);
 /// What a URI leads to.
 pub enum Uri {
     Data(Vec<u8>),
-    /// The path decoded, then as written: not every exporter encodes.
-    File(Vec<String>),
+    /// A path, percent-decoded.
+    File(String),
 }
 
 impl<'a> Buffers<'a> {
@@ -44,9 +43,9 @@ impl<'a> Buffers<'a> {
             needed.get_mut(buffer).into_iter().for_each(|needed| *needed = true);
         }
         let mut seen = HashSet::new();
-        let mut read_file = |spellings: &[String]| {
-            let Some(file) = nearby::find(path, spellings, inputs) else {
-                bail!("the file `{}` is missing; copy it along with the model, or export a GLB", spellings[0]);
+        let mut read_file = |written: &str| {
+            let Some(file) = nearby::find(path, written, inputs) else {
+                bail!("the file `{written}` is missing; copy it along with the model, or export a GLB");
             };
             let bytes = inputs.read(&file)?;
             if seen.insert(file.canonicalize().unwrap_or(file)) {
@@ -58,7 +57,7 @@ impl<'a> Buffers<'a> {
             _ if !needed[index] => Ok(Cow::Borrowed(&[][..])),
             (Some(uri), _) => match Uri::parse(uri)? {
                 Uri::Data(bytes) => Ok(Cow::Owned(bytes)),
-                Uri::File(spellings) => read_file(&spellings).map(Cow::Owned),
+                Uri::File(written) => read_file(&written).map(Cow::Owned),
             },
             (None, Some(chunk)) => Ok(Cow::Borrowed(chunk)),
             (None, None) => bail!("it has no data; export the file again"),
@@ -94,8 +93,7 @@ impl Uri {
     pub fn parse(uri: &str) -> Result<Self> {
         let Some((kind, payload)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) else {
             let path = uri.strip_prefix("file://").unwrap_or(uri);
-            let decoded: Vec<u8> = percent_decode_str(path).collect();
-            return Ok(Self::File(vec![text::decode(&decoded).into_owned(), path.to_owned()]));
+            return Ok(Self::File(percent_decode_str(path).decode_utf8_lossy().into_owned()));
         };
         let mut bytes: Vec<u8> = percent_decode_str(payload).collect();
         if !kind.ends_with(";base64") {

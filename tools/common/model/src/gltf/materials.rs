@@ -22,7 +22,7 @@ impl Source<'_> {
                 ImageSource::Embedded(bytes.to_vec())
             }
             (None, Some(Uri::Data(bytes))) => ImageSource::Embedded(bytes),
-            (None, Some(Uri::File(spellings))) => ImageSource::File(spellings),
+            (None, Some(Uri::File(path))) => ImageSource::File(vec![path]),
             (None, None) => ImageSource::File(image.name.iter().cloned().collect()),
         };
         Ok(Image { name: image.name.clone().unwrap_or_default(), source })

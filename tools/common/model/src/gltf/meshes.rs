@@ -86,11 +86,11 @@ impl Source<'_> {
             uv_sets: vertices.read_sets(streams, "TEXCOORD", &[2])?,
             colour_sets: vertices.read_sets(streams, "COLOR", &[4, 3])?,
             colours_are_srgb: false,
-            material: self.material_of(stored)?,
+            material: self.material_of(stored)?.unwrap_or(self.document.materials.len()),
         };
         vertices.deform(&mut primitive, stored, streams, pose)?;
         check_finite(&primitive.mesh.positions)?;
-        primitive.tidy_attributes();
+        primitive.sanitize_attributes();
         Ok(Some(primitive))
     }
 
@@ -122,10 +122,11 @@ impl Source<'_> {
         Ok(Some(Lines { positions: points.mesh.positions, segments, material: self.material_of(stored)? }))
     }
 
-    /// Without one, the index just past the file's own.
-    fn material_of(&self, stored: &document::Primitive) -> Result<usize> {
-        let materials = &self.document.materials;
-        stored.material.map_or(Ok(materials.len()), |index| entry(materials, index, "material").map(|_| index))
+    fn material_of(&self, stored: &document::Primitive) -> Result<Option<usize>> {
+        if let Some(index) = stored.material {
+            entry(&self.document.materials, index, "material")?;
+        }
+        Ok(stored.material)
     }
 
     fn stream(&self, streams: Streams, name: &str, widths: &[usize]) -> Result<Option<Elements<'_>>> {

@@ -111,7 +111,7 @@ impl Source<'_> {
             bail!("its camera's `yfov` is {fov_y}; give an angle in radians, above 0 and below pi");
         }
         Ok(ModelCamera {
-            name: camera::name(node, [node_name, name.as_deref().unwrap_or_default()]),
+            name: camera::choose_name(node, [node_name, name.as_deref().unwrap_or_default()]),
             orthographic: perspective.is_none(),
             node,
             fov_y: Track::constant(DVec4::splat(fov_y)),

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use glam::Vec3;
 
 use super::header::{Element, Encoding, Number, Property};
-use crate::saved_text::is_windows_nan;
+use crate::nan::is_windows_nan;
 use bakehouse_geometry::polygons::Polygons;
 
 const CUT_SHORT: &str = "the file is cut short; copy or export it again";

@@ -12,7 +12,7 @@ use glam::{Vec2, Vec3, Vec4};
 
 use self::body::Body;
 use self::header::{Element, Number};
-use crate::saved_text::without_mark;
+use crate::strip_bom;
 use bakehouse_geometry::polygons::Polygons;
 
 /// A PLY file's contents, in its own axes and units. Each attribute has a value for every position.
@@ -40,7 +40,7 @@ pub fn parse_mesh(bytes: &[u8]) -> Result<Mesh> {
 
 /// Parses the vertices' velocities alone, if they have any.
 pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
-    let bytes = without_mark(bytes);
+    let bytes = strip_bom(bytes);
     let (header, rest) = header::parse(&bytes)?;
     let mut body = Body { encoding: header.encoding, rest };
     for element in &header.elements {
@@ -63,11 +63,11 @@ pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
 
 /// Whether the header has a place for faces, even if it counts none.
 pub fn declares_faces(bytes: &[u8]) -> Result<bool> {
-    Ok(header::parse(&without_mark(bytes))?.0.elements.iter().any(|element| index_list(element).is_ok()))
+    Ok(header::parse(&strip_bom(bytes))?.0.elements.iter().any(|element| index_list(element).is_ok()))
 }
 
 fn parse_with(bytes: &[u8], attributes: bool) -> Result<Ply> {
-    let bytes = without_mark(bytes);
+    let bytes = strip_bom(bytes);
     let (header, rest) = header::parse(&bytes)?;
     let mut body = Body { encoding: header.encoding, rest };
     let (mut ply, mut polygons) = (Ply::default(), Polygons::default());

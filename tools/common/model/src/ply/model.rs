@@ -21,7 +21,7 @@ pub(crate) fn read(path: &Path, bytes: &[u8], placement: Placement) -> Result<Mo
         colours_are_srgb: true,
         ..Primitive::default()
     };
-    primitive.tidy_attributes();
+    primitive.sanitize_attributes();
     let (name, transform) = (file_stem(path), placement.matrix());
     let mut model = Model {
         nodes: vec![Node { name: name.clone(), local: transform, world: transform, ..Node::default() }],

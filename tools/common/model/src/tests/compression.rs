@@ -6,6 +6,7 @@ use draco_core::{
 };
 
 use super::*;
+use crate::Primitive;
 
 impl Gltf {
     /// A compressed view whose fallback buffer is not there.
@@ -95,16 +96,47 @@ fn draco_is_decoded() {
     assert_near(model.world_mesh().bounds().max, [1.0, 1.0, 0.0]);
 }
 
+/// Whether every index is in range, and every position and normal is finite.
+fn is_sound(model: &Model) -> bool {
+    let is_primitive_sound = |primitive: &Primitive| {
+        let vertex_count = primitive.mesh.positions.len();
+        primitive.material < model.materials.len()
+            && primitive.mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < vertex_count)
+            && primitive.normals.iter().all(|normals| normals.len() == vertex_count)
+            && primitive.normals.iter().flatten().all(|normal| normal.is_finite())
+    };
+    model.drawn().all(|(_, primitive)| is_primitive_sound(primitive))
+        && model.world_mesh().positions.into_iter().all(Vec3::is_finite)
+}
+
 #[test]
 fn damage_gives_an_error_or_a_sound_mesh() {
+    const TRIALS: usize = 2000;
+    /// Most of each file is JSON, in which most damage is a syntax error.
+    const MIN_READ: usize = TRIALS / 20;
+    const MIN_REFUSED: usize = TRIALS / 2;
+
     let mut random = fastrand::Rng::with_seed(1);
-    for whole in [Gltf::new(), with_meshopt("TRIANGLES"), with_draco()].map(|gltf| gltf.glb()) {
-        for _ in 0..2000 {
+    for (gltf, triangles) in [(Gltf::new(), 1), (with_meshopt("TRIANGLES"), 3), (with_draco(), 1)] {
+        assert_eq!(gltf.read().triangle_count(), triangles);
+        let whole = gltf.glb();
+        let mut read_with_triangles = 0;
+        let mut refused = 0;
+        for _ in 0..TRIALS {
             let mut glb = whole.clone();
-            let byte = &mut glb[random.usize(..whole.len())];
-            *byte = if byte.is_ascii_digit() { random.u8(b'0'..=b'9') } else { random.u8(..) };
-            let Ok(mesh) = parse("a.glb", &glb).map(|model| model.world_mesh()) else { continue };
-            assert!((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)).all(Vec3::is_finite));
+            let offset = random.usize(..whole.len());
+            while glb[offset] == whole[offset] {
+                glb[offset] = if whole[offset].is_ascii_digit() { random.u8(b'0'..=b'9') } else { random.u8(..) };
+            }
+            match parse("a.glb", &glb) {
+                Ok(model) => {
+                    assert!(is_sound(&model), "byte {offset} set to {}", glb[offset]);
+                    read_with_triangles += usize::from(model.triangle_count() > 0);
+                }
+                Err(_) => refused += 1,
+            }
         }
+        assert!(read_with_triangles >= MIN_READ, "only {read_with_triangles} were read");
+        assert!(refused >= MIN_REFUSED, "only {refused} were refused");
     }
 }

@@ -2,7 +2,8 @@
 
 use super::*;
 
-/// Centimetres with Z up: a square wall, a hidden copy, and a camera that moves a metre along X in a second.
+/// Centimetres with Z up: a square wall, a hidden copy, a line curve of two rails, and a camera that moves a metre
+/// along X in a second.
 const SCENE: &str = r#"; FBX 7.4.0 project file
 FBXHeaderExtension: { FBXVersion: 7400 }
 GlobalSettings: { Properties70: {
@@ -30,6 +31,7 @@ Objects: {
         Properties70: {
             P: "TransparentColor", "Color", "", "A",0.75,0.75,0.75
             P: "TransparencyFactor", "Number", "", "A",1
+            P: "surface", "KString", "", "U","pane"
         }
     }
     Model: 5, "Model::hero", "Camera" { }
@@ -37,6 +39,11 @@ Objects: {
         P: "ApertureMode", "enum", "", "",2
         P: "FieldOfView", "FieldOfView", "", "A",40
     } }
+    Geometry: 11, "Geometry::rails", "Line" {
+        Points: *15 { a: 0,0,0, 100,0,0, 200,0,0, 0,0,100, 100,0,100 }
+        PointsIndex: *5 { a: 0,1,-3,3,-5 }
+    }
+    Model: 12, "Model::track", "Line" { Properties70: { P: "Lcl Translation", "Lcl Translation", "", "A",0,0,300 } }
     AnimationStack: 7, "AnimStack::Take", "" { }
     AnimationLayer: 8, "AnimLayer::Base", "" { }
     AnimationCurveNode: 9, "AnimCurveNode::T", "" { }
@@ -56,6 +63,8 @@ Connections: {
     C: "OO",1,3
     C: "OO",4,2
     C: "OO",6,5
+    C: "OO",12,0
+    C: "OO",11,12
     C: "OO",8,7
     C: "OO",9,8
     C: "OP",9,5, "Lcl Translation"
@@ -86,4 +95,19 @@ fn a_camera_looks_along_x_and_keeps_the_files_clock() {
 #[test]
 fn a_cut_file_is_an_error() {
     assert!(parse("a.fbx", &SCENE.as_bytes()[..SCENE.len() / 2]).is_err());
+}
+
+#[test]
+fn a_materials_user_properties_are_its_extras() {
+    assert_eq!(parse("a.fbx", SCENE.as_bytes()).unwrap().materials[0].extras, json!({"surface": "pane"}));
+}
+
+#[test]
+fn a_line_curve_gives_its_polylines_and_adds_no_instance_or_material() {
+    let model = parse("a.fbx", SCENE.as_bytes()).unwrap();
+    let [(instance, lines)] = model.drawn_lines().collect::<Vec<_>>()[..] else { panic!("expected one curve") };
+    assert_eq!(model.nodes[instance.node].name, "track");
+    assert_eq!(lines.segments, [[0, 1], [1, 2], [3, 4]]);
+    assert_near(instance.transform.transform_point3(lines.positions[4].into()).as_vec3(), [1.0, 4.0, 0.0]);
+    assert_eq!((model.instances.len(), model.materials.len()), (1, 1));
 }

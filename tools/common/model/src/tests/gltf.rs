@@ -8,7 +8,7 @@ use crate::{AlphaMode, LightKind, Reflectance};
 use bakehouse_geometry::Wrap;
 
 #[test]
-fn strips_and_fans_keep_their_side_and_lines_are_left_out() {
+fn strips_and_fans_keep_their_side_and_lines_are_not_triangles() {
     let mut gltf = Gltf::new();
     let square = gltf.floats(&[0., 0., 0., 1., 0., 0., 0., 1., 0., 1., 1., 0.], "VEC3");
     let round = gltf.accessor(&[0u8, 1, 3, 2], 5121, "SCALAR");
@@ -16,6 +16,45 @@ fn strips_and_fans_keep_their_side_and_lines_are_left_out() {
         *gltf.primitive() = json!({"attributes": {"POSITION": square}, "mode": mode, "indices": indices});
         assert_eq!(gltf.read().triangle_count(), triangles);
         assert!(faces_front(&gltf.read()));
+    }
+}
+
+#[test]
+fn lines_loops_and_strips_give_their_segments_and_add_no_material() {
+    let mut gltf = Gltf::new();
+    let positions = gltf.floats(&[9., 9., 9., 0., 0., 0., 1., 0., 0., 1., 1., 0., 0., 1., 0.], "VEC3");
+    let indices = gltf.accessor(&[1u8, 2, 3, 4], 5121, "SCALAR");
+    let cases: [(u32, &[[u32; 2]]); 3] =
+        [(1, &[[0, 1], [2, 3]]), (2, &[[0, 1], [1, 2], [2, 3], [3, 0]]), (3, &[[0, 1], [1, 2], [2, 3]])];
+    for (mode, segments) in cases {
+        *gltf.primitive() = json!({"attributes": {"POSITION": positions}, "mode": mode, "indices": indices});
+        let model = gltf.read();
+        let (_, lines) = model.drawn_lines().next().unwrap();
+        assert_eq!(lines.segments, segments);
+        assert_eq!(lines.positions, [Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Y, Vec3::Y]);
+        assert_eq!((lines.material, model.materials.len(), model.bounds()), (None, 0, None));
+    }
+    gltf.primitive()["indices"] = json!(gltf.accessor(&[0u8, 5], 5121, "SCALAR"));
+    assert!(gltf.error().contains("a line uses vertex 5"), "{}", gltf.error());
+}
+
+#[test]
+fn a_material_keeps_its_extras() {
+    let mut gltf = Gltf::new();
+    gltf.json["materials"] = json!([{"extras": {"surface": "brick"}}, {}]);
+    let extras: Vec<Value> = gltf.read().materials.into_iter().map(|material| material.extras).collect();
+    assert_eq!(extras[..2], [json!({"surface": "brick"}), Value::Null]);
+}
+
+#[test]
+fn a_uri_is_percent_decoded_exactly_once() {
+    let mut gltf = Gltf::new();
+    let folder = Folder::new();
+    folder.write("a%20b.bin", &gltf.binary);
+    folder.write("100%.bin", &gltf.binary);
+    for (uri, is_found) in [("a%2520b.bin", true), ("100%.bin", true), ("a%20b.bin", false)] {
+        gltf.json["buffers"][0]["uri"] = json!(uri);
+        assert_eq!(folder.read("a.gltf", gltf.json.to_string()).is_ok(), is_found, "{uri}");
     }
 }
 

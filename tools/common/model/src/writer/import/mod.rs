@@ -116,7 +116,7 @@ impl<'a> Import<'a> {
             primitives.push(Primitive {
                 positions: positions.collect(),
                 indices: Indices::Lines(lines.segments.clone()),
-                material: Some(self.materials.get(glb, lines.material)?),
+                material: lines.material.map(|material| self.materials.get(glb, material)).transpose()?,
                 ..Primitive::default()
             });
         }
