@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use glam::Vec3;
 
 use super::cursor::Cursor;
-use super::sample::{Sample, names_velocity};
+use super::sample::{Sample, is_velocity_name};
 
 const WAY_OUT: &str = "export Alembic or USD, or save the particles as .bhclassic";
+const VERSION: u32 = 5;
 /// X, Y, Z and a weight.
 const POSITION_BYTES: usize = 16;
 
@@ -20,8 +21,8 @@ const VECTOR: u32 = 5;
 const PARTICLE_SYSTEM: u32 = 0x8000;
 const RUN_OF_PRIMITIVES: u32 = u32::MAX;
 
-/// Where things lie in the row of a point.
-struct Layout {
+/// The size of a point's row, and the byte offset of its velocity.
+struct PointLayout {
     bytes: usize,
     velocity: Option<usize>,
 }
@@ -36,14 +37,14 @@ pub fn parse(bytes: &[u8]) -> Result<Sample> {
     }
     let [version, points, primitives, _, _, point_attributes, vertex_attributes, primitive_attributes, _] =
         cursor.numbers(u32::from_be_bytes)?;
-    if version != 5 {
+    if version != VERSION {
         bail!("classic .bgeo of version {version} is not read, only version 5; {WAY_OUT}");
     }
-    let layout = layout(&mut cursor, point_attributes)?;
+    let layout = read_layout(&mut cursor, point_attributes)?;
     let rows = cursor.items(points as usize, layout.bytes)?;
     if primitives > 0 {
-        self::layout(&mut cursor, vertex_attributes)?;
-        self::layout(&mut cursor, primitive_attributes)?;
+        read_layout(&mut cursor, vertex_attributes)?;
+        read_layout(&mut cursor, primitive_attributes)?;
         check_particle_system(cursor)?;
     }
     let column = |offset: usize| -> Result<Vec<Vec3>> {
@@ -54,19 +55,19 @@ pub fn parse(bytes: &[u8]) -> Result<Sample> {
     Ok(Sample::particles(column(0)?, layout.velocity.map(column).transpose()?))
 }
 
-fn layout(cursor: &mut Cursor, attributes: u32) -> Result<Layout> {
-    let mut layout = Layout { bytes: POSITION_BYTES, velocity: None };
+fn read_layout(cursor: &mut Cursor, attributes: u32) -> Result<PointLayout> {
+    let mut layout = PointLayout { bytes: POSITION_BYTES, velocity: None };
     for _ in 0..attributes {
-        let name = String::from_utf8_lossy(text(cursor)?);
+        let name = String::from_utf8_lossy(read_string(cursor)?);
         let size = usize::from(cursor.number(u16::from_be_bytes)?);
         // The upper half says what the numbers mean, such as a normal.
         let kind = cursor.number(u32::from_be_bytes)? & 0xFFFF;
         match kind {
             FLOAT | INTEGER | VECTOR => _ = cursor.items(size, 4)?,
-            STRING_INDEX => (0..cursor.number(u32::from_be_bytes)?).try_for_each(|_| text(cursor).map(drop))?,
+            STRING_INDEX => (0..cursor.number(u32::from_be_bytes)?).try_for_each(|_| read_string(cursor).map(drop))?,
             _ => bail!("the attribute `{}` is of a type that is not read; export without it", name.escape_debug()),
         }
-        if names_velocity(&name) && size == 3 && matches!(kind, FLOAT | VECTOR) {
+        if is_velocity_name(&name) && size == 3 && matches!(kind, FLOAT | VECTOR) {
             layout.velocity = Some(layout.bytes);
         }
         layout.bytes += 4 * size;
@@ -74,12 +75,12 @@ fn layout(cursor: &mut Cursor, attributes: u32) -> Result<Layout> {
     Ok(layout)
 }
 
-fn text<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
+fn read_string<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
     let bytes = cursor.number(u16::from_be_bytes)?;
     cursor.take(bytes.into())
 }
 
-/// The points of polygons would pass for a hollow shell of particles.
+/// Refuses other primitives, whose points would otherwise be read as a hollow shell of particles.
 fn check_particle_system(mut cursor: Cursor) -> Result<()> {
     let mut key = cursor.number(u32::from_be_bytes)?;
     if key == RUN_OF_PRIMITIVES {

@@ -1,4 +1,4 @@
-//! Reads binary files front to back. Nothing is handed out that the file does not hold.
+//! Reads binary files front to back. A read past the end is an error.
 
 use anyhow::{Context, Result};
 
@@ -31,7 +31,7 @@ impl<'a> Cursor<'a> {
         decode: fn([u8; BYTES]) -> T,
     ) -> Result<[T; COUNT]> {
         let (words, _) = self.items(COUNT, BYTES)?.as_chunks();
-        Ok(std::array::from_fn(|place| decode(words[place])))
+        Ok(std::array::from_fn(|index| decode(words[index])))
     }
 
     /// A little-endian count of 32 bits.
@@ -39,8 +39,8 @@ impl<'a> Cursor<'a> {
         Ok(self.number(u32::from_le_bytes)? as usize)
     }
 
-    /// The bytes that follow such a count of them.
-    pub fn counted(&mut self) -> Result<&'a [u8]> {
+    /// The bytes that follow a 32-bit count of them.
+    pub fn take_counted(&mut self) -> Result<&'a [u8]> {
         let bytes = self.count()?;
         self.take(bytes)
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 const WAY_OUT: &str = "export Alembic or USD, or a PLY, OBJ or OpenVDB file a frame";
 
 /// Formats that solvers write and that are not read: their endings, what to call them, and what to do instead.
-const NOT_READ: [(&[&str], &str, &str); 8] = [
+const UNSUPPORTED: [(&[&str], &str, &str); 8] = [
     (
         &[".bgeo.sc", ".bgeosc", ".bgeo.lzma", ".bgeo.bz2", ".geo", ".geo.sc", ".hclassic"],
         "compressed or text Houdini geometry (.bgeo.sc, .geo)",
@@ -60,15 +60,15 @@ impl Format {
     /// A file name's stem and format.
     pub fn split(name: &str) -> Option<(&str, Self)> {
         let among = |endings: [(&str, Self); 6], name| {
-            endings.into_iter().find_map(|(ending, format)| Some((strip(name, ending)?, format)))
+            endings.into_iter().find_map(|(ending, format)| Some((strip_ending(name, ending)?, format)))
         };
-        among(FRAME_ENDINGS, unzipped(name)).or_else(|| among(ARCHIVE_ENDINGS, name))
+        among(FRAME_ENDINGS, strip_gz(name)).or_else(|| among(ARCHIVE_ENDINGS, name))
     }
 
     /// The format of a file or a pattern.
     pub fn of(path: &Path) -> Result<Self> {
         let name = file_name(path);
-        match (Self::split(&name), not_read(&name)) {
+        match (Self::split(&name), find_unsupported(&name)) {
             (Some((_, format)), _) => Ok(format),
             (None, Some((format, way_out))) => bail!("{}: {format} is not read; {way_out}", path.display()),
             (None, None) => bail!("{}: the name does not end as a cache's does; {WAY_OUT}", path.display()),
@@ -88,8 +88,8 @@ impl Format {
         }
     }
 
-    /// In a folder of several formats, the lowest is read: an exported surface before a solver's own files. A stage
-    /// with a digit in its name is no rival to the frames beside it.
+    /// In a folder of several formats, the lowest rank is read: an exported surface before a solver's own files. A
+    /// stage with a digit in its name must not be chosen over the frames beside it.
     pub fn rank(self) -> u8 {
         match self {
             Self::Ply | Self::Obj => 0,
@@ -102,9 +102,9 @@ impl Format {
 }
 
 /// What to call a file's format and what to do instead, if it is a solver's and is not read.
-pub fn not_read(name: &str) -> Option<(&'static str, &'static str)> {
-    let ends_in_any = |endings: &[&str]| endings.iter().any(|ending| strip(unzipped(name), ending).is_some());
-    NOT_READ.into_iter().find(|(endings, ..)| ends_in_any(endings)).map(|(_, format, way_out)| (format, way_out))
+pub fn find_unsupported(name: &str) -> Option<(&'static str, &'static str)> {
+    let ends_in_any = |endings: &[&str]| endings.iter().any(|ending| strip_ending(strip_gz(name), ending).is_some());
+    UNSUPPORTED.into_iter().find(|(endings, ..)| ends_in_any(endings)).map(|(_, format, way_out)| (format, way_out))
 }
 
 pub fn file_name(path: &Path) -> String {
@@ -112,11 +112,11 @@ pub fn file_name(path: &Path) -> String {
 }
 
 /// `name` without an ending, in whichever case that is written.
-pub fn strip<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+pub fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
     let (stem, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
     end.eq_ignore_ascii_case(ending).then_some(stem)
 }
 
-fn unzipped(name: &str) -> &str {
-    strip(name, ".gz").unwrap_or(name)
+fn strip_gz(name: &str) -> &str {
+    strip_ending(name, ".gz").unwrap_or(name)
 }

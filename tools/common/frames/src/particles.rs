@@ -15,16 +15,20 @@ const SUPPORT_RADII: f64 = 4.0;
 /// The side of a cell of the surface's grid, in radii. With larger cells, lone drops flicker.
 const CELL_RADII: f64 = 1.0;
 /// The grid's points are numbered in 63 bits.
-const MAX_CELLS_A_SIDE: f64 = 1e6;
-/// Enough that it matters little whether particles lie on a lattice or at random.
+const MAX_CELLS_PER_SIDE: f64 = 1e6;
+/// How many neighbours the spacing is measured over: enough that it matters little whether particles lie on a lattice
+/// or at random.
 const NEIGHBOURS: usize = 32;
+/// How many particles the spacing is measured at. More take longer and barely change the estimate.
 const MAX_PROBES: usize = 2048;
+/// The lower quartile is used: particles at the surface and in spray have distant neighbours, which inflate the median.
+const SPACING_QUANTILE_DIVISOR: usize = 4;
 /// Each particle's neighbours are held in memory, and grow with the cube of the radius.
 const MAX_RADIUS_OVER_ESTIMATE: f64 = 4.0;
 /// In a cube of one radius a side. Water at rest has a particle for every eight cubes.
-const MAX_PARTICLES_A_CUBE: u32 = 32;
+const MAX_PARTICLES_PER_CUBE: u32 = 32;
 
-/// The radius to use for a whole cache, given the one that was asked for and a frame to judge by.
+/// The radius to use for a whole cache, given the user's choice and a frame to estimate it from.
 pub fn choose_radius(wanted: Option<f64>, positions: &[Vec3]) -> Result<f64> {
     match (wanted, estimate_radius(positions)) {
         (Some(wanted), Some(estimate)) if wanted > MAX_RADIUS_OVER_ESTIMATE * estimate => bail!(
@@ -42,21 +46,24 @@ fn estimate_radius(positions: &[Vec3]) -> Option<f64> {
     let neighbours = NEIGHBOURS.min(positions.len().checked_sub(1)?).max(1);
     let points: Vec<[f64; 3]> = positions.iter().map(|position| position.as_dvec3().to_array()).collect();
     let tree = RTree::bulk_load(points.clone());
-    let reach = |probe: &[f64; 3]| Some(tree.nearest_neighbor_iter(probe).nth(neighbours)?.distance_2(probe).sqrt());
-    let mut reaches: Vec<f64> = points.iter().step_by(points.len().div_ceil(MAX_PROBES)).filter_map(reach).collect();
-    reaches.sort_by(f64::total_cmp);
-    // Particles at the surface and in spray reach further for their neighbours, so the median would be too large.
-    let reach = reaches.get(reaches.len() / 4).filter(|&&reach| reach > 0.0)?;
-    Some(reach * libm::cbrt(4.0 / 3.0 * PI / neighbours as f64) / 2.0)
+    let neighbour_distance =
+        |probe: &[f64; 3]| Some(tree.nearest_neighbor_iter(probe).nth(neighbours)?.distance_2(probe).sqrt());
+    let mut distances: Vec<f64> =
+        points.iter().step_by(points.len().div_ceil(MAX_PROBES)).filter_map(neighbour_distance).collect();
+    distances.sort_by(f64::total_cmp);
+
+    let distance = distances.get(distances.len() / SPACING_QUANTILE_DIVISOR).filter(|&&distance| distance > 0.0)?;
+    // A sphere of that radius holds `neighbours` particles.
+    Some(distance * libm::cbrt(4.0 / 3.0 * PI / neighbours as f64) / 2.0)
 }
 
 /// The closed surface around some particles, of which there is at least one.
-pub fn surface(particles: &Mesh, radius: f64) -> Result<Mesh> {
+pub fn build_surface(particles: &Mesh, radius: f64) -> Result<Mesh> {
     let bounds = particles.bounds();
-    let furthest = f64::from(bounds.min.abs().max(bounds.max.abs()).max_element());
-    if 2.0 * furthest / (CELL_RADII * radius) > MAX_CELLS_A_SIDE {
+    let max_coordinate = f64::from(bounds.min.abs().max(bounds.max.abs()).max_element());
+    if 2.0 * max_coordinate / (CELL_RADII * radius) > MAX_CELLS_PER_SIDE {
         bail!(
-            "a particle lies {furthest} m from the origin, too far for a radius of {radius} m; remove stray \
+            "a particle lies {max_coordinate} m from the origin, too far for a radius of {radius} m; remove stray \
              particles, or raise --particle-radius"
         );
     }
@@ -67,28 +74,31 @@ pub fn surface(particles: &Mesh, radius: f64) -> Result<Mesh> {
         spatial_decomposition: SpatialDecomposition::None,
         ..Parameters::new_relative(radius, SUPPORT_RADII, CELL_RADII)
     };
-    let points = without_heaps(&particles.positions, radius);
+    let points = thin_clumps(&particles.positions, radius);
     let mesh = reconstruct_surface::<i64, f64>(&points, &parameters).context("the particles cannot be surfaced")?.mesh;
-    Ok(in_fixed_order(&mesh.vertices, &mesh.triangles))
+    Ok(sort_mesh(&mesh.vertices, &mesh.triangles))
 }
 
-/// Solvers park unborn particles on one spot, where each would be a neighbour of all the others.
-fn without_heaps(positions: &[Vec3], radius: f64) -> Vec<Vector3<f64>> {
+/// Drops the excess where particles pile up. Solvers park unborn particles on one spot, where each
+/// would be a neighbour of all the others.
+fn thin_clumps(positions: &[Vec3], radius: f64) -> Vec<Vector3<f64>> {
     let mut counts = HashMap::<_, u32>::new();
     let has_room = |position: &glam::DVec3| {
         let count = counts.entry((*position / radius).floor().as_ivec3()).or_default();
         *count += 1;
-        *count <= MAX_PARTICLES_A_CUBE
+        *count <= MAX_PARTICLES_PER_CUBE
     };
-    positions.iter().map(|position| position.as_dvec3()).filter(has_room).map(|at| at.to_array().into()).collect()
+    positions.iter().map(|position| position.as_dvec3()).filter(has_room).map(|point| point.to_array().into()).collect()
 }
 
-/// The library's order is that of its hash tables, which differs between processors.
-fn in_fixed_order(vertices: &[Vector3<f64>], triangles: &[[usize; 3]]) -> Mesh {
+/// Sorts vertices and triangles, since the library's order is that of its hash tables and differs between processors.
+fn sort_mesh(vertices: &[Vector3<f64>], triangles: &[[usize; 3]]) -> Mesh {
     let mut order: Vec<usize> = (0..vertices.len()).collect();
     order.sort_by_key(|&vertex| <[f64; 3]>::from(vertices[vertex]).map(f64::to_bits));
     let mut renumbered = vec![0; order.len()];
-    (0..).zip(&order).for_each(|(new, &old)| renumbered[old] = new);
+    for (new, &old) in (0..).zip(&order) {
+        renumbered[old] = new;
+    }
     let mut triangles: Vec<[u32; 3]> = triangles.iter().map(|corners| corners.map(|old| renumbered[old])).collect();
     triangles.sort_unstable();
     let position = |&old: &usize| glam::DVec3::from_array(vertices[old].into()).as_vec3();

@@ -1,11 +1,10 @@
 //! One frame as a file holds it, before particles are given a surface.
 
 use anyhow::{Context, Result, bail};
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, polygons};
 use glam::{DMat4, Vec3};
 
 use super::Velocities;
-use bakehouse_geometry::polygons;
 
 #[derive(Clone, Default)]
 pub struct Sample {
@@ -25,7 +24,7 @@ impl Sample {
         Self { mesh: Mesh { positions, triangles: Vec::new() }, is_particles: true, velocities }
     }
 
-    /// Moves everything by a matrix. Faces keep their side in a mirror.
+    /// Moves everything by a matrix. A mirroring matrix also flips the winding, so that faces still point outwards.
     pub fn transformed(mut self, matrix: DMat4) -> Result<Self> {
         polygons::check_finite(&self.mesh.positions)?;
         for position in &mut self.mesh.positions {
@@ -36,7 +35,9 @@ impl Sample {
             *velocity = matrix.transform_vector3(velocity.as_dvec3()).as_vec3();
         }
         if matrix.determinant() < 0.0 {
-            self.mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in &mut self.mesh.triangles {
+                triangle.swap(1, 2);
+            }
         }
         Ok(self)
     }
@@ -55,6 +56,6 @@ impl Sample {
 }
 
 /// Whether solvers give this name to an attribute or a grid of velocities.
-pub fn names_velocity(name: &str) -> bool {
+pub fn is_velocity_name(name: &str) -> bool {
     ["v", "vel", "velocity", "velocities"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }

@@ -12,6 +12,9 @@ use glam::DVec3;
 
 use crate::{Cache, CacheOptions, Frame, Frames, Velocities};
 
+/// Added before printing seconds to three places, so that they round up.
+const HALF_MILLISECOND: f64 = 5e-4;
+
 /// Which frames of a simulation to read, and when they play.
 #[derive(Args)]
 #[command(next_help_heading = "Frames", about = None, long_about = None)]
@@ -24,7 +27,7 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "N", value_parser = values::between(1e-6, 1e6))]
     fps: Option<f64>,
     /// The frame numbers to bake, ends included: 10..40, 10.. or ..40 [default: all]
-    #[arg(long, value_name = "FIRST..LAST", value_parser = frame_range, allow_hyphen_values = true)]
+    #[arg(long, value_name = "FIRST..LAST", value_parser = parse_frame_range, allow_hyphen_values = true)]
     range: Option<RangeInclusive<i64>>,
     /// Play every frame this much later on the shot's clock; may be negative
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_hyphen_values = true)]
@@ -34,7 +37,7 @@ pub struct SimulationOptions {
     #[arg(long, value_name = "NAME")]
     object: Option<String>,
     /// Two opposite corners of a Blender cache's domain, in Blender's axes [default: from its config folder]
-    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = corners, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = parse_corners, allow_hyphen_values = true)]
     domain: Option<[DVec3; 2]>,
     /// The radius of a particle, 0.000001 to 1000, for caches of particles [default: half their spacing]
     #[arg(long, value_name = "METRES", value_parser = values::between(1e-6, 1e3))]
@@ -98,7 +101,7 @@ fn check_times(frames: &[Frame], zero_seconds: f64) -> Result<()> {
         bail!(
             "frame {number} would play at {seconds:.3} s, and glTF has no time before zero; raise --time-offset by \
              {:.3} or more",
-            -seconds + 5e-4
+            -seconds + HALF_MILLISECOND
         );
     }
     let stored = |frame: &Frame| (frame.seconds - zero_seconds) as f32;
@@ -111,7 +114,7 @@ fn check_times(frames: &[Frame], zero_seconds: f64) -> Result<()> {
     Ok(())
 }
 
-fn corners(text: &str) -> Result<[DVec3; 2], String> {
+fn parse_corners(text: &str) -> Result<[DVec3; 2], String> {
     let numbers: [f64; 6] =
         values::coordinates(text).map_err(|cause| format!("{cause}, for two corners such as -2,0,0,2,16,3"))?;
     let one = DVec3::from_slice(&numbers[..3]);
@@ -122,7 +125,7 @@ fn corners(text: &str) -> Result<[DVec3; 2], String> {
     Ok([one.min(other), one.max(other)])
 }
 
-fn frame_range(text: &str) -> Result<RangeInclusive<i64>, String> {
+fn parse_frame_range(text: &str) -> Result<RangeInclusive<i64>, String> {
     let (first, last) = text.split_once("..").unwrap_or((text, text));
     let end = |text: &str, open: i64| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
     match end(first, i64::MIN).zip(end(last, i64::MAX)) {
@@ -137,14 +140,14 @@ mod tests {
 
     #[test]
     fn a_range_may_be_open_at_either_end_or_one_frame() {
-        assert_eq!(["10..40", "..-2", "7"].map(frame_range), [Ok(10..=40), Ok(i64::MIN..=-2), Ok(7..=7)]);
-        assert!(frame_range("40..10").is_err() && frame_range("1..x").is_err());
+        assert_eq!(["10..40", "..-2", "7"].map(parse_frame_range), [Ok(10..=40), Ok(i64::MIN..=-2), Ok(7..=7)]);
+        assert!(parse_frame_range("40..10").is_err() && parse_frame_range("1..x").is_err());
     }
 
     #[test]
     fn a_domain_takes_any_two_opposite_corners() {
-        assert_eq!(corners("2,0,3,-2,16,0"), Ok([DVec3::new(-2.0, 0.0, 0.0), DVec3::new(2.0, 16.0, 3.0)]));
-        assert!(corners("0,0,0,1,1,0").is_err() && corners("0,0,0,1,1").is_err());
+        assert_eq!(parse_corners("2,0,3,-2,16,0"), Ok([DVec3::new(-2.0, 0.0, 0.0), DVec3::new(2.0, 16.0, 3.0)]));
+        assert!(parse_corners("0,0,0,1,1,0").is_err() && parse_corners("0,0,0,1,1").is_err());
     }
 
     #[test]

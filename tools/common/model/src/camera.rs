@@ -4,12 +4,12 @@ use bakehouse_geometry::Camera;
 use glam::{DMat4, DVec3, Vec3};
 
 use super::Model;
-use super::motion::Track;
+use super::keyframes::Track;
 
 /// A camera of the default scene.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelCamera {
-    /// Its node's name, else the camera's own, else `camera` and its node's index.
+    /// The name of its node, or else of the camera itself, or else `camera` and the node's index.
     pub name: String,
     /// Whether it has no perspective, and so no field of view.
     pub orthographic: bool,
@@ -22,11 +22,11 @@ pub struct ModelCamera {
 /// A camera at one moment. `forward` and `up` are unit vectors at right angles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CameraPose {
-    /// Where it stands, in metres.
+    /// Its position, in metres.
     pub eye: DVec3,
-    /// Where it looks.
+    /// The view direction.
     pub forward: Vec3,
-    /// The top of its picture.
+    /// The direction of the top of the image.
     pub up: Vec3,
     /// The vertical field of view, in radians; 0 for an orthographic camera.
     pub fov_y: f32,
@@ -42,16 +42,17 @@ impl Model {
 
     /// One of this model's cameras at a time on the file's clock, moved by its own animation and its parents'.
     pub fn camera_at(&self, camera: &ModelCamera, seconds: f64) -> CameraPose {
-        let world = self.lineage(camera.node).map(|node| &self.nodes[node]).fold(DMat4::IDENTITY, |below, node| {
-            node.motion.as_ref().map_or(node.local, |motion| motion.at(seconds)) * below
-        });
+        let mut world = DMat4::IDENTITY;
+        for node in self.lineage(camera.node).map(|node| &self.nodes[node]) {
+            world = node.motion.as_ref().map_or(node.local, |motion| motion.sample(seconds)) * world;
+        }
         let forward = (-world.z_axis.truncate()).normalize_or(DVec3::NEG_Z);
         let up = world.y_axis.truncate().reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
         CameraPose {
             eye: world.w_axis.truncate(),
             forward: forward.as_vec3(),
             up: up.as_vec3(),
-            fov_y: camera.fov_y.at(seconds).x as f32,
+            fov_y: camera.fov_y.sample(seconds).x as f32,
             aspect: camera.aspect,
         }
     }
@@ -68,17 +69,17 @@ impl Model {
         seconds.map(|seconds| as_camera(self.camera_at(camera, seconds))).collect()
     }
 
-    /// For each node, whether a camera moves with it.
+    /// For each node, whether it carries a camera or is an ancestor of one that does.
     pub(super) fn camera_ancestors(&self) -> Vec<bool> {
-        let mut carries = vec![false; self.nodes.len()];
+        let mut is_ancestor = vec![false; self.nodes.len()];
         for camera in &self.cameras {
             for node in self.lineage(camera.node) {
-                if std::mem::replace(&mut carries[node], true) {
+                if std::mem::replace(&mut is_ancestor[node], true) {
                     break;
                 }
             }
         }
-        carries
+        is_ancestor
     }
 }
 

@@ -1,12 +1,11 @@
-//! A model's images, which stay encoded until a tool wants them.
+//! A model's images, which stay encoded until a tool needs their pixels.
 
 use std::borrow::Cow;
 
 use anyhow::{Result, bail};
-use bakehouse_files::Inputs;
+use bakehouse_files::{Inputs, nearby};
 
 use super::Model;
-use bakehouse_files::nearby;
 
 /// An image in any encoding: PNG, JPEG, WebP, KTX2 and so on. Its first bytes tell which.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +35,8 @@ impl Model {
         if let Some(path) = nearby::search(&self.path, spellings, inputs) {
             return Ok(Cow::Owned(inputs.read(&path)?));
         }
-        let user = self.materials.iter().enumerate().find(|(_, it)| it.textures().any(|slot| slot.image == image));
+        let user =
+            self.materials.iter().enumerate().find(|(_, material)| material.textures().any(|slot| slot.image == image));
         let user = user.map(|(index, material)| format!("material {index} `{}`: ", material.name)).unwrap_or_default();
         let written = spellings.first().map_or("", String::as_str);
         bail!("{}: {user}the texture `{written}` is missing; put it beside the model", self.path.display())

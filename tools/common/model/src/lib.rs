@@ -5,12 +5,12 @@
 mod bom;
 mod camera;
 mod corners;
-mod drawn;
 mod fbx;
+mod flatten;
 mod gltf;
 mod image;
+mod keyframes;
 mod material;
-mod motion;
 mod names;
 mod nan;
 pub mod obj;
@@ -25,16 +25,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use bakehouse_files::Inputs;
+use bakehouse_geometry::Placement;
 use glam::{DMat4, Vec3};
 
 pub use self::bom::strip_bom;
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
+use self::keyframes::Motion;
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
-use self::motion::Motion;
 pub use self::names::NamePattern;
 pub use self::primitive::{Lines, ModelMesh, Primitive};
-use bakehouse_geometry::Placement;
 
 /// A model file's contents, in metres with +Y up. Every index in it is in range.
 #[derive(Clone, Debug, Default)]
@@ -64,22 +64,22 @@ pub struct Model {
     curve_instances: Vec<Instance>,
 }
 
-/// A place in the hierarchy, at rest.
+/// A node of the scene graph, in its rest pose.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// May be empty, and need not be unique.
     pub name: String,
     /// glTF's `extras` or FBX's user properties; null if there are none.
     pub extras: serde_json::Value,
-    /// The node above.
+    /// An index into [`Model::nodes`].
     pub parent: Option<usize>,
-    /// The nodes below.
+    /// Indices into [`Model::nodes`].
     pub children: Vec<usize>,
-    /// Into its parent's space.
+    /// The transform into its parent's space.
     pub local: DMat4,
-    /// Into world space.
+    /// The transform into world space.
     pub world: DMat4,
-    /// Kept only for the nodes that carry a camera.
+    /// Its animation, which is kept only for cameras and their ancestors.
     motion: Option<Box<Motion>>,
 }
 
@@ -88,7 +88,7 @@ pub struct Node {
 pub struct Instance {
     /// The node that draws it.
     pub node: usize,
-    /// Its place among the node's GPU instances; 0 for an ordinary node.
+    /// Its index among the node's GPU instances; 0 for an ordinary node.
     pub number: usize,
     /// An index into [`Model::meshes`]. Skins and default morph weights are already applied to that mesh.
     pub mesh: usize,
@@ -96,7 +96,7 @@ pub struct Instance {
     pub transform: DMat4,
 }
 
-/// A skeleton as an engine counts it.
+/// The joints of one skinned mesh.
 #[derive(Clone, Debug)]
 pub struct Skin {
     /// May be empty.
@@ -110,13 +110,13 @@ pub struct Skin {
 pub struct Light {
     /// The node that carries it.
     pub node: usize,
-    /// Its shape.
+    /// Directional, point or spot.
     pub kind: LightKind,
     /// Linear RGB.
     pub colour: Vec3,
     /// Lux for a directional light, else candela. FBX states no unit, and its 100% is 1.
     pub intensity: f32,
-    /// Where it ends, in metres.
+    /// The distance at which it has faded to nothing, in metres.
     pub range: Option<f32>,
 }
 

@@ -14,25 +14,25 @@ pub struct Material {
     pub base_colour_texture: Option<TextureSlot>,
     /// Opacity in an image of its own, as FBX and OBJ have it: its alpha if it has any, else its grey.
     pub opacity_texture: Option<TextureSlot>,
-    /// How it reflects.
+    /// The specular model and its parameters.
     pub reflectance: Reflectance,
     /// In tangent space, with green up.
     pub normal_texture: Option<TextureSlot>,
     /// Multiplies the normal texture's X and Y.
     pub normal_scale: f32,
-    /// In red.
+    /// Ambient occlusion, in the red channel.
     pub occlusion_texture: Option<TextureSlot>,
     /// From 0, which ignores the occlusion texture, to 1.
     pub occlusion_strength: f32,
-    /// With its strength multiplied in, so it may pass 1.
+    /// Emitted light, with its strength multiplied in, so it may pass 1.
     pub emissive: Vec3,
-    /// sRGB.
+    /// Multiplies `emissive`; sRGB.
     pub emissive_texture: Option<TextureSlot>,
-    /// The share of light that passes through.
+    /// The fraction of light that passes through.
     pub transmission: f32,
-    /// In red.
+    /// Multiplies `transmission` by its red channel.
     pub transmission_texture: Option<TextureSlot>,
-    /// What opacity means.
+    /// Whether opacity is ignored, tested or blended.
     pub alpha_mode: AlphaMode,
     /// Whether the back is drawn too.
     pub double_sided: bool,
@@ -45,22 +45,22 @@ pub struct Material {
 /// The two ways in which files describe reflection.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reflectance {
-    /// The usual one. In glTF both textures are the same image.
+    /// glTF's core model, in which both textures are the same image.
     MetallicRoughness {
         /// From 0 to 1.
         metallic: f32,
-        /// In blue.
+        /// Multiplies `metallic` by its blue channel.
         metallic_texture: Option<TextureSlot>,
         /// From 0 to 1.
         roughness: f32,
-        /// In green.
+        /// Multiplies `roughness` by its green channel.
         roughness_texture: Option<TextureSlot>,
     },
     /// KHR_materials_pbrSpecularGlossiness.
     SpecularGlossiness {
         /// The colour reflected head on.
         specular: Vec3,
-        /// One less the roughness.
+        /// One minus the roughness.
         glossiness: f32,
         /// Specular in sRGB, with glossiness in alpha.
         texture: Option<TextureSlot>,
@@ -70,11 +70,11 @@ pub enum Reflectance {
 /// What a material's opacity means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Opacity is ignored.
     Opaque,
-    /// The surface is cut away in places.
+    /// Alpha testing: the surface is cut away where its opacity is low.
     Mask {
-        /// The least opacity that is drawn.
+        /// The lowest opacity that is drawn.
         cutoff: f32,
     },
     /// The surface is mixed with what lies behind it.
@@ -86,18 +86,18 @@ pub enum AlphaMode {
 pub struct TextureSlot {
     /// An index into [`super::Model::images`].
     pub image: usize,
-    /// An index into [`super::Primitive::uv_sets`]. A careless file may name a set that a primitive lacks.
+    /// An index into [`super::Primitive::uv_sets`]. A faulty file may name a set that a primitive lacks.
     pub uv_set: usize,
     /// From a vertex's UV to the image's.
     pub transform: Affine2,
-    /// Along U, then V.
+    /// The wrap modes along U and V.
     pub wrap: [Wrap; 2],
     /// Whether texels are magnified as squares, as for pixel art and palettes.
     pub nearest: bool,
 }
 
 impl Reflectance {
-    /// The same all over.
+    /// Constant metalness and roughness.
     pub fn untextured(metallic: f32, roughness: f32) -> Self {
         Self::MetallicRoughness { metallic, metallic_texture: None, roughness, roughness_texture: None }
     }

@@ -9,11 +9,11 @@ pub struct NamePattern(Pattern);
 impl NamePattern {
     /// Brackets are common in node names, so they stand for themselves.
     pub fn new(written: &str) -> Result<Self> {
-        let mut plain = written.replace('[', "[[]");
-        while plain.contains("**") {
-            plain = plain.replace("**", "*");
+        let mut escaped = written.replace('[', "[[]");
+        while escaped.contains("**") {
+            escaped = escaped.replace("**", "*");
         }
-        Ok(Self(Pattern::new(&plain)?))
+        Ok(Self(Pattern::new(&escaped)?))
     }
 
     /// Whether it matches the whole of a name.

@@ -8,9 +8,9 @@ use glam::{DMat3, DMat4, Vec2, Vec3, Vec4};
 pub struct ModelMesh {
     /// May be empty.
     pub name: String,
-    /// Those that have triangles.
+    /// The triangles, by material.
     pub primitives: Vec<Primitive>,
-    /// Those that have lines. Points are left out.
+    /// The lines, by material. Points are left out.
     pub lines: Vec<Lines>,
 }
 
@@ -63,8 +63,10 @@ impl Primitive {
     pub fn transformed(&self, transform: DMat4) -> Self {
         let mut moved = self.clone();
         moved.move_vertices(|_| transform);
-        if mirrors(transform) {
-            moved.mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        if is_mirroring(transform) {
+            for triangle in &mut moved.mesh.triangles {
+                triangle.swap(1, 2);
+            }
         }
         moved
     }
@@ -74,48 +76,61 @@ impl Primitive {
         for (vertex, position) in self.mesh.positions.iter_mut().enumerate() {
             let transform = transform_of(vertex);
             *position = transform.transform_point3(position.as_dvec3()).as_vec3();
-            let (linear, side) = (DMat3::from_mat4(transform), if mirrors(transform) { -1.0 } else { 1.0 });
+            let linear = DMat3::from_mat4(transform);
+            let handedness = if is_mirroring(transform) { -1.0 } else { 1.0 };
             if let Some(normals) = &mut self.normals {
                 // Unlike the inverse transpose, the cofactors exist when a scale is zero.
                 let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
                 let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-                normals[vertex] = (cofactors * normals[vertex].as_dvec3()).normalize_or_zero().as_vec3() * side;
+                normals[vertex] = (cofactors * normals[vertex].as_dvec3()).normalize_or_zero().as_vec3() * handedness;
             }
             if let Some(tangents) = &mut self.tangents {
                 let along = (linear * tangents[vertex].truncate().as_dvec3()).normalize_or_zero();
-                tangents[vertex] = along.as_vec3().extend(tangents[vertex].w * side);
+                tangents[vertex] = along.as_vec3().extend(tangents[vertex].w * handedness);
             }
         }
     }
 
-    /// Makes directions unit and other attributes finite: a broken one is not worth refusing the shape for.
+    /// Normalizes directions, and replaces other attributes that are not finite, since the shape is still usable.
     pub(super) fn sanitize_attributes(&mut self) {
-        self.normals.iter_mut().flatten().for_each(|normal| *normal = normal.normalize_or_zero());
+        for normal in self.normals.iter_mut().flatten() {
+            *normal = normal.normalize_or_zero();
+        }
         self.normals.take_if(|normals| normals.iter().all(|normal| *normal == Vec3::ZERO));
         for tangent in self.tangents.iter_mut().flatten() {
             *tangent = tangent.truncate().normalize_or_zero().extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
         }
-        self.uv_sets.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
-        self.colour_sets.iter_mut().flatten().filter(|it| !it.is_finite()).for_each(|colour| *colour = Vec4::ONE);
+        for uv in self.uv_sets.iter_mut().flatten().filter(|uv| !uv.is_finite()) {
+            *uv = Vec2::ZERO;
+        }
+        for colour in self.colour_sets.iter_mut().flatten().filter(|colour| !colour.is_finite()) {
+            *colour = Vec4::ONE;
+        }
     }
 }
 
 /// Whether a transform turns triangles inside out.
-pub(super) fn mirrors(transform: DMat4) -> bool {
+pub(super) fn is_mirroring(transform: DMat4) -> bool {
     DMat3::from_mat4(transform).determinant() < 0.0
 }
 
 /// Renumbers triangles or segments to skip the vertices that none uses, and gives the old number of each that is left.
 pub(super) fn drop_unused_vertices<const CORNERS: usize>(elements: &mut [[u32; CORNERS]]) -> Vec<usize> {
     let corners = elements.as_flattened_mut();
-    let (Some(&first), Some(&last)) = (corners.iter().min(), corners.iter().max()) else { return Vec::new() };
-    let mut renumbered = vec![u32::MAX; (last - first) as usize + 1];
-    corners.iter().for_each(|corner| renumbered[(corner - first) as usize] = 0);
-    let mut kept = Vec::new();
-    for (offset, number) in renumbered.iter_mut().enumerate().filter(|(_, number)| **number == 0) {
-        *number = kept.len() as u32;
-        kept.push(first as usize + offset);
+    let Some(&min) = corners.iter().min() else { return Vec::new() };
+    let max = corners.iter().copied().fold(min, u32::max);
+
+    let mut new_indices = vec![u32::MAX; (max - min) as usize + 1];
+    for corner in corners.iter() {
+        new_indices[(corner - min) as usize] = 0;
     }
-    corners.iter_mut().for_each(|corner| *corner = renumbered[(*corner - first) as usize]);
+    let mut kept = Vec::new();
+    for (offset, new_index) in new_indices.iter_mut().enumerate().filter(|(_, new_index)| **new_index == 0) {
+        *new_index = kept.len() as u32;
+        kept.push(min as usize + offset);
+    }
+    for corner in corners {
+        *corner = new_indices[(*corner - min) as usize];
+    }
     kept
 }

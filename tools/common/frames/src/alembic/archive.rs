@@ -36,8 +36,8 @@ impl Archive {
         let [_layout_version, _library_version, top, metadata, samplings, shared, ..] = ogawa.group(root)?[..] else {
             bail!("the file holds no Alembic archive, or is damaged; export it again");
         };
-        let samplings = list(&ogawa, samplings, |fields| Ok(Arc::new(Sampling::parse(fields)?)))?;
-        let mut shared_metadata = list(&ogawa, shared, |fields| Ok(Metadata(fields.text(1)?.into())))?;
+        let samplings = parse_list(&ogawa, samplings, |fields| Ok(Arc::new(Sampling::parse(fields)?)))?;
+        let mut shared_metadata = parse_list(&ogawa, shared, |fields| Ok(Metadata(fields.text(1)?.into())))?;
         shared_metadata.insert(0, Metadata::default());
         let metadata = Metadata(String::from_utf8_lossy(&ogawa.block(metadata)?).into());
         Ok(Self { ogawa, top, samplings, metadata, shared_metadata })
@@ -58,7 +58,7 @@ impl Archive {
     }
 }
 
-fn list<T>(ogawa: &Ogawa, block: Link, parse: impl Fn(&mut Fields) -> Result<T>) -> Result<Vec<T>> {
+fn parse_list<T>(ogawa: &Ogawa, block: Link, parse: impl Fn(&mut Fields) -> Result<T>) -> Result<Vec<T>> {
     let bytes = ogawa.block(block)?;
     let mut fields = Fields::new(&bytes, block);
     std::iter::from_fn(|| (!fields.is_empty()).then(|| parse(&mut fields))).collect()

@@ -1,17 +1,17 @@
 //! Alembic caches in the Ogawa format.
 //!
 //! The layers, from the bottom: [`ogawa`] is the container; [`archive`], [`time`], [`property`] and [`objects`]
-//! are Alembic's model, whatever the schema; [`pose`] and [`surface`] read the schemas. Errors give the place and
+//! are Alembic's model, whatever the schema; [`transform`] and [`geometry`] read the schemas. Errors give the place and
 //! the cause, and the caller adds the file's name.
 
 mod archive;
+mod geometry;
 mod objects;
 mod ogawa;
-mod pose;
 mod property;
-mod surface;
 #[cfg(test)]
 mod tests;
 mod time;
+mod transform;
 
-pub use surface::Surface;
+pub use self::geometry::AlembicGeometry;

@@ -7,9 +7,10 @@ use anyhow::{Error, Result, anyhow, bail};
 
 const HEADER_BYTES: u64 = 16;
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
+/// The byte after the signature, once the writer has closed the file.
 const FINISHED: u8 = 0xFF;
 
-/// An open file. Reads state their position, so threads share it, and none is larger than the file.
+/// An open file. Each read gives its own offset, so threads can share it, and is checked against its length.
 pub struct Ogawa {
     file: File,
     length: u64,
@@ -48,7 +49,7 @@ impl Ogawa {
                  or convert it with `abcconvert -toOgawa`"
             ),
             [b'O', b'g', b'a', b'w', b'a', FINISHED, 0, 1, ..] => {
-                let root = Link(ogawa.number(8)?);
+                let root = Link(ogawa.read_u64(8)?);
                 Ok((ogawa, root))
             }
             [b'O', b'g', b'a', b'w', b'a', 0, ..] => {
@@ -72,7 +73,7 @@ impl Ogawa {
         if link.is_block() {
             return Err(damaged(link.offset(), "data stands where a group should"));
         }
-        let bytes = self.counted(link, 8, 0)?;
+        let bytes = self.read_counted(link, 8, 0)?;
         Ok(bytes.as_chunks().0.iter().map(|&child| Link(u64::from_le_bytes(child))).collect())
     }
 
@@ -86,12 +87,12 @@ impl Ogawa {
         if !link.is_block() {
             return Err(damaged(link.offset(), "a group stands where data should"));
         }
-        self.counted(link, 1, skipped)
+        self.read_counted(link, 1, skipped)
     }
 
     /// The items that follow a count of them.
-    fn counted(&self, link: Link, item_bytes: u64, skipped: u64) -> Result<Vec<u8>> {
-        let bytes = if link.offset() == 0 { 0 } else { self.number(link.offset())?.saturating_mul(item_bytes) };
+    fn read_counted(&self, link: Link, item_bytes: u64, skipped: u64) -> Result<Vec<u8>> {
+        let bytes = if link.offset() == 0 { 0 } else { self.read_u64(link.offset())?.saturating_mul(item_bytes) };
         match bytes.checked_sub(skipped) {
             Some(rest) => self.read(link.offset() + 8 + skipped, rest),
             None if bytes == 0 => Ok(Vec::new()),
@@ -99,7 +100,7 @@ impl Ogawa {
         }
     }
 
-    fn number(&self, offset: u64) -> Result<u64> {
+    fn read_u64(&self, offset: u64) -> Result<u64> {
         Ok(u64::from_le(bytemuck::pod_read_unaligned(&self.read(offset, 8)?)))
     }
 

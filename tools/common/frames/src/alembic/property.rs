@@ -25,20 +25,20 @@ const TEXT: usize = 12;
 /// The headers of some properties.
 pub struct Compound<'a> {
     archive: &'a Archive,
-    entries: Vec<Entry>,
+    entries: Vec<PropertyHeader>,
 }
 
-struct Entry {
+struct PropertyHeader {
     name: String,
     link: Link,
     /// `None` for a compound.
-    layout: Option<Layout>,
+    layout: Option<SampleLayout>,
 }
 
 #[derive(Clone)]
-struct Layout {
+struct SampleLayout {
     /// An array's sample is two blocks: its values, and its dimensions, which the values' size already tells.
-    blocks_a_sample: usize,
+    blocks_per_sample: usize,
     value_type: usize,
     samples: usize,
     /// Only sample 0 and these samples are stored; the others repeat the one before.
@@ -51,7 +51,7 @@ struct Layout {
 pub struct Property {
     name: String,
     link: Link,
-    layout: Layout,
+    layout: SampleLayout,
     blocks: Vec<Link>,
 }
 
@@ -69,19 +69,20 @@ impl<'a> Compound<'a> {
         if let [ref links @ .., headers] = archive.ogawa.group(link)?[..] {
             let bytes = archive.ogawa.block(headers)?;
             let mut fields = Fields::new(&bytes, headers);
-            entries = links.iter().map(|&link| Entry::parse(archive, &mut fields, link)).collect::<Result<_>>()?;
+            entries =
+                links.iter().map(|&link| PropertyHeader::parse(archive, &mut fields, link)).collect::<Result<_>>()?;
         }
         Ok(Self { archive, entries })
     }
 
-    fn entry(&self, name: &str) -> Option<&Entry> {
+    fn entry(&self, name: &str) -> Option<&PropertyHeader> {
         self.entries.iter().find(|entry| entry.name == name)
     }
 
     /// A compound within this one. One that is missing has no properties.
     pub fn compound(&self, name: &str) -> Result<Self> {
         match self.entry(name) {
-            Some(Entry { link, layout: None, .. }) => Self::read(self.archive, *link),
+            Some(PropertyHeader { link, layout: None, .. }) => Self::read(self.archive, *link),
             _ => Ok(Self { archive: self.archive, entries: Vec::new() }),
         }
     }
@@ -89,7 +90,7 @@ impl<'a> Compound<'a> {
     /// A property, if it is there and has samples.
     pub fn property(&self, name: &str) -> Result<Option<Property>> {
         match self.entry(name) {
-            Some(&Entry { link, layout: Some(ref layout), .. }) if layout.samples > 0 => {
+            Some(&PropertyHeader { link, layout: Some(ref layout), .. }) if layout.samples > 0 => {
                 let blocks = self.archive.ogawa.group(link)?;
                 Ok(Some(Property { name: name.to_owned(), link, layout: layout.clone(), blocks }))
             }
@@ -98,11 +99,15 @@ impl<'a> Compound<'a> {
     }
 }
 
-impl Entry {
+impl PropertyHeader {
     fn parse(archive: &Archive, fields: &mut Fields, link: Link) -> Result<Self> {
         let info = fields.count(4)?;
+        // Bits 0-1 are the shape (compound, scalar or array), 2-3 the width of counts, 4-7 the type of value, 8, 9 and
+        // 11 flags, and 20-27 the index of the metadata.
         let bits = |first: u32, count: u32| info >> first & ((1 << count) - 1);
-        let (shape, value_type, metadata) = (bits(0, 2), bits(4, 4), bits(20, 8));
+        let shape = bits(0, 2);
+        let value_type = bits(4, 4);
+        let metadata = bits(20, 8);
         let [states_sampling, states_changes, constant] = [8, 9, 11].map(|bit| bits(bit, 1) == 1);
         let width = 1 << bits(2, 2).min(2);
         let mut layout = None;
@@ -115,8 +120,9 @@ impl Entry {
             };
             let sampling = archive.samplings.get(if states_sampling { fields.count(width)? } else { 0 });
             let sampling = sampling.cloned().ok_or_else(|| fields.damaged("a property's times are missing"))?;
-            let blocks_a_sample = shape.min(2);
-            layout = Some(Layout { blocks_a_sample, value_type, samples, first_changed, last_changed, sampling });
+            let blocks_per_sample = shape.min(2);
+            layout =
+                Some(SampleLayout { blocks_per_sample, value_type, samples, first_changed, last_changed, sampling });
         }
         let name = fields.text(width)?;
         archive.metadata(metadata, fields, width)?;
@@ -144,7 +150,7 @@ impl Property {
     }
 
     /// Flags and codes.
-    pub fn small_numbers(&self, archive: &Archive, sample: usize) -> Result<Vec<i8>> {
+    pub fn signed_bytes(&self, archive: &Archive, sample: usize) -> Result<Vec<i8>> {
         self.values(archive, sample, &[BOOL, U8, I8], i8::from_le_bytes)
     }
 
@@ -158,7 +164,7 @@ impl Property {
     pub fn vectors(&self, archive: &Archive, sample: usize) -> Result<Vec<Vec3>> {
         let single = |bytes: [u8; 12]| bytemuck::cast::<_, [_; 3]>(bytes).map(f32::from_le_bytes).into();
         let double =
-            |bytes: [u8; 24]| bytemuck::cast::<_, [_; 3]>(bytes).map(|it| f64::from_le_bytes(it) as f32).into();
+            |bytes: [u8; 24]| bytemuck::cast::<_, [_; 3]>(bytes).map(|word| f64::from_le_bytes(word) as f32).into();
         match self.layout.value_type {
             F64 => self.values(archive, sample, &[F64], double),
             _ => self.values(archive, sample, &[F32], single),
@@ -177,13 +183,13 @@ impl Property {
         types: &[usize],
         convert: impl Fn([u8; BYTES]) -> T,
     ) -> Result<Vec<T>> {
-        let Layout { blocks_a_sample, value_type, first_changed, last_changed, .. } = self.layout;
+        let SampleLayout { blocks_per_sample, value_type, first_changed, last_changed, .. } = self.layout;
         let name = &self.name;
         if !types.contains(&value_type) {
             bail!("the property `{name}` does not have the standard type; export the file again");
         }
         let stored = if last_changed == 0 { 0 } else { (sample.min(last_changed) + 1).saturating_sub(first_changed) };
-        let Some(&block) = self.blocks.get(stored * blocks_a_sample) else {
+        let Some(&block) = self.blocks.get(stored * blocks_per_sample) else {
             return Err(damaged(self.link.offset(), &format!("a sample of `{name}` is missing")));
         };
         match archive.ogawa.block_after(block, HASH_BYTES)?.as_chunks() {

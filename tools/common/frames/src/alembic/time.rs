@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::ogawa::Fields;
 
 /// The format marks times that never repeat with a cycle of `f64::MAX / 32` seconds.
-const LEAST_ENDLESS_CYCLE: f64 = 1e300;
-/// Writers work out the same moment in different ways, some in single precision. This is a part of one step.
-const SAME_MOMENT: f64 = 1e-3;
+const MIN_ACYCLIC_CYCLE_SECONDS: f64 = 1e300;
+/// Writers work out the same moment in different ways, some in single precision. This is a fraction of a step.
+const TIME_TOLERANCE: f64 = 1e-3;
 
 /// Some times in seconds, repeated every cycle if there is one. Uniform sampling is a cycle of one time.
 #[derive(Debug, PartialEq)]
@@ -18,8 +18,8 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn parse(fields: &mut Fields) -> Result<Self> {
-        let _most_samples = fields.count(4)?;
-        let cycle = Some(fields.float()?).filter(|&cycle| cycle < LEAST_ENDLESS_CYCLE);
+        let _max_samples = fields.count(4)?;
+        let cycle = Some(fields.float()?).filter(|&cycle| cycle < MIN_ACYCLIC_CYCLE_SECONDS);
         let times: Vec<f64> = (0..fields.count(4)?).map(|_| fields.float()).collect::<Result<_>>()?;
         if times.is_empty() {
             return Err(fields.damaged("a time sampling has no times"));
@@ -44,16 +44,21 @@ impl Sampling {
     /// The last of `count` samples at or before a moment, or else the first, and how far the moment lies toward
     /// the next, from 0 to 1.
     pub fn locate(&self, seconds: f64, count: usize) -> (usize, f64) {
-        let (mut before, mut after) = (0, count);
+        let mut before = 0;
+        let mut after = count;
         while after - before > 1 {
             let middle = before.midpoint(after);
-            *(if self.seconds(middle) <= seconds { &mut before } else { &mut after }) = middle;
+            if self.seconds(middle) <= seconds {
+                before = middle;
+            } else {
+                after = middle;
+            }
         }
         let fraction = (seconds - self.seconds(before)) / (self.seconds(after) - self.seconds(before));
         match fraction {
             _ if after == count => (before, 0.0),
-            _ if fraction > 1.0 - SAME_MOMENT => (after, 0.0),
-            _ if fraction > SAME_MOMENT => (before, fraction),
+            _ if fraction > 1.0 - TIME_TOLERANCE => (after, 0.0),
+            _ if fraction > TIME_TOLERANCE => (before, fraction),
             _ => (before, 0.0),
         }
     }

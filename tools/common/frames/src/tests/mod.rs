@@ -4,8 +4,10 @@ mod volumes;
 
 use std::fs;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use glam::Vec3;
+use anyhow::bail;
+use bakehouse_files::Inputs;
 use tempfile::TempDir;
 
 use super::*;
@@ -13,7 +15,7 @@ use super::*;
 const PLY_HEADER: &str = "ply\nformat binary_little_endian 1.0\nelement vertex 3\nproperty float x\nproperty float y\n\
     property float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n";
 
-/// A triangle at a height, in the format that a name asks for.
+/// A triangle at a height, in the format that its name ends in.
 fn frame(name: &str, height: f32) -> Vec<u8> {
     let bytes = if name.to_lowercase().contains(".obj") {
         format!("v 0 {height} 0\nv 0 {height} 1\nv 1 {height} 0\nf 1 2 3\n").into_bytes()
@@ -29,11 +31,11 @@ fn frame(name: &str, height: f32) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// Each file's triangle is as high as its place in the list.
+/// Each file's triangle is as high as its index in the list.
 fn folder(names: &[&str]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for (place, name) in names.iter().enumerate() {
-        fs::write(folder.path().join(name), frame(name, place as f32)).unwrap();
+    for (index, name) in names.iter().enumerate() {
+        fs::write(folder.path().join(name), frame(name, index as f32)).unwrap();
     }
     folder
 }
@@ -45,7 +47,12 @@ fn within(range: RangeInclusive<i64>) -> CacheOptions {
 /// Each frame's number and height.
 fn read(frames: &Path, options: &CacheOptions) -> Result<Vec<(i64, f32)>> {
     let cache = Cache::open(frames, options, &Inputs::default())?;
-    cache.frames().iter().enumerate().map(|(at, frame)| Ok((frame.number, cache.read(at)?.bounds().min.y))).collect()
+    cache
+        .frames()
+        .iter()
+        .enumerate()
+        .map(|(index, frame)| Ok((frame.number, cache.read(index)?.bounds().min.y)))
+        .collect()
 }
 
 #[track_caller]
@@ -84,7 +91,8 @@ fn volume(mesh: &Mesh) -> f32 {
 
 #[track_caller]
 fn assert_bounds(mesh: &Mesh, [low, high]: [[f32; 3]; 2], tolerance: f32) {
-    let (min, max) = (mesh.bounds().min, mesh.bounds().max);
+    let min = mesh.bounds().min;
+    let max = mesh.bounds().max;
     assert!(min.abs_diff_eq(low.into(), tolerance) && max.abs_diff_eq(high.into(), tolerance), "{min} to {max}");
 }
 
@@ -113,7 +121,8 @@ fn frames_are_ordered_by_number_however_they_are_named_and_packed() {
 
 #[test]
 fn a_pattern_picks_one_of_a_folders_sequences() {
-    let (folder, options) = (folder(&["water_1.ply", "water_2.ply", "foam_1.ply", "foam_2.ply"]), Default::default());
+    let folder = folder(&["water_1.ply", "water_2.ply", "foam_1.ply", "foam_2.ply"]);
+    let options = Default::default();
     assert_refused(folder.path(), &options, "2 sequences (foam_####.ply, water_####.ply)");
     for pattern in ["foam_####.ply", "foam_%04d.ply", "foam_$F4.ply"] {
         assert_eq!(read(&folder.path().join(pattern), &options).unwrap(), [(1, 2.0), (2, 3.0)]);
@@ -135,7 +144,8 @@ fn a_gap_is_named_unless_the_range_avoids_it() {
 
 #[test]
 fn an_export_on_twos_has_no_gaps_but_a_frame_twice_is_refused() {
-    let (names, options) = (["w_2.obj", "w_4.obj", "w_6.obj", "w_8.obj"], CacheOptions::default());
+    let names = ["w_2.obj", "w_4.obj", "w_6.obj", "w_8.obj"];
+    let options = CacheOptions::default();
     assert_eq!(read(folder(&names).path(), &options).unwrap(), [(2, 0.0), (4, 1.0), (6, 2.0), (8, 3.0)]);
     assert_refused(folder(&names[..2]).path(), &options, "frame 3 is missing");
     assert_refused(folder(&["w_1.obj", "w_01.obj", "w_2.obj"]).path(), &options, "frame 1 is also in w_1.obj");
@@ -144,7 +154,8 @@ fn an_export_on_twos_has_no_gaps_but_a_frame_twice_is_refused() {
 #[test]
 fn a_frame_cut_at_any_byte_is_named() {
     for name in ["w_7.ply", "w_7.ply.gz", "w_7.obj", "w_7.obj.gz"] {
-        let (folder, whole) = (folder(&[name]), frame(name, 0.0));
+        let folder = folder(&[name]);
+        let whole = frame(name, 0.0);
         // An OBJ file is whole without its last line break.
         for length in 0..whole.len() - usize::from(name.ends_with(".obj")) {
             fs::write(folder.path().join(name), &whole[..length]).unwrap();
@@ -156,7 +167,8 @@ fn a_frame_cut_at_any_byte_is_named() {
 #[test]
 fn a_dry_frame_is_empty_and_points_without_faces_are_particles() {
     let folder = folder(&[]);
-    let (path, header) = (folder.path().join("w_1.ply"), PLY_HEADER.replace("face 1", "face 0"));
+    let path = folder.path().join("w_1.ply");
+    let header = PLY_HEADER.replace("face 1", "face 0");
     for dry in [header.replace("vertex 3", "vertex 0").into_bytes(), [header.as_bytes(), &[0; 36]].concat()] {
         fs::write(&path, dry).unwrap();
         let cache = Cache::open(&path, &CacheOptions::default(), &Inputs::default()).unwrap();
@@ -165,6 +177,16 @@ fn a_dry_frame_is_empty_and_points_without_faces_are_particles() {
     fs::write(&path, [header.split("element face").next().unwrap().as_bytes(), b"end_header\n", &[0; 36]].concat())
         .unwrap();
     assert_refused(&path, &CacheOptions::default(), "give --particle-radius");
+}
+
+#[test]
+fn a_file_that_cannot_be_opened_is_named_once() {
+    for name in ["w_7.ply", "w_7.usda", "w_7.abc"] {
+        let folder = folder(&[]);
+        fs::write(folder.path().join(name), "version https://git-lfs.github.com/spec/v1\n").unwrap();
+        let message = format!("{:#}", read(folder.path(), &CacheOptions::default()).unwrap_err());
+        assert!(message.contains("Git LFS pointer") && message.matches(name).count() == 1, "{message}");
+    }
 }
 
 #[test]
@@ -178,7 +200,8 @@ fn other_formats_are_called_by_their_names() {
 
 #[test]
 fn rate_and_placement_apply_and_only_what_was_read_is_recorded() {
-    let (folder, inputs) = (folder(&["w_-1.ply", "w_0.ply", "w_1.ply"]), Inputs::default());
+    let folder = folder(&["w_-1.ply", "w_0.ply", "w_1.ply"]);
+    let inputs = Inputs::default();
     let options = CacheOptions { placement: Placement { z_up: true, scale: 2.0 }, fps: Some(4.0), ..within(-1..=0) };
     let cache = Cache::open(folder.path(), &options, &inputs).unwrap();
     assert_eq!(cache.frames(), [Frame { number: -1, seconds: -0.25 }, Frame { number: 0, seconds: 0.0 }]);

@@ -4,7 +4,8 @@ const FLOW: [f32; 3] = [1.0, 2.0, 3.0];
 
 /// Particles 0.1 m apart that fill a cube from the origin.
 fn lattice(side: usize) -> Vec<[f32; 3]> {
-    let point = |at: usize| [at % side, at / side % side, at / side / side].map(|step| (step as f32 + 0.5) / 10.0);
+    let point =
+        |index: usize| [index % side, index / side % side, index / side / side].map(|step| (step as f32 + 0.5) / 10.0);
     (0..side.pow(3)).map(point).collect()
 }
 
@@ -33,7 +34,8 @@ fn binary_vtk(points: &[[f32; 3]]) -> Vec<u8> {
 
 fn ascii_vtk(points: &[[f32; 3]]) -> String {
     let rows: String = points.iter().map(|[x, y, z]| format!("{x} {y} {z}\n")).collect();
-    let (count, flow) = (points.len(), "1 2 3\n".repeat(points.len()));
+    let count = points.len();
+    let flow = "1 2 3\n".repeat(points.len());
     format!(
         "# vtk DataFile Version 5.1\nwater\nASCII\nDATASET POLYDATA\nPOINTS {count} double\n{rows}METADATA\n\
          INFORMATION 0\n\nVERTICES 2 1\nOFFSETS vtktypeint64\n0 1\nCONNECTIVITY vtktypeint64\n0\n\
@@ -87,7 +89,8 @@ fn one_radius_serves_all_frames_even_those_too_sparse_to_judge() {
 
 #[test]
 fn what_is_not_particles_or_cannot_be_surfaced_is_refused() {
-    let (points, plain) = (lattice(3), CacheOptions::default);
+    let points = lattice(3);
+    let plain = CacheOptions::default;
     let polygons = ascii_vtk(&points).replace("VERTICES", "POLYGONS").into_bytes();
     for (name, bytes, options, expected) in [
         ("w.bgeo", b"\x7FNSJb[".to_vec(), plain(), "Houdini 12 and later is not read"),
@@ -108,10 +111,10 @@ fn cut_and_damaged_files_never_give_more_particles_than_they_hold() {
     let parsers = [super::super::bgeo::parse, vtk::parse];
     for (parse, whole) in parsers.into_iter().zip([bgeo(&lattice(2), None), binary_vtk(&lattice(2))]) {
         assert!(parse(&whole[..whole.len() - 1]).is_err());
-        for place in 0..whole.len() {
+        for offset in 0..whole.len() {
             let mut damaged = whole.clone();
-            damaged[place] = 0xFF;
-            for bytes in [&whole[..place], &damaged] {
+            damaged[offset] = 0xFF;
+            for bytes in [&whole[..offset], &damaged] {
                 assert!(parse(bytes).map_or(0, |sample| sample.mesh.positions.len()) <= 8);
             }
         }

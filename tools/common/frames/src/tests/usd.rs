@@ -51,7 +51,7 @@ fn orientation_and_visibility_count() {
 }
 
 #[test]
-fn an_object_is_chosen_by_name_or_path_and_doubt_lists_the_meshes() {
+fn an_object_is_chosen_by_name_or_path_and_an_ambiguous_choice_lists_the_meshes() {
     let spray = prim("Points", "spray", "point3f[] points = [(0, 9, 0), (0, 9.1, 0)]");
     let floor = prim("Mesh", "floor", &TRIANGLE.replace("(1,", "(2,"));
     let prims = prim("Xform", "Water_001", &(prim("Mesh", "shape", TRIANGLE) + &spray)) + &floor;
@@ -66,7 +66,8 @@ fn an_object_is_chosen_by_name_or_path_and_doubt_lists_the_meshes() {
 
 #[test]
 fn a_referenced_layer_is_an_input_and_must_be_there() {
-    let (folder, inputs) = (folder(&[]), Inputs::default());
+    let folder = folder(&[]);
+    let inputs = Inputs::default();
     let [root, layer] = ["root.usda", "layer.usda"].map(|name| folder.path().join(name));
     fs::write(&root, "#usda 1.0\ndef \"water\" (references = @./layer.usda@</water>) {\n}\n").unwrap();
     assert_refused(&root, &CacheOptions::default(), "layer.usda");
@@ -95,7 +96,8 @@ fn a_layer_is_read_however_it_was_saved_and_named() {
 #[test]
 fn deep_nesting_is_refused_but_not_in_strings_and_comments() {
     let mesh = |line: &str| prim("Mesh", "water", &format!("{TRIANGLE}{line}"));
-    let (open, close) = ("[".repeat(200), "]".repeat(200));
+    let open = "[".repeat(200);
+    let close = "]".repeat(200);
     for deep in ["def \"a\" {\n".repeat(9000), mesh(&format!("int b (x = {open}{close})"))] {
         assert!(format!("{:#}", stage(&deep, None).unwrap_err()).contains("it nests over"));
     }
@@ -113,20 +115,22 @@ fn a_name_that_reads_as_a_path_is_refused_and_what_is_switched_off_is_not_chosen
     let moved = prim("Mesh", "water", &format!("{TRIANGLE}token[] xformOpOrder = [\"xformOp:a,b.c\"]"));
     assert!(format!("{:#}", stage(&moved, None).unwrap_err()).contains("not a name for a transform"));
     let inner = prim("Mesh", "shape", TRIANGLE);
-    let others = ["class \"a\"", "over \"b\"", "def \"c\" (active = false)"].map(|it| format!("{it} {{\n{inner}}}\n"));
+    let others = ["class \"a\"", "over \"b\"", "def \"c\" (active = false)"]
+        .map(|specifier| format!("{specifier} {{\n{inner}}}\n"));
     assert_eq!(stage(&(others.concat() + &inner), None).unwrap().triangles.len(), 1);
 }
 
 #[test]
 fn a_binary_file_damaged_at_any_byte_is_read_or_named() {
-    let (folder, whole) = (folder(&[]), fs::read(data("growing.usdc")).unwrap());
+    let folder = folder(&[]);
+    let whole = fs::read(data("growing.usdc")).unwrap();
     let path = folder.path().join("w.usdc");
-    for (place, change) in (0..whole.len()).flat_map(|place| [0x01, 0x10, 0xFF].map(|change| (place, change))) {
+    for (offset, change) in (0..whole.len()).flat_map(|offset| [0x01, 0x10, 0xFF].map(|change| (offset, change))) {
         let mut damaged = whole.clone();
-        damaged[place] ^= change;
+        damaged[offset] ^= change;
         fs::write(&path, damaged).unwrap();
         if let Err(error) = first(&path, &CacheOptions::default()) {
-            assert!(format!("{error:#}").contains("w.usdc: "), "byte {place}: {error:#}");
+            assert!(format!("{error:#}").contains("w.usdc: "), "byte {offset}: {error:#}");
         }
     }
 }

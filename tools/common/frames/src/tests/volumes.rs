@@ -24,9 +24,11 @@ fn level_set(zip: bool, nodes: &[u8]) -> Vec<u8> {
 
 /// One leaf at the origin, outside everywhere but in voxel (1, 2, 3), with Zip or no compression.
 fn one_voxel(zip: bool) -> Vec<u8> {
-    let mask = |places: usize, set: Option<usize>| {
-        let mut bits = vec![0; places / 8];
-        set.into_iter().for_each(|place| bits[place / 8] = 1 << (place % 8));
+    let mask = |slots: usize, set: Option<usize>| {
+        let mut bits = vec![0; slots / 8];
+        if let Some(slot) = set {
+            bits[slot / 8] = 1 << (slot % 8);
+        }
         bits
     };
     let values = |bytes: &[u8]| {
@@ -35,7 +37,7 @@ fn one_voxel(zip: bool) -> Vec<u8> {
         let packed = encoder.finish().unwrap();
         [vec![0], if zip { [words(&[packed.len() as u32, 0]), packed].concat() } else { bytes.to_vec() }].concat()
     };
-    let table = |places: usize| [mask(places, Some(0)), mask(places, None), values(&[])].concat();
+    let table = |slots: usize| [mask(slots, Some(0)), mask(slots, None), values(&[])].concat();
     let active = mask(512, Some(64 + 2 * 8 + 3));
     level_set(zip, &[table(32768), table(4096), active.clone(), active, values(&(-1f32).to_le_bytes())].concat())
 }
@@ -70,14 +72,17 @@ fn blenders_liquid_ends_at_the_walls_and_flows_in_metres_a_second() {
     let mut flow = flow.unwrap();
     assert!(flow.positions.iter().all(|position| position.y < 4.0));
     // Nothing flows through the far wall, which halves the flow in the cells along it.
-    flow.values.iter_mut().zip(&flow.positions).filter(|(_, at)| at.z < -7.0).for_each(|(value, _)| *value *= 2.0);
+    for (value, _) in flow.values.iter_mut().zip(&flow.positions).filter(|(_, position)| position.z < -7.0) {
+        *value *= 2.0;
+    }
     assert_even_flow(Some(flow), [0.0, 0.0, -2.5]);
     assert_refused(&data("tank.vdb"), &CacheOptions::default(), "--domain");
 }
 
 #[test]
 fn blenders_meshes_and_grids_agree_however_they_are_named_and_placed() {
-    let (plain, domain) = (CacheOptions::default(), in_domain([-2.0, 0.0, 0.0], [2.0, 16.0, 3.0]));
+    let plain = CacheOptions::default();
+    let domain = in_domain([-2.0, 0.0, 0.0], [2.0, 16.0, 3.0]);
     let (mesh, _) = first(&data("corridor"), &plain).unwrap();
     // As Blender exports this frame.
     let bounds = [[-1.929165, 0.070835, -7.57373], [1.929165, 2.249313, -0.070835]];
@@ -113,14 +118,21 @@ fn damaged_files_are_errors_or_finite_surfaces() {
     let mut random = fastrand::Rng::with_seed(1);
     for whole in [fs::read(data("balls.vdb")).unwrap(), one_voxel(true)] {
         let surface =
-            |bytes: &[u8]| vdb::Volume::open(bytes, Placement::default(), || bail!("no domain"))?.surface(None);
+            |bytes: &[u8]| vdb::Volume::open(bytes, Placement::default(), || bail!("no domain"))?.extract_surface(None);
         for _ in 0..100 {
             assert!(surface(&whole[..random.usize(..whole.len())]).is_err());
             // Most of a small file is empty masks.
-            let (mut damaged, start) = (whole.clone(), random.usize(..whole.len()));
-            let place = (start..whole.len()).find(|&place| whole[place] != 0).unwrap_or(start);
-            damaged[place] = random.u8(..);
-            assert!(surface(&damaged).map_or(true, |sample| sample.mesh.positions.iter().all(|at| at.is_finite())));
+            let mut damaged = whole.clone();
+            let start = random.usize(..whole.len());
+            let offset = (start..whole.len()).find(|&offset| whole[offset] != 0).unwrap_or(start);
+            damaged[offset] = random.u8(..);
+            assert!(
+                surface(&damaged).map_or(true, |sample| sample
+                    .mesh
+                    .positions
+                    .iter()
+                    .all(|position| position.is_finite()))
+            );
         }
     }
 }
@@ -128,7 +140,7 @@ fn damaged_files_are_errors_or_finite_surfaces() {
 #[test]
 fn a_surface_between_tiles_alone_is_refused_before_it_fills_the_memory() {
     let upper = [vec![0xFF; 3], vec![0; 2 * 4096 - 3], vec![0]].concat();
-    // No children and no active places; the kind that chooses between the background and its negative; the choices.
+    // No children and no active slots; the kind that chooses between the background and its negative; the choices.
     let lower = [vec![0; 2 * 512], vec![3], vec![0x55; 512]].concat();
     let file = level_set(false, &[upper, lower.repeat(24)].concat());
     let message = first_of("w.vdb", &file, &CacheOptions::default()).unwrap_err().to_string();

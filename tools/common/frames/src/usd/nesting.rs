@@ -1,4 +1,4 @@
-//! Sees that USD text does not nest so deeply that the library's parser would abort.
+//! Checks that USD text does not nest so deeply that the library's parser would abort.
 
 use anyhow::{Result, bail};
 
@@ -8,7 +8,8 @@ pub const MAX_DEPTH: usize = 128;
 const MAX_BRACKETS: usize = 8;
 
 pub fn check(mut text: &[u8]) -> Result<()> {
-    let (mut braces, mut brackets) = (0usize, 0usize);
+    let mut braces = 0usize;
+    let mut brackets = 0usize;
     while let [byte, rest @ ..] = text {
         match byte {
             b'{' => braces += 1,
@@ -21,10 +22,10 @@ pub fn check(mut text: &[u8]) -> Result<()> {
             bail!("it nests over {MAX_DEPTH} prims or {MAX_BRACKETS} lists; export the surface alone");
         }
         text = match byte {
-            b'#' => after(rest, b"\n", false),
+            b'#' => skip_past(rest, b"\n", false),
             b'"' | b'\'' | b'@' => {
                 let (quote, inside) = text.split_at(if rest.starts_with(&[*byte; 2]) { 3 } else { 1 });
-                after(inside, quote, *byte != b'@')
+                skip_past(inside, quote, *byte != b'@')
             }
             _ => rest,
         };
@@ -33,7 +34,7 @@ pub fn check(mut text: &[u8]) -> Result<()> {
 }
 
 /// What follows the end of a comment, a string or a path.
-fn after<'a>(mut text: &'a [u8], end: &[u8], has_escapes: bool) -> &'a [u8] {
+fn skip_past<'a>(mut text: &'a [u8], end: &[u8], has_escapes: bool) -> &'a [u8] {
     while !text.is_empty() && !text.starts_with(end) {
         text = text.get(if has_escapes && text[0] == b'\\' { 2 } else { 1 }..).unwrap_or_default();
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::ZlibDecoder;
 use half::f16;
 
-use super::archive::Entry;
+use super::archive::GridHeader;
 use super::blosc;
 use crate::cursor::{CUT_SHORT, Cursor};
 
@@ -24,13 +24,13 @@ const VALUE_OR_BACKGROUND: u8 = 4;
 const TWO_VALUES: u8 = 5;
 const ALL_STORED: u8 = 6;
 
-/// A bit for each place in a node.
+/// A bit for each slot in a node.
 #[derive(Clone, Copy)]
 pub struct Mask<'a>(&'a [u8]);
 
 impl<'a> Mask<'a> {
-    pub fn read(cursor: &mut Cursor<'a>, places: usize) -> Result<Self> {
-        cursor.take(places / 8).map(Self)
+    pub fn read(cursor: &mut Cursor<'a>, slots: usize) -> Result<Self> {
+        cursor.take(slots / 8).map(Self)
     }
 
     pub fn bits(self) -> impl Iterator<Item = bool> {
@@ -39,45 +39,46 @@ impl<'a> Mask<'a> {
 }
 
 /// How a grid stores values of `N` components.
-pub struct Encoding<const N: usize> {
+pub struct ValueEncoding<const N: usize> {
     compression: u32,
-    /// Of a component on its own, and of one in a node's array.
+    /// The size of a component that is stored on its own.
     full_bytes: usize,
+    /// The size of a component in a node's array.
     array_bytes: usize,
 }
 
-impl<const N: usize> Encoding<N> {
-    pub fn of(entry: &Entry) -> Self {
+impl<const N: usize> ValueEncoding<N> {
+    pub fn of(entry: &GridHeader) -> Self {
         let full_bytes = if matches!(entry.value_type.as_str(), "double" | "vec3d") { 8 } else { 4 };
         Self { compression: entry.compression, full_bytes, array_bytes: if entry.is_half { 2 } else { full_bytes } }
     }
 
-    pub fn single(&self, cursor: &mut Cursor) -> Result<[f32; N]> {
-        value(cursor, self.full_bytes)
+    pub fn read_single(&self, cursor: &mut Cursor) -> Result<[f32; N]> {
+        read_value(cursor, self.full_bytes)
     }
 
-    /// A node's mask of active places, and then a value for every place.
-    pub fn node(&self, cursor: &mut Cursor, places: usize, background: [f32; N]) -> Result<Vec<[f32; N]>> {
-        let active = Mask::read(cursor, places)?;
+    /// A node's mask of active slots, and then a value for every slot.
+    pub fn read_node(&self, cursor: &mut Cursor, slots: usize, background: [f32; N]) -> Result<Vec<[f32; N]>> {
+        let active = Mask::read(cursor, slots)?;
         let kind = cursor.number(u8::from_le_bytes)?;
         let inactive = match kind {
             BACKGROUND | ALL_STORED => [background; 2],
             NEGATED | NEGATED_OR_BACKGROUND => [background.map(|part| -part), background],
-            ONE_VALUE | VALUE_OR_BACKGROUND => [self.single(cursor)?, background],
-            TWO_VALUES => [self.single(cursor)?, self.single(cursor)?],
+            ONE_VALUE | VALUE_OR_BACKGROUND => [self.read_single(cursor)?, background],
+            TWO_VALUES => [self.read_single(cursor)?, self.read_single(cursor)?],
             _ => bail!(CUT_SHORT),
         };
         let has_choice = matches!(kind, NEGATED_OR_BACKGROUND | VALUE_OR_BACKGROUND | TWO_VALUES);
-        let mut choices = Mask::read(cursor, if has_choice { places } else { 0 })?.bits();
+        let mut choices = Mask::read(cursor, if has_choice { slots } else { 0 })?.bits();
         let all_stored = kind == ALL_STORED || self.compression & ACTIVE_ONLY == 0;
-        let stored = if all_stored { places } else { active.bits().filter(|&bit| bit).count() };
+        let stored = if all_stored { slots } else { active.bits().filter(|&bit| bit).count() };
         let bytes = self.unpack(cursor, stored * N * self.array_bytes)?;
         let mut array = Cursor(&bytes);
-        let at_place = |is_active: bool| {
+        let at_slot = |is_active: bool| {
             let choice = usize::from(choices.next() == Some(true));
-            if all_stored || is_active { value(&mut array, self.array_bytes) } else { Ok(inactive[choice]) }
+            if all_stored || is_active { read_value(&mut array, self.array_bytes) } else { Ok(inactive[choice]) }
         };
-        active.bits().map(at_place).collect()
+        active.bits().map(at_slot).collect()
     }
 
     fn unpack(&self, cursor: &mut Cursor, bytes: usize) -> Result<Vec<u8>> {
@@ -100,7 +101,7 @@ impl<const N: usize> Encoding<N> {
     }
 }
 
-fn value<const N: usize>(cursor: &mut Cursor, component_bytes: usize) -> Result<[f32; N]> {
+fn read_value<const N: usize>(cursor: &mut Cursor, component_bytes: usize) -> Result<[f32; N]> {
     Ok(match component_bytes {
         2 => cursor.numbers(f16::from_le_bytes)?.map(f16::to_f32),
         4 => cursor.numbers(f32::from_le_bytes)?,

@@ -5,7 +5,7 @@ use glam::DVec4;
 use ufbx::{AnimStack, ApertureMode, BakeOpts, BakedAnim, BakedVec3, ProjectionMode, Scene};
 
 use super::{element_index, is_from_blender, to_vector};
-use crate::motion::{Interpolation, Motion, Track};
+use crate::keyframes::{Interpolation, Motion, Track};
 use crate::{Model, ModelCamera, camera};
 
 /// Keys a frame along a curve, so that times between frames follow it too.
@@ -13,7 +13,7 @@ const KEYS_PER_FRAME: f64 = 4.0;
 /// Frames a second. The file's rate is clamped to these, so that a damaged one cannot cause endless keys.
 const MIN_FRAME_RATE: f64 = 1.0;
 const MAX_FRAME_RATE: f64 = 240.0;
-/// The most pieces that the curve between two of the file's keys is cut into. ufbx's default is too few for a long move.
+/// The limit on the pieces between two of the file's keys. More follow a long move better, and take more memory.
 const MAX_KEYFRAME_SEGMENTS: usize = 1024;
 
 pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {

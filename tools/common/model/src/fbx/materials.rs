@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use bakehouse_files::text;
+use bakehouse_geometry::Wrap;
 use glam::{Affine2, DVec3, Mat2, Vec3};
 use ufbx::{MaterialMap, Scene, ShaderType, WrapMode};
 
 use super::is_from_blender;
 use super::properties::user_properties;
 use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot};
-use bakehouse_geometry::Wrap;
 
 /// Gathers the images that materials use, each file once.
 struct ImageCollector<'a> {
@@ -29,10 +29,12 @@ fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> M
     let mut slot = |map: &MaterialMap| images.slot(map, material);
     // The older shaders' transparency is reported as transmission too, but means opacity.
     let transmits = features.pbr.enabled && material.shader_type != ShaderType::BlenderPhong;
-    let (base_colour_texture, emissive_texture) = (slot(&pbr.base_color), slot(&pbr.emission_color));
+    let base_colour_texture = slot(&pbr.base_color);
+    let emissive_texture = slot(&pbr.emission_color);
     let opacity_texture =
         [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor].into_iter().find_map(&mut slot);
-    let (metallic_texture, roughness_texture) = (slot(&pbr.metalness), slot(&pbr.roughness));
+    let metallic_texture = slot(&pbr.metalness);
+    let roughness_texture = slot(&pbr.roughness);
     let opacity = if opacity_texture.is_some() { 1.0 } else { read_opacity(material, transmits).clamp(0.0, 1.0) };
     // A texture replaces its factor here, where in glTF it multiplies it.
     let colour_factor =

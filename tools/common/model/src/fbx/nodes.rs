@@ -23,7 +23,8 @@ pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
 
 /// The nodes that are neither hidden nor a lower level of detail, in order.
 pub fn list_drawn(scene: &Scene) -> Vec<&ufbx::Node> {
-    let (mut drawn, mut pending) = (Vec::new(), vec![&*scene.root_node]);
+    let mut drawn = Vec::new();
+    let mut pending = vec![&*scene.root_node];
     while let Some(node) = pending.pop() {
         drawn.push(node);
         let shown_children = if node.attrib_type == ElementType::LodGroup { 1 } else { usize::MAX };
@@ -44,7 +45,8 @@ pub fn convert_light(node: &ufbx::Node) -> Option<Light> {
         }
         LightType::Area | LightType::Volume => return None,
     };
-    let (colour, intensity) = (to_vector(light.color).as_vec3(), light.intensity as f32);
+    let colour = to_vector(light.color).as_vec3();
+    let intensity = light.intensity as f32;
     Some(Light { node: element_index(&node.element), kind, colour, intensity, range: None })
 }
 

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail};
 
-use super::Source;
-use super::document::{Accessor, Sparse, SparsePart, entry};
+use super::Reader;
+use super::document::{Accessor, Sparse, SparsePart, lookup};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Component {
+pub enum ComponentType {
     I8,
     U8,
     I16,
@@ -19,19 +19,19 @@ pub enum Component {
 
 /// An accessor's elements. Every one of them lies within `bytes`.
 #[derive(Clone)]
-pub struct Elements<'a> {
+pub struct AccessorData<'a> {
     pub count: usize,
     /// Components in an element.
     pub width: usize,
     bytes: Cow<'a, [u8]>,
     stride: usize,
-    component: Component,
+    component: ComponentType,
     /// The stored number that stands for 1, if integers are normalized.
     full_scale: Option<f32>,
 }
 
-impl Component {
-    pub fn of(code: u32) -> Result<Self> {
+impl ComponentType {
+    pub fn from_code(code: u32) -> Result<Self> {
         Ok(match code {
             5120 => Self::I8,
             5121 => Self::U8,
@@ -75,53 +75,56 @@ impl Component {
     }
 }
 
-impl Elements<'_> {
-    /// Elements that a decompressor made.
-    pub fn of_floats(values: &[f32], width: usize, full_scale: Option<f32>) -> Self {
+impl AccessorData<'_> {
+    /// Wraps values that a decompressor made.
+    pub fn from_floats(values: &[f32], width: usize, full_scale: Option<f32>) -> Self {
         let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        Self { count: values.len() / width, width, bytes, stride: 4 * width, component: Component::F32, full_scale }
+        Self { count: values.len() / width, width, bytes, stride: 4 * width, component: ComponentType::F32, full_scale }
     }
 
     /// An element's first components. Those that it lacks are 1, which suits a colour without alpha.
     pub fn get<const N: usize>(&self, index: usize) -> [f32; N] {
-        std::array::from_fn(|at| match self.full_scale {
-            _ if at >= self.width => 1.0,
-            Some(full_scale) => (self.stored(index, at) as f32 / full_scale).max(-1.0),
-            None => self.stored(index, at) as f32,
+        std::array::from_fn(|component| match self.full_scale {
+            _ if component >= self.width => 1.0,
+            Some(full_scale) => (self.read_component(index, component) as f32 / full_scale).max(-1.0),
+            None => self.read_component(index, component) as f32,
         })
     }
 
     /// A scalar that is an index.
     pub fn integer(&self, index: usize) -> u32 {
-        self.stored(index, 0) as u32
+        self.read_component(index, 0) as u32
     }
 
-    /// Passes on elements that have one of the widths that their use allows.
-    pub fn of_width(self, widths: &[usize]) -> Result<Self> {
+    /// Fails unless the number of components is one of `widths`.
+    pub fn check_width(self, widths: &[usize]) -> Result<Self> {
         if !widths.contains(&self.width) {
             bail!("its elements have {} components, not {}; export the file again", self.width, widths[0]);
         }
         Ok(self)
     }
 
-    fn stored(&self, index: usize, at: usize) -> f64 {
-        self.component.read(&self.bytes[index * self.stride + at * self.component.size()..])
+    fn read_component(&self, index: usize, component: usize) -> f64 {
+        self.component.read(&self.bytes[index * self.stride + component * self.component.size()..])
     }
 
-    fn element(&self, index: usize) -> &[u8] {
+    fn element_bytes(&self, index: usize) -> &[u8] {
         &self.bytes[index * self.stride..][..self.width * self.component.size()]
     }
 }
 
-impl Source<'_> {
+impl Reader<'_> {
     /// An accessor whose elements have one of `widths` components.
-    pub fn accessor(&self, index: usize, widths: &[usize]) -> Result<Elements<'_>> {
-        let accessor = entry(&self.document.accessors, index, "accessor")?;
-        self.elements(accessor).and_then(|it| it.of_width(widths)).with_context(|| format!("accessor {index}"))
+    pub fn read_accessor(&self, index: usize, widths: &[usize]) -> Result<AccessorData<'_>> {
+        let accessor = lookup(&self.document.accessors, index, "accessor")?;
+        self.resolve_accessor(accessor)
+            .and_then(|data| data.check_width(widths))
+            .with_context(|| format!("accessor {index}"))
     }
 
-    fn elements(&self, accessor: &Accessor) -> Result<Elements<'_>> {
-        let (count, component) = (accessor.count, Component::of(accessor.component_type)?);
+    fn resolve_accessor(&self, accessor: &Accessor) -> Result<AccessorData<'_>> {
+        let count = accessor.count;
+        let component = ComponentType::from_code(accessor.component_type)?;
         let width = match accessor.kind.as_str() {
             "SCALAR" => 1,
             "VEC2" => 2,
@@ -132,12 +135,12 @@ impl Source<'_> {
         };
         let size = width * component.size();
         let mut elements = match accessor.buffer_view {
-            Some(view) => self.in_view(view, accessor.byte_offset, count, width, component)?,
+            Some(view) => self.read_from_view(view, accessor.byte_offset, count, width, component)?,
             None => {
-                self.allowance
-                    .spend(count, size)
+                self.budget
+                    .reserve(count, size)
                     .with_context(|| format!("it claims {count} elements, but has no data"))?;
-                Elements {
+                AccessorData {
                     count,
                     width,
                     bytes: vec![0; count * size].into(),
@@ -148,42 +151,44 @@ impl Source<'_> {
             }
         };
         if let Some(sparse) = &accessor.sparse {
-            self.substitute(&mut elements, sparse).context("its sparse part")?;
+            self.apply_sparse(&mut elements, sparse).context("its sparse part")?;
         }
-        elements.full_scale = (accessor.normalized && component != Component::F32).then(|| component.full_scale());
+        elements.full_scale = (accessor.normalized && component != ComponentType::F32).then(|| component.full_scale());
         Ok(elements)
     }
 
-    fn in_view(
+    fn read_from_view(
         &self,
         view: usize,
         offset: usize,
         count: usize,
         width: usize,
-        component: Component,
-    ) -> Result<Elements<'_>> {
-        let (bytes, size) = (entry(&self.views, view, "buffer view")?, width * component.size());
+        component: ComponentType,
+    ) -> Result<AccessorData<'_>> {
+        let bytes = lookup(&self.views, view, "buffer view")?;
+        let size = width * component.size();
         let stride = self.document.buffer_views[view].byte_stride.max(size);
         let length = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
         let bytes = bytes.get(offset..offset.saturating_add(length)).with_context(|| {
             format!("its {count} elements run past the end of buffer view {view}; export the file again")
         })?;
-        Ok(Elements { count, width, bytes: Cow::Borrowed(bytes), stride, component, full_scale: None })
+        Ok(AccessorData { count, width, bytes: Cow::Borrowed(bytes), stride, component, full_scale: None })
     }
 
-    fn substitute(&self, elements: &mut Elements, sparse: &Sparse) -> Result<()> {
+    fn apply_sparse(&self, elements: &mut AccessorData, sparse: &Sparse) -> Result<()> {
         let part = |part: &SparsePart, width, component| {
-            self.in_view(part.buffer_view, part.byte_offset, sparse.count, width, component)
+            self.read_from_view(part.buffer_view, part.byte_offset, sparse.count, width, component)
         };
-        let places = part(&sparse.indices, 1, Component::of(sparse.indices.component_type)?)?;
+        let targets = part(&sparse.indices, 1, ComponentType::from_code(sparse.indices.component_type)?)?;
         let values = part(&sparse.values, elements.width, elements.component)?;
-        self.allowance.spend(elements.bytes.len(), 1)?;
+        self.budget.reserve(elements.bytes.len(), 1)?;
         for index in 0..sparse.count {
-            let (place, value) = (places.integer(index) as usize, values.element(index));
-            if place >= elements.count {
-                bail!("it replaces element {place} of only {}; export the file again", elements.count);
+            let target = targets.integer(index) as usize;
+            let value = values.element_bytes(index);
+            if target >= elements.count {
+                bail!("it replaces element {target} of only {}; export the file again", elements.count);
             }
-            elements.bytes.to_mut()[place * elements.stride..][..value.len()].copy_from_slice(value);
+            elements.bytes.to_mut()[target * elements.stride..][..value.len()].copy_from_slice(value);
         }
         Ok(())
     }

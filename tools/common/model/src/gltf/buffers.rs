@@ -10,8 +10,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::allowance::Allowance;
-use super::document::{Document, View, entry};
+use super::budget::MemoryBudget;
+use super::document::{BufferView, Document, lookup};
 use super::meshopt;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -35,12 +35,14 @@ impl<'a> Buffers<'a> {
         binary_chunk: Option<&'a [u8]>,
         path: &Path,
         inputs: &Inputs,
-        allowance: &Allowance,
+        budget: &MemoryBudget,
     ) -> Result<Self> {
         let mut needed = vec![false; document.buffers.len()];
         for view in &document.buffer_views {
             let buffer = view.extensions.meshopt.as_ref().map_or(view.buffer, |packed| packed.buffer);
-            needed.get_mut(buffer).into_iter().for_each(|needed| *needed = true);
+            if let Some(is_needed) = needed.get_mut(buffer) {
+                *is_needed = true;
+            }
         }
         let mut seen = HashSet::new();
         let mut read_file = |written: &str| {
@@ -49,9 +51,9 @@ impl<'a> Buffers<'a> {
             };
             let bytes = inputs.read(&file)?;
             if seen.insert(file.canonicalize().unwrap_or(file)) {
-                allowance.earn(bytes.len());
+                budget.add_stored_bytes(bytes.len());
             }
-            allowance.spend(bytes.len(), 1).map(|()| bytes)
+            budget.reserve(bytes.len(), 1).map(|()| bytes)
         };
         let mut load = |index: usize| match (&document.buffers[index].uri, binary_chunk) {
             _ if !needed[index] => Ok(Cow::Borrowed(&[][..])),
@@ -67,19 +69,20 @@ impl<'a> Buffers<'a> {
     }
 
     /// A view's bytes, decompressed.
-    pub fn view(&self, view: &View, allowance: &Allowance) -> Result<Cow<'_, [u8]>> {
+    pub fn read_view(&self, view: &BufferView, budget: &MemoryBudget) -> Result<Cow<'_, [u8]>> {
         Ok(match &view.extensions.meshopt {
             None => Cow::Borrowed(self.range(view.buffer, view.byte_offset, view.byte_length)?),
             Some(packed) => {
                 let stored = self.range(packed.buffer, packed.byte_offset, packed.byte_length)?;
-                allowance.spend(packed.count, packed.byte_stride)?;
+                budget.reserve(packed.count, packed.byte_stride)?;
                 Cow::Owned(meshopt::decode(stored, packed)?)
             }
         })
     }
 
     fn range(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
-        let (bytes, end) = (entry(&self.0, buffer, "buffer")?, offset.saturating_add(length));
+        let bytes = lookup(&self.0, buffer, "buffer")?;
+        let end = offset.saturating_add(length);
         bytes.get(offset..end).with_context(|| {
             format!(
                 "it ends at byte {end}, but buffer {buffer} has only {}; copy or export the model again",

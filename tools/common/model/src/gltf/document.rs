@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::motion::Interpolation;
+use crate::keyframes::Interpolation;
 
 /// Declares objects whose keys are in camel case, and may all be left out.
 macro_rules! objects {
@@ -34,7 +34,7 @@ objects! {
         cameras: Vec<Camera>,
         animations: Vec<Animation>,
         accessors: Vec<Accessor>,
-        buffer_views: Vec<View>,
+        buffer_views: Vec<BufferView>,
         buffers: Vec<Buffer>,
         materials: Vec<Material>,
         textures: Vec<Texture>,
@@ -139,7 +139,7 @@ objects! {
     struct Animation {
         name: Option<String>,
         channels: Vec<Channel>,
-        samplers: Vec<Keys>,
+        samplers: Vec<AnimationSampler>,
     }
     struct Channel {
         sampler: usize,
@@ -157,7 +157,7 @@ objects! {
     struct Pointer {
         pointer: String,
     }
-    struct Keys {
+    struct AnimationSampler {
         input: usize,
         output: usize,
         interpolation: Interpolation,
@@ -183,7 +183,7 @@ objects! {
         byte_offset: usize,
         component_type: u32,
     }
-    struct View {
+    struct BufferView {
         buffer: usize,
         byte_offset: usize,
         byte_length: usize,
@@ -210,9 +210,9 @@ objects! {
     struct Material {
         name: Option<String>,
         pbr_metallic_roughness: MetallicRoughness,
-        normal_texture: Option<Slot>,
-        occlusion_texture: Option<Slot>,
-        emissive_texture: Option<Slot>,
+        normal_texture: Option<TextureInfo>,
+        occlusion_texture: Option<TextureInfo>,
+        emissive_texture: Option<TextureInfo>,
         emissive_factor: [f32; 3],
         alpha_mode: Option<String>,
         alpha_cutoff: Option<f32>,
@@ -222,10 +222,10 @@ objects! {
     }
     struct MetallicRoughness {
         base_color_factor: Option<[f32; 4]>,
-        base_color_texture: Option<Slot>,
+        base_color_texture: Option<TextureInfo>,
         metallic_factor: Option<f32>,
         roughness_factor: Option<f32>,
-        metallic_roughness_texture: Option<Slot>,
+        metallic_roughness_texture: Option<TextureInfo>,
     }
     struct MaterialExtensions {
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
@@ -239,19 +239,19 @@ objects! {
     }
     struct SpecularGlossiness {
         diffuse_factor: Option<[f32; 4]>,
-        diffuse_texture: Option<Slot>,
+        diffuse_texture: Option<TextureInfo>,
         specular_factor: Option<[f32; 3]>,
         glossiness_factor: Option<f32>,
-        specular_glossiness_texture: Option<Slot>,
+        specular_glossiness_texture: Option<TextureInfo>,
     }
     struct Transmission {
         transmission_factor: f32,
-        transmission_texture: Option<Slot>,
+        transmission_texture: Option<TextureInfo>,
     }
     struct Emission {
         emissive_strength: Option<f32>,
     }
-    struct Slot {
+    struct TextureInfo {
         index: usize,
         tex_coord: usize,
         scale: Option<f32>,
@@ -299,7 +299,7 @@ objects! {
 }
 
 /// The entry that an index refers to.
-pub fn entry<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
+pub fn lookup<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
     list.get(index).with_context(|| format!("there is no {what} {index}; export the file again"))
 }
 

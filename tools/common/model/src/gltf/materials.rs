@@ -1,24 +1,28 @@
 //! Materials, textures and images.
 
 use anyhow::{Result, bail};
+use bakehouse_geometry::Wrap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
-use super::Source;
+use super::Reader;
 use super::buffers::Uri;
-use super::document::{self, Sampler, Slot, entry};
+use super::document::{self, Sampler, TextureInfo, lookup};
 use crate::{AlphaMode, Image, ImageSource, Material, Reflectance, TextureSlot};
-use bakehouse_geometry::Wrap;
 
+/// As the glTF specification has it.
+const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
+
+/// Sampler settings, by OpenGL's numbers.
 const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33071;
 const MIRRORED_REPEAT: u32 = 33648;
 
-impl Source<'_> {
-    pub fn image(&self, image: &document::Image) -> Result<Image> {
+impl Reader<'_> {
+    pub fn read_image(&self, image: &document::Image) -> Result<Image> {
         let source = match (image.buffer_view, image.uri.as_deref().map(Uri::parse).transpose()?) {
             (Some(view), _) => {
-                let bytes = entry(&self.views, view, "buffer view")?;
-                self.allowance.spend(bytes.len(), 1)?;
+                let bytes = lookup(&self.views, view, "buffer view")?;
+                self.budget.reserve(bytes.len(), 1)?;
                 ImageSource::Embedded(bytes.to_vec())
             }
             (None, Some(Uri::Data(bytes))) => ImageSource::Embedded(bytes),
@@ -28,7 +32,7 @@ impl Source<'_> {
         Ok(Image { name: image.name.clone().unwrap_or_default(), source })
     }
 
-    pub fn material(&self, material: &document::Material) -> Result<Material> {
+    pub fn read_material(&self, material: &document::Material) -> Result<Material> {
         let document::Material { pbr_metallic_roughness: metal, extensions, .. } = material;
         let (base_colour, base_colour_texture) = match &extensions.specular_glossiness {
             Some(gloss) => (gloss.diffuse_factor, &gloss.diffuse_texture),
@@ -37,20 +41,20 @@ impl Source<'_> {
         Ok(Material {
             name: material.name.clone().unwrap_or_default(),
             base_colour: base_colour.map_or(Vec4::ONE, Vec4::from),
-            base_colour_texture: self.slot(base_colour_texture)?,
+            base_colour_texture: self.read_slot(base_colour_texture)?,
             opacity_texture: None,
-            reflectance: self.reflectance(material)?,
-            normal_texture: self.slot(&material.normal_texture)?,
+            reflectance: self.read_reflectance(material)?,
+            normal_texture: self.read_slot(&material.normal_texture)?,
             normal_scale: material.normal_texture.as_ref().and_then(|slot| slot.scale).unwrap_or(1.0),
-            occlusion_texture: self.slot(&material.occlusion_texture)?,
+            occlusion_texture: self.read_slot(&material.occlusion_texture)?,
             occlusion_strength: material.occlusion_texture.as_ref().and_then(|slot| slot.strength).unwrap_or(1.0),
             emissive: Vec3::from(material.emissive_factor) * extensions.emission.emissive_strength.unwrap_or(1.0),
-            emissive_texture: self.slot(&material.emissive_texture)?,
+            emissive_texture: self.read_slot(&material.emissive_texture)?,
             transmission: extensions.transmission.transmission_factor,
-            transmission_texture: self.slot(&extensions.transmission.transmission_texture)?,
+            transmission_texture: self.read_slot(&extensions.transmission.transmission_texture)?,
             alpha_mode: match material.alpha_mode.as_deref() {
                 None | Some("OPAQUE") => AlphaMode::Opaque,
-                Some("MASK") => AlphaMode::Mask { cutoff: material.alpha_cutoff.unwrap_or(0.5) },
+                Some("MASK") => AlphaMode::Mask { cutoff: material.alpha_cutoff.unwrap_or(DEFAULT_ALPHA_CUTOFF) },
                 Some("BLEND") => AlphaMode::Blend,
                 Some(mode) => bail!("`{mode}` is not an alpha mode; use OPAQUE, MASK or BLEND"),
             },
@@ -60,16 +64,16 @@ impl Source<'_> {
         })
     }
 
-    fn reflectance(&self, material: &document::Material) -> Result<Reflectance> {
+    fn read_reflectance(&self, material: &document::Material) -> Result<Reflectance> {
         if let Some(gloss) = &material.extensions.specular_glossiness {
             return Ok(Reflectance::SpecularGlossiness {
                 specular: gloss.specular_factor.map_or(Vec3::ONE, Vec3::from),
                 glossiness: gloss.glossiness_factor.unwrap_or(1.0),
-                texture: self.slot(&gloss.specular_glossiness_texture)?,
+                texture: self.read_slot(&gloss.specular_glossiness_texture)?,
             });
         }
         let metal = &material.pbr_metallic_roughness;
-        let texture = self.slot(&metal.metallic_roughness_texture)?;
+        let texture = self.read_slot(&metal.metallic_roughness_texture)?;
         Ok(Reflectance::MetallicRoughness {
             metallic: metal.metallic_factor.unwrap_or(1.0),
             metallic_texture: texture,
@@ -78,25 +82,25 @@ impl Source<'_> {
         })
     }
 
-    fn slot(&self, slot: &Option<Slot>) -> Result<Option<TextureSlot>> {
+    fn read_slot(&self, slot: &Option<TextureInfo>) -> Result<Option<TextureSlot>> {
         let Some(slot) = slot else { return Ok(None) };
-        let texture = entry(&self.document.textures, slot.index, "texture")?;
+        let texture = lookup(&self.document.textures, slot.index, "texture")?;
         let others = &texture.extensions;
-        // Where there is a PNG or JPEG as well, it has lost the least.
+        // A PNG or JPEG comes first, since the others are usually lossy copies of it.
         let sources = [texture.source, others.webp.source, others.basis.source, others.dds.source, others.avif.source];
         let Some(image) = sources.into_iter().flatten().next() else { return Ok(None) };
-        entry(&self.document.images, image, "image")?;
+        lookup(&self.document.images, image, "image")?;
         let sampler = match texture.sampler {
-            Some(sampler) => entry(&self.document.samplers, sampler, "sampler")?,
+            Some(sampler) => lookup(&self.document.samplers, sampler, "sampler")?,
             None => &Sampler::default(),
         };
-        let placed = &slot.extensions.transform;
-        let scale = placed.scale.map_or(Vec2::ONE, Vec2::from);
+        let uv_transform = &slot.extensions.transform;
+        let scale = uv_transform.scale.map_or(Vec2::ONE, Vec2::from);
         Ok(Some(TextureSlot {
             image,
-            uv_set: placed.tex_coord.unwrap_or(slot.tex_coord),
+            uv_set: uv_transform.tex_coord.unwrap_or(slot.tex_coord),
             // The angle is anticlockwise with V running down.
-            transform: Affine2::from_scale_angle_translation(scale, -placed.rotation, placed.offset.into()),
+            transform: Affine2::from_scale_angle_translation(scale, -uv_transform.rotation, uv_transform.offset.into()),
             wrap: [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
                 Some(CLAMP_TO_EDGE) => Wrap::Clamp,
                 Some(MIRRORED_REPEAT) => Wrap::Mirror,

@@ -7,6 +7,8 @@ use super::document::Meshopt;
 
 /// No stream of the codec unpacks to more than this many times its size.
 const MAX_RATIO: usize = 1024;
+/// In bytes; the limit of the vertex codec.
+const MAX_STRIDE: usize = 256;
 
 pub fn decode(packed: &[u8], layout: &Meshopt) -> Result<Vec<u8>> {
     let Meshopt { count, byte_stride: stride, .. } = *layout;
@@ -15,14 +17,14 @@ pub fn decode(packed: &[u8], layout: &Meshopt) -> Result<Vec<u8>> {
     }
     // The decoder aborts on a count or stride that its mode does not allow.
     let decoded = match (layout.mode.as_str(), stride) {
-        ("ATTRIBUTES", 4..=256) if stride % 4 == 0 => match attributes(packed, count, stride / 4) {
-            Some(words) => Some(filtered(words, layout)?),
+        ("ATTRIBUTES", 4..=MAX_STRIDE) if stride % 4 == 0 => match decode_attributes(packed, count, stride / 4) {
+            Some(words) => Some(apply_filter(words, layout)?),
             None => None,
         },
-        ("TRIANGLES", 2) if count % 3 == 0 => bytes(meshopt::decode_index_buffer::<u16>(packed, count)),
-        ("TRIANGLES", 4) if count % 3 == 0 => bytes(meshopt::decode_index_buffer::<u32>(packed, count)),
-        ("INDICES", 2) => bytes(meshopt::decode_index_sequence::<u16>(packed, count)),
-        ("INDICES", 4) => bytes(meshopt::decode_index_sequence::<u32>(packed, count)),
+        ("TRIANGLES", 2) if count % 3 == 0 => into_bytes(meshopt::decode_index_buffer::<u16>(packed, count)),
+        ("TRIANGLES", 4) if count % 3 == 0 => into_bytes(meshopt::decode_index_buffer::<u32>(packed, count)),
+        ("INDICES", 2) => into_bytes(meshopt::decode_index_sequence::<u16>(packed, count)),
+        ("INDICES", 4) => into_bytes(meshopt::decode_index_sequence::<u32>(packed, count)),
         (mode, _) => {
             bail!("meshopt has no mode `{mode}` for {count} elements of {stride} bytes; export the file again")
         }
@@ -30,23 +32,23 @@ pub fn decode(packed: &[u8], layout: &Meshopt) -> Result<Vec<u8>> {
     decoded.context("its meshopt data is damaged; copy or export the file again")
 }
 
-fn bytes<T: Pod>(decoded: meshopt::Result<Vec<T>>) -> Option<Vec<u8>> {
+fn into_bytes<T: Pod>(decoded: meshopt::Result<Vec<T>>) -> Option<Vec<u8>> {
     decoded.ok().map(|values| cast_slice(&values).to_vec())
 }
 
 /// The decoder takes the stride from a type, so each stride needs its own.
 #[derive(Clone)]
-struct Element<const WORDS: usize>([u32; WORDS]);
+struct Vertex<const WORDS: usize>([u32; WORDS]);
 
-impl<const WORDS: usize> Default for Element<WORDS> {
+impl<const WORDS: usize> Default for Vertex<WORDS> {
     fn default() -> Self {
         Self([0; WORDS])
     }
 }
 
-fn attributes(packed: &[u8], count: usize, words: usize) -> Option<Vec<u32>> {
+fn decode_attributes(packed: &[u8], count: usize, words: usize) -> Option<Vec<u32>> {
     fn sized<const WORDS: usize>(packed: &[u8], count: usize) -> Option<Vec<u32>> {
-        let elements = meshopt::decode_vertex_buffer::<Element<WORDS>>(packed, count).ok()?;
+        let elements = meshopt::decode_vertex_buffer::<Vertex<WORDS>>(packed, count).ok()?;
         Some(elements.iter().flat_map(|element| element.0).collect())
     }
     macro_rules! decoders {
@@ -59,7 +61,7 @@ fn attributes(packed: &[u8], count: usize, words: usize) -> Option<Vec<u32>> {
     decoders[words - 1](packed, count)
 }
 
-fn filtered(mut words: Vec<u32>, layout: &Meshopt) -> Result<Vec<u8>> {
+fn apply_filter(mut words: Vec<u32>, layout: &Meshopt) -> Result<Vec<u8>> {
     match (layout.filter.as_deref().unwrap_or("NONE"), layout.byte_stride) {
         ("NONE", _) => {}
         ("OCTAHEDRAL", 4) => meshopt::decode_filter_oct::<i8>(cast_slice_mut(&mut words)),

@@ -1,8 +1,8 @@
 //! glTF 2 and GLB.
 
 mod accessor;
-mod allowance;
 mod animation;
+mod budget;
 mod buffers;
 mod document;
 mod draco;
@@ -18,14 +18,14 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use bakehouse_files::{Inputs, text};
 
-use self::allowance::Allowance;
+use self::budget::MemoryBudget;
 use self::buffers::Buffers;
 use self::document::{Document, convert_each};
-use self::meshes::Pose;
+use self::meshes::RestPose;
 use super::Model;
 
 /// Extensions that may be required and are read in full.
-const READ: [&str; 17] = [
+const SUPPORTED_EXTENSIONS: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_avif",
@@ -45,34 +45,37 @@ const READ: [&str; 17] = [
     "MSFT_texture_dds",
 ];
 
+/// The file's header and the header of its JSON chunk.
+const MIN_GLB_BYTES: usize = 20;
+
 /// A document with its binary data, decompressed.
-struct Source<'a> {
+struct Reader<'a> {
     document: &'a Document,
     views: Vec<Cow<'a, [u8]>>,
-    allowance: Allowance,
+    budget: MemoryBudget,
 }
 
 pub(super) fn read(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<Model> {
-    let (document, binary_chunk) = open(bytes)?;
+    let (document, binary_chunk) = parse_document(bytes)?;
     let mut model = Model { warnings: check_extensions(&document)?, ..Model::default() };
-    let allowance = Allowance::new();
-    allowance.earn(bytes.len());
-    let buffers = Buffers::load(&document, binary_chunk.as_deref(), path, inputs, &allowance)?;
-    let views = convert_each(&document.buffer_views, "buffer view", |view| buffers.view(view, &allowance))?;
-    let source = Source { document: &document, views, allowance };
+    let budget = MemoryBudget::new();
+    budget.add_stored_bytes(bytes.len());
+    let buffers = Buffers::load(&document, binary_chunk.as_deref(), path, inputs, &budget)?;
+    let views = convert_each(&document.buffer_views, "buffer view", |view| buffers.read_view(view, &budget))?;
+    let reader = Reader { document: &document, views, budget };
 
-    model.images = convert_each(&document.images, "image", |image| source.image(image))?;
-    model.materials = convert_each(&document.materials, "material", |material| source.material(material))?;
-    model.meshes = convert_each(&document.meshes, "mesh", |mesh| source.mesh(mesh, &Pose::of(mesh)))?;
-    model.skins = convert_each(&document.skins, "skin", |skin| source.skin(skin))?;
-    model.nodes = source.hierarchy()?;
-    model.roots = source.roots(&model.nodes)?;
-    source.populate_scene(&mut model)?;
-    source.animate_cameras(&mut model)?;
+    model.images = convert_each(&document.images, "image", |image| reader.read_image(image))?;
+    model.materials = convert_each(&document.materials, "material", |material| reader.read_material(material))?;
+    model.meshes = convert_each(&document.meshes, "mesh", |mesh| reader.read_mesh(mesh, &RestPose::of_mesh(mesh)))?;
+    model.skins = convert_each(&document.skins, "skin", |skin| reader.read_skin(skin))?;
+    model.nodes = reader.read_hierarchy()?;
+    model.roots = reader.read_roots(&model.nodes)?;
+    reader.populate_scene(&mut model)?;
+    reader.animate_cameras(&mut model)?;
     Ok(model)
 }
 
-fn open(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
+fn parse_document(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
     let (json, binary_chunk) = if bytes.starts_with(b"glTF") {
         let glb = split_glb(bytes)?;
         (glb.json, glb.bin)
@@ -90,9 +93,10 @@ fn open(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
 }
 
 fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
-    let (&[_, version, length, _, _], _) = bytes.as_chunks::<4>().0.split_first_chunk().unwrap_or((&[[0; 4]; 5], &[]));
-    let (version, length) = (u32::from_le_bytes(version), u32::from_le_bytes(length) as usize);
-    if length < 20 {
+    let word = |index: usize| bytes.as_chunks().0.get(index).copied().map_or(0, u32::from_le_bytes);
+    let version = word(1);
+    let length = word(2) as usize;
+    if length.min(bytes.len()) < MIN_GLB_BYTES {
         bail!("the GLB header is cut short or damaged; copy or export the file again");
     } else if version != 2 {
         bail!("this is GLB version {version}; export it as glTF 2");
@@ -104,12 +108,12 @@ fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
 
 /// Refuses a file whose shape may depend on an unknown extension, and warns where only its look does.
 fn check_extensions(document: &Document) -> Result<Vec<String>> {
-    let unread = document.extensions_required.iter().filter(|name| !READ.contains(&name.as_str()));
-    let judge = |name: &String| {
+    let unsupported = document.extensions_required.iter().filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str()));
+    let warn_or_refuse = |name: &String| {
         if !["_materials_", "_texture_", "_lights_"].iter().any(|part| name.contains(part)) {
             bail!("it needs the extension {name}, which is not read; export it without");
         }
         Ok(format!("the extension {name} is ignored, so the model may look different"))
     };
-    unread.map(judge).collect()
+    unsupported.map(warn_or_refuse).collect()
 }

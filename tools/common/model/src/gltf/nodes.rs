@@ -1,4 +1,4 @@
-//! The hierarchy, and the cameras and lights that hang in it.
+//! The hierarchy, and the cameras and lights on its nodes.
 
 use std::f32::consts::FRAC_PI_4;
 use std::f64::consts::PI;
@@ -6,68 +6,69 @@ use std::f64::consts::PI;
 use anyhow::{Context, Result, bail};
 use glam::{DMat4, DQuat, DVec3, DVec4, Vec3};
 
-use super::Source;
-use super::document::{self, entry};
-use crate::motion::{self, Track};
+use super::Reader;
+use super::document::{self, lookup};
+use crate::keyframes::{self, Track};
 use crate::{Light, LightKind, Model, ModelCamera, Node, Skin, camera};
 
 impl document::Node {
-    /// Scale, rotation and translation.
-    pub fn parts(&self) -> (DVec3, DQuat, DVec3) {
-        let rotation = motion::rotation(self.rotation.map_or(DVec4::W, DVec4::from));
+    pub fn scale_rotation_translation(&self) -> (DVec3, DQuat, DVec3) {
+        let rotation = keyframes::unit_quaternion(self.rotation.map_or(DVec4::W, DVec4::from));
         (self.scale.map_or(DVec3::ONE, DVec3::from), rotation, self.translation.into())
     }
 
-    fn local(&self) -> DMat4 {
-        let (scale, rotation, translation) = self.parts();
+    fn local_transform(&self) -> DMat4 {
+        let (scale, rotation, translation) = self.scale_rotation_translation();
         let composed = || DMat4::from_scale_rotation_translation(scale, rotation, translation);
         self.matrix.as_ref().map_or_else(composed, DMat4::from_cols_array)
     }
 }
 
-impl Source<'_> {
-    pub fn hierarchy(&self) -> Result<Vec<Node>> {
+impl Reader<'_> {
+    pub fn read_hierarchy(&self) -> Result<Vec<Node>> {
         let node = |stored: &document::Node| Node {
             name: stored.name.clone().unwrap_or_default(),
             extras: stored.extras.clone(),
             children: stored.children.clone(),
-            local: stored.local(),
+            local: stored.local_transform(),
             ..Node::default()
         };
         let mut nodes: Vec<Node> = self.document.nodes.iter().map(node).collect();
         for (parent, stored) in self.document.nodes.iter().enumerate() {
             for &child in &stored.children {
-                entry(&nodes, child, "node").with_context(|| format!("node {parent}"))?;
+                lookup(&nodes, child, "node").with_context(|| format!("node {parent}"))?;
                 if let Some(other) = nodes[child].parent.replace(parent) {
                     bail!("node {child} is a child of both node {other} and node {parent}; export the file again");
                 }
             }
         }
-        let mut placed = vec![false; nodes.len()];
-        let mut pending = parentless(&nodes);
+        let mut is_reached = vec![false; nodes.len()];
+        let mut pending = find_parentless(&nodes);
         while let Some(index) = pending.pop() {
             let Node { parent, local, .. } = nodes[index];
             nodes[index].world = parent.map_or(local, |parent| nodes[parent].world * local);
-            placed[index] = true;
+            is_reached[index] = true;
             pending.extend(&nodes[index].children);
         }
-        match placed.iter().position(|placed| !placed) {
+        match is_reached.iter().position(|is_reached| !is_reached) {
             Some(node) => bail!("the parents of node {node} form a loop; export the file again"),
             None => Ok(nodes),
         }
     }
 
-    /// The top of the default scene; of the first if none is the default; of all nodes if there is no scene.
-    pub fn roots(&self, nodes: &[Node]) -> Result<Vec<usize>> {
+    /// The roots of the default scene, or else of the first. Without scenes, every node that has no parent.
+    pub fn read_roots(&self, nodes: &[Node]) -> Result<Vec<usize>> {
         if self.document.scenes.is_empty() {
-            return Ok(parentless(nodes));
+            return Ok(find_parentless(nodes));
         }
-        let scene = entry(&self.document.scenes, self.document.scene.unwrap_or(0), "scene")?;
-        scene.nodes.iter().map(|&root| entry(nodes, root, "node").map(|_| root).context("the scene")).collect()
+        let scene = lookup(&self.document.scenes, self.document.scene.unwrap_or(0), "scene")?;
+        scene.nodes.iter().map(|&root| lookup(nodes, root, "node").map(|_| root).context("the scene")).collect()
     }
 
-    pub fn skin(&self, skin: &document::Skin) -> Result<Skin> {
-        skin.joints.iter().try_for_each(|&joint| entry(&self.document.nodes, joint, "node").map(drop))?;
+    pub fn read_skin(&self, skin: &document::Skin) -> Result<Skin> {
+        for &joint in &skin.joints {
+            lookup(&self.document.nodes, joint, "node")?;
+        }
         Ok(Skin { name: skin.name.clone().unwrap_or_default(), joints: skin.joints.clone() })
     }
 
@@ -93,19 +94,19 @@ impl Source<'_> {
     fn populate_node(&self, index: usize, visible: bool, model: &mut Model) -> Result<()> {
         let node = &self.document.nodes[index];
         if let Some(camera) = node.camera {
-            model.cameras.push(self.camera(camera, index, &model.nodes[index].name)?);
+            model.cameras.push(self.read_camera(camera, index, &model.nodes[index].name)?);
         }
-        if let (Some(light), true) = (node.extensions.punctual.light, visible) {
-            model.lights.push(self.light(light, index)?);
+        if visible && let Some(light) = node.extensions.punctual.light {
+            model.lights.push(self.read_light(light, index)?);
         }
-        if let (Some(mesh), true) = (node.mesh, visible) {
+        if visible && let Some(mesh) = node.mesh {
             self.add_instances(index, mesh, model)?;
         }
         Ok(())
     }
 
-    fn camera(&self, index: usize, node: usize, node_name: &str) -> Result<ModelCamera> {
-        let document::Camera { name, perspective } = entry(&self.document.cameras, index, "camera")?;
+    fn read_camera(&self, index: usize, node: usize, node_name: &str) -> Result<ModelCamera> {
+        let document::Camera { name, perspective } = lookup(&self.document.cameras, index, "camera")?;
         let fov_y = perspective.as_ref().map_or(0.0, |lens| lens.yfov);
         if perspective.is_some() && !(fov_y > 0.0 && fov_y < PI) {
             bail!("its camera's `yfov` is {fov_y}; give an angle in radians, above 0 and below pi");
@@ -115,12 +116,15 @@ impl Source<'_> {
             orthographic: perspective.is_none(),
             node,
             fov_y: Track::constant(DVec4::splat(fov_y)),
-            aspect: perspective.as_ref().and_then(|lens| lens.aspect_ratio).filter(|it| *it > 0.0 && it.is_finite()),
+            aspect: perspective
+                .as_ref()
+                .and_then(|lens| lens.aspect_ratio)
+                .filter(|aspect| *aspect > 0.0 && aspect.is_finite()),
         })
     }
 
-    fn light(&self, index: usize, node: usize) -> Result<Light> {
-        let light = entry(&self.document.extensions.punctual.lights, index, "light")?;
+    fn read_light(&self, index: usize, node: usize) -> Result<Light> {
+        let light = lookup(&self.document.extensions.punctual.lights, index, "light")?;
         let kind = match light.kind.as_str() {
             "directional" => LightKind::Directional,
             "point" => LightKind::Point,
@@ -130,11 +134,12 @@ impl Source<'_> {
             },
             kind => bail!("`{kind}` is not a type of light; export the file again"),
         };
-        let (colour, intensity) = (light.color.map_or(Vec3::ONE, Vec3::from), light.intensity.unwrap_or(1.0));
+        let colour = light.color.map_or(Vec3::ONE, Vec3::from);
+        let intensity = light.intensity.unwrap_or(1.0);
         Ok(Light { node, kind, colour, intensity, range: light.range })
     }
 }
 
-fn parentless(nodes: &[Node]) -> Vec<usize> {
+fn find_parentless(nodes: &[Node]) -> Vec<usize> {
     (0..nodes.len()).filter(|&node| nodes[node].parent.is_none()).collect()
 }

@@ -142,7 +142,8 @@ mod tests {
     use super::*;
 
     const TWO_OBJECTS: &str = "\u{feff}# é\r\no wall\r\nv 0 0 0\r\nv 1 0 0 1\r\nv 0 1e0 0 0.5 0.5 0.5\r\nvn 0 0 1\r\n\
-        f 1//1 2//1 3//1 # one\r\no deep water\r\n\tv 5 0 0\rv +6 0 0\nv 6 1 0\nv 5 1 0\ng top\x0Cwet\nf -4/1 -3/1 \\\n -2/1 -1/1";
+        f 1//1 2//1 3//1 # one\r\no deep water\r\n\tv 5 0 0\rv +6 0 0\nv 6 1 0\nv 5 1 0\n\
+        g top\x0Cwet\nf -4/1 -3/1 \\\n -2/1 -1/1";
 
     #[test]
     fn the_forms_that_exporters_write_are_read() {

@@ -199,7 +199,9 @@ impl<'a> Visitor<'a> for Scene<'a> {
     fn comment(&mut self, line: &[u8]) {
         let text = line.strip_prefix(b"#").unwrap_or(line).trim_ascii_start();
         let mut words = Lexer { rest: text };
-        if let (Some(b"MRGB"), Some(digits)) = (words.next(), words.next()) {
+        if words.next() == Some(b"MRGB")
+            && let Some(digits) = words.next()
+        {
             self.add_polypaint(digits);
         } else if text.starts_with(ZBRUSH_COMMENT) && self.objects.is_empty() {
             self.state.ignores_groups = true;

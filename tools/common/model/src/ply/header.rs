@@ -10,7 +10,7 @@ pub enum Encoding {
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Number {
+pub enum ScalarType {
     I8,
     U8,
     I16,
@@ -23,8 +23,8 @@ pub enum Number {
     F64,
 }
 
-impl Number {
-    fn named(name: &str) -> Option<Self> {
+impl ScalarType {
+    fn from_name(name: &str) -> Option<Self> {
         Some(match name {
             "char" | "int8" => Self::I8,
             "uchar" | "uint8" => Self::U8,
@@ -54,8 +54,8 @@ pub struct Property {
     /// In lower case.
     pub name: String,
     /// The type of the length, if it is a list.
-    pub length: Option<Number>,
-    pub value: Number,
+    pub length: Option<ScalarType>,
+    pub value: ScalarType,
 }
 
 pub struct Element {
@@ -66,10 +66,11 @@ pub struct Element {
 }
 
 impl Element {
-    /// The place of the first of these properties that is there and is not a list.
-    pub fn scalar(&self, names: &[&str]) -> Option<usize> {
-        let place = |name| self.properties.iter().position(|it| it.name == name && it.length.is_none());
-        names.iter().copied().find_map(place)
+    /// The column of the first of these properties that is there and is not a list.
+    pub fn find_scalar(&self, names: &[&str]) -> Option<usize> {
+        let column =
+            |name| self.properties.iter().position(|property| property.name == name && property.length.is_none());
+        names.iter().copied().find_map(column)
     }
 }
 
@@ -85,7 +86,8 @@ pub fn parse(mut rest: &[u8]) -> Result<(Header, &[u8])> {
     }
     // Some scanners end their lines with a carriage return alone.
     let line_end = if rest.get(3) == Some(&b'\r') && rest.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
-    let (mut encoding, mut elements) = (None, Vec::<Element>::new());
+    let mut encoding = None;
+    let mut elements = Vec::<Element>::new();
     let mut line_number = 0;
     loop {
         line_number += 1;
@@ -98,30 +100,35 @@ pub fn parse(mut rest: &[u8]) -> Result<(Header, &[u8])> {
             return Ok((Header { encoding, elements }, following.unwrap_or_default()));
         }
         rest = following.context("the file is cut short, in its header; copy or export it again")?;
-        let bad = || format!("line {line_number}: `{:.80}` is not valid in a PLY header; export it again", line.trim());
+        let invalid_line =
+            || format!("line {line_number}: `{:.80}` is not valid in a PLY header; export it again", line.trim());
         match words[..] {
             ["format", "ascii", ..] => encoding = Some(Encoding::Ascii),
             ["format", "binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
             ["format", "binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
             ["element", name, count] => {
-                let count = count.parse().ok().with_context(bad)?;
+                let count = count.parse().ok().with_context(invalid_line)?;
                 elements.push(Element { name: name.to_owned(), count, properties: Vec::new() });
             }
             ["property", ref words @ ..] => {
-                elements.last_mut().with_context(bad)?.properties.push(property(words).with_context(bad)?);
+                elements
+                    .last_mut()
+                    .with_context(invalid_line)?
+                    .properties
+                    .push(parse_property(words).with_context(invalid_line)?);
             }
-            ["format" | "element", ..] => bail!(bad()),
+            ["format" | "element", ..] => bail!(invalid_line()),
             // Comments, which not every exporter marks as such.
             _ => {}
         }
     }
 }
 
-fn property(words: &[&str]) -> Option<Property> {
+fn parse_property(words: &[&str]) -> Option<Property> {
     let (length, value, name) = match words {
-        ["list", length, value, name @ ..] => (Some(Number::named(length)?), value, name),
+        ["list", length, value, name @ ..] => (Some(ScalarType::from_name(length)?), value, name),
         [value, name @ ..] => (None, value, name),
         [] => return None,
     };
-    Some(Property { name: name.join(" "), length, value: Number::named(value)? })
+    Some(Property { name: name.join(" "), length, value: ScalarType::from_name(value)? })
 }

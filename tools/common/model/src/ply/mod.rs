@@ -1,4 +1,8 @@
 //! PLY meshes: ASCII or binary in either byte order, with any property types and any other elements.
+//!
+//! The `ply-rs-bw` crate (4.0.1) is too slow for a simulation's frames, since it makes a call for each value and a list
+//! for each face. On a frame of 22,916 triangles it takes 1.4 ms in binary and 10 ms in ASCII, against 0.07 ms and
+//! 2.1 ms here.
 
 mod body;
 mod header;
@@ -8,12 +12,12 @@ mod tests;
 
 use anyhow::{Context, Result};
 use bakehouse_geometry::Mesh;
+use bakehouse_geometry::polygons::Polygons;
 use glam::{Vec2, Vec3, Vec4};
 
-use self::body::Body;
-use self::header::{Element, Number};
+use self::body::BodyReader;
+use self::header::{Element, Property, ScalarType};
 use crate::strip_bom;
-use bakehouse_geometry::polygons::Polygons;
 
 /// A PLY file's contents, in its own axes and units. Each attribute has a value for every position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,7 +46,7 @@ pub fn parse_mesh(bytes: &[u8]) -> Result<Mesh> {
 pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
     let bytes = strip_bom(bytes);
     let (header, rest) = header::parse(&bytes)?;
-    let mut body = Body { encoding: header.encoding, rest };
+    let mut body = BodyReader { encoding: header.encoding, rest };
     for element in &header.elements {
         body.check_room(element)?;
         if element.name == "vertex" {
@@ -51,71 +55,76 @@ pub fn parse_velocities(bytes: &[u8]) -> Result<Option<Vec<Vec3>>> {
                 &["vy", "velocity_y", "velocity_1", "vel_y"],
                 &["vz", "velocity_z", "velocity_2", "vel_z"],
             ];
-            let Some(places) = columns(element, names) else { break };
+            let Some(columns) = find_columns(element, names) else { break };
             let mut velocities = Vec::new();
-            body.rows(element, None, |row, _| velocities.push(places.map(|place| row[place] as f32).into()))?;
+            body.read_rows(element, None, |row, _| velocities.push(columns.map(|column| row[column] as f32).into()))?;
             return Ok(Some(velocities));
         }
-        body.rows(element, None, |_, _| {})?;
+        body.read_rows(element, None, |_, _| {})?;
     }
     Ok(None)
 }
 
-/// Whether the header has a place for faces, even if it counts none.
+/// Whether the header has a face element, even if it counts none.
 pub fn declares_faces(bytes: &[u8]) -> Result<bool> {
-    Ok(header::parse(&strip_bom(bytes))?.0.elements.iter().any(|element| index_list(element).is_ok()))
+    Ok(header::parse(&strip_bom(bytes))?.0.elements.iter().any(|element| find_index_list(element).is_ok()))
 }
 
 fn parse_with(bytes: &[u8], attributes: bool) -> Result<Ply> {
     let bytes = strip_bom(bytes);
     let (header, rest) = header::parse(&bytes)?;
-    let mut body = Body { encoding: header.encoding, rest };
-    let (mut ply, mut polygons) = (Ply::default(), Polygons::default());
+    let mut body = BodyReader { encoding: header.encoding, rest };
+    let mut ply = Ply::default();
+    let mut polygons = Polygons::default();
     for element in header.elements.iter().filter(|element| element.count > 0) {
         body.check_room(element)?;
         match element.name.as_str() {
-            "vertex" => ply = vertices(&mut body, element, attributes)?,
-            "face" => polygons = faces(&mut body, element)?,
-            "tristrips" => strips(&mut body, element, &mut polygons)?,
-            _ => body.rows(element, None, |_, _| {})?,
+            "vertex" => ply = read_vertices(&mut body, element, attributes)?,
+            "face" => polygons = read_faces(&mut body, element)?,
+            "tristrips" => read_strips(&mut body, element, &mut polygons)?,
+            _ => body.read_rows(element, None, |_, _| {})?,
         }
     }
     Ok(Ply { mesh: polygons.into_mesh(ply.mesh.positions)?, ..ply })
 }
 
-/// The places of an attribute's components, each known by several names.
-fn columns<const N: usize>(element: &Element, names: [&[&str]; N]) -> Option<[usize; N]> {
-    names.iter().map(|names| element.scalar(names)).collect::<Option<Vec<_>>>()?.try_into().ok()
+/// The columns of an attribute's components, each known by several names.
+fn find_columns<const N: usize>(element: &Element, names: [&[&str]; N]) -> Option<[usize; N]> {
+    names.iter().map(|names| element.find_scalar(names)).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-fn vertices(body: &mut Body, element: &Element, attributes: bool) -> Result<Ply> {
-    let position = columns(element, [&["x"], &["y"], &["z"]])
+fn read_vertices(body: &mut BodyReader, element: &Element, attributes: bool) -> Result<Ply> {
+    let position = find_columns(element, [&["x"], &["y"], &["z"]])
         .context("the vertices have no `x`, `y` and `z` properties; export the file again with positions")?;
-    let normal = columns(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
-    let uv = columns(element, [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]]);
-    let colour = columns(
+    let normal = find_columns(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
+    let uv = find_columns(element, [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]]);
+    let colour = find_columns(
         element,
         [&["red", "r", "diffuse_red"], &["green", "g", "diffuse_green"], &["blue", "b", "diffuse_blue"]],
     );
-    let alpha = element.scalar(&["alpha", "a", "diffuse_alpha"]);
-    let (normal, uv, colour) = if attributes { (normal, uv, colour) } else { (None, None, None) };
+    let alpha = element.find_scalar(&["alpha", "a", "diffuse_alpha"]);
+    let normal = normal.filter(|_| attributes);
+    let uv = uv.filter(|_| attributes);
+    let colour = colour.filter(|_| attributes);
 
     let mut ply = Ply::default();
-    if (normal, uv, colour) == (None, None, None)
-        && let Some(positions) = body.plain_positions(element, position)
+    if normal.is_none()
+        && uv.is_none()
+        && colour.is_none()
+        && let Some(positions) = body.read_packed_positions(element, position)
     {
         ply.mesh.positions = positions;
         return Ok(ply);
     }
-    let full_scale = |place: usize| match element.properties[place].value {
-        Number::F32 | Number::F64 => 1.0,
-        Number::U16 => 65535.0,
+    let full_scale = |column: usize| match element.properties[column].value {
+        ScalarType::F32 | ScalarType::F64 => 1.0,
+        ScalarType::U16 => 65535.0,
         _ => 255.0,
     };
-    body.rows(element, None, |row, _| {
-        // A broken attribute is not worth refusing the shape for.
-        let value = |place: usize| Some(row[place] as f32).filter(|value| value.is_finite()).unwrap_or(0.0);
-        ply.mesh.positions.push(position.map(|place| row[place] as f32).into());
+    body.read_rows(element, None, |row, _| {
+        // A broken attribute is replaced, since the shape is still usable.
+        let value = |column: usize| Some(row[column] as f32).filter(|value| value.is_finite()).unwrap_or(0.0);
+        ply.mesh.positions.push(position.map(|column| row[column] as f32).into());
         if let Some(normal) = normal {
             ply.normals.get_or_insert_default().push(normal.map(value).into());
         }
@@ -123,7 +132,7 @@ fn vertices(body: &mut Body, element: &Element, attributes: bool) -> Result<Ply>
             ply.uvs.get_or_insert_default().push(Vec2::new(value(u), 1.0 - value(v)));
         }
         if let Some(colour) = colour {
-            let channel = |place| (value(place) / full_scale(place)).clamp(0.0, 1.0);
+            let channel = |column| (value(column) / full_scale(column)).clamp(0.0, 1.0);
             ply.colours
                 .get_or_insert_default()
                 .push(Vec3::from(colour.map(channel)).extend(alpha.map_or(1.0, channel)));
@@ -132,24 +141,24 @@ fn vertices(body: &mut Body, element: &Element, attributes: bool) -> Result<Ply>
     Ok(ply)
 }
 
-fn index_list(element: &Element) -> Result<usize> {
-    let is_indices = |it: &header::Property| it.length.is_some() && it.name.starts_with("vertex_ind");
-    let place = element.properties.iter().position(is_indices);
-    place.context("the faces have no `vertex_indices` list; export the file again as a mesh")
+fn find_index_list(element: &Element) -> Result<usize> {
+    let is_indices = |property: &Property| property.length.is_some() && property.name.starts_with("vertex_ind");
+    let column = element.properties.iter().position(is_indices);
+    column.context("the faces have no `vertex_indices` list; export the file again as a mesh")
 }
 
-fn faces(body: &mut Body, element: &Element) -> Result<Polygons> {
-    let list = index_list(element)?;
-    if let Some(polygons) = body.plain_faces(element) {
+fn read_faces(body: &mut BodyReader, element: &Element) -> Result<Polygons> {
+    let list = find_index_list(element)?;
+    if let Some(polygons) = body.read_packed_faces(element) {
         return Ok(polygons);
     }
     let mut polygons = Polygons::with_capacity(element.count);
-    body.rows(element, Some(list), |_, corners| polygons.push(corners))?;
+    body.read_rows(element, Some(list), |_, corners| polygons.push(corners))?;
     Ok(polygons)
 }
 
-fn strips(body: &mut Body, element: &Element, polygons: &mut Polygons) -> Result<()> {
-    body.rows(element, Some(index_list(element)?), |_, indices| {
+fn read_strips(body: &mut BodyReader, element: &Element, polygons: &mut Polygons) -> Result<()> {
+    body.read_rows(element, Some(find_index_list(element)?), |_, indices| {
         for strip in indices.split(|&index| index == u32::MAX) {
             for (step, &[a, b, c]) in strip.array_windows().enumerate() {
                 polygons.push(&if step % 2 == 0 { [a, b, c] } else { [b, a, c] });

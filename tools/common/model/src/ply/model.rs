@@ -3,26 +3,26 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Placement};
 
 use crate::ply::{self, Ply};
 use crate::primitive::drop_unused_vertices;
 use crate::{Instance, Model, ModelMesh, Node, Primitive, file_stem};
-use bakehouse_geometry::Placement;
 
 pub(crate) fn read(path: &Path, bytes: &[u8], placement: Placement) -> Result<Model> {
     let Ply { mesh: Mesh { positions, mut triangles }, normals, uvs, colours } = ply::parse(bytes)?;
     let kept = drop_unused_vertices(&mut triangles);
     let mut primitive = Primitive {
-        mesh: Mesh { positions: pick(&positions, &kept), triangles },
-        normals: normals.map(|normals| pick(&normals, &kept)),
-        uv_sets: uvs.iter().map(|uvs| pick(uvs, &kept)).collect(),
-        colour_sets: colours.iter().map(|colours| pick(colours, &kept)).collect(),
+        mesh: Mesh { positions: gather(&positions, &kept), triangles },
+        normals: normals.map(|normals| gather(&normals, &kept)),
+        uv_sets: uvs.iter().map(|uvs| gather(uvs, &kept)).collect(),
+        colour_sets: colours.iter().map(|colours| gather(colours, &kept)).collect(),
         colours_are_srgb: true,
         ..Primitive::default()
     };
     primitive.sanitize_attributes();
-    let (name, transform) = (file_stem(path), placement.matrix());
+    let name = file_stem(path);
+    let transform = placement.matrix();
     let mut model = Model {
         nodes: vec![Node { name: name.clone(), local: transform, world: transform, ..Node::default() }],
         roots: vec![0],
@@ -37,6 +37,6 @@ pub(crate) fn read(path: &Path, bytes: &[u8], placement: Placement) -> Result<Mo
     Ok(model)
 }
 
-fn pick<T: Copy>(values: &[T], kept: &[usize]) -> Vec<T> {
+fn gather<T: Copy>(values: &[T], kept: &[usize]) -> Vec<T> {
     kept.iter().map(|&vertex| values[vertex]).collect()
 }

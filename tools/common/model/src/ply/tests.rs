@@ -27,7 +27,11 @@ fn square(format: &str, coordinate: &str, index: &str) -> Vec<u8> {
          element face 2\nproperty list uchar {index} vertex_index\nproperty uchar flags\nend_header\r\n"
     )
     .into_bytes();
-    let mut add = |kind, values: &[f64]| values.iter().for_each(|&value| put(&mut file, format, kind, value));
+    let mut add = |kind, values: &[f64]| {
+        for &value in values {
+            put(&mut file, format, kind, value);
+        }
+    };
     add("uchar", &[2.0]);
     add("short", &[8.0, 9.0]);
     for position in SQUARE {
@@ -99,4 +103,12 @@ fn bad_values_and_counts_are_named() {
     assert!(message(1, "0 0 0 -nan(ind) 1.#QNAN 0 0 1 0 3 0 1 2\n").contains("vertex 1 (counting from 0)"));
     assert!(message(1, "0 0 0 1,5 0 0 0 1 0 3 0 1 2\n").contains("vertex 2 of 3: `1,5` is not a number"));
     assert!(message(4_000_000_000, "0 0 0 1 0 0 0 1 0 3 0 1 2\n").contains("cut short"));
+}
+
+#[test]
+fn a_byte_order_mark_harms_no_binary_body() {
+    for format in FORMATS {
+        let file = square(format, "double", "int");
+        assert_eq!(parse(&["\u{FEFF}".as_bytes(), &file].concat()).unwrap(), parse(&file).unwrap(), "{format}");
+    }
 }

@@ -13,8 +13,10 @@ impl Gltf {
     fn packed(&mut self, bytes: &[u8], mode: &str, filter: &str, stride: usize) -> usize {
         let view = self.view(bytes);
         let mut layout = self.json["bufferViews"][view].take();
-        (layout["mode"], layout["filter"]) = (json!(mode), json!(filter));
-        (layout["count"], layout["byteStride"]) = (json!(3), json!(stride));
+        layout["mode"] = json!(mode);
+        layout["filter"] = json!(filter);
+        layout["count"] = json!(3);
+        layout["byteStride"] = json!(stride);
         let fallback = self.push("buffers", json!({"uri": "absent.bin", "byteLength": 3 * stride}));
         self.json["bufferViews"][view] = json!({
             "buffer": fallback, "byteLength": 3 * stride, "byteStride": stride,
@@ -46,14 +48,16 @@ fn with_meshopt(index_mode: &str) -> Gltf {
 }
 
 fn with_draco() -> Gltf {
-    let (mut mesh, mut positions) = (draco_core::Mesh::new(), PointAttribute::new());
+    let mut mesh = draco_core::Mesh::new();
+    let mut positions = PointAttribute::new();
     positions.init(GeometryAttributeType::Position, 3, DataType::Float32, false, 3);
     positions.buffer_mut().update_f32s_le(0, &TRIANGLE);
     mesh.set_num_points(3);
     mesh.add_attribute(positions);
     mesh.set_num_faces(1);
     mesh.set_face(FaceIndex(0), [0, 1, 2].map(PointIndex));
-    let (mut encoder, mut encoded) = (MeshEncoder::new(), EncoderBuffer::new());
+    let mut encoder = MeshEncoder::new();
+    let mut encoded = EncoderBuffer::new();
     encoder.set_mesh(mesh);
     encoder.encode(&EncoderOptions::new(), &mut encoded).unwrap();
 

@@ -1,11 +1,11 @@
 //! glTF's geometry, materials and files.
 
+use bakehouse_geometry::Wrap;
 use base64::Engine;
 use glam::{DVec3, Vec2, Vec4};
 
 use super::*;
 use crate::{AlphaMode, LightKind, Reflectance};
-use bakehouse_geometry::Wrap;
 
 #[test]
 fn strips_and_fans_keep_their_side_and_lines_are_not_triangles() {
@@ -83,9 +83,13 @@ fn only_the_visible_part_of_the_default_scene_is_drawn_and_instances_count() {
         {"children": [3], "extensions": {"KHR_node_visibility": {"visible": false}}},
         {"mesh": 0},
     ]);
-    (gltf.json["scenes"], gltf.json["scene"]) = (json!([{"nodes": [0]}, {"nodes": [1, 2]}, {}]), json!(1));
+    gltf.json["scenes"] = json!([{"nodes": [0]}, {"nodes": [1, 2]}, {}]);
+    gltf.json["scene"] = json!(1);
     let model = gltf.read();
-    assert_eq!(model.instances.iter().map(|it| (it.node, it.number)).collect::<Vec<_>>(), [(1, 0), (1, 1), (1, 2)]);
+    assert_eq!(
+        model.instances.iter().map(|instance| (instance.node, instance.number)).collect::<Vec<_>>(),
+        [(1, 0), (1, 1), (1, 2)]
+    );
     assert_eq!((model.meshes.len(), model.bounds().unwrap()[1].z, &model.nodes[1].extras["id"]), (1, 18.0, &json!(7)));
 }
 
@@ -93,12 +97,13 @@ fn only_the_visible_part_of_the_default_scene_is_drawn_and_instances_count() {
 fn quantized_interleaved_and_sparse_data_is_read_and_unused_vertices_go() {
     let mut gltf = Gltf::new();
     let stored: [i16; 16] = [9, 9, 9, 0, -32768, 0, 0, 0, 32767, 0, 0, 0, 5, 5, 5, 0];
-    let (view, place) = (gltf.view(bytemuck::cast_slice(&stored)), gltf.view(&[3]));
+    let view = gltf.view(bytemuck::cast_slice(&stored));
+    let indices = json!({"bufferView": gltf.view(&[3]), "componentType": 5121});
     let value = gltf.view(bytemuck::cast_slice(&[0i16, 32767, 0]));
     gltf.json["bufferViews"][view]["byteStride"] = json!(8);
     gltf.json["accessors"][0] = json!({
         "bufferView": view, "componentType": 5122, "normalized": true, "type": "VEC3", "count": 4,
-        "sparse": {"count": 1, "indices": {"bufferView": place, "componentType": 5121}, "values": {"bufferView": value}},
+        "sparse": {"count": 1, "indices": indices, "values": {"bufferView": value}},
     });
     gltf.primitive()["indices"] = json!(gltf.accessor(&[1u16, 2, 3], 5123, "SCALAR"));
     gltf.primitive()["attributes"]["COLOR_0"] = json!(gltf.floats(&[0.5; 12], "VEC3"));
@@ -140,7 +145,7 @@ fn what_can_be_seen_through_is_not_opaque() {
     gltf.json["materials"] = json!([{}, {"alphaMode": "BLEND"}, {"alphaMode": "MASK", "alphaCutoff": 0.3}, glass]);
     let materials = [Some(0), Some(1), Some(2), Some(3), None];
     gltf.json["meshes"][0]["primitives"] =
-        json!(materials.map(|it| json!({"attributes": {"POSITION": 0}, "material": it})));
+        json!(materials.map(|index| json!({"attributes": {"POSITION": 0}, "material": index})));
     let model = gltf.read();
     assert_eq!((model.world_mesh().triangles.len(), model.opaque_mesh().triangles.len()), (5, 2));
     assert_eq!(model.materials[2].alpha_mode, AlphaMode::Mask { cutoff: 0.3 });
@@ -150,7 +155,8 @@ fn what_can_be_seen_through_is_not_opaque() {
 fn texture_slots_and_lights_keep_their_settings() {
     let mut gltf = Gltf::new();
     let placed = json!({"offset": [0, 1], "rotation": std::f64::consts::FRAC_PI_2, "scale": [2, 2], "texCoord": 1});
-    let gloss = json!({"glossinessFactor": 0.25, "diffuseTexture": {"index": 0, "extensions": {"KHR_texture_transform": placed}}});
+    let diffuse = json!({"index": 0, "extensions": {"KHR_texture_transform": placed}});
+    let gloss = json!({"glossinessFactor": 0.25, "diffuseTexture": diffuse});
     gltf.json["materials"] = json!([{"extensions": {"KHR_materials_pbrSpecularGlossiness": gloss}}]);
     gltf.json["textures"] = json!([{"sampler": 0, "extensions": {"EXT_texture_webp": {"source": 0}}}]);
     gltf.json["samplers"] = json!([{"wrapS": 33071, "wrapT": 33648}]);
@@ -169,14 +175,16 @@ fn texture_slots_and_lights_keep_their_settings() {
 
 #[test]
 fn a_buffer_is_found_however_its_uri_is_written_and_is_recorded() {
-    let (mut gltf, folder) = (Gltf::new(), Folder::new());
+    let mut gltf = Gltf::new();
+    let folder = Folder::new();
     let buffer = folder.write("data/é 1.bin", &gltf.binary);
     let embedded = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(&gltf.binary));
     for uri in
         ["data/%C3%A9%201.bin", "./data/é 1.bin", "DATA\\É 1.BIN", "data/e\u{301} 1.bin", "data/%E9 1.bin", &embedded]
     {
         gltf.json["buffers"][0]["uri"] = json!(uri);
-        let (path, inputs) = (folder.write("A.GLTF", format!("\u{FEFF}{}", gltf.json)), Inputs::default());
+        let path = folder.write("A.GLTF", format!("\u{FEFF}{}", gltf.json));
+        let inputs = Inputs::default();
         assert_eq!(crate::read(&path, Placement::default(), &inputs).unwrap().triangle_count(), 1);
         assert_eq!(inputs.paths().len(), if uri == embedded { 1 } else { 2 });
     }

@@ -1,4 +1,4 @@
-//! Tiny hand-built files, read through the public door.
+//! Tiny hand-built files, read through the public interface.
 
 mod cameras;
 mod compression;
@@ -11,11 +11,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bakehouse_files::Inputs;
+use bakehouse_geometry::Placement;
 use glam::Vec3;
 use serde_json::{Value, json};
 
 use super::Model;
-use bakehouse_geometry::Placement;
 
 const TRIANGLE: [f32; 9] = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
 
@@ -70,8 +70,11 @@ impl Gltf {
     }
 
     fn accessor<T: bytemuck::Pod>(&mut self, values: &[T], component: u32, kind: &str) -> usize {
-        let width = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)].iter().find(|it| it.0 == kind);
-        let (view, count) = (self.view(bytemuck::cast_slice(values)), values.len() / width.unwrap().1);
+        let width = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)]
+            .into_iter()
+            .find(|&(name, _)| name == kind);
+        let view = self.view(bytemuck::cast_slice(values));
+        let count = values.len() / width.unwrap().1;
         self.push("accessors", json!({"bufferView": view, "componentType": component, "type": kind, "count": count}))
     }
 
@@ -84,7 +87,8 @@ impl Gltf {
     }
 
     fn glb(&self) -> Vec<u8> {
-        let (json, bin) = (self.json.to_string().into_bytes().into(), Some(self.binary.as_slice().into()));
+        let json = self.json.to_string().into_bytes().into();
+        let bin = Some(self.binary.as_slice().into());
         ::gltf::Glb { header: ::gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 }, json, bin }
             .to_vec()
             .unwrap()

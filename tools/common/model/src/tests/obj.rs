@@ -1,10 +1,10 @@
 //! OBJ with MTL, and PLY.
 
+use bakehouse_geometry::Wrap;
 use glam::{DVec3, Vec2, Vec4};
 
 use super::*;
 use crate::{AlphaMode, Lines, Reflectance};
-use bakehouse_geometry::Wrap;
 
 const VERTICES: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
 const WALLS: &str = "mtllib my walls.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvn 0 0 1\n\
@@ -32,7 +32,7 @@ fn an_obj_has_its_materials_however_it_was_saved() {
         let wall = model.drawn().find(|(_, primitive)| primitive.mesh.triangles.len() == 2).unwrap().1;
         assert_eq!((wall.mesh.positions.len(), wall.uv_sets[0][1]), (4, Vec2::ONE));
         let [brick, glass] =
-            ["old brick", "glass"].map(|name| model.materials.iter().find(|it| it.name == name).unwrap());
+            ["old brick", "glass"].map(|name| model.materials.iter().find(|material| material.name == name).unwrap());
         assert_eq!((glass.base_colour, glass.alpha_mode), (Vec4::new(0.5, 0.5, 0.5, 0.25), AlphaMode::Blend));
         assert!(matches!(brick.reflectance, Reflectance::MetallicRoughness { roughness: 0.5, .. }));
         let slot = brick.base_colour_texture.unwrap();
@@ -44,7 +44,8 @@ fn an_obj_has_its_materials_however_it_was_saved() {
 #[test]
 fn a_texture_from_another_machine_is_found_nearby_or_named_with_its_material() {
     for place in ["old brick.png", "Textures/Old Brick.PNG", "art/Old Brick.PNG", "walls.fbm/Old Brick.PNG"] {
-        let (folder, inputs) = (Folder::new(), Inputs::default());
+        let folder = Folder::new();
+        let inputs = Inputs::default();
         folder.write("my walls.mtl", LIBRARY);
         let model = crate::read(&folder.write("walls.obj", WALLS), Placement::default(), &inputs).unwrap();
         let error = model.image_bytes(0, &inputs).unwrap_err().to_string();
@@ -74,7 +75,8 @@ fn surveyed_coordinates_keep_their_millimetres() {
 fn placement_applies_only_where_the_format_states_no_axes() {
     let ply = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n\
         element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n";
-    let (folder, placement) = (Folder::new(), Placement { z_up: true, scale: 2.0 });
+    let folder = Folder::new();
+    let placement = Placement { z_up: true, scale: 2.0 };
     let bounds = |path: PathBuf| crate::read(&path, placement, &Inputs::default()).unwrap().bounds().unwrap();
     for path in [folder.write("a.ply", ply), folder.write("a.obj", WALLS)] {
         assert_eq!(bounds(path), [DVec3::new(0.0, 0.0, -2.0), DVec3::new(2.0, 0.0, 0.0)]);

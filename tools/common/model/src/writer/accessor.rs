@@ -5,11 +5,11 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
 use super::Glb;
-use super::buffer_view::{BufferView, Filter, Usage};
+use super::buffer_view::{BufferView, MeshoptFilter, Usage};
 use super::document::{AccessorId, push};
 
 /// One value of a glTF accessor.
-pub trait Element: Pod {
+pub trait AccessorElement: Pod {
     /// The accessor's `componentType`.
     const COMPONENT: u32;
     /// The accessor's `type`.
@@ -25,7 +25,7 @@ pub struct Unorm8x4(pub [u8; 4]);
 
 macro_rules! elements {
     ($($rust:ty => $component:literal $kind:literal $normalized:literal,)*) => {
-        $(impl Element for $rust {
+        $(impl AccessorElement for $rust {
             const COMPONENT: u32 = $component;
             const KIND: &'static str = $kind;
             const NORMALIZED: bool = $normalized;
@@ -59,23 +59,23 @@ pub struct Accessor {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     normalized: bool,
     #[serde(flatten)]
-    range: Option<Range>,
+    min_max: Option<MinMax>,
 }
 
 /// In double precision, which is exact, so that a reader that compares in either precision agrees.
 #[derive(Serialize)]
-struct Range {
+struct MinMax {
     min: Vec<f64>,
     max: Vec<f64>,
 }
 
 impl Glb {
-    pub(super) fn accessor<T: Element>(&mut self, usage: Usage, values: &[T]) -> AccessorId {
-        self.filtered_accessor(usage, Filter::None, values)
+    pub(super) fn accessor<T: AccessorElement>(&mut self, usage: Usage, values: &[T]) -> AccessorId {
+        self.filtered_accessor(usage, MeshoptFilter::None, values)
     }
 
-    /// Positions and key times must state their least and greatest values.
-    pub(super) fn bounded_accessor<T: Element>(
+    /// Positions and key times must state their minimum and maximum values.
+    pub(super) fn bounded_accessor<T: AccessorElement>(
         &mut self,
         usage: Usage,
         values: &[T],
@@ -83,12 +83,17 @@ impl Glb {
     ) -> AccessorId {
         let exact = |values: &[f32]| values.iter().copied().map(f64::from).collect();
         let id = self.accessor(usage, values);
-        self.document.accessors[id.0].range = Some(Range { min: exact(min), max: exact(max) });
+        self.document.accessors[id.0].min_max = Some(MinMax { min: exact(min), max: exact(max) });
         id
     }
 
     /// For values that have been through `filter`.
-    pub(super) fn filtered_accessor<T: Element>(&mut self, usage: Usage, filter: Filter, values: &[T]) -> AccessorId {
+    pub(super) fn filtered_accessor<T: AccessorElement>(
+        &mut self,
+        usage: Usage,
+        filter: MeshoptFilter,
+        values: &[T],
+    ) -> AccessorId {
         let stride = size_of::<T>();
         let shared =
             self.views.iter().position(|view| (view.usage, view.filter, view.stride) == (usage, filter, stride));
@@ -102,7 +107,7 @@ impl Glb {
             count: values.len(),
             kind: T::KIND,
             normalized: T::NORMALIZED,
-            range: None,
+            min_max: None,
         };
         bytes.extend_from_slice(bytemuck::cast_slice(values));
         AccessorId(push(&mut self.document.accessors, accessor))

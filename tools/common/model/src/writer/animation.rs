@@ -6,7 +6,7 @@ use glam::{Quat, Vec3, Vec4};
 use serde::Serialize;
 
 use super::Glb;
-use super::buffer_view::{Filter, Usage};
+use super::buffer_view::{MeshoptFilter, Usage};
 use super::document::{AccessorId, NodeId, push};
 
 /// The exponential filter stores a signed mantissa of this many bits, under an exponent of eight.
@@ -21,7 +21,7 @@ pub struct Times(AccessorId);
 /// The values of one property at some times, stored in the file.
 #[derive(Clone, Copy, Debug)]
 pub struct Keys {
-    property: Property,
+    property: TargetPath,
     values: AccessorId,
 }
 
@@ -29,22 +29,22 @@ pub struct Keys {
 #[derive(Debug, Serialize)]
 pub struct Animation {
     name: String,
-    samplers: Vec<Sampler>,
+    samplers: Vec<AnimationSampler>,
     channels: Vec<Channel>,
     #[serde(skip)]
-    sampler_indices: BTreeMap<Sampler, usize>,
+    sampler_indices: BTreeMap<AnimationSampler, usize>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Property {
+enum TargetPath {
     Translation,
     Rotation,
     Scale,
 }
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-struct Sampler {
+struct AnimationSampler {
     input: AccessorId,
     output: AccessorId,
 }
@@ -58,18 +58,18 @@ struct Channel {
 #[derive(Debug, Serialize)]
 struct Target {
     node: NodeId,
-    path: Property,
+    path: TargetPath,
 }
 
 impl Animation {
-    /// One that moves nothing yet.
+    /// An animation without channels.
     pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), samplers: Vec::new(), channels: Vec::new(), sampler_indices: BTreeMap::new() }
     }
 
     /// Drives one property of a node. Nodes that are given the same times and keys share a sampler.
     pub fn drive(&mut self, node: NodeId, times: Times, keys: Keys) {
-        let sampler = Sampler { input: times.0, output: keys.values };
+        let sampler = AnimationSampler { input: times.0, output: keys.values };
         let sampler = *self.sampler_indices.entry(sampler).or_insert_with(|| push(&mut self.samplers, sampler));
         self.channels.push(Channel { sampler, target: Target { node, path: keys.property } });
     }
@@ -83,30 +83,31 @@ impl Glb {
         }
     }
 
-    /// Stores rising times; at least one.
+    /// Stores key times, which must rise. There must be at least one.
     pub fn times(&mut self, seconds: &[f32]) -> Times {
         Times(self.bounded_accessor(Usage::Data("times"), seconds, [&seconds[..1], &seconds[seconds.len() - 1..]]))
     }
 
     /// Stores translation keys.
     pub fn translations(&mut self, values: &[Vec3]) -> Keys {
-        Keys { property: Property::Translation, values: self.accessor(Usage::Data("translations"), values) }
+        Keys { property: TargetPath::Translation, values: self.accessor(Usage::Data("translations"), values) }
     }
 
-    /// The same, still without loss. In a compressed file they are smaller if all are multiples of two to the `exponent`.
+    /// Stores translation keys without loss. In a compressed file they are smaller if all are multiples of two to the
+    /// `exponent`.
     pub fn quantized_translations(&mut self, values: &[Vec3], exponent: i8) -> Keys {
         let components: &[f32] = bytemuck::cast_slice(values);
         let pack = || components.iter().map(|&value| pack_exponential(value, exponent)).collect::<Option<Vec<u32>>>();
         let Some(packed) = self.is_compressed.then(pack).flatten() else { return self.translations(values) };
         let packed: &[Vec3] = bytemuck::cast_slice(&packed);
-        let values = self.filtered_accessor(Usage::Data("translations"), Filter::Exponential, packed);
-        Keys { property: Property::Translation, values }
+        let values = self.filtered_accessor(Usage::Data("translations"), MeshoptFilter::Exponential, packed);
+        Keys { property: TargetPath::Translation, values }
     }
 
     /// Stores rotation keys as floats.
     pub fn rotations(&mut self, values: &[Quat]) -> Keys {
         let values: Vec<Vec4> = values.iter().copied().map(Vec4::from).collect();
-        Keys { property: Property::Rotation, values: self.accessor(Usage::Data("rotations"), &values) }
+        Keys { property: TargetPath::Rotation, values: self.accessor(Usage::Data("rotations"), &values) }
     }
 
     /// Stores rotation keys in 16 bits. In a compressed file `bits` of them (4 to 16) count, and a key may come back
@@ -114,17 +115,20 @@ impl Glb {
     pub fn quantized_rotations(&mut self, values: &[Quat], bits: u8) -> Keys {
         let values: Vec<[f32; 4]> = values.iter().map(|value| value.to_array()).collect();
         let (filter, packed) = if self.is_compressed {
-            (Filter::Quaternion, meshopt::encode_filter_quat(&values, i32::from(bits)))
+            (MeshoptFilter::Quaternion, meshopt::encode_filter_quat(&values, i32::from(bits)))
         } else {
             let rounded = |value: &[f32; 4]| value.map(|part| (part * f32::from(i16::MAX)).round() as i16);
-            (Filter::None, values.iter().map(rounded).collect())
+            (MeshoptFilter::None, values.iter().map(rounded).collect())
         };
-        Keys { property: Property::Rotation, values: self.filtered_accessor(Usage::Data("rotations"), filter, &packed) }
+        Keys {
+            property: TargetPath::Rotation,
+            values: self.filtered_accessor(Usage::Data("rotations"), filter, &packed),
+        }
     }
 
     /// Stores scale keys.
     pub fn scales(&mut self, values: &[Vec3]) -> Keys {
-        Keys { property: Property::Scale, values: self.accessor(Usage::Data("scales"), values) }
+        Keys { property: TargetPath::Scale, values: self.accessor(Usage::Data("scales"), values) }
     }
 }
 

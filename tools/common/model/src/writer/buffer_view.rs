@@ -11,6 +11,7 @@ use super::document::Document;
 const MESHOPT: &str = "EXT_meshopt_compression";
 /// The extension allows only this version of the vertex codec, which is not the library's default.
 const MESHOPT_CODEC_VERSION: i32 = 0;
+/// The library's default trade of encoding time for size, from 0 to 3.
 const MESHOPT_LEVEL: i32 = 2;
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
@@ -35,7 +36,7 @@ pub enum Usage {
 /// An EXT_meshopt_compression filter that the bytes have already been through.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Filter {
+pub enum MeshoptFilter {
     None,
     Exponential,
     Quaternion,
@@ -43,7 +44,7 @@ pub enum Filter {
 
 pub struct BufferView {
     pub usage: Usage,
-    pub filter: Filter,
+    pub filter: MeshoptFilter,
     /// The bytes of one element.
     pub stride: usize,
     pub bytes: Vec<u8>,
@@ -72,7 +73,7 @@ struct Compression {
     byte_stride: usize,
     count: usize,
     mode: &'static str,
-    filter: Filter,
+    filter: MeshoptFilter,
 }
 
 #[derive(Serialize)]
@@ -89,13 +90,13 @@ pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Docum
     let mut fallback_length = 0;
     for view in views {
         if is_compressed && view.usage != Usage::File {
-            let (bytes, compression) = view.compressed(binary.len())?;
+            let (bytes, compression) = view.compress(binary.len())?;
             let extensions = BTreeMap::from([(MESHOPT, compression)]);
-            document.buffer_views.push(BufferViewJson { extensions, ..view.json(FALLBACK_BUFFER, fallback_length) });
+            document.buffer_views.push(BufferViewJson { extensions, ..view.to_json(FALLBACK_BUFFER, fallback_length) });
             fallback_length += view.bytes.len().next_multiple_of(4);
             binary.extend(bytes);
         } else {
-            document.buffer_views.push(view.json(STORED_BUFFER, binary.len()));
+            document.buffer_views.push(view.to_json(STORED_BUFFER, binary.len()));
             binary.extend(view.bytes);
         }
         binary.resize(binary.len().next_multiple_of(4), 0);
@@ -113,7 +114,7 @@ pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Docum
 }
 
 impl BufferView {
-    fn json(&self, buffer: usize, byte_offset: usize) -> BufferViewJson {
+    fn to_json(&self, buffer: usize, byte_offset: usize) -> BufferViewJson {
         let (byte_stride, target) = match self.usage {
             Usage::Attribute(..) => (Some(self.stride), Some(ARRAY_BUFFER)),
             Usage::TriangleIndices | Usage::LineIndices => (None, Some(ELEMENT_ARRAY_BUFFER)),
@@ -130,15 +131,15 @@ impl BufferView {
     }
 
     /// The compressed bytes, and the extension's data for when they start at `byte_offset` in the binary chunk.
-    fn compressed(&self, byte_offset: usize) -> Result<(Vec<u8>, Compression)> {
+    fn compress(&self, byte_offset: usize) -> Result<(Vec<u8>, Compression)> {
         let (mode, bytes) = match (self.usage, self.stride) {
-            (Usage::TriangleIndices, _) => ("TRIANGLES", self.compressed_indices(meshopt::encode_index_buffer)?),
-            (Usage::LineIndices, _) => ("INDICES", self.compressed_indices(meshopt::encode_index_sequence)?),
-            (_, 4) => ("ATTRIBUTES", self.compressed_elements::<4>()?),
-            (_, 8) => ("ATTRIBUTES", self.compressed_elements::<8>()?),
-            (_, 12) => ("ATTRIBUTES", self.compressed_elements::<12>()?),
-            (_, 16) => ("ATTRIBUTES", self.compressed_elements::<16>()?),
-            (_, 64) => ("ATTRIBUTES", self.compressed_elements::<64>()?),
+            (Usage::TriangleIndices, _) => ("TRIANGLES", self.compress_indices(meshopt::encode_index_buffer)?),
+            (Usage::LineIndices, _) => ("INDICES", self.compress_indices(meshopt::encode_index_sequence)?),
+            (_, 4) => ("ATTRIBUTES", self.compress_elements::<4>()?),
+            (_, 8) => ("ATTRIBUTES", self.compress_elements::<8>()?),
+            (_, 12) => ("ATTRIBUTES", self.compress_elements::<12>()?),
+            (_, 16) => ("ATTRIBUTES", self.compress_elements::<16>()?),
+            (_, 64) => ("ATTRIBUTES", self.compress_elements::<64>()?),
             (_, stride) => bail!("elements of {stride} bytes cannot be compressed"),
         };
         let compression = Compression {
@@ -153,7 +154,7 @@ impl BufferView {
         Ok((bytes, compression))
     }
 
-    fn compressed_elements<const STRIDE: usize>(&self) -> meshopt::Result<Vec<u8>> {
+    fn compress_elements<const STRIDE: usize>(&self) -> meshopt::Result<Vec<u8>> {
         meshopt::encode_vertex_buffer_level(
             self.bytes.as_chunks::<STRIDE>().0,
             MESHOPT_LEVEL,
@@ -161,7 +162,7 @@ impl BufferView {
         )
     }
 
-    fn compressed_indices(&self, encode: fn(&[u32], usize) -> meshopt::Result<Vec<u8>>) -> meshopt::Result<Vec<u8>> {
+    fn compress_indices(&self, encode: fn(&[u32], usize) -> meshopt::Result<Vec<u8>>) -> meshopt::Result<Vec<u8>> {
         let index = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
         let indices: Vec<u32> = self.bytes.chunks(self.stride).map(index).collect();
         let vertices = indices.iter().max().map_or(0, |&last| last as usize + 1);

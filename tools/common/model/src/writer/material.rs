@@ -8,10 +8,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Glb;
-use super::buffer_view::{self, BufferView, Usage};
+use super::buffer_view::{BufferView, MeshoptFilter, Usage};
 use super::document::{ImageId, MaterialId, TextureId, push, push_once};
 use crate::{AlphaMode, Material, Reflectance, TextureSlot};
 
+/// Sampler settings, by OpenGL's numbers.
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
 const LINEAR_MIPMAP_LINEAR: u32 = 9987;
@@ -22,10 +23,10 @@ const MIRRORED_REPEAT: u32 = 33648;
 /// The kinds of image file that glTF can hold.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 pub enum ImageFormat {
-    /// Every reader has it.
+    /// Part of core glTF.
     #[serde(rename = "image/png")]
     Png,
-    /// Every reader has it.
+    /// Part of core glTF.
     #[serde(rename = "image/jpeg")]
     Jpeg,
     /// The file then needs EXT_texture_webp.
@@ -39,9 +40,9 @@ pub enum ImageFormat {
 /// How a texture is read.
 #[derive(Clone, Copy, Debug)]
 pub struct Sampler {
-    /// Between texels and levels.
+    /// The filter between texels and mip levels.
     pub filter: Filter,
-    /// Along U, then V.
+    /// The wrap modes along U and V.
     pub wrap: [Wrap; 2],
 }
 
@@ -80,13 +81,13 @@ pub struct SamplerJson {
 pub struct TextureJson {
     sampler: usize,
     #[serde(flatten)]
-    source: Option<Source>,
+    source: Option<TextureSource>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    extensions: BTreeMap<&'static str, Source>,
+    extensions: BTreeMap<&'static str, TextureSource>,
 }
 
 #[derive(PartialEq, Serialize)]
-struct Source {
+struct TextureSource {
     source: ImageId,
 }
 
@@ -114,7 +115,7 @@ pub struct MaterialJson {
     #[serde(skip_serializing_if = "Value::is_null")]
     extras: Value,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    extensions: BTreeMap<&'static str, Extension>,
+    extensions: BTreeMap<&'static str, MaterialExtension>,
 }
 
 #[derive(Serialize)]
@@ -131,7 +132,7 @@ struct MetallicRoughness {
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum Extension {
+enum MaterialExtension {
     SpecularGlossiness {
         diffuse_factor: [f32; 4],
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -193,7 +194,7 @@ impl ImageId {
 impl Glb {
     /// Stores an image file.
     pub fn image(&mut self, name: &str, format: ImageFormat, file: Vec<u8>) -> ImageId {
-        let view = BufferView { usage: Usage::File, filter: buffer_view::Filter::None, stride: 1, bytes: file };
+        let view = BufferView { usage: Usage::File, filter: MeshoptFilter::None, stride: 1, bytes: file };
         let image = ImageJson { name: name.to_owned(), mime_type: format, buffer_view: push(&mut self.views, view) };
         ImageId(push(&mut self.document.images, image))
     }
@@ -213,7 +214,7 @@ impl Glb {
         });
         let sampler = push_once(&mut self.document.samplers, SamplerJson { mag_filter, min_filter, wrap_s, wrap_t });
 
-        let source = Source { source: image };
+        let source = TextureSource { source: image };
         let texture = match self.document.images[image.0].mime_type.extension() {
             Some(extension) => {
                 self.document.require(extension);
@@ -224,8 +225,8 @@ impl Glb {
         TextureId(push_once(&mut self.document.textures, texture))
     }
 
-    /// Adds a material whose slots hold this file's images, packed as glTF has them: opacity in the base colour's alpha,
-    /// and metalness and roughness in one image.
+    /// Adds a material whose slots hold this file's images, packed as glTF has them: opacity in the base colour's
+    /// alpha, and metalness and roughness in one image.
     pub fn material(&mut self, material: &Material) -> MaterialId {
         let mut extensions = BTreeMap::new();
         let colour = material.base_colour.to_array();
@@ -239,7 +240,7 @@ impl Glb {
                 metallic_roughness_texture: self.texture_info(metallic_texture),
             }),
             Reflectance::SpecularGlossiness { specular, glossiness, texture } => {
-                let extension = Extension::SpecularGlossiness {
+                let extension = MaterialExtension::SpecularGlossiness {
                     diffuse_factor: colour,
                     diffuse_texture: colour_texture,
                     specular_factor: specular.to_array(),
@@ -252,18 +253,21 @@ impl Glb {
         };
         let emissive_strength = material.emissive.max_element().max(1.0);
         if emissive_strength > 1.0 {
-            extensions.insert("KHR_materials_emissive_strength", Extension::EmissiveStrength { emissive_strength });
+            extensions
+                .insert("KHR_materials_emissive_strength", MaterialExtension::EmissiveStrength { emissive_strength });
         }
         if material.transmission > 0.0 {
             let transmission_texture = self.texture_info(material.transmission_texture);
             let extension =
-                Extension::Transmission { transmission_factor: material.transmission, transmission_texture };
+                MaterialExtension::Transmission { transmission_factor: material.transmission, transmission_texture };
             extensions.insert("KHR_materials_transmission", extension);
         }
         if material.unlit {
-            extensions.insert("KHR_materials_unlit", Extension::Unlit {});
+            extensions.insert("KHR_materials_unlit", MaterialExtension::Unlit {});
         }
-        extensions.keys().for_each(|extension| self.document.declare(extension));
+        for extension in extensions.keys() {
+            self.document.declare(extension);
+        }
 
         let (alpha_mode, alpha_cutoff) = match material.alpha_mode {
             AlphaMode::Opaque => (None, None),
@@ -297,7 +301,9 @@ impl Glb {
         if transform != Affine2::IDENTITY {
             extensions.insert("KHR_texture_transform", TextureTransform::nearest_to(transform));
         }
-        extensions.keys().for_each(|extension| self.document.declare(extension));
+        for extension in extensions.keys() {
+            self.document.declare(extension);
+        }
         Some(TextureInfo { index, tex_coord: (uv_set > 0).then_some(uv_set), scale: None, strength: None, extensions })
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Glb;
-use super::accessor::{Element, Unorm8x4};
+use super::accessor::{AccessorElement, Unorm8x4};
 use super::buffer_view::Usage;
 use super::document::{AccessorId, MaterialId, MeshId, push};
 
@@ -19,7 +19,7 @@ const LINES_MODE: u32 = 1;
 pub struct Mesh {
     /// May be empty.
     pub name: String,
-    /// Those without indices are left out.
+    /// Primitives without indices are left out.
     pub primitives: Vec<Primitive>,
     /// Left out if null.
     pub extras: Value,
@@ -109,37 +109,37 @@ impl Glb {
     /// Adds a mesh, unless it draws nothing, which glTF does not allow.
     pub fn mesh(&mut self, Mesh { name, primitives, extras }: Mesh) -> Option<MeshId> {
         let drawn = primitives.iter().filter(|primitive| !primitive.indices.flattened().is_empty());
-        let primitives: Vec<PrimitiveJson> = drawn.map(|primitive| self.primitive(primitive)).collect();
+        let primitives: Vec<PrimitiveJson> = drawn.map(|primitive| self.store_primitive(primitive)).collect();
         (!primitives.is_empty()).then(|| MeshId(push(&mut self.document.meshes, MeshJson { name, primitives, extras })))
     }
 
-    fn primitive(&mut self, primitive: &Primitive) -> PrimitiveJson {
+    fn store_primitive(&mut self, primitive: &Primitive) -> PrimitiveJson {
         let Bounds { min, max } = Bounds::around(primitive.positions.iter().copied());
         let positions =
             self.bounded_accessor(Usage::Attribute("POSITION", 0), &primitive.positions, [min.as_ref(), max.as_ref()]);
         let mut attributes = BTreeMap::from([("POSITION".to_owned(), positions)]);
-        attributes.extend(self.attribute("NORMAL", None, &primitive.normals));
-        attributes.extend(self.attribute("TANGENT", None, &primitive.tangents));
+        attributes.extend(self.store_attribute("NORMAL", None, &primitive.normals));
+        attributes.extend(self.store_attribute("TANGENT", None, &primitive.tangents));
         for (set, uvs) in primitive.uv_sets.iter().enumerate() {
-            attributes.extend(self.attribute("TEXCOORD", Some(set), uvs));
+            attributes.extend(self.store_attribute("TEXCOORD", Some(set), uvs));
         }
         for (set, colours) in primitive.colour_sets.iter().enumerate() {
-            attributes.extend(self.attribute("COLOR", Some(set), colours));
+            attributes.extend(self.store_attribute("COLOR", Some(set), colours));
         }
         if let Some(Skinning { joints, weights }) = &primitive.skinning {
-            attributes.extend(self.joints(joints));
-            attributes.extend(self.attribute::<Unorm8x4>("WEIGHTS", Some(0), bytemuck::cast_slice(weights)));
+            attributes.extend(self.store_joints(joints));
+            attributes.extend(self.store_attribute::<Unorm8x4>("WEIGHTS", Some(0), bytemuck::cast_slice(weights)));
         }
 
         let (usage, mode) = match primitive.indices {
             Indices::Triangles(_) => (Usage::TriangleIndices, None),
             Indices::Lines(_) => (Usage::LineIndices, Some(LINES_MODE)),
         };
-        let indices = self.indices(usage, primitive.indices.flattened());
+        let indices = self.store_indices(usage, primitive.indices.flattened());
         PrimitiveJson { attributes, indices, material: primitive.material, mode }
     }
 
-    fn attribute<T: Element>(
+    fn store_attribute<T: AccessorElement>(
         &mut self,
         semantic: &'static str,
         set: Option<usize>,
@@ -149,16 +149,16 @@ impl Glb {
         (!values.is_empty()).then(|| (name, self.accessor(Usage::Attribute(semantic, set.unwrap_or(0)), values)))
     }
 
-    /// In 8 bits where they fit.
-    fn joints(&mut self, joints: &[[u16; 4]]) -> Option<(String, AccessorId)> {
+    /// Stores joint indices, in 8 bits where they fit.
+    fn store_joints(&mut self, joints: &[[u16; 4]]) -> Option<(String, AccessorId)> {
         match joints.as_flattened().iter().map(|&joint| u8::try_from(joint)).collect::<Result<Vec<u8>, _>>() {
-            Ok(bytes) => self.attribute("JOINTS", Some(0), bytes.as_chunks::<4>().0),
-            Err(_) => self.attribute("JOINTS", Some(0), joints),
+            Ok(bytes) => self.store_attribute("JOINTS", Some(0), bytes.as_chunks::<4>().0),
+            Err(_) => self.store_attribute("JOINTS", Some(0), joints),
         }
     }
 
-    /// In 16 bits where they fit. The largest 16-bit value restarts a strip, so it is no index.
-    fn indices(&mut self, usage: Usage, indices: &[u32]) -> AccessorId {
+    /// Stores indices, in 16 bits where they fit. The largest 16-bit value restarts a strip, so it is no index.
+    fn store_indices(&mut self, usage: Usage, indices: &[u32]) -> AccessorId {
         if indices.iter().all(|&index| index < u32::from(u16::MAX)) {
             self.accessor(usage, &indices.iter().map(|&index| index as u16).collect::<Vec<_>>())
         } else {

@@ -39,12 +39,12 @@ pub struct Glb {
 }
 
 impl Glb {
-    /// An empty file, by the command of this name.
+    /// An empty file, whose `asset.generator` is this name.
     pub fn new(generator: &str) -> Self {
         Self { document: Document::new(generator), views: Vec::new(), is_compressed: false }
     }
 
-    /// The same, which will need EXT_meshopt_compression.
+    /// An empty file whose buffers will be compressed with EXT_meshopt_compression.
     pub fn compressed(generator: &str) -> Self {
         Self { is_compressed: true, ..Self::new(generator) }
     }

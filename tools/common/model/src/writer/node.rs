@@ -12,7 +12,7 @@ use super::{Glb, widen};
 
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
-/// A place in the hierarchy.
+/// A node of the scene graph.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// May be empty.
@@ -21,9 +21,10 @@ pub struct Node {
     pub transform: Transform,
     /// What it draws.
     pub mesh: Option<MeshId>,
-    /// What deforms that.
+    /// The skin that deforms the mesh.
     pub skin: Option<SkinId>,
-    /// If there are any, the mesh is drawn once at each, in the node's space. The file then needs EXT_mesh_gpu_instancing.
+    /// If there are any, the mesh is drawn once at each, in the node's space. The file then needs
+    /// EXT_mesh_gpu_instancing.
     pub instances: Vec<Transform>,
     /// The nodes below.
     pub children: Vec<NodeId>,
@@ -104,7 +105,7 @@ impl Transform {
         Self::from_f32(translation, Quat::IDENTITY, Vec3::ONE)
     }
 
-    /// The same for all three parts.
+    /// A transform in single precision, which is written with no more digits than it has.
     pub fn from_f32(translation: Vec3, rotation: Quat, scale: Vec3) -> Self {
         Self {
             translation: translation.to_array().map(widen).into(),
@@ -113,7 +114,8 @@ impl Transform {
         }
     }
 
-    /// The nearest to a matrix, which may shear or flatten, in the precision that an engine has.
+    /// The transform nearest to a matrix, in single precision. Shear is lost, and a singular matrix keeps only its
+    /// translation.
     pub fn nearest_to(matrix: DMat4) -> Self {
         let translation = matrix.w_axis.truncate().as_vec3();
         if !matrix.determinant().is_normal() {
@@ -141,9 +143,11 @@ impl Glb {
     pub fn node(&mut self, node: Node) -> NodeId {
         let Node { name, transform, mesh, skin, instances, children, extras, mut extensions } = node;
         if mesh.is_some() && !instances.is_empty() {
-            extensions.insert(INSTANCING, self.instances(&instances));
+            extensions.insert(INSTANCING, self.store_instances(&instances));
         }
-        extensions.keys().for_each(|extension| self.document.declare(extension));
+        for extension in extensions.keys() {
+            self.document.declare(extension);
+        }
 
         let Transform { translation, rotation, scale } = transform;
         let json = NodeJson {
@@ -168,7 +172,7 @@ impl Glb {
     }
 
     /// A reader without the extension would draw one mesh in place of all, so it is required.
-    fn instances(&mut self, instances: &[Transform]) -> Value {
+    fn store_instances(&mut self, instances: &[Transform]) -> Value {
         self.document.require(INSTANCING);
         let translations: Vec<Vec3> = instances.iter().map(|instance| instance.translation.as_vec3()).collect();
         let rotations: Vec<Vec4> = instances.iter().map(|instance| instance.rotation.as_quat().into()).collect();

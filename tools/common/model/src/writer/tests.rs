@@ -19,7 +19,9 @@ fn triangle() -> Primitive {
 
 fn read(name: &str, files: &[(&str, &[u8])]) -> (Model, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    for (name, bytes) in files {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
     (crate::read(&folder.path().join(name), Placement::default(), &Inputs::default()).unwrap(), folder)
 }
 
@@ -78,7 +80,9 @@ fn another_reader_finds_the_skin_and_nodes_with_the_same_keys_share_a_sampler() 
     let mut animation = Animation::new("turn");
     let times = glb.times(&[0.5, 2.0]);
     let keys = glb.rotations(&[Quat::IDENTITY, Quat::from_xyzw(0.0, 1.0, 0.0, 0.0)]);
-    [root, joint].into_iter().for_each(|node| animation.drive(node, times, keys));
+    for node in [root, joint] {
+        animation.drive(node, times, keys);
+    }
     glb.animation(animation);
 
     let file = gltf::Gltf::from_slice(&glb.finish(vec![root, body], Value::Null).unwrap()).unwrap();

@@ -41,7 +41,8 @@ fn frames_match_the_scene_that_was_exported() {
         let cache = open(&file, CacheOptions { object: object.clone(), ..Default::default() });
         assert_eq!(cache.frames().len(), frames.len(), "{file} {object:?}");
         for (index, expected) in frames.iter().enumerate() {
-            let (mesh, place) = (cache.read(index).unwrap(), format!("{file} {object:?} sample {index}"));
+            let mesh = cache.read(index).unwrap();
+            let place = format!("{file} {object:?} sample {index}");
             assert!((cache.frames()[index].seconds - expected.seconds).abs() < 1e-6, "{place}");
             assert_eq!(mesh.triangles.len(), expected.triangles, "{place}");
             assert_eq!(mesh.positions.len(), expected.positions.len(), "{place}");
@@ -62,8 +63,13 @@ fn a_range_counts_in_the_exporters_frames_and_threads_read_at_once() {
     assert_eq!((part.frames(), part.frames()[0].number), (&whole.frames()[2..], 13));
     std::thread::scope(|scope| {
         for index in 0..part.frames().len() {
-            let (part, expected) = (&part, whole.read(index + 2).unwrap());
-            scope.spawn(move || (0..50).for_each(|_| assert_eq!(part.read(index).unwrap(), expected)));
+            let part = &part;
+            let expected = whole.read(index + 2).unwrap();
+            scope.spawn(move || {
+                for _ in 0..50 {
+                    assert_eq!(part.read(index).unwrap(), expected);
+                }
+            });
         }
     });
 }
@@ -72,13 +78,15 @@ fn a_range_counts_in_the_exporters_frames_and_threads_read_at_once() {
 fn damage_anywhere_gives_an_error_or_a_sound_mesh() {
     let mut rng = fastrand::Rng::with_seed(4);
     for (file, object) in [("changing.abc", None), ("scene.abc", Some("copy"))] {
-        let (whole, mut refused) = (fs::read(data(file)).unwrap(), 0);
+        let whole = fs::read(data(file)).unwrap();
+        let mut refused = 0;
         for _ in 0..1500 {
-            let (mut bytes, at) = (whole.clone(), rng.usize(..whole.len() - 8));
+            let mut bytes = whole.clone();
+            let offset = rng.usize(..whole.len() - 8);
             match rng.u8(..3) {
-                0 => bytes[at] = rng.u8(..),
-                1 => bytes[at..at + 8].fill(0xFF),
-                _ => bytes[at..at + 8].copy_from_slice(&rng.u64(..whole.len() as u64).to_le_bytes()),
+                0 => bytes[offset] = rng.u8(..),
+                1 => bytes[offset..offset + 8].fill(0xFF),
+                _ => bytes[offset..offset + 8].copy_from_slice(&rng.u64(..whole.len() as u64).to_le_bytes()),
             }
             let Ok(meshes) = read_all(&bytes, object).inspect_err(|_| refused += 1) else { continue };
             for mesh in meshes {

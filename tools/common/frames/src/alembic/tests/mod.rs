@@ -2,13 +2,12 @@ mod exported;
 mod writer;
 
 use anyhow::Result;
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Placement};
 use glam::{Vec3, vec3};
 
 use self::writer::{Item, archive, array, compound, file, object, sparse};
-use super::Surface;
+use super::AlembicGeometry;
 use crate::{Cache, CacheOptions};
-use bakehouse_geometry::Placement;
 
 const ENDLESS: f64 = f64::MAX / 32.0;
 
@@ -28,7 +27,7 @@ fn still(name: &str, height: f32) -> Item {
 
 fn rising(sampling: u32, samples: usize) -> Item {
     let triangles: Vec<_> = (0..samples).map(|sample| triangle(sample as f32)).collect();
-    shape("water", array("P", sampling, &triangles.iter().map(|it| &it[..]).collect::<Vec<_>>()))
+    shape("water", array("P", sampling, &triangles.iter().map(|triangle| &triangle[..]).collect::<Vec<_>>()))
 }
 
 fn transform(properties: Vec<Item>, child: Item) -> Item {
@@ -40,7 +39,7 @@ fn operations(codes: &[i8], sampling: u32, channels: &[&[f64]]) -> Vec<Item> {
 }
 
 fn read_all(bytes: &[u8], object: Option<&str>) -> Result<Vec<Mesh>> {
-    let surface = Surface::open(file(bytes), object)?;
+    let surface = AlembicGeometry::open(file(bytes), object)?;
     (0..surface.times().len()).map(|sample| surface.read(sample, Placement::default())).collect()
 }
 
@@ -129,7 +128,7 @@ fn samples_that_are_not_stored_repeat_the_one_before() {
 }
 
 #[test]
-fn the_nearest_ancestor_with_an_opinion_decides_visibility() {
+fn the_nearest_ancestor_that_states_it_decides_visibility() {
     let group = |values: &[&[i8]], child| object("group", "Xform", vec![array("visible", 0, values)], vec![child]);
     let bytes = archive(&[], vec![group(&[&[1], &[0], &[0], &[-1]], group(&[&[0], &[-1], &[1], &[-1]], rising(0, 4)))]);
     assert_eq!(heights(&bytes, None), [None, None, Some(2.0), Some(3.0)]);
@@ -149,7 +148,7 @@ fn holes_in_a_subdivision_cage_are_left_open() {
 }
 
 #[test]
-fn an_object_is_chosen_by_name_or_path_and_doubt_lists_the_meshes() {
+fn an_object_is_chosen_by_name_or_path_and_an_ambiguous_choice_lists_the_meshes() {
     let group = |name: &str, children| object(name, "Xform", vec![], children);
     let water = group("water", vec![still("shape", 1.0), group("foam", vec![still("shape", 2.0)])]);
     let bytes = archive(&[], vec![group("sim", vec![water]), group("set", vec![group("a", vec![still("é_1", 3.0)])])]);

@@ -16,12 +16,12 @@ pub struct Materials<'a> {
     model: &'a Model,
     read_image: ReadImage<'a>,
     materials: BTreeMap<usize, MaterialId>,
-    images: BTreeMap<Source, ImageId>,
+    images: BTreeMap<ImageRecipe, ImageId>,
 }
 
 /// What an image of the file is made from: indices of the model's images. A missing one counts as white.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum Source {
+enum ImageRecipe {
     Plain(usize),
     ColourAndOpacity(Option<usize>, usize),
     MetalnessAndRoughness(Option<usize>, Option<usize>),
@@ -36,14 +36,14 @@ impl<'a> Materials<'a> {
         if let Some(&known) = self.materials.get(&index) {
             return Ok(known);
         }
-        let material = self.with_images(glb, self.model.materials[index].clone())?;
+        let material = self.store_images(glb, self.model.materials[index].clone())?;
         let id = glb.material(&material);
         self.materials.insert(index, id);
         Ok(id)
     }
 
     /// Stores a material's images, and points its slots at them. Images that are packed into one take the first's UVs.
-    fn with_images(&mut self, glb: &mut Glb, mut material: Material) -> Result<Material> {
+    fn store_images(&mut self, glb: &mut Glb, mut material: Material) -> Result<Material> {
         let image = |slot: Option<TextureSlot>| slot.map(|slot| slot.image);
         let mut plain = vec![
             &mut material.normal_texture,
@@ -53,8 +53,8 @@ impl<'a> Materials<'a> {
         ];
         match material.opacity_texture.take() {
             Some(opacity) => {
-                let source = Source::ColourAndOpacity(image(material.base_colour_texture), opacity.image);
-                material.base_colour_texture.get_or_insert(opacity).image = self.store(glb, source)?.0;
+                let source = ImageRecipe::ColourAndOpacity(image(material.base_colour_texture), opacity.image);
+                material.base_colour_texture.get_or_insert(opacity).image = self.store_image(glb, source)?.0;
             }
             None => plain.push(&mut material.base_colour_texture),
         }
@@ -62,8 +62,9 @@ impl<'a> Materials<'a> {
             Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
                 match metallic_texture.or(*roughness_texture).filter(|_| metallic_texture != roughness_texture) {
                     Some(slot) => {
-                        let source = Source::MetalnessAndRoughness(image(*metallic_texture), image(*roughness_texture));
-                        *metallic_texture = Some(TextureSlot { image: self.store(glb, source)?.0, ..slot });
+                        let source =
+                            ImageRecipe::MetalnessAndRoughness(image(*metallic_texture), image(*roughness_texture));
+                        *metallic_texture = Some(TextureSlot { image: self.store_image(glb, source)?.0, ..slot });
                     }
                     None => plain.push(metallic_texture),
                 }
@@ -71,28 +72,33 @@ impl<'a> Materials<'a> {
             Reflectance::SpecularGlossiness { texture, .. } => plain.push(texture),
         }
         for slot in plain.into_iter().flatten() {
-            slot.image = self.store(glb, Source::Plain(slot.image))?.0;
+            slot.image = self.store_image(glb, ImageRecipe::Plain(slot.image))?.0;
         }
         Ok(material)
     }
 
-    fn store(&mut self, glb: &mut Glb, source: Source) -> Result<ImageId> {
+    fn store_image(&mut self, glb: &mut Glb, source: ImageRecipe) -> Result<ImageId> {
         if let Some(&known) = self.images.get(&source) {
             return Ok(known);
         }
         let (name, format, file) = match source {
-            Source::Plain(image) => {
+            ImageRecipe::Plain(image) => {
                 let (format, file) = self.storable_file(image)?;
                 (self.model.images[image].name.as_str(), format, file)
             }
-            Source::ColourAndOpacity(colour, opacity) => {
+            ImageRecipe::ColourAndOpacity(colour, opacity) => {
                 let images = [self.decode(colour)?, self.decode(Some(opacity))?];
+                // An image without alpha holds the opacity as grey, which is read from green.
                 let channel = if images[1].is_opaque() { 1 } else { 3 };
-                ("", ImageFormat::Png, combine(images, |[colour, opacity]| colour.with_w(colour.w * opacity[channel]))?)
+                (
+                    "",
+                    ImageFormat::Png,
+                    pack_channels(images, |[colour, opacity]| colour.with_w(colour.w * opacity[channel]))?,
+                )
             }
-            Source::MetalnessAndRoughness(metalness, roughness) => {
+            ImageRecipe::MetalnessAndRoughness(metalness, roughness) => {
                 let images = [self.decode(metalness)?, self.decode(roughness)?];
-                ("", ImageFormat::Png, combine(images, |[metal, rough]| Vec4::new(1.0, rough.y, metal.z, 1.0))?)
+                ("", ImageFormat::Png, pack_channels(images, |[metal, rough]| Vec4::new(1.0, rough.y, metal.z, 1.0))?)
             }
         };
         let id = glb.image(name, format, file);
@@ -121,7 +127,7 @@ impl<'a> Materials<'a> {
 }
 
 /// A PNG as large as the larger image, from what both hold at each texel.
-fn combine(images: [Image; 2], texel: impl Fn([Vec4; 2]) -> Vec4 + Sync) -> Result<Vec<u8>> {
+fn pack_channels(images: [Image; 2], texel: impl Fn([Vec4; 2]) -> Vec4 + Sync) -> Result<Vec<u8>> {
     let width = images[0].width.max(images[1].width);
     let height = images[0].height.max(images[1].height);
     let combined = Image::from_fn(width, height, Depth::U8, |x, y| {

@@ -20,11 +20,11 @@ const MAX_TRANSFORM_ERROR: f64 = 1e-4;
 /// Gives the file of one of a model's images, as [`Model::image_bytes`] does.
 type ReadImage<'a> = Box<dyn Fn(usize) -> Result<Cow<'a, [u8]>> + 'a>;
 
-/// One model on its way into one file. Each mesh, material and image is stored once, when it is first needed.
+/// Copies one model into one file. Each mesh, material and image is stored once, when it is first needed.
 pub struct Import<'a> {
     model: &'a Model,
     materials: Materials<'a>,
-    /// By node.
+    /// The model's instances, by node.
     instances: BTreeMap<usize, Vec<&'a Instance>>,
     /// The model's meshes that were stored unchanged.
     meshes: BTreeMap<usize, Option<MeshId>>,
@@ -34,7 +34,9 @@ impl<'a> Import<'a> {
     /// `read_image` gives the file of one of the model's images, as [`Model::image_bytes`] does.
     pub fn new(model: &'a Model, read_image: impl Fn(usize) -> Result<Cow<'a, [u8]>> + 'a) -> Self {
         let mut instances = BTreeMap::<_, Vec<_>>::new();
-        model.instances.iter().for_each(|instance| instances.entry(instance.node).or_default().push(instance));
+        for instance in &model.instances {
+            instances.entry(instance.node).or_default().push(instance);
+        }
         Self { model, materials: Materials::new(model, Box::new(read_image)), instances, meshes: BTreeMap::new() }
     }
 
@@ -42,13 +44,13 @@ impl<'a> Import<'a> {
     pub fn merged_mesh(&mut self, glb: &mut Glb, name: &str) -> Result<Option<MeshId>> {
         let mut primitives = Vec::new();
         for instance in &self.model.instances {
-            primitives.extend(self.primitives(glb, instance.mesh, instance.transform)?);
+            primitives.extend(self.convert_primitives(glb, instance.mesh, instance.transform)?);
         }
         Ok(glb.mesh(Mesh { name: name.to_owned(), primitives, extras: Value::Null }))
     }
 
     /// One of the model's nodes and all below it, with their names and extras. The new top node has `transform`, and
-    /// everything under it makes up the difference, so each vertex stays where the model draws it.
+    /// the transforms below it compensate, so each vertex stays where the model draws it.
     pub fn subtree(&mut self, glb: &mut Glb, top: usize, transform: Transform) -> Result<NodeId> {
         let nodes = &self.model.nodes;
         let mut parents_first = vec![(top, transform, transform.matrix())];
@@ -76,25 +78,26 @@ impl<'a> Import<'a> {
     fn add_instances(&mut self, glb: &mut Glb, source: usize, world: DMat4, node: &mut Node) -> Result<()> {
         let instances = self.instances.get(&source).cloned().unwrap_or_default();
         if let [only] = instances[..] {
-            node.mesh = self.mesh(glb, only, world)?;
+            node.mesh = self.store_mesh(glb, only, world)?;
             return Ok(());
         }
         for instance in instances {
             let transform = Transform::nearest_to(world.inverse() * instance.transform);
-            let mesh = self.mesh(glb, instance, world * transform.matrix())?;
+            let mesh = self.store_mesh(glb, instance, world * transform.matrix())?;
             node.children.push(glb.node(Node { transform, mesh, ..Node::default() }));
         }
         Ok(())
     }
 
-    /// What a node at `world` cannot do for an instance, such as shear it, is applied to a copy of the mesh.
-    fn mesh(&mut self, glb: &mut Glb, instance: &Instance, world: DMat4) -> Result<Option<MeshId>> {
+    /// Any part of the instance's transform that `world` lacks, such as shear, is applied to a copy of the mesh.
+    fn store_mesh(&mut self, glb: &mut Glb, instance: &Instance, world: DMat4) -> Result<Option<MeshId>> {
         let remainder = world.inverse() * instance.transform;
         let is_unchanged = remainder.abs_diff_eq(DMat4::IDENTITY, MAX_TRANSFORM_ERROR);
         if is_unchanged && let Some(&mesh) = self.meshes.get(&instance.mesh) {
             return Ok(mesh);
         }
-        let primitives = self.primitives(glb, instance.mesh, if is_unchanged { DMat4::IDENTITY } else { remainder })?;
+        let primitives =
+            self.convert_primitives(glb, instance.mesh, if is_unchanged { DMat4::IDENTITY } else { remainder })?;
         let name = self.model.meshes[instance.mesh].name.clone();
         let mesh = glb.mesh(Mesh { name, primitives, extras: Value::Null });
         if is_unchanged {
@@ -103,12 +106,12 @@ impl<'a> Import<'a> {
         Ok(mesh)
     }
 
-    fn primitives(&mut self, glb: &mut Glb, mesh: usize, transform: DMat4) -> Result<Vec<Primitive>> {
+    fn convert_primitives(&mut self, glb: &mut Glb, mesh: usize, transform: DMat4) -> Result<Vec<Primitive>> {
         let mesh = &self.model.meshes[mesh];
         let mut primitives = Vec::new();
         for source in &mesh.primitives {
             let material = Some(self.materials.get(glb, source.material)?);
-            primitives.push(Primitive { material, ..valid_primitive(source.transformed(transform)) });
+            primitives.push(Primitive { material, ..to_valid_primitive(source.transformed(transform)) });
         }
         for lines in &mesh.lines {
             let positions =
@@ -125,7 +128,7 @@ impl<'a> Import<'a> {
 }
 
 /// A reader keeps broken directions and colours out of range, which glTF does not allow.
-fn valid_primitive(source: crate::Primitive) -> Primitive {
+fn to_valid_primitive(source: crate::Primitive) -> Primitive {
     let valid_tangent = |tangent: Vec4| tangent.truncate().normalize_or(Vec3::X).extend(tangent.w);
     let valid_colour = |colour: Vec4| {
         let colour = colour.clamp(Vec4::ZERO, Vec4::ONE);

@@ -1,27 +1,27 @@
-//! The door through which the USD library finds and reads a stage's files.
+//! The asset resolver through which the USD library finds and reads a stage's files.
 
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use bakehouse_files::{Inputs, text};
+use bakehouse_files::{Inputs, nearby, text};
 use openusd::ar::{self, Asset, DefaultResolver, ResolvedPath, Resolver};
 use openusd::usd::Stage;
 
-use super::{counts, nesting};
-use bakehouse_files::nearby;
+use super::{nesting, validate};
 
 const ZIP_SIGNATURE: &[u8] = b"PK";
 
-/// Takes text and paths as people save them, notes each file, and keeps from the library what would abort it.
-pub struct Layers {
+/// Decodes text, finds paths in any case, records each file as an input, and refuses those that would abort the
+/// library.
+pub struct LayerResolver {
     files: DefaultResolver,
-    /// As the library spells it. It is already noted as the user spelled it.
+    /// The root layer's canonical path. It is already recorded under the path that the user gave.
     root: Option<PathBuf>,
     inputs: Inputs,
 }
 
-impl Layers {
+impl LayerResolver {
     pub fn open_stage(root: &Path, inputs: &Inputs) -> Result<Stage> {
         let name = root.to_str().context("the path is not valid Unicode; rename the file")?;
         let layers = Self { files: DefaultResolver::new(), root: root.canonicalize().ok(), inputs: inputs.clone() };
@@ -39,7 +39,7 @@ impl Layers {
         }
         let bytes = self.files.open_asset(layer)?.read_all()?;
         if bytes.starts_with(openusd::usdc::MAGIC) {
-            counts::check(&bytes)?;
+            validate::check(&bytes)?;
         } else if bytes.starts_with(ZIP_SIGNATURE) {
             if file.to_string_lossy().contains('[') {
                 bail!("in USD, `[` starts a path within a package; move the file to a path without one");
@@ -55,12 +55,14 @@ impl Layers {
     }
 }
 
-impl Resolver for Layers {
+impl Resolver for LayerResolver {
     fn create_identifier(&self, written: &str, anchor: Option<&ResolvedPath>) -> String {
         let found = anchor.filter(|anchor| !ar::is_package_relative_path(&anchor.to_string_lossy()));
         let found = found.and_then(|anchor| nearby::find(anchor, written, &self.inputs));
         // The library follows links, and the link may be what changes.
-        found.iter().filter(|file| file.is_symlink()).for_each(|link| self.inputs.record(link));
+        if let Some(link) = found.as_ref().filter(|file| file.is_symlink()) {
+            self.inputs.record(link);
+        }
         self.files.create_identifier(found.as_deref().and_then(Path::to_str).unwrap_or(written), anchor)
     }
 

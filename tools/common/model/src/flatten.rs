@@ -1,18 +1,18 @@
-//! What the default scene draws, in world space.
+//! Flattens what the default scene draws into world space.
 
 use anyhow::{Result, bail};
 use bakehouse_geometry::{Bounds, Mesh};
 use glam::{BVec3, DMat4, DVec3, Vec3};
 
-use super::primitive::mirrors;
-use super::{Instance, Lines, Model, Primitive};
+use super::primitive::is_mirroring;
+use super::{Instance, Lines, Model, ModelMesh, Primitive};
 
 impl Model {
     /// Every primitive that is drawn, once for each instance.
     pub fn drawn(&self) -> impl Iterator<Item = (&Instance, &Primitive)> {
-        self.instances
-            .iter()
-            .flat_map(|instance| self.meshes[instance.mesh].primitives.iter().map(move |it| (instance, it)))
+        self.instances.iter().flat_map(|instance| {
+            self.meshes[instance.mesh].primitives.iter().map(move |primitive| (instance, primitive))
+        })
     }
 
     /// Every set of lines in the default scene, once for each instance.
@@ -37,7 +37,7 @@ impl Model {
         self.merged(DVec3::ZERO, |_, _| true)
     }
 
-    /// The same without what can be seen through: blended, masked and transmissive materials.
+    /// Everything that is drawn, as one mesh, except for blended, masked and transmissive materials.
     pub fn opaque_mesh(&self) -> Mesh {
         self.merged(DVec3::ZERO, |_, primitive| self.materials[primitive.material].is_opaque())
     }
@@ -52,26 +52,39 @@ impl Model {
         mesh
     }
 
-    /// Sees to it that merged meshes have finite positions and indices that fit, and that cameras and lights have a place.
+    /// Checks that merged meshes will have finite positions and 32-bit indices, and that cameras and lights have
+    /// finite transforms.
     pub(super) fn check_drawable(&self) -> Result<()> {
-        let measure = |primitives: &[Primitive]| {
-            let bounds = primitives.iter().fold(Bounds::EMPTY, |bounds, it| bounds.union(it.mesh.bounds()));
-            let total = |count: fn(&Mesh) -> usize| primitives.iter().map(|it| count(&it.mesh) as u64).sum::<u64>();
-            (bounds, [total(|mesh| mesh.positions.len()), total(|mesh| mesh.triangles.len())])
-        };
-        let measures: Vec<(Bounds, [u64; 2])> = self.meshes.iter().map(|mesh| measure(&mesh.primitives)).collect();
-        let overflows = |instance: &&Instance| !stays_finite(measures[instance.mesh].0, instance.transform);
-        let others = self.cameras.iter().map(|camera| camera.node).chain(self.lights.iter().map(|light| light.node));
-        let lost = others.filter(|&node| !self.nodes[node].world.as_mat4().is_finite());
-        if let Some(node) = self.instances.iter().filter(overflows).map(|instance| instance.node).chain(lost).next() {
+        if let Some(node) = self.find_node_not_finite() {
             let name = &self.nodes[node].name;
             bail!("node {node} `{name}` is placed at coordinates that are not finite; repair its transform");
         }
-        for (which, what) in ["vertices", "triangles"].into_iter().enumerate() {
-            let count: u64 = self.instances.iter().map(|instance| measures[instance.mesh].1[which]).sum();
-            if count > u64::from(u32::MAX) {
-                bail!("the scene draws {count} {what}, and the most is {}; split it into several files", u32::MAX);
-            }
+        self.check_count("vertices", |mesh| mesh.positions.len())?;
+        self.check_count("triangles", |mesh| mesh.triangles.len())
+    }
+
+    fn find_node_not_finite(&self) -> Option<usize> {
+        let mesh_bounds = |mesh: &ModelMesh| {
+            mesh.primitives.iter().map(|primitive| primitive.mesh.bounds()).fold(Bounds::EMPTY, Bounds::union)
+        };
+        let bounds: Vec<Bounds> = self.meshes.iter().map(mesh_bounds).collect();
+        let instance = self.instances.iter().find(|instance| !stays_finite(bounds[instance.mesh], instance.transform));
+
+        let cameras = self.cameras.iter().map(|camera| camera.node);
+        let mut others = cameras.chain(self.lights.iter().map(|light| light.node));
+        instance
+            .map(|instance| instance.node)
+            .or_else(|| others.find(|&node| !self.nodes[node].world.as_mat4().is_finite()))
+    }
+
+    /// Counts by mesh first, so that many instances of many primitives take little time.
+    fn check_count(&self, what: &str, count_in: fn(&Mesh) -> usize) -> Result<()> {
+        let mesh_count =
+            |mesh: &ModelMesh| mesh.primitives.iter().map(|primitive| count_in(&primitive.mesh) as u64).sum();
+        let counts: Vec<u64> = self.meshes.iter().map(mesh_count).collect();
+        let count: u64 = self.instances.iter().map(|instance| counts[instance.mesh]).sum();
+        if count > u64::from(u32::MAX) {
+            bail!("the scene draws {count} {what}, and the most is {}; split it into several files", u32::MAX);
         }
         Ok(())
     }
@@ -88,8 +101,8 @@ impl Instance {
 
     /// A primitive's triangles, with the same side facing out even if this mirrors it.
     pub fn triangles<'a>(&self, primitive: &'a Primitive) -> impl Iterator<Item = [u32; 3]> + 'a {
-        let order = if mirrors(self.transform) { [0, 2, 1] } else { [0, 1, 2] };
-        primitive.mesh.triangles.iter().map(move |corners| order.map(|at| corners[at]))
+        let order = if is_mirroring(self.transform) { [0, 2, 1] } else { [0, 1, 2] };
+        primitive.mesh.triangles.iter().map(move |corners| order.map(|corner| corners[corner]))
     }
 
     /// A primitive's vertices in the world.

@@ -1,4 +1,4 @@
-//! Where a prim is and whether it shows, as its ancestors decide.
+//! A prim's world transform and visibility, which depend on its ancestors too.
 
 use anyhow::{Result, bail};
 use glam::{DMat4, DQuat, DVec3};
@@ -9,12 +9,12 @@ const INVERT: &str = "!invert!";
 const RESET: &str = "!resetXformStack!";
 
 /// A prim, followed by its ancestors.
-pub struct Pose(pub Vec<Prim>);
+pub struct PrimChain(pub Vec<Prim>);
 
-impl Pose {
+impl PrimChain {
     pub fn is_visible(&self, time: TimeCode) -> Result<bool> {
         for prim in &self.0 {
-            if token(prim.attribute("visibility").get_at(time)?).as_deref() == Some("invisible") {
+            if to_token(prim.attribute("visibility").get_at(time)?).as_deref() == Some("invisible") {
                 return Ok(false);
             }
         }
@@ -26,7 +26,7 @@ impl Pose {
         for (prim, name) in self.operations()? {
             let attribute = name.trim_start_matches(INVERT);
             if let Some(value) = prim.attribute(attribute).get_at(time)? {
-                let step = operation(attribute, value)?;
+                let step = operation_matrix(attribute, value)?;
                 matrix = if attribute == name { step } else { step.inverse() } * matrix;
             }
         }
@@ -40,7 +40,7 @@ impl Pose {
         Ok(all.into_iter().max_by_key(Vec::len).unwrap_or_default())
     }
 
-    /// Innermost first.
+    /// The transform operations of the prim and its ancestors, innermost first.
     fn operations(&self) -> Result<Vec<(&Prim, String)>> {
         let mut operations = Vec::new();
         for prim in &self.0 {
@@ -53,7 +53,7 @@ impl Pose {
                 if name == RESET {
                     return Ok(operations);
                 }
-                // The library takes other signs for parts of a path, and may then never return.
+                // The library takes other characters for parts of a path, and may then never return.
                 let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, ':' | '_');
                 let attribute = name.trim_start_matches(INVERT);
                 if attribute.is_empty() || !attribute.chars().all(is_plain) {
@@ -69,7 +69,7 @@ impl Pose {
     }
 }
 
-pub fn token(value: Option<Value>) -> Option<String> {
+pub fn to_token(value: Option<Value>) -> Option<String> {
     match value? {
         Value::Token(token) => Some(token.into()),
         Value::String(text) => Some(text),
@@ -78,38 +78,38 @@ pub fn token(value: Option<Value>) -> Option<String> {
 }
 
 /// The components of a number, a vector, a quaternion (real part last) or a matrix, of any precision.
-pub fn numbers(value: Value) -> Vec<f64> {
+pub fn to_numbers(value: Value) -> Vec<f64> {
     match value {
         Value::Int(number) => vec![number.into()],
         Value::Int64(number) => vec![number as f64],
         Value::Half(number) => vec![number.into()],
         Value::Float(number) => vec![number.into()],
         Value::Double(number) => vec![number],
-        Value::Vec3h(it) => [it.x, it.y, it.z].map(f64::from).into(),
-        Value::Vec3f(it) => [it.x, it.y, it.z].map(f64::from).into(),
-        Value::Vec3d(it) => vec![it.x, it.y, it.z],
-        Value::Quath(it) => [it.x, it.y, it.z, it.w].map(f64::from).into(),
-        Value::Quatf(it) => [it.x, it.y, it.z, it.w].map(f64::from).into(),
-        Value::Quatd(it) => vec![it.x, it.y, it.z, it.w],
+        Value::Vec3h(parts) => [parts.x, parts.y, parts.z].map(f64::from).into(),
+        Value::Vec3f(parts) => [parts.x, parts.y, parts.z].map(f64::from).into(),
+        Value::Vec3d(parts) => vec![parts.x, parts.y, parts.z],
+        Value::Quath(parts) => [parts.x, parts.y, parts.z, parts.w].map(f64::from).into(),
+        Value::Quatf(parts) => [parts.x, parts.y, parts.z, parts.w].map(f64::from).into(),
+        Value::Quatd(parts) => vec![parts.x, parts.y, parts.z, parts.w],
         Value::Matrix4d(matrix) => matrix.0.into(),
         _ => Vec::new(),
     }
 }
 
 /// The matrix of an attribute such as `xformOp:rotateXYZ:pivot`.
-fn operation(attribute: &str, value: Value) -> Result<DMat4> {
+fn operation_matrix(attribute: &str, value: Value) -> Result<DMat4> {
     let kind = attribute.split(':').nth(1).unwrap_or_default();
-    let verb = kind.trim_end_matches(['X', 'Y', 'Z']);
-    let axes: Vec<usize> = kind[verb.len()..].bytes().map(|letter| usize::from(letter - b'X')).collect();
-    let turn = |axis: usize, degrees: f64| DMat4::from_axis_angle(DVec3::AXES[axis], degrees.to_radians());
-    Ok(match (verb, &axes[..], &numbers(value)[..]) {
+    let operation = kind.trim_end_matches(['X', 'Y', 'Z']);
+    let axes: Vec<usize> = kind[operation.len()..].bytes().map(|letter| usize::from(letter - b'X')).collect();
+    let rotation = |axis: usize, degrees: f64| DMat4::from_axis_angle(DVec3::AXES[axis], degrees.to_radians());
+    Ok(match (operation, &axes[..], &to_numbers(value)[..]) {
         ("translate", [], &[x, y, z]) => DMat4::from_translation(DVec3::new(x, y, z)),
         ("translate", &[axis], &[length]) => DMat4::from_translation(DVec3::AXES[axis] * length),
         ("scale", [], &[x, y, z]) => DMat4::from_scale(DVec3::new(x, y, z)),
         ("scale", &[axis], &[factor]) => DMat4::from_scale(DVec3::ONE + DVec3::AXES[axis] * (factor - 1.0)),
-        ("rotate", &[axis], &[degrees]) => turn(axis, degrees),
+        ("rotate", &[axis], &[degrees]) => rotation(axis, degrees),
         ("rotate", [_, _, _], degrees @ [_, _, _]) => {
-            axes.iter().rev().map(|&axis| turn(axis, degrees[axis])).product()
+            axes.iter().rev().map(|&axis| rotation(axis, degrees[axis])).product()
         }
         ("orient", [], &[x, y, z, w]) => DMat4::from_quat(DQuat::from_xyzw(x, y, z, w).normalize()),
         ("transform", [], cells) if cells.len() == 16 => DMat4::from_cols_slice(cells),

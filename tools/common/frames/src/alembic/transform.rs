@@ -1,4 +1,4 @@
-//! Where an object stands and whether it shows, which depend on its ancestors too.
+//! An object's world transform and visibility, which depend on its ancestors too.
 
 use anyhow::{Result, bail};
 use glam::{DMat4, DVec3};
@@ -11,8 +11,8 @@ use super::property::{Compound, Property};
 const HIDDEN: i8 = 0;
 const AS_PARENT: i8 = -1;
 
-/// Both lists run from the object upward.
-pub struct Pose {
+/// The transforms and visibilities of an object and its ancestors. Both lists run from the object upward.
+pub struct TransformStack {
     transforms: Vec<Transform>,
     visibilities: Vec<Property>,
 }
@@ -35,18 +35,18 @@ enum Operation {
     RotateAbout(DVec3),
 }
 
-impl Pose {
+impl TransformStack {
     /// `lineage` is the object, followed by its ancestors.
     pub fn read(archive: &Archive, lineage: &[&Object]) -> Result<Self> {
-        let mut pose = Self { transforms: Vec::new(), visibilities: Vec::new() };
+        let mut stack = Self { transforms: Vec::new(), visibilities: Vec::new() };
         for object in lineage {
             let properties = Compound::of_object(archive, object.link)?;
-            pose.visibilities.extend(properties.property("visible")?);
+            stack.visibilities.extend(properties.property("visible")?);
             if object.kind() == Some("Xform") {
-                pose.transforms.push(Transform::read(archive, &properties.compound(".xform")?)?);
+                stack.transforms.push(Transform::read(archive, &properties.compound(".xform")?)?);
             }
         }
-        Ok(pose)
+        Ok(stack)
     }
 
     /// The properties that may move, show or hide the object.
@@ -56,7 +56,7 @@ impl Pose {
 
     pub fn is_visible(&self, archive: &Archive, seconds: f64) -> Result<bool> {
         for visibility in &self.visibilities {
-            match flag(visibility, archive, seconds)? {
+            match read_flag(visibility, archive, seconds)? {
                 None | Some(AS_PARENT) => {}
                 Some(value) => return Ok(value != HIDDEN),
             }
@@ -70,7 +70,7 @@ impl Pose {
         for transform in &self.transforms {
             matrix = transform.matrix(archive, seconds)? * matrix;
             if let Some(inherits) = &transform.inherits
-                && flag(inherits, archive, seconds)? == Some(0)
+                && read_flag(inherits, archive, seconds)? == Some(0)
             {
                 break;
             }
@@ -79,13 +79,13 @@ impl Pose {
     }
 }
 
-fn flag(property: &Property, archive: &Archive, seconds: f64) -> Result<Option<i8>> {
-    Ok(property.small_numbers(archive, property.locate(seconds).0)?.first().copied())
+fn read_flag(property: &Property, archive: &Archive, seconds: f64) -> Result<Option<i8>> {
+    Ok(property.signed_bytes(archive, property.locate(seconds).0)?.first().copied())
 }
 
 impl Transform {
     fn read(archive: &Archive, schema: &Compound) -> Result<Self> {
-        let codes = schema.property(".ops")?.map(|codes| codes.small_numbers(archive, 0)).transpose()?;
+        let codes = schema.property(".ops")?.map(|codes| codes.signed_bytes(archive, 0)).transpose()?;
         let operations = codes.into_iter().flatten().map(Operation::from_code).collect::<Result<_>>()?;
         Ok(Self { operations, channels: schema.property(".vals")?, inherits: schema.property(".inherits")? })
     }
@@ -95,14 +95,15 @@ impl Transform {
         let (sample, fraction) = channels.locate(seconds);
         let before = channels.floats(archive, sample)?;
         let after = if fraction > 0.0 { &channels.floats(archive, sample + 1)? } else { &before };
-        let (mut matrix, mut first) = (DMat4::IDENTITY, 0);
+        let mut matrix = DMat4::IDENTITY;
+        let mut first = 0;
         for operation in &self.operations {
-            let own = first..first + operation.channels();
-            let (Some(before), Some(after)) = (before.get(own.clone()), after.get(own.clone())) else {
+            let range = first..first + operation.channels();
+            let Some((before, after)) = before.get(range.clone()).zip(after.get(range.clone())) else {
                 bail!("a transform has too few numbers for its operations; export the file again");
             };
             matrix *= operation.matrix(before, after, fraction);
-            first = own.end;
+            first = range.end;
         }
         Ok(matrix)
     }
@@ -145,17 +146,18 @@ impl Operation {
     }
 }
 
-/// Blends the rotations apart from the rest, since blending whole matrices shrinks what turns.
+/// Blends the rotations apart from the rest, since blending whole matrices shrinks an object as it rotates.
 fn blend(before: DMat4, after: DMat4, fraction: f64) -> DMat4 {
     if fraction == 0.0 {
         return before;
     }
-    let [(turn_before, rest_before), (turn_after, rest_after)] = [before, after].map(|matrix| {
-        let turn = Some(matrix.to_scale_rotation_translation().1.normalize()).filter(|turn| turn.is_finite());
-        let turn = turn.unwrap_or_default();
-        (turn, DMat4::from_quat(turn.inverse()) * matrix)
+    let [(rotation_before, rest_before), (rotation_after, rest_after)] = [before, after].map(|matrix| {
+        let rotation =
+            Some(matrix.to_scale_rotation_translation().1.normalize()).filter(|rotation| rotation.is_finite());
+        let rotation = rotation.unwrap_or_default();
+        (rotation, DMat4::from_quat(rotation.inverse()) * matrix)
     });
     let rest = rest_before * (1.0 - fraction) + rest_after * fraction;
-    let turned = DMat4::from_quat(turn_before.slerp(turn_after, fraction)) * rest;
-    DMat4::from_cols(turned.x_axis, turned.y_axis, turned.z_axis, before.w_axis.lerp(after.w_axis, fraction))
+    let rotated = DMat4::from_quat(rotation_before.slerp(rotation_after, fraction)) * rest;
+    DMat4::from_cols(rotated.x_axis, rotated.y_axis, rotated.z_axis, before.w_axis.lerp(after.w_axis, fraction))
 }

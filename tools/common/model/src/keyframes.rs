@@ -2,6 +2,9 @@
 
 use glam::{DMat4, DQuat, DVec4};
 
+/// Relative error allowed in a key's time. Files round times to f32, which must not put a cut one frame late.
+const TIME_TOLERANCE: f64 = 2.0 * f32::EPSILON as f64;
+
 /// How a value passes from one key to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -35,43 +38,49 @@ impl Track {
         Self { times: vec![0.0], values: vec![value], interpolation: Interpolation::Step }
     }
 
-    pub fn at(&self, seconds: f64) -> DVec4 {
-        self.sample(seconds, DVec4::lerp)
+    pub fn sample(&self, seconds: f64) -> DVec4 {
+        self.interpolate(seconds, DVec4::lerp)
     }
 
-    fn rotation_at(&self, seconds: f64) -> DQuat {
-        rotation(self.sample(seconds, |from, to, share| rotation(from).slerp(rotation(to), share).into()))
+    fn sample_rotation(&self, seconds: f64) -> DQuat {
+        unit_quaternion(self.interpolate(seconds, |from, to, fraction| {
+            unit_quaternion(from).slerp(unit_quaternion(to), fraction).into()
+        }))
     }
 
-    fn sample(&self, seconds: f64, mix: impl Fn(DVec4, DVec4, f64) -> DVec4) -> DVec4 {
+    fn interpolate(&self, seconds: f64, mix: impl Fn(DVec4, DVec4, f64) -> DVec4) -> DVec4 {
         let is_spline = self.interpolation == Interpolation::CubicSpline;
         let value = |key: usize| self.values[if is_spline { 3 * key + 1 } else { key }];
-        // Files round their times to f32, which must not put a cut one frame late.
-        let reached = seconds + seconds.abs() * 2.0 * f64::from(f32::EPSILON);
+
+        let reached = seconds + seconds.abs() * TIME_TOLERANCE;
         let next = self.times.partition_point(|&time| time <= reached);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
             return value(next.saturating_sub(1));
         }
         let key = next - 1;
         let span = self.times[next] - self.times[key];
-        let share = ((seconds - self.times[key]) / span).clamp(0.0, 1.0);
+        let fraction = ((seconds - self.times[key]) / span).clamp(0.0, 1.0);
         if !is_spline {
-            return mix(value(key), value(next), share);
+            return mix(value(key), value(next), fraction);
         }
-        let (leaving, arriving, rest) = (self.values[3 * key + 2] * span, self.values[3 * next] * span, 1.0 - share);
-        (value(key) * (1.0 + 2.0 * share) + leaving * share) * (rest * rest)
-            + (value(next) * (1.0 + 2.0 * rest) - arriving * rest) * (share * share)
+        // A cubic Hermite spline.
+        let out_tangent = self.values[3 * key + 2] * span;
+        let in_tangent = self.values[3 * next] * span;
+        let rest = 1.0 - fraction;
+        (value(key) * (1.0 + 2.0 * fraction) + out_tangent * fraction) * (rest * rest)
+            + (value(next) * (1.0 + 2.0 * rest) - in_tangent * rest) * (fraction * fraction)
     }
 }
 
 impl Motion {
-    pub fn at(&self, seconds: f64) -> DMat4 {
-        let (scale, translation) = (self.scale.at(seconds).truncate(), self.translation.at(seconds).truncate());
-        DMat4::from_scale_rotation_translation(scale, self.rotation.rotation_at(seconds), translation)
+    pub fn sample(&self, seconds: f64) -> DMat4 {
+        let scale = self.scale.sample(seconds).truncate();
+        let translation = self.translation.sample(seconds).truncate();
+        DMat4::from_scale_rotation_translation(scale, self.rotation.sample_rotation(seconds), translation)
     }
 }
 
 /// Stored quaternions are only near unit length, and a broken one is zero.
-pub(super) fn rotation(stored: DVec4) -> DQuat {
+pub(super) fn unit_quaternion(stored: DVec4) -> DQuat {
     DQuat::from_vec4(stored.normalize_or(DVec4::W))
 }
