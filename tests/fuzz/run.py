@@ -28,10 +28,10 @@ COVERAGE_FLAGS = [
     "-Cllvm-args=-sanitizer-coverage-pc-table",
     "-Cllvm-args=-sanitizer-coverage-trace-compares",
 ]
-# The runner leaves its memory to the system, so a process makes only so many runs.
+# The runner never frees its memory, so each process is limited to a number of runs.
 LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-max_len=32768", "-runs=200000"]
 # A shallow fault would otherwise be found over and over.
-MOST_FINDINGS = 20
+MAX_FINDINGS = 20
 
 
 def build() -> Path:
@@ -50,16 +50,20 @@ def children_seconds() -> float:
 def run_once(program: Path, seconds: float) -> subprocess.CompletedProcess[str]:
     """Runs until the time is up or something is found."""
     options = [f"-max_total_time={int(seconds) + 1}", "-print_final_stats=1"]
-    places = [f"-artifact_prefix={WORK / 'findings' / program.name}-", str(WORK / "corpus" / program.name)]
+    paths = [f"-artifact_prefix={WORK / 'findings' / program.name}-", str(WORK / "corpus" / program.name)]
     with tempfile.TemporaryDirectory() as scratch:
-        command, environment = [str(program), *LIMITS, *options, *places], {**os.environ, "TMPDIR": scratch}
+        command = [str(program), *LIMITS, *options, *paths]
+        environment = {**os.environ, "TMPDIR": scratch}
         return subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
 
 
 def fuzz(program: Path, seconds: float) -> int:
     """Prints a line about one target, and gives the number of its findings."""
-    began, runs, edges, findings = children_seconds(), 0, 0, 0
-    while (spent := children_seconds() - began) < seconds and findings < MOST_FINDINGS:
+    began = children_seconds()
+    runs = 0
+    edges = 0
+    findings = 0
+    while (spent := children_seconds() - began) < seconds and findings < MAX_FINDINGS:
         result = run_once(program, seconds - spent)
         runs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", result.stderr)))
         edges = max([edges, *map(int, re.findall(r" cov: (\d+)", result.stderr))])
@@ -85,7 +89,7 @@ def main() -> None:
     (WORK / "findings").mkdir(parents=True, exist_ok=True)
     seeds.write(options.commands.resolve(), WORK / "corpus")
     with Pool(options.jobs) as pool:
-        findings = pool.map(partial(fuzz, seconds=options.seconds), [programs / it for it in options.targets], 1)
+        findings = pool.map(partial(fuzz, seconds=options.seconds), [programs / name for name in options.targets], 1)
     if any(findings):
         sys.exit(f"error: the findings and their logs are in {WORK / 'findings'}")
 

@@ -62,7 +62,7 @@ def deformed() -> Gltf:
     weights = model.accessor(bytes([128, 127, 0, 0] * 3), U8, 4, normalized=True)
     model.primitive["attributes"] |= {"NORMAL": 0, "TANGENT": 0, "COLOR_0": 0, "JOINTS_0": joints, "WEIGHTS_0": weights}
     model.primitive["targets"] = [{"POSITION": 0, "NORMAL": 0, "TANGENT": 0}]
-    binds = model.floats([float(at % 5 == 0) for at in range(16)] * 2, 16)
+    binds = model.floats([float(cell % 5 == 0) for cell in range(16)] * 2, 16)
     model.json["skins"] = [{"joints": [1, 2], "inverseBindMatrices": binds}]
     model.json["nodes"] = [{"mesh": 0, "skin": 0, "weights": [0.5]}, {"children": [2], "scale": [1, -2, 1]}, {}]
     return model
@@ -79,7 +79,7 @@ def instanced() -> Gltf:
     return model
 
 
-def filmed() -> Gltf:
+def with_camera() -> Gltf:
     model = Gltf()
     times = model.floats([0, 2], 1)
     samplers = [
@@ -94,13 +94,13 @@ def filmed() -> Gltf:
     model.json["cameras"] = [{"perspective": {"yfov": 1, "aspectRatio": 1.5}}]
     model.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "spot", "range": 4}]}}
     model.json["nodes"] = [
-        {"children": [1], "matrix": [int(at % 5 == 0) for at in range(16)], "extras": {"id": [1]}},
+        {"children": [1], "matrix": [int(cell % 5 == 0) for cell in range(16)], "extras": {"id": [1]}},
         {"camera": 0, "rotation": [0, 0, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}},
     ]
     return model
 
 
-def painted() -> Gltf:
+def with_materials() -> Gltf:
     model = Gltf()
     model.primitive |= {"material": 0, "mode": 6}
     model.primitive["attributes"]["TEXCOORD_0"] = model.floats([0.5] * 6, 2)
@@ -134,7 +134,7 @@ def with_draco() -> Gltf:
 
 def gltf() -> Iterator[bytes]:
     yield from (Gltf().glb(), Gltf().embedded().text())
-    yield from (model.parts() for model in (deformed(), instanced(), filmed(), painted(), with_draco()))
+    yield from (model.parts() for model in (deformed(), instanced(), with_camera(), with_materials(), with_draco()))
     for name, stride in [("NONE", 12), ("OCTAHEDRAL", 4), ("QUATERNION", 8)]:
         yield with_meshopt(name, stride, "TRIANGLES", b"\xe1\xf0" + bytes(16)).parts()
     for name, stride in [("EXPONENTIAL", 8), ("COLOR", 4)]:
@@ -146,7 +146,7 @@ def rooms(length: int) -> Json:
     model = Gltf()
     corners = [float(corner >> axis & 1) for corner in range(8) for axis in range(3)]
     quads = [(0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5)]
-    indices = bytes(quad[at] for quad in quads for at in (0, 1, 2, 0, 2, 3))
+    indices = bytes(quad[corner] for quad in quads for corner in (0, 1, 2, 0, 2, 3))
     model.primitive |= {"attributes": {"POSITION": model.floats(corners, 3)}}
     model.primitive["indices"] = model.accessor(indices, U8, 1, len(indices))
     model.json["nodes"] = [
@@ -160,7 +160,7 @@ def rooms(length: int) -> Json:
 
 def ply() -> Iterator[bytes]:
     def header(encoding: str, vertex: list[str], rest: str) -> bytes:
-        properties = "".join(f"property {it}\n" for it in ["float x", "float y", "float z", *vertex])
+        properties = "".join(f"property {line}\n" for line in ["float x", "float y", "float z", *vertex])
         return f"ply\nformat {encoding} 1.0\ncomment a\nelement vertex 4\n{properties}{rest}end_header\n".encode()
 
     faces = "element face 2\nproperty list uchar int vertex_indices\nproperty ushort flags\n"
@@ -183,3 +183,4 @@ def obj() -> Iterator[bytes]:
         b"newmtl wet\nKd 1 0.5 0\nKe 1\nd 0.5\nNs 9\nPm 1\nmap_Kd -s 1 2 -o 0.5 -clamp on a b.png\nmap_d a b.png\n"
         b'newmtl dry\nTr 0.1\nPr 1\nbump "n.png" -bm 2\n'
     )
+    yield b"# File exported by ZBrush\rv 0 0 0\rv 1 0 0\rv 0 1 0\rvn 1.#QNAN 0 0\r#MRGB ff102030\rg \xe9\rf 1//1 2 3\r"

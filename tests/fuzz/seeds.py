@@ -75,25 +75,25 @@ def vdb_of_one_leaf(compression: int, kind: str, transform: bytes) -> bytes:
     tables = b"".join(mask(places, 1) + mask(places, 0) + values(b"") for places in (32768, 4096))
     leaf = mask(512, 2) * 2 + values(struct.pack("<e" if "Half" in kind else "<f", -1))
     root = words(1) + struct.pack("<f2I3if?3i", 1, 1, 1, 4096, 0, 0, -1, True, 0, 0, 0)
-    grid = words(compression, 1) + counted("class", "string", "level set") + transform + root + tables + leaf
-    start = b" BDV\0\0\0\0" + words(224, 10, 0) + b"\1" * 37 + words(0, 1) + counted("surface", kind, "")
+    grid = words(compression, 1) + counted_strings("class", "string", "level set") + transform + root + tables + leaf
+    start = b" BDV\0\0\0\0" + words(224, 10, 0) + b"\1" * 37 + words(0, 1) + counted_strings("surface", kind, "")
     return start + struct.pack("<3Q", len(start) + 24, 0, len(start) + 24 + len(grid)) + grid
 
 
-def counted(*texts: str) -> bytes:
+def counted_strings(*texts: str) -> bytes:
     return b"".join(words(len(text)) + text.encode() for text in texts)
 
 
 def vdb() -> Iterator[bytes]:
     yield (DATA / "caches/tank.vdb").read_bytes()
     scale = struct.pack("<18d", *[2] * 18)
-    matrix = struct.pack("<16d", *[at % 5 == 0 for at in range(16)])
-    yield vdb_of_one_leaf(2, "Tree_float_5_4_3", counted("UniformScaleTranslateMap") + scale)
-    yield vdb_of_one_leaf(3, "Tree_float_5_4_3_HalfFloat", counted("AffineMap") + matrix)
-    yield vdb_of_one_leaf(6, "Tree_float_5_4_3", counted("ScaleMap") + scale[:120])
+    matrix = struct.pack("<16d", *[cell % 5 == 0 for cell in range(16)])
+    yield vdb_of_one_leaf(2, "Tree_float_5_4_3", counted_strings("UniformScaleTranslateMap") + scale)
+    yield vdb_of_one_leaf(3, "Tree_float_5_4_3_HalfFloat", counted_strings("AffineMap") + matrix)
+    yield vdb_of_one_leaf(6, "Tree_float_5_4_3", counted_strings("ScaleMap") + scale[:120])
 
 
-def baked(program: Path, source: Path, ending: str, *options: str) -> bytes:
+def bake(program: Path, source: Path, ending: str, *options: str) -> bytes:
     output = source.with_suffix(ending)
     subprocess.run([program, source, "-o", output, "--quiet", *options], check=True)
     return output.read_bytes()
@@ -103,7 +103,7 @@ def textures(commands: Path, scratch: Path, ending: str, formats: list[str]) -> 
     image = scratch / "image.tga"
     image.write_bytes(struct.pack("<3B9x2H2B", 0, 0, 2, 8, 4, 32, 8) + bytes(range(0, 256, 2)))
     for options in formats:
-        yield baked(commands / "bake-mips", image, ending, "--format", *options.split())
+        yield bake(commands / "bake-mips", image, ending, "--format", *options.split())
 
 
 def ktx2(commands: Path, scratch: Path) -> Iterator[bytes]:
@@ -127,7 +127,7 @@ def tome(commands: Path, scratch: Path) -> Iterator[bytes]:
     level = scratch / "level.gltf"
     for length in (8, 24):
         level.write_text(json.dumps(seed_models.rooms(length)))
-        yield baked(commands / "bake-tome", level, ".tome")
+        yield bake(commands / "bake-tome", level, ".tome")
 
 
 def state(commands: Path, scratch: Path) -> Iterator[bytes]:

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use bakehouse_fuzz::{read_cache, write};
 use bakehouse_frames::CacheOptions;
+use bakehouse_fuzz::{read_cache, write};
 
 /// As much of a config as is read.
 const CONFIG_BYTES: usize = 148;

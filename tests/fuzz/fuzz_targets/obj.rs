@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use bakehouse_fuzz::{read_cache, read_model, split_at_zero, write};
 use bakehouse_frames::CacheOptions;
+use bakehouse_fuzz::{read_cache, read_model, split_at_zero, write};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (obj, library) = split_at_zero(bytes).unwrap_or((bytes, &[]));

@@ -10,17 +10,20 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = bytes.to_vec();
-    mend_checksums(&mut file);
+    fix_checksums(&mut file);
     let Ok(mut tome) = Tome::open(&file) else { return };
     assert!((0..tome.object_count()).all(|index| tome.object(index).is_some()));
     assert!((0..tome.gate_count()).all(|index| tome.gate(index).is_some()));
     assert!((0..tome.tile_count()).all(|index| tome.tile_info(index).is_some()));
-    query(&tome, &Camera::perspective([1.0, 1.0, 1.0], [1.0, 0.0, 0.2], UP, 90.0, 1.5, 0.1), 64);
+    query(&tome, &Camera::perspective([1.0, 1.0, 1.0], [1.0, 0.0, 0.2], UP, 90.0, 1.5, 0.1), AMPLE_CELLS);
     tome.drop_tile(0);
     let outside = tome.space().to_world([-3.0, 4.0, 4.0]);
-    query(&tome, &Camera::orthographic(outside, [1.0, -0.1, 0.1], UP, 9.0, 1.0, 0.1), 2);
+    query(&tome, &Camera::orthographic(outside, [1.0, -0.1, 0.1], UP, 9.0, 1.0, 0.1), SCARCE_CELLS);
 });
 
+/// Room for any seed's cells, and too little, so that a query overflows.
+const AMPLE_CELLS: usize = 64;
+const SCARCE_CELLS: usize = 2;
 const UP: [f64; 3] = [0.0, 1.0, 0.0];
 
 fn query(tome: &Tome, camera: &Camera, cells: usize) {
@@ -31,15 +34,15 @@ fn query(tome: &Tome, camera: &Camera, cells: usize) {
 }
 
 /// Stops where the file does not hold what its header says.
-fn mend_checksums(file: &mut [u8]) -> Option<()> {
+fn fix_checksums(file: &mut [u8]) -> Option<()> {
     let mut header: Header = pod_read_unaligned(file.get(..size_of::<Header>())?);
     for tile in 0..header.tile_count as usize {
         let start = size_of::<Header>() + tile * size_of::<DirectoryEntry>();
-        let place = start..start + size_of::<DirectoryEntry>();
-        let mut entry: DirectoryEntry = pod_read_unaligned(file.get(place.clone())?);
+        let range = start..start + size_of::<DirectoryEntry>();
+        let mut entry: DirectoryEntry = pod_read_unaligned(file.get(range.clone())?);
         let bytes = file.get(entry.offset as usize..).and_then(|rest| rest.get(..entry.length as usize));
         entry.checksum = checksum(bytes.unwrap_or_default());
-        file[place].copy_from_slice(bytes_of(&entry));
+        file[range].copy_from_slice(bytes_of(&entry));
     }
     header.checksum = checksum(file.get(offset_of!(Header, tile_count)..header.header_bytes as usize)?);
     file[..size_of::<Header>()].copy_from_slice(bytes_of(&header));

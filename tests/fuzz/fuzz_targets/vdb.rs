@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use bakehouse_fuzz::{read_cache, write};
 use bakehouse_frames::CacheOptions;
+use bakehouse_fuzz::{read_cache, write};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = write("water.vdb", bytes);

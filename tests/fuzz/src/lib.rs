@@ -1,4 +1,4 @@
-//! What the fuzz targets share. Each goes through a crate's public door, and checks what that door promises.
+//! What the fuzz targets share. Each calls a crate's public interface, and checks what that documents.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,12 +6,14 @@ use std::sync::{LazyLock, Once};
 
 use bakehouse_files::Inputs;
 use bakehouse_frames::{Cache, CacheOptions};
-use bakehouse_geometry::{Placement};
+use bakehouse_geometry::Placement;
 
-/// Later frames take the same paths.
-const FRAMES_READ: usize = 3;
-/// A scene may rightly draw far more than its file holds, and merging that only takes time.
+/// Later frames run the same code.
+const MAX_FRAMES: usize = 3;
+/// A scene may validly draw far more than its file holds, and merging that only takes time.
 const MAX_MERGED_TRIANGLES: u64 = 100_000;
+/// Before the seeds' first key, and between their keys.
+const CAMERA_SECONDS: [f64; 3] = [-1.0, 0.25, 1.5];
 
 /// This process's own folder, in the system's temporary one.
 pub static FOLDER: LazyLock<PathBuf> =
@@ -36,7 +38,7 @@ pub fn split_at_zero(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 pub fn read_cache(path: &Path, options: &CacheOptions) {
     let Ok(cache) = Cache::open(path, options, &Inputs::default()) else { return };
     assert!(!cache.frames().is_empty());
-    for frame in 0..cache.frames().len().min(FRAMES_READ) {
+    for frame in 0..cache.frames().len().min(MAX_FRAMES) {
         if let Ok(mesh) = cache.read(frame) {
             assert!(mesh.positions.iter().all(|position| position.is_finite()));
             assert!(mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < mesh.positions.len()));
@@ -60,14 +62,23 @@ fn check_flow(cache: &Cache, frame: usize) {
 /// Reads a model, through to its triangles in the world and its cameras in motion.
 pub fn read_model(path: &Path) {
     let Ok(model) = bakehouse_model::read(path, Placement::default(), &Inputs::default()) else { return };
-    assert!(model.materials.iter().flat_map(|material| material.textures()).all(|it| it.image < model.images.len()));
+    assert!(
+        model.materials.iter().flat_map(|material| material.textures()).all(|slot| slot.image < model.images.len())
+    );
     if model.triangle_count() <= MAX_MERGED_TRIANGLES {
         for mesh in [model.world_mesh(), model.opaque_mesh()] {
-            assert!((0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)).all(|at| at.is_finite()));
+            assert!(
+                (0..mesh.triangles.len()).flat_map(|triangle| mesh.corners(triangle)).all(|corner| corner.is_finite())
+            );
         }
     }
+    for lines in model.meshes.iter().flat_map(|mesh| &mesh.lines) {
+        assert!(lines.positions.iter().all(|position| position.is_finite()));
+        assert!(lines.segments.as_flattened().iter().all(|&end| (end as usize) < lines.positions.len()));
+        assert!(lines.material.is_none_or(|material| material < model.materials.len()));
+    }
     for camera in model.cameras() {
-        for seconds in [-1.0, 0.25, 1.5] {
+        for seconds in CAMERA_SECONDS {
             assert!(model.camera_at(&camera, seconds).forward.is_normalized());
         }
     }
