@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LEAST_SECONDS = 8
+MIN_SECONDS = 8
 
 # A child inherits its parent's peak memory, so a small process stands between the benchmark and the command.
 GO_BETWEEN = """
@@ -73,7 +73,7 @@ class SpeedTable:
     def add(self, label: str, baseline: Cost, *command: object, runs: int = 3) -> None:
         """The two take turns, so that a slow spell of the machine meets both, and short commands get more turns."""
         pairs, began = list[list[Cost]](), time.perf_counter()
-        while len(pairs) < runs or time.perf_counter() - began < LEAST_SECONDS:
+        while len(pairs) < runs or time.perf_counter() - began < MIN_SECONDS:
             pairs.append([measure(*command, "-j", threads, runs=1) for threads in (1, 2)])
         one, two = (quickest(costs) for costs in zip(*pairs, strict=True))
         figures = [one.wall_seconds, two.wall_seconds, one.wall_seconds / two.wall_seconds, two.cpu_seconds]

@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-LEAST_RATIO = 0.8
+MIN_RATIO = 0.8
 # Rays that graze a silhouette may go either way.
 HIT_TOLERANCE = 1e-3
 ROUNDS = 3
@@ -69,8 +69,8 @@ def report(title: str, results: dict[str, Timings]) -> bool:
             line += f"{timing['hits'] / timing['count']:15.0%}"
             if abs(timing["hits"] - embree[task]["hits"]) > HIT_TOLERANCE * timing["count"]:
                 line, holds = f"{line}  {timing['hits']} hits against Embree's {embree[task]['hits']}", False
-        if task == "coherent nearest" and ratios[-1] < LEAST_RATIO:
-            line, holds = f"{line}  below {LEAST_RATIO}", False
+        if task == "coherent nearest" and ratios[-1] < MIN_RATIO:
+            line, holds = f"{line}  below {MIN_RATIO}", False
         print(line, flush=True)
     return holds
 

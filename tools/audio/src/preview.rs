@@ -22,11 +22,11 @@ const BORDER_COLOUR: Colour = [10, 10, 10];
 /// Wide enough for a line of the legend.
 const MIN_WIDTH_PIXELS: usize = 640;
 /// The layout of a line of the legend: a swatch of the surface's colour, then its figures.
-const LINE_PIXELS: usize = Canvas::LETTER * 2;
+const LINE_PIXELS: usize = Canvas::GLYPH_SIZE * 2;
 const SWATCH_LEFT_PIXELS: usize = 6;
 const SWATCH_HEIGHT_PIXELS: usize = LINE_PIXELS - 4;
-const LABEL_LEFT_PIXELS: usize = SWATCH_LEFT_PIXELS + LINE_PIXELS + Canvas::LETTER;
-const LABEL_TOP_PIXELS: usize = (SWATCH_HEIGHT_PIXELS - Canvas::LETTER) / 2;
+const LABEL_LEFT_PIXELS: usize = SWATCH_LEFT_PIXELS + LINE_PIXELS + Canvas::GLYPH_SIZE;
+const LABEL_TOP_PIXELS: usize = (SWATCH_HEIGHT_PIXELS - Canvas::GLYPH_SIZE) / 2;
 
 /// A PNG of the ground from above.
 pub fn draw(mesh: &CollisionMesh, ground: &Ground, paint: &Paint, report: &Report) -> Result<Vec<u8>> {
@@ -127,7 +127,7 @@ fn add_legend(pictures: &Canvas, surfaces: &Surfaces, report: &Report) -> Canvas
 
         let figures = &report.surfaces[usize::from(index)];
         let label = format!("{:<20} {:>10.0} m2 {:>8} triangles", figures.name, figures.area_m2, figures.triangles);
-        canvas.text(LABEL_LEFT_PIXELS, top + LABEL_TOP_PIXELS, &label, Canvas::INK);
+        canvas.text(LABEL_LEFT_PIXELS, top + LABEL_TOP_PIXELS, &label, Canvas::TEXT_COLOUR);
     }
     canvas
 }

@@ -176,13 +176,3 @@ impl Spec {
             .chain(cover.iter().map(|entry| &entry.get_ref().surface))
     }
 }
-
-/// Parses `#rrggbb`, with or without its `#`.
-pub fn parse_hex_colour(written: &str) -> Option<[u8; 3]> {
-    let digits = written.strip_prefix('#').unwrap_or(written);
-    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return None;
-    }
-    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some(colour)
-}

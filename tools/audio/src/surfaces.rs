@@ -7,7 +7,7 @@ use bakehouse_files::text;
 use bakehouse_preview::Colour;
 use serde_json::{Map, Value};
 
-use crate::spec::{Name, Spec, parse_hex_colour};
+use crate::spec::{Name, Spec};
 
 /// An index into [`Surfaces::list`].
 pub type SurfaceIndex = u16;
@@ -152,7 +152,7 @@ impl SurfaceInfo {
         };
         let [_, default_colour @ ..] = DEFAULT_COLOURS[index % DEFAULT_COLOURS.len()].to_be_bytes();
         let colour = match table.remove("color") {
-            Some(written) => written.as_str().and_then(parse_hex_colour),
+            Some(written) => written.as_str().and_then(bakehouse_texture::srgb::parse_hex),
             None => Some(default_colour),
         };
         Ok(Self {

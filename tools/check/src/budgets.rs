@@ -1,10 +1,9 @@
 //! The budget file.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Result, bail};
 use bakehouse_command::values;
 use bakehouse_files::{Inputs, TomlFile, text};
 use jiff::civil::Date;
@@ -101,7 +100,7 @@ impl Budgets {
             let is_list_of_tables = value.as_array().is_some_and(|tables| tables.iter().all(Value::is_table));
             if matches!(key.get_ref().as_str(), "budget" | "waiver") && !is_list_of_tables {
                 let message = format!("write each {key} under `[[{key}]]`, with two brackets");
-                return Err(error_at(&source, key.span(), &message));
+                return Err(source.error_at(key.span(), &message));
             }
         }
 
@@ -140,10 +139,6 @@ fn read_source(file: &Path, inputs: &Inputs) -> Result<TomlFile> {
     Ok(TomlFile::new(file, &text::decode_strictly(file, &bytes)?))
 }
 
-fn error_at(source: &TomlFile, span: Range<usize>, message: &str) -> Error {
-    anyhow!("{}: {message}", source.place(span))
-}
-
 fn parse_budget(source: &TomlFile, table: &Spanned<Table>, section: Section) -> Result<Budget> {
     let kinds: Vec<(String, CapKind)> = section.cap_kinds().map(|kind| (kind.key(), kind)).collect();
     let known_keys = || kinds.iter().map(|(key, _)| key.as_str()).chain(section.own_keys().iter().copied());
@@ -157,7 +152,7 @@ fn parse_budget(source: &TomlFile, table: &Spanned<Table>, section: Section) -> 
             None if section.own_keys().contains(&name) => budget.set(name, value, place),
             None => Err(text::unknown("key", name, known_keys())),
         };
-        outcome.map_err(|message| error_at(source, key.span(), &message))?;
+        outcome.map_err(|message| source.error_at(key.span(), &message))?;
     }
 
     let missing = if budget.patterns.is_empty() {
@@ -170,7 +165,7 @@ fn parse_budget(source: &TomlFile, table: &Spanned<Table>, section: Section) -> 
         return Ok(budget);
     };
     let noun = if section == Section::Waiver { "waiver" } else { "budget" };
-    Err(error_at(source, table.span(), &format!("this {noun} has no {missing}")))
+    Err(source.error_at(table.span(), format!("this {noun} has no {missing}")))
 }
 
 impl Budget {

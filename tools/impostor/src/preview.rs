@@ -67,7 +67,7 @@ fn draw_page_row(index: usize, page: &Page) -> Option<Row> {
 fn draw_wireframe(mesh: &Mesh, render: &Render) -> Canvas {
     let (width, height) = render.size();
     let view = View { width, height, ..render.view };
-    let image = DepthImage::draw_some(mesh, &view, |triangle| mesh.area_normal(triangle).dot(view.forward) < 0.0);
+    let image = DepthImage::draw_where(mesh, &view, |triangle| mesh.area_normal(triangle).dot(view.forward) < 0.0);
     let triangle_at = |x: usize, y: usize| {
         let pixel = y * width + x;
         image.depths[pixel].is_finite().then(|| image.triangles[pixel] as usize)

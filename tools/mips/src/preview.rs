@@ -40,7 +40,7 @@ impl Chain {
         let cell = |label: &str, index: usize, level: &Image| {
             let histogram = self.luma_histogram(level);
             let title = if index == 0 {
-                label.chars().take(PICTURE_SIDE / Canvas::LETTER).collect()
+                label.chars().take(PICTURE_SIDE / Canvas::GLYPH_SIZE).collect()
             } else {
                 let contrast = histogram.relative_contrast(&base_histogram).unwrap_or(1.0);
                 format!("{label} {}x{} contrast {contrast:.2}", level.width, level.height)

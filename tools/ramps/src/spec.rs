@@ -84,19 +84,10 @@ fn parse_stop(written: &WrittenStop, previous_m: f64) -> Result<Stop> {
 }
 
 fn parse_linear_colour(written: &str) -> Result<DVec3> {
-    let bytes = written.strip_prefix('#').and_then(parse_hex_digits);
+    let bytes = srgb::parse_hex(written).filter(|_| written.starts_with('#'));
     let bytes = bytes.ok_or_else(|| anyhow!("`{written}` is not a colour; write sRGB as in \"#ffd9a0\""))?;
     let encoded = Vec3::from(bytes.map(f32::from)) / 255.0;
     Ok(srgb::to_linear(encoded.extend(1.0)).truncate().as_dvec3())
-}
-
-/// Parses `rrggbb`.
-fn parse_hex_digits(digits: &str) -> Option<[u8; 3]> {
-    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return None;
-    }
-    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some(colour)
 }
 
 /// The gradient at the centres of `count` texels, which cover `length_m` from `start_m`.

@@ -69,7 +69,7 @@ fn draw_frame(cutouts: &Cutouts, frame: usize, pixels: DVec2) -> [(String, Canva
         let [left, top] = texel_at(sheet, frame, point - PIXEL_RADIUS / pixels);
         let [right, bottom] = texel_at(sheet, frame, point + PIXEL_RADIUS / pixels);
         let is_visible = (top..=bottom).any(|y| (left..=right).any(|x| sheet.is_visible(x, y)));
-        if is_visible { Canvas::INK } else { [0; 3] }
+        if is_visible { Canvas::TEXT_COLOUR } else { [0; 3] }
     });
     stroke_polygon(&mut mask, &cutouts.hulls[frame], pixels, HULL_COLOUR);
 

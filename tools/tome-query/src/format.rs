@@ -13,12 +13,12 @@ pub const VERSION: u32 = 1;
 /// A tile's side, in voxels.
 pub const TILE_SIDE: i32 = 128;
 /// The most tiles, empty ones included, that a tome's bounds may hold.
-pub const MOST_SLOTS: u64 = 1 << 21;
+pub const MAX_SLOTS: u64 = 1 << 21;
 /// The most cells of all tiles together. A scratch takes four bytes for each that the header states, even before
 /// any tile is loaded, so this bounds the memory that a damaged header can claim.
-pub const MOST_CELLS: u32 = 1 << 26;
+pub const MAX_CELLS: u32 = 1 << 26;
 /// Leaves of a view tree may share list entries, but no more than this many each.
-pub const MOST_SHARED_ENTRIES: usize = 256;
+pub const MAX_SHARED_ENTRIES: usize = 256;
 /// In place of a cell: none.
 pub const NO_CELL: u16 = u16::MAX;
 /// In place of a gate: none.

@@ -7,7 +7,7 @@ use glam::Vec3A;
 use crate::Error;
 use crate::error::ensure;
 use crate::format::{
-    Cell, MOST_SHARED_ENTRIES, NO_CELL, NO_GATE, Portal, SmallBox, TILE_SIDE, Target, ViewNode, ViewStep, take_records,
+    Cell, MAX_SHARED_ENTRIES, NO_CELL, NO_GATE, Portal, SmallBox, TILE_SIDE, Target, ViewNode, ViewStep, take_records,
 };
 
 /// Each split takes at least one voxel off a side of the tile.
@@ -140,7 +140,7 @@ impl Tile {
     /// If every leaf could name one long list, loading and seeding would take time in the square of the tile's size.
     fn has_short_lists(&self) -> bool {
         let unshared_entries = |node: &ViewNode| match node.step() {
-            ViewStep::Leaf(list) => self.view_list(list).map_or(0, <[u16]>::len).saturating_sub(MOST_SHARED_ENTRIES),
+            ViewStep::Leaf(list) => self.view_list(list).map_or(0, <[u16]>::len).saturating_sub(MAX_SHARED_ENTRIES),
             ViewStep::Split { .. } => 0,
         };
         self.view_nodes.iter().map(unshared_entries).try_fold(self.view_lists.len(), usize::checked_sub).is_some()

@@ -6,8 +6,8 @@ use glam::DVec3;
 
 use crate::error::ensure;
 use crate::format::{
-    self, Cell, DirectoryEntry, GateRecord, Header, MAGIC, MOST_CELLS, MOST_SLOTS, ObjectRecord, SheetRecord,
-    TILE_SIDE, take_records,
+    self, Cell, DirectoryEntry, GateRecord, Header, MAGIC, MAX_CELLS, MAX_SLOTS, ObjectRecord, SheetRecord, TILE_SIDE,
+    take_records,
 };
 use crate::space::SIDE_STEPS;
 use crate::tile::IndexLimits;
@@ -121,7 +121,7 @@ impl Tome {
         let slot_count = slots.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
         let is_rotation = (turn[0] * turn[0] + turn[1] * turn[1] - 1.0).abs() < TURN_TOLERANCE;
         let is_in_range = VOXEL_SIDES_M.contains(&voxel) && corner.iter().all(|axis| axis.abs() < MAX_CORNER_VOXELS);
-        ensure(is_rotation && is_in_range && (1..=MOST_SLOTS).contains(&slot_count), "its grid")?;
+        ensure(is_rotation && is_in_range && (1..=MAX_SLOTS).contains(&slot_count), "its grid")?;
 
         let directory: Vec<DirectoryEntry> = take_records(bytes, header.tile_count)?;
         let mut tome = Self {
@@ -247,7 +247,7 @@ impl Tome {
 
             // Tiles must follow one another and have room for their cells, so a file's size bounds its cell count.
             let max_cells = (record.length / size_of::<Cell>() as u32).min(u32::from(format::NO_CELL) - 1);
-            ensure(record.cell_count <= max_cells.min(MOST_CELLS - self.cell_count), PART)?;
+            ensure(record.cell_count <= max_cells.min(MAX_CELLS - self.cell_count), PART)?;
             ensure(record.offset == next_offset, PART)?;
             next_offset += u64::from(record.length);
 

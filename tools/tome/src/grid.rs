@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use bakehouse_geometry::Bounds;
 use bakehouse_tome_query::Space;
-use bakehouse_tome_query::format::{MOST_SLOTS, TILE_SIDE};
+use bakehouse_tome_query::format::{MAX_SLOTS, TILE_SIDE};
 use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
@@ -67,12 +67,12 @@ impl Grid {
         let first_tile = tile_at(covered.min, -GRID_MARGIN);
         let size = tile_at(covered.max, GRID_MARGIN) + 1.0 - first_tile;
         let slots = size.element_product();
-        if slots > MOST_SLOTS as f64 || !slots.is_finite() {
+        if slots > MAX_SLOTS as f64 || !slots.is_finite() {
             let name = &level.objects[find_outlier(&boxes, &occluders)].name;
             let across_m = f64::from(covered.size().max_element()) * level.voxel_m;
             let hole_m = level.voxel_m * VOXELS_PER_HOLE;
             bail!(
-                "the level is {across_m:.0} m across, which at --smallest-hole {hole_m:.3} is {slots:.0} tiles, over the limit of {MOST_SLOTS}; \
+                "the level is {across_m:.0} m across, which at --smallest-hole {hole_m:.3} is {slots:.0} tiles, over the limit of {MAX_SLOTS}; \
                  raise that option, check --scale, or if the farthest occluder `{name}` is a stray, name it in --non-occluders"
             );
         }

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use anyhow::{Result, bail};
 use bakehouse_tome_query::format::{
-    self, Cell, DirectoryEntry, GateRecord, Header, MOST_CELLS, ObjectRecord, SheetRecord, Target,
+    self, Cell, DirectoryEntry, GateRecord, Header, MAX_CELLS, ObjectRecord, SheetRecord, Target,
 };
 use bytemuck::{bytes_of, cast_slice};
 use foldhash::HashMap;
@@ -32,8 +32,8 @@ pub struct TomeFile {
 
 pub fn write_tome(level: &Level, grid: &Grid, tiles: &[PlacedTile], portals: &[TilePortals]) -> Result<TomeFile> {
     let cell_count: usize = tiles.iter().map(|placed| placed.tile.cells.len()).sum();
-    if cell_count > MOST_CELLS as usize {
-        bail!("the level has {cell_count} cells, over the limit of {MOST_CELLS}; raise --smallest-hole, or split it");
+    if cell_count > MAX_CELLS as usize {
+        bail!("the level has {cell_count} cells, over the limit of {MAX_CELLS}; raise --smallest-hole, or split it");
     }
     let tables = Tables::new(level, grid, tiles);
     let encoded: Vec<Vec<u8>> =

@@ -28,7 +28,7 @@ impl Part {
         let drawn = world.models.iter().flat_map(|model| model.drawn().map(move |drawn| (model, drawn)));
         let parts = drawn.map(|(model, (instance, primitive))| Self {
             label: format!("{}: node {} `{}`", model.path.display(), instance.node, model.nodes[instance.node].name),
-            node_names: model.lineage(instance.node).map(|node| model.nodes[node].name.clone()).collect(),
+            node_names: model.ancestry(instance.node).map(|node| model.nodes[node].name.clone()).collect(),
             points: instance.points(primitive).collect(),
             triangles: instance.triangles(primitive).collect(),
             is_clean: false,

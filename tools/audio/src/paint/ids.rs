@@ -6,7 +6,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 use toml::Spanned;
 
-use crate::spec::{Ids, Name, Spec, parse_hex_colour};
+use crate::spec::{Ids, Name, Spec};
 
 /// The default of `max-distance`, in 8-bit steps of RGB. It allows for a JPEG's noise.
 const DEFAULT_MAX_DISTANCE: f64 = 40.0;
@@ -48,7 +48,7 @@ impl Legend {
             let indices = index.keys().map(parse_index).collect::<Result<_>>()?;
             return Ok(Self::Indices { indices, channel: channel.unwrap_or_default() as usize });
         }
-        let parse_colour = |key: &Name| match parse_hex_colour(key.get_ref()) {
+        let parse_colour = |key: &Name| match bakehouse_texture::srgb::parse_hex(key.get_ref()) {
             Some(colour) => Ok(Vec3::from(colour.map(f32::from))),
             None => Err(bad_key(key, "a colour; write \"#rrggbb\"")),
         };

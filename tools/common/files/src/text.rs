@@ -4,19 +4,30 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
+
 /// Text in UTF-8, or in UTF-16 with a byte-order mark. A byte that is neither becomes U+FFFD, and harms no other.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    UTF_8.decode(bytes).0
 }
 
 /// The same for a file in which every character counts: the error names the first line that is not in its encoding.
 pub fn decode_strictly<'a>(file: &Path, bytes: &'a [u8]) -> anyhow::Result<Cow<'a, str>> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
     match text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
         Some(at) => {
             anyhow::bail!("{}: this is not UTF-8 or UTF-16; save the file as UTF-8", place(file, &text, at..at))
         }
         None => Ok(text),
+    }
+}
+
+/// Removes a byte-order mark, and converts UTF-16 to UTF-8. Any other bytes are unchanged, since they may be binary.
+pub fn strip_bom(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        None => bytes.into(),
+        Some((encoding, length)) if encoding == UTF_8 => bytes[length..].into(),
+        Some((utf16, _)) => utf16.decode_with_bom_removal(bytes).0.into_owned().into_bytes().into(),
     }
 }
 
@@ -32,9 +43,8 @@ pub fn place(file: &Path, text: &str, span: Range<usize>) -> String {
     format!("{}:{}:{column}", file.display(), before.matches('\n').count() + 1)
 }
 
-/// "unknown key `x`; did you mean `y`?", or the list of known ones when none is near.
-pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
+/// The known name that a mistyped one most likely stands for, if any is near.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = name.to_lowercase();
     let distance = |candidate: &str| strsim::damerau_levenshtein(&typed, &candidate.to_lowercase());
     // Any one letter is near to any other, and in most words.
@@ -42,7 +52,13 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
         (distance, ..=1) => distance == 0,
         (distance, length) => distance <= 1 + length / 3 || candidate.contains(&typed),
     };
-    match known.iter().copied().filter(near).min_by_key(|candidate| distance(candidate)) {
+    known.into_iter().filter(near).min_by_key(|candidate| distance(candidate))
+}
+
+/// "unknown key `x`; did you mean `y`?", or the list of known ones when none is near.
+pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(name, known.iter().copied()) {
         Some(nearest) => format!("unknown {what} `{name}`; did you mean `{nearest}`?"),
         None if known.is_empty() => format!("unknown {what} `{name}`; there are none"),
         None => format!("unknown {what} `{name}`; use one of: {}", known.join(", ")),

@@ -1,7 +1,7 @@
 //! Particles in legacy VTK files, ASCII or binary, up to version 5.1.
 
 use anyhow::{Context, Result, bail};
-use bakehouse_model::strip_bom;
+use bakehouse_files::text::strip_bom;
 use glam::Vec3;
 
 use super::cursor::{CUT_SHORT, Cursor};

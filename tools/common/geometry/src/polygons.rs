@@ -22,7 +22,12 @@ impl Polygons {
     }
 
     /// Faces as Alembic and USD store them: how many corners each has, all the corners, and which faces are left out.
-    pub fn counted(counts: &[u32], mut corners: &mut [u32], holes: &mut [u32], clockwise: bool) -> Result<Self> {
+    pub fn from_face_counts(
+        counts: &[u32],
+        mut corners: &mut [u32],
+        holes: &mut [u32],
+        clockwise: bool,
+    ) -> Result<Self> {
         holes.sort_unstable();
         let mut polygons = Self::with_capacity(corners.len().saturating_sub(2 * counts.len()));
         for (face, &count) in (0..).zip(counts) {

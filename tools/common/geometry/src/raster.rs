@@ -21,11 +21,11 @@ pub struct DepthImage {
 impl DepthImage {
     /// Draws a mesh. An orthographic view also shows what lies behind its origin, at negative depths.
     pub fn draw(mesh: &Mesh, view: &View) -> Self {
-        Self::draw_some(mesh, view, |_| true)
+        Self::draw_where(mesh, view, |_| true)
     }
 
     /// Draws the triangles for which `is_drawn` returns true.
-    pub fn draw_some(mesh: &Mesh, view: &View, is_drawn: impl Fn(usize) -> bool) -> Self {
+    pub fn draw_where(mesh: &Mesh, view: &View, is_drawn: impl Fn(usize) -> bool) -> Self {
         // The padding lets the last pixels be read and written as a whole vector.
         let pixels = view.width * view.height;
         let mut image = Self { depths: vec![f32::INFINITY; pixels + LANES], triangles: vec![0; pixels + LANES] };

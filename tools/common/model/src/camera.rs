@@ -43,7 +43,7 @@ impl Model {
     /// One of this model's cameras at a time on the file's clock, moved by its own animation and its parents'.
     pub fn camera_at(&self, camera: &ModelCamera, seconds: f64) -> CameraPose {
         let mut world = DMat4::IDENTITY;
-        for node in self.lineage(camera.node).map(|node| &self.nodes[node]) {
+        for node in self.ancestry(camera.node).map(|node| &self.nodes[node]) {
             world = node.motion.as_ref().map_or(node.local, |motion| motion.sample(seconds)) * world;
         }
         let forward = (-world.z_axis.truncate()).normalize_or(DVec3::NEG_Z);
@@ -73,7 +73,7 @@ impl Model {
     pub(super) fn camera_ancestors(&self) -> Vec<bool> {
         let mut is_ancestor = vec![false; self.nodes.len()];
         for camera in &self.cameras {
-            for node in self.lineage(camera.node) {
+            for node in self.ancestry(camera.node) {
                 if std::mem::replace(&mut is_ancestor[node], true) {
                     break;
                 }

@@ -47,7 +47,7 @@ impl Model {
     pub fn merged(&self, origin: DVec3, keep: impl Fn(&Instance, &Primitive) -> bool) -> Mesh {
         let mut mesh = Mesh::default();
         for (instance, primitive) in self.drawn().filter(|(instance, primitive)| keep(instance, primitive)) {
-            mesh.append(&instance.placed(primitive, origin));
+            mesh.append(&instance.to_world_mesh(primitive, origin));
         }
         mesh
     }
@@ -92,7 +92,7 @@ impl Model {
 
 impl Instance {
     /// A primitive as this draws it, measured from `origin`, with the same side facing out even if it is mirrored.
-    pub fn placed(&self, primitive: &Primitive, origin: DVec3) -> Mesh {
+    pub fn to_world_mesh(&self, primitive: &Primitive, origin: DVec3) -> Mesh {
         Mesh {
             positions: self.points(primitive).map(|point| (point - origin).as_vec3()).collect(),
             triangles: self.triangles(primitive).collect(),

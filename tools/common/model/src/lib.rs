@@ -2,7 +2,6 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
-mod bom;
 mod camera;
 mod corners;
 mod fbx;
@@ -28,7 +27,6 @@ use bakehouse_files::Inputs;
 use bakehouse_geometry::Placement;
 use glam::{DMat4, Vec3};
 
-pub use self::bom::strip_bom;
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
 use self::keyframes::Motion;
@@ -190,7 +188,7 @@ fn parse(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) -> Re
 
 impl Model {
     /// A node, then its parent, and so on to the top.
-    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 

@@ -12,7 +12,7 @@ const MAX_LINE_STEPS_PER_PIXEL: f32 = 8.0;
 /// Between the cells of a sheet, in pixels.
 const SHEET_GAP: usize = 6;
 /// The height of the strip above each picture of a sheet, in pixels.
-const LABEL_HEIGHT: usize = Canvas::LETTER + SHEET_GAP;
+const LABEL_HEIGHT: usize = Canvas::GLYPH_SIZE + SHEET_GAP;
 /// From the top of that strip to its text, in pixels.
 const LABEL_INSET: usize = 2;
 
@@ -36,9 +36,9 @@ impl Canvas {
     /// The colour behind everything.
     pub const BACKGROUND: Colour = [28, 30, 34];
     /// The colour of labels.
-    pub const INK: Colour = [235, 235, 235];
+    pub const TEXT_COLOUR: Colour = [235, 235, 235];
     /// The width and height of a letter, in pixels.
-    pub const LETTER: usize = 8;
+    pub const GLYPH_SIZE: usize = 8;
 
     /// An empty picture.
     pub fn new(width: usize, height: usize) -> Self {
@@ -81,8 +81,8 @@ impl Canvas {
         for (index, letter) in text.chars().enumerate() {
             let glyph = BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(BASIC_FONTS.get('?'));
             for (row, bits) in glyph.unwrap_or_default().into_iter().enumerate() {
-                for column in (0..Self::LETTER).filter(|column| bits >> column & 1 == 1) {
-                    self.put(x + index * Self::LETTER + column, y + row, colour);
+                for column in (0..Self::GLYPH_SIZE).filter(|column| bits >> column & 1 == 1) {
+                    self.put(x + index * Self::GLYPH_SIZE + column, y + row, colour);
                 }
             }
         }
@@ -99,7 +99,7 @@ impl Canvas {
         let mut cell_height = 0;
         for (label, picture) in rows.iter().flatten() {
             let (width, height) = picture.size();
-            cell_width = cell_width.max(width.max(label.chars().count() * Self::LETTER) + SHEET_GAP);
+            cell_width = cell_width.max(width.max(label.chars().count() * Self::GLYPH_SIZE) + SHEET_GAP);
             cell_height = cell_height.max(height + LABEL_HEIGHT + SHEET_GAP);
         }
 
@@ -109,7 +109,7 @@ impl Canvas {
             for (column, (label, picture)) in cells.iter().enumerate() {
                 let x = column * cell_width + SHEET_GAP;
                 let y = row * cell_height + SHEET_GAP;
-                sheet.text(x, y + LABEL_INSET, label, Self::INK);
+                sheet.text(x, y + LABEL_INSET, label, Self::TEXT_COLOUR);
                 sheet.paste(x, y + LABEL_HEIGHT, picture);
             }
         }
@@ -143,6 +143,6 @@ mod tests {
         let png = Canvas::sheet(&[vec![("é".into(), red.clone()), ("b".into(), red)]]).png().unwrap();
         let sheet = image::load_from_memory(&png).unwrap().to_rgb8();
         assert_eq!(sheet.pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count(), 400);
-        assert!(sheet.pixels().any(|pixel| pixel.0 == Canvas::INK));
+        assert!(sheet.pixels().any(|pixel| pixel.0 == Canvas::TEXT_COLOUR));
     }
 }

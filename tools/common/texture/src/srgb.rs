@@ -54,6 +54,16 @@ fn look_up(table: &[f32], value: f32) -> f32 {
     below + (above - below) * (position - step as f32)
 }
 
+/// Parses `#rrggbb`, with or without its `#`.
+pub fn parse_hex(written: &str) -> Option<[u8; 3]> {
+    let digits = written.strip_prefix('#').unwrap_or(written);
+    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    let [_, colour @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+    Some(colour)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -43,7 +43,7 @@ impl Role<'_> {
     }
 
     fn nearest(&self, NodeKey { model, node }: NodeKey) -> Option<(usize, bool)> {
-        self.world.models[model].lineage(node).find_map(|above| Some((above, self.stated[model][above]?)))
+        self.world.models[model].ancestry(node).find_map(|above| Some((above, self.stated[model][above]?)))
     }
 }
 

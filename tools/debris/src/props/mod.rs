@@ -64,8 +64,8 @@ fn merge_meshes(model: &Model) -> Result<BTreeMap<usize, Mesh>> {
             let name = &model.nodes[node].name;
             bail!("node {node} `{name}` has GPU instances, which cannot be animated; export each as a node");
         }
-        let top = model.lineage(node).filter(|&ancestor| can_be_prop[ancestor]).last().unwrap_or(node);
-        meshes.entry(top).or_default().append(&instance.placed(primitive, DVec3::ZERO));
+        let top = model.ancestry(node).filter(|&ancestor| can_be_prop[ancestor]).last().unwrap_or(node);
+        meshes.entry(top).or_default().append(&instance.to_world_mesh(primitive, DVec3::ZERO));
     }
     Ok(meshes)
 }

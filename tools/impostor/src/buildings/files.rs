@@ -121,7 +121,7 @@ impl<'a> BuildingFiles<'a> {
         let is_ignored = self.ignored_nodes.with_descendants(model);
         let mut groups = vec![InstancesByRole::default(); top_nodes.len().max(1)];
         for instance in model.instances.iter().filter(|instance| !model.meshes[instance.mesh].primitives.is_empty()) {
-            let group = model.lineage(instance.node).find_map(|node| top_nodes.binary_search(&node).ok()).unwrap_or(0);
+            let group = model.ancestry(instance.node).find_map(|node| top_nodes.binary_search(&node).ok()).unwrap_or(0);
             if is_proxy[instance.node] {
                 groups[group].proxy.push(*instance);
             } else if !is_ignored[instance.node] {
@@ -133,7 +133,7 @@ impl<'a> BuildingFiles<'a> {
 
     /// The part of the `--proxy` model that is under a node with the building's name; for a lone building, all of it.
     fn find_proxy(&self, model: &Arc<Model>, name: &str) -> Result<ModelSubset> {
-        let is_named = |instance: &&Instance| model.lineage(instance.node).any(|node| model.nodes[node].name == name);
+        let is_named = |instance: &&Instance| model.ancestry(instance.node).any(|node| model.nodes[node].name == name);
         let mut instances: Vec<Instance> = model.instances.iter().filter(is_named).copied().collect();
         if instances.is_empty() {
             let node_names = model.instances.iter().map(|instance| model.nodes[instance.node].name.as_str());
@@ -173,7 +173,7 @@ fn expand_folders(paths: &[PathBuf], output: &Path, inputs: &Inputs) -> Result<V
 /// those are skipped.
 fn find_top_nodes(model: &Model) -> Vec<usize> {
     let mut is_drawn = vec![false; model.nodes.len()];
-    for node in model.instances.iter().flat_map(|instance| model.lineage(instance.node)) {
+    for node in model.instances.iter().flat_map(|instance| model.ancestry(instance.node)) {
         is_drawn[node] = true;
     }
     let drawn_among =

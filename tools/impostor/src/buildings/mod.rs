@@ -58,7 +58,7 @@ impl ModelSubset {
     pub(crate) fn merged_mesh(&self, origin: DVec3) -> Mesh {
         let mut mesh = Mesh::default();
         for (instance, primitive) in self.primitives() {
-            mesh.append(&instance.placed(primitive, origin));
+            mesh.append(&instance.to_world_mesh(primitive, origin));
         }
         mesh
     }

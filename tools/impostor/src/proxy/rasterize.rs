@@ -47,7 +47,7 @@ impl<'a> Rasterizer<'a> {
 
     pub fn rasterize(&'a self, view: &'a View) -> Raster<'a> {
         let screen_positions = self.mesh.positions.iter().map(|&position| view.pixel(view.relative(position)));
-        let image = DepthImage::draw_some(self.mesh, view, |triangle| self.is_front_face(triangle, view));
+        let image = DepthImage::draw_where(self.mesh, view, |triangle| self.is_front_face(triangle, view));
         Raster { rasterizer: self, view, image, screen_positions: screen_positions.collect() }
     }
 

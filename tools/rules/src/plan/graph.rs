@@ -159,9 +159,12 @@ pub fn select_targets(plan: &Plan, rules: &[Rule], records: &Records, targets: &
         if chosen.len() == before {
             let names = || rules.iter().map(|rule| rule.name.as_str());
             let outputs = plan.jobs.iter().flat_map(|job| &job.outputs).map(String::as_str);
-            let nearest = text::unknown("target", target, names().chain(outputs));
-            // Without a near one, that would list every output.
-            bail!("{}", if nearest.ends_with("`?") { nearest } else { text::unknown("target", target, names()) });
+            // An output is named only as a suggestion, since a list of them all would be too long.
+            let suggestion = text::nearest(target, names().chain(outputs));
+            bail!(
+                "{}",
+                text::unknown("target", target, suggestion.map_or_else(|| names().collect(), |name| vec![name]))
+            );
         }
     }
     chosen.sort_unstable();

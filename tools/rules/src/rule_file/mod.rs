@@ -10,7 +10,6 @@ mod schema;
 pub mod template;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -89,7 +88,7 @@ fn collect_pools(files: &[(TomlFile, RawFile)]) -> Result<BTreeMap<&str, usize>>
     for (source, written) in files.iter().rev() {
         for (name, depth) in &written.pools {
             if *depth.get_ref() == 0 {
-                return Err(error_at(source, depth.span(), "a pool lets at least one job run"));
+                return Err(source.error_at(depth.span(), "a pool lets at least one job run"));
             }
             pools.insert(name.as_str(), *depth.get_ref());
         }
@@ -101,7 +100,7 @@ fn collect_launchers(files: &[(TomlFile, RawFile)]) -> Result<BTreeMap<String, L
     let mut launchers = BTreeMap::new();
     for (source, written) in files.iter().rev() {
         for (name, launcher) in &written.launcher {
-            launcher.get_ref().validate().map_err(|cause| error_at(source, launcher.span(), cause))?;
+            launcher.get_ref().validate().map_err(|cause| source.error_at(launcher.span(), cause))?;
             launchers.insert(name.clone(), launcher.get_ref().clone());
         }
     }
@@ -136,7 +135,7 @@ fn read_with_includes(first: String, sources: &mut RuleSources) -> Result<Vec<(T
         if let Some((key, _)) =
             source.parse::<Table>()?.iter().find(|(key, value)| key.get_ref() == "rule" && !value.is_array())
         {
-            return Err(error_at(&source, key.span(), "begin each rule with `[[rule]]`, in double brackets"));
+            return Err(source.error_at(key.span(), "begin each rule with `[[rule]]`, in double brackets"));
         }
         let written: RawFile = source.parse()?;
         if let Some(list) = &written.include {
@@ -150,7 +149,7 @@ fn read_with_includes(first: String, sources: &mut RuleSources) -> Result<Vec<(T
 /// The files that one `include` names: in the order written, and each pattern's matches sorted.
 fn find_included(source: &TomlFile, list: &Spanned<Value>, sources: &mut RuleSources) -> Result<Vec<String>> {
     let mut included = Vec::new();
-    let refuse = |cause: Error| error_at(source, list.span(), cause);
+    let refuse = |cause: Error| source.error_at(list.span(), cause);
     for pattern in (RuleParser { source, variables: &Arc::default() }).parse_patterns("include", Some(list), &[])? {
         let pattern = pattern.constant().unwrap_or_default();
         let start = included.len();
@@ -181,8 +180,7 @@ fn collect_variables(files: &[(TomlFile, RawFile)], profile: Option<&String>) ->
     };
     for (source, (name, table)) in profiles() {
         if let Some(key) = table.keys().find(|key| !variables.contains_key(key.get_ref())) {
-            return Err(error_at(
-                source,
+            return Err(source.error_at(
                 key.span(),
                 unknown_variable(key.get_ref(), &variables) + " (give it a usual value in [variables])",
             ));
@@ -215,20 +213,13 @@ fn parse_variables(source: &TomlFile, table: &Table) -> Result<Vec<(String, Stri
     let mut variables = Vec::new();
     for (name, value) in table {
         if SLOTS.iter().any(|(slot, _)| slot == name.get_ref()) {
-            return Err(error_at(
-                source,
-                name.span(),
-                format!("`{name}` is a built-in placeholder; choose another name"),
-            ));
+            return Err(
+                source.error_at(name.span(), format!("`{name}` is a built-in placeholder; choose another name"))
+            );
         }
         let value = scalar_to_text(value)
-            .ok_or_else(|| error_at(source, name.span(), "a variable is a text, number or switch"))?;
+            .ok_or_else(|| source.error_at(name.span(), "a variable is a text, number or switch"))?;
         variables.push((name.get_ref().clone(), value));
     }
     Ok(variables)
-}
-
-/// An error that begins with the `file:line:column` of a span.
-fn error_at(source: &TomlFile, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-    anyhow!("{}: {cause}", source.place(span))
 }

@@ -10,7 +10,6 @@ use bakehouse_files::{Inputs, TomlFile, text};
 use foldhash::{HashMap, HashSet};
 use toml::{Spanned, Value};
 
-use super::error_at;
 use super::raw::Table;
 use super::rule::{Rule, RuleParser, ToolOption};
 use super::template::Slot;
@@ -94,8 +93,7 @@ impl<'a> Overrides<'a> {
             source.parse::<Table>()?.into_iter().partition(|(_, value)| value.is_table());
         for (name, table) in tables {
             if rules.iter().all(|rule| rule.name != *name.get_ref()) {
-                return Err(error_at(
-                    &source,
+                return Err(source.error_at(
                     name.span(),
                     text::unknown("rule", name.get_ref(), rules.iter().map(|rule| &*rule.name)),
                 ));

@@ -11,7 +11,6 @@ use bakehouse_files::{Glob, TomlFile, text};
 use toml::{Spanned, Value};
 
 use super::environment::{CACHE_VARIABLES, Environment};
-use super::error_at;
 use super::raw::{RawRule, scalar_to_text};
 use super::template::{Slot, Template, Variables};
 use crate::paths;
@@ -118,7 +117,7 @@ impl RuleParser<'_> {
     }
 
     fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        error_at(self.source, span, cause)
+        self.source.error_at(span, cause)
     }
 
     /// `rule_index` is its index among all rules, and `pools` the names of all pools.

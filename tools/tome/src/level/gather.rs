@@ -68,7 +68,7 @@ fn place_instance(
     let mut mesh = Mesh::default();
     let mut info = Vec::new();
     for primitive in &model.meshes[instance.mesh].primitives {
-        mesh.append(&instance.placed(primitive, origin));
+        mesh.append(&instance.to_world_mesh(primitive, origin));
         let material = &model.materials[primitive.material];
         let opaque = material.is_opaque();
         let occlusion = if opaque { occlusion } else { Occlusion::Never };

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use bakehouse_tome_query::format::{MOST_SHARED_ENTRIES, ViewNode, ViewStep};
+use bakehouse_tome_query::format::{MAX_SHARED_ENTRIES, ViewNode, ViewStep};
 
 use super::kd_tree::KdTree;
 use super::merge::Cells;
@@ -151,7 +151,7 @@ fn flatten_tree(tree: &ViewTree, nodes: &mut Vec<u32>, lists: &mut Vec<u16>) {
 /// Returns where the list starts. Neighbouring leaves often have the same one, so a recent copy is shared.
 fn store_list(cells: &[u16], lists: &mut Vec<u16>) -> usize {
     let list = [&[cells.len() as u16][..], cells].concat();
-    let recent = lists.len().saturating_sub(MOST_SHARED_ENTRIES);
+    let recent = lists.len().saturating_sub(MAX_SHARED_ENTRIES);
     if let Some(offset) = lists[recent..].windows(list.len()).position(|stored| stored == list) {
         return recent + offset;
     }

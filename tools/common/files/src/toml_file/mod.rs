@@ -2,6 +2,7 @@
 
 mod suggest;
 
+use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -35,7 +36,7 @@ impl TomlFile {
     /// The whole document. An unknown key or choice is reported with the nearest known one.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let parsed = toml::Deserializer::parse(&self.text).and_then(|document| T::deserialize(Suggesting(document)));
-        parsed.map_err(|error| self.error(&error))
+        parsed.map_err(|error| self.parse_error(&error))
     }
 
     /// `file:line:column` of the start of a span.
@@ -43,7 +44,12 @@ impl TomlFile {
         text::place(&self.path, &self.text, span)
     }
 
-    fn error(&self, error: &toml::de::Error) -> Error {
+    /// An error about what stands at a span.
+    pub fn error_at(&self, span: Range<usize>, cause: impl Display) -> Error {
+        anyhow!("{}: {cause}", self.place(span))
+    }
+
+    fn parse_error(&self, error: &toml::de::Error) -> Error {
         let span = error.span().unwrap_or(0..0);
         let line_index = self.text[..self.text.floor_char_boundary(span.start)].matches('\n').count();
         let way_out = match self.text.lines().nth(line_index).unwrap_or_default() {
@@ -53,7 +59,7 @@ impl TomlFile {
             }
             _ => "",
         };
-        anyhow!("{}: {}{way_out}", self.place(span), error.message().trim_end())
+        self.error_at(span, format_args!("{}{way_out}", error.message().trim_end()))
     }
 }
 

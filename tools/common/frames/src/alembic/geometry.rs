@@ -158,7 +158,7 @@ impl AlembicGeometry {
         let mut corners = read(&faces.corners)?;
         let mut holes = faces.holes.as_ref().map(read).transpose()?.unwrap_or_default();
         // Alembic's faces run clockwise.
-        Polygons::counted(&counts, &mut corners, &mut holes, true)
+        Polygons::from_face_counts(&counts, &mut corners, &mut holes, true)
     }
 }
 

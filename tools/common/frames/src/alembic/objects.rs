@@ -119,11 +119,11 @@ impl Objects {
         let all = self.find_matches(kinds, None);
         let chosen = self.find_matches(kinds, wanted);
         match (&chosen[..], wanted) {
-            (&[only], _) => Ok(self.lineage(only).collect()),
+            (&[only], _) => Ok(self.ancestry(only).collect()),
             _ if all.is_empty() => bail!("the file holds no mesh; export the surface as polygons"),
             ([], Some(wanted)) => {
                 let shapes = all.iter().take(MAX_LISTED);
-                let known = shapes.flat_map(|&index| self.lineage(index).take(SHAPE_AND_TRANSFORM));
+                let known = shapes.flat_map(|&index| self.ancestry(index).take(SHAPE_AND_TRANSFORM));
                 let names: BTreeSet<&str> = known.map(|object| &*object.name).collect();
                 bail!("{} (the meshes are {})", text::unknown("object", wanted, names), self.list_paths(&all))
             }
@@ -140,7 +140,7 @@ impl Objects {
     fn filter_by_name(&self, candidates: &[usize], wanted: &str) -> Vec<usize> {
         let within = |wanted: &str, levels: usize| {
             let fits = |&index: &usize| {
-                let lineage: Vec<&str> = self.lineage(index).map(|object| &*object.name).collect();
+                let lineage: Vec<&str> = self.ancestry(index).map(|object| &*object.name).collect();
                 let count = split_path(wanted).count();
                 lineage.windows(count.max(1)).enumerate().take(levels).any(|(level, window)| {
                     let rooted = level + count == lineage.len() || !wanted.starts_with('/');
@@ -156,12 +156,12 @@ impl Objects {
         tries.filter_map(|(wanted, levels)| within(wanted, levels)).next().unwrap_or_default()
     }
 
-    fn lineage(&self, index: usize) -> impl Iterator<Item = &Object> {
+    fn ancestry(&self, index: usize) -> impl Iterator<Item = &Object> {
         std::iter::successors(Some(&self.0[index]), |object| Some(&self.0[object.parent])).take(self.0[index].depth)
     }
 
     fn list_paths(&self, indices: &[usize]) -> String {
-        let path_of = |&index: &usize| path(&self.lineage(index).collect::<Vec<_>>());
+        let path_of = |&index: &usize| path(&self.ancestry(index).collect::<Vec<_>>());
         let mut paths: Vec<String> = indices.iter().take(MAX_LISTED).map(path_of).collect();
         paths.sort();
         paths.extend((indices.len() > MAX_LISTED).then(|| format!("and {} more", indices.len() - MAX_LISTED)));

@@ -120,7 +120,7 @@ impl UsdGeometry {
         let counts = read(&self.corner_counts)?;
         let mut corners = read(&self.corners)?;
         let mut holes = read(&self.holes)?;
-        Polygons::counted(&counts, &mut corners, &mut holes, self.is_left_handed)
+        Polygons::from_face_counts(&counts, &mut corners, &mut holes, self.is_left_handed)
     }
 
     fn read_positive_metadata(&self, metadata: &str) -> Result<Option<f64>> {

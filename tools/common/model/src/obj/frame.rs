@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use bakehouse_files::text;
+use bakehouse_files::text::strip_bom;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::polygons::Polygons;
 use glam::Vec3;
 
 use super::lexer::{Lexer, line_number};
 use super::parser::{self, Corners, NOT_FINITE, Topology, Visitor};
-use crate::strip_bom;
 
 /// Parses all faces, or only those of the object or group with a given name. An error gives the place and the cause;
 /// the caller adds the file's name.

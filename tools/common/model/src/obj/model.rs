@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_files::Inputs;
+use bakehouse_files::text::strip_bom;
 use bakehouse_geometry::Placement;
 use glam::DMat4;
 
 use super::scene::Scene;
 use super::{mtl, parser};
-use crate::{Instance, Model, Node, file_stem, strip_bom};
+use crate::{Instance, Model, Node, file_stem};
 
 const ROOT: usize = 0;
 

@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bakehouse_files::text::strip_bom;
 use bakehouse_files::{Inputs, nearby, text};
 use bakehouse_geometry::Wrap;
 use glam::{Affine2, Vec2, Vec3};
 
-use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot, file_stem, strip_bom};
+use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot, file_stem};
 
 /// The specular exponent `Ns` of a mirror.
 const MAX_SHININESS: f32 = 1000.0;

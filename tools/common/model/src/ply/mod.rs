@@ -11,13 +11,13 @@ pub(crate) mod model;
 mod tests;
 
 use anyhow::{Context, Result};
+use bakehouse_files::text::strip_bom;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::polygons::Polygons;
 use glam::{Vec2, Vec3, Vec4};
 
 use self::body::BodyReader;
 use self::header::{Element, Property, ScalarType};
-use crate::strip_bom;
 
 /// A PLY file's contents, in its own axes and units. Each attribute has a value for every position.
 #[derive(Clone, Debug, Default, PartialEq)]

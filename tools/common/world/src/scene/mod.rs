@@ -82,7 +82,7 @@ impl SceneBuilder {
                     tangent_matrix,
                     normal_matrix: normal_matrix(tangent_matrix, is_mirrored),
                 });
-                self.mesh.append(&instance.placed(primitive, self.origin));
+                self.mesh.append(&instance.to_world_mesh(primitive, self.origin));
                 self.draw_of_triangle.resize(self.mesh.triangles.len(), self.draws.len() as u32 - 1);
             }
         }
