@@ -40,7 +40,8 @@ fn with_room(project: &Project, blocks: u32, name: &str, options: &str) -> Outco
 
 /// A command that is bound by permissions: root becomes another user, who gets the project and a copy of the program.
 fn unprivileged(project: &Project, name: &str) -> impl Fn(&str) -> Outcome + use<> {
-    let (root, copy) = (project.path(""), project.path(name));
+    let root = project.path("");
+    let copy = project.path(name);
     // Were it written by this process, another test's child could hold it open, and it could not be started.
     Outcome::of(Command::new("cp").arg(program(name)).arg(&copy)).succeeds();
     let is_root = root.metadata().unwrap().uid() == 0;

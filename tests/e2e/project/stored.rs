@@ -52,14 +52,16 @@ fn assert_keeps(found: &Value, stored: &Value) {
 fn the_library_finds_the_stored_objects_from_the_stored_cameras() {
     let project = stored();
     let tome = Tome::open(&project.read("baked/level.tome")).unwrap();
-    let (gate, mut scratch) = (tome.gate(0).unwrap(), Scratch::new(&tome, Scratch::DEFAULT_CELLS));
+    let gate = tome.gate(0).unwrap();
+    let mut scratch = Scratch::new(&tome, Scratch::DEFAULT_CELLS);
     assert_eq!((gate.id, gate.name), (5_000_000_000, "door"));
     assert!((0..).map_while(|index| tome.object(index)).any(|it| (it.id, it.name) == (100, "café table")));
 
     let answer = |written: &Value| {
         let [eye, forward, up] = ["eye", "forward", "up"].map(|key| from_value(written[key].clone()).unwrap());
         let number = |key: &str| written[key].as_f64();
-        let (aspect, near) = (number("aspect").unwrap(), number("near").unwrap());
+        let aspect = number("aspect").unwrap();
+        let near = number("near").unwrap();
         let camera = match number("height") {
             Some(height) => Camera::orthographic(eye, forward, up, height, aspect, near),
             None => Camera::perspective(eye, forward, up, number("fov_y").unwrap(), aspect, near),
@@ -84,7 +86,8 @@ fn query_prints_the_stored_answers() {
 
 /// Reads a grid and its table as a game would, and holds them to the stored points.
 fn assert_surfaces(project: &Project, folder: &str, name: &str) {
-    let (file, table) = (project.read(&format!("{folder}/{name}.png")), project.json(&format!("{folder}/{name}.json")));
+    let file = project.read(&format!("{folder}/{name}.png"));
+    let table = project.json(&format!("{folder}/{name}.json"));
     let mut reader = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
     let chunk = reader.info().uncompressed_latin1_text.iter().find(|it| it.keyword == "bakehouse-grid").unwrap();
     let grid: Value = chunk.text.parse().unwrap();
@@ -96,7 +99,8 @@ fn assert_surfaces(project: &Project, folder: &str, name: &str) {
         &json!({"version": 1, "columns": frame.width, "rows": frame.height, "bits": frame.bit_depth as u8}),
     );
 
-    let (bytes, number) = (frame.bit_depth as usize / 8, |value: &Value| value.as_f64().unwrap());
+    let bytes = frame.bit_depth as usize / 8;
+    let number = |value: &Value| value.as_f64().unwrap();
     for point in list(&project.json("answers/surfaces.json")[name]) {
         let [column, row] = [0, 1].map(|axis| {
             ((number(&point[axis]) - number(&grid["corner"][axis])) / number(&grid["cell_m"])).floor() as usize
@@ -125,7 +129,8 @@ fn id_grids_and_tables_give_the_stored_surfaces_and_are_still_written_so() {
 /// From `--graph`: for each rule with a job, the files that it reads and those that it makes.
 fn plan(project: &Project, options: &str) -> Value {
     let graph = project.line(&format!("bake --graph {options}")).succeeds().stdout;
-    let (mut rules, mut jobs) = (BTreeMap::new(), BTreeMap::<&str, [BTreeSet<&str>; 2]>::new());
+    let mut rules = BTreeMap::new();
+    let mut jobs = BTreeMap::<&str, [BTreeSet<&str>; 2]>::new();
     for line in graph.lines() {
         match line.split('"').collect::<Vec<_>>()[..] {
             [_, job, " [label=", rule, _] => _ = rules.insert(job, rule),
@@ -166,7 +171,8 @@ fn the_budget_file_gives_the_stored_verdicts() {
 
 #[test]
 fn every_stored_option_is_still_in_its_command_s_help() {
-    let (project, mut helps) = (stored(), BTreeMap::new());
+    let project = stored();
+    let mut helps = BTreeMap::new();
     let options = project.text("options.txt");
     for (command, option) in options.lines().map(|line| line.rsplit_once(' ').unwrap()) {
         let help = helps.entry(command).or_insert_with(|| project.line(&format!("{command} --help")).succeeds().stdout);
