@@ -157,6 +157,8 @@ def main() -> None:
     if [name for _, name in socket.if_nameindex() if subprocess.check_output(["ip", "link", "show", name, "up"])]:
         sys.exit("This starts servers that trust everyone; run it under `unshare -n`, as `make studio` does.")
     os.environ.update(NO_PROXY="*", no_proxy="*")
+    # A shell ignores SIGINT in a command that it starts with `&`, and the bakes would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     # Without a second address, the system's resolver takes the machine to have no network.
     subprocess.run(["ip", "addr", "add", "127.0.0.2/8", "dev", "lo"], check=True)

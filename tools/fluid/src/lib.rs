@@ -37,7 +37,7 @@ pub use crate::source::{Shot, ShotOptions};
 /// Rises whenever the same simulation, shot and settings would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
 
-/// Bakes a simulation. Each thread holds one frame at a time.
+/// Bakes a simulation. Each thread holds one frame at a time, so frames are read several times.
 pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
     run_stages(frames, shot, settings, stages).map_err(|error| error::name_simulation(error, frames))
 }
