@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bakehouse_command::SourceOptions;
+use bakehouse_command::{SourceOptions, values};
 use clap::{Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
@@ -54,7 +54,7 @@ pub struct Request {
     #[arg(long, exclusive = true)]
     pub(crate) schema: bool,
     /// Threads, 1 to 1024 [default: one a core]
-    #[arg(short, long, value_name = "N", global = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(short, long, value_name = "N", global = true, value_parser = values::threads())]
     pub(crate) jobs: Option<u16>,
     /// Print errors and what is over budget only
     #[arg(short, long, global = true)]

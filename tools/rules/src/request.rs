@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args, Parser};
 /// The rule file that is read without `-f`.
 pub const DEFAULT_RULE_FILE: &str = "bake-rules/default.toml";
 /// The upper limit of `-j`, and of a rule's `cores`.
-pub const MAX_THREADS: usize = 1024;
+pub const MAX_THREADS: usize = bakehouse_command::MAX_THREADS as usize;
 
 const EXAMPLES: &str = "Examples:
   bake                        Bake whatever is out of date

@@ -38,6 +38,7 @@ pub struct Cutouts<'a> {
     hulls: Vec<Polygon>,
     /// The polygons that are exported: one for each frame, or with `--all-frames` one for all.
     outlines: Vec<Polygon>,
+    report: Report,
 }
 
 /// Cuts out each frame of an image.
@@ -48,7 +49,8 @@ pub fn bake<'a>(name: &'a str, image: &'a Image, settings: &Settings, stages: &S
     let outlines = stages.each("enclose", to_enclose.len(), |index| {
         Ok(enclose::find_smallest_polygon(&to_enclose[index], settings.corners))
     })?;
-    Ok(Cutouts { name, sheet, hulls, outlines })
+    let report = Report::new(&sheet, &hulls, &outlines);
+    Ok(Cutouts { name, sheet, hulls, outlines, report })
 }
 
 impl Cutouts<'_> {
@@ -59,11 +61,11 @@ impl Cutouts<'_> {
 
 impl Baked for Cutouts<'_> {
     fn report(&self) -> impl Serialize {
-        Report::new(self)
+        &self.report
     }
 
     fn warnings(&self) -> Vec<String> {
-        let report = Report::new(self);
+        let report = &self.report;
         let warning = if report.empty_frames == report.frame_areas.len() {
             "no texel is visible, so nothing will be drawn; check --visible and --cutoff"
         } else if report.fill_saved < MIN_USEFUL_SAVING {
@@ -79,7 +81,7 @@ impl Baked for Cutouts<'_> {
     }
 
     fn summary(&self) -> String {
-        let report = Report::new(self);
+        let report = &self.report;
         format!(
             "{} in {} corners, safe for {}; {:.1}% of the fill saved",
             text::counted(report.frame_areas.len(), "frame", "frames"),

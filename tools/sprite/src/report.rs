@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use crate::Cutouts;
+use crate::polygon::Polygon;
 use crate::settings::Visible;
+use crate::sprite_sheet::SpriteSheet;
 
 /// The report's figures. Areas are shares of a cell, and those of the sheet are means over its frames.
 #[derive(Serialize)]
@@ -27,11 +28,10 @@ pub struct Report {
 }
 
 impl Report {
-    /// Measures the polygons.
-    pub fn new(cutouts: &Cutouts) -> Self {
-        let Cutouts { sheet, hulls, outlines, .. } = cutouts;
+    /// Measures the outlines, of which there is one for each hull, or one for all.
+    pub fn new(sheet: &SpriteSheet, hulls: &[Polygon], outlines: &[Polygon]) -> Self {
         let saved = |total_area: f64| 1.0 - total_area / hulls.len() as f64;
-        let frame_areas: Vec<f64> = (0..hulls.len()).map(|frame| cutouts.outline(frame).area()).collect();
+        let frame_areas: Vec<f64> = outlines.iter().cycle().take(hulls.len()).map(Polygon::area).collect();
         Self {
             visible: sheet.visible,
             levels: sheet.settings.levels,

@@ -63,8 +63,6 @@ pub struct LevelOptions {
 }
 
 fn parse_box(text: &str) -> Result<[[f64; 3]; 2], String> {
-    match text.split(',').map(values::number).collect::<Result<Vec<f64>, _>>().as_deref() {
-        Ok(&[x0, y0, z0, x1, y1, z1]) => Ok([[x0, y0, z0], [x1, y1, z1]]),
-        _ => Err("expected six numbers: X,Y,Z,X,Y,Z".to_owned()),
-    }
+    let [x0, y0, z0, x1, y1, z1] = values::numbers(text).ok_or("expected six numbers: X,Y,Z,X,Y,Z")?;
+    Ok([[x0, y0, z0], [x1, y1, z1]])
 }

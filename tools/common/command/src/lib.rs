@@ -29,3 +29,4 @@ pub use parse::{defaults, parse};
 pub use progress::Progress;
 pub use run::{Run, bake};
 pub use stages::Stages;
+pub use threads::MAX_THREADS;

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 use bakehouse_geometry::Placement;
 use clap::{Args, Command, ValueEnum, ValueHint};
 
-use crate::threads::MAX_THREADS;
 use crate::values;
 
 /// The options that every baker has.
@@ -29,7 +28,7 @@ pub struct BakeOptions {
     #[arg(long, value_name = "FILE")]
     pub depfile: Option<PathBuf>,
     /// Threads, 1 to 1024 [default: one a core]
-    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
+    #[arg(short, long, value_name = "N", value_parser = values::threads())]
     pub jobs: Option<u16>,
     /// Print errors only
     #[arg(short, long)]

@@ -8,7 +8,7 @@ use crate::job::THREADS_VARIABLE;
 use crate::{make, signals};
 
 /// The most that `-j` takes.
-pub(crate) const MAX_THREADS: u16 = 1024;
+pub const MAX_THREADS: u16 = 1024;
 
 /// Taken from make for this process's threads.
 static TOKENS: Mutex<Vec<Acquired>> = Mutex::new(Vec::new());

@@ -2,7 +2,7 @@
 
 use std::ops::RangeBounds;
 
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{RangedI64ValueParser, RangedU64ValueParser};
 use parse_size::ByteSuffix;
 
 const MAX_COORDINATE: f64 = 1e9;
@@ -40,6 +40,11 @@ pub fn count(range: impl RangeBounds<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
 }
 
+/// The value of `-j`.
+pub fn threads() -> RangedI64ValueParser<u16> {
+    RangedI64ValueParser::new().range(1..=i64::from(crate::MAX_THREADS))
+}
+
 /// Numbers with commas between them, none so large that its square is more than 32 bits can hold.
 pub fn coordinates<const COUNT: usize>(text: &str) -> Result<[f64; COUNT], String> {
     let numbers = text.split(',').map(between(-MAX_COORDINATE, MAX_COORDINATE)).collect::<Result<Vec<_>, _>>()?;
@@ -69,7 +74,8 @@ pub fn cells(text: &str) -> Result<[usize; 2], String> {
     count(across).zip(count(down)).map(Into::into).ok_or_else(|| "expected columns and rows, as in 5x3".into())
 }
 
-fn numbers<const COUNT: usize>(text: &str) -> Option<[f64; COUNT]> {
+/// Exactly so many finite numbers, with commas between them.
+pub fn numbers<const COUNT: usize>(text: &str) -> Option<[f64; COUNT]> {
     text.split(',').map(number).collect::<Result<Vec<_>, _>>().ok()?.try_into().ok()
 }
 

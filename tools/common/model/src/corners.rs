@@ -59,6 +59,6 @@ pub fn weld_corners(
 }
 
 /// The point to subtract from a mesh's positions before they are rounded to f32, given one of them.
-pub fn local_origin(position: DVec3) -> DVec3 {
+pub fn mesh_offset(position: DVec3) -> DVec3 {
     if position.abs().max_element() > MAX_UNSHIFTED_COORDINATE { position.round() } else { DVec3::ZERO }
 }

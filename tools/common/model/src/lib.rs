@@ -192,12 +192,6 @@ impl Model {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 
-    /// The nodes whose names match a pattern with `*` and `?`, in either case.
-    pub fn nodes_named(&self, pattern: &str) -> Result<Vec<usize>> {
-        let pattern = NamePattern::new(pattern)?;
-        Ok((0..self.nodes.len()).filter(|&node| pattern.matches(&self.nodes[node].name)).collect())
-    }
-
     /// Readers give a primitive without a material the index just past the file's own.
     fn add_default_material(&mut self) {
         let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);

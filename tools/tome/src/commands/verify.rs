@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use bakehouse_command::{Failed, Stages};
+use bakehouse_command::{Failed, Stages, values};
 use bakehouse_files::{Inputs, text, writing};
 use bakehouse_tome_query::{Error, Tome};
 use clap::{Args, value_parser};
@@ -39,7 +39,7 @@ pub struct VerifyOptions {
     #[arg(long, value_name = "FILE", help_heading = "Every command")]
     report: Option<PathBuf>,
     /// Threads, 1 to 1024 [default: one a core]
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Every command")]
+    #[arg(short, long, value_name = "N", value_parser = values::threads(), help_heading = "Every command")]
     jobs: Option<u16>,
     /// Print errors only
     #[arg(short, long, help_heading = "Every command")]

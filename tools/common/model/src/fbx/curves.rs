@@ -4,14 +4,14 @@ use glam::{DMat4, DVec3};
 use ufbx::LineCurve;
 
 use super::{element_index, to_matrix, to_vector};
-use crate::corners::local_origin;
+use crate::corners::mesh_offset;
 use crate::{Instance, Lines, Model, ModelMesh};
 
 pub fn add_curves(drawn: &[&ufbx::Node], model: &mut Model) {
     for node in drawn {
         let Some(curve) = node.attrib.as_ref().and_then(|attribute| ufbx::as_line_curve(attribute)) else { continue };
         let points = &curve.control_points;
-        let origin = points.first().map_or(DVec3::ZERO, |&first| local_origin(to_vector(first)));
+        let origin = points.first().map_or(DVec3::ZERO, |&first| mesh_offset(to_vector(first)));
         let position = |index: u32| Some((to_vector(*points.get(index as usize)?) - origin).as_vec3());
         let material = node.materials.first().map(|material| element_index(&material.element));
         let Some(lines) = Lines::from_segments(list_segments(curve), position, material) else { continue };

@@ -9,7 +9,7 @@ use glam::{DMat4, DVec3, DVec4, Vec2, Vec4};
 use ufbx::Scene;
 
 use super::{element_index, to_matrix, to_vector};
-use crate::corners::{local_origin, weld_corners};
+use crate::corners::{mesh_offset, weld_corners};
 use crate::{Instance, Model, ModelMesh, Primitive};
 
 pub fn add_meshes(scene: &Scene, drawn: &[&ufbx::Node], model: &mut Model) -> Result<()> {
@@ -18,7 +18,7 @@ pub fn add_meshes(scene: &Scene, drawn: &[&ufbx::Node], model: &mut Model) -> Re
         let Some(mesh) = &node.mesh else { continue };
         // Each instance of a mesh has its own materials.
         let materials: Vec<usize> = node.materials.iter().map(|material| element_index(&material.element)).collect();
-        let origin = mesh.skinned_position.values.first().map_or(DVec3::ZERO, |&first| local_origin(to_vector(first)));
+        let origin = mesh.skinned_position.values.first().map_or(DVec3::ZERO, |&first| mesh_offset(to_vector(first)));
         let mesh_index = match converted.entry((element_index(&mesh.element), materials)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {

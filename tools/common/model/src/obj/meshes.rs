@@ -7,7 +7,7 @@ use glam::{DVec3, Vec2, Vec4};
 use super::lexer::line_number;
 use super::parser::{NO_INDEX, NOT_FINITE};
 use super::scene::{Object, Part, Scene};
-use crate::corners::{local_origin, weld_corners};
+use crate::corners::{mesh_offset, weld_corners};
 use crate::{Lines, ModelMesh, Primitive};
 
 /// The UV of a corner that has none: OBJ's (0, 0), with V running down.
@@ -24,14 +24,14 @@ struct VertexFormat {
 impl Scene<'_> {
     /// Each object's local origin. It is taken from the object's first vertex, or from the file's if objects share or
     /// interleave their vertices, so that a shared vertex is rounded to f32 in the same way in each.
-    pub fn local_origins(&self) -> Vec<DVec3> {
+    pub fn mesh_offsets(&self) -> Vec<DVec3> {
         let index_range = |object: &Object| {
             let indices = &self.corner_positions[object.corners.clone()];
             Some([*indices.iter().min()?, *indices.iter().max()?])
         };
         let ranges: Vec<Option<[u32; 2]>> = self.objects.iter().map(index_range).collect();
         let are_disjoint = ranges.iter().flatten().is_sorted_by(|[_, max], [next_min, _]| max < next_min);
-        let origin = |[min, _]: [u32; 2]| local_origin(self.positions[if are_disjoint { min as usize } else { 0 }]);
+        let origin = |[min, _]: [u32; 2]| mesh_offset(self.positions[if are_disjoint { min as usize } else { 0 }]);
         ranges.into_iter().map(|range| range.map_or(DVec3::ZERO, origin)).collect()
     }
 

@@ -28,7 +28,7 @@ pub fn read(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) ->
     let children = model.roots.clone();
     model.nodes.push(Node { name: file_stem(path), children, local: world, world, ..Node::default() });
 
-    for (object, origin) in scene.objects.iter().zip(scene.local_origins()) {
+    for (object, origin) in scene.objects.iter().zip(scene.mesh_offsets()) {
         let mesh = match scene.build_mesh(object, origin, &text) {
             mesh if object.name.is_empty() => mesh?,
             mesh => mesh.with_context(|| format!("object `{}`", bakehouse_files::text::decode(&object.name)))?,
