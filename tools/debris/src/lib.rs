@@ -8,13 +8,12 @@ mod preview;
 mod props;
 mod report;
 mod settings;
-mod static_geometry;
 #[cfg(test)]
 mod tests;
-mod water;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bakehouse_command::{Baked, Stages};
+use bakehouse_flow::{Sampling, StaticGeometry, WaterSampler};
 use bakehouse_frames::Frames;
 use bakehouse_model::Model;
 use serde::Serialize;
@@ -23,8 +22,6 @@ use crate::physics::{RigidBodies, Track};
 use crate::props::Prop;
 use crate::report::Report;
 pub use crate::settings::Settings;
-use crate::static_geometry::StaticGeometry;
-use crate::water::WaterSampler;
 
 /// Rises whenever the same simulation, models and settings would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
@@ -54,15 +51,27 @@ pub fn bake<'a>(
     let model_name = || model.path.display().to_string();
     let water_name = || water.name();
 
-    let set = StaticGeometry::from_shot(shot)?;
+    let set = read_set(shot)?;
     let props = stages.run("props", || props::find_props(model, settings)).with_context(model_name)?;
     physics::check_step_count(frames, props.len()).with_context(water_name)?;
-    let sampler = WaterSampler::new(water, &set, props::median_size_m(&props), settings, stages)?;
+    let feature_size_m = props::median_size_m(&props);
+    let sampling = Sampling { feature_size_m, cell_size_m: settings.cell_size, gap_m: settings.gap };
+    let sampler = WaterSampler::new(water, &set, sampling, stages)?;
     let bodies = RigidBodies::new(&props, &set.mesh, settings).with_context(water_name)?;
     let motion = physics::simulate(bodies, &sampler, stages)?;
     let report = Report::new(&props, &motion, frames, &set, sampler.grid.cell_size);
 
     Ok(Debris { water, model, shot, set, props, tracks: motion.tracks, report })
+}
+
+/// All that a shot draws, glass included.
+fn read_set(shot: &Model) -> Result<StaticGeometry> {
+    let mesh = shot.world_mesh();
+    if mesh.triangles.is_empty() {
+        let file = shot.path.display();
+        bail!("{file}: there is no set for the props to stand on; export the floors and walls too");
+    }
+    Ok(StaticGeometry::new(mesh))
 }
 
 impl Baked for Debris<'_> {

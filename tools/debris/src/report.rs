@@ -1,12 +1,12 @@
 //! The figures of a bake, and the warnings and summary that follow from them.
 
 use bakehouse_files::text;
+use bakehouse_flow::StaticGeometry;
 use bakehouse_frames::Frame;
 use serde::Serialize;
 
 use crate::physics::{PropMotion, Track};
 use crate::props::Prop;
-use crate::static_geometry::StaticGeometry;
 
 /// The figures of a bake.
 #[derive(Debug, Serialize)]

@@ -7,14 +7,6 @@ use glam::{DMat4, Vec3};
 
 use super::*;
 
-/// A closed box between two corners.
-pub fn block(min: Vec3, max: Vec3) -> Mesh {
-    let corner = |bits: usize| Vec3::from([0, 1, 2].map(|axis| [min, max][bits >> axis & 1][axis]));
-    let quads = [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
-    let triangles = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    Mesh { positions: (0..8).map(corner).collect(), triangles }
-}
-
 fn model_of(mesh: Mesh) -> Model {
     let mut model = Model::default();
     let primitive = Primitive { mesh, ..Primitive::default() };
@@ -38,7 +30,7 @@ impl Frames for River {
     }
 
     fn read(&self, _: usize) -> Result<Mesh> {
-        Ok(block(Vec3::new(-9.0, 0.0, -1.0), Vec3::new(9.0, 3.0, 1.0)))
+        Ok(Mesh::cuboid(Vec3::new(-9.0, 0.0, -1.0), Vec3::new(9.0, 3.0, 1.0)))
     }
 
     fn velocities(&self, _: usize) -> Result<Option<Velocities>> {
@@ -52,9 +44,9 @@ impl Frames for River {
 #[test]
 fn stated_velocities_carry_a_prop_at_the_speed_of_its_depth() {
     let river = River((0..16).map(|number| Frame { number, seconds: number as f64 * 0.2 }).collect());
-    let floor = model_of(block(Vec3::new(-9.0, -1.0, -2.0), Vec3::new(9.0, 0.0, 2.0)));
+    let floor = model_of(Mesh::cuboid(Vec3::new(-9.0, -1.0, -2.0), Vec3::new(9.0, 0.0, 2.0)));
     for (height, density, speed) in [(2.9, 700.0, 2.0), (0.5, 1000.0, -1.0)] {
-        let props = model_of(block(Vec3::new(-0.2, height - 0.1, -0.2), Vec3::new(0.2, height + 0.1, 0.2)));
+        let props = model_of(Mesh::cuboid(Vec3::new(-0.2, height - 0.1, -0.2), Vec3::new(0.2, height + 0.1, 0.2)));
         let settings = Settings { density, ..bakehouse_command::defaults() };
         let debris = bake(&river, &props, &floor, &settings, &Stages::default()).unwrap();
         let poses = &debris.tracks[0].poses;

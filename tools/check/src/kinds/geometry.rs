@@ -11,7 +11,7 @@ use crate::facts::Facts;
 
 pub fn measure_model(subject: &Subject, facts: &mut Facts) -> Result<()> {
     let model = bakehouse_model::read(subject.path, subject.placement, subject.inputs)?;
-    facts.set("triangles", model.triangle_count());
+    facts.set("triangles", model.peak_triangle_count());
     facts.set(
         "bounds",
         model.bounds().map(|corners| json!(corners.map(|corner| corner.to_array().map(round_to_micrometres)))),

@@ -14,6 +14,14 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// A closed box between two corners, facing out.
+    pub fn cuboid(min: Vec3, max: Vec3) -> Self {
+        let corner = |bits: usize| Vec3::from([0, 1, 2].map(|axis| [min, max][bits >> axis & 1][axis]));
+        let quads = [[1, 3, 7, 5], [0, 4, 6, 2], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+        let triangles = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+        Self { positions: (0..8).map(corner).collect(), triangles }
+    }
+
     /// The corners of one triangle.
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {

@@ -6,6 +6,7 @@ mod camera;
 mod corners;
 mod fbx;
 mod flatten;
+mod flipbook;
 mod gltf;
 mod image;
 mod keyframes;
@@ -79,6 +80,8 @@ pub struct Node {
     pub world: DMat4,
     /// Its animation, which is kept only for cameras and their ancestors.
     motion: Option<Box<Motion>>,
+    /// Where stepped keys scale it to nothing at times: each key's time, and whether it shows from then on.
+    visibility_keys: Vec<(f64, bool)>,
 }
 
 /// One drawing of a mesh.

@@ -29,7 +29,7 @@ pub type Colour = [u8; 3];
 /// A picture to draw on. Whatever falls outside it is left out.
 #[derive(Clone, Debug)]
 pub struct Canvas {
-    image: RgbImage,
+    pub(crate) image: RgbImage,
 }
 
 impl Canvas {

@@ -1,6 +1,7 @@
 //! The rigid bodies: props that are fixed until the water reaches them, and then move in it and collide.
 
 use anyhow::{Result, anyhow};
+use bakehouse_flow::{Flow, Interval, StaticGeometry};
 use bakehouse_geometry::{Bounds, Mesh, local_origin};
 use glam::Vec3;
 use rapier3d::parry::query;
@@ -13,8 +14,6 @@ use super::forces::{self, GRAVITY};
 use super::track::{Pose, Track};
 use crate::props::Prop;
 use crate::settings::Settings;
-use crate::static_geometry::StaticGeometry;
-use crate::water::{Flow, Interval};
 
 /// The rate is rounded up from this, so that each frame has a whole number of steps.
 pub const MIN_STEPS_PER_SECOND: f32 = 240.0;

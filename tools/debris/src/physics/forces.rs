@@ -1,11 +1,11 @@
 //! The water's forces on one prop: buoyancy and drag, summed over its probes.
 
+use bakehouse_flow::Immersion;
 use glam::{Mat3, Vec3};
 use rapier3d::dynamics::RigidBody;
 
 use crate::props::Prop;
 use crate::settings::Settings;
-use crate::water::Immersion;
 
 /// In metres a second squared.
 pub const GRAVITY: f32 = 9.81;

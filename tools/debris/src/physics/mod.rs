@@ -6,12 +6,12 @@ mod track;
 
 use anyhow::{Result, bail};
 use bakehouse_command::Stages;
+use bakehouse_flow::WaterSampler;
 use bakehouse_frames::Frame;
 
 use self::bodies::MIN_STEPS_PER_SECOND;
 pub use self::bodies::RigidBodies;
 pub use self::track::Track;
-use crate::water::WaterSampler;
 
 /// Props times steps. It bounds the running time, and catches a wrong frame rate.
 const MAX_STEPS: f64 = 50e6;

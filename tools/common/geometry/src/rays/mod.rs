@@ -6,6 +6,7 @@
 mod aabb;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod closest;
 mod lanes;
 mod leaves;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 
+pub use self::closest::ClosestPoint;
 use self::tree::Bvh;
 use crate::Mesh;
 

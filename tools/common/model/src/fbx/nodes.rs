@@ -17,6 +17,7 @@ pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
         local: to_matrix(&node.node_to_parent) + DMat4::ZERO,
         world: to_matrix(&node.node_to_world) + DMat4::ZERO,
         motion: None,
+        visibility_keys: Vec::new(),
     };
     scene.nodes.iter().map(|node| convert(node)).collect()
 }

@@ -1,9 +1,9 @@
-//! The animation of cameras and of the nodes that carry them.
+//! The animation of cameras and of the nodes that carry them, and keys that hide a node.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use glam::{DVec4, Vec4};
+use glam::{DVec3, DVec4, Vec4};
 
 use super::Reader;
 use super::document::{AnimationSampler, Target, lookup};
@@ -74,6 +74,23 @@ impl Reader<'_> {
             }));
         }
         Ok(())
+    }
+
+    /// Finds the nodes that stepped keys scale to zero. Of several animations any or none may play, so then no node is
+    /// sure to be hidden; nor is a skinned one, which its node's scale does not touch.
+    pub fn read_visibility_keys(&self, model: &mut Model) {
+        let [animation] = &self.document.animations[..] else { return };
+        for channel in &animation.channels {
+            if let Some(AnimatedProperty::Scale(node)) = AnimatedProperty::from_target(&channel.target)
+                && self.document.nodes.get(node).is_some_and(|node| node.mesh.is_some() && node.skin.is_none())
+                && let Some(sampler) = animation.samplers.get(channel.sampler)
+                && sampler.interpolation == Interpolation::Step
+                && let Ok(track) = self.read_track(sampler, 3)
+            {
+                let shows = track.values.iter().map(|scale| scale.truncate() != DVec3::ZERO);
+                model.nodes[node].visibility_keys = track.times.iter().copied().zip(shows).collect();
+            }
+        }
     }
 
     fn read_tracks(

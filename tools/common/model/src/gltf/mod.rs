@@ -72,6 +72,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<Model> 
     model.roots = reader.read_roots(&model.nodes)?;
     reader.populate_scene(&mut model)?;
     reader.animate_cameras(&mut model)?;
+    reader.read_visibility_keys(&mut model);
     Ok(model)
 }
 

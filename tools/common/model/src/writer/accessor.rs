@@ -23,6 +23,11 @@ pub trait AccessorElement: Pod {
 #[repr(transparent)]
 pub struct Unorm8x4(pub [u8; 4]);
 
+/// Two fractions, 65,535 standing for one.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Unorm16x2(pub [u16; 2]);
+
 macro_rules! elements {
     ($($rust:ty => $component:literal $kind:literal $normalized:literal,)*) => {
         $(impl AccessorElement for $rust {
@@ -44,6 +49,7 @@ elements! {
     [u8; 4] => 5121 "VEC4" false,
     [u16; 4] => 5123 "VEC4" false,
     [i16; 4] => 5122 "VEC4" true,
+    Unorm16x2 => 5123 "VEC2" true,
     Unorm8x4 => 5121 "VEC4" true,
 }
 

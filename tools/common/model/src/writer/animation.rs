@@ -1,4 +1,4 @@
-//! Animations of nodes, with linear keys.
+//! Animations of nodes, with linear or stepped keys.
 
 use std::collections::BTreeMap;
 
@@ -41,12 +41,22 @@ enum TargetPath {
     Translation,
     Rotation,
     Scale,
+    Weights,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Interpolation {
+    Step,
 }
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 struct AnimationSampler {
     input: AccessorId,
     output: AccessorId,
+    /// Linear if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interpolation: Option<Interpolation>,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,7 +79,16 @@ impl Animation {
 
     /// Drives one property of a node. Nodes that are given the same times and keys share a sampler.
     pub fn drive(&mut self, node: NodeId, times: Times, keys: Keys) {
-        let sampler = AnimationSampler { input: times.0, output: keys.values };
+        self.add_channel(node, times, keys, None);
+    }
+
+    /// As [`Self::drive`], but each key holds until the next.
+    pub fn drive_in_steps(&mut self, node: NodeId, times: Times, keys: Keys) {
+        self.add_channel(node, times, keys, Some(Interpolation::Step));
+    }
+
+    fn add_channel(&mut self, node: NodeId, times: Times, keys: Keys, interpolation: Option<Interpolation>) {
+        let sampler = AnimationSampler { input: times.0, output: keys.values, interpolation };
         let sampler = *self.sampler_indices.entry(sampler).or_insert_with(|| push(&mut self.samplers, sampler));
         self.channels.push(Channel { sampler, target: Target { node, path: keys.property } });
     }
@@ -124,6 +143,11 @@ impl Glb {
             property: TargetPath::Rotation,
             values: self.filtered_accessor(Usage::Data("rotations"), filter, &packed),
         }
+    }
+
+    /// Stores keys for the weight of a mesh's one morph target.
+    pub fn morph_weights(&mut self, values: &[f32]) -> Keys {
+        Keys { property: TargetPath::Weights, values: self.accessor(Usage::Data("weights"), values) }
     }
 
     /// Stores scale keys.

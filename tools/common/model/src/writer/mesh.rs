@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Glb;
-use super::accessor::{AccessorElement, Unorm8x4};
+use super::accessor::{AccessorElement, Unorm8x4, Unorm16x2};
 use super::buffer_view::Usage;
 use super::document::{AccessorId, MaterialId, MeshId, push};
 
@@ -36,10 +36,14 @@ pub struct Primitive {
     pub tangents: Vec<Vec4>,
     /// With V running down the image.
     pub uv_sets: Vec<Vec<Vec2>>,
+    /// Whether UVs are stored in 16 bits. They must then lie from 0 to 1.
+    pub quantizes_uvs: bool,
     /// Linear RGBA, from 0 to 1.
     pub colour_sets: Vec<Vec<Vec4>>,
     /// For a mesh whose node has a skin.
     pub skinning: Option<Skinning>,
+    /// How far its one morph target moves each vertex at full weight. The weight at rest is zero.
+    pub morph_offsets: Vec<Vec3>,
     /// What is drawn between the vertices.
     pub indices: Indices,
     /// Without one, a reader uses glTF's default.
@@ -81,6 +85,14 @@ struct PrimitiveJson {
     material: Option<MaterialId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mode: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    targets: Vec<MorphTargetJson>,
+}
+
+#[derive(Serialize)]
+struct MorphTargetJson {
+    #[serde(rename = "POSITION")]
+    position: AccessorId,
 }
 
 impl Default for Indices {
@@ -114,14 +126,17 @@ impl Glb {
     }
 
     fn store_primitive(&mut self, primitive: &Primitive) -> PrimitiveJson {
-        let Bounds { min, max } = Bounds::around(primitive.positions.iter().copied());
-        let positions =
-            self.bounded_accessor(Usage::Attribute("POSITION", 0), &primitive.positions, [min.as_ref(), max.as_ref()]);
+        let positions = self.store_positions("POSITION", &primitive.positions);
         let mut attributes = BTreeMap::from([("POSITION".to_owned(), positions)]);
         attributes.extend(self.store_attribute("NORMAL", None, &primitive.normals));
         attributes.extend(self.store_attribute("TANGENT", None, &primitive.tangents));
         for (set, uvs) in primitive.uv_sets.iter().enumerate() {
-            attributes.extend(self.store_attribute("TEXCOORD", Some(set), uvs));
+            attributes.extend(if primitive.quantizes_uvs {
+                let quantize = |uv: &Vec2| Unorm16x2((uv * f32::from(u16::MAX)).round().as_u16vec2().into());
+                self.store_attribute("TEXCOORD", Some(set), &uvs.iter().map(quantize).collect::<Vec<_>>())
+            } else {
+                self.store_attribute("TEXCOORD", Some(set), uvs)
+            });
         }
         for (set, colours) in primitive.colour_sets.iter().enumerate() {
             attributes.extend(self.store_attribute("COLOR", Some(set), colours));
@@ -136,7 +151,15 @@ impl Glb {
             Indices::Lines(_) => (Usage::LineIndices, Some(LINES_MODE)),
         };
         let indices = self.store_indices(usage, primitive.indices.flattened());
-        PrimitiveJson { attributes, indices, material: primitive.material, mode }
+        let offsets = &primitive.morph_offsets;
+        let target =
+            (!offsets.is_empty()).then(|| MorphTargetJson { position: self.store_positions("morph", offsets) });
+        PrimitiveJson { attributes, indices, material: primitive.material, mode, targets: Vec::from_iter(target) }
+    }
+
+    fn store_positions(&mut self, group: &'static str, positions: &[Vec3]) -> AccessorId {
+        let Bounds { min, max } = Bounds::around(positions.iter().copied());
+        self.bounded_accessor(Usage::Attribute(group, 0), positions, [min.as_ref(), max.as_ref()])
     }
 
     fn store_attribute<T: AccessorElement>(

@@ -1,13 +1,16 @@
-//! Stages "survey", "columns" and "flow": samples the water's depth and velocity on a grid.
+//! Samples a simulation's depth and velocity on a horizontal grid, in the stages "survey", "columns" and "flow".
 //!
 //! Frames are sampled a few at a time, so that a long simulation need not fit in memory.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
 
 mod columns;
 mod continuity;
-mod flow;
+mod field;
 mod grid;
 mod interval;
 mod splat;
+mod static_geometry;
 
 use std::sync::Arc;
 
@@ -17,21 +20,31 @@ use bakehouse_frames::{Frames, Velocities};
 use bakehouse_geometry::Bounds;
 
 use self::columns::Columns;
-pub use self::flow::Flow;
-use self::grid::Grid;
+pub use self::field::Flow;
+pub use self::grid::Grid;
 pub use self::interval::{Immersion, Interval};
-use crate::settings::Settings;
-use crate::static_geometry::StaticGeometry;
+pub use self::static_geometry::StaticGeometry;
 
 /// More keep more threads busy, and take more memory. Two batches are held at once.
 const INTERVALS_PER_BATCH: usize = 8;
+
+/// How finely the water is sampled.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    /// The smallest thing that the flow should act on differently from side to side, in metres.
+    pub feature_size_m: f32,
+    /// A cell's side in metres, in place of one that suits `feature_size_m`.
+    pub cell_size_m: Option<f32>,
+    /// Water that stops within this many metres of a floor or wall is taken to reach it.
+    pub gap_m: f32,
+}
 
 /// A simulation, and the grid that it is sampled on.
 pub struct WaterSampler<'a> {
     simulation: &'a dyn Frames,
     set: &'a StaticGeometry,
+    /// It covers the water of every frame.
     pub grid: Grid,
-    /// As [`Settings::gap`].
     gap_m: f32,
 }
 
@@ -41,6 +54,7 @@ pub struct Batch<'a> {
     /// The index of its first frame, which is the last of the batch before.
     first_frame: usize,
     frames: Vec<Arc<SampledFrame>>,
+    /// One for each two neighbouring frames.
     pub flows: Vec<Flow>,
 }
 
@@ -51,18 +65,18 @@ struct SampledFrame {
 }
 
 impl<'a> WaterSampler<'a> {
-    /// Reads every frame for its bounds, and lays a grid over them that suits props of this size.
+    /// Reads every frame for its bounds, and lays a grid over them.
     pub fn new(
         simulation: &'a dyn Frames,
         set: &'a StaticGeometry,
-        prop_size_m: f32,
-        settings: &Settings,
+        sampling: Sampling,
         stages: &Stages,
     ) -> Result<Self> {
         let bounds = stages.each("survey", simulation.frames().len(), |frame| Ok(simulation.read(frame)?.bounds()))?;
         let bounds = bounds.into_iter().fold(Bounds::EMPTY, Bounds::union);
-        let grid = Grid::over(bounds, prop_size_m, settings.cell_size).with_context(|| simulation.name())?;
-        Ok(Self { simulation, set, grid, gap_m: settings.gap })
+        let grid =
+            Grid::over(bounds, sampling.feature_size_m, sampling.cell_size_m).with_context(|| simulation.name())?;
+        Ok(Self { simulation, set, grid, gap_m: sampling.gap_m })
     }
 
     /// Samples the batch that follows `previous`, or else the first. `None` after the last.

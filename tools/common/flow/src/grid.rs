@@ -10,8 +10,8 @@ const MAX_WATER_SIZE_M: f32 = 1e7;
 const MAX_CELLS: f64 = 500_000.0;
 /// The default cell is never so small that there are many more than this, which keeps the flow quick to solve.
 const DEFAULT_CELL_BUDGET: f32 = 40_000.0;
-/// Cells across a typical prop, by default: enough that a wave can tilt it.
-const DEFAULT_CELLS_PER_PROP: f32 = 4.0;
+/// Cells across a feature, by default: enough that a wave can tilt a prop of that size.
+const DEFAULT_CELLS_PER_FEATURE: f32 = 4.0;
 
 /// The steps from a cell to its four neighbours, along X and Z.
 pub const NEIGHBOUR_STEPS: [Vec2; 4] = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y];
@@ -30,8 +30,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// A grid over `water`. Unless `cell_size` is given, it is fine enough for props `prop_size` metres across.
-    pub fn over(water: Bounds, prop_size: f32, cell_size: Option<f32>) -> Result<Self> {
+    /// A grid over `water`. Unless `cell_size` is given, it is fine enough for things `feature_size` metres across.
+    pub fn over(water: Bounds, feature_size: f32, cell_size: Option<f32>) -> Result<Self> {
         if water.is_empty() {
             bail!("every frame is empty; choose a --range that has water, or export the surface again");
         }
@@ -44,7 +44,7 @@ impl Grid {
         }
 
         let size = water.size().xz();
-        let cell_size = cell_size.unwrap_or_else(|| default_cell_size(size, prop_size));
+        let cell_size = cell_size.unwrap_or_else(|| default_cell_size(size, feature_size));
         let counts = (size / cell_size).ceil().as_dvec2() + 2.0;
         if counts.element_product() > MAX_CELLS {
             bail!(
@@ -59,6 +59,7 @@ impl Grid {
         Ok(Self { origin, cell_size, columns: counts.x as usize, rows: counts.y as usize })
     }
 
+    /// Columns times rows.
     pub fn cell_count(&self) -> usize {
         self.columns * self.rows
     }
@@ -96,8 +97,8 @@ impl Grid {
     }
 }
 
-fn default_cell_size(water_size: Vec2, prop_size: f32) -> f32 {
+fn default_cell_size(water_size: Vec2, feature_size: f32) -> f32 {
     let min_for_area = (water_size.element_product() / DEFAULT_CELL_BUDGET).sqrt();
     let min_for_length = water_size.max_element() / DEFAULT_CELL_BUDGET;
-    (prop_size / DEFAULT_CELLS_PER_PROP).max(min_for_area.max(min_for_length))
+    (feature_size / DEFAULT_CELLS_PER_FEATURE).max(min_for_area.max(min_for_length))
 }

@@ -1,10 +1,10 @@
-//! The water between two frames, sampled at a prop's probes.
+//! The water between two frames, sampled at points.
 
 use glam::Vec3;
 
-use super::columns::{Columns, Span};
-use super::flow::Flow;
-use super::grid::Grid;
+use crate::columns::{Columns, Span};
+use crate::field::Flow;
+use crate::grid::Grid;
 use crate::static_geometry::StaticGeometry;
 
 /// Cells whose wet fractions differ by more than this may have a wall between them. Only then is a ray cast to see.
@@ -13,10 +13,12 @@ const MAX_SMOOTH_DIFFERENCE: f32 = 0.25;
 /// Two neighbouring frames.
 #[derive(Clone, Copy)]
 pub struct Interval<'a> {
+    /// The cells.
     pub grid: &'a Grid,
+    /// What holds the water.
     pub set: &'a StaticGeometry,
     /// The water in the earlier frame and in the later.
-    pub columns: [&'a Columns; 2],
+    pub(crate) columns: [&'a Columns; 2],
     /// The time between them.
     pub seconds: f32,
 }
@@ -31,7 +33,7 @@ pub struct Immersion {
 
 impl Interval<'_> {
     /// From the lowest to the highest water that either frame has in a cell.
-    pub fn extent(&self, cell: usize) -> Option<Span> {
+    pub(crate) fn extent(&self, cell: usize) -> Option<Span> {
         let spans = self.columns.iter().flat_map(|columns| columns.spans(cell)).copied();
         spans.reduce(|a, b| Span { bottom: a.bottom.min(b.bottom), top: a.top.max(b.top) })
     }

@@ -1,31 +1,22 @@
-//! The set: the floors and walls that hold the water and stop the props.
+//! The set: the floors and walls that hold the water.
 
-use anyhow::{Result, bail};
 use bakehouse_geometry::rays::{Ray, Tracer};
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_model::Model;
 use glam::Vec3;
 
 /// The set's triangles in world space, prepared for rays.
 pub struct StaticGeometry {
+    /// The triangles.
     pub mesh: Mesh,
+    /// The box around them.
     pub bounds: Bounds,
     tracer: Tracer,
 }
 
 impl StaticGeometry {
+    /// Builds the tree.
     pub fn new(mesh: Mesh) -> Self {
         Self { tracer: Tracer::new(&mesh), bounds: mesh.bounds(), mesh }
-    }
-
-    /// All that a shot draws, glass included.
-    pub fn from_shot(shot: &Model) -> Result<Self> {
-        let mesh = shot.world_mesh();
-        if mesh.triangles.is_empty() {
-            let file = shot.path.display();
-            bail!("{file}: there is no set for the props to stand on; export the floors and walls too");
-        }
-        Ok(Self::new(mesh))
     }
 
     /// Whether some surface lies between two points.

@@ -3,7 +3,7 @@
 use bakehouse_geometry::{Mesh, barycentrics};
 use glam::{Vec2, Vec3};
 
-use super::grid::{Grid, NEIGHBOUR_STEPS};
+use crate::grid::{Grid, NEIGHBOUR_STEPS};
 use crate::static_geometry::StaticGeometry;
 
 /// Crossings that are nearer than this are one surface, met on the edge between two triangles.
@@ -151,13 +151,12 @@ mod tests {
     use bakehouse_geometry::Bounds;
 
     use super::*;
-    use crate::tests::block;
 
     #[test]
     fn a_column_keeps_the_air_under_a_breaking_wave_and_reaches_a_wall_that_is_near() {
-        let mut water = block(Vec3::ZERO, Vec3::ONE);
-        water.append(&block(Vec3::new(0.0, 2.0, 0.0), Vec3::new(1.0, 2.5, 1.0)));
-        let set = StaticGeometry::new(block(Vec3::new(1.08, 0.0, 0.0), Vec3::new(2.0, 3.0, 1.0)));
+        let mut water = Mesh::cuboid(Vec3::ZERO, Vec3::ONE);
+        water.append(&Mesh::cuboid(Vec3::new(0.0, 2.0, 0.0), Vec3::new(1.0, 2.5, 1.0)));
+        let set = StaticGeometry::new(Mesh::cuboid(Vec3::new(1.08, 0.0, 0.0), Vec3::new(2.0, 3.0, 1.0)));
         let grid = Grid::over(Bounds { min: Vec3::NEG_ONE, max: Vec3::splat(2.0) }, 1.0, Some(0.125)).unwrap();
         let columns = Columns::measure(&water, &grid, &set, 0.1);
 

@@ -9,8 +9,8 @@ use std::ops::{AddAssign, Mul, Sub};
 use bakehouse_geometry::UnionFind;
 use glam::{Vec2, Vec3};
 
-use super::flow::{Flow, VelocityProfile};
-use super::interval::Interval;
+use crate::field::{Flow, VelocityProfile};
+use crate::interval::Interval;
 
 /// The solver stops when the residual is this fraction of its first size, which is far below the depths' own noise.
 const RELATIVE_TOLERANCE: f64 = 1e-3;

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use bakehouse_frames::Velocities;
 use glam::Vec3;
 
-use super::flow::{Flow, LAYERS, VelocityProfile, layer_coordinate};
-use super::grid::NEIGHBOUR_STEPS;
-use super::interval::Interval;
+use crate::field::{Flow, LAYERS, VelocityProfile, layer_coordinate};
+use crate::grid::NEIGHBOUR_STEPS;
+use crate::interval::Interval;
 
 /// The samples that fell in one layer of one cell.
 #[derive(Clone, Copy, Default)]

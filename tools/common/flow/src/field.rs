@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::columns::Span;
+use crate::columns::Span;
 
 /// Velocities in one cell. Four can show a surface current over a return flow, at little memory.
 pub const LAYERS: usize = 4;
@@ -23,7 +23,7 @@ impl VelocityProfile {
 }
 
 /// A profile for each cell that has water.
-pub struct Flow(pub Vec<Option<VelocityProfile>>);
+pub struct Flow(pub(crate) Vec<Option<VelocityProfile>>);
 
 impl Flow {
     /// Interpolates between the layers of one cell; zero in a dry one.
