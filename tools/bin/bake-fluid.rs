@@ -1,4 +1,4 @@
-//! `bake-fluid`: a fluid simulation as skinned patches.
+//! `bake-fluid`: a fluid simulation as skinned patches, and meshes for its splashes.
 
 use std::process::ExitCode;
 
@@ -34,9 +34,9 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     let shot = options.shot.read(simulation.frames(), &run.inputs)?;
     run.warn(&shot.warnings);
 
-    let flood = bakehouse_fluid::bake(&simulation, &shot, &options.settings, &run.stages)?;
+    let flood = bakehouse_fluid::bake(&simulation, &shot, &options.settings, run.wanted(), &run.stages)?;
     run.publish(&flood)?;
-    flood.check_error()?;
+    flood.check_limits()?;
 
     let files = flood.list_files(&output);
     run.stages.each("export", files.len(), |index| {

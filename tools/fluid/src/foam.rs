@@ -3,14 +3,13 @@
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
-use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
 use bakehouse_texture::{Png, PngChannels};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use nalgebra::{SMatrix, SVector};
 
-use crate::projection::{RayBasis, RayCaster};
 use crate::source::Source;
+use crate::surface::{Surface, TracedSurface};
 
 /// The radius of the surface that is sampled around a vertex, as a fraction of the flood's size.
 const RADIUS_FRACTION: f32 = 0.01;
@@ -18,6 +17,8 @@ const RADIUS_FRACTION: f32 = 0.01;
 const SAME_SURFACE_RADII: f32 = 1e-4;
 /// A vertex may lie a little above the surface, so a crossing within this many radii below it is not the underside.
 const MIN_UNDERSIDE_RADII: f32 = 0.2;
+/// The surface is searched for this many radii to either side of the sheet.
+const SEARCH_RADII: f32 = 3.0;
 /// Any three points lie in a plane, so fewer hits than this tell nothing of roughness.
 const MIN_PLANE_POINTS: usize = 4;
 /// The precision of the plane fit's eigenvalues, near the best that 32 bits reach.
@@ -53,23 +54,20 @@ pub struct FoamTexture {
 }
 
 /// Samples the simulation at each vertex of one baked frame.
-pub fn sample_vertices(positions: &[Vec3], simulated: &Mesh, basis: &RayBasis, source: &Source) -> Vec<FoamSample> {
-    if simulated.triangles.is_empty() {
-        return vec![FoamSample::default(); positions.len()];
-    }
+pub fn sample_vertices(sheet: &Surface, simulated: &TracedSurface, source: &Source) -> Vec<FoamSample> {
     let radius = source.size * RADIUS_FRACTION;
-    let caster = RayCaster::new(simulated, basis);
-    let vertical_basis = RayBasis::new(0.0, 0.0);
-    let vertical_caster = RayCaster::new(simulated, &vertical_basis);
-    let sample = |&position: &Vec3| {
-        let heights = vertical_caster.crossings(vertical_basis.project(position).truncate());
-        let crossing_depths: Vec<f32> = heights.map(|height| position.y - height).collect();
+    let sample = |(&position, &normal): (&Vec3, &Vec3)| {
+        let mut crossing_depths = Vec::new();
+        simulated.tracer.nearest_where(&Ray::new(position + Vec3::Y * radius, Vec3::NEG_Y), |hit| {
+            crossing_depths.push(hit.distance - radius);
+            false
+        });
         FoamSample {
-            emission: measure_emission(&caster, basis, position, radius),
+            emission: measure_emission(simulated, position, normal, radius),
             depth_m: measure_depth(position, &crossing_depths, radius, source),
         }
     };
-    positions.iter().map(sample).collect()
+    sheet.mesh.positions.iter().zip(&sheet.normals).map(sample).collect()
 }
 
 /// The water's depth under a vertex, given how far below it the vertical line crosses the surface.
@@ -86,12 +84,15 @@ fn measure_depth(position: Vec3, crossing_depths: &[f32], radius: f32, source: &
 }
 
 /// Water foams where it is steep, and where it is rough. Both come from the least-squares plane through 3 x 3 rays.
-fn measure_emission(caster: &RayCaster, basis: &RayBasis, position: Vec3, radius: f32) -> f32 {
-    let centre = basis.project(position).truncate();
-    let offsets = (0..9).map(|index| Vec2::new((index % 3 - 1) as f32, (index / 3 - 1) as f32) * radius * 0.5);
-    let hits = offsets.filter_map(|offset| caster.cast(centre + offset));
-    let points: Vec<SVector<f32, 3>> =
-        hits.map(|hit| ((basis.unproject(hit) - position) / radius).to_array().into()).collect();
+fn measure_emission(simulated: &TracedSurface, position: Vec3, normal: Vec3, radius: f32) -> f32 {
+    let (right, up) = normal.any_orthonormal_pair();
+    let cast = |index: i32| {
+        let offset = (right * (index % 3 - 1) as f32 + up * (index / 3 - 1) as f32) * 0.5;
+        let reach = radius * SEARCH_RADII;
+        let (_, height) = simulated.cross_along(position + offset * radius, normal, reach, reach)?;
+        Some((offset + normal * height / radius).to_array().into())
+    };
+    let points: Vec<SVector<f32, 3>> = (0..9).filter_map(cast).collect();
     if points.len() < MIN_PLANE_POINTS {
         return 0.0;
     }

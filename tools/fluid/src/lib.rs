@@ -1,69 +1,140 @@
-//! Turns a fluid simulation into skinned patches: a grid of rays is cast at each frame, and its vertices get joints.
+//! Bakes a fluid simulation for an engine. A grid of rays lays a sheet on the water in each frame, whose vertices get
+//! joints. What the sheet cannot hold becomes a small mesh for each frame.
 //!
-//! `run_stages` lists the stages in order, and each has a module. `source`, `projection`, `camera` and `smoothing`
-//! hold what several stages use.
+//! `run_stages` lists the stages in order, and each has a module. `source`, `surface`, `projection`, `camera` and
+//! `smoothing` hold what several stages use.
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod animate;
 mod camera;
 mod choose;
+mod drape;
 mod emitters;
 mod error;
 mod flood;
+mod flow_map;
 mod foam;
+mod gates;
 mod layout;
 mod limits;
 mod looping;
 mod measure;
+mod meshes;
 mod plan;
 mod playback;
 mod pose;
 mod projection;
-mod raycast;
 mod settings;
 mod smoothing;
 mod source;
+mod surface;
 mod survey;
+mod uvs;
+mod water_clip;
 
-use anyhow::Result;
-use bakehouse_command::Stages;
+use anyhow::{Result, bail};
+use bakehouse_command::{Stages, Wanted};
 use bakehouse_frames::Frames;
 
+use crate::drape::Sheet;
+use crate::error::refuse;
+use crate::flood::Effects;
 pub use crate::flood::Flood;
+use crate::looping::CrossFade;
+use crate::measure::Measurer;
+use crate::meshes::{FrameMeshes, Mesher};
+use crate::playback::BakedSheet;
+use crate::pose::PosedSurface;
+use crate::projection::Projection;
 pub use crate::settings::Settings;
+use crate::source::Source;
 pub use crate::source::{Shot, ShotOptions};
+use crate::survey::SampleFrame;
+use crate::water_clip::WaterClip;
 
 /// Rises whenever the same simulation, shot and settings would give other bytes.
 pub const OUTPUT_VERSION: u32 = 2;
 
 /// Bakes a simulation. Each thread holds one frame at a time, so frames are read several times.
-pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, stages: &Stages) -> Result<Flood<'a>> {
-    run_stages(frames, shot, settings, stages).map_err(|error| error::name_simulation(error, frames))
+pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, wanted: Wanted, stages: &Stages) -> Result<Flood<'a>> {
+    if settings.animate_preview && !wanted.preview {
+        bail!("--animate-preview needs a file to write; give --preview too");
+    }
+    run_stages(frames, shot, settings, wanted, stages).map_err(|error| error::name_simulation(error, frames))
 }
 
 fn run_stages<'a>(
     frames: &'a dyn Frames,
     shot: &'a Shot,
     settings: &'a Settings,
+    wanted: Wanted,
     stages: &Stages,
 ) -> Result<Flood<'a>> {
     limits::check_output_size(frames.frames().len(), settings)?;
-    let loop_overlap = looping::count_overlap(frames.frames(), settings.loop_seconds)?;
+    let cross_fade = settings.loop_seconds.map(|seconds| CrossFade::new(frames.frames(), seconds)).transpose()?;
+    let (mut source, samples) = stages.run("survey", || survey::sample_frames(frames, shot, settings))?;
 
-    let (source, samples) = stages.run("survey", || survey::sample_frames(frames, shot, settings.spray_size))?;
-    let projection = stages.run("choose", || choose::choose_projection(samples, settings, &source))?;
-    let plans = plan::plan_frames(&projection, &source, stages)?;
-    let layouts = stages.run("steady", || layout::lay_out_frames(plans, source.frames(), projection.grid.columns));
-    let surface = raycast::cast_frames(source, projection, layouts, stages)?;
-    let surface = looping::close_loop(surface, loop_overlap)?;
-    let posed = stages.run("normals", || pose::pose_frames(surface))?;
+    let draped = settings.remesh.is_none().then(|| drape_sheets(samples, settings, &source, stages)).transpose()?;
+    let (projection, mut sheets) = draped.unzip();
+    let mut faded_sheets = Vec::new();
+    if let Some(cross_fade) = cross_fade {
+        faded_sheets = sheets.as_mut().map_or(Ok(faded_sheets), |sheets| cross_fade.close_loop(sheets))?;
+        source = source.into_loop(cross_fade.overlap);
+    }
+    let skinned = sheets.zip(projection.as_ref()).map(|(sheets, projection)| skin_sheets(sheets, projection, settings, &source, stages));
+    let (posed, sheet) = skinned.transpose()?.unzip();
+
+    let mesher = Mesher {
+        source: &source,
+        max_triangles: settings.mesh_triangles(),
+        sheet: sheet.as_ref().zip(projection.as_ref()),
+        cross_fade: cross_fade.map(|cross_fade| (cross_fade, &faded_sheets[..])),
+    };
+    let meshes = if mesher.max_triangles > 0 { mesher.mesh_frames(stages)? } else { FrameMeshes::default() };
+    let water = WaterClip::new(sheet, meshes);
+    if water.bounds.is_empty() {
+        refuse!("no triangle is left; raise --remesh, and check that the water does not lie inside the set");
+    }
+
+    let looks_aside = wanted.report || settings.gates.needs_views_aside();
+    let measured = Measurer { water: &water, posed: posed.as_ref(), source: &source, settings, looks_aside }.measure_frames(stages)?;
+    drop(posed);
+    let effects = Effects {
+        emitters: emitters::track_emitters(measured.spray_sites, settings.emitters, &source, stages),
+        foam: foam::bake_texture(measured.foam_samples, source.frames(), stages)?,
+        flow_map: settings.flow_map.then(|| flow_map::bake_flow_map(&water, cross_fade, &source, stages)).transpose()?,
+    };
+    Ok(Flood::new(source, settings, projection.as_ref(), water, measured.errors, effects))
+}
+
+/// Lays the grid on the water in every frame.
+fn drape_sheets(samples: Vec<SampleFrame>, settings: &Settings, source: &Source, stages: &Stages) -> Result<(Projection, Vec<Option<Sheet>>)> {
+    let mut projection = stages.run("choose", || choose::choose_projection(samples, settings, source))?;
+    let layouts = layout::lay_out_frames(&projection, source, stages)?;
+    let sheets = drape::drape_frames(layouts, &mut projection, source, stages)?;
+    Ok((projection, sheets))
+}
+
+/// Gives the grid's vertices joints, and those keys.
+fn skin_sheets<'a>(
+    sheets: Vec<Option<Sheet>>,
+    projection: &'a Projection,
+    settings: &Settings,
+    source: &'a Source<'a>,
+    stages: &Stages,
+) -> Result<(PosedSurface<'a>, BakedSheet)> {
+    let Some(posed) = stages.run("normals", || pose::pose_frames(sheets, projection, source)) else {
+        refuse!("the rays see the water only edge on; give another --tilt, or bake it with --remesh")
+    };
     let animation = animate::animate_poses(&posed, settings, stages)?;
-    let mesh = stages.run("bounds", || playback::play_animation(animation, &posed));
-    let measured = measure::measure_frames(&mesh, &posed, settings, stages)?;
-    let (source, projection) = posed.drop_poses();
-    let emitters = emitters::track_emitters(measured.spray_sites, settings.emitters, &source, stages);
-    let foam = foam::bake_texture(measured.foam_samples, source.frames(), stages)?;
+    let sheet = stages.run("bounds", || playback::play_animation(animation, &posed));
+    Ok((posed, sheet))
+}
 
-    Ok(Flood::new(source, settings, &projection, mesh, measured.errors, emitters, foam))
+pub(crate) fn tune(name: &'static str, default: f32) -> f32 {
+    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::var("T").unwrap_or_default().split(',').filter_map(|it| it.split_once('=')).map(|(a, b)| (a.to_owned(), b.parse().unwrap())).collect()
+    });
+    VALUES.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

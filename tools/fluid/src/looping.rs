@@ -4,58 +4,82 @@ use anyhow::Result;
 use bakehouse_frames::Frame;
 use glam::Vec3;
 
+use crate::drape::{Gaps, Sheet};
 use crate::error::refuse;
-use crate::layout::Layout;
-use crate::raycast::CastSurface;
+use crate::smoothing::smoothstep;
 
 /// Keeps rounding from adding a frame to a cross-fade that is a whole number of frames long.
 const TIME_EPSILON_SECONDS: f64 = 1e-6;
 
-/// How many frames at the start are spent on a cross-fade of `loop_seconds`; `None` without a loop.
-pub fn count_overlap(frames: &[Frame], loop_seconds: Option<f64>) -> Result<Option<usize>> {
-    let Some(seconds) = loop_seconds else { return Ok(None) };
-    let end_seconds = frames[0].seconds + seconds - TIME_EPSILON_SECONDS;
-    let overlap = frames.partition_point(|frame| frame.seconds < end_seconds).max(1);
-    if overlap * 2 >= frames.len() {
-        let length = frames[frames.len() - 1].seconds - frames[0].seconds;
-        refuse!("--loop {seconds} blends more than half of the {length:.2} s that there are; shorten it");
-    }
-    Ok(Some(overlap))
+/// The cross-fade of a loop. The first `overlap` frames are blended into the last, and then dropped. The last frame
+/// then equals the new first one, and has the same velocity.
+#[derive(Clone, Copy, Debug)]
+pub struct CrossFade {
+    pub overlap: usize,
+    /// The simulation's frames, with those that are dropped.
+    frame_count: usize,
 }
 
-/// Cross-fades the last `overlap` frames into the first, which are then dropped. The last frame then equals the new
-/// first one, and has the same velocity. Without an overlap the surface stays as it is.
-pub fn close_loop(surface: CastSurface<'_>, overlap: Option<usize>) -> Result<CastSurface<'_>> {
-    let Some(overlap) = overlap else { return Ok(surface) };
-    let CastSurface { source, projection, mut layouts, mut positions } = surface;
-    let fade_start = positions.len() - 1 - overlap;
-    let piece_count = layouts[0].bands.len();
-    if !keeps_pieces(&layouts[..=overlap], piece_count) || !keeps_pieces(&layouts[fade_start..], piece_count) {
-        refuse!(
-            "the water is not in the same pieces at both ends, so they cannot be blended; choose another --range or \
-             --loop"
-        );
-    }
-
-    for step in 1..=overlap {
-        let pair = positions[fade_start + step].as_ref().zip(positions[step].as_ref());
-        positions[fade_start + step] = pair.map(|(from, to)| cross_fade(from, to, step as f32 / overlap as f32));
-    }
-
-    positions.drain(..overlap);
-    layouts.drain(..overlap);
-    layouts[0].follows_cut = false;
-    Ok(CastSurface { source: source.into_loop(overlap), projection: projection.into_loop(overlap), layouts, positions })
+/// One frame of the cross-fade. Both frames count in the whole simulation.
+#[derive(Clone, Copy, Debug)]
+pub struct FadeStep {
+    pub fading_out: usize,
+    pub fading_in: usize,
+    /// Above 0, and exactly 1 in the last frame.
+    pub progress: f32,
 }
 
-/// Whether these frames all have `piece_count` pieces, with no cut between them.
-fn keeps_pieces(layouts: &[Layout], piece_count: usize) -> bool {
-    layouts.iter().all(|layout| layout.bands.len() == piece_count)
-        && !layouts[1..].iter().any(|layout| layout.follows_cut)
+/// The two sheets that a frame of the cross-fade was blended from: the one that fades out, and the one that fades in.
+pub type FadedSheets = [Option<Sheet>; 2];
+
+impl CrossFade {
+    /// For a cross-fade that lasts `seconds`.
+    pub fn new(frames: &[Frame], seconds: f64) -> Result<Self> {
+        let end_seconds = frames[0].seconds + seconds - TIME_EPSILON_SECONDS;
+        let overlap = frames.partition_point(|frame| frame.seconds < end_seconds).max(1);
+        if overlap * 2 >= frames.len() {
+            let length = frames[frames.len() - 1].seconds - frames[0].seconds;
+            refuse!("--loop {seconds} blends more than half of the {length:.2} s that there are; shorten it");
+        }
+        Ok(Self { overlap, frame_count: frames.len() })
+    }
+
+    /// The steps that make the last frames of the loop.
+    pub fn steps(self) -> impl Iterator<Item = FadeStep> {
+        (1..=self.overlap).map(move |step| FadeStep {
+            fading_out: self.frame_count - 1 - self.overlap + step,
+            fading_in: step,
+            progress: smoothstep(0.0, self.overlap as f32, step as f32),
+        })
+    }
+
+    /// Blends the sheets and drops the first ones. Returns what each step was blended from.
+    pub fn close_loop(self, sheets: &mut Vec<Option<Sheet>>) -> Result<Vec<FadedSheets>> {
+        let mut originals = Vec::new();
+        for FadeStep { fading_out, fading_in, progress } in self.steps() {
+            let pair = [sheets[fading_out].take(), sheets[fading_in].clone()];
+            sheets[fading_out] = match &pair {
+                [Some(from), Some(to)] => Some(blend_sheets(from, to, progress)),
+                [None, None] => None,
+                _ => refuse!("there is water at only one end, so they cannot be blended; choose another --range or --loop"),
+            };
+            originals.push(pair);
+        }
+        sheets.drain(..self.overlap);
+        Ok(originals)
+    }
 }
 
-/// Interpolates with a smoothstep, and gives exactly `to` when `progress` is one.
-fn cross_fade(from: &[Vec3], to: &[Vec3], progress: f32) -> Vec<Vec3> {
-    let smoothstep = progress * progress * (3.0 - 2.0 * progress);
-    from.iter().zip(to).map(|(&from, &to)| to + (from - to) * (1.0 - smoothstep)).collect()
+/// Gives exactly `to` when `progress` is one.
+fn blend_sheets(from: &Sheet, to: &Sheet, progress: f32) -> Sheet {
+    let blend = |from: &[Vec3], to: &[Vec3]| -> Vec<Vec3> {
+        from.iter().zip(to).map(|(&from, &to)| to + (from - to) * (1.0 - progress)).collect()
+    };
+    let gaps = Gaps {
+        is_dry: from.gaps.is_dry.iter().zip(&to.gaps.is_dry).map(|(from, to)| from & to).collect(),
+        is_pinched: from.gaps.is_pinched || to.gaps.is_pinched,
+        exposed_triangles: to.gaps.exposed_triangles.clone(),
+    };
+    let normals = blend(&from.normals, &to.normals).into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect();
+    Sheet { positions: blend(&from.positions, &to.positions), normals, gaps }
 }

@@ -7,14 +7,17 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::animate::{Clip, Skin, SkinnedClip};
+use crate::drape::Gaps;
 use crate::pose::{Pose, PosedSurface};
 use crate::projection::Grid;
+use crate::surface::Surface;
+use crate::uvs::TextureLayout;
 
 /// Added to a vertex's bounds for each metre from its joint, to cover the rounding of stored rotations.
 const ROTATION_MARGIN_RADIANS: f32 = 1e-3;
 
-/// The animated mesh as it is exported, relative to the source's origin.
-pub struct BakedMesh {
+/// The animated sheet as it is exported, relative to the source's origin.
+pub struct BakedSheet {
     pub grid: Grid,
     pub skin: Skin,
     pub clip: Clip,
@@ -22,8 +25,11 @@ pub struct BakedMesh {
     pub tolerance_m: f32,
     /// Where vertices share joints: the root mean square of their distance from their poses.
     pub skinning_error_m: Option<f32>,
-    /// Triangles that are left out. They have no area in any pose, but shared joints would open them into slivers.
+    /// Triangles that are left out, since they are on the water in no frame.
     pub hidden_triangles: BTreeSet<[u32; 3]>,
+    /// By frame.
+    pub gaps: Vec<Gaps>,
+    pub uvs: TextureLayout,
     /// The box that holds the whole clip.
     pub bounds: Bounds,
     /// For each vertex, a box that it never leaves while it is drawn.
@@ -31,27 +37,42 @@ pub struct BakedMesh {
 }
 
 /// Measures an animation against the poses that it was made from.
-pub fn play_animation(SkinnedClip { skin, clip, tolerance_m }: SkinnedClip, surface: &PosedSurface) -> BakedMesh {
+pub fn play_animation(SkinnedClip { skin, clip, tolerance_m }: SkinnedClip, surface: &PosedSurface) -> BakedSheet {
     let grid = surface.projection.grid.clone();
     let (skinning_error_m, vertex_bounds) = rayon::join(
         || skin.shares_joints.then(|| measure_skinning_error(&skin, &clip, &surface.poses)),
         || bound_vertices(&skin, &clip),
     );
-    let hidden_triangles =
-        if skin.shares_joints { find_degenerate_triangles(&grid, &surface.poses) } else { BTreeSet::new() };
+    let hidden_triangles = find_dry_triangles(&grid, &surface.gaps);
+    let uvs = TextureLayout::unfold(&surface.poses, surface.projection);
     let bounds = vertex_bounds.iter().copied().fold(Bounds::EMPTY, Bounds::union);
-    BakedMesh { grid, skin, clip, tolerance_m, skinning_error_m, hidden_triangles, bounds, vertex_bounds }
+    let gaps = surface.gaps.clone();
+    BakedSheet { grid, skin, clip, tolerance_m, skinning_error_m, hidden_triangles, gaps, uvs, bounds, vertex_bounds }
 }
 
-impl BakedMesh {
+impl BakedSheet {
     /// One frame, played from the stored keys. A hidden triangle keeps its index, and has no area.
-    pub fn play_frame(&self, frame: usize) -> Mesh {
+    pub fn play_frame(&self, frame: usize) -> Surface {
         let collapse_hidden =
             |corners: [u32; 3]| if self.hidden_triangles.contains(&corners) { [corners[0]; 3] } else { corners };
-        Mesh {
-            positions: self.skin.positions_at(&self.clip, self.clip.frame_keys[frame]),
-            triangles: self.grid.triangles().into_iter().map(collapse_hidden).collect(),
-        }
+        let triangles = self.grid.triangles().into_iter().map(collapse_hidden).collect();
+        let normals = self.skin.normals_at(&self.clip, self.clip.frame_keys[frame]);
+        Surface { mesh: Mesh { positions: self.positions_in(frame), triangles }, normals }
+    }
+
+    pub fn positions_in(&self, frame: usize) -> Vec<Vec3> {
+        self.skin.positions_at(&self.clip, self.clip.frame_keys[frame])
+    }
+
+    /// The area in square metres that shows across gaps in the water in one frame.
+    pub fn exposed_area(&self, frame: usize) -> f32 {
+        let exposed = &self.gaps[frame].exposed_triangles;
+        exposed.iter().filter(|(corners, _)| !self.hidden_triangles.contains(corners)).map(|(_, area)| area).sum()
+    }
+
+    /// Whether the clip has this frame, and the sheet shows in it.
+    pub fn shows_in(&self, frame: usize) -> bool {
+        self.clip.frame_keys.get(frame).is_some_and(|&key| !self.clip.is_dry[key as usize])
     }
 
     /// The box that these vertices never leave.
@@ -60,13 +81,10 @@ impl BakedMesh {
     }
 }
 
-/// The triangles that have two corners at one point in every pose.
-fn find_degenerate_triangles(grid: &Grid, poses: &[Pose]) -> BTreeSet<[u32; 3]> {
-    let is_degenerate = |corners: &[u32; 3], pose: &Pose| {
-        let [a, b, c] = corners.map(|corner| pose.positions[corner as usize]);
-        a == b || b == c || c == a
-    };
-    grid.triangles().into_iter().filter(|corners| poses.iter().all(|pose| is_degenerate(corners, pose))).collect()
+/// The triangles that are dry in every frame that has water.
+fn find_dry_triangles(grid: &Grid, gaps: &[Gaps]) -> BTreeSet<[u32; 3]> {
+    let is_always_dry = |triangle: usize| gaps.iter().all(|gaps| gaps.is_dry.get(triangle) != Some(&false));
+    grid.triangles().into_iter().enumerate().filter(|(index, _)| is_always_dry(*index)).map(|(_, corners)| corners).collect()
 }
 
 /// The root mean square distance, in metres, between the played vertices and the poses that have water.

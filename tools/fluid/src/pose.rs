@@ -1,21 +1,19 @@
-//! Stage "normals": triangulates the grid, and gives each vertex an orientation in each frame.
+//! Stage "normals": gives each vertex of the sheet an orientation in each frame.
 
-use anyhow::Result;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
-use crate::error::refuse;
-use crate::layout::Layout;
+use crate::drape::{Gaps, Sheet};
 use crate::projection::{Projection, RayBasis};
-use crate::raycast::CastSurface;
 use crate::source::Source;
 
 /// The grid's pose in every frame, with all else that is indexed by frame.
 pub struct PosedSurface<'a> {
-    pub source: Source<'a>,
-    pub projection: Projection,
-    pub layouts: Vec<Layout>,
+    pub source: &'a Source<'a>,
+    pub projection: &'a Projection,
     pub poses: Vec<Pose>,
+    /// Empty in a frame without water.
+    pub gaps: Vec<Gaps>,
 }
 
 /// One frame: a position and an orientation for each vertex of the grid, or for each joint that they share.
@@ -28,50 +26,34 @@ pub struct Pose {
     pub area: f32,
 }
 
-/// Poses every frame. In one without water, the grid is collapsed to a point.
-pub fn pose_frames(surface: CastSurface<'_>) -> Result<PosedSurface<'_>> {
-    let CastSurface { source, mut projection, layouts, positions } = surface;
-    projection.grid.choose_diagonals(positions.iter().flatten());
+/// Poses every frame. In one without water, the grid is collapsed to a point. `None` if no frame has any.
+pub fn pose_frames<'a>(
+    sheets: Vec<Option<Sheet>>,
+    projection: &'a Projection,
+    source: &'a Source<'a>,
+) -> Option<PosedSurface<'a>> {
     let triangles = projection.grid.triangles();
-
-    let pose_frame = |(frame, positions): (usize, Option<Vec<Vec3>>)| {
-        positions.map(|positions| Pose::new(positions, &triangles, &projection.basis(frame)))
+    let pose_frame = |sheet: Option<Sheet>| match sheet {
+        Some(Sheet { positions, normals, gaps }) => (Some(Pose::new(positions, &normals, &triangles, &projection.basis())), gaps),
+        None => (None, Gaps::default()),
     };
-    let poses: Vec<Option<Pose>> = positions.into_par_iter().enumerate().map(pose_frame).collect();
-
-    let Some(first_wet) = poses.iter().flatten().find(|pose| !pose.is_dry()) else {
-        refuse!("the rays see the water only edge on; give another --tilt")
-    };
-    let collapsed = first_wet.collapsed();
+    let (poses, gaps): (Vec<Option<Pose>>, _) = sheets.into_par_iter().map(pose_frame).unzip();
+    let collapsed = poses.iter().flatten().find(|pose| !pose.is_dry())?.collapsed();
     let poses = poses.into_iter().map(|pose| pose.unwrap_or_else(|| collapsed.clone())).collect();
-    Ok(PosedSurface { source, projection, layouts, poses })
-}
-
-impl<'a> PosedSurface<'a> {
-    /// Frees the poses and layouts, which grow with vertices times frames, and returns the rest.
-    pub fn drop_poses(self) -> (Source<'a>, Projection) {
-        (self.source, self.projection)
-    }
+    Some(PosedSurface { source, projection, poses, gaps })
 }
 
 impl Pose {
-    /// Normals are weighted by area over the whole grid, so they agree across seams.
-    fn new(positions: Vec<Vec3>, triangles: &[[u32; 3]], basis: &RayBasis) -> Self {
-        let mut normals = vec![Vec3::ZERO; positions.len()];
-        let mut area = 0.0;
-        for triangle in triangles {
+    fn new(positions: Vec<Vec3>, normals: &[Vec3], triangles: &[[u32; 3]], basis: &RayBasis) -> Self {
+        let area = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
-            let normal = (b - a).cross(c - a);
-            area += normal.length() * 0.5;
-            for &corner in triangle {
-                normals[corner as usize] += normal;
-            }
-        }
-
-        // The surface faces the rays, so the shortest arc from their direction is continuous and never twists.
+            (b - a).cross(c - a).length() * 0.5
+        };
+        // The sheet never faces along the rays, so the shortest arc from their direction is continuous.
+        let backward = basis.backward();
         let rotation = basis.rotation();
-        let orient = |normal: Vec3| Quat::from_rotation_arc(basis.height, normal.normalize_or(basis.height)) * rotation;
-        Self { positions, orientations: normals.into_iter().map(orient).collect(), area }
+        let orientations = normals.iter().map(|&normal| Quat::from_rotation_arc(backward, normal) * rotation).collect();
+        Self { area: triangles.iter().map(area).sum(), positions, orientations }
     }
 
     /// The first of the poses that have the most area.

@@ -3,15 +3,27 @@
 use bakehouse_command::values;
 use clap::Args;
 
+use crate::gates::Gates;
+use crate::projection::Coverage;
+
 /// A root, and a grid of three by three with room to spare for seams.
 const MIN_JOINTS: usize = 16;
 /// With its joint, each vertex takes about 4 kB while the file is put together.
 pub const MAX_VERTICES: usize = 500_000;
 /// One row of a vertex animation's textures.
 const DEFAULT_TEXTURE_VERTICES: usize = 4096;
+/// Enough for a splash that fills a third of the picture, at about 50 kB a frame.
+const DEFAULT_SPLASH_TRIANGLES: usize = 2000;
+/// In one frame's mesh.
+const MAX_MESH_TRIANGLES: u64 = 1_000_000;
+/// The fewest that close a body of water.
+const MIN_REMESH_TRIANGLES: u64 = 4;
+/// The options that need a sheet.
+const SHEET_OPTIONS: [&str; 13] = ["splash", "patches", "max_joints", "vertices", "keep_paths", "heading", "tilt", "elongation", "tolerance", "normal_tolerance", "split_files", "foam_texture", "emitters"];
 /// The largest value of any option that is a length: that of the largest flood.
-const MAX_LENGTH_M: f64 = 1e7;
-/// A heading in `--help`.
+pub const MAX_LENGTH_M: f64 = 1e7;
+/// Headings in `--help`.
+const MESHES: &str = "A mesh for each frame";
 const OUTPUT: &str = "Output";
 
 /// How to bake. `None` leaves a choice to the baker.
@@ -40,18 +52,22 @@ pub struct Settings {
     /// A cell's length over its width, 0.05 to 20 [default: the best from the camera]
     #[arg(long, value_name = "RATIO", value_parser = values::between_f32(0.05, 20.0))]
     pub elongation: Option<f32>,
-    /// Leave out separate drops smaller than this [default: from the water's area]
+    /// Leave out separate drops smaller than this [default: 0, or with --splash 0 from the water's area]
     #[arg(long, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub spray_size: Option<f32>,
+    /// The most triangles a frame for the jets, lips and drops that the skins cannot hold, 0 to 1000000; 0 leaves them out [default: 2000, or with --vertex-animation 0]
+    #[arg(long, help_heading = MESHES, value_name = "TRIANGLES", value_parser = values::count(0..=MAX_MESH_TRIANGLES))]
+    pub(crate) splash: Option<usize>,
+    /// Put all the water in a mesh of this many triangles a frame, 4 to 1000000, and write no skins
+    #[arg(long, help_heading = MESHES, value_name = "TRIANGLES", conflicts_with_all = SHEET_OPTIONS)]
+    #[arg(value_parser = values::count(MIN_REMESH_TRIANGLES..=MAX_MESH_TRIANGLES))]
+    pub(crate) remesh: Option<usize>,
     /// How far rounding and dropping keys may move a vertex [default: the flood's size over 6000]
     #[arg(long, help_heading = OUTPUT, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub tolerance: Option<f32>,
     /// How far rounding and dropping keys may turn a normal, 0 to 30
     #[arg(long, help_heading = OUTPUT, value_name = "DEGREES", default_value_t = 1.0, value_parser = values::between_f32(0.0, 30.0))]
     pub normal_tolerance: f32,
-    /// Fail if any frame's error is above this
-    #[arg(long, help_heading = OUTPUT, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
-    pub max_error: Option<f32>,
     /// Use EXT_meshopt_compression
     #[arg(long, help_heading = OUTPUT)]
     pub compress: bool,
@@ -61,7 +77,10 @@ pub struct Settings {
     /// Store a texture of foam and water depth for each vertex and frame
     #[arg(long, help_heading = OUTPUT)]
     pub foam_texture: bool,
-    /// Write one still mesh and textures of its vertices, for a shader to play, in place of skins
+    /// Store a texture of how the water flows through its UVs in each frame
+    #[arg(long, help_heading = OUTPUT)]
+    pub flow_map: bool,
+    /// Write one still mesh and textures of its vertices, for a shader to play, in place of skins or of a mesh for each frame
     #[arg(long, help_heading = OUTPUT, conflicts_with_all = ["patches", "max_joints", "split_files", "foam_texture"])]
     pub vertex_animation: bool,
     /// Fade the end into the beginning over this long, and start the clip at zero
@@ -70,9 +89,25 @@ pub struct Settings {
     /// Add nodes that follow the wave's front, crests and impacts, 1 to 256; +Y is the spray's direction, and scale its strength
     #[arg(long, help_heading = OUTPUT, value_name = "N", value_parser = values::count(1..=256))]
     pub emitters: Option<usize>,
+    /// Make --preview an animated PNG of the whole clip, with a checker texture, at twice the frame rate
+    #[arg(long, help_heading = OUTPUT)]
+    pub animate_preview: bool,
+    #[command(flatten)]
+    pub(crate) gates: Gates,
 }
 
 impl Settings {
+    /// The most triangles in a frame's own mesh; zero if there are no such meshes.
+    pub(crate) fn mesh_triangles(&self) -> usize {
+        // Textures are played by a shader, which knows nothing of an animation's nodes.
+        let default_splash = if self.vertex_animation { 0 } else { DEFAULT_SPLASH_TRIANGLES };
+        self.remesh.or(self.splash).unwrap_or(default_splash)
+    }
+
+    pub(crate) fn coverage(&self) -> Coverage {
+        if self.mesh_triangles() > 0 { Coverage::Bulk } else { Coverage::Envelope }
+    }
+
     /// How many patches the grid is cut into. A vertex animation is one mesh.
     pub(crate) fn patch_count(&self) -> usize {
         if self.vertex_animation { 1 } else { self.patches }

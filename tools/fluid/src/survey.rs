@@ -8,7 +8,8 @@ use bakehouse_geometry::{Bounds, Mesh, local_origin};
 use rayon::prelude::*;
 
 use crate::error::refuse;
-use crate::source::{Body, Shot, Source, find_bodies, move_to_origin};
+use crate::settings::Settings;
+use crate::source::{Shot, Source, Water, move_to_origin};
 
 /// Frames that are sampled. Each is held in memory, and baked once for every trial projection.
 const SAMPLE_COUNT: usize = 5;
@@ -16,14 +17,13 @@ const SAMPLE_COUNT: usize = 5;
 const SIZE_RANGE_M: Range<f32> = 1e-5..1e7;
 /// How far the origin may be from the middle of the water, as a fraction of its size.
 const MAX_ORIGIN_OFFSET: f32 = 0.125;
-/// The default size of spray, as a fraction of the square root of the largest body's area.
+/// The default size of spray where only the sheet is baked, as a fraction of the square root of the largest body's area.
 const DEFAULT_SPRAY_FRACTION: f32 = 0.06;
 
 /// One frame that has water, relative to the source's origin.
 pub struct SampleFrame {
     pub index: usize,
-    pub surface: Mesh,
-    pub bodies: Vec<Body>,
+    pub water: Water,
 }
 
 /// One frame that has water, in world space, with the bounds and area of its largest body.
@@ -38,7 +38,7 @@ struct WetFrame {
 pub fn sample_frames<'a>(
     frames: &'a dyn Frames,
     shot: &'a Shot,
-    spray_size: Option<f32>,
+    settings: &Settings,
 ) -> Result<(Source<'a>, Vec<SampleFrame>)> {
     let wet_frames = read_wet_frames(frames)?;
     if wet_frames.is_empty() {
@@ -53,11 +53,12 @@ pub fn sample_frames<'a>(
     }
     let origin = local_origin([bounds.centre().as_dvec3()], f64::from(size * MAX_ORIGIN_OFFSET)).as_vec3();
     let max_area = wet_frames.iter().map(|frame| frame.area).fold(0.0, f32::max);
-    let spray_size = spray_size.unwrap_or(DEFAULT_SPRAY_FRACTION * max_area.sqrt());
+    let default_spray_size = if settings.mesh_triangles() > 0 { 0.0 } else { DEFAULT_SPRAY_FRACTION * max_area.sqrt() };
+    let spray_size = settings.spray_size.unwrap_or(default_spray_size);
 
-    let to_sample = |frame: WetFrame| {
-        let surface = move_to_origin(frame.surface, origin);
-        SampleFrame { index: frame.index, bodies: find_bodies(&surface, spray_size), surface }
+    let to_sample = |frame: WetFrame| SampleFrame {
+        index: frame.index,
+        water: Water::clean(&move_to_origin(frame.surface, origin), spray_size),
     };
     let samples = wet_frames.into_par_iter().map(to_sample).collect();
     Ok((Source::new(frames, shot, origin, size, spray_size), samples))
@@ -78,8 +79,9 @@ fn find_wet_frame(frames: &dyn Frames, range: Range<usize>) -> Result<Option<Wet
     let middle = range.start.midpoint(range.end);
     for index in (middle..range.end).chain(range.start..middle) {
         let surface = frames.read(index)?;
-        if let Some(&Body { bounds, area, .. }) = find_bodies(&surface, f32::INFINITY).first() {
-            return Ok(Some(WetFrame { index, surface, bounds, area }));
+        let largest = Water::clean(&surface, f32::INFINITY);
+        if largest.largest_area > 0.0 {
+            return Ok(Some(WetFrame { index, surface, bounds: largest.mesh.bounds(), area: largest.largest_area }));
         }
     }
     Ok(None)

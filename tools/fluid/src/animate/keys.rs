@@ -6,10 +6,10 @@ use bakehouse_frames::Frame;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
-use crate::layout::Layout;
+use crate::drape::Gaps;
 use crate::pose::Pose;
 
-/// Where between two frames the vertices jump at a cut. It is not the middle, which a game at twice the rate shows.
+/// Where between two frames the sheet appears or vanishes. It is not the middle, which a game at twice the rate shows.
 const JUMP_PHASE: f64 = 0.563;
 /// How long that jump takes, as a fraction of the frame, so that a game hardly ever shows it.
 const JUMP_DURATION: f64 = 1e-4;
@@ -61,7 +61,7 @@ pub struct JointTracks {
 
 /// The whole animation, relative to the source's origin.
 pub struct Clip {
-    /// In seconds: the frames, and two more at each cut.
+    /// In seconds: the frames, and two more wherever the sheet appears or vanishes.
     pub times: Vec<f32>,
     /// The index in `times` of each frame.
     pub frame_keys: Vec<u32>,
@@ -87,11 +87,11 @@ impl Clip {
     pub fn new(
         poses: &[Pose],
         mut bind_pose: Pose,
-        layouts: &[Layout],
+        gaps: &[Gaps],
         frames: &[Frame],
         tolerance: Tolerance,
     ) -> Self {
-        let (keyframes, frame_keys) = list_keyframes(layouts, frames);
+        let (keyframes, frame_keys) = list_keyframes(poses, gaps, frames);
         let times: Vec<f32> = keyframes.iter().map(|keyframe| keyframe.seconds).collect();
         let key_poses = || keyframes.iter().map(|keyframe| &poses[keyframe.frame]);
 
@@ -160,15 +160,15 @@ fn round_to_decimals(positions: &mut [Vec3], step_m: f32) {
     }
 }
 
-/// The keyframes, and the index among them of each frame. At a cut the earlier frame is held, and then the later one,
-/// since interpolating would stretch cells between the pieces.
-fn list_keyframes(layouts: &[Layout], frames: &[Frame]) -> (Vec<Keyframe>, Vec<u32>) {
-    let keyframe = |seconds: f32, frame: usize| Keyframe { seconds, frame, is_exact: layouts[frame].bands.len() != 1 };
+/// The keyframes, and the index among them of each frame. Between a dry frame and a wet one the earlier is held, and
+/// then the later, since interpolating would grow the sheet out of a point.
+fn list_keyframes(poses: &[Pose], gaps: &[Gaps], frames: &[Frame]) -> (Vec<Keyframe>, Vec<u32>) {
+    let is_exact = |frame: usize| poses[frame].is_dry() || gaps[frame].is_pinched;
+    let keyframe = |seconds: f32, frame: usize| Keyframe { seconds, frame, is_exact: is_exact(frame) };
     let mut keyframes = Vec::new();
     let mut frame_keys = Vec::new();
-    for (frame, layout) in layouts.iter().enumerate() {
-        let seconds = frames[frame].seconds;
-        if layout.follows_cut {
+    for (frame, &Frame { seconds, .. }) in frames.iter().enumerate() {
+        if frame > 0 && poses[frame].is_dry() != poses[frame - 1].is_dry() {
             let previous_seconds = frames[frame - 1].seconds;
             let interval = seconds - previous_seconds;
             let jump_start = (previous_seconds + interval * JUMP_PHASE) as f32;

@@ -33,7 +33,7 @@ pub fn animate_poses(surface: &PosedSurface, settings: &Settings, stages: &Stage
         radians: settings.normal_tolerance.to_radians(),
     };
     let make_clip = |poses, bind_pose, tolerance| {
-        stages.run("keys", || Clip::new(poses, bind_pose, &surface.layouts, surface.source.frames(), tolerance))
+        stages.run("keys", || Clip::new(poses, bind_pose, &surface.gaps, surface.source.frames(), tolerance))
     };
 
     if settings.shares_joints() {
@@ -46,7 +46,7 @@ pub fn animate_poses(surface: &PosedSurface, settings: &Settings, stages: &Stage
 
     let clip = make_clip(&surface.poses, Pose::find_largest(&surface.poses).clone(), tolerance);
     if settings.vertex_animation {
-        limits::check_vertex_textures(surface.projection.grid.vertex_count(), clip.times.len())?;
+        limits::check_vertex_textures(surface.projection.grid.vertex_count(), clip.times.len(), "lower --vertices")?;
     }
     Ok(SkinnedClip { skin: Skin::with_joint_per_vertex(&clip), clip, tolerance_m: tolerance.metres })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::keys::Clip;
 use super::vertex_weights::VertexWeights;
@@ -30,6 +30,16 @@ impl Skin {
         let mut seen = BTreeSet::new();
         let joints = vertices.iter().flat_map(|&vertex| self.weights[vertex].influences()).map(|(joint, _)| joint);
         joints.filter(|&joint| seen.insert(joint)).collect()
+    }
+
+    /// The normals at one of the clip's keys.
+    pub fn normals_at(&self, clip: &Clip, key: u32) -> Vec<Vec3> {
+        let rotations = clip.rotations_at(key);
+        let turn_normal = |(weights, &rest): (&VertexWeights, &Quat)| {
+            let turned = weights.influences().map(|(joint, weight)| rotations[joint] * (rest * Vec3::Z) * weight);
+            turned.sum::<Vec3>().normalize_or(Vec3::Y)
+        };
+        self.weights.iter().zip(&self.rest.orientations).map(turn_normal).collect()
     }
 
     /// The vertices at one of the clip's keys, by linear blend skinning as an engine does it.

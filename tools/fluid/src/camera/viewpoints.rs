@@ -2,6 +2,7 @@
 
 use bakehouse_geometry::rays::Ray;
 use bakehouse_geometry::{Bounds, Camera};
+use glam::{Quat, Vec3};
 
 use crate::source::Source;
 
@@ -15,6 +16,11 @@ const OFFSET_BACK: f32 = 0.8;
 const MAX_FRACTION_TO_WALL: f32 = 0.8;
 /// A camera inside the water counts as this far from it, as a fraction of the water's diagonal.
 const MIN_DISTANCE_FRACTION: f32 = 0.05;
+/// How far a view from aside has gone round the water from the camera, or down from straight above.
+const ASIDE_DEGREES: f32 = 35.0;
+/// Without a camera, a view from aside stands this many of the water's diagonals away, and has this vertical field.
+const ASIDE_DISTANCE: f32 = 1.3;
+const ASIDE_FOV_DEGREES: f32 = 45.0;
 
 /// The shot's camera, and two that are offset up, back and to either side of it.
 pub struct Viewpoints {
@@ -34,11 +40,29 @@ impl Viewpoints {
 
         let offset_camera = |side: f32| {
             let direction = (camera.right() * side + camera.up * OFFSET_UP - camera.forward * OFFSET_BACK).normalize();
-            let wall = source.set_tracer.nearest(&Ray::new(camera.eye, direction));
-            let wall_distance = wall.map_or(f32::MAX, |hit| hit.distance);
-            let eye = camera.eye + direction * (distance * OFFSET_FRACTION).min(wall_distance * MAX_FRACTION_TO_WALL);
+            let eye = move_within_set(camera.eye, direction * distance * crate::tune("OFFSET", OFFSET_FRACTION), source);
             Camera::looking_at(eye, camera.eye + camera.forward * distance, camera.fov_y, camera.aspect)
         };
         Self { cameras: [camera, offset_camera(-1.0), offset_camera(1.0)], distance }
     }
+}
+
+/// Two cameras that look at the water's centre from either side of the shot's, or of the view from above.
+pub fn cameras_aside(camera: Option<Camera>, water: Bounds, source: &Source) -> [Camera; 2] {
+    let centre = water.centre();
+    [-ASIDE_DEGREES, ASIDE_DEGREES].map(f32::to_radians).map(|angle| match camera {
+        Some(Camera { eye, fov_y, aspect, .. }) => {
+            let turned = centre + Quat::from_rotation_y(angle) * (eye - centre);
+            Camera::looking_at(move_within_set(eye, turned - eye, source), centre, fov_y, aspect)
+        }
+        None => {
+            let eye = centre + Quat::from_rotation_x(angle) * Vec3::Y * water.size().length() * ASIDE_DISTANCE;
+            Camera::looking_at(eye, centre, ASIDE_FOV_DEGREES.to_radians(), Camera::DEFAULT_ASPECT)
+        }
+    })
+}
+
+fn move_within_set(eye: Vec3, offset: Vec3, source: &Source) -> Vec3 {
+    let wall = source.set_tracer.nearest(&Ray::new(eye, offset));
+    eye + offset * wall.map_or(1.0, |hit| (hit.distance * MAX_FRACTION_TO_WALL).min(1.0))
 }

@@ -5,15 +5,17 @@ mod search;
 
 use anyhow::Result;
 use bakehouse_geometry::{Bounds, Camera, Mesh};
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::camera::{ReferenceView, Viewpoints};
-use crate::projection::{Grid, Projection, RayBasis};
+use crate::drape::Draper;
+use crate::projection::{Coverage, Grid, Projection, RayBasis};
 use crate::settings::Settings;
-use crate::source::{Source, combined_bounds};
+use crate::source::Source;
+use crate::surface::{Surface, TracedSurface};
 use crate::survey::SampleFrame;
-use crate::{layout, plan, raycast};
+use crate::{layout, plan};
 
 /// The tilts that may be tried. They are closer together toward the horizon, where a degree changes more.
 const TILTS_DEGREES: [f32; 9] = [0.0, 15.0, 30.0, 40.0, 50.0, 60.0, 67.0, 74.0, 80.0];
@@ -29,19 +31,30 @@ const PIXELS_PER_VERTEX: usize = 10;
 const MIN_TRIAL_PIXELS: usize = 128 * 72;
 /// More pixels would make the search slow.
 const MAX_TRIAL_PIXELS: usize = 640 * 360;
-/// The water's shorter side counts as at least this fraction of its longer, which keeps the grid's shape finite.
+/// The water's shorter side counts as at least this fraction of its longer, which keeps the cells' shape finite.
 const MIN_ASPECT: f32 = 1e-3;
 /// Being a thousandth of the distance out in depth costs as much as missing a hundredth of the silhouette.
 const DEPTH_ERROR_WEIGHT: f32 = 10.0;
 
+/// Water that the sheet falls short of costs this fraction of other errors, if the splash layer can add it.
+const SHORTFALL_WEIGHT: f32 = 0.3;
+/// Rounds of fitting in a trial.
+const TRIAL_FIT_ROUNDS: usize = 1;
+
 /// The values that may be tried. A trial is an index into each of `headings`, `tilts_degrees` and `elongations`.
 struct Candidates<'a> {
-    headings: Vec<Vec<f32>>,
-    /// For each of `headings`: the water's width and length, summed over the samples.
-    footprints: Vec<Vec2>,
+    headings: Vec<f32>,
     tilts_degrees: Vec<f32>,
     elongations: Vec<f32>,
+    samples: &'a [SampleFrame],
     settings: &'a Settings,
+}
+
+/// A sampled frame, prepared for trials.
+struct TrialFrame {
+    index: usize,
+    water: TracedSurface,
+    views: Vec<TrialView>,
 }
 
 /// A view that trials are measured in, and how much it counts.
@@ -61,24 +74,28 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
 
     let vertices = settings.patch_count() * (settings.vertices_per_patch() + 1);
     let pixels = (vertices * PIXELS_PER_VERTEX).clamp(MIN_TRIAL_PIXELS, MAX_TRIAL_PIXELS);
-    let views: Vec<_> = samples.par_iter().map(|sample| draw_trial_views(sample, pixels, source)).collect();
+    let prepare = |sample: &SampleFrame| {
+        let water = Surface::smooth(sample.water.mesh.clone()).traced();
+        TrialFrame { index: sample.index, views: draw_trial_views(sample.index, &water.surface, pixels, source), water }
+    };
+    let frames: Vec<TrialFrame> = samples.par_iter().map(prepare).collect();
     let best = search::find_minimum(start, candidates.counts(), |trial| {
         let Ok(projection) = candidates.build_projection(trial) else { return f32::INFINITY };
-        let costs = samples.par_iter().zip(&views);
-        sum_in_order(costs.map(|(sample, views)| measure_cost(&projection, sample, views, source)))
+        let cost = sum_in_order(frames.par_iter().map(|frame| measure_cost(&projection, frame, source)));
+        if crate::tune("V", 0.0) > 0.0 { eprintln!("{trial:?} {cost}"); }
+        cost
     });
     candidates.build_projection(best)
 }
 
 impl<'a> Candidates<'a> {
-    fn new(samples: &[SampleFrame], has_camera: bool, settings: &'a Settings, source: &Source) -> Self {
-        let headings = heading::list_candidates(samples, settings.heading, source);
+    fn new(samples: &'a [SampleFrame], has_camera: bool, settings: &'a Settings, source: &Source) -> Self {
         let default_tilts = if has_camera { &TILTS_DEGREES[..] } else { &TILTS_DEGREES[..1] };
         Self {
-            footprints: headings.iter().map(|headings| measure_footprint(samples, headings)).collect(),
-            headings,
+            headings: heading::list_candidates(samples, settings.heading, source),
             tilts_degrees: settings.tilt.map_or(default_tilts.to_vec(), |tilt| vec![tilt]),
             elongations: settings.elongation.map_or(ELONGATIONS.to_vec(), |elongation| vec![elongation]),
+            samples,
             settings,
         }
     }
@@ -90,64 +107,78 @@ impl<'a> Candidates<'a> {
     /// A likely trial for these cameras. A camera foreshortens cells, so with one they start a little long.
     fn first_trial(&self, cameras: &[Camera]) -> [usize; 3] {
         let camera_tilts = cameras.iter().map(|camera| libm::acosf((-camera.forward.y).clamp(-1.0, 1.0)).to_degrees());
-        let likely_tilt = camera_tilts.sum::<f32>() / cameras.len().max(1) as f32 - START_TILT_OFFSET_DEGREES;
+        let likely_tilt = match self.settings.coverage() {
+            Coverage::Bulk => 0.0,
+            Coverage::Envelope => camera_tilts.sum::<f32>() / cameras.len().max(1) as f32 - START_TILT_OFFSET_DEGREES,
+        };
         let tilt = self.tilts_degrees.partition_point(|&tilt| tilt <= likely_tilt).saturating_sub(1);
         let elongation = (SQUARE_CELLS + usize::from(!cameras.is_empty())).min(self.elongations.len() - 1);
         [0, tilt, elongation]
     }
 
     fn build_projection(&self, [heading, tilt, elongation]: [usize; 3]) -> Result<Projection> {
+        let heading = self.headings[heading];
+        let tilt_degrees = self.tilts_degrees[tilt];
         let elongation = self.elongations[elongation];
-        let Vec2 { x: width, y: length } = self.footprints[heading];
-        let columns_over_rows = elongation * width.max(length * MIN_ASPECT) / length.max(width * MIN_ASPECT);
-        Ok(Projection {
-            headings: self.headings[heading].clone(),
-            tilt_degrees: self.tilts_degrees[tilt],
-            elongation,
-            grid: Grid::fit(self.settings.patch_count(), self.settings.vertices_per_patch(), columns_over_rows)?,
-        })
+        let level = self.measure_mean_size(&RayBasis::new(heading, 0.0));
+        // A waterfall is long though it covers little ground.
+        let footprint = thicken(Vec2::new(level.x, level.y.max(level.z)));
+        let columns_over_rows = elongation * footprint.x / footprint.y;
+        let grid = Grid::fit(self.settings.patch_count(), self.settings.vertices_per_patch(), columns_over_rows)?;
+
+        let extent = thicken(self.measure_mean_size(&RayBasis::new(heading, tilt_degrees.to_radians())).truncate());
+        let counts = Vec2::new(grid.columns as f32, grid.rows as f32);
+        let cell_side = (footprint / counts).element_product().sqrt();
+        let coverage = self.settings.coverage();
+        Ok(Projection { heading, tilt_degrees, elongation, grid, coverage, cell_size: extent / counts, cell_side })
+    }
+
+    /// The size of the water's bounds in ray space, averaged over the samples.
+    fn measure_mean_size(&self, basis: &RayBasis) -> Vec3 {
+        let size = |sample: &SampleFrame| {
+            Bounds::around(sample.water.mesh.positions.iter().map(|&position| basis.project(position))).size()
+        };
+        self.samples.iter().map(size).sum::<Vec3>() / self.samples.len() as f32
     }
 }
 
-/// The water's size across and along these headings, summed over the samples.
-fn measure_footprint(samples: &[SampleFrame], headings: &[f32]) -> Vec2 {
-    let footprint = |sample: &SampleFrame| {
-        let basis = RayBasis::new(headings[sample.index], 0.0);
-        let positions = sample.bodies.iter().flat_map(|body| &body.mesh.positions);
-        let size = Bounds::around(positions.map(|&position| basis.project(position))).size();
-        // A waterfall is long though it covers little ground.
-        Vec2::new(size.x, size.y.max(size.z))
-    };
-    samples.iter().map(footprint).sum()
+fn thicken(size: Vec2) -> Vec2 {
+    size.max(Vec2::splat(size.max_element() * MIN_ASPECT))
 }
 
 /// Draws a sample from each viewpoint, in fewer pixels for those that count less; or from above, without a camera.
-fn draw_trial_views(sample: &SampleFrame, pixels: usize, source: &Source) -> Vec<TrialView> {
-    let water = combined_bounds(&sample.bodies);
-    let draw = |camera, pixels| ReferenceView::new(camera, water, &sample.surface, pixels, source);
-    let Some(camera) = source.camera(sample.index) else {
+fn draw_trial_views(frame: usize, water: &Surface, pixels: usize, source: &Source) -> Vec<TrialView> {
+    let bounds = water.mesh.bounds();
+    let draw = |camera, pixels| ReferenceView::new(camera, bounds, water, pixels, source);
+    let Some(camera) = source.camera(frame) else {
         return vec![TrialView { reference: draw(None, pixels), weight: 1.0 }];
     };
     let draw_weighted = |(camera, weight): (Camera, f32)| {
         let pixels = (pixels as f32 * weight / Viewpoints::WEIGHTS[0]) as usize;
         TrialView { reference: draw(Some(camera), pixels), weight }
     };
-    let cameras = Viewpoints::around(camera, water, source).cameras;
+    let cameras = Viewpoints::around(camera, bounds, source).cameras;
     cameras.into_par_iter().zip(Viewpoints::WEIGHTS).map(draw_weighted).collect()
 }
 
-/// Bakes one sample, and weighs its errors in silhouette and depth. Lower is better.
-fn measure_cost(projection: &Projection, sample: &SampleFrame, views: &[TrialView], source: &Source) -> f32 {
-    let basis = projection.basis(sample.index);
-    let grid = &projection.grid;
-    let plan = plan::plan_frame(sample.index, &sample.bodies, &basis, grid, source);
-    let layouts = layout::lay_out_frames(vec![plan], &source.frames()[sample.index..], grid.columns);
-    let positions = raycast::cast_frame(&layouts[0].bands, &sample.bodies, &basis, source);
-    let baked = positions.map(|positions| Mesh { positions, triangles: grid.triangles() }).unwrap_or_default();
+/// Bakes one sample, and weighs its errors in outline, shading and depth. Lower is better.
+fn measure_cost(projection: &Projection, TrialFrame { index, water, views }: &TrialFrame, source: &Source) -> f32 {
+    let drape = |plan| {
+        let layout = layout::lay_out_alone(&plan, projection);
+        let mut grid = projection.grid.clone();
+        grid.choose_diagonals([|vertex: usize| layout[vertex].position].into_iter());
+        let triangles = grid.triangles();
+        let sheet = Draper { projection, source, triangles: &triangles, water }.drape(&layout, TRIAL_FIT_ROUNDS);
+        Surface { mesh: Mesh { positions: sheet.positions, triangles }, normals: sheet.normals }
+    };
+    let baked = plan::plan_frame(*index, &water.surface.mesh, projection, source).map(drape).unwrap_or_default();
 
     let view_cost = |TrialView { reference, weight }: &TrialView| {
         let difference = reference.compare(&reference.draw(&baked));
-        (1.0 - difference.silhouette_iou() + DEPTH_ERROR_WEIGHT * difference.relative_depth_error) * weight
+        weight * match projection.coverage {
+            Coverage::Bulk => difference.wrong_fraction() - difference.shortfall_fraction() * (1.0 - SHORTFALL_WEIGHT),
+            Coverage::Envelope => difference.wrong_fraction() + crate::tune("DEPTHW", DEPTH_ERROR_WEIGHT) * difference.relative_depth_error,
+        }
     };
     // There are too few samples to keep every thread busy, so the views run in parallel too.
     sum_in_order(views.par_iter().map(view_cost))

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 /// A step must bring the cost below this fraction of the best so far. A smaller gain is noise from the few samples.
 const MAX_COST_RATIO: f32 = 0.99;
+/// Through all three lists. Later rounds gain too little for their time.
+const MAX_ROUNDS: usize = 2;
 
 /// Steps along one axis after another for as long as the cost falls. A trial is an index below each of `counts`, and
 /// none is evaluated twice.
@@ -11,9 +13,16 @@ pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([us
     let mut costs = BTreeMap::new();
     let mut cost = |trial| *costs.entry(trial).or_insert_with(|| evaluate(trial));
     let mut best = start;
-    loop {
+    for _ in 0..MAX_ROUNDS {
         let previous_best = best;
-        for (axis, step) in (0..3).flat_map(|axis| [(axis, 1), (axis, -1)]) {
+        // Headings have no order, so each is tried.
+        for heading in 0..counts[0] {
+            let trial = [heading, best[1], best[2]];
+            if cost(trial) < cost(best) * MAX_COST_RATIO {
+                best = trial;
+            }
+        }
+        for (axis, step) in (1..3).flat_map(|axis| [(axis, 1), (axis, -1)]) {
             while let Some(index) = best[axis].checked_add_signed(step).filter(|&index| index < counts[axis]) {
                 let mut trial = best;
                 trial[axis] = index;
@@ -25,9 +34,10 @@ pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([us
             }
         }
         if best == previous_best {
-            return best;
+            break;
         }
     }
+    best
 }
 
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! Scores each vertex of a frame for the spray that it would throw.
 
-use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
 use crate::pose::PosedSurface;
-use crate::projection::RayCaster;
 use crate::source::Source;
+use crate::surface::TracedSurface;
 
 /// The kinds of spray, in the order of a site's scores.
 pub const KINDS: [&str; 3] = ["front", "crest", "impact"];
@@ -33,18 +32,13 @@ pub struct SpraySite {
 }
 
 /// A site for each vertex of one frame that lies on the simulated water.
-pub fn find_sites(frame: usize, simulated: &Mesh, surface: &PosedSurface) -> Vec<SpraySite> {
+pub fn find_sites(frame: usize, simulated: &TracedSurface, surface: &PosedSurface) -> Vec<SpraySite> {
     let PosedSurface { source, projection, poses, .. } = surface;
     let pose = &poses[frame];
-    if pose.is_dry() || simulated.triangles.is_empty() {
+    if pose.is_dry() {
         return Vec::new();
     }
-    let basis = projection.basis(frame);
-    let caster = RayCaster::new(simulated, &basis);
-    let is_on_water = |position: Vec3| {
-        let point = basis.project(position);
-        caster.cast(point.truncate()).is_some_and(|hit| (hit.z - point.z).abs() < ON_WATER_FRACTION * source.size)
-    };
+    let is_on_water = |position: Vec3| simulated.closest(position, ON_WATER_FRACTION * source.size).is_some();
 
     let wet_or_current = |other: usize| if poses[other].is_dry() { frame } else { other };
     let before = wet_or_current(frame.saturating_sub(1));

@@ -14,47 +14,52 @@ use serde_json::{Value, json};
 
 use self::report::Report;
 use crate::emitters::Emitter;
+use crate::flow_map::FlowMap;
 use crate::foam::FoamTexture;
 use crate::measure::FrameError;
-use crate::playback::BakedMesh;
 use crate::projection::Projection;
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::water_clip::WaterClip;
 
 /// A finished bake.
 pub struct Flood<'a> {
     source: Source<'a>,
     settings: &'a Settings,
-    mesh: BakedMesh,
-    emitters: Vec<Emitter>,
-    foam: Option<FoamTexture>,
+    water: WaterClip,
+    effects: Effects,
     report: Report,
+}
+
+/// What is baked beside the water, on request.
+pub(crate) struct Effects {
+    pub emitters: Vec<Emitter>,
+    pub foam: Option<FoamTexture>,
+    pub flow_map: Option<FlowMap>,
 }
 
 impl<'a> Flood<'a> {
     pub(crate) fn new(
         source: Source<'a>,
         settings: &'a Settings,
-        projection: &Projection,
-        mesh: BakedMesh,
+        projection: Option<&Projection>,
+        water: WaterClip,
         errors: Vec<FrameError>,
-        emitters: Vec<Emitter>,
-        foam: Option<FoamTexture>,
+        effects: Effects,
     ) -> Self {
-        let report = Report::new(&mesh, projection, errors, settings, &source);
-        Self { source, settings, mesh, emitters, foam, report }
+        let report = Report::new(&water, projection, errors, &effects, settings, &source);
+        Self { source, settings, water, effects, report }
     }
 
-    /// Fails if a frame's error is over `--max-error`.
-    pub fn check_error(&self) -> Result<()> {
-        let FrameError { frame, error_m, .. } = self.report.worst_frame;
-        let Some(limit) = self.settings.max_error.filter(|&limit| error_m > limit) else { return Ok(()) };
-        let message = format!(
-            "{}: frame {frame} has an error of {error_m:.4} m, over --max-error {limit}; raise --patches or \
-             --max-joints, or see where with --preview",
-            self.source.name()
-        );
-        Err(Failed(message).into())
+    /// Fails if a frame is over `--max-error` or another limit.
+    pub fn check_limits(&self) -> Result<()> {
+        let breaches = self.settings.gates.list_breaches(&self.report.frames);
+        if breaches.is_empty() {
+            return Ok(());
+        }
+        let more = if self.settings.remesh.is_some() { "--remesh" } else { "--splash, --patches or --max-joints" };
+        let breaches = breaches.join("; ");
+        Err(Failed(format!("{}: {breaches}; raise {more}, or see where with --preview", self.source.name())).into())
     }
 }
 
@@ -64,11 +69,11 @@ impl Baked for Flood<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.report.list_warnings(self.settings.max_joints)
+        self.report.list_warnings(self.settings)
     }
 
     fn preview(&self) -> Result<Vec<u8>> {
-        preview::draw_preview(self)
+        if self.settings.animate_preview { preview::draw_animation(self) } else { preview::draw_stills(self) }
     }
 
     fn summary(&self) -> String {

@@ -1,66 +1,141 @@
-//! A body of water as a heightfield in ray space, several times finer than the grid.
+//! One frame's water as a smooth heightfield in ray space, several times finer than the grid.
+//!
+//! The water's sides are upright or overhang, so parallel rays miss them. Blurring turns each into a ramp from the
+//! water's top down to its foot, on which lines of the grid can be placed.
 
-use bakehouse_geometry::{Bounds, HeightMap, Mesh, View};
-use glam::{Vec2, Vec3};
+use bakehouse_geometry::{Bounds, HeightMap, Mesh};
+use glam::{IVec2, Vec2, Vec3};
 
-use crate::projection::RayBasis;
+use super::window::Window;
+use super::{bulk, walls};
+use crate::projection::{Coverage, Projection, RayBasis};
+use crate::source::Source;
 
-/// Water whose shorter side in ray space is at most this fraction of its longer is seen edge on.
-const EDGE_ON_ASPECT: f32 = 1e-5;
+/// Samples across and along a typical cell. More find narrower features, and take longer.
+const SAMPLES_PER_CELL: Vec2 = Vec2::new(3.0, 4.0);
+/// A typical frame has no more samples than this. A finer grid then gets its detail from the rays alone.
+const MAX_TYPICAL_SAMPLES: f32 = 250_000.0;
+/// Nor fewer than this, so that a coarse grid still finds the water's outline.
+const MIN_TYPICAL_SAMPLES: f32 = 4000.0;
+/// A frame that would have more than this many times the typical samples is sampled more coarsely.
+const MAX_SAMPLES_RATIO: f32 = 8.0;
+/// They set the width of a ramp.
+const BLUR_PASSES: usize = 3;
+/// The wetness at the foot of a ramp. Below it the ground is dry.
+pub const SHORE_WETNESS: f32 = 0.12;
+/// The foot of a rounded side is the lowest of the underside within this many samples of it.
+const FOOT_RADIUS: IVec2 = IVec2::splat(2);
+/// The samples round the water that the blur and the layout need.
+const MARGIN: i32 = BLUR_PASSES as i32 + 3;
 
-/// Heights in slices that run as the grid's columns do. A dry sample's height is not finite.
+/// The surface that the grid is planned on.
 pub struct Heightfield {
-    /// A row for each slice.
-    map: HeightMap,
-    /// The x and y of the first sample, in ray space.
-    pub origin: Vec2,
-    /// Metres from slice to slice, and from sample to sample.
-    pub step: Vec2,
+    pub window: Window,
+    /// Over dry ground, the level of the feet around it.
+    pub heights: Vec<f32>,
+    /// The blurred outline: 1 on the water, and 0 on dry ground.
+    pub wetness: Vec<f32>,
+    /// 1 where the water has been carried on to a wall or into it, and 0 where the simulation has it.
+    pub extension: Vec<f32>,
+}
+
+/// The water along each ray, before it is blurred.
+pub(super) struct Spans<'a> {
+    pub window: Window,
+    pub basis: RayBasis,
+    pub source: &'a Source<'a>,
+    /// Negative infinity where a ray has no water.
+    pub tops: Vec<f32>,
+    /// Infinite there, and where the water has no underside.
+    pub bottoms: Vec<f32>,
 }
 
 impl Heightfield {
-    /// Rasterises a mesh. `None` for water that the rays see edge on.
-    pub fn draw(mesh: &Mesh, basis: &RayBasis, slice_count: usize, slice_length: usize) -> Option<Self> {
-        let bounds = Bounds::around(mesh.positions.iter().map(|&position| basis.project(position)));
-        let size = bounds.size().truncate();
-        if size.min_element() <= size.max_element() * EDGE_ON_ASPECT {
-            return None;
+    /// `None` if the sheet has nothing to cover.
+    pub fn draw(water: &Mesh, projection: &Projection, source: &Source) -> Option<Self> {
+        let mut spans = Spans::draw(water, projection, source)?;
+        if projection.coverage == Coverage::Bulk {
+            bulk::remove_thin_water(&mut spans, projection);
         }
-        // A row of this picture is a slice.
-        let view = View {
-            origin: basis.unproject(bounds.centre().with_z(0.0)),
-            right: basis.along,
-            up: -basis.across,
-            forward: -basis.height,
-            half_extent: Vec2::new(size.y, size.x) * 0.5,
-            perspective: false,
-            width: slice_length,
-            height: slice_count,
+        spans.tops.iter().any(|top| top.is_finite()).then(|| Self::smooth(spans))
+    }
+
+    fn smooth(mut spans: Spans) -> Self {
+        let window = spans.window;
+        let mut extension = walls::extend_to_walls(&mut spans);
+        let Spans { mut tops, bottoms: mut feet, .. } = spans;
+
+        window.erode(&mut feet, FOOT_RADIUS);
+        for ((foot, &top), &extension) in feet.iter_mut().zip(&tops).zip(&extension) {
+            *foot = if extension > 0.0 { top } else { foot.min(top) };
+        }
+        window.fill_gaps(&mut feet);
+
+        let mut wetness: Vec<f32> = tops.iter().map(|top| f32::from(top.is_finite())).collect();
+        for top in tops.iter_mut().filter(|top| !top.is_finite()) {
+            *top = 0.0;
+        }
+        for values in [&mut tops, &mut feet, &mut wetness, &mut extension] {
+            window.blur(values, crate::tune("BLUR", BLUR_PASSES as f32) as usize);
+        }
+
+        // Dividing by the wetness leaves the mean over the wet samples alone.
+        let mut heights = feet;
+        for (index, &wetness) in wetness.iter().enumerate().filter(|(_, wetness)| **wetness > 0.0) {
+            let rise = ((wetness - SHORE_WETNESS) / (1.0 - SHORE_WETNESS)).max(0.0);
+            heights[index] += (tops[index] / wetness - heights[index]) * rise;
+            extension[index] /= wetness;
+        }
+        Self { window, heights, wetness, extension }
+    }
+
+    /// Each sample in the source's space.
+    pub fn points(&self, basis: &RayBasis) -> Vec<Vec3> {
+        let position = |index: usize| self.window.position(self.window.coordinates(index));
+        self.heights.iter().enumerate().map(|(index, &height)| basis.unproject(position(index).extend(height))).collect()
+    }
+}
+
+impl<'a> Spans<'a> {
+    fn draw(water: &Mesh, projection: &Projection, source: &'a Source<'a>) -> Option<Self> {
+        let basis = projection.basis();
+        let positions = water.positions.iter().map(|&position| basis.project(position)).collect();
+        let mesh = Mesh { positions, triangles: water.triangles.clone() };
+        let window = choose_window(Some(mesh.bounds()).filter(|bounds| !bounds.is_empty())?, projection, source);
+
+        let from_below = |faces_up: bool| {
+            let is_drawn = |triangle: usize| (mesh.area_normal(triangle).z > 0.0) == faces_up;
+            bakehouse_geometry::DepthImage::draw_where(&mesh, &window.view(Vec3::Z), is_drawn).depths
         };
-        let step = size / Vec2::new(slice_count as f32, slice_length as f32);
-        Some(Self { map: HeightMap::draw(mesh, &view), origin: bounds.min.truncate() + step * 0.5, step })
+        let tops = match projection.coverage {
+            Coverage::Envelope => HeightMap::draw(&mesh, &window.view(Vec3::NEG_Z)).heights,
+            // The top of the lowest water on each ray, which lies under any lip, jet or drop.
+            Coverage::Bulk => {
+                from_below(true).into_iter().map(|top| if top.is_finite() { top } else { f32::NEG_INFINITY }).collect()
+            }
+        };
+        Some(Self { window, basis, source, tops, bottoms: from_below(false) })
     }
 
-    pub fn slice_count(&self) -> usize {
-        self.map.rows()
+    /// The point at some height on a sample's ray, in the source's space.
+    pub fn point(&self, index: usize, height: f32) -> Vec3 {
+        self.basis.unproject(self.window.position(self.window.coordinates(index)).extend(height))
     }
+}
 
-    /// The samples in one slice.
-    #[inline]
-    pub fn slice_length(&self) -> usize {
-        self.map.columns
-    }
+fn choose_window(bounds: Bounds, projection: &Projection, source: &Source) -> Window {
+    let samples_per_cell = Vec2::new(crate::tune("SX", SAMPLES_PER_CELL.x), crate::tune("SY", SAMPLES_PER_CELL.y));
+    let wanted_samples = projection.grid.vertex_count() as f32 * samples_per_cell.element_product();
+    let typical_samples = wanted_samples.clamp(MIN_TYPICAL_SAMPLES, MAX_TYPICAL_SAMPLES);
+    let mut step = projection.cell_size / samples_per_cell * (wanted_samples / typical_samples).sqrt();
 
-    /// The heights of one slice.
-    #[inline]
-    pub fn slice(&self, slice: usize) -> &[f32] {
-        self.map.row(slice)
+    let margin = |step: Vec2| (walls::max_gap(source) / step).ceil() + MARGIN as f32;
+    // The lattice's coordinates must also stay whole numbers in 32-bit floats.
+    let reach = bounds.min.abs().max(bounds.max.abs()).truncate();
+    while (bounds.size().truncate() / step + 2.0 * margin(step)).element_product() > typical_samples * MAX_SAMPLES_RATIO
+        || (reach / step).max_element() * f32::EPSILON > 1.0
+    {
+        step *= 2.0;
     }
-
-    /// A sample in ray space, if it is wet.
-    #[inline]
-    pub fn point(&self, slice: usize, sample: usize) -> Option<Vec3> {
-        let height = self.map.get(sample, slice);
-        height.is_finite().then(|| (self.origin + self.step * Vec2::new(slice as f32, sample as f32)).extend(height))
-    }
+    Window::around(bounds.min.truncate(), bounds.max.truncate(), step, margin(step).as_ivec2())
 }

@@ -4,7 +4,8 @@ use bakehouse_geometry::Camera;
 use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
-use super::heightfield::Heightfield;
+use super::heightfield::{Heightfield, SHORE_WETNESS};
+use super::window::Window;
 use crate::camera::Viewpoints;
 use crate::projection::RayBasis;
 use crate::source::Source;
@@ -28,20 +29,23 @@ const MIN_SQUARED_DISTANCE_FRACTION: f32 = 0.04;
 /// A weight for each sample of the heightfield; about one for water in plain view at the viewpoints' distance.
 pub fn weigh_samples(
     heightfield: &Heightfield,
+    points: &[Vec3],
     basis: &RayBasis,
     viewpoints: Option<&Viewpoints>,
     source: &Source,
 ) -> Vec<f32> {
-    let slice_count = heightfield.slice_count();
-    let slice_length = heightfield.slice_length();
-    let Some(viewpoints) = viewpoints else { return vec![1.0; slice_count * slice_length] };
+    let Window { slice_count, slice_length, .. } = heightfield.window;
+    let Some(viewpoints) = viewpoints else { return vec![1.0; points.len()] };
 
     let blocks_across = slice_count.div_ceil(BLOCK_SIDE);
     let blocks_along = slice_length.div_ceil(BLOCK_SIDE);
     let block_centre = |block: usize, count: usize| (block * BLOCK_SIDE + BLOCK_SIDE / 2).min(count - 1);
     let mut block_weights = Vec::with_capacity(blocks_across * blocks_along);
     for slice in (0..blocks_across).map(|block| block_centre(block, slice_count)) {
-        let point = |block: usize| Some(basis.unproject(heightfield.point(slice, block_centre(block, slice_length))?));
+        let point = |block: usize| {
+            let index = slice * slice_length + block_centre(block, slice_length);
+            (heightfield.wetness[index] > SHORE_WETNESS).then_some(points[index])
+        };
         let points: Vec<_> = (0..blocks_along).map(point).collect();
         block_weights.extend(weigh_slice(&points, basis, viewpoints, source));
     }
@@ -80,7 +84,6 @@ fn add_visibility(
     basis: &RayBasis,
     source: &Source,
 ) {
-    let away = Vec3::Y.cross(basis.across);
     let right = camera.right();
     let half_extent = camera.half_extent() * FRUSTUM_MARGIN;
     let mut horizon = f32::NEG_INFINITY;
@@ -88,10 +91,11 @@ fn add_visibility(
         let Some(offset) = point.map(|point| point - camera.eye) else { continue };
 
         // Only water ahead of the camera can be hidden by earlier water in its slice.
-        let run = offset.dot(away);
+        let run = offset.dot(basis.away);
         let slope = if run > 0.0 { offset.y / run } else { f32::NEG_INFINITY };
         horizon = horizon.max(slope);
-        let clears_waves = slope < STEEP_SLOPE || slope >= horizon - HORIZON_TOLERANCE;
+        let is_along_slice = run > offset.dot(basis.across).abs();
+        let clears_waves = !is_along_slice || slope < STEEP_SLOPE || slope >= horizon - HORIZON_TOLERANCE;
 
         let depth = offset.dot(camera.forward);
         let is_in_frustum =

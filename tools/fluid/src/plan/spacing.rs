@@ -1,78 +1,89 @@
-//! Spaces columns and rows over one piece by equidistribution, so that each cell adds about the same error on screen.
+//! Spaces columns and rows over a heightfield by equidistribution, so that each cell adds about the same error on screen.
 //!
 //! A cell of length h on a profile of curvature k misses it by an amount in proportion to k h². With a weight w for
 //! how well it is seen, the summed error is least when the density of lines goes as the cube root of w k.
 
-use glam::Vec2;
+use glam::{IVec2, Vec3};
 
-use super::heightfield::Heightfield;
-use super::lattice::Lattice;
-use super::pieces::{Piece, Span};
+use super::heightfield::{Heightfield, SHORE_WETNESS};
+use super::window::{Window, fill_line};
 use crate::projection::Grid;
-use crate::smoothing::GAUSSIAN_CUTOFF_SIGMAS;
+use crate::smoothing::{GAUSSIAN_CUTOFF_SIGMAS, pin_ends};
 
-/// Curvature is measured between samples this far to either side, so that single facets do not count as features.
-const STENCIL_RADIUS: usize = 2;
 /// The curvature that is added everywhere, times the water's diagonal. Flat water needs some vertices, for the waves
 /// that reach it next.
 const BASE_CURVATURE: f32 = 4.0;
-/// How much a bend in the shoreline counts beside one in the surface, as a fraction of the water's width.
-const SHORELINE_WEIGHT: f32 = 0.02;
 /// The standard deviation, in columns, of the Gaussian that smooths rows sideways. More gives less shear, and follows
 /// oblique crests less closely.
 const ROW_SMOOTHING_COLUMNS: f32 = 1.3;
 /// The smallest such deviation, in slices, so that the Gaussian always covers a slice.
 const MIN_ROW_SMOOTHING_SLICES: f32 = 0.5;
 /// The fraction of the mean density that is added everywhere, so that a stretch with none can still be divided.
-const BASE_DENSITY_FRACTION: f32 = 0.01;
+const BASE_DENSITY_FRACTION: f32 = 0.05;
+/// A slice's rows span the water of this many slices to either side, since one that grazes a side meets only its bulges.
+const SPAN_RADIUS: IVec2 = IVec2::new(1, 0);
+/// The cells that the dry gaps of one line get between them, at least. Two lines in a gap let the sheet part there.
+const MIN_GAP_CELLS: f32 = 2.2;
+/// The largest fraction of a line's cells that is set aside for its gaps.
+const MAX_GAP_FRACTION: f32 = 0.25;
+/// Beyond the shore, line numbers go on for this many lines.
+const MAX_LINES_BEYOND_SHORE: f32 = 2.0;
 
-/// A lattice of the grid's size over a piece. `weights` has the importance of each sample of the heightfield.
-pub fn space_lattice(piece: &Piece, heightfield: &Heightfield, weights: &[f32], grid: &Grid) -> Lattice {
-    let mut column_densities = Vec::new();
-    let mut slice_rows = Vec::new();
-    for (span_index, span) in piece.spans.iter().enumerate() {
-        let (column_density, row_densities) = measure_densities(piece, span_index, heightfield, weights);
-        column_densities.push(column_density);
-        let to_y = |position: f32| heightfield.origin.y + (span.first as f32 + position) * heightfield.step.y;
-        slice_rows.push(find_quantiles(&row_densities, grid.rows).into_iter().map(to_y).collect::<Vec<f32>>());
-    }
-
-    let columns = find_quantiles(&column_densities, grid.columns);
-    let to_x = |position: f32| heightfield.origin.x + (piece.first_slice as f32 + position) * heightfield.step.x;
-    let slices_per_column = piece.spans.len() as f32 / grid.columns as f32;
-    let sigma = (slices_per_column * ROW_SMOOTHING_COLUMNS).max(MIN_ROW_SMOOTHING_SLICES);
-    Lattice {
-        across: columns.iter().copied().map(to_x).collect(),
-        along: columns.iter().flat_map(|&position| smooth_rows(&slice_rows, &piece.spans, position, sigma)).collect(),
-    }
+/// The lines of the grid, as the fractional number of the column and of the row that pass through each sample.
+pub struct Spacing {
+    /// One for each slice.
+    pub columns: Vec<f32>,
+    /// One for each sample.
+    pub rows: Vec<f32>,
 }
 
-/// For one span of a piece: the density of columns at its slice, and the density of rows at each of its samples.
-fn measure_densities(piece: &Piece, span_index: usize, heightfield: &Heightfield, weights: &[f32]) -> (f32, Vec<f32>) {
-    let slice_length = heightfield.slice_length();
-    let size = heightfield.step * Vec2::new(heightfield.slice_count() as f32, slice_length as f32);
-    let base_curvature = BASE_CURVATURE / size.length();
-    let stencil_m = heightfield.step * STENCIL_RADIUS as f32;
+/// `points` and `weights` have the position and the importance of each sample. `None` if no sample is wet enough.
+pub fn space_lines(heightfield: &Heightfield, points: &[Vec3], weights: &[f32], grid: &Grid) -> Option<Spacing> {
+    let window = &heightfield.window;
+    let length = window.slice_length;
+    let diagonal = points[0].distance(points[points.len() - 1]);
+    let base_curvature = crate::tune("BASE", BASE_CURVATURE) / diagonal;
+    let power = crate::tune("POW", 0.0);
+    let density = |index: usize, stride: usize| {
+        if heightfield.wetness[index] <= SHORE_WETNESS {
+            return 0.0;
+        }
+        let (curvature, arc_length) = measure_bend([index - stride, index, index + stride].map(|index| points[index]));
+        let cost = weights[index] * (curvature + base_curvature);
+        (if power > 0.0 { cost.powf(power) } else { line_density(cost) }) * arc_length
+    };
 
-    let slice = piece.first_slice + span_index;
-    let heights = heightfield.slice(slice);
-    let left = heightfield.slice(slice.saturating_sub(STENCIL_RADIUS));
-    let right = heightfield.slice((slice + STENCIL_RADIUS).min(heightfield.slice_count() - 1));
-    let weights = &weights[slice * slice_length..][..slice_length];
+    let mut outline = heightfield.wetness.clone();
+    window.dilate(&mut outline, SPAN_RADIUS);
+    let space_slice = |slice: usize| {
+        let densities = (slice * length..(slice + 1) * length).map(|index| density(index, 1)).collect();
+        place_lines(densities, &outline[slice * length..][..length], grid.rows)
+    };
+    let slice_rows: Vec<Option<Vec<f32>>> = (0..window.slice_count).map(space_slice).collect();
 
-    let shoreline_bend = measure_shoreline_bend(piece, span_index, weights);
-    let mut cost_across = SHORELINE_WEIGHT * size.x * shoreline_bend / (stencil_m.x * stencil_m.x);
-    let mut row_densities = Vec::with_capacity(slice_length);
-    let span = piece.spans[span_index];
-    for sample in span.first..=span.last {
-        let before = heights[sample.saturating_sub(STENCIL_RADIUS)];
-        let after = heights[(sample + STENCIL_RADIUS).min(slice_length - 1)];
-        let along = curvature(before, heights[sample], after, stencil_m.y);
-        let across = curvature(left[sample], heights[sample], right[sample], stencil_m.x);
-        row_densities.push(line_density(weights[sample] * (along + base_curvature)));
-        cost_across += weights[sample] * (across + base_curvature);
-    }
-    (line_density(cost_across), row_densities)
+    // A column serves its whole slice, and the root mean square favours the part that needs it most.
+    let column_density =
+        |slice: usize| (slice * length..(slice + 1) * length).map(|index| density(index, length).powi(2)).sum::<f32>().sqrt();
+    let slice_wetness: Vec<f32> =
+        heightfield.wetness.chunks(length).map(|slice| slice.iter().copied().fold(0.0, f32::max)).collect();
+    let columns = place_lines((0..window.slice_count).map(column_density).collect(), &slice_wetness, grid.columns)?;
+
+    let slices_per_column = (columns[grid.columns - 1] - columns[0]) / grid.columns as f32;
+    let sigma = (slices_per_column * crate::tune("ROWSM", ROW_SMOOTHING_COLUMNS)).max(MIN_ROW_SMOOTHING_SLICES);
+    let rows = smooth_rows(&slice_rows, window, grid.rows, sigma);
+    Some(Spacing {
+        columns: number_samples(&columns, window.slice_count).collect(),
+        rows: rows.chunks(grid.rows).flat_map(|rows| number_samples(rows, length)).collect(),
+    })
+}
+
+/// The curvature at the middle of three points, and the length that it stands for.
+#[inline]
+fn measure_bend([before, middle, after]: [Vec3; 3]) -> (f32, f32) {
+    let [arriving, leaving] = [middle - before, after - middle];
+    let [arriving_length, leaving_length] = [arriving, leaving].map(Vec3::length);
+    let arc_length = arriving_length.midpoint(leaving_length);
+    ((leaving / leaving_length - arriving / arriving_length).length() / arc_length, arc_length)
 }
 
 /// The cost to the power 3/8: between the cube root that suits smooth water and the square root that suits a step.
@@ -82,72 +93,117 @@ fn line_density(cost: f32) -> f32 {
     fourth_root * fourth_root.sqrt()
 }
 
-/// The size of the second difference of three heights; zero where any of them is dry.
-#[inline]
-fn curvature(before: f32, middle: f32, after: f32, step: f32) -> f32 {
-    let bend = (before - 2.0 * middle + after).abs();
-    if bend.is_finite() { bend / (step * step) } else { 0.0 }
-}
+/// The places of `count` lines from the first shore to the last, with equal sums of density between them.
+fn place_lines(mut densities: Vec<f32>, wetness: &[f32], count: usize) -> Option<Vec<f32>> {
+    let is_wet = |wetness: &f32| *wetness > SHORE_WETNESS;
+    let first = wetness.iter().position(is_wet)?;
+    let last = wetness.iter().rposition(is_wet)?;
+    let to_shore = |wet: usize, dry: usize| (wetness[wet] - SHORE_WETNESS) / (wetness[wet] - wetness[dry]);
+    let start = first as f32 - to_shore(first, first - 1);
+    let end = last as f32 + to_shore(last, last + 1);
 
-/// How far the piece's two shores are from straight lines at one span, in weighted samples.
-fn measure_shoreline_bend(piece: &Piece, span_index: usize, weights: &[f32]) -> f32 {
-    let radius = STENCIL_RADIUS.min(span_index).min(piece.spans.len() - 1 - span_index);
-    let spans = [span_index - radius, span_index, span_index + radius].map(|index| piece.spans[index]);
-    let bend = |[before, middle, after]: [usize; 3]| (before + after).abs_diff(2 * middle) as f32 * weights[middle];
-    bend(spans.map(|span| span.first)) + bend(spans.map(|span| span.last))
-}
+    let densities = &mut densities[first..=last];
+    let total: f32 = densities.iter().sum();
+    let base = if total > 0.0 { total * BASE_DENSITY_FRACTION / densities.len() as f32 } else { 1.0 };
+    let wetness = &wetness[first..=last];
+    let gap_total = total * (MIN_GAP_CELLS / (count as f32 - 1.0)).min(MAX_GAP_FRACTION);
+    for (densities, wetness) in split_into_runs(densities, wetness) {
+        let gap_density = if is_wet(&wetness[0]) { 0.0 } else { gap_total / densities.len() as f32 };
+        densities.iter_mut().for_each(|density| *density += base + gap_density);
+    }
 
-/// `count` positions with equal sums of density between them, from the start of the first sample (-0.5) to the end
-/// of the last.
-fn find_quantiles(densities: &[f32], count: usize) -> Vec<f32> {
-    let mean = densities.iter().sum::<f32>() / densities.len() as f32;
-    let base = if mean > 0.0 { mean * BASE_DENSITY_FRACTION } else { 1.0 };
-    let sum_per_cell = (mean + base) * densities.len() as f32 / (count - 1) as f32;
-
-    let mut positions = Vec::with_capacity(count);
+    // Each sample stands for the stretch about it, and the outermost reach to the shores.
+    let boundary = |sample: usize| match sample {
+        0 => start,
+        _ if sample == densities.len() => end,
+        _ => (first + sample) as f32 - 0.5,
+    };
+    let mass = |sample: usize| densities[sample] * (boundary(sample + 1) - boundary(sample));
+    let mass_per_cell = (0..densities.len()).map(mass).sum::<f32>() / (count - 1) as f32;
     let mut sample = 0;
-    let mut sum_before = 0.0;
-    for index in 0..count {
-        let target_sum = sum_per_cell * index as f32;
-        while sample + 1 < densities.len() && sum_before + densities[sample] + base < target_sum {
-            sum_before += densities[sample] + base;
+    let mut mass_before = 0.0;
+    let place = |line: usize| {
+        let target = mass_per_cell * line as f32;
+        while sample + 1 < densities.len() && mass_before + mass(sample) < target {
+            mass_before += mass(sample);
             sample += 1;
         }
-        positions.push(sample as f32 - 0.5 + ((target_sum - sum_before) / (densities[sample] + base)).min(1.0));
-    }
-    positions
+        (boundary(sample) + (target - mass_before) / densities[sample]).min(end)
+    };
+    Some((0..count).map(place).collect())
 }
 
-/// A Gaussian mean of the rows of the slices about `position`, so that neighbouring columns line up and cells are not
-/// sheared. Longer spans count more.
-fn smooth_rows(slice_rows: &[Vec<f32>], spans: &[Span], position: f32, sigma: f32) -> Vec<f32> {
-    let radius = GAUSSIAN_CUTOFF_SIGMAS * sigma;
-    let start = (position - radius).max(0.0) as usize;
-    let end = ((position + radius) as usize + 1).min(spans.len());
+/// Cuts a line where it passes from wet to dry or back.
+fn split_into_runs<'a>(
+    mut densities: &'a mut [f32],
+    wetness: &'a [f32],
+) -> impl Iterator<Item = (&'a mut [f32], &'a [f32])> {
+    let runs = wetness.chunk_by(|a, b| (*a > SHORE_WETNESS) == (*b > SHORE_WETNESS));
+    runs.map_while(move |run| Some((densities.split_off_mut(..run.len())?, run)))
+}
 
-    let mut sums = vec![0.0; slice_rows[0].len()];
-    let mut total_weight = 0.0;
-    for slice in start..end {
-        let sigmas = (slice as f32 - position) / sigma;
-        let weight = libm::expf(-0.5 * sigmas * sigmas) * spans[slice].sample_count() as f32;
-        for (sum, row) in sums.iter_mut().zip(&slice_rows[slice]) {
-            *sum += row * weight;
+/// The rows of every slice, as a Gaussian mean over the slices about it, so that neighbouring columns line up and cells
+/// are not sheared. Longer slices count more, and dry ones take the rows of those beside them.
+fn smooth_rows(slice_rows: &[Option<Vec<f32>>], window: &Window, count: usize, sigma: f32) -> Vec<f32> {
+    let radius = (GAUSSIAN_CUTOFF_SIGMAS * sigma) as usize;
+    let mut smoothed = vec![f32::NAN; window.slice_count * count];
+    for (slice, (own, means)) in slice_rows.iter().zip(smoothed.chunks_mut(count)).enumerate() {
+        let Some(own) = own else { continue };
+        let is_wet = |other: &usize| slice_rows[*other].is_some();
+        let before = (slice.saturating_sub(radius)..slice).rev().take_while(is_wet);
+        let after = (slice..window.slice_count.min(slice + radius + 1)).take_while(is_wet);
+
+        means.fill(0.0);
+        let mut total_weight = 0.0;
+        for other in before.chain(after) {
+            let Some(rows) = &slice_rows[other] else { continue };
+            let sigmas = other.abs_diff(slice) as f32 / sigma;
+            let weight = libm::expf(-0.5 * sigmas * sigmas) * (rows[count - 1] - rows[0] + 1.0);
+            means.iter_mut().zip(rows).for_each(|(mean, row)| *mean += row * weight);
+            total_weight += weight;
         }
-        total_weight += weight;
+        means.iter_mut().for_each(|mean| *mean /= total_weight);
+        pin_ends(means, own[0], own[count - 1]);
     }
-    sums.into_iter().map(|sum| sum / total_weight).collect()
+    for row in 0..count {
+        fill_line(&mut smoothed, (row..window.slice_count * count).step_by(count));
+    }
+    smoothed
+}
+
+/// For each of some samples, the fractional number of the line through it, given where the lines are.
+fn number_samples(lines: &[f32], sample_count: usize) -> impl Iterator<Item = f32> {
+    let last = lines.len() - 1;
+    let mut line = 0;
+    (0..sample_count).map(move |sample| {
+        while line + 1 < last && lines[line + 1] <= sample as f32 {
+            line += 1;
+        }
+        let number = line as f32 + (sample as f32 - lines[line]) / (lines[line + 1] - lines[line]).max(f32::EPSILON);
+        number.clamp(-MAX_LINES_BEYOND_SHORE, last as f32 + MAX_LINES_BEYOND_SHORE)
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The wetness of a dry sample that puts the shore halfway to a wet one.
+    const HALFWAY: f32 = 2.0 * SHORE_WETNESS - 1.0;
+
     #[test]
-    fn lines_are_closer_where_the_density_is_higher() {
-        let positions = find_quantiles(&[1.0, 3.0], 5);
-        for (position, expected) in positions.into_iter().zip([-0.5, 0.5, 0.833, 1.167, 1.5]) {
-            assert!((position - expected).abs() < 0.02, "{position} is not {expected}");
+    fn lines_run_from_shore_to_shore_and_are_closer_where_the_density_is_higher() {
+        let places = place_lines(vec![0.0, 1.0, 3.0, 0.0], &[HALFWAY, 1.0, 1.0, HALFWAY], 5).unwrap();
+        for (place, expected) in places.into_iter().zip([0.5, 1.5, 1.833, 2.167, 2.5]) {
+            assert!((place - expected).abs() < 0.06, "{place} is not {expected}");
         }
-        assert_eq!(find_quantiles(&[0.0, 0.0], 3), [-0.5, 0.5, 1.5]);
+        assert_eq!(place_lines(vec![0.0; 3], &[0.0; 3], 5), None);
+    }
+
+    #[test]
+    fn a_narrow_gap_gets_two_lines() {
+        let wetness: Vec<f32> = (0..61).map(|sample| f32::from(sample % 30 != 0)).collect();
+        let places = place_lines(wetness.clone(), &wetness, 24).unwrap();
+        assert_eq!(places.iter().filter(|place| (**place - 30.0).abs() < 0.5).count(), 2);
     }
 }

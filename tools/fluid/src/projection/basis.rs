@@ -1,44 +1,47 @@
-//! The axes of one frame's rays.
+//! The direction of the rays.
 
 use glam::{Mat3, Quat, Vec3};
 
-/// An orthonormal basis. In ray space, x runs across the grid's columns, y along them, and z is height: rays travel
-/// along -z.
+/// An oblique projection along the rays. In ray space, x and y tell where a point's ray meets the plane at height
+/// zero, and z is the point's own height. So level water is level there, however the rays lean.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RayBasis {
-    /// The x axis, which is horizontal.
+    /// The x axis, which runs across the grid's columns.
     pub across: Vec3,
-    /// The y axis, which points up and away from the camera.
-    pub along: Vec3,
-    /// The z axis, which points back along the rays.
-    pub height: Vec3,
+    /// The y axis, which runs along them, away from where the rays come.
+    pub away: Vec3,
+    /// How far a ray travels along y for each metre that it falls.
+    shear: f32,
 }
 
 impl RayBasis {
     /// For rays that come from `heading` and lean by `tilt` from straight down, both in radians.
     pub fn new(heading: f32, tilt: f32) -> Self {
-        let (sin_heading, cos_heading) = libm::sincosf(heading);
-        let (sin_tilt, cos_tilt) = libm::sincosf(tilt);
-        let across = Vec3::new(cos_heading, 0.0, -sin_heading);
-        let height = Vec3::new(sin_heading * sin_tilt, cos_tilt, cos_heading * sin_tilt);
-        Self { across, along: height.cross(across), height }
+        let (sin, cos) = libm::sincosf(heading);
+        Self { across: Vec3::new(cos, 0.0, -sin), away: Vec3::new(-sin, 0.0, -cos), shear: libm::tanf(tilt) }
     }
 
     /// Converts a point from the source's space to ray space.
     #[inline]
     pub fn project(&self, point: Vec3) -> Vec3 {
-        Vec3::new(point.dot(self.across), point.dot(self.along), point.dot(self.height))
+        Vec3::new(point.dot(self.across), point.dot(self.away) + point.y * self.shear, point.y)
     }
 
     /// Converts a point from ray space to the source's space.
     #[inline]
     pub fn unproject(&self, point: Vec3) -> Vec3 {
-        self.across * point.x + self.along * point.y + self.height * point.z
+        self.across * point.x + self.away * (point.y - point.z * self.shear) + Vec3::Y * point.z
     }
 
-    /// The rotation that [`Self::unproject`] applies.
+    /// The unit vector back along the rays.
+    pub fn backward(&self) -> Vec3 {
+        self.unproject(Vec3::Z).normalize()
+    }
+
+    /// The rotation that turns +X across the columns, and +Z back along the rays.
     pub fn rotation(&self) -> Quat {
-        Quat::from_mat3(&Mat3::from_cols(self.across, self.along, self.height))
+        let backward = self.backward();
+        Quat::from_mat3(&Mat3::from_cols(self.across, backward.cross(self.across), backward))
     }
 }
 
@@ -49,12 +52,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rays_lean_toward_their_heading_and_the_axes_are_right_handed() {
+    fn rays_lean_toward_their_heading_and_all_of_one_ray_has_the_same_x_and_y() {
         let basis = RayBasis::new(FRAC_PI_2, 60f32.to_radians());
-        assert!(basis.height.abs_diff_eq(Vec3::new(0.866, 0.5, 0.0), 1e-3));
-        assert!(basis.across.cross(basis.along).abs_diff_eq(basis.height, 1e-6));
-        assert!(basis.along.y > 0.0);
+        assert!(basis.backward().abs_diff_eq(Vec3::new(0.866, 0.5, 0.0), 1e-3));
+        assert!(basis.across.cross(basis.away).abs_diff_eq(Vec3::Y, 1e-6));
         let point = Vec3::new(1.0, 2.0, 3.0);
-        assert!((basis.rotation() * basis.project(point)).abs_diff_eq(point, 1e-5));
+        assert!(basis.unproject(basis.project(point)).abs_diff_eq(point, 1e-5));
+        assert!(basis.project(point + basis.backward() * 2.0).abs_diff_eq(basis.project(point) + Vec3::Z, 1e-5));
     }
 }

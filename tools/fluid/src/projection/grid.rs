@@ -7,10 +7,8 @@ use glam::Vec3;
 
 use crate::error::refuse;
 
-/// The fewest columns or rows that cover a piece of water: two edges and a line between them.
-pub const MIN_LINES: usize = 3;
-/// The columns between two pieces of water. Each is collapsed to a point, so the cells between them have no area.
-pub const CAP_COLUMNS: usize = 2;
+/// The fewest columns or rows: two edges and a line between them.
+const MIN_LINES: usize = 3;
 /// The ideal column count leaves vertices for at least this many rows, so that a few more columns still fit.
 const MIN_IDEAL_ROWS: usize = 4;
 /// Column counts between these multiples of the ideal are tried. A wider range uses more joints, and strays further
@@ -75,9 +73,13 @@ impl Grid {
         self.columns * self.rows
     }
 
-    /// How many separate pieces of water there are columns for.
-    pub fn max_pieces(&self) -> usize {
-        (self.columns + CAP_COLUMNS) / (MIN_LINES + CAP_COLUMNS)
+    pub fn triangle_count(&self) -> usize {
+        2 * (self.columns - 1) * (self.rows - 1)
+    }
+
+    /// Whether a vertex lies on the grid's outline.
+    pub fn is_on_edge(&self, vertex: usize) -> bool {
+        self.neighbours(vertex, 1).count() < 4
     }
 
     /// The vertices, up to four, that are `steps` from one along its column or its row.
@@ -101,13 +103,13 @@ impl Grid {
 
     /// Cuts each cell along the diagonal that is shorter on average in these frames. Cells shear along a ridge, and
     /// the long diagonal would make it jagged.
-    pub fn choose_diagonals<'a>(&mut self, frames: impl Iterator<Item = &'a Vec<Vec3>>) {
+    pub fn choose_diagonals(&mut self, frames: impl Iterator<Item = impl Fn(usize) -> Vec3>) {
         let rows = self.rows;
         let mut votes = vec![0.0; self.vertex_count() - rows - 1];
-        for positions in frames {
+        for position in frames {
             for (vertex, vote) in votes.iter_mut().enumerate() {
-                let plain = positions[vertex].distance(positions[vertex + rows + 1]);
-                let flipped = positions[vertex + 1].distance(positions[vertex + rows]);
+                let plain = position(vertex).distance(position(vertex + rows + 1));
+                let flipped = position(vertex + 1).distance(position(vertex + rows));
                 *vote += (plain - flipped) / (plain + flipped).max(f32::MIN_POSITIVE);
             }
         }

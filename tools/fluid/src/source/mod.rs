@@ -1,16 +1,16 @@
 //! The simulation and the shot, moved near the origin so that 32-bit floats are precise enough.
 
-mod bodies;
 mod shot;
+mod water;
 
 use anyhow::Result;
 use bakehouse_frames::{Frame, Frames};
-use bakehouse_geometry::rays::Tracer;
+use bakehouse_geometry::rays::{Ray, Tracer};
 use bakehouse_geometry::{Camera, Mesh};
 use glam::Vec3;
 
-pub use self::bodies::{Body, combined_bounds, find_bodies};
 pub use self::shot::{Shot, ShotOptions};
+pub use self::water::{Water, label_bodies};
 
 /// Reads frames and cameras relative to an origin in the water. It holds no frame.
 pub struct Source<'a> {
@@ -70,9 +70,29 @@ impl<'a> Source<'a> {
         Ok(move_to_origin(self.simulation.read(self.first_frame + frame)?, self.origin))
     }
 
-    /// Reads the bodies of water in a frame, largest first.
-    pub fn read_bodies(&self, frame: usize) -> Result<Vec<Body>> {
-        Ok(find_bodies(&self.read_surface(frame)?, self.spray_size))
+    /// Reads a frame without its spray and bubbles.
+    pub fn read_water(&self, frame: usize) -> Result<Water> {
+        Ok(Water::clean(&self.read_surface(frame)?, self.spray_size))
+    }
+
+    /// As [`Self::read_water`], for one of the frames that a loop leaves out, or the first that it plays.
+    pub fn read_water_before_loop(&self, frame: usize) -> Result<Water> {
+        Ok(Water::clean(&move_to_origin(self.simulation.read(frame)?, self.origin), self.spray_size))
+    }
+
+    /// The simulation, in world space and with all its frames.
+    pub fn simulation(&self) -> &'a dyn Frames {
+        self.simulation
+    }
+
+    /// The index in [`Self::simulation`] of the first frame that plays.
+    pub fn first_frame(&self) -> usize {
+        self.first_frame
+    }
+
+    /// The metres to the set along a unit direction, if it is within `max_distance`.
+    pub fn distance_to_set(&self, from: Vec3, direction: Vec3, max_distance: f32) -> Option<f32> {
+        self.set_tracer.nearest(&Ray { far: max_distance, ..Ray::new(from, direction) }).map(|hit| hit.distance)
     }
 
     /// The shot's camera in a frame, if it has one.

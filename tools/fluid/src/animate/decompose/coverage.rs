@@ -1,12 +1,13 @@
 //! The importance of each vertex in each frame, from the pixels that its triangles cover.
 
-use bakehouse_geometry::{DepthImage, Mesh};
+use bakehouse_geometry::Mesh;
 use rayon::prelude::*;
 
-use crate::camera::{ReferenceView, Viewpoints};
+use crate::camera::{ReferenceView, Viewpoints, WaterImage};
 use crate::pose::{Pose, PosedSurface};
 use crate::projection::Grid;
 use crate::source::Source;
+use crate::surface::Surface;
 
 /// In each view. This gives a usual grid several pixels a vertex, and is quick to draw for every frame.
 const PIXELS: usize = 240 * 135;
@@ -21,14 +22,15 @@ const BLUR_CENTRE_WEIGHT: f32 = 2.0;
 
 /// The importances by frame and then vertex.
 pub fn weigh_frames(surface: &PosedSurface) -> Vec<Vec<f32>> {
-    let weigh = |(frame, pose)| weigh_vertices(pose, frame, &surface.projection.grid, &surface.source);
+    let weigh = |(frame, pose)| weigh_vertices(pose, frame, &surface.projection.grid, surface.source);
     surface.poses.par_iter().enumerate().map(weigh).collect()
 }
 
 fn weigh_vertices(pose: &Pose, frame: usize, grid: &Grid, source: &Source) -> Vec<f32> {
-    let mesh = Mesh { positions: pose.positions.clone(), triangles: grid.triangles() };
+    let sheet = Surface::smooth(Mesh { positions: pose.positions.clone(), triangles: grid.triangles() });
+    let mesh = &sheet.mesh;
     let bounds = mesh.bounds();
-    let draw = |camera| ReferenceView::new(camera, bounds, &mesh, PIXELS, source);
+    let draw = |camera| ReferenceView::new(camera, bounds, &sheet, PIXELS, source);
     let views = match source.camera(frame) {
         _ if pose.is_dry() => Vec::new(),
         Some(camera) => Vec::from(Viewpoints::around(camera, bounds, source).cameras.map(|camera| draw(Some(camera)))),
@@ -38,7 +40,7 @@ fn weigh_vertices(pose: &Pose, frame: usize, grid: &Grid, source: &Source) -> Ve
     let mut importances = vec![HIDDEN_IMPORTANCE; mesh.positions.len()];
     // Without a camera, the one view from above is counted in place of each viewpoint.
     for (reference, weight) in views.iter().cycle().zip(Viewpoints::WEIGHTS) {
-        add_coverage(&mut importances, &mesh, reference, weight);
+        add_coverage(&mut importances, mesh, reference, weight);
     }
 
     let blur = |vertex: usize| {
@@ -62,7 +64,7 @@ fn add_coverage(importances: &mut [f32], mesh: &Mesh, reference: &ReferenceView,
 }
 
 #[inline]
-fn is_on_silhouette(image: &DepthImage, width: usize, pixel: usize) -> bool {
+fn is_on_silhouette(image: &WaterImage, width: usize, pixel: usize) -> bool {
     let column = pixel % width;
     let row_start = pixel - column;
     let left = row_start + column.saturating_sub(1);

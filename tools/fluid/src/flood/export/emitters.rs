@@ -19,7 +19,7 @@ impl Exporter<'_> {
         let glb = &mut self.glb;
         let times = glb.times(&flood.report.frames.iter().map(|frame| frame.seconds as f32).collect::<Vec<_>>());
         let mut children = Vec::new();
-        for (number, emitter) in (1..).zip(&flood.emitters) {
+        for (number, emitter) in (1..).zip(&flood.effects.emitters) {
             let node = glb.node(Node {
                 transform: Transform::at_f32(emitter.positions[0]),
                 extras: json!({"emitter": emitter.kind}),

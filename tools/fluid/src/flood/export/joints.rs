@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bakehouse_model::writer::{Keys, Node, NodeId, Times, Transform};
 
 use super::Exporter;
+use crate::animate::Clip;
 
 /// The keys that are already in the file, so that none is written twice.
 #[derive(Default)]
@@ -15,10 +16,9 @@ pub struct StoredKeys<'a> {
     tracks: BTreeMap<usize, [(Times, Keys); 2]>,
 }
 
-impl Exporter<'_> {
+impl<'a> Exporter<'a> {
     /// Adds a node that moves as one of the clip's joints.
-    pub(super) fn add_joint(&mut self, joint: usize, patch_number: usize) -> NodeId {
-        let clip = &self.flood.mesh.clip;
+    pub(super) fn add_joint(&mut self, clip: &'a Clip, joint: usize, patch_number: usize) -> NodeId {
         let glb = &mut self.glb;
         let transform = Transform::at_f32(clip.bind_pose.positions[joint]);
         let node = glb.node(Node { transform, ..Node::named(format!("p{patch_number}j{joint}")) });

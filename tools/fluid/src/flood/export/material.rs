@@ -1,8 +1,7 @@
 //! The water's material, whose extras name any textures.
 
-use anyhow::Result;
 use bakehouse_geometry::Wrap;
-use bakehouse_model::writer::{Filter, ImageFormat, MaterialId, Sampler, TextureId, widen};
+use bakehouse_model::writer::{Filter, ImageFormat, Sampler, TextureId, short_numbers, widen};
 use bakehouse_model::{Material, Reflectance};
 use glam::Vec4;
 use serde_json::json;
@@ -15,7 +14,9 @@ const WATER_COLOUR: Vec4 = Vec4::new(0.05, 0.22, 0.32, 1.0);
 const WATER_ROUGHNESS: f32 = 0.12;
 
 impl Exporter<'_> {
-    pub(super) fn add_material(&mut self) -> Result<MaterialId> {
+    /// Adds the textures that were asked for, and returns a material that names them.
+    pub(super) fn build_material(&mut self) -> Material {
+        let flood = self.flood;
         let mut material = Material {
             name: "water".to_owned(),
             base_colour: WATER_COLOUR,
@@ -23,17 +24,25 @@ impl Exporter<'_> {
             double_sided: true,
             ..Material::default()
         };
-        if let Some(foam) = &self.flood.foam {
+        let frame_seconds: Vec<f64> = flood.source.frames().iter().map(|frame| frame.seconds).collect();
+        material.extras["uv_size_m"] = json!(short_numbers(&flood.water.uv_size_m().to_array()));
+        if let Some(foam) = &flood.effects.foam {
             material.extras["foam"] = json!({
                 "texture": self.add_texture("foam", foam.png.clone(), Filter::Bilinear),
                 "depth_range_m": widen(foam.depth_range_m),
-                "row_seconds": self.flood.report.frames.iter().map(|frame| frame.seconds).collect::<Vec<_>>(),
+                "row_seconds": frame_seconds,
             });
         }
-        if self.flood.settings.vertex_animation {
-            material.extras["vertex_animation"] = self.add_vertex_textures()?;
+        if let Some(flow_map) = &flood.effects.flow_map {
+            material.extras["flow_map"] = json!({
+                "texture": self.add_texture("flow", flow_map.png.clone(), Filter::Bilinear),
+                "tiles": flow_map.tiles.to_array(),
+                "uv_range": widen(flow_map.uv_range),
+                "speed_range": widen(flow_map.speed_range),
+                "tile_seconds": frame_seconds,
+            });
         }
-        Ok(self.glb.material(&material))
+        material
     }
 
     pub(super) fn add_texture(&mut self, name: &str, png: Vec<u8>, filter: Filter) -> TextureId {

@@ -4,38 +4,32 @@ use bakehouse_model::writer::{MaterialId, Mesh, Node, NodeId, Primitive, Skin, S
 use glam::{Mat4, Vec3};
 
 use super::Exporter;
-use crate::projection::Patch;
+use super::vertices::build_skinning;
+use crate::playback::BakedSheet;
 
-impl Exporter<'_> {
+impl<'a> Exporter<'a> {
     /// Adds a patch, and returns its two root nodes: the mesh and the skeleton.
-    pub(super) fn add_patch(&mut self, patch: &Patch, number: usize, material: MaterialId) -> [NodeId; 2] {
+    pub(super) fn add_patch(&mut self, sheet: &'a BakedSheet, index: usize, material: MaterialId) -> [NodeId; 2] {
+        let patch = &sheet.grid.patches[index];
+        let number = index + 1;
         let flood = self.flood;
         let name = format!("patch{number}");
-        let vertices = patch.vertices(&flood.mesh.grid);
-        let joints = flood.mesh.skin.used_joints(&vertices);
-        let (skeleton, skin) = self.add_skeleton(&name, number, &joints);
+        let vertices = patch.vertices(&sheet.grid);
+        let joints = sheet.skin.used_joints(&vertices);
+        let (skeleton, skin) = self.add_skeleton(sheet, &name, number, &joints);
 
-        let mut triangles = patch.triangles(&flood.mesh.grid);
-        // Cells that are always hidden between pieces would show as slivers where vertices share joints.
-        // A patch that has no others keeps them, since a glTF mesh cannot be empty.
-        let is_shown = |corners: &[u32; 3]| {
-            !flood.mesh.hidden_triangles.contains(&corners.map(|corner| vertices[corner as usize] as u32))
-        };
-        if triangles.iter().any(is_shown) {
-            triangles.retain(is_shown);
-        }
-        let skinning = Some(flood.build_skinning(&vertices, &joints));
-        let primitive = Primitive { skinning, ..flood.build_primitive(&vertices, triangles, material) };
+        let skinning = Some(build_skinning(sheet, &vertices, &joints));
+        let primitive = Primitive { skinning, ..flood.build_primitive(sheet, patch, material) };
         let mesh = self.glb.mesh(Mesh::new(&name, primitive));
-        let extras = flood.bounds_extras(vertices.into_iter());
+        let extras = flood.bounds_extras(sheet.bounds_of(vertices.into_iter()));
         [self.glb.node(Node { mesh, skin: Some(skin), extras, ..Node::named(name) }), skeleton]
     }
 
     /// Adds a root with these of the clip's joints under it, and their skin.
-    fn add_skeleton(&mut self, name: &str, patch_number: usize, joints: &[usize]) -> (NodeId, SkinId) {
-        let clip = &self.flood.mesh.clip;
+    fn add_skeleton(&mut self, sheet: &'a BakedSheet, name: &str, patch_number: usize, joints: &[usize]) -> (NodeId, SkinId) {
+        let clip = &sheet.clip;
         let origin = self.flood.source.origin;
-        let children: Vec<NodeId> = joints.iter().map(|&joint| self.add_joint(joint, patch_number)).collect();
+        let children: Vec<NodeId> = joints.iter().map(|&joint| self.add_joint(clip, joint, patch_number)).collect();
         let root = self.glb.node(Node {
             transform: Transform::at_f32(origin),
             children: children.clone(),
@@ -43,7 +37,7 @@ impl Exporter<'_> {
         });
 
         // Shared joints cannot collapse the mesh, so the root hides it in frames without water.
-        if self.flood.mesh.skin.shares_joints && clip.is_dry.contains(&true) {
+        if sheet.skin.shares_joints && clip.is_dry.contains(&true) {
             let scales: Vec<Vec3> = clip.is_dry.iter().map(|&is_dry| Vec3::splat(f32::from(!is_dry))).collect();
             self.animation.drive(root, self.glb.times(&clip.times), self.glb.scales(&scales));
         }

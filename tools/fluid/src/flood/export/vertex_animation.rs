@@ -1,82 +1,94 @@
-//! The flood as one still mesh, and textures that hold its vertices at every key.
+//! The sheet as one still mesh, and textures that hold its vertices at every key.
 
 use anyhow::Result;
-use bakehouse_model::writer::{Filter, MaterialId, Mesh, Node, NodeId, short_numbers};
+use bakehouse_geometry::Bounds;
+use bakehouse_model::Material;
+use bakehouse_model::writer::{Filter, Mesh, Node, NodeId, short_numbers};
 use bakehouse_texture::{Png, PngChannels};
 use glam::{Vec2, Vec3};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::Exporter;
 use crate::limits::{MAX_VERTEX_TEXTURE_WIDTH, texture_rows_per_key};
-use crate::playback::BakedMesh;
+use crate::playback::BakedSheet;
 
 /// Keeps the division by a flat flood's size finite.
 const MIN_SIZE_M: f32 = 1e-9;
-/// Positions take two textures of 8 bits, since browsers and many importers cut a PNG of 16 down.
-const TEXTURE_NAMES: [&str; 3] = ["high_bytes", "low_bytes", "normals"];
+
+/// Textures with a texel for each of some vertices. Positions take two of 8 bits, since browsers and many importers
+/// cut a PNG of 16 down.
+pub(super) struct VertexTextures {
+    corner: Vec3,
+    size: Vec3,
+    high_bytes: Vec<[u8; 3]>,
+    low_bytes: Vec<[u8; 3]>,
+    normals: Vec<[u8; 3]>,
+}
+
+impl VertexTextures {
+    /// For positions within these bounds.
+    pub fn new(bounds: Bounds) -> Self {
+        let size = bounds.size().max(Vec3::splat(MIN_SIZE_M));
+        Self { corner: bounds.min, size, high_bytes: Vec::new(), low_bytes: Vec::new(), normals: Vec::new() }
+    }
+
+    pub fn push(&mut self, position: Vec3, normal: Vec3) {
+        let quantized = ((position - self.corner) / self.size * f32::from(u16::MAX)).round();
+        let bytes = quantized.to_array().map(|coordinate| (coordinate as u16).to_be_bytes());
+        self.high_bytes.push(bytes.map(|[high, _]| high));
+        self.low_bytes.push(bytes.map(|[_, low]| low));
+        self.normals.push((normal * 127.5 + 128.0).to_array().map(|channel| channel as u8));
+    }
+}
+
+/// For each of `count` texels from the first, its centre in a texture that has this many keys of them.
+pub(super) fn texel_uvs(count: usize, keys: usize) -> Vec<Vec2> {
+    let width = count.min(MAX_VERTEX_TEXTURE_WIDTH);
+    let size = Vec2::new(width as f32, (texture_rows_per_key(count) * keys) as f32);
+    (0..count).map(|texel| (Vec2::new((texel % width) as f32, (texel / width) as f32) + 0.5) / size).collect()
+}
 
 impl Exporter<'_> {
-    /// Adds the textures, and returns the extras that tell a shader how to read them.
-    pub(super) fn add_vertex_textures(&mut self) -> Result<Value> {
-        let mesh = &self.flood.mesh;
-        let size = mesh.bounds.size().max(Vec3::splat(MIN_SIZE_M));
-        let mut extras = json!({
-            "corner": short_numbers(&(mesh.bounds.min + self.flood.source.origin).to_array()),
-            "size": short_numbers(&size.to_array()),
-            "rows_a_key": texture_rows_per_key(mesh.grid.vertex_count()),
-            "key_seconds": short_numbers(&mesh.clip.times),
-        });
+    /// Adds the mesh, its material and its node. The second UV set has each vertex's texel in the first key.
+    pub(super) fn add_vertex_animation(&mut self, sheet: &BakedSheet, mut material: Material) -> Result<NodeId> {
+        let BakedSheet { grid, skin, clip, .. } = sheet;
+        let count = grid.vertex_count();
+        let width = count.min(MAX_VERTEX_TEXTURE_WIDTH);
+        let mut textures = VertexTextures::new(sheet.bounds);
+        for key in 0..clip.times.len() as u32 {
+            let vertices = skin.positions_at(clip, key).into_iter().zip(skin.normals_at(clip, key));
+            let padded = vertices.chain(std::iter::repeat((sheet.bounds.min, Vec3::Y))).take(count.next_multiple_of(width));
+            padded.for_each(|(position, normal)| textures.push(position, normal));
+        }
+        let mut extras = self.add_vertex_textures(textures, width)?;
+        extras["rows_a_key"] = json!(texture_rows_per_key(count));
+        extras["key_seconds"] = json!(short_numbers(&clip.times));
+        material.extras["vertex_animation"] = extras;
 
-        let [width, height] = texture_size(mesh);
-        let encode = |image: &Vec<[u8; 3]>| Png::new(width, height, PngChannels::Rgb).encode_u8(image.as_flattened());
-        let files = fill_textures(mesh, size).par_iter().map(encode).collect::<Result<Vec<_>>>()?;
-        for (name, file) in TEXTURE_NAMES.into_iter().zip(files) {
-            extras[name] = json!(self.add_texture(name, file, Filter::Nearest));
+        let material = self.glb.material(&material);
+        let mut primitive = self.flood.build_primitive(sheet, &grid.patches[0], material);
+        primitive.uv_sets.push(texel_uvs(count, clip.times.len()));
+        let mesh = self.glb.mesh(Mesh::new("flood", primitive));
+        Ok(self.glb.node(Node { mesh, extras: self.flood.bounds_extras(sheet.bounds), ..Node::named("flood") }))
+    }
+
+    /// Adds the textures, and returns the extras that tell a shader how to read them.
+    pub(super) fn add_vertex_textures(&mut self, textures: VertexTextures, width: usize) -> Result<Value> {
+        let VertexTextures { corner, size, high_bytes, low_bytes, normals } = textures;
+        let mut extras = json!({
+            "corner": short_numbers(&(corner + self.flood.source.origin).to_array()),
+            "size": short_numbers(&size.to_array()),
+        });
+        for (name, texels) in [("high_bytes", high_bytes), ("low_bytes", low_bytes), ("normals", normals)] {
+            extras[name] = self.add_data_texture(name, texels, width)?;
         }
         Ok(extras)
     }
 
-    /// Adds the mesh and its node. The second UV set has each vertex's texel in the first key.
-    pub(super) fn add_still_mesh(&mut self, material: MaterialId) -> NodeId {
-        let flood = self.flood;
-        let vertices = Vec::from_iter(0..flood.mesh.grid.vertex_count());
-        let [width, height] = texture_size(&flood.mesh);
-        let texel_uv = |vertex: &usize| {
-            (Vec2::new((vertex % width) as f32, (vertex / width) as f32) + 0.5) / Vec2::new(width as f32, height as f32)
-        };
-        let mut primitive = flood.build_primitive(&vertices, flood.mesh.grid.triangles(), material);
-        primitive.uv_sets.push(vertices.iter().map(texel_uv).collect());
-
-        let mesh = self.glb.mesh(Mesh::new("flood", primitive));
-        self.glb.node(Node { mesh, extras: flood.bounds_extras(vertices.into_iter()), ..Node::named("flood") })
+    /// Adds a texture that is read texel by texel, and returns its index. Its last row is padded.
+    pub(super) fn add_data_texture(&mut self, name: &str, mut texels: Vec<[u8; 3]>, width: usize) -> Result<Value> {
+        texels.resize(texels.len().next_multiple_of(width), [0; 3]);
+        let png = Png::new(width, texels.len() / width, PngChannels::Rgb).encode_u8(texels.as_flattened())?;
+        Ok(json!(self.add_texture(name, png, Filter::Nearest)))
     }
-}
-
-/// The width and height of each texture.
-fn texture_size(mesh: &BakedMesh) -> [usize; 2] {
-    let vertices = mesh.grid.vertex_count();
-    [vertices.min(MAX_VERTEX_TEXTURE_WIDTH), texture_rows_per_key(vertices) * mesh.clip.times.len()]
-}
-
-/// The texels of each of [`TEXTURE_NAMES`]. Positions are 16-bit fractions of `size`, from the bounds' lowest corner.
-fn fill_textures(mesh: &BakedMesh, size: Vec3) -> [Vec<[u8; 3]>; 3] {
-    let [width, height] = texture_size(mesh);
-    let texels_per_key = texture_rows_per_key(mesh.grid.vertex_count()) * width;
-    let mut images = TEXTURE_NAMES.map(|_| vec![[0u8; 3]; width * height]);
-    let [high_bytes, low_bytes, normals] = &mut images;
-    for key in 0..mesh.clip.times.len() {
-        let rotations = mesh.clip.rotations_at(key as u32);
-        for (vertex, position) in mesh.clip.translations_at(key as u32).into_iter().enumerate() {
-            let texel = key * texels_per_key + vertex;
-            let quantized = ((position - mesh.bounds.min) / size * f32::from(u16::MAX)).round();
-            let bytes = quantized.to_array().map(|coordinate| (coordinate as u16).to_be_bytes());
-            high_bytes[texel] = bytes.map(|[high, _]| high);
-            low_bytes[texel] = bytes.map(|[_, low]| low);
-
-            let normal = rotations[vertex] * mesh.skin.rest.orientations[vertex] * Vec3::Z;
-            normals[texel] = (normal * 127.5 + 128.0).to_array().map(|channel| channel as u8);
-        }
-    }
-    images
 }

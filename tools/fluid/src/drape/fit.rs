@@ -1,0 +1,106 @@
+//! Fits a sheet to the water by least squares. Flat cells between points on the water cut through crests and bridge
+//! troughs; the fit lets them straddle the surface, and draws vertices onto its ridges.
+
+use glam::{Mat3, Vec3};
+
+use super::Draper;
+use crate::layout::PlannedVertex;
+use crate::surface::SurfacePoint;
+
+/// Each casts its rays anew.
+pub const ROUNDS: usize = 2;
+/// Of the solver, in a round. Each spreads a correction by about one cell.
+const SWEEPS: usize = 4;
+/// How much a vertex's own sample counts beside a triangle's centre. This ratio integrates a quadratic exactly.
+const VERTEX_WEIGHT: f32 = 2.0 / 3.0;
+/// The stiffness of the spring that holds a vertex where it was. Less lets it slide further toward a ridge, and jitter.
+const DAMPING: f32 = 0.05;
+/// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
+const HUBER_THRESHOLD_CELLS: f32 = 0.1;
+/// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
+const FACE_NORMAL_WEIGHT: f32 = 0.5;
+
+/// A point of the sheet, and the plane that it should lie in.
+pub(super) struct Sample {
+    point: SurfacePoint,
+    /// The water's normal.
+    normal: Vec3,
+    /// How far the point must move along that normal, in metres.
+    distance: f32,
+    weight: f32,
+}
+
+/// Casts a ray through each vertex and through the centre of each triangle.
+pub(super) fn sample_water(
+    positions: &[Vec3],
+    normals: &[Vec3],
+    layout: &[PlannedVertex],
+    grounds: &[Option<Vec3>],
+    draper: &Draper,
+) -> Vec<Sample> {
+    let threshold = draper.projection.cell_side * crate::tune("HUBER", HUBER_THRESHOLD_CELLS);
+    let at_vertex = |vertex: u32| (SurfacePoint { corners: [vertex; 3], weights: Vec3::X }, VERTEX_WEIGHT);
+    let at_centre = |&corners: &[u32; 3]| (SurfacePoint { corners, weights: Vec3::splat(1.0 / 3.0) }, 1.0);
+    let sample = |(point, weight): (SurfacePoint, f32)| {
+        let extension = point.corners.iter().map(|&corner| layout[corner as usize].extension).sum::<f32>() / 3.0;
+        if extension >= 1.0 || point.corners.iter().all(|&corner| grounds[corner as usize].is_some()) {
+            return None;
+        }
+        let direction = point.blend(normals).try_normalize()?;
+        let contact = draper.cast(point.blend(positions), direction)?;
+        let normal = draper.water.surface.normal_at(&contact.point);
+        let distance = contact.offset * direction.dot(normal);
+        let weight = weight * contact.weight * (1.0 - extension) * threshold / distance.abs().max(threshold);
+        Some(Sample { point, normal, distance, weight })
+    };
+    (0..positions.len() as u32).map(at_vertex).chain(draper.triangles.iter().map(at_centre)).filter_map(sample).collect()
+}
+
+/// Moves the vertices toward the samples' planes, by damped block Jacobi iterations. One under the ground stays level.
+pub(super) fn fit_positions(positions: &mut [Vec3], samples: &[Sample], grounds: &[Option<Vec3>], _draper: &Draper) {
+    let damping = crate::tune("DAMP", DAMPING);
+    // Lumping each sample's weight on its corners overestimates the diagonal, which makes the iteration converge.
+    let mut blocks = vec![Mat3::IDENTITY * damping; positions.len()];
+    for Sample { point, normal, weight, .. } in samples {
+        let outer_product = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
+        for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
+            blocks[corner as usize] += outer_product * (weight * share);
+        }
+    }
+    let level = Mat3::from_diagonal(Vec3::new(1.0, 0.0, 1.0));
+    let invert = |(block, ground): (Mat3, &Option<Vec3>)| match ground {
+        Some(_) => level * block.inverse() * level,
+        None => block.inverse(),
+    };
+    let inverses: Vec<Mat3> = blocks.into_iter().zip(grounds).map(invert).collect();
+
+    let mut moves = vec![Vec3::ZERO; positions.len()];
+    for _ in 0..crate::tune("SWEEPS", SWEEPS as f32) as usize {
+        let mut forces: Vec<Vec3> = moves.iter().map(|moved| moved * -damping).collect();
+        for Sample { point, normal, distance, weight } in samples {
+            let force = normal * (weight * (distance - point.blend(&moves).dot(*normal)));
+            for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
+                forces[corner as usize] += force * share;
+            }
+        }
+        for (moved, (inverse, force)) in moves.iter_mut().zip(inverses.iter().zip(forces)) {
+            *moved += *inverse * force;
+        }
+    }
+    for (position, moved) in positions.iter_mut().zip(moves) {
+        *position += moved;
+    }
+}
+
+/// Blends the normals of the sheet's faces with the water's own, which are smooth where the grid crosses a ridge askew.
+pub(super) fn fit_normals(normals: &mut [Vec3], samples: &[Sample]) {
+    let face_weight = crate::tune("FACEN", FACE_NORMAL_WEIGHT);
+    let centre_weight = crate::tune("CENN", 0.5);
+    normals.iter_mut().for_each(|normal| *normal *= face_weight);
+    for Sample { point, normal, weight, .. } in samples {
+        for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
+            normals[corner as usize] += normal * (weight * share * if share < 0.9 { centre_weight } else { 1.0 });
+        }
+    }
+    normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+}

@@ -1,0 +1,173 @@
+//! Stages "mesh" and "morph": a small mesh for each frame, which glides to the next frame's shape by a morph target.
+//!
+//! With a sheet, the meshes are the splash layer: they hold the water that the sheet does not. Without one they hold all
+//! the water.
+
+mod clip;
+mod hidden;
+mod junction;
+mod motion;
+mod simplify;
+mod texturing;
+
+use anyhow::Result;
+use bakehouse_command::Stages;
+use bakehouse_geometry::{Bounds, Mesh};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use self::junction::SheetFrame;
+use self::motion::Shape;
+use self::texturing::Texturing;
+use crate::looping::{CrossFade, FadeStep, FadedSheets};
+use crate::playback::BakedSheet;
+use crate::projection::Projection;
+use crate::source::{Source, Water};
+use crate::surface::Surface;
+use crate::uvs::MIN_UV_SIZE_M;
+
+/// One frame's mesh, which may be empty. All its lists have a value for each vertex.
+#[derive(Clone, Debug, Default)]
+pub struct FrameMesh {
+    pub surface: Surface,
+    /// How far each vertex has moved when the next frame takes over.
+    pub offsets: Vec<Vec3>,
+    /// How far each vertex is from the water that showed just before this frame took over, in metres.
+    pub jumps: Vec<f32>,
+    pub texturing: Texturing,
+}
+
+/// The meshes of all frames. There are none if they were not asked for.
+#[derive(Default)]
+pub struct FrameMeshes {
+    pub frames: Vec<FrameMesh>,
+    /// The metres that U and V span, where there is no sheet to take them from.
+    pub uv_size_m: Option<Vec2>,
+}
+
+/// What the meshes are made from.
+pub struct Mesher<'a> {
+    pub source: &'a Source<'a>,
+    /// The most in one frame.
+    pub max_triangles: usize,
+    pub sheet: Option<(&'a BakedSheet, &'a Projection)>,
+    /// With a sheet, the list has an entry for each step.
+    pub cross_fade: Option<(CrossFade, &'a [FadedSheets])>,
+}
+
+impl FrameMeshes {
+    /// The triangles of the heaviest frame.
+    pub fn max_triangles(&self) -> usize {
+        self.frames.iter().map(|frame| frame.surface.mesh.triangles.len()).max().unwrap_or(0)
+    }
+
+    /// The box that holds every mesh, wherever it glides.
+    pub fn bounds(&self) -> Bounds {
+        self.frames.iter().map(FrameMesh::bounds).fold(Bounds::EMPTY, Bounds::union)
+    }
+}
+
+impl FrameMesh {
+    /// The mesh at a weight of its morph target.
+    pub fn morphed(&self, weight: f32) -> Surface {
+        let Surface { mesh, normals } = &self.surface;
+        let positions = mesh.positions.iter().zip(&self.offsets).map(|(position, offset)| position + offset * weight);
+        Surface { mesh: Mesh { positions: positions.collect(), triangles: mesh.triangles.clone() }, normals: normals.clone() }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.surface.mesh.bounds().union(self.morphed(1.0).mesh.bounds())
+    }
+}
+
+impl Mesher<'_> {
+    /// Reads every frame again, and meshes it.
+    pub fn mesh_frames(&self, stages: &Stages) -> Result<FrameMeshes> {
+        let frames = self.source.frames();
+        let steps: Vec<FadeStep> = self.cross_fade.iter().flat_map(|(cross_fade, _)| cross_fade.steps()).collect();
+        let first_faded = frames.len() - steps.len();
+        let surfaces = stages.each("mesh", frames.len(), |frame| match frame.checked_sub(first_faded) {
+            Some(step) => self.mesh_faded_frame(frame, step, steps[step]),
+            None => Ok(self.mesh_water(frame, self.source.read_water(frame)?, self.play_sheet(frame).as_ref())),
+        })?;
+
+        let morph = |frame: usize| {
+            let own = &surfaces[frame];
+            let next = surfaces.get(frame + 1);
+            let is_needed = !own.mesh.triangles.is_empty() || next.is_some_and(|next| !next.mesh.triangles.is_empty());
+            let [sheet, next_sheet] = [frame, frame + 1].map(|frame| is_needed.then(|| self.play_sheet(frame)).flatten());
+            let motion = next.filter(|_| is_needed).map(|next| {
+                let reach = motion::max_travel(frames[frame + 1].seconds - frames[frame].seconds, self.source);
+                let from = Shape { mesh: own, sheet: sheet.as_ref() };
+                motion::follow(from, Shape { mesh: next, sheet: next_sheet.as_ref() }, reach)
+            });
+            let texturing = self.sheet.map(|(baked, projection)| Texturing::from_sheet(own, sheet.as_ref(), baked, projection));
+            Ok((motion.unwrap_or_default(), texturing.unwrap_or_default()))
+        };
+        let morphs = stages.each("morph", frames.len(), morph)?;
+
+        let mut jumps = Vec::new();
+        let assemble = |(surface, (motion, texturing)): (Surface, (motion::Motion, Texturing))| {
+            let vertex_count = surface.normals.len();
+            let mut mesh = FrameMesh { surface, offsets: motion.offsets, jumps: std::mem::replace(&mut jumps, motion.jumps), texturing };
+            mesh.offsets.resize(vertex_count, Vec3::ZERO);
+            mesh.jumps.resize(vertex_count, 0.0);
+            mesh
+        };
+        let mut meshes = FrameMeshes { frames: surfaces.into_iter().zip(morphs).map(assemble).collect(), uv_size_m: None };
+        if self.sheet.is_none() {
+            meshes.project_from_above();
+        }
+        Ok(meshes)
+    }
+
+    fn mesh_water(&self, frame: usize, water: Water, sheet: Option<&SheetFrame>) -> Surface {
+        let water = Surface::smooth(water.mesh);
+        let exposure = hidden::measure_exposure(&water, frame, self.source);
+        let wanted = match sheet {
+            Some(sheet) => junction::cut_out_splash(&water, exposure, sheet),
+            None => clip::keep_positive(&water, &exposure, &exposure).0,
+        };
+        let tolerance = self.sheet.map_or(0.0, |(_, projection)| junction::simplifying_tolerance(projection));
+        simplify::simplify(wanted, self.max_triangles, tolerance, self.source.size)
+    }
+
+    /// A frame of a loop's cross-fade: the nearer end's mesh, moved part of the way to the other's.
+    fn mesh_faded_frame(&self, frame: usize, step_index: usize, step: FadeStep) -> Result<Surface> {
+        let sheet = |end: usize| {
+            let (baked, projection) = self.sheet?;
+            let sheet = self.cross_fade?.1[step_index][end].as_ref()?;
+            let mesh = Mesh { positions: sheet.positions.clone(), triangles: baked.grid.triangles() };
+            Some(SheetFrame::new(Surface { mesh, normals: sheet.normals.clone() }, &sheet.gaps, projection))
+        };
+        let sheets = [0, 1].map(sheet);
+        let mesh = |end: usize, simulated: usize| {
+            anyhow::Ok(self.mesh_water(frame, self.source.read_water_before_loop(simulated)?, sheets[end].as_ref()))
+        };
+        let meshes = [mesh(0, step.fading_out)?, mesh(1, step.fading_in)?];
+
+        let nearer = usize::from(step.progress >= 0.5);
+        let [from, to] = [nearer, 1 - nearer].map(|end| Shape { mesh: &meshes[end], sheet: sheets[end].as_ref() });
+        let offsets = motion::follow(from, to, self.source.size * motion::MAX_TRAVEL_FRACTION).offsets;
+        let faded = FrameMesh { surface: meshes[nearer].clone(), offsets, ..FrameMesh::default() };
+        Ok(faded.morphed(step.progress.min(1.0 - step.progress)))
+    }
+
+    /// The sheet as an engine plays it, if it shows.
+    fn play_sheet(&self, frame: usize) -> Option<SheetFrame> {
+        let (baked, projection) = self.sheet.filter(|(baked, _)| baked.shows_in(frame))?;
+        Some(SheetFrame::new(baked.play_frame(frame), &baked.gaps[frame], projection))
+    }
+}
+
+impl FrameMeshes {
+    /// Gives every vertex the UV of its place on the ground, so that a texture stays put from mesh to mesh. U and V run
+    /// from 0 to 1 over the bounds.
+    fn project_from_above(&mut self) {
+        let bounds = self.bounds();
+        let size_m = bounds.size().xz().max(Vec2::splat(MIN_UV_SIZE_M));
+        for FrameMesh { surface, texturing, .. } in &mut self.frames {
+            texturing.uvs = surface.mesh.positions.iter().map(|position| (position - bounds.min).xz() / size_m).collect();
+        }
+        self.uv_size_m = Some(size_m);
+    }
+}
