@@ -126,7 +126,7 @@ impl Measurer<'_> {
 
         let (reference, image, difference, flaws) = look(source.camera(frame));
         let error_sum: f64 = reference.pixel_errors(&image).into_iter().flatten().map(f64::from).sum();
-        let aside = self.looks_aside.then(|| {
+        let aside = (self.looks_aside && crate::tune("AS", 1.0) > 0.0).then(|| {
             let seen = Some(simulated.mesh.bounds()).filter(|bounds| !bounds.is_empty()).unwrap_or(bounds);
             let [left, right] = cameras_aside(source.camera(frame), seen, source).map(|camera| look(Some(camera)).3);
             left.max(right)

@@ -19,6 +19,8 @@ use crate::{layout, plan};
 
 /// The tilts that may be tried. They are closer together toward the horizon, where a degree changes more.
 const TILTS_DEGREES: [f32; 9] = [0.0, 15.0, 30.0, 40.0, 50.0, 60.0, 67.0, 74.0, 80.0];
+/// Rays that lean further miss the back of every wave, which the splash layer would then have to hold.
+const MAX_BULK_TILT_DEGREES: f32 = 15.0;
 /// The elongations that may be tried, each about 1.5 times the one before.
 const ELONGATIONS: [f32; 11] = [0.2, 0.3, 0.45, 0.67, 1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0];
 /// The index in [`ELONGATIONS`] of square cells.
@@ -90,7 +92,12 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
 
 impl<'a> Candidates<'a> {
     fn new(samples: &'a [SampleFrame], has_camera: bool, settings: &'a Settings, source: &Source) -> Self {
-        let default_tilts = if has_camera { &TILTS_DEGREES[..] } else { &TILTS_DEGREES[..1] };
+        let max_tilt = match settings.coverage() {
+            _ if !has_camera => 0.0,
+            Coverage::Bulk => MAX_BULK_TILT_DEGREES,
+            Coverage::Envelope | Coverage::Airborne => f32::INFINITY,
+        };
+        let default_tilts = &TILTS_DEGREES[..TILTS_DEGREES.partition_point(|&tilt| tilt <= max_tilt)];
         Self {
             headings: heading::list_candidates(samples, settings.heading, source),
             tilts_degrees: settings.tilt.map_or(default_tilts.to_vec(), |tilt| vec![tilt]),
@@ -109,7 +116,7 @@ impl<'a> Candidates<'a> {
         let camera_tilts = cameras.iter().map(|camera| libm::acosf((-camera.forward.y).clamp(-1.0, 1.0)).to_degrees());
         let likely_tilt = match self.settings.coverage() {
             Coverage::Bulk => 0.0,
-            Coverage::Envelope => camera_tilts.sum::<f32>() / cameras.len().max(1) as f32 - START_TILT_OFFSET_DEGREES,
+            Coverage::Envelope | Coverage::Airborne => camera_tilts.sum::<f32>() / cameras.len().max(1) as f32 - START_TILT_OFFSET_DEGREES,
         };
         let tilt = self.tilts_degrees.partition_point(|&tilt| tilt <= likely_tilt).saturating_sub(1);
         let elongation = (SQUARE_CELLS + usize::from(!cameras.is_empty())).min(self.elongations.len() - 1);
@@ -177,7 +184,7 @@ fn measure_cost(projection: &Projection, TrialFrame { index, water, views }: &Tr
         let difference = reference.compare(&reference.draw(&baked));
         weight * match projection.coverage {
             Coverage::Bulk => difference.wrong_fraction() - difference.shortfall_fraction() * (1.0 - SHORTFALL_WEIGHT),
-            Coverage::Envelope => difference.wrong_fraction() + crate::tune("DEPTHW", DEPTH_ERROR_WEIGHT) * difference.relative_depth_error,
+            Coverage::Envelope | Coverage::Airborne => difference.wrong_fraction() + crate::tune("DEPTHW", DEPTH_ERROR_WEIGHT) * difference.relative_depth_error,
         }
     };
     // There are too few samples to keep every thread busy, so the views run in parallel too.

@@ -4,7 +4,7 @@
 use glam::{Mat3, Vec3};
 
 use super::Draper;
-use crate::layout::PlannedVertex;
+use crate::projection::Projection;
 use crate::surface::SurfacePoint;
 
 /// Each casts its rays anew.
@@ -15,6 +15,15 @@ const SWEEPS: usize = 4;
 const VERTEX_WEIGHT: f32 = 2.0 / 3.0;
 /// The stiffness of the spring that holds a vertex where it was. Less lets it slide further toward a ridge, and jitter.
 const DAMPING: f32 = 0.05;
+/// The same on the grid's edge, which has samples on one side only and would curl.
+const EDGE_DAMPING: f32 = 3.0;
+/// The same under the ground, where a vertex must stay.
+const SUNK_DAMPING: f32 = 1e3;
+/// Along an edge of this length, in cells, a vertex is held as firmly as a sample pulls it. A shorter edge holds it more
+/// firmly still, so that narrow cells do not fold over.
+const FOLD_DAMPING_CELLS: f32 = 0.15;
+/// An edge counts as at least this long, in cells, which keeps that spring finite.
+const MIN_EDGE_CELLS: f32 = 0.01;
 /// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
 const HUBER_THRESHOLD_CELLS: f32 = 0.1;
 /// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
@@ -34,7 +43,6 @@ pub(super) struct Sample {
 pub(super) fn sample_water(
     positions: &[Vec3],
     normals: &[Vec3],
-    layout: &[PlannedVertex],
     grounds: &[Option<Vec3>],
     draper: &Draper,
 ) -> Vec<Sample> {
@@ -42,41 +50,36 @@ pub(super) fn sample_water(
     let at_vertex = |vertex: u32| (SurfacePoint { corners: [vertex; 3], weights: Vec3::X }, VERTEX_WEIGHT);
     let at_centre = |&corners: &[u32; 3]| (SurfacePoint { corners, weights: Vec3::splat(1.0 / 3.0) }, 1.0);
     let sample = |(point, weight): (SurfacePoint, f32)| {
-        let extension = point.corners.iter().map(|&corner| layout[corner as usize].extension).sum::<f32>() / 3.0;
-        if extension >= 1.0 || point.corners.iter().all(|&corner| grounds[corner as usize].is_some()) {
+        if point.corners.iter().all(|&corner| grounds[corner as usize].is_some()) {
             return None;
         }
         let direction = point.blend(normals).try_normalize()?;
         let contact = draper.cast(point.blend(positions), direction)?;
         let normal = draper.water.surface.normal_at(&contact.point);
         let distance = contact.offset * direction.dot(normal);
-        let weight = weight * contact.weight * (1.0 - extension) * threshold / distance.abs().max(threshold);
+        let weight = weight * contact.weight * threshold / distance.abs().max(threshold);
         Some(Sample { point, normal, distance, weight })
     };
     (0..positions.len() as u32).map(at_vertex).chain(draper.triangles.iter().map(at_centre)).filter_map(sample).collect()
 }
 
-/// Moves the vertices toward the samples' planes, by damped block Jacobi iterations. One under the ground stays level.
-pub(super) fn fit_positions(positions: &mut [Vec3], samples: &[Sample], grounds: &[Option<Vec3>], _draper: &Draper) {
-    let damping = crate::tune("DAMP", DAMPING);
+/// Moves the vertices toward the samples' planes, by block Jacobi iterations.
+pub(super) fn fit_positions(positions: &mut [Vec3], normals: &[Vec3], samples: &[Sample], grounds: &[Option<Vec3>], draper: &Draper) {
+    let hold = |vertex: usize| find_spring(vertex, positions, normals[vertex], grounds[vertex].is_some(), draper);
+    let springs: Vec<Mat3> = (0..positions.len()).map(hold).collect();
     // Lumping each sample's weight on its corners overestimates the diagonal, which makes the iteration converge.
-    let mut blocks = vec![Mat3::IDENTITY * damping; positions.len()];
+    let mut blocks = springs.clone();
     for Sample { point, normal, weight, .. } in samples {
-        let outer_product = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
+        let stiffness = outer_product(*normal) * *weight;
         for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
-            blocks[corner as usize] += outer_product * (weight * share);
+            blocks[corner as usize] += stiffness * share;
         }
     }
-    let level = Mat3::from_diagonal(Vec3::new(1.0, 0.0, 1.0));
-    let invert = |(block, ground): (Mat3, &Option<Vec3>)| match ground {
-        Some(_) => level * block.inverse() * level,
-        None => block.inverse(),
-    };
-    let inverses: Vec<Mat3> = blocks.into_iter().zip(grounds).map(invert).collect();
+    let inverses: Vec<Mat3> = blocks.iter().map(Mat3::inverse).collect();
 
     let mut moves = vec![Vec3::ZERO; positions.len()];
     for _ in 0..crate::tune("SWEEPS", SWEEPS as f32) as usize {
-        let mut forces: Vec<Vec3> = moves.iter().map(|moved| moved * -damping).collect();
+        let mut forces: Vec<Vec3> = moves.iter().zip(&springs).map(|(&moved, &spring)| spring * -moved).collect();
         for Sample { point, normal, distance, weight } in samples {
             let force = normal * (weight * (distance - point.blend(&moves).dot(*normal)));
             for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
@@ -90,6 +93,25 @@ pub(super) fn fit_positions(positions: &mut [Vec3], samples: &[Sample], grounds:
     for (position, moved) in positions.iter_mut().zip(moves) {
         *position += moved;
     }
+}
+
+/// The stiffness with which a vertex is held where it is, in each direction.
+fn find_spring(vertex: usize, positions: &[Vec3], normal: Vec3, is_sunk: bool, draper: &Draper) -> Mat3 {
+    let Projection { grid, cell_side, .. } = draper.projection;
+    if is_sunk {
+        return Mat3::IDENTITY * SUNK_DAMPING;
+    }
+    let along_edge = |neighbour: usize| {
+        let edge = positions[neighbour] - positions[vertex];
+        let length = edge.length().max(cell_side * MIN_EDGE_CELLS);
+        outer_product(edge.reject_from_normalized(normal) / length * (cell_side * crate::tune("EDGED", FOLD_DAMPING_CELLS) / length))
+    };
+    let damping = if grid.is_on_edge(vertex) { EDGE_DAMPING } else { crate::tune("DAMP", DAMPING) };
+    Mat3::IDENTITY * damping + grid.neighbours(vertex, 1).map(along_edge).sum::<Mat3>()
+}
+
+fn outer_product(vector: Vec3) -> Mat3 {
+    Mat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
 }
 
 /// Blends the normals of the sheet's faces with the water's own, which are smooth where the grid crosses a ridge askew.

@@ -1,33 +1,57 @@
 //! Hides the part of the sheet that lies between pieces of water: under the ground if there is any, and otherwise by
 //! collapsing it.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::{Draper, Gaps};
 use crate::layout::PlannedVertex;
+use crate::projection::Coverage;
 
 /// How far dry vertices lie below the ground, as a fraction of the flood's size.
 const SINK_DEPTH_FRACTION: f32 = 0.003;
 /// The search for the ground starts this many sink depths above a vertex. Simulations reach a little into the ground,
 /// so the feet of their sides may lie below it.
 const GROUND_SEARCH_START: f32 = 8.0;
+/// A vertex on the grid's edge that is wetter than this belongs on the shore. The others lie between pieces of water.
+const MIN_EDGE_WETNESS: f32 = 0.01;
 /// A triangle lies across a gap if its centre is further from the water than this fraction of its longest side.
 const MIN_GAP_FRACTION: f32 = 0.1;
 
-/// For each dry vertex, the place on its ray that is just under the ground, if there is ground.
-pub(super) fn find_grounds(layout: &[PlannedVertex], Draper { projection, source, .. }: &Draper) -> Vec<Option<Vec3>> {
-    let backward = projection.basis().backward();
-    // Along the ray.
-    let sink_depth = source.size * SINK_DEPTH_FRACTION / backward.y;
+/// For each dry vertex, a place just under the ground, if there is ground. One that has wet neighbours goes under their
+/// shore, so that the cells between them stand upright. Any other stays on its ray.
+pub(super) fn find_grounds(layout: &[PlannedVertex], draper: &Draper) -> Vec<Option<Vec3>> {
+    let Draper { projection, source, .. } = draper;
+    let grid = &projection.grid;
+    let sink = |from: Vec3, upward: Vec3| {
+        // Along the ray.
+        let depth = source.size * SINK_DEPTH_FRACTION / upward.y;
+        let start = from + upward * depth * GROUND_SEARCH_START;
+        Some(start - upward * (source.distance_to_set(start, -upward, source.size / upward.y)? + depth))
+    };
+    let is_hidden = |vertex: usize| {
+        layout[vertex].is_dry() && (!grid.is_on_edge(vertex) || layout[vertex].wetness < crate::tune("EDGEW", MIN_EDGE_WETNESS))
+    };
     let find = |(vertex, planned): (usize, &PlannedVertex)| {
-        if !planned.is_dry() || projection.grid.is_on_edge(vertex) {
+        if !is_hidden(vertex) || projection.coverage == Coverage::Airborne {
             return None;
         }
-        let start = planned.position + backward * sink_depth * GROUND_SEARCH_START;
-        let distance = source.distance_to_set(start, -backward, source.size / backward.y)?;
-        Some(start - backward * (distance + sink_depth))
+        let wet_neighbours = grid.ring(vertex).filter(|&neighbour| !is_hidden(neighbour));
+        let sum: Vec4 = wet_neighbours.map(|neighbour| layout[neighbour].position.extend(1.0)).sum();
+        if sum.w == 0.0 {
+            return sink(planned.position, projection.basis().backward());
+        }
+        let inside = (sum.truncate() / sum.w).with_y(planned.position.y);
+        sink(draper.find_shore(inside.move_towards(planned.position, projection.cell_side)), Vec3::Y)
     };
     layout.iter().enumerate().map(find).collect()
+}
+
+/// A point that lies a little under the ground, brought up to it. The closest water to it is then the water's edge as it
+/// shows, and not its underside.
+pub(super) fn raise_to_ground(point: Vec3, Draper { source, .. }: &Draper) -> Vec3 {
+    let reach = source.size * SINK_DEPTH_FRACTION * GROUND_SEARCH_START;
+    let drop = source.distance_to_set(point + Vec3::Y * reach, Vec3::NEG_Y, reach);
+    point + Vec3::Y * drop.map_or(0.0, |drop| reach - drop)
 }
 
 /// Collapses the columns that are wholly dry and have no ground, and finds the triangles that are away from the water.

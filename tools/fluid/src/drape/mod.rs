@@ -2,6 +2,7 @@
 
 mod fit;
 mod gaps;
+mod walls;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
@@ -17,8 +18,12 @@ use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
 const REACH_CELLS: f32 = 3.0;
 /// How far the sheet of the bulk reaches outward, in cells. Water beyond that is left to the splash layer.
 const BULK_REACH_CELLS: f32 = 0.8;
-/// A vertex that is less wet than this lies on a side. If its ray misses, it goes to the closest water.
-const MAX_SIDE_WETNESS: f32 = 0.95;
+/// A vertex that is less wet than the second of these lies on a side. Below the first, its ray no longer counts.
+const SIDE_WETNESS: [f32; 2] = [0.6, 0.95];
+/// How far outside a side the search for its closest point starts, in cells.
+const SIDE_LIFT_CELLS: f32 = 0.3;
+/// The first step finds the widest place of a rounded side, and each further one goes lower under it.
+const SHORE_STEPS: usize = 3;
 
 /// The grid on the water in one frame.
 #[derive(Clone, Debug)]
@@ -80,33 +85,53 @@ impl Draper<'_> {
         let normals = self.face_normals(&positions);
         for (vertex, position) in positions.iter_mut().enumerate() {
             let planned = &layout[vertex];
-            *position = grounds[vertex].unwrap_or_else(|| {
-                position.lerp(self.project(planned, normals[vertex], vertex), 1.0 - planned.extension.min(1.0))
-            });
+            *position = grounds[vertex].unwrap_or_else(|| self.project(planned, normals[vertex], vertex));
         }
 
         let mut normals = self.face_normals(&positions);
         for round in 0..fit_rounds {
-            let samples = fit::sample_water(&positions, &normals, layout, &grounds, self);
-            fit::fit_positions(&mut positions, &samples, &grounds, self);
+            let samples = fit::sample_water(&positions, &normals, &grounds, self);
+            fit::fit_positions(&mut positions, &normals, &samples, &grounds, self);
             normals = self.face_normals(&positions);
             if round + 1 == fit_rounds {
                 fit::fit_normals(&mut normals, &samples);
             }
         }
+        if crate::tune("WALLS", 1.0) > 0.0 { walls::close_gaps(&mut positions, &normals, layout, self); }
         let gaps = gaps::hide_gaps(&mut positions, layout, &grounds, self);
         Sheet { positions, normals, gaps }
     }
 
     /// The point on the water for a planned vertex.
     fn project(&self, planned: &PlannedVertex, normal: Vec3, vertex: usize) -> Vec3 {
-        let is_on_shore = planned.is_dry() || self.projection.grid.is_on_edge(vertex);
-        if !is_on_shore && let Some(contact) = self.cast(planned.position, normal) {
-            return planned.position + normal * contact.offset * contact.weight;
+        if planned.is_dry() || self.projection.grid.is_on_edge(vertex) {
+            return self.find_shore(planned.position);
         }
-        let reach = if is_on_shore { f32::INFINITY } else { self.reach() };
-        let closest = (is_on_shore || planned.wetness < MAX_SIDE_WETNESS).then(|| self.water.closest(planned.position, reach));
-        closest.flatten().map_or(planned.position, |(point, _)| self.water.surface.position_at(&point))
+        let offset = self.cast(planned.position, normal).map(|contact| contact.offset * contact.weight);
+        let on_ray = planned.position + normal * offset.unwrap_or(0.0);
+        if planned.wetness >= SIDE_WETNESS[1] {
+            return on_ray;
+        }
+        // Rays from a ramp may cross or miss, while the closest points to places outside a rounded side keep their order.
+        let lift = offset.unwrap_or(0.0).max(0.0) + self.projection.cell_side * crate::tune("LIFT", SIDE_LIFT_CELLS);
+        let outside = gaps::raise_to_ground(planned.position + normal * lift, self);
+        let reach = if planned.wetness < SIDE_WETNESS[0] { f32::INFINITY } else { self.reach() };
+        let on_side = self.find_closest(outside, reach).unwrap_or(on_ray);
+        let ray_share = offset.map_or(0.0, |_| smoothstep(SIDE_WETNESS[0], SIDE_WETNESS[1], planned.wetness));
+        on_side.lerp(on_ray, ray_share)
+    }
+
+    /// Where the side that is closest to the foot of a ramp meets the ground, or curves under.
+    fn find_shore(&self, foot: Vec3) -> Vec3 {
+        let step = |shore: Vec3, _| {
+            let below = gaps::raise_to_ground(shore.with_y(foot.y), self);
+            self.find_closest(below, f32::INFINITY).unwrap_or(below)
+        };
+        (0..SHORE_STEPS).fold(foot, step)
+    }
+
+    fn find_closest(&self, position: Vec3, max_distance: f32) -> Option<Vec3> {
+        self.water.closest(position, max_distance).map(|(point, _)| self.water.surface.position_at(&point))
     }
 
     /// Looks for the water along a line through a point of the sheet.
@@ -114,7 +139,7 @@ impl Draper<'_> {
         let inward = self.reach();
         let outward = match self.projection.coverage {
             Coverage::Bulk => self.projection.cell_side * crate::tune("OUT", BULK_REACH_CELLS),
-            Coverage::Envelope => inward,
+            Coverage::Envelope | Coverage::Airborne => inward,
         };
         let (point, offset) = self.water.cross_along(position, normal, outward, inward)?;
         let reached = if offset > 0.0 { offset / outward } else { -offset / inward };

@@ -82,6 +82,7 @@ fn draw_row(flood: &Flood, frame: usize, is_worst: bool) -> Result<Vec<(String, 
     let simulated = read_simulation(frame, &flood.source)?;
     let mut camera = flood.source.camera(frame);
     if crate::tune("ASIDE", -1.0) >= 0.0 { camera = Some(cameras_aside(camera, simulated.mesh.bounds(), &flood.source)[crate::tune("ASIDE", 0.0) as usize]); }
+    if crate::tune("EY", -99.0) > -99.0 { let t = |a, b, c| Vec3::new(crate::tune(a, 0.0), crate::tune(b, 0.0), crate::tune(c, 0.0)) - flood.source.origin; camera = Some(Camera::looking_at(t("EX", "EY", "EZ"), t("AX", "AY", "AZ"), 0.8, 16.0 / 9.0)); }
     let scene = Scene::new(flood, camera, &simulated, &baked);
     let mut bake_panel = scene.draw_water(&scene.baked_image, |_| WATER);
     draw_emitters(&mut bake_panel, flood, frame, &scene.reference.view);

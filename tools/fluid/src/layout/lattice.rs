@@ -15,8 +15,6 @@ pub struct PlannedVertex {
     pub position: Vec3,
     /// From 1 on top of the water, down its side, to 0 on dry ground.
     pub wetness: f32,
-    /// 1 where the sheet is carried on to a wall, and 0 where it follows the simulation.
-    pub extension: f32,
 }
 
 /// A fractional line number at some sample.
@@ -71,7 +69,6 @@ pub fn find_vertices(plan: &FramePlan, lines: &LineNumbers, projection: &Project
             vertices.push(PlannedVertex {
                 position: basis.unproject(window.position(coordinates).extend(height)),
                 wetness: window.sample(&heightfield.wetness, coordinates),
-                extension: window.sample(&heightfield.extension, coordinates),
             });
         }
     }

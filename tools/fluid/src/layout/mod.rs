@@ -92,8 +92,6 @@ fn smooth_over_time(layouts: &[Layout], frames: &[Frame]) -> Vec<Layout> {
                 // Differences are averaged, so that a vertex that holds still stays exactly where it is.
                 for (mean, (other, own)) in means.iter_mut().zip(run[other].as_ref()?.iter().zip(own)) {
                     mean.position += (other.position - own.position) * weight;
-                    mean.wetness += (other.wetness - own.wetness) * weight;
-                    mean.extension += (other.extension - own.extension) * weight;
                 }
             }
             Some(means)

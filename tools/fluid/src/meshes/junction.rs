@@ -15,7 +15,7 @@ use crate::source::label_bodies;
 use crate::surface::{Surface, SurfacePoint, TracedSurface};
 
 /// The splash begins where the water stands this many cells out from the sheet. The other lengths are multiples of it.
-const START_CELLS: f32 = 0.05;
+const START_CELLS: f32 = 0.06;
 /// From this height on, the water has its own shape.
 const FULL_HEIGHT: f32 = 3.0;
 /// A bump that is nowhere higher than the first of these is left out, and one that reaches the second is whole.
@@ -23,7 +23,7 @@ const PEAK_HEIGHTS: [f32; 2] = [3.0, 5.0];
 /// How far the splash's edge lies under the sheet, so that simplifying it opens no gap.
 const EDGE_DEPTH: f32 = 1.0;
 /// The error that simplifying may add without need.
-const TOLERANCE: f32 = 0.5;
+const TOLERANCE: f32 = 1.0;
 /// The splash comes out of the sheet at about this share of its own shape, and has the sheet's normals until then.
 const EMERGING_SHARE: f32 = 0.3;
 

@@ -7,10 +7,10 @@ use meshopt::{SimplifyOptions, VertexDataAdapter};
 use crate::surface::{Surface, renumber_used_vertices};
 
 /// A normal that is off by a radian costs as much as a position that is off by this fraction of the flood's size.
-const NORMAL_WEIGHT_FRACTION: f32 = 0.003;
+const NORMAL_WEIGHT_FRACTION: f32 = 0.1;
 /// Triangles are taken out even within the budget, while that moves the surface by less than this fraction of the
 /// flood's size.
-const MIN_TOLERANCE_FRACTION: f32 = 2e-5;
+const MIN_TOLERANCE_FRACTION: f32 = 2e-4;
 
 /// A surface of at most `max_triangles`, and fewer if those keep within `tolerance_m`. `size` is the flood's.
 pub fn simplify(surface: Surface, max_triangles: usize, tolerance_m: f32, size: f32) -> Surface {
@@ -18,7 +18,7 @@ pub fn simplify(surface: Surface, max_triangles: usize, tolerance_m: f32, size: 
     if surface.mesh.triangles.is_empty() {
         return surface;
     }
-    collapse_edges(&mut surface, 0, tolerance_m.max(size * MIN_TOLERANCE_FRACTION), size);
+    collapse_edges(&mut surface, 0, tolerance_m.max(size * crate::tune("MT", MIN_TOLERANCE_FRACTION)), size);
     if surface.mesh.triangles.len() > max_triangles {
         collapse_edges(&mut surface, max_triangles, size, size);
     }

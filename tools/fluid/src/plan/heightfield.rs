@@ -7,7 +7,7 @@ use bakehouse_geometry::{Bounds, HeightMap, Mesh};
 use glam::{IVec2, Vec2, Vec3};
 
 use super::window::Window;
-use super::{bulk, walls};
+use super::bulk;
 use crate::projection::{Coverage, Projection, RayBasis};
 use crate::source::Source;
 
@@ -35,8 +35,6 @@ pub struct Heightfield {
     pub heights: Vec<f32>,
     /// The blurred outline: 1 on the water, and 0 on dry ground.
     pub wetness: Vec<f32>,
-    /// 1 where the water has been carried on to a wall or into it, and 0 where the simulation has it.
-    pub extension: Vec<f32>,
 }
 
 /// The water along each ray, before it is blurred.
@@ -57,17 +55,18 @@ impl Heightfield {
         if projection.coverage == Coverage::Bulk {
             bulk::remove_thin_water(&mut spans, projection);
         }
+        if projection.coverage == Coverage::Envelope {
+            let mut wide = spans.tops.clone();
+            spans.window.dilate(&mut wide, IVec2::splat(crate::tune("DIL", 0.0) as i32));
+            for (top, wide) in spans.tops.iter_mut().zip(wide) { if top.is_finite() && wide - *top > projection.cell_side * crate::tune("DILH", 2.0) { *top = wide; } }
+        }
         spans.tops.iter().any(|top| top.is_finite()).then(|| Self::smooth(spans))
     }
 
-    fn smooth(mut spans: Spans) -> Self {
-        let window = spans.window;
-        let mut extension = walls::extend_to_walls(&mut spans);
-        let Spans { mut tops, bottoms: mut feet, .. } = spans;
-
+    fn smooth(Spans { window, mut tops, bottoms: mut feet, .. }: Spans) -> Self {
         window.erode(&mut feet, FOOT_RADIUS);
-        for ((foot, &top), &extension) in feet.iter_mut().zip(&tops).zip(&extension) {
-            *foot = if extension > 0.0 { top } else { foot.min(top) };
+        for (foot, &top) in feet.iter_mut().zip(&tops) {
+            *foot = foot.min(top);
         }
         window.fill_gaps(&mut feet);
 
@@ -75,7 +74,7 @@ impl Heightfield {
         for top in tops.iter_mut().filter(|top| !top.is_finite()) {
             *top = 0.0;
         }
-        for values in [&mut tops, &mut feet, &mut wetness, &mut extension] {
+        for values in [&mut tops, &mut feet, &mut wetness] {
             window.blur(values, crate::tune("BLUR", BLUR_PASSES as f32) as usize);
         }
 
@@ -84,9 +83,8 @@ impl Heightfield {
         for (index, &wetness) in wetness.iter().enumerate().filter(|(_, wetness)| **wetness > 0.0) {
             let rise = ((wetness - SHORE_WETNESS) / (1.0 - SHORE_WETNESS)).max(0.0);
             heights[index] += (tops[index] / wetness - heights[index]) * rise;
-            extension[index] /= wetness;
         }
-        Self { window, heights, wetness, extension }
+        Self { window, heights, wetness }
     }
 
     /// Each sample in the source's space.
@@ -101,14 +99,14 @@ impl<'a> Spans<'a> {
         let basis = projection.basis();
         let positions = water.positions.iter().map(|&position| basis.project(position)).collect();
         let mesh = Mesh { positions, triangles: water.triangles.clone() };
-        let window = choose_window(Some(mesh.bounds()).filter(|bounds| !bounds.is_empty())?, projection, source);
+        let window = choose_window(Some(mesh.bounds()).filter(|bounds| !bounds.is_empty())?, projection);
 
         let from_below = |faces_up: bool| {
             let is_drawn = |triangle: usize| (mesh.area_normal(triangle).z > 0.0) == faces_up;
             bakehouse_geometry::DepthImage::draw_where(&mesh, &window.view(Vec3::Z), is_drawn).depths
         };
         let tops = match projection.coverage {
-            Coverage::Envelope => HeightMap::draw(&mesh, &window.view(Vec3::NEG_Z)).heights,
+            Coverage::Envelope | Coverage::Airborne => HeightMap::draw(&mesh, &window.view(Vec3::NEG_Z)).heights,
             // The top of the lowest water on each ray, which lies under any lip, jet or drop.
             Coverage::Bulk => {
                 from_below(true).into_iter().map(|top| if top.is_finite() { top } else { f32::NEG_INFINITY }).collect()
@@ -123,19 +121,18 @@ impl<'a> Spans<'a> {
     }
 }
 
-fn choose_window(bounds: Bounds, projection: &Projection, source: &Source) -> Window {
+fn choose_window(bounds: Bounds, projection: &Projection) -> Window {
     let samples_per_cell = Vec2::new(crate::tune("SX", SAMPLES_PER_CELL.x), crate::tune("SY", SAMPLES_PER_CELL.y));
     let wanted_samples = projection.grid.vertex_count() as f32 * samples_per_cell.element_product();
     let typical_samples = wanted_samples.clamp(MIN_TYPICAL_SAMPLES, MAX_TYPICAL_SAMPLES);
     let mut step = projection.cell_size / samples_per_cell * (wanted_samples / typical_samples).sqrt();
 
-    let margin = |step: Vec2| (walls::max_gap(source) / step).ceil() + MARGIN as f32;
     // The lattice's coordinates must also stay whole numbers in 32-bit floats.
     let reach = bounds.min.abs().max(bounds.max.abs()).truncate();
-    while (bounds.size().truncate() / step + 2.0 * margin(step)).element_product() > typical_samples * MAX_SAMPLES_RATIO
+    while (bounds.size().truncate() / step + 2.0 * MARGIN as f32).element_product() > typical_samples * MAX_SAMPLES_RATIO
         || (reach / step).max_element() * f32::EPSILON > 1.0
     {
         step *= 2.0;
     }
-    Window::around(bounds.min.truncate(), bounds.max.truncate(), step, margin(step).as_ivec2())
+    Window::around(bounds.min.truncate(), bounds.max.truncate(), step, IVec2::splat(MARGIN))
 }

@@ -6,7 +6,6 @@ mod bulk;
 mod heightfield;
 mod importance;
 mod spacing;
-mod walls;
 mod window;
 
 use bakehouse_geometry::Mesh;

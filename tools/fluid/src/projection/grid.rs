@@ -96,6 +96,14 @@ impl Grid {
         .flatten()
     }
 
+    /// The vertices, up to eight, that share a cell with one.
+    pub fn ring(&self, vertex: usize) -> impl Iterator<Item = usize> + use<> {
+        let near = |index: usize, count: usize| index.saturating_sub(1)..count.min(index + 2);
+        let Self { columns, rows, .. } = *self;
+        let block = near(vertex / rows, columns).flat_map(move |column| near(vertex % rows, rows).map(move |row| column * rows + row));
+        block.filter(move |&other| other != vertex)
+    }
+
     /// Two triangles for each cell, column by column.
     pub fn triangles(&self) -> Vec<[u32; 3]> {
         Patch::whole(self.columns, self.rows).triangles(self)

@@ -33,6 +33,8 @@ pub enum Coverage {
     Bulk,
     /// Whatever the rays meet first.
     Envelope,
+    /// The same, of water that stands out from another sheet and so has no ground under it.
+    Airborne,
 }
 
 impl Projection {
