@@ -6,6 +6,7 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod airborne;
 mod animate;
 mod camera;
 mod choose;
@@ -36,8 +37,11 @@ mod water_clip;
 use anyhow::{Result, bail};
 use bakehouse_command::{Stages, Wanted};
 use bakehouse_frames::Frames;
+use rayon::prelude::*;
 
+use crate::choose::Choice;
 use crate::drape::Sheet;
+use crate::layout::ReadWater;
 use crate::error::refuse;
 use crate::flood::Effects;
 pub use crate::flood::Flood;
@@ -110,10 +114,20 @@ fn run_stages<'a>(
 
 /// Lays the grid on the water in every frame.
 fn drape_sheets(samples: Vec<SampleFrame>, settings: &Settings, source: &Source, stages: &Stages) -> Result<(Projection, Vec<Option<Sheet>>)> {
-    let mut projection = stages.run("choose", || choose::choose_projection(samples, settings, source))?;
-    let layouts = layout::lay_out_frames(&projection, source, stages)?;
-    let sheets = drape::drape_frames(layouts, &mut projection, source, stages)?;
-    Ok((projection, sheets))
+    let Choice { mut projection, airborne } = stages.run("choose", || choose::choose_projection(samples, settings, source))?;
+    let drape = |read_water: &ReadWater, projection: &mut Projection| {
+        let layouts = layout::lay_out_frames(read_water, projection, source, stages)?;
+        drape::drape_frames(layouts, read_water, projection, source, stages)
+    };
+    let sheets = drape(&|frame| Ok(source.read_water(frame)?.mesh), &mut projection)?;
+    let Some((mut airborne, whole_grid)) = airborne else { return Ok((projection, sheets)) };
+
+    let pieces = airborne::find_pieces(&sheets, &projection, source, stages)?;
+    let airborne_sheets = drape(&|frame| Ok(pieces[frame].clone()), &mut airborne)?;
+    let grids = [&projection.grid, &airborne.grid];
+    let join = |bands: (_, _)| airborne::join_bands(bands.into(), [&projection, &airborne]);
+    let sheets = stages.run("airborne", || sheets.into_par_iter().zip(airborne_sheets).map(join).collect());
+    Ok((Projection { grid: whole_grid.with_bands(grids), ..projection }, sheets))
 }
 
 /// Gives the grid's vertices joints, and those keys.

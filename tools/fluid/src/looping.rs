@@ -59,9 +59,9 @@ impl CrossFade {
         for FadeStep { fading_out, fading_in, progress } in self.steps() {
             let pair = [sheets[fading_out].take(), sheets[fading_in].clone()];
             sheets[fading_out] = match &pair {
-                [Some(from), Some(to)] => Some(blend_sheets(from, to, progress)),
+                [Some(from), Some(to)] if from.gaps.empty_bands == to.gaps.empty_bands => Some(blend_sheets(from, to, progress)),
                 [None, None] => None,
-                _ => refuse!("there is water at only one end, so they cannot be blended; choose another --range or --loop"),
+                _ => refuse!("some water is at only one end, so the two cannot be blended; choose another --range or --loop"),
             };
             originals.push(pair);
         }
@@ -78,7 +78,7 @@ fn blend_sheets(from: &Sheet, to: &Sheet, progress: f32) -> Sheet {
     let gaps = Gaps {
         is_dry: from.gaps.is_dry.iter().zip(&to.gaps.is_dry).map(|(from, to)| from & to).collect(),
         is_pinched: from.gaps.is_pinched || to.gaps.is_pinched,
-        exposed_triangles: to.gaps.exposed_triangles.clone(),
+        ..to.gaps.clone()
     };
     let normals = blend(&from.normals, &to.normals).into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect();
     Sheet { positions: blend(&from.positions, &to.positions), normals, gaps }

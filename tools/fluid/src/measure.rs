@@ -120,7 +120,7 @@ impl Measurer<'_> {
             let reference = ReferenceView::new(camera, bounds, simulated, crate::tune("PIXELS", PIXELS as f32) as usize, source);
             let image = reference.draw(&baked);
             let difference = reference.compare(&image);
-            let flaws = find_flaws(&reference, &image, &difference, &baked, &jolts);
+            let flaws = find_flaws(&image, &difference, &baked, &jolts);
             (reference, image, difference, Flaws { jolt: flaws.jolt / source.size, ..flaws })
         };
 
@@ -147,13 +147,13 @@ impl Measurer<'_> {
 }
 
 /// The jolt is in metres. `jolts` has one for each vertex of `baked`.
-fn find_flaws(reference: &ReferenceView, image: &WaterImage, difference: &ImageDifference, baked: &Surface, jolts: &[Vec3]) -> Flaws {
+fn find_flaws(image: &WaterImage, difference: &ImageDifference, baked: &Surface, jolts: &[Vec3]) -> Flaws {
     let pixels = 0..image.depths.len();
-    let mut seen_jolts: Vec<f32> = pixels.clone().filter_map(|pixel| Some(image.point(pixel, baked)?.blend(jolts).length())).collect();
+    let mut seen_jolts: Vec<f32> = pixels.filter_map(|pixel| Some(image.point(pixel, baked)?.blend(jolts).length())).collect();
     let rank = (seen_jolts.len() as f32 * JOLT_QUANTILE) as usize;
     Flaws {
         wrong_pixels: difference.wrong_pixels as f32 / difference.covered_pixels.max(MIN_COUNTED_PIXELS) as f32,
-        hole_pixels: pixels.filter(|&pixel| reference.is_hole(pixel, image)).count(),
+        hole_pixels: difference.hole_pixels,
         jolt: if seen_jolts.is_empty() { 0.0 } else { *seen_jolts.select_nth_unstable_by(rank, f32::total_cmp).1 },
     }
 }

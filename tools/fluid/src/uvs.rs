@@ -29,7 +29,10 @@ impl TextureLayout {
 
         let mut places: Vec<Vec2> = means.iter().map(|mean| mean.truncate()).collect();
         for row in 0..grid.rows {
-            unfold_line(&mut places, &(row..means.len()).step_by(grid.rows).collect::<Vec<_>>(), &means, 0);
+            let line: Vec<usize> = (row..means.len()).step_by(grid.rows).collect();
+            for band in <[_; 2]>::from(line.split_at(grid.first_airborne_column)) {
+                unfold_line(&mut places, band, &means, 0);
+            }
         }
         for column in 0..grid.columns {
             unfold_line(&mut places, &Vec::from_iter(column * grid.rows..(column + 1) * grid.rows), &means, 1);

@@ -165,10 +165,11 @@ fn round_to_decimals(positions: &mut [Vec3], step_m: f32) {
 fn list_keyframes(poses: &[Pose], gaps: &[Gaps], frames: &[Frame]) -> (Vec<Keyframe>, Vec<u32>) {
     let is_exact = |frame: usize| poses[frame].is_dry() || gaps[frame].is_pinched;
     let keyframe = |seconds: f32, frame: usize| Keyframe { seconds, frame, is_exact: is_exact(frame) };
+    let what_shows = |frame: usize| (poses[frame].is_dry(), gaps[frame].empty_bands);
     let mut keyframes = Vec::new();
     let mut frame_keys = Vec::new();
     for (frame, &Frame { seconds, .. }) in frames.iter().enumerate() {
-        if frame > 0 && poses[frame].is_dry() != poses[frame - 1].is_dry() {
+        if frame > 0 && what_shows(frame) != what_shows(frame - 1) {
             let previous_seconds = frames[frame - 1].seconds;
             let interval = seconds - previous_seconds;
             let jump_start = (previous_seconds + interval * JUMP_PHASE) as f32;

@@ -38,6 +38,8 @@ pub struct ImageDifference {
     pub covered_pixels: usize,
     /// Pixels that are wet in only one, or shaded wrongly.
     pub wrong_pixels: usize,
+    /// Pixels well inside the water where the bake shows nothing, a back face, or something far behind.
+    pub hole_pixels: usize,
     /// Those of the wrong pixels in which the bake lies behind the simulation, or is missing.
     pub shortfall_pixels: usize,
     /// The mean distance between the two along the sight lines of the shared pixels, in metres.
@@ -54,6 +56,10 @@ impl ImageDifference {
 
     pub fn wrong_fraction(&self) -> f32 {
         self.wrong_pixels as f32 / self.covered_pixels.max(1) as f32
+    }
+
+    pub fn hole_fraction(&self) -> f32 {
+        self.hole_pixels as f32 / self.covered_pixels.max(1) as f32
     }
 
     pub fn shortfall_fraction(&self) -> f32 {
@@ -122,7 +128,11 @@ impl ReferenceView {
         let mut error_sum_m = 0.0;
         let mut relative_error_sum = 0.0;
         for (pixel, (&reference, &depth)) in self.image.depths.iter().zip(&baked.depths).enumerate() {
-            difference.covered_pixels += usize::from(reference.is_finite() || depth.is_finite());
+            if reference.is_infinite() && depth.is_infinite() {
+                continue;
+            }
+            difference.covered_pixels += 1;
+            difference.hole_pixels += usize::from(self.is_hole(pixel, baked));
             if self.is_wrong(pixel, baked) {
                 difference.wrong_pixels += 1;
                 difference.shortfall_pixels += usize::from(depth > reference + self.size * MIN_SHORTFALL_FRACTION);
@@ -159,7 +169,8 @@ impl ReferenceView {
             return false;
         }
         let View { width, height, .. } = self.view;
-        let near = |place: usize, count: usize| place.saturating_sub(HOLE_MARGIN_PIXELS)..count.min(place + HOLE_MARGIN_PIXELS + 1);
+        let m = if crate::tune("PIXELS", 0.0) > 0.0 { 3 } else { HOLE_MARGIN_PIXELS };
+        let near = |place: usize, count: usize| place.saturating_sub(m)..count.min(place + m + 1);
         let rows = near(pixel / width, height).flat_map(|row| &reference.depths[row * width..][near(pixel % width, width)]);
         let farthest = rows.copied().fold(f32::MIN, f32::max);
         farthest.is_finite() && (baked.shows_back[pixel] || is_behind(farthest))

@@ -8,8 +8,8 @@ const MAX_COST_RATIO: f32 = 0.99;
 const MAX_ROUNDS: usize = 2;
 
 /// Steps along one axis after another for as long as the cost falls. A trial is an index below each of `counts`, and
-/// none is evaluated twice.
-pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([usize; 3]) -> f32) -> [usize; 3] {
+/// none is evaluated twice. Returns the best, and its cost.
+pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([usize; 3]) -> f32) -> ([usize; 3], f32) {
     let mut costs = BTreeMap::new();
     let mut cost = |trial| *costs.entry(trial).or_insert_with(|| evaluate(trial));
     let mut best = start;
@@ -37,7 +37,7 @@ pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([us
             break;
         }
     }
-    best
+    (best, cost(best))
 }
 
 #[cfg(test)]
@@ -47,11 +47,11 @@ mod tests {
     #[test]
     fn the_search_finds_the_bottom_of_a_bowl() {
         let bowl = |[a, b, c]: [usize; 3]| 1.0 + (a.abs_diff(1) + b.abs_diff(7) + c.abs_diff(0)) as f32;
-        assert_eq!(find_minimum([0, 2, 5], [2, 9, 11], bowl), [1, 7, 0]);
+        assert_eq!(find_minimum([0, 2, 5], [2, 9, 11], bowl), ([1, 7, 0], 1.0));
     }
 
     #[test]
     fn the_search_stays_where_costs_are_not_numbers() {
-        assert_eq!(find_minimum([1, 2, 5], [2, 9, 11], |_| f32::NAN), [1, 2, 5]);
+        assert_eq!(find_minimum([1, 2, 5], [2, 9, 11], |_| f32::NAN).0, [1, 2, 5]);
     }
 }

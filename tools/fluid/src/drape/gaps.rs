@@ -81,7 +81,7 @@ pub(super) fn hide_gaps(
         exposed_triangles.extend(spans_gap.then(|| (*triangle, (b - a).cross(c - a).length() * 0.5)));
         spans_gap
     };
-    Gaps { is_dry: draper.triangles.iter().map(is_dry).collect(), is_pinched, exposed_triangles }
+    Gaps { is_dry: draper.triangles.iter().map(is_dry).collect(), is_pinched, exposed_triangles, ..Gaps::default() }
 }
 
 /// Collapses each run of gap columns to two points, one at the foot of the water on either side, so that the cells

@@ -6,10 +6,11 @@ mod walls;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
+use bakehouse_geometry::Mesh;
 use glam::Vec3;
 
-use crate::layout::{Layout, PlannedVertex};
-use crate::projection::{Coverage, Projection};
+use crate::layout::{Layout, PlannedVertex, ReadWater};
+use crate::projection::{Coverage, Grid, Projection};
 use crate::smoothing::smoothstep;
 use crate::source::Source;
 use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
@@ -40,6 +41,8 @@ pub struct Gaps {
     pub is_dry: Vec<bool>,
     /// Whether some columns are collapsed to points. They must then be played exactly, or their cells would open.
     pub is_pinched: bool,
+    /// Where the grid has an airborne band: whether the bulk's band and that one are collapsed, having no water.
+    pub empty_bands: [bool; 2],
     /// Those that lie across a gap with no ground to hide them, each with its area in square metres.
     pub exposed_triangles: Vec<([u32; 3], f32)>,
 }
@@ -61,9 +64,16 @@ struct Contact {
     weight: f32,
 }
 
+impl Sheet {
+    pub fn to_surface(&self, grid: &Grid) -> Surface {
+        Surface { mesh: Mesh { positions: self.positions.clone(), triangles: grid.triangles() }, normals: self.normals.clone() }
+    }
+}
+
 /// Reads every frame again, and casts its rays. A frame in which the sheet covers nothing has none.
 pub fn drape_frames(
     layouts: Vec<Layout>,
+    read_water: &ReadWater,
     projection: &mut Projection,
     source: &Source,
     stages: &Stages,
@@ -72,7 +82,7 @@ pub fn drape_frames(
     let triangles = &projection.grid.triangles();
     stages.each("drape", layouts.len(), |frame| {
         let Some(layout) = &layouts[frame] else { return Ok(None) };
-        let water = &Surface::smooth(source.read_water(frame)?.mesh).traced();
+        let water = &Surface::smooth(read_water(frame)?).traced();
         Ok(Some(Draper { projection, source, triangles, water }.drape(layout, crate::tune("ROUNDS", fit::ROUNDS as f32) as usize)))
     })
 }

@@ -9,6 +9,7 @@ mod stillness;
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
+use bakehouse_geometry::Mesh;
 use rayon::prelude::*;
 
 pub use self::lattice::PlannedVertex;
@@ -28,15 +29,18 @@ const FRAMES_PER_READ: usize = 32;
 /// The grid's vertices in one frame; `None` if the sheet has nothing to cover.
 pub type Layout = Option<Vec<PlannedVertex>>;
 
+/// Gives the water that a sheet is to cover in a frame.
+pub type ReadWater<'a> = dyn Fn(usize) -> Result<Mesh> + Sync + 'a;
+
 /// Reads and plans every frame, and lays the grid out in each.
-pub fn lay_out_frames(projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Layout>> {
+pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Layout>> {
     let frame_count = source.frames().len();
     let mut layouts: Vec<Layout> = Vec::with_capacity(frame_count);
     let mut batch: Vec<Option<FramePlan>> = Vec::new();
     let mut precedent = None;
     while layouts.len() < frame_count {
         let first = layouts.len() + batch.len();
-        let plan = |offset| Ok(plan::plan_frame(first + offset, &source.read_water(first + offset)?.mesh, projection, source));
+        let plan = |offset| Ok(plan::plan_frame(first + offset, &read_water(first + offset)?, projection, source));
         batch.extend(stages.each("plan", FRAMES_PER_READ.min(frame_count - first), plan)?);
 
         let is_last = layouts.len() + batch.len() == frame_count;

@@ -8,7 +8,7 @@ use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
 use super::clip;
-use crate::drape::Gaps;
+use crate::drape::{Gaps, Sheet};
 use crate::projection::Projection;
 use crate::smoothing::smoothstep;
 use crate::source::label_bodies;
@@ -47,6 +47,11 @@ impl SheetFrame {
         sheet.mesh.triangles.retain(|_| is_dry.next() != Some(&true));
         let start_height = projection.cell_side * crate::tune("START", START_CELLS);
         Self { traced: sheet.traced(), backward: projection.basis().backward(), start_height }
+    }
+
+    /// The same of a sheet that has no keys yet.
+    pub fn draped(sheet: &Sheet, projection: &Projection) -> Self {
+        Self::new(sheet.to_surface(&projection.grid), &sheet.gaps, projection)
     }
 
     /// For a point of a splash, the place on the sheet that it is joined to, and how firmly, from 0 to 1.

@@ -15,7 +15,8 @@ use bakehouse_command::Stages;
 use bakehouse_geometry::{Bounds, Mesh};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use self::junction::SheetFrame;
+pub use self::junction::SheetFrame;
+pub use self::simplify::simplify;
 use self::motion::Shape;
 use self::texturing::Texturing;
 use crate::looping::{CrossFade, FadeStep, FadedSheets};
@@ -79,6 +80,15 @@ impl FrameMesh {
     }
 }
 
+/// The water that neither the set hides nor the sheet holds.
+pub fn find_uncovered_water(water: &Surface, sheet: Option<&SheetFrame>, frame: usize, source: &Source) -> Surface {
+    let exposure = hidden::measure_exposure(water, frame, source);
+    match sheet {
+        Some(sheet) => junction::cut_out_splash(water, exposure, sheet),
+        None => clip::keep_positive(water, &exposure, &exposure).0,
+    }
+}
+
 impl Mesher<'_> {
     /// Reads every frame again, and meshes it.
     pub fn mesh_frames(&self, stages: &Stages) -> Result<FrameMeshes> {
@@ -121,24 +131,14 @@ impl Mesher<'_> {
     }
 
     fn mesh_water(&self, frame: usize, water: Water, sheet: Option<&SheetFrame>) -> Surface {
-        let water = Surface::smooth(water.mesh);
-        let exposure = hidden::measure_exposure(&water, frame, self.source);
-        let wanted = match sheet {
-            Some(sheet) => junction::cut_out_splash(&water, exposure, sheet),
-            None => clip::keep_positive(&water, &exposure, &exposure).0,
-        };
+        let wanted = find_uncovered_water(&Surface::smooth(water.mesh), sheet, frame, self.source);
         let tolerance = self.sheet.map_or(0.0, |(_, projection)| junction::simplifying_tolerance(projection));
-        simplify::simplify(wanted, self.max_triangles, tolerance, self.source.size)
+        simplify(wanted, self.max_triangles, tolerance, self.source.size)
     }
 
     /// A frame of a loop's cross-fade: the nearer end's mesh, moved part of the way to the other's.
     fn mesh_faded_frame(&self, frame: usize, step_index: usize, step: FadeStep) -> Result<Surface> {
-        let sheet = |end: usize| {
-            let (baked, projection) = self.sheet?;
-            let sheet = self.cross_fade?.1[step_index][end].as_ref()?;
-            let mesh = Mesh { positions: sheet.positions.clone(), triangles: baked.grid.triangles() };
-            Some(SheetFrame::new(Surface { mesh, normals: sheet.normals.clone() }, &sheet.gaps, projection))
-        };
+        let sheet = |end: usize| Some(SheetFrame::draped(self.cross_fade?.1.get(step_index)?[end].as_ref()?, self.sheet?.1));
         let sheets = [0, 1].map(sheet);
         let mesh = |end: usize, simulated: usize| {
             anyhow::Ok(self.mesh_water(frame, self.source.read_water_before_loop(simulated)?, sheets[end].as_ref()))

@@ -9,6 +9,10 @@ use crate::error::refuse;
 
 /// The fewest columns or rows: two edges and a line between them.
 const MIN_LINES: usize = 3;
+/// The share of the columns that an airborne band gets.
+const AIRBORNE_COLUMNS_PERCENT: usize = 25;
+/// Fewer would not go round a jet.
+const MIN_BAND_COLUMNS: usize = 6;
 /// The ideal column count leaves vertices for at least this many rows, so that a few more columns still fit.
 const MIN_IDEAL_ROWS: usize = 4;
 /// Column counts between these multiples of the ideal are tried. A wider range uses more joints, and strays further
@@ -25,6 +29,8 @@ pub struct Grid {
     /// Vertices along.
     pub rows: usize,
     pub patches: Vec<Patch>,
+    /// The columns from this one on are the airborne band. Without one it is the number of columns.
+    pub first_airborne_column: usize,
     /// For the cell that starts at each vertex, whether its diagonal is the one that misses that vertex.
     flipped: Vec<bool>,
 }
@@ -65,7 +71,24 @@ impl Grid {
     fn cut_into_patches(columns: usize, rows: usize, patch_count: usize, vertices_per_patch: usize) -> Option<Self> {
         let mut patches = Vec::new();
         let fits = Patch::whole(columns, rows).bisect(patch_count, vertices_per_patch, &mut patches);
-        fits.then(|| Self { columns, rows, patches, flipped: vec![false; columns * rows] })
+        fits.then(|| Self { patches, ..Self::in_one_patch(columns, rows) })
+    }
+
+    fn in_one_patch(columns: usize, rows: usize) -> Self {
+        let patches = vec![Patch::whole(columns, rows)];
+        Self { columns, rows, patches, first_airborne_column: columns, flipped: vec![false; columns * rows] }
+    }
+
+    /// The bulk's columns and the airborne band's, each as a grid of its own. `None` if there are too few for both.
+    pub fn split_into_bands(&self) -> Option<[Self; 2]> {
+        let airborne = (self.columns * AIRBORNE_COLUMNS_PERCENT / 100).max(MIN_BAND_COLUMNS);
+        let bulk = self.columns.checked_sub(airborne).filter(|&bulk| bulk >= MIN_BAND_COLUMNS)?;
+        Some([bulk, airborne].map(|columns| Self::in_one_patch(columns, self.rows)))
+    }
+
+    /// This grid, with the diagonals of its two bands.
+    pub fn with_bands(self, [bulk, airborne]: [&Self; 2]) -> Self {
+        Self { first_airborne_column: bulk.columns, flipped: [&bulk.flipped[..], &airborne.flipped].concat(), ..self }
     }
 
     /// How many vertices there are, counting those on seams once.
