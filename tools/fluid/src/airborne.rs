@@ -5,7 +5,6 @@
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_geometry::Mesh;
 use glam::Vec3;
 
 use crate::drape::{Gaps, Sheet};
@@ -30,7 +29,7 @@ const SEAL_DEPTH_CELLS: f32 = 0.2;
 #[derive(Default)]
 pub struct AirbornePiece {
     /// Empty if there is none.
-    pub mesh: Mesh,
+    pub surface: Surface,
     /// Its area, and that of all the smaller pieces, in square metres.
     pub area: f32,
     pub other_area: f32,
@@ -55,22 +54,21 @@ impl AirbornePiece {
 
         splash.mesh.triangles.retain(|triangle| labels[triangle[0] as usize] == largest);
         let other_area = pieces().map(|(_, area)| area).sum::<f32>() - area;
-        Self { mesh: meshes::simplify(splash, MAX_PIECE_TRIANGLES, 0.0, source.size).mesh, area, other_area }
+        Self { surface: meshes::simplify(splash, MAX_PIECE_TRIANGLES, 0.0, source.size), area, other_area }
     }
 }
 
 /// Reads every frame again, for its airborne piece.
-pub fn find_pieces(bulk: &[Option<Sheet>], projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Mesh>> {
+pub fn find_pieces(bulk: &[Option<Sheet>], projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Surface>> {
     let mut pieces = stages.each("airborne", bulk.len(), |frame| {
-        let water = Surface::smooth(source.read_water(frame)?.mesh);
-        Ok(AirbornePiece::find(&water, bulk[frame].as_ref(), frame, projection, source).mesh)
+        Ok(AirbornePiece::find(&source.read_water(frame)?.surface, bulk[frame].as_ref(), frame, projection, source).surface)
     })?;
     // Where another piece takes over, the band is empty for a frame, so that it is not dragged through the air.
     for frame in 1..pieces.len() {
-        let [earlier, later] = [frame - 1, frame].map(|frame| pieces[frame].bounds());
+        let [earlier, later] = [frame - 1, frame].map(|frame| pieces[frame].mesh.bounds());
         let gap = (earlier.min - later.max).max(later.min - earlier.max).max_element();
         if !earlier.is_empty() && gap > later.size().length() {
-            pieces[frame - 1] = Mesh::default();
+            pieces[frame - 1] = Surface::default();
         }
     }
     Ok(pieces)

@@ -10,7 +10,7 @@ use crate::emitters::{self, SpraySite};
 use crate::foam::{self, FoamSample};
 use crate::pose::PosedSurface;
 use crate::settings::Settings;
-use crate::source::{Source, Water};
+use crate::source::Source;
 use crate::surface::Surface;
 use crate::water_clip::WaterClip;
 
@@ -91,16 +91,14 @@ impl Measurer<'_> {
     pub fn measure_frames(&self, stages: &Stages) -> Result<Measurements> {
         let Self { water, posed, source, settings, .. } = *self;
         let measured = stages.each("measure", source.frames().len(), |frame| {
-            let whole = Water::clean(&source.read_surface(frame)?, 0.0);
-            let pieces = whole.count_bodies(source.spray_size);
-            let simulated = Surface::smooth(whole.mesh);
-            let error = self.measure_error(frame, &simulated, pieces);
+            let simulated = source.read_all_water(frame)?;
+            let error = self.measure_error(frame, &simulated.surface, simulated.count_bodies(source.spray_size));
 
             let has_effects = settings.emitters.is_some() || settings.foam_texture;
             let Some((sheet, posed)) = water.sheet.as_ref().zip(posed).filter(|_| has_effects) else {
                 return Ok((error, None, None));
             };
-            let simulated = simulated.traced();
+            let simulated = simulated.surface.clone().traced();
             let sites = settings.emitters.map(|_| emitters::find_sites(frame, &simulated, posed));
             let foam = settings.foam_texture.then(|| foam::sample_vertices(&sheet.play_frame(frame), &simulated, source));
             Ok((error, sites, foam))

@@ -136,6 +136,9 @@ impl Clip {
 
     fn sample_track<T: Copy>(&self, track: &Track<T>, key: u32, interpolate: impl Fn(T, T, f32) -> T) -> T {
         let Track { keys, values } = track;
+        if keys.len() == self.times.len() {
+            return values[key as usize];
+        }
         match keys.binary_search(&key) {
             Ok(found) => values[found],
             Err(after) if after == keys.len() => values[after - 1],

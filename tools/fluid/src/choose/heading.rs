@@ -38,7 +38,7 @@ pub fn list_candidates(samples: &[SampleFrame], given_degrees: Option<f32>, sour
 fn find_side_heading(samples: &[SampleFrame], near: f32) -> f32 {
     // Each side's direction has four times its angle, which is the same for all four sides of a box.
     let mut sides = Vec::new();
-    for mesh in samples.iter().map(|sample| &sample.water.mesh) {
+    for mesh in samples.iter().map(|sample| &sample.water.surface.mesh) {
         for normal in (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle)) {
             let horizontal = Vec2::new(normal.z, normal.x);
             if horizontal.length_squared() > MIN_SIDE_SLOPE * MIN_SIDE_SLOPE * normal.y * normal.y {

@@ -77,7 +77,7 @@ impl Chooser<'_> {
             let sheet = frame.drape(&frame.water, &bulk, self.source);
             let piece = AirbornePiece::find(&frame.water.surface, sheet.as_ref(), frame.index, &bulk, self.source);
             let is_alone = piece.other_area <= piece.area * MAX_OTHER_PIECES;
-            is_alone.then(|| (sheet, Surface::smooth(piece.mesh).traced()))
+            is_alone.then(|| (sheet, piece.surface.traced()))
         };
         let divided: Vec<(Option<Sheet>, TracedSurface)> = self.frames.par_iter().map(divide).collect::<Option<_>>()?;
         let pieces = divided.iter().map(|(_, piece)| &piece.surface.mesh).filter(|mesh| !mesh.triangles.is_empty());

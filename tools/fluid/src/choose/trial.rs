@@ -22,7 +22,7 @@ const MAX_TRIAL_PIXELS: usize = 640 * 360;
 const DEPTH_ERROR_WEIGHT: f32 = 10.0;
 
 /// A hole is far more glaring than a pixel that is shaded wrongly.
-const HOLE_WEIGHT: f32 = 10.0;
+const HOLE_WEIGHT: f32 = 2.0;
 /// Water that the sheet falls short of costs this fraction of other errors, if the splash layer can add it.
 const SHORTFALL_WEIGHT: f32 = 0.3;
 /// Rounds of fitting in a trial.
@@ -42,7 +42,7 @@ impl TrialFrame {
     pub fn new(SampleFrame { index, water }: SampleFrame, settings: &Settings, source: &Source) -> Self {
         let vertices = settings.patch_count() * (settings.vertices_per_patch() + 1);
         let pixels = (vertices * PIXELS_PER_VERTEX).clamp(MIN_TRIAL_PIXELS, MAX_TRIAL_PIXELS);
-        let water = Surface::smooth(water.mesh).traced();
+        let water = water.surface.traced();
         let bounds = water.surface.mesh.bounds();
         let draw = |camera, pixels| ReferenceView::new(camera, bounds, &water.surface, pixels, source);
         let draw_weighted = |(camera, weight): (Camera, f32)| {

@@ -82,7 +82,7 @@ pub fn drape_frames(
     let triangles = &projection.grid.triangles();
     stages.each("drape", layouts.len(), |frame| {
         let Some(layout) = &layouts[frame] else { return Ok(None) };
-        let water = &Surface::smooth(read_water(frame)?).traced();
+        let water = &read_water(frame)?.traced();
         Ok(Some(Draper { projection, source, triangles, water }.drape(layout, crate::tune("ROUNDS", fit::ROUNDS as f32) as usize)))
     })
 }

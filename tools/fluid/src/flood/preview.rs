@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::Flood;
 use crate::camera::{ReferenceView, WaterImage, cameras_aside, ray_through};
 use crate::measure::FrameError;
-use crate::source::{Source, Water};
 use crate::surface::Surface;
 
 /// In each panel. Four of them are as wide as a 1080p screen.
@@ -79,11 +78,11 @@ pub(super) fn draw_animation(flood: &Flood) -> Result<Vec<u8>> {
 /// One frame's panels, each with its caption.
 fn draw_row(flood: &Flood, frame: usize, is_worst: bool) -> Result<Vec<(String, Canvas)>> {
     let baked = flood.water.play(frame, 0.0);
-    let simulated = read_simulation(frame, &flood.source)?;
+    let simulated = &flood.source.read_all_water(frame)?.surface;
     let mut camera = flood.source.camera(frame);
     if crate::tune("ASIDE", -1.0) >= 0.0 { camera = Some(cameras_aside(camera, simulated.mesh.bounds(), &flood.source)[crate::tune("ASIDE", 0.0) as usize]); }
     if crate::tune("EY", -99.0) > -99.0 { let t = |a, b, c| Vec3::new(crate::tune(a, 0.0), crate::tune(b, 0.0), crate::tune(c, 0.0)) - flood.source.origin; camera = Some(Camera::looking_at(t("EX", "EY", "EZ"), t("AX", "AY", "AZ"), 0.8, 16.0 / 9.0)); }
-    let scene = Scene::new(flood, camera, &simulated, &baked);
+    let scene = Scene::new(flood, camera, simulated, &baked);
     let mut bake_panel = scene.draw_water(&scene.baked_image, |_| WATER);
     draw_emitters(&mut bake_panel, flood, frame, &scene.reference.view);
     let part_panel = scene.draw_water(&scene.baked_image, |pixel| part_colour(flood, scene.baked_image.triangles[pixel] as usize));
@@ -102,23 +101,19 @@ fn draw_row(flood: &Flood, frame: usize, is_worst: bool) -> Result<Vec<(String, 
 fn draw_moment(flood: &Flood, frame: usize, phase: f32) -> Result<Canvas> {
     let source = &flood.source;
     let baked = flood.water.play(frame, phase);
-    let simulated = read_simulation(frame, source)?;
+    let simulated = &source.read_all_water(frame)?.surface;
     let next_camera = source.camera(frame + 1).filter(|_| phase > 0.0);
     let camera = source.camera(frame).map(|camera| next_camera.map_or(camera, |next| blend_cameras(camera, next, phase)));
     let [aside, _] = cameras_aside(camera, flood.water.bounds, source);
 
     let uvs = flood.water.uvs(frame);
-    let [ahead, aside] = [camera, Some(aside)].map(|camera| Scene::new(flood, camera, &simulated, &baked));
+    let [ahead, aside] = [camera, Some(aside)].map(|camera| Scene::new(flood, camera, simulated, &baked));
     let number = source.frames()[frame].number;
     Ok(Canvas::sheet(&[vec![
         (format!("Frame {number}: simulation"), ahead.draw_water(&ahead.reference.image, |_| WATER)),
         ("Bake".to_owned(), ahead.draw_checker(&uvs)),
         ("Bake from aside".to_owned(), aside.draw_checker(&uvs)),
     ]]))
-}
-
-fn read_simulation(frame: usize, source: &Source) -> Result<Surface> {
-    Ok(Surface::smooth(Water::clean(&source.read_surface(frame)?, 0.0).mesh))
 }
 
 fn blend_cameras(from: Camera, to: Camera, phase: f32) -> Camera {

@@ -9,7 +9,6 @@ mod stillness;
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
-use bakehouse_geometry::Mesh;
 use rayon::prelude::*;
 
 pub use self::lattice::PlannedVertex;
@@ -18,9 +17,12 @@ use crate::plan::{self, FramePlan};
 use crate::projection::Projection;
 use crate::smoothing::gaussian_window;
 use crate::source::Source;
+use crate::surface::Surface;
 
 /// The standard deviation of the Gaussian over time. More gives less jitter, but lets crests outrun their vertices.
 const SMOOTHING_SECONDS: f64 = 0.035;
+/// Smoothing moves a vertex by at most this many cells, so that one which is about to cross a gap still finds its water.
+const MAX_SMOOTHING_CELLS: f32 = 1.5;
 /// The heightfield samples that are held at once, at 32 bytes each. A longer clip is settled in overlapping batches.
 const MAX_HELD_SAMPLES: usize = 6_000_000;
 /// The frames that are planned at a time, and the fewest in a batch.
@@ -30,7 +32,7 @@ const FRAMES_PER_READ: usize = 32;
 pub type Layout = Option<Vec<PlannedVertex>>;
 
 /// Gives the water that a sheet is to cover in a frame.
-pub type ReadWater<'a> = dyn Fn(usize) -> Result<Mesh> + Sync + 'a;
+pub type ReadWater<'a> = dyn Fn(usize) -> Result<Surface> + Sync + 'a;
 
 /// Reads and plans every frame, and lays the grid out in each.
 pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Layout>> {
@@ -40,7 +42,7 @@ pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &
     let mut precedent = None;
     while layouts.len() < frame_count {
         let first = layouts.len() + batch.len();
-        let plan = |offset| Ok(plan::plan_frame(first + offset, &read_water(first + offset)?, projection, source));
+        let plan = |offset| Ok(plan::plan_frame(first + offset, &read_water(first + offset)?.mesh, projection, source));
         batch.extend(stages.each("plan", FRAMES_PER_READ.min(frame_count - first), plan)?);
 
         let is_last = layouts.len() + batch.len() == frame_count;
@@ -59,7 +61,7 @@ pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &
             });
         }
     }
-    Ok(stages.run("steady", || smooth_over_time(&layouts, source.frames())))
+    Ok(stages.run("steady", || smooth_over_time(&layouts, source.frames(), projection.cell_side * crate::tune("CAP", MAX_SMOOTHING_CELLS))))
 }
 
 /// The layout of one frame that has no neighbours.
@@ -85,7 +87,7 @@ fn settle_batch(
 }
 
 /// Averages each vertex's path over a short time, within each run of frames that have water.
-fn smooth_over_time(layouts: &[Layout], frames: &[Frame]) -> Vec<Layout> {
+fn smooth_over_time(layouts: &[Layout], frames: &[Frame], max_shift_m: f32) -> Vec<Layout> {
     let mut smoothed = Vec::with_capacity(layouts.len());
     for run in layouts.chunk_by(|a, b| a.is_some() && b.is_some()) {
         let frames = &frames[smoothed.len()..][..run.len()];
@@ -97,6 +99,9 @@ fn smooth_over_time(layouts: &[Layout], frames: &[Frame]) -> Vec<Layout> {
                 for (mean, (other, own)) in means.iter_mut().zip(run[other].as_ref()?.iter().zip(own)) {
                     mean.position += (other.position - own.position) * weight;
                 }
+            }
+            for (mean, own) in means.iter_mut().zip(own) {
+                mean.position = own.position.move_towards(mean.position, max_shift_m);
             }
             Some(means)
         };

@@ -8,7 +8,7 @@ use crate::source::Source;
 use crate::surface::Surface;
 
 /// Water is tested against the set within this fraction of the flood's size.
-const SEARCH_FRACTION: f32 = 0.03;
+const SEARCH_FRACTION: f32 = 0.02;
 /// A mesh goes on this fraction of the flood's size into the set, so that simplifying it opens no gap.
 const OVERLAP_FRACTION: f32 = 0.002;
 /// Water that faces the set across less than this fraction of the flood's size is covered by it.

@@ -97,7 +97,7 @@ impl Mesher<'_> {
         let first_faded = frames.len() - steps.len();
         let surfaces = stages.each("mesh", frames.len(), |frame| match frame.checked_sub(first_faded) {
             Some(step) => self.mesh_faded_frame(frame, step, steps[step]),
-            None => Ok(self.mesh_water(frame, self.source.read_water(frame)?, self.play_sheet(frame).as_ref())),
+            None => Ok(self.mesh_water(frame, &*self.source.read_water(frame)?, self.play_sheet(frame).as_ref())),
         })?;
 
         let morph = |frame: usize| {
@@ -130,8 +130,8 @@ impl Mesher<'_> {
         Ok(meshes)
     }
 
-    fn mesh_water(&self, frame: usize, water: Water, sheet: Option<&SheetFrame>) -> Surface {
-        let wanted = find_uncovered_water(&Surface::smooth(water.mesh), sheet, frame, self.source);
+    fn mesh_water(&self, frame: usize, water: &Water, sheet: Option<&SheetFrame>) -> Surface {
+        let wanted = find_uncovered_water(&water.surface, sheet, frame, self.source);
         let tolerance = self.sheet.map_or(0.0, |(_, projection)| junction::simplifying_tolerance(projection));
         simplify(wanted, self.max_triangles, tolerance, self.source.size)
     }
@@ -141,7 +141,7 @@ impl Mesher<'_> {
         let sheet = |end: usize| Some(SheetFrame::draped(self.cross_fade?.1.get(step_index)?[end].as_ref()?, self.sheet?.1));
         let sheets = [0, 1].map(sheet);
         let mesh = |end: usize, simulated: usize| {
-            anyhow::Ok(self.mesh_water(frame, self.source.read_water_before_loop(simulated)?, sheets[end].as_ref()))
+            anyhow::Ok(self.mesh_water(frame, &*self.source.read_simulated_frame(simulated)?, sheets[end].as_ref()))
         };
         let meshes = [mesh(0, step.fading_out)?, mesh(1, step.fading_in)?];
 

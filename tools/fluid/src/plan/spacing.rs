@@ -6,7 +6,7 @@
 use glam::{IVec2, Vec3};
 
 use super::heightfield::{Heightfield, SHORE_WETNESS};
-use super::window::{Window, fill_line};
+use super::window::{Axis, Window, fill_line};
 use crate::projection::Grid;
 use crate::smoothing::{GAUSSIAN_CUTOFF_SIGMAS, pin_ends};
 
@@ -26,6 +26,8 @@ const SPAN_RADIUS: IVec2 = IVec2::new(1, 0);
 const MIN_GAP_CELLS: f32 = 2.2;
 /// The largest fraction of a line's cells that is set aside for its gaps.
 const MAX_GAP_FRACTION: f32 = 0.25;
+/// The grid's edge comes in by at most this many samples from one slice to the next: about a row for a column.
+const MAX_EDGE_SLOPE: f32 = 1.5;
 /// Beyond the shore, line numbers go on for this many lines.
 const MAX_LINES_BEYOND_SHORE: f32 = 2.0;
 
@@ -37,6 +39,13 @@ pub struct Spacing {
     pub rows: Vec<f32>,
 }
 
+/// The stretch of a line of samples that the grid covers, in samples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Span {
+    start: f32,
+    end: f32,
+}
+
 /// `points` and `weights` have the position and the importance of each sample. `None` if no sample is wet enough.
 pub fn space_lines(heightfield: &Heightfield, points: &[Vec3], weights: &[f32], grid: &Grid) -> Option<Spacing> {
     let window = &heightfield.window;
@@ -46,27 +55,31 @@ pub fn space_lines(heightfield: &Heightfield, points: &[Vec3], weights: &[f32], 
     let power = crate::tune("POW", 0.0);
     let density = |index: usize, stride: usize| {
         if heightfield.wetness[index] <= SHORE_WETNESS {
-            return 0.0;
+            return None;
         }
         let (curvature, arc_length) = measure_bend([index - stride, index, index + stride].map(|index| points[index]));
         let cost = weights[index] * (curvature + base_curvature);
-        (if power > 0.0 { cost.powf(power) } else { line_density(cost) }) * arc_length
+        Some((if power > 0.0 { cost.powf(power) } else { line_density(cost) }) * arc_length)
     };
 
     let mut outline = heightfield.wetness.clone();
     window.dilate(&mut outline, SPAN_RADIUS);
-    let space_slice = |slice: usize| {
-        let densities = (slice * length..(slice + 1) * length).map(|index| density(index, 1)).collect();
-        place_lines(densities, &outline[slice * length..][..length], grid.rows)
-    };
-    let slice_rows: Vec<Option<Vec<f32>>> = (0..window.slice_count).map(space_slice).collect();
+    let spans = limit_slopes(outline.chunks(length).map(Span::between_shores).collect());
+    // A dry sample beside water has its density, so that the rows which cross that water go straight on.
+    let mut row_densities: Vec<f32> = (0..window.len()).map(|index| density(index, 1).unwrap_or(f32::NAN)).collect();
+    window.lines(Axis::Across).for_each(|line| fill_line(&mut row_densities, line));
+    let space_slice = |(span, densities): (&Option<Span>, &[f32])| Some(place_lines(densities, (*span)?, grid.rows));
+    let slice_rows: Vec<Option<Vec<f32>>> = spans.iter().zip(row_densities.chunks(length)).map(space_slice).collect();
 
     // A column serves its whole slice, and the root mean square favours the part that needs it most.
-    let column_density =
-        |slice: usize| (slice * length..(slice + 1) * length).map(|index| density(index, length).powi(2)).sum::<f32>().sqrt();
+    let column_density = |slice: usize| {
+        let squares = (slice * length..(slice + 1) * length).filter_map(|index| Some(density(index, length)?.powi(2)));
+        squares.reduce(|sum, square| sum + square).map_or(f32::NAN, f32::sqrt)
+    };
+    let column_densities: Vec<f32> = (0..window.slice_count).map(column_density).collect();
     let slice_wetness: Vec<f32> =
         heightfield.wetness.chunks(length).map(|slice| slice.iter().copied().fold(0.0, f32::max)).collect();
-    let columns = place_lines((0..window.slice_count).map(column_density).collect(), &slice_wetness, grid.columns)?;
+    let columns = place_lines(&column_densities, Span::between_shores(&slice_wetness)?, grid.columns);
 
     let slices_per_column = (columns[grid.columns - 1] - columns[0]) / grid.columns as f32;
     let sigma = (slices_per_column * crate::tune("ROWSM", ROW_SMOOTHING_COLUMNS)).max(MIN_ROW_SMOOTHING_SLICES);
@@ -93,23 +106,43 @@ fn line_density(cost: f32) -> f32 {
     fourth_root * fourth_root.sqrt()
 }
 
-/// The places of `count` lines from the first shore to the last, with equal sums of density between them.
-fn place_lines(mut densities: Vec<f32>, wetness: &[f32], count: usize) -> Option<Vec<f32>> {
-    let is_wet = |wetness: &f32| *wetness > SHORE_WETNESS;
-    let first = wetness.iter().position(is_wet)?;
-    let last = wetness.iter().rposition(is_wet)?;
-    let to_shore = |wet: usize, dry: usize| (wetness[wet] - SHORE_WETNESS) / (wetness[wet] - wetness[dry]);
-    let start = first as f32 - to_shore(first, first - 1);
-    let end = last as f32 + to_shore(last, last + 1);
+impl Span {
+    /// From the first shore of a line to its last; `None` if it is dry.
+    fn between_shores(wetness: &[f32]) -> Option<Self> {
+        let is_wet = |wetness: &f32| *wetness > SHORE_WETNESS;
+        let first = wetness.iter().position(is_wet)?;
+        let last = wetness.iter().rposition(is_wet)?;
+        let to_shore = |wet: usize, dry: usize| (wetness[wet] - SHORE_WETNESS) / (wetness[wet] - wetness[dry]);
+        Some(Self { start: first as f32 - to_shore(first, first - 1), end: last as f32 + to_shore(last, last + 1) })
+    }
+}
 
-    let densities = &mut densities[first..=last];
-    let total: f32 = densities.iter().sum();
+/// Lengthens each slice's span where a neighbour's is much longer. A row would otherwise leap from the one shore to the
+/// other, and its cells would show as a web. The vertices that this puts on dry ground are hidden later.
+fn limit_slopes(mut spans: Vec<Option<Span>>) -> Vec<Option<Span>> {
+    let slope = crate::tune("BAY", MAX_EDGE_SLOPE);
+    for _ in 0..2 {
+        for slice in 1..spans.len() {
+            if let [Some(before), Some(span)] = &mut spans[slice - 1..=slice] {
+                *span = Span { start: span.start.min(before.start + slope), end: span.end.max(before.end - slope) };
+            }
+        }
+        spans.reverse();
+    }
+    spans
+}
+
+/// The places of `count` lines from end to end of a span, with equal sums of density between them. A density that is
+/// not a number marks a gap between pieces of water.
+fn place_lines(densities: &[f32], Span { start, end }: Span, count: usize) -> Vec<f32> {
+    let first = start as usize + 1;
+    let mut densities = densities[first..(end.ceil() as usize).max(first + 1)].to_vec();
+    let total: f32 = densities.iter().filter(|density| !density.is_nan()).sum();
     let base = if total > 0.0 { total * BASE_DENSITY_FRACTION / densities.len() as f32 } else { 1.0 };
-    let wetness = &wetness[first..=last];
     let gap_total = total * (MIN_GAP_CELLS / (count as f32 - 1.0)).min(MAX_GAP_FRACTION);
-    for (densities, wetness) in split_into_runs(densities, wetness) {
-        let gap_density = if is_wet(&wetness[0]) { 0.0 } else { gap_total / densities.len() as f32 };
-        densities.iter_mut().for_each(|density| *density += base + gap_density);
+    for run in densities.chunk_by_mut(|a, b| a.is_nan() == b.is_nan()) {
+        let gap_density = gap_total / run.len() as f32;
+        run.iter_mut().for_each(|density| *density = base + if density.is_nan() { gap_density } else { *density });
     }
 
     // Each sample stands for the stretch about it, and the outermost reach to the shores.
@@ -130,16 +163,7 @@ fn place_lines(mut densities: Vec<f32>, wetness: &[f32], count: usize) -> Option
         }
         (boundary(sample) + (target - mass_before) / densities[sample]).min(end)
     };
-    Some((0..count).map(place).collect())
-}
-
-/// Cuts a line where it passes from wet to dry or back.
-fn split_into_runs<'a>(
-    mut densities: &'a mut [f32],
-    wetness: &'a [f32],
-) -> impl Iterator<Item = (&'a mut [f32], &'a [f32])> {
-    let runs = wetness.chunk_by(|a, b| (*a > SHORE_WETNESS) == (*b > SHORE_WETNESS));
-    runs.map_while(move |run| Some((densities.split_off_mut(..run.len())?, run)))
+    (0..count).map(place).collect()
 }
 
 /// The rows of every slice, as a Gaussian mean over the slices about it, so that neighbouring columns line up and cells
@@ -188,22 +212,25 @@ fn number_samples(lines: &[f32], sample_count: usize) -> impl Iterator<Item = f3
 mod tests {
     use super::*;
 
-    /// The wetness of a dry sample that puts the shore halfway to a wet one.
-    const HALFWAY: f32 = 2.0 * SHORE_WETNESS - 1.0;
-
     #[test]
-    fn lines_run_from_shore_to_shore_and_are_closer_where_the_density_is_higher() {
-        let places = place_lines(vec![0.0, 1.0, 3.0, 0.0], &[HALFWAY, 1.0, 1.0, HALFWAY], 5).unwrap();
+    fn lines_run_from_end_to_end_and_are_closer_where_the_density_is_higher() {
+        let places = place_lines(&[0.0, 1.0, 3.0, 0.0], Span { start: 0.5, end: 2.5 }, 5);
         for (place, expected) in places.into_iter().zip([0.5, 1.5, 1.833, 2.167, 2.5]) {
             assert!((place - expected).abs() < 0.06, "{place} is not {expected}");
         }
-        assert_eq!(place_lines(vec![0.0; 3], &[0.0; 3], 5), None);
     }
 
     #[test]
     fn a_narrow_gap_gets_two_lines() {
-        let wetness: Vec<f32> = (0..61).map(|sample| f32::from(sample % 30 != 0)).collect();
-        let places = place_lines(wetness.clone(), &wetness, 24).unwrap();
+        let densities: Vec<f32> = (0..61).map(|sample| if sample == 30 { f32::NAN } else { 1.0 }).collect();
+        let places = place_lines(&densities, Span { start: 0.5, end: 59.5 }, 24);
         assert_eq!(places.iter().filter(|place| (**place - 30.0).abs() < 0.5).count(), 2);
+    }
+
+    #[test]
+    fn a_step_in_the_outline_becomes_a_slope_but_not_across_a_gap() {
+        let spans = [Some(10.0), Some(10.0), Some(50.0), None, Some(10.0)].map(|end| end.map(|end| Span { start: 1.0, end }));
+        let ends: Vec<_> = limit_slopes(spans.to_vec()).into_iter().map(|span| Some(span?.end)).collect();
+        assert_eq!(ends, [Some(50.0 - 2.0 * MAX_EDGE_SLOPE), Some(50.0 - MAX_EDGE_SLOPE), Some(50.0), None, Some(10.0)]);
     }
 }

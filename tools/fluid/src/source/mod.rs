@@ -3,6 +3,9 @@
 mod shot;
 mod water;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
 use anyhow::Result;
 use bakehouse_frames::{Frame, Frames};
 use bakehouse_geometry::rays::{Ray, Tracer};
@@ -12,13 +15,19 @@ use glam::Vec3;
 pub use self::shot::{Shot, ShotOptions};
 pub use self::water::{Water, label_bodies};
 
-/// Reads frames and cameras relative to an origin in the water. It holds no frame.
+/// Several stages read each frame, so the first are kept, up to this many bytes.
+const MAX_KEPT_BYTES: usize = 128 << 20;
+
+/// Reads frames and cameras relative to an origin in the water.
 pub struct Source<'a> {
     simulation: &'a dyn Frames,
     /// The index in `simulation` of the first frame that plays. Only a loop leaves any out.
     first_frame: usize,
     /// The number and time of each frame that plays.
     frames: Vec<Frame>,
+    /// For each frame of `simulation`.
+    kept_frames: Vec<OnceLock<Arc<Water>>>,
+    read_bytes: AtomicUsize,
     cameras: &'a [Camera],
     /// The local origin, in world space.
     pub origin: Vec3,
@@ -38,6 +47,8 @@ impl<'a> Source<'a> {
             simulation,
             first_frame: 0,
             frames: simulation.frames().to_vec(),
+            kept_frames: vec![OnceLock::new(); simulation.frames().len()],
+            read_bytes: AtomicUsize::new(0),
             cameras: &shot.cameras,
             origin,
             size,
@@ -65,19 +76,30 @@ impl<'a> Source<'a> {
         &self.frames
     }
 
-    /// Reads all of a frame, spray included.
-    pub fn read_surface(&self, frame: usize) -> Result<Mesh> {
-        Ok(move_to_origin(self.simulation.read(self.first_frame + frame)?, self.origin))
-    }
-
     /// Reads a frame without its spray and bubbles.
-    pub fn read_water(&self, frame: usize) -> Result<Water> {
-        Ok(Water::clean(&self.read_surface(frame)?, self.spray_size))
+    pub fn read_water(&self, frame: usize) -> Result<Arc<Water>> {
+        self.read_simulated_frame(self.first_frame + frame)
     }
 
-    /// As [`Self::read_water`], for one of the frames that a loop leaves out, or the first that it plays.
-    pub fn read_water_before_loop(&self, frame: usize) -> Result<Water> {
-        Ok(Water::clean(&move_to_origin(self.simulation.read(frame)?, self.origin), self.spray_size))
+    /// Reads a frame with its spray.
+    pub fn read_all_water(&self, frame: usize) -> Result<Arc<Water>> {
+        if self.spray_size == 0.0 { self.read_water(frame) } else { self.clean(self.first_frame + frame, 0.0) }
+    }
+
+    /// As [`Self::read_water`], but `frame` counts in the whole simulation, with the frames that a loop leaves out.
+    pub fn read_simulated_frame(&self, frame: usize) -> Result<Arc<Water>> {
+        if let Some(water) = self.kept_frames[frame].get() {
+            return Ok(Arc::clone(water));
+        }
+        let water = self.clean(frame, self.spray_size)?;
+        if self.read_bytes.fetch_add(water.byte_count(), Ordering::Relaxed) + water.byte_count() <= MAX_KEPT_BYTES {
+            self.kept_frames[frame].get_or_init(|| Arc::clone(&water));
+        }
+        Ok(water)
+    }
+
+    fn clean(&self, frame: usize, spray_size: f32) -> Result<Arc<Water>> {
+        Ok(Arc::new(Water::clean(&move_to_origin(self.simulation.read(frame)?, self.origin), spray_size)))
     }
 
     /// The simulation, in world space and with all its frames.

@@ -3,7 +3,7 @@
 use bakehouse_geometry::{Bounds, Mesh, UnionFind, weld_exact};
 use glam::Vec3;
 
-use crate::surface::renumber_used_vertices;
+use crate::surface::{Surface, renumber_used_vertices};
 
 /// A surface is closed if the sum of its area normals is shorter than this fraction of its area.
 const CLOSED_TOLERANCE: f32 = 1e-3;
@@ -14,7 +14,7 @@ const MIN_SHEET_FACING: f32 = 0.05;
 #[derive(Default)]
 pub struct Water {
     /// Welded, and anticlockwise from outside.
-    pub mesh: Mesh,
+    pub surface: Surface,
     /// The diagonal of each connected surface, in metres.
     body_sizes: Vec<f32>,
     /// The largest body's area, in square metres.
@@ -81,10 +81,16 @@ impl Water {
 
         let used = renumber_used_vertices(&mut triangles, surface.positions.len());
         Self {
-            mesh: Mesh { positions: used.into_iter().map(|vertex| surface.positions[vertex]).collect(), triangles },
+            surface: Surface::smooth(Mesh { positions: used.into_iter().map(|vertex| surface.positions[vertex]).collect(), triangles }),
             body_sizes: bodies.iter().filter(|body| is_kept(body)).map(|body| body.bounds.size().length()).collect(),
             largest_area: largest.area,
         }
+    }
+
+    /// The memory that it takes.
+    pub fn byte_count(&self) -> usize {
+        let Surface { mesh, normals } = &self.surface;
+        size_of_val(&mesh.positions[..]) + size_of_val(&mesh.triangles[..]) + size_of_val(&normals[..])
     }
 
     /// How many of its bodies would be kept with this `spray_size`.
@@ -149,8 +155,8 @@ mod tests {
         surface.append(&unwelded_tetrahedron(Vec3::ZERO, 10.0));
         surface.append(&unwelded_tetrahedron(Vec3::splat(3.0), -2.0));
         let water = Water::clean(&surface, 1.0);
-        assert_eq!((water.count_bodies(0.0), water.mesh.positions.len()), (2, 8));
-        assert_eq!(water.mesh.bounds().max, Vec3::new(23.0, 10.0, 10.0));
+        assert_eq!((water.count_bodies(0.0), water.surface.mesh.positions.len()), (2, 8));
+        assert_eq!(water.surface.mesh.bounds().max, Vec3::new(23.0, 10.0, 10.0));
     }
 
     #[test]
@@ -162,9 +168,9 @@ mod tests {
 
     #[test]
     fn a_solid_or_a_sheet_that_is_inside_out_is_turned() {
-        let solid = Water::clean(&unwelded_tetrahedron(Vec3::ZERO, -1.0), 0.0).mesh;
+        let solid = Water::clean(&unwelded_tetrahedron(Vec3::ZERO, -1.0), 0.0).surface.mesh;
         assert!((0..4).all(|face| solid.area_normal(face).dot(solid.corners(face)[0] + 0.25) > 0.0));
         let sheet = Mesh { positions: vec![Vec3::ZERO, Vec3::X, Vec3::Z], triangles: vec![[0, 1, 2]] };
-        assert_eq!(Water::clean(&sheet, 0.0).mesh.area_normal(0), Vec3::Y);
+        assert_eq!(Water::clean(&sheet, 0.0).surface.mesh.area_normal(0), Vec3::Y);
     }
 }

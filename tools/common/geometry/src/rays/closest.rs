@@ -1,9 +1,9 @@
 //! The point of a mesh that is closest to another, found in the tree that rays use.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::Tracer;
-use super::lanes::WIDTH;
+use super::lanes::{InstructionSet, LaneArray, Lanes, Portable, Vec4Pair, take_lane};
 use super::leaves::Leaf;
 use super::tree::{Bvh, Child};
 
@@ -21,7 +21,7 @@ pub struct ClosestPoint {
 /// A search under way. Its distances are squared.
 struct Search<'a, Accept> {
     tree: &'a Bvh,
-    point: Vec3,
+    point: Vec3A,
     accept: Accept,
     limit: f32,
     best: Option<(u32, Vec3)>,
@@ -35,7 +35,7 @@ impl Tracer {
 
     /// The closest point within `max_distance` on a triangle for whose index `accept` returns true.
     pub fn closest_where(&self, point: Vec3, max_distance: f32, accept: impl Fn(u32) -> bool) -> Option<ClosestPoint> {
-        let mut search = Search { tree: &self.tree, point, accept, limit: max_distance * max_distance, best: None };
+        let mut search = Search { tree: &self.tree, point: point.into(), accept, limit: max_distance * max_distance, best: None };
         search.visit(Child::ROOT);
         let (triangle, barycentrics) = search.best?;
         Some(ClosestPoint { distance: search.limit.sqrt(), triangle, barycentrics })
@@ -49,23 +49,28 @@ impl<Accept: Fn(u32) -> bool> Search<'_, Accept> {
             return self.visit_leaf(&tree.leaves[child.index()]);
         }
         let node = &tree.nodes[child.index()];
-        let mut distances = self.distances_to_boxes(|axis, lane| node.planes[axis].map(|plane| plane.0[lane]));
+        let mut distances = self.distances_to_boxes(node.planes.each_ref().map(|planes| planes.each_ref().map(load)));
         while let Some(lane) = self.take_nearest(&mut distances) {
             self.visit(node.children[lane]);
         }
     }
 
     fn visit_leaf(&mut self, leaf: &Leaf) {
-        let mut distances = self.distances_to_boxes(|axis, lane| {
-            let [a, b, c] = leaf.corners[axis].map(|corner| corner.0[lane]);
-            [min(a, min(b, c)), max(a, max(b, c))]
-        });
+        let extent = |corners: &[LaneArray; 3]| {
+            let [a, b, c] = corners.each_ref().map(load);
+            [a.min(b).min(c), a.max(b).max(c)]
+        };
+        let mut distances = self.distances_to_boxes(leaf.corners.each_ref().map(extent));
+        for (distance, coordinate) in distances.0.iter_mut().zip(leaf.corners[0][0].0) {
+            *distance = if coordinate.is_nan() { f32::INFINITY } else { *distance };
+        }
         while let Some(lane) = self.take_nearest(&mut distances) {
-            if leaf.corners[0][0].0[lane].is_nan() || !(self.accept)(leaf.triangles[lane]) {
+            if !(self.accept)(leaf.triangles[lane]) {
                 continue;
             }
-            let corner = |corner: usize| Vec3A::from([0, 1, 2].map(|axis| leaf.corners[axis][corner].0[lane]));
-            let [a, b, c] = [0, 1, 2].map(|index| corner(index) - Vec3A::from(self.point));
+            let [xs, ys, zs] = &leaf.corners;
+            let corner = |index: usize| Vec3A::new(xs[index].0[lane], ys[index].0[lane], zs[index].0[lane]) - self.point;
+            let [a, b, c] = [corner(0), corner(1), corner(2)];
             let weights = closest_to_origin(a, b, c);
             let distance = (a * weights.x + b * weights.y + c * weights.z).length_squared();
             if distance < self.limit {
@@ -75,48 +80,37 @@ impl<Accept: Fn(u32) -> bool> Search<'_, Accept> {
         }
     }
 
-    /// The distance to each lane's box, whose two ends along an axis `extent` gives.
-    #[inline]
-    fn distances_to_boxes(&self, extent: impl Fn(usize, usize) -> [f32; 2]) -> [f32; WIDTH] {
-        let mut distances = [0.0; WIDTH];
-        for axis in 0..3 {
-            for (lane, distance) in distances.iter_mut().enumerate() {
-                let [low, high] = extent(axis, lane);
-                let gap = max(0.0, max(low - self.point[axis], self.point[axis] - high));
-                *distance += gap * gap;
-            }
-        }
-        distances
+    /// The distance to each lane's box, given its lower and upper planes along each axis.
+    #[inline(always)]
+    fn distances_to_boxes(&self, [x, y, z]: [[Vec4Pair; 2]; 3]) -> LaneArray {
+        let squared_gap = |[low, high]: [Vec4Pair; 2], coordinate: f32| {
+            let coordinate = Portable.splat(coordinate);
+            let gap = (low - coordinate).max(coordinate - high).max(Portable.splat(0.0));
+            gap * gap
+        };
+        (squared_gap(x, self.point.x) + squared_gap(y, self.point.y) + squared_gap(z, self.point.z)).store()
     }
 
     /// The nearest lane that could hold a closer point, which is then struck from the list.
-    #[inline]
-    fn take_nearest(&self, distances: &mut [f32; WIDTH]) -> Option<usize> {
-        let mut nearest = None;
-        let mut limit = self.limit;
-        for (lane, &distance) in distances.iter().enumerate() {
-            if distance < limit {
-                limit = distance;
-                nearest = Some(lane);
-            }
-        }
-        distances[nearest?] = f32::INFINITY;
-        nearest
+    #[inline(always)]
+    fn take_nearest(&self, distances: &mut LaneArray) -> Option<usize> {
+        let [low, high]: [Vec4; 2] = bytemuck::cast(distances.0);
+        let nearest = low.min(high).min_element();
+        (nearest < self.limit).then(|| {
+            let lane = take_lane(&mut load(distances).le_mask(Portable.splat(nearest)));
+            distances.0[lane] = f32::INFINITY;
+            lane
+        })
     }
 }
 
-/// One instruction, where `f32::min` takes several to handle NaN.
-#[inline]
-fn min(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
-}
-
-#[inline]
-fn max(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
+#[inline(always)]
+fn load(lanes: &LaneArray) -> Vec4Pair {
+    Portable.load(lanes)
 }
 
 /// The barycentrics of a triangle's point that is closest to the origin: its foot on the plane, or else on an edge.
+#[inline]
 fn closest_to_origin(a: Vec3A, b: Vec3A, c: Vec3A) -> Vec3 {
     let normal = (b - a).cross(c - a);
     let areas = Vec3::new(b.cross(c - b).dot(normal), c.cross(a - c).dot(normal), a.cross(b - a).dot(normal));
