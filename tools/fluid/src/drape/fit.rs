@@ -1,7 +1,9 @@
 //! Fits a sheet to the water by least squares. Flat cells between points on the water cut through crests and bridge
 //! troughs; the fit lets them straddle the surface, and draws vertices onto its ridges.
 
-use glam::{Mat3, Vec3};
+use std::collections::BTreeSet;
+
+use glam::{Mat3, Vec3, Vec4};
 
 use super::Draper;
 use crate::projection::Projection;
@@ -24,6 +26,8 @@ const SUNK_DAMPING: f32 = 1e3;
 const FOLD_DAMPING_CELLS: f32 = 0.15;
 /// An edge counts as at least this long, in cells, which keeps that spring finite.
 const MIN_EDGE_CELLS: f32 = 0.01;
+/// More would wear thin spires down.
+const MAX_UNFOLDING_STEPS: usize = 2;
 /// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
 const HUBER_THRESHOLD_CELLS: f32 = 0.1;
 /// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
@@ -112,6 +116,30 @@ fn find_spring(vertex: usize, positions: &[Vec3], normal: Vec3, is_sunk: bool, d
 
 fn outer_product(vector: Vec3) -> Mat3 {
     Mat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
+}
+
+/// Draws the corners of each triangle that has folded over toward their neighbours, until it no longer shows its back.
+pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &Draper) {
+    let grid = &draper.projection.grid;
+    for _ in 0..crate::tune("UNF", MAX_UNFOLDING_STEPS as f32) as usize {
+        let normals = draper.face_normals(positions);
+        let is_folded = |triangle: &&[u32; 3]| {
+            let corners = triangle.map(|corner| corner as usize);
+            let [a, b, c] = corners.map(|corner| positions[corner]);
+            (b - a).cross(c - a).dot(corners.iter().map(|&corner| normals[corner]).sum()) < 0.0
+        };
+        let folded: BTreeSet<u32> = draper.triangles.iter().filter(is_folded).flatten().copied().collect();
+        if folded.is_empty() {
+            return;
+        }
+        for vertex in folded.into_iter().map(|vertex| vertex as usize).filter(|&vertex| grounds[vertex].is_none()) {
+            // The outline is smoothed only along itself, which keeps it on the shore.
+            let is_on_edge = grid.is_on_edge(vertex);
+            let neighbours = grid.neighbours(vertex, 1).filter(|&other| grounds[other].is_none() && (!is_on_edge || grid.is_on_edge(other)));
+            let sum: Vec4 = neighbours.chain([vertex; 3]).map(|other| positions[other].extend(1.0)).sum();
+            positions[vertex] = sum.truncate() / sum.w;
+        }
+    }
 }
 
 /// Blends the normals of the sheet's faces with the water's own, which are smooth where the grid crosses a ridge askew.

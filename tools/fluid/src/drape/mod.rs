@@ -102,6 +102,7 @@ impl Draper<'_> {
         for round in 0..fit_rounds {
             let samples = fit::sample_water(&positions, &normals, &grounds, self);
             fit::fit_positions(&mut positions, &normals, &samples, &grounds, self);
+            fit::unfold(&mut positions, &grounds, self);
             normals = self.face_normals(&positions);
             if round + 1 == fit_rounds {
                 fit::fit_normals(&mut normals, &samples);
@@ -146,10 +147,10 @@ impl Draper<'_> {
 
     /// Looks for the water along a line through a point of the sheet.
     fn cast(&self, position: Vec3, normal: Vec3) -> Option<Contact> {
-        let inward = self.reach();
+        let inward = self.projection.cell_side * if self.projection.coverage == Coverage::Envelope { crate::tune("IN", 0.7) } else { crate::tune("INB", 3.0) };
         let outward = match self.projection.coverage {
             Coverage::Bulk => self.projection.cell_side * crate::tune("OUT", BULK_REACH_CELLS),
-            Coverage::Envelope | Coverage::Airborne => inward,
+            Coverage::Envelope | Coverage::Airborne => self.reach(),
         };
         let (point, offset) = self.water.cross_along(position, normal, outward, inward)?;
         let reached = if offset > 0.0 { offset / outward } else { -offset / inward };

@@ -22,7 +22,7 @@ use crate::surface::Surface;
 /// The standard deviation of the Gaussian over time. More gives less jitter, but lets crests outrun their vertices.
 const SMOOTHING_SECONDS: f64 = 0.035;
 /// Smoothing moves a vertex by at most this many cells, so that one which is about to cross a gap still finds its water.
-const MAX_SMOOTHING_CELLS: f32 = 1.5;
+const MAX_SMOOTHING_CELLS: f32 = 2.0;
 /// The heightfield samples that are held at once, at 32 bytes each. A longer clip is settled in overlapping batches.
 const MAX_HELD_SAMPLES: usize = 6_000_000;
 /// The frames that are planned at a time, and the fewest in a batch.

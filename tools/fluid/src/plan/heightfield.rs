@@ -57,7 +57,7 @@ impl Heightfield {
         }
         if projection.coverage == Coverage::Envelope {
             let mut wide = spans.tops.clone();
-            spans.window.dilate(&mut wide, IVec2::splat(crate::tune("DIL", 0.0) as i32));
+            spans.window.dilate(&mut wide, IVec2::splat(crate::tune("DIL", 1.0) as i32));
             for (top, wide) in spans.tops.iter_mut().zip(wide) { if top.is_finite() && wide - *top > projection.cell_side * crate::tune("DILH", 2.0) { *top = wide; } }
         }
         spans.tops.iter().any(|top| top.is_finite()).then(|| Self::smooth(spans))

@@ -13,9 +13,9 @@ use crate::source::Source;
 /// Visibility is tested once in each block of this many samples a side, since every test traces rays.
 const BLOCK_SIDE: usize = 3;
 /// The weight of water that no camera sees, beside 1 for water that all see. A player may go anywhere.
-const HIDDEN_WEIGHT: f32 = 0.03;
+const HIDDEN_WEIGHT: f32 = 0.06;
 /// The frustum is widened by this factor, so that water just outside the picture is already detailed as it enters.
-const FRUSTUM_MARGIN: f32 = 1.1;
+const FRUSTUM_MARGIN: f32 = 1.3;
 /// A sight line with a lower slope, as rise over run, looks down too steeply for a wave to block it.
 const STEEP_SLOPE: f32 = -1.0;
 /// Water whose slope from the camera is this little below the horizon of nearer waves still counts as visible.
@@ -62,7 +62,7 @@ pub fn weigh_samples(
 
 /// Visibility times size on screen, for points that run away from the camera. Dry points get zero.
 fn weigh_slice(points: &[Option<Vec3>], basis: &RayBasis, viewpoints: &Viewpoints, source: &Source) -> Vec<f32> {
-    let mut visibilities = vec![HIDDEN_WEIGHT; points.len()];
+    let mut visibilities = vec![crate::tune("HW", HIDDEN_WEIGHT); points.len()];
     for (camera, weight) in viewpoints.cameras.iter().zip(Viewpoints::WEIGHTS) {
         add_visibility(&mut visibilities, points, camera, weight, basis, source);
     }
@@ -85,7 +85,7 @@ fn add_visibility(
     source: &Source,
 ) {
     let right = camera.right();
-    let half_extent = camera.half_extent() * FRUSTUM_MARGIN;
+    let half_extent = camera.half_extent() * crate::tune("FM", FRUSTUM_MARGIN);
     let mut horizon = f32::NEG_INFINITY;
     for (point, visibility) in points.iter().zip(visibilities) {
         let Some(offset) = point.map(|point| point - camera.eye) else { continue };
