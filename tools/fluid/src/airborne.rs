@@ -43,9 +43,11 @@ impl AirbornePiece {
         let mut areas = vec![0.0; count];
         let is_clear = |corner: u32| {
             let position = splash.mesh.positions[corner as usize];
-            bulk.as_ref().is_none_or(|bulk| bulk.traced.closest(position, projection.cell_side * MIN_CLEARANCE_CELLS).is_none())
+            bulk.as_ref()
+                .is_none_or(|bulk| bulk.traced.closest(position, projection.cell_side * MIN_CLEARANCE_CELLS).is_none())
         };
-        for (index, triangle) in splash.mesh.triangles.iter().enumerate().filter(|(_, triangle)| is_clear(triangle[0])) {
+        for (index, triangle) in splash.mesh.triangles.iter().enumerate().filter(|(_, triangle)| is_clear(triangle[0]))
+        {
             areas[labels[triangle[0] as usize] as usize] += splash.mesh.area_normal(index).length() * 0.5;
         }
         let min_area = projection.cell_side.powi(2) * MIN_PIECE_CELLS;
@@ -59,9 +61,15 @@ impl AirbornePiece {
 }
 
 /// Reads every frame again, for its airborne piece.
-pub fn find_pieces(bulk: &[Option<Sheet>], projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Surface>> {
+pub fn find_pieces(
+    bulk: &[Option<Sheet>],
+    projection: &Projection,
+    source: &Source,
+    stages: &Stages,
+) -> Result<Vec<Surface>> {
     let mut pieces = stages.each("airborne", bulk.len(), |frame| {
-        Ok(AirbornePiece::find(&source.read_water(frame)?.surface, bulk[frame].as_ref(), frame, projection, source).surface)
+        Ok(AirbornePiece::find(&source.read_water(frame)?.surface, bulk[frame].as_ref(), frame, projection, source)
+            .surface)
     })?;
     // Where another piece takes over, the band is empty for a frame, so that it is not dragged through the air.
     for frame in 1..pieces.len() {
@@ -77,10 +85,11 @@ pub fn find_pieces(bulk: &[Option<Sheet>], projection: &Projection, source: &Sou
 /// Draws the band's edge under the bulk wherever it comes near, so that no slit shows between them.
 pub fn seal(band: &mut Sheet, band_grid: &Grid, bulk: &Sheet, projection: &Projection) {
     let bulk = SheetFrame::draped(bulk, projection).traced;
-    let [near, far] = SEAL_CELLS.map(|cells| cells * projection.cell_side * crate::tune("SEAL", 1.0));
+    let [near, far] = SEAL_CELLS.map(|cells| cells * projection.cell_side);
     for (_, position) in band.positions.iter_mut().enumerate().filter(|(vertex, _)| band_grid.is_on_edge(*vertex)) {
         let Some((point, distance)) = bulk.closest(*position, far) else { continue };
-        let under = bulk.surface.position_at(&point) - bulk.surface.normal_at(&point) * projection.cell_side * crate::tune("SEALD", SEAL_DEPTH_CELLS);
+        let under =
+            bulk.surface.position_at(&point) - bulk.surface.normal_at(&point) * projection.cell_side * SEAL_DEPTH_CELLS;
         *position = position.lerp(under, smoothstep(far, near, distance));
     }
 }

@@ -41,10 +41,19 @@ pub struct FlowMap {
 type Tile = Vec<Vec3>;
 
 /// Takes the cache's velocities where it has any, and else those that the surface's motion implies.
-pub fn bake_flow_map(water: &WaterClip, cross_fade: Option<CrossFade>, source: &Source, stages: &Stages) -> Result<FlowMap> {
+pub fn bake_flow_map(
+    water: &WaterClip,
+    cross_fade: Option<CrossFade>,
+    source: &Source,
+    stages: &Stages,
+) -> Result<FlowMap> {
     let view = tile_view(water.uv_size_m());
     let set = StaticGeometry::new(floored_set(water, source));
-    let sampling = Sampling { feature_size_m: source.size * FEATURE_FRACTION, cell_size_m: None, gap_m: source.size * GAP_FRACTION };
+    let sampling = Sampling {
+        feature_size_m: source.size * FEATURE_FRACTION,
+        cell_size_m: None,
+        gap_m: source.size * GAP_FRACTION,
+    };
     let sampler = WaterSampler::new(source.simulation(), &set, sampling, stages)?;
 
     let shares = list_shares(cross_fade, source);
@@ -57,7 +66,9 @@ pub fn bake_flow_map(water: &WaterClip, cross_fade: Option<CrossFade>, source: &
         let shares: Vec<_> = shares.iter().filter(|share| intervals.contains(&share.interval)).collect();
         let drawn = stages.each("flow map", shares.len(), |index| {
             let interval = shares[index].interval - first_interval;
-            let velocity = |point: Vec3| sample_velocity(point + source.origin, &current.interval(interval), &current.flows[interval]);
+            let velocity = |point: Vec3| {
+                sample_velocity(point + source.origin, &current.interval(interval), &current.flows[interval])
+            };
             Ok(draw_tile(shares[index].frame, water, &view, velocity, source))
         })?;
         for (share, drawn) in shares.iter().zip(drawn) {
@@ -82,7 +93,8 @@ struct Share {
 fn list_shares(cross_fade: Option<CrossFade>, source: &Source) -> Vec<Share> {
     let first = source.first_frame();
     let last_interval = source.simulation().frames().len().saturating_sub(2);
-    let share = |frame: usize, simulated: usize, weight: f32| Share { frame, interval: simulated.min(last_interval), weight };
+    let share =
+        |frame: usize, simulated: usize, weight: f32| Share { frame, interval: simulated.min(last_interval), weight };
     let mut shares: Vec<Share> = (0..source.frames().len()).map(|frame| share(frame, first + frame, 1.0)).collect();
     for step in cross_fade.into_iter().flat_map(CrossFade::steps) {
         shares[step.fading_out - first].weight = 1.0 - step.progress;
@@ -94,7 +106,10 @@ fn list_shares(cross_fade: Option<CrossFade>, source: &Source) -> Vec<Share> {
 /// The set in world space, with a floor under all the water.
 fn floored_set(water: &WaterClip, source: &Source) -> Mesh {
     let top = water.bounds.min.y - source.size * ASSUMED_DEPTH_FRACTION;
-    let mut set = Mesh::cuboid((water.bounds.min - source.size).with_y(top - source.size), (water.bounds.max + source.size).with_y(top));
+    let mut set = Mesh::cuboid(
+        (water.bounds.min - source.size).with_y(top - source.size),
+        (water.bounds.max + source.size).with_y(top),
+    );
     set.append(&source.set);
     set.positions.iter_mut().for_each(|position| *position += source.origin);
     set
@@ -108,7 +123,9 @@ fn tile_view(uv_size_m: Vec2) -> View {
 
 fn sample_velocity(point: Vec3, interval: &Interval, flow: &Flow) -> Vec3 {
     let taps = interval.grid.bilinear_taps(point).into_iter().flatten();
-    let wet_taps = taps.map(|(cell, weight)| (flow.velocity_at(cell, point.y), weight)).filter(|(velocity, _)| *velocity != Vec3::ZERO);
+    let wet_taps = taps
+        .map(|(cell, weight)| (flow.velocity_at(cell, point.y), weight))
+        .filter(|(velocity, _)| *velocity != Vec3::ZERO);
     let sum: Vec4 = wet_taps.map(|(velocity, weight)| velocity.extend(1.0) * weight).sum();
     sum.truncate() / sum.w.max(f32::MIN_POSITIVE)
 }
@@ -121,12 +138,7 @@ fn draw_tile(frame: usize, water: &WaterClip, view: &View, velocity: impl Fn(Vec
     if let Some(sheet) = &water.sheet {
         // The splash takes its UVs from the sheet, and so its flow.
         surface.mesh.triangles.truncate(sheet.grid.triangle_count());
-        let earlier = frame.min(source.frames().len().saturating_sub(2));
-        if sheet.shows_in(earlier) && sheet.shows_in(earlier + 1) {
-            let seconds = (source.frames()[earlier + 1].seconds - source.frames()[earlier].seconds) as f32;
-            let steps = sheet.positions_in(earlier + 1).into_iter().zip(sheet.positions_in(earlier));
-            vertex_velocities = steps.map(|(to, from)| (to - from) / seconds).collect();
-        }
+        vertex_velocities = sheet.velocities_in(frame, source.frames());
     }
 
     let positions = uvs.iter().zip(&surface.mesh.positions).map(|(uv, position)| uv.extend(position.y)).collect();
@@ -153,7 +165,8 @@ fn to_uv_space(vector: Vec3, [a, b, c]: [Vec3; 3], [uv_a, uv_b, uv_c]: [Vec2; 3]
 
 fn encode_tiles(tiles: &[Tile], view: &View, cached_count: usize) -> Result<FlowMap> {
     let find_range = |size: fn(&Vec3) -> f32| {
-        let mut sizes: Vec<f32> = tiles.iter().flatten().map(size).filter(|&size| size > MIN_RANGE).chain([MIN_RANGE]).collect();
+        let mut sizes: Vec<f32> =
+            tiles.iter().flatten().map(size).filter(|&size| size > MIN_RANGE).chain([MIN_RANGE]).collect();
         let rank = (sizes.len() as f32 * RANGE_QUANTILE) as usize;
         *sizes.select_nth_unstable_by(rank, f32::total_cmp).1
     };

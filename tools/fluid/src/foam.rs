@@ -8,8 +8,10 @@ use bakehouse_texture::{Png, PngChannels};
 use glam::Vec3;
 use nalgebra::{SMatrix, SVector};
 
+use crate::playback::BakedSheet;
+use crate::smoothing::smoothstep;
 use crate::source::Source;
-use crate::surface::{Surface, TracedSurface};
+use crate::surface::TracedSurface;
 
 /// The radius of the surface that is sampled around a vertex, as a fraction of the flood's size.
 const RADIUS_FRACTION: f32 = 0.01;
@@ -31,6 +33,8 @@ const ROUGHNESS_GAIN: f32 = 10.0;
 const STEEPNESS_GAIN: f32 = 0.6;
 /// Taken off all foam, so that gentle swells have none.
 const FOAM_THRESHOLD: f32 = 0.1;
+/// A shore foams fully when it moves this fraction of the flood's size in a second.
+const FOAMING_SHORE_SPEED: f32 = 0.1;
 /// How quickly foam fades once the water is calm.
 const HALF_LIFE_SECONDS: f64 = 0.3;
 /// Keeps the division by the depth range finite when all depths are zero.
@@ -54,20 +58,45 @@ pub struct FoamTexture {
 }
 
 /// Samples the simulation at each vertex of one baked frame.
-pub fn sample_vertices(sheet: &Surface, simulated: &TracedSurface, source: &Source) -> Vec<FoamSample> {
+pub fn sample_vertices(
+    baked: &BakedSheet,
+    frame: usize,
+    simulated: &TracedSurface,
+    source: &Source,
+) -> Vec<FoamSample> {
     let radius = source.size * RADIUS_FRACTION;
-    let sample = |(&position, &normal): (&Vec3, &Vec3)| {
+    let sheet = baked.play_frame(frame);
+    let sample = |((&position, &normal), velocity): ((&Vec3, &Vec3), Vec3)| {
+        // The rounded edge of a pool is steep and curved, but makes foam only where it moves.
+        let speed = velocity.dot(normal).abs() / source.size;
+        let share =
+            if is_near_shore(simulated, position, radius) { smoothstep(0.0, FOAMING_SHORE_SPEED, speed) } else { 1.0 };
         let mut crossing_depths = Vec::new();
         simulated.tracer.nearest_where(&Ray::new(position + Vec3::Y * radius, Vec3::NEG_Y), |hit| {
             crossing_depths.push(hit.distance - radius);
             false
         });
         FoamSample {
-            emission: measure_emission(simulated, position, normal, radius),
+            emission: share * measure_emission(simulated, position, normal, radius),
             depth_m: measure_depth(position, &crossing_depths, radius, source),
         }
     };
-    sheet.mesh.positions.iter().zip(&sheet.normals).map(sample).collect()
+    sheet
+        .mesh
+        .positions
+        .iter()
+        .zip(&sheet.normals)
+        .zip(baked.velocities_in(frame, source.frames()))
+        .map(sample)
+        .collect()
+}
+
+/// Whether there is no water under some place near a point.
+fn is_near_shore(simulated: &TracedSurface, position: Vec3, radius: f32) -> bool {
+    let is_wet = |side: Vec3| {
+        simulated.tracer.is_blocked(&Ray::new(position + (side + Vec3::Y) * radius * SEARCH_RADII, Vec3::NEG_Y))
+    };
+    ![Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].into_iter().all(is_wet)
 }
 
 /// The water's depth under a vertex, given how far below it the vertical line crosses the surface.

@@ -50,7 +50,8 @@ impl Gates {
     pub fn list_breaches(&self, frames: &[FrameError]) -> Vec<String> {
         let describe = |Gate { option, field, limit, figure }: Gate| {
             let limit = limit?;
-            let worst = frames.iter().filter(|frame| figure(frame) > limit).max_by(|a, b| figure(a).total_cmp(&figure(b)))?;
+            let worst =
+                frames.iter().filter(|frame| figure(frame) > limit).max_by(|a, b| figure(a).total_cmp(&figure(b)))?;
             Some(format!("frame {} has {field} {}, over {option} {limit}", worst.frame, figure(worst)))
         };
         self.list().into_iter().filter_map(describe).collect()
@@ -62,10 +63,16 @@ impl Gates {
         [
             gate("--max-error", "error_m", self.max_error, |frame| frame.error_m),
             gate("--max-wrong-pixels", "wrong_pixels", self.max_wrong_pixels, |frame| frame.flaws.wrong_pixels),
-            gate("--max-hole-pixels", "hole_pixels", count(self.max_hole_pixels), |frame| frame.flaws.hole_pixels as f32),
+            gate("--max-hole-pixels", "hole_pixels", count(self.max_hole_pixels), |frame| {
+                frame.flaws.hole_pixels as f32
+            }),
             gate("--max-jolt", "jolt", self.max_jolt, |frame| frame.flaws.jolt),
-            gate("--max-wrong-pixels-aside", "aside.wrong_pixels", self.max_wrong_pixels_aside, |frame| frame.aside.unwrap_or_default().wrong_pixels),
-            gate("--max-hole-pixels-aside", "aside.hole_pixels", count(self.max_hole_pixels_aside), |frame| frame.aside.unwrap_or_default().hole_pixels as f32),
+            gate("--max-wrong-pixels-aside", "aside.wrong_pixels", self.max_wrong_pixels_aside, |frame| {
+                frame.aside.unwrap_or_default().wrong_pixels
+            }),
+            gate("--max-hole-pixels-aside", "aside.hole_pixels", count(self.max_hole_pixels_aside), |frame| {
+                frame.aside.unwrap_or_default().hole_pixels as f32
+            }),
             gate("--max-jolt-aside", "aside.jolt", self.max_jolt_aside, |frame| frame.aside.unwrap_or_default().jolt),
         ]
     }

@@ -41,10 +41,10 @@ use rayon::prelude::*;
 
 use crate::choose::Choice;
 use crate::drape::Sheet;
-use crate::layout::ReadWater;
 use crate::error::refuse;
 use crate::flood::Effects;
 pub use crate::flood::Flood;
+use crate::layout::ReadWater;
 use crate::looping::CrossFade;
 use crate::measure::Measurer;
 use crate::meshes::{FrameMeshes, Mesher};
@@ -61,7 +61,13 @@ use crate::water_clip::WaterClip;
 pub const OUTPUT_VERSION: u32 = 2;
 
 /// Bakes a simulation. Each thread holds one frame at a time, so frames are read several times.
-pub fn bake<'a>(frames: &'a dyn Frames, shot: &'a Shot, settings: &'a Settings, wanted: Wanted, stages: &Stages) -> Result<Flood<'a>> {
+pub fn bake<'a>(
+    frames: &'a dyn Frames,
+    shot: &'a Shot,
+    settings: &'a Settings,
+    wanted: Wanted,
+    stages: &Stages,
+) -> Result<Flood<'a>> {
     if settings.animate_preview && !wanted.preview {
         bail!("--animate-preview needs a file to write; give --preview too");
     }
@@ -86,7 +92,9 @@ fn run_stages<'a>(
         faded_sheets = sheets.as_mut().map_or(Ok(faded_sheets), |sheets| cross_fade.close_loop(sheets))?;
         source = source.into_loop(cross_fade.overlap);
     }
-    let skinned = sheets.zip(projection.as_ref()).map(|(sheets, projection)| skin_sheets(sheets, projection, settings, &source, stages));
+    let skinned = sheets
+        .zip(projection.as_ref())
+        .map(|(sheets, projection)| skin_sheets(sheets, projection, settings, &source, stages));
     let (posed, sheet) = skinned.transpose()?.unzip();
 
     let mesher = Mesher {
@@ -102,19 +110,29 @@ fn run_stages<'a>(
     }
 
     let looks_aside = wanted.report || settings.gates.needs_views_aside();
-    let measured = Measurer { water: &water, posed: posed.as_ref(), source: &source, settings, looks_aside }.measure_frames(stages)?;
+    let measured = Measurer { water: &water, posed: posed.as_ref(), source: &source, settings, looks_aside }
+        .measure_frames(stages)?;
     drop(posed);
     let effects = Effects {
         emitters: emitters::track_emitters(measured.spray_sites, settings.emitters, &source, stages),
         foam: foam::bake_texture(measured.foam_samples, source.frames(), stages)?,
-        flow_map: settings.flow_map.then(|| flow_map::bake_flow_map(&water, cross_fade, &source, stages)).transpose()?,
+        flow_map: settings
+            .flow_map
+            .then(|| flow_map::bake_flow_map(&water, cross_fade, &source, stages))
+            .transpose()?,
     };
     Ok(Flood::new(source, settings, projection.as_ref(), water, measured.errors, effects))
 }
 
 /// Lays the grid on the water in every frame.
-fn drape_sheets(samples: Vec<SampleFrame>, settings: &Settings, source: &Source, stages: &Stages) -> Result<(Projection, Vec<Option<Sheet>>)> {
-    let Choice { mut projection, airborne } = stages.run("choose", || choose::choose_projection(samples, settings, source))?;
+fn drape_sheets(
+    samples: Vec<SampleFrame>,
+    settings: &Settings,
+    source: &Source,
+    stages: &Stages,
+) -> Result<(Projection, Vec<Option<Sheet>>)> {
+    let Choice { mut projection, airborne } =
+        stages.run("choose", || choose::choose_projection(samples, settings, source))?;
     let drape = |read_water: &ReadWater, projection: &mut Projection| {
         let layouts = layout::lay_out_frames(read_water, projection, source, stages)?;
         drape::drape_frames(layouts, read_water, projection, source, stages)
@@ -144,11 +162,4 @@ fn skin_sheets<'a>(
     let animation = animate::animate_poses(&posed, settings, stages)?;
     let sheet = stages.run("bounds", || playback::play_animation(animation, &posed));
     Ok((posed, sheet))
-}
-
-pub(crate) fn tune(name: &'static str, default: f32) -> f32 {
-    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::var("T").unwrap_or_default().split(',').filter_map(|it| it.split_once('=')).map(|(a, b)| (a.to_owned(), b.parse().unwrap())).collect()
-    });
-    VALUES.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

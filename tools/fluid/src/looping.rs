@@ -59,9 +59,13 @@ impl CrossFade {
         for FadeStep { fading_out, fading_in, progress } in self.steps() {
             let pair = [sheets[fading_out].take(), sheets[fading_in].clone()];
             sheets[fading_out] = match &pair {
-                [Some(from), Some(to)] if from.gaps.empty_bands == to.gaps.empty_bands => Some(blend_sheets(from, to, progress)),
+                [Some(from), Some(to)] if from.gaps.empty_bands == to.gaps.empty_bands => {
+                    Some(blend_sheets(from, to, progress))
+                }
                 [None, None] => None,
-                _ => refuse!("some water is at only one end, so the two cannot be blended; choose another --range or --loop"),
+                _ => refuse!(
+                    "some water is at only one end, so the two cannot be blended; choose another --range or --loop"
+                ),
             };
             originals.push(pair);
         }

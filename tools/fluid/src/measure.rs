@@ -100,7 +100,7 @@ impl Measurer<'_> {
             };
             let simulated = simulated.surface.clone().traced();
             let sites = settings.emitters.map(|_| emitters::find_sites(frame, &simulated, posed));
-            let foam = settings.foam_texture.then(|| foam::sample_vertices(&sheet.play_frame(frame), &simulated, source));
+            let foam = settings.foam_texture.then(|| foam::sample_vertices(sheet, frame, &simulated, source));
             Ok((error, sites, foam))
         })?;
 
@@ -115,7 +115,7 @@ impl Measurer<'_> {
         // The whole clip's bounds keep a view from above steady.
         let bounds = self.water.bounds.union(simulated.mesh.bounds());
         let look = |camera| {
-            let reference = ReferenceView::new(camera, bounds, simulated, crate::tune("PIXELS", PIXELS as f32) as usize, source);
+            let reference = ReferenceView::new(camera, bounds, simulated, PIXELS, source);
             let image = reference.draw(&baked);
             let difference = reference.compare(&image);
             let flaws = find_flaws(&image, &difference, &baked, &jolts);
@@ -124,7 +124,7 @@ impl Measurer<'_> {
 
         let (reference, image, difference, flaws) = look(source.camera(frame));
         let error_sum: f64 = reference.pixel_errors(&image).into_iter().flatten().map(f64::from).sum();
-        let aside = (self.looks_aside && crate::tune("AS", 1.0) > 0.0).then(|| {
+        let aside = self.looks_aside.then(|| {
             let seen = Some(simulated.mesh.bounds()).filter(|bounds| !bounds.is_empty()).unwrap_or(bounds);
             let [left, right] = cameras_aside(source.camera(frame), seen, source).map(|camera| look(Some(camera)).3);
             left.max(right)
@@ -147,7 +147,8 @@ impl Measurer<'_> {
 /// The jolt is in metres. `jolts` has one for each vertex of `baked`.
 fn find_flaws(image: &WaterImage, difference: &ImageDifference, baked: &Surface, jolts: &[Vec3]) -> Flaws {
     let pixels = 0..image.depths.len();
-    let mut seen_jolts: Vec<f32> = pixels.filter_map(|pixel| Some(image.point(pixel, baked)?.blend(jolts).length())).collect();
+    let mut seen_jolts: Vec<f32> =
+        pixels.filter_map(|pixel| Some(image.point(pixel, baked)?.blend(jolts).length())).collect();
     let rank = (seen_jolts.len() as f32 * JOLT_QUANTILE) as usize;
     Flaws {
         wrong_pixels: difference.wrong_pixels as f32 / difference.covered_pixels.max(MIN_COUNTED_PIXELS) as f32,

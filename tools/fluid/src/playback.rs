@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bakehouse_frames::Frame;
 use bakehouse_geometry::{Bounds, Mesh};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -64,6 +65,20 @@ impl BakedSheet {
         self.skin.positions_at(&self.clip, self.clip.frame_keys[frame])
     }
 
+    /// Each vertex's velocity from a frame to the next, or in the last frame from the one before, in metres a second.
+    pub fn velocities_in(&self, frame: usize, frames: &[Frame]) -> Vec<Vec3> {
+        let earlier = frame.min(frames.len().saturating_sub(2));
+        if !self.shows_in(earlier) || !self.shows_in(earlier + 1) {
+            return vec![Vec3::ZERO; self.grid.vertex_count()];
+        }
+        let seconds = (frames[earlier + 1].seconds - frames[earlier].seconds) as f32;
+        self.positions_in(earlier + 1)
+            .into_iter()
+            .zip(self.positions_in(earlier))
+            .map(|(to, from)| (to - from) / seconds)
+            .collect()
+    }
+
     /// The area in square metres that shows across gaps in the water in one frame.
     pub fn exposed_area(&self, frame: usize) -> f32 {
         let exposed = &self.gaps[frame].exposed_triangles;
@@ -84,7 +99,12 @@ impl BakedSheet {
 /// The triangles that are dry in every frame that has water.
 fn find_dry_triangles(grid: &Grid, gaps: &[Gaps]) -> BTreeSet<[u32; 3]> {
     let is_always_dry = |triangle: usize| gaps.iter().all(|gaps| gaps.is_dry.get(triangle) != Some(&false));
-    grid.triangles().into_iter().enumerate().filter(|(index, _)| is_always_dry(*index)).map(|(_, corners)| corners).collect()
+    grid.triangles()
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| is_always_dry(*index))
+        .map(|(_, corners)| corners)
+        .collect()
 }
 
 /// The root mean square distance, in metres, between the played vertices and the poses that have water.

@@ -34,7 +34,9 @@ pub fn pose_frames<'a>(
 ) -> Option<PosedSurface<'a>> {
     let triangles = projection.grid.triangles();
     let pose_frame = |sheet: Option<Sheet>| match sheet {
-        Some(Sheet { positions, normals, gaps }) => (Some(Pose::new(positions, &normals, &triangles, &projection.basis())), gaps),
+        Some(Sheet { positions, normals, gaps }) => {
+            (Some(Pose::new(positions, &normals, &triangles, &projection.basis())), gaps)
+        }
         None => (None, Gaps::default()),
     };
     let (poses, gaps): (Vec<Option<Pose>>, _) = sheets.into_par_iter().map(pose_frame).unzip();

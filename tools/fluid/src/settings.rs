@@ -19,7 +19,21 @@ const MAX_MESH_TRIANGLES: u64 = 1_000_000;
 /// The fewest that close a body of water.
 const MIN_REMESH_TRIANGLES: u64 = 4;
 /// The options that need a sheet.
-const SHEET_OPTIONS: [&str; 13] = ["splash", "patches", "max_joints", "vertices", "keep_paths", "heading", "tilt", "elongation", "tolerance", "normal_tolerance", "split_files", "foam_texture", "emitters"];
+const SHEET_OPTIONS: [&str; 13] = [
+    "splash",
+    "patches",
+    "max_joints",
+    "vertices",
+    "keep_paths",
+    "heading",
+    "tilt",
+    "elongation",
+    "tolerance",
+    "normal_tolerance",
+    "split_files",
+    "foam_texture",
+    "emitters",
+];
 /// The largest value of any option that is a length: that of the largest flood.
 pub const MAX_LENGTH_M: f64 = 1e7;
 /// Headings in `--help`.

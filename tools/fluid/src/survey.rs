@@ -81,7 +81,12 @@ fn find_wet_frame(frames: &dyn Frames, range: Range<usize>) -> Result<Option<Wet
         let surface = frames.read(index)?;
         let largest = Water::clean(&surface, f32::INFINITY);
         if largest.largest_area > 0.0 {
-            return Ok(Some(WetFrame { index, surface, bounds: largest.surface.mesh.bounds(), area: largest.largest_area }));
+            return Ok(Some(WetFrame {
+                index,
+                surface,
+                bounds: largest.surface.mesh.bounds(),
+                area: largest.largest_area,
+            }));
         }
     }
     Ok(None)

@@ -22,7 +22,8 @@ impl TextureLayout {
     pub fn unfold(poses: &[Pose], projection: &Projection) -> Self {
         let grid = &projection.grid;
         let wet_poses: Vec<&Pose> = poses.iter().filter(|pose| !pose.is_dry()).collect();
-        let mean = |vertex: usize| wet_poses.iter().map(|pose| pose.positions[vertex]).sum::<Vec3>() / wet_poses.len() as f32;
+        let mean =
+            |vertex: usize| wet_poses.iter().map(|pose| pose.positions[vertex]).sum::<Vec3>() / wet_poses.len() as f32;
         let basis = projection.basis();
         let to_plan = |position: Vec3| Vec3::new(position.dot(basis.across), position.dot(basis.away), position.y);
         let means: Vec<Vec3> = (0..grid.vertex_count()).map(mean).map(to_plan).collect();

@@ -24,7 +24,9 @@ impl WaterClip {
     /// The water some fraction of the way from a frame to the next. The sheet's vertices and triangles come first.
     pub fn play(&self, frame: usize, phase: f32) -> Surface {
         let mut surface = self.sheet.as_ref().map(|sheet| sheet.play_frame(frame)).unwrap_or_default();
-        if let Some(sheet) = self.sheet.as_ref().filter(|sheet| phase > 0.0 && sheet.shows_in(frame) && sheet.shows_in(frame + 1)) {
+        if let Some(sheet) =
+            self.sheet.as_ref().filter(|sheet| phase > 0.0 && sheet.shows_in(frame) && sheet.shows_in(frame + 1))
+        {
             let next = sheet.play_frame(frame + 1);
             let ends = next.mesh.positions.iter().chain(&next.normals);
             for (value, &end) in surface.mesh.positions.iter_mut().chain(&mut surface.normals).zip(ends) {
@@ -40,7 +42,7 @@ impl WaterClip {
     /// For each vertex of [`Self::play`].
     pub fn uvs(&self, frame: usize) -> Vec<Vec2> {
         let of_sheet = self.sheet.iter().flat_map(|sheet| &sheet.uvs.uvs);
-        of_sheet.chain(self.meshes.frames.get(frame).into_iter().flat_map(|mesh| &mesh.texturing.uvs)).copied().collect()
+        of_sheet.chain(self.meshes.frames.get(frame).into_iter().flat_map(|mesh| &mesh.uvs)).copied().collect()
     }
 
     /// The metres that U and V span.
@@ -59,7 +61,8 @@ impl WaterClip {
             (0..here.len()).map(|vertex| (after[vertex] - here[vertex]) - (here[vertex] - before[vertex])).collect()
         };
         let mut jolts = self.sheet.as_ref().map(of_sheet).unwrap_or_default();
-        jolts.extend(self.meshes.frames.get(frame).into_iter().flat_map(|mesh| &mesh.jumps).map(|&jump| Vec3::Y * jump));
+        jolts
+            .extend(self.meshes.frames.get(frame).into_iter().flat_map(|mesh| &mesh.jumps).map(|&jump| Vec3::Y * jump));
         jolts
     }
 }

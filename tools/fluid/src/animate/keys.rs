@@ -84,13 +84,7 @@ struct Keyframe {
 }
 
 impl Clip {
-    pub fn new(
-        poses: &[Pose],
-        mut bind_pose: Pose,
-        gaps: &[Gaps],
-        frames: &[Frame],
-        tolerance: Tolerance,
-    ) -> Self {
+    pub fn new(poses: &[Pose], mut bind_pose: Pose, gaps: &[Gaps], frames: &[Frame], tolerance: Tolerance) -> Self {
         let (keyframes, frame_keys) = list_keyframes(poses, gaps, frames);
         let times: Vec<f32> = keyframes.iter().map(|keyframe| keyframe.seconds).collect();
         let key_poses = || keyframes.iter().map(|keyframe| &poses[keyframe.frame]);

@@ -82,7 +82,8 @@ impl WaterImage {
         let DepthImage { depths, triangles } = DepthImage::draw(&water.mesh, view);
         let pixels = depths.len();
         let blank = vec![Vec3::ZERO; pixels];
-        let mut image = Self { depths, triangles, barycentrics: blank.clone(), normals: blank, shows_back: vec![false; pixels] };
+        let mut image =
+            Self { depths, triangles, barycentrics: blank.clone(), normals: blank, shows_back: vec![false; pixels] };
         for (pixel, &set_depth) in set_depths.iter().enumerate() {
             if image.depths[pixel] >= set_depth {
                 image.depths[pixel] = f32::INFINITY;
@@ -92,7 +93,8 @@ impl WaterImage {
             let (start, direction) = ray_through(view, pixel);
             let triangle = image.triangles[pixel];
             let [a, b, c] = water.mesh.corners(triangle as usize).map(|corner| corner - start);
-            let volumes = Vec3::new(b.cross(c - b).dot(direction), c.cross(a - c).dot(direction), a.cross(b - a).dot(direction));
+            let volumes =
+                Vec3::new(b.cross(c - b).dot(direction), c.cross(a - c).dot(direction), a.cross(b - a).dot(direction));
             let weights = volumes.abs() + f32::MIN_POSITIVE;
             image.barycentrics[pixel] = weights / weights.element_sum();
             image.normals[pixel] = water.normal_at(&water.point(triangle, image.barycentrics[pixel]));
@@ -169,9 +171,11 @@ impl ReferenceView {
             return false;
         }
         let View { width, height, .. } = self.view;
-        let m = if crate::tune("PIXELS", 0.0) > 0.0 { 3 } else { HOLE_MARGIN_PIXELS };
-        let near = |place: usize, count: usize| place.saturating_sub(m)..count.min(place + m + 1);
-        let rows = near(pixel / width, height).flat_map(|row| &reference.depths[row * width..][near(pixel % width, width)]);
+        let near = |place: usize, count: usize| {
+            place.saturating_sub(HOLE_MARGIN_PIXELS)..count.min(place + HOLE_MARGIN_PIXELS + 1)
+        };
+        let rows =
+            near(pixel / width, height).flat_map(|row| &reference.depths[row * width..][near(pixel % width, width)]);
         let farthest = rows.copied().fold(f32::MIN, f32::max);
         farthest.is_finite() && (baked.shows_back[pixel] || is_behind(farthest))
     }

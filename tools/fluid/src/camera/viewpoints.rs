@@ -40,7 +40,7 @@ impl Viewpoints {
 
         let offset_camera = |side: f32| {
             let direction = (camera.right() * side + camera.up * OFFSET_UP - camera.forward * OFFSET_BACK).normalize();
-            let eye = move_within_set(camera.eye, direction * distance * crate::tune("OFFSET", OFFSET_FRACTION), source);
+            let eye = move_within_set(camera.eye, direction * distance * OFFSET_FRACTION, source);
             Camera::looking_at(eye, camera.eye + camera.forward * distance, camera.fov_y, camera.aspect)
         };
         Self { cameras: [camera, offset_camera(-1.0), offset_camera(1.0)], distance }

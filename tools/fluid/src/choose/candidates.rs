@@ -35,7 +35,13 @@ pub struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(coverage: Coverage, waters: Vec<&'a Mesh>, headings: &'a [f32], settings: &'a Settings, source: &Source) -> Self {
+    pub fn new(
+        coverage: Coverage,
+        waters: Vec<&'a Mesh>,
+        headings: &'a [f32],
+        settings: &'a Settings,
+        source: &Source,
+    ) -> Self {
         let max_tilt = match coverage {
             _ if source.camera(0).is_none() => 0.0,
             Coverage::Bulk => MAX_BULK_TILT_DEGREES,
@@ -79,18 +85,33 @@ impl<'a> Candidates<'a> {
         let level = self.measure_mean_size(&RayBasis::new(heading, 0.0));
         // A waterfall is long though it covers little ground.
         let footprint = thicken(Vec2::new(level.x, level.y.max(level.z)));
-        let fit_grid = || Grid::fit(self.settings.patch_count(), self.settings.vertices_per_patch(), elongation * footprint.x / footprint.y);
+        let fit_grid = || {
+            Grid::fit(
+                self.settings.patch_count(),
+                self.settings.vertices_per_patch(),
+                elongation * footprint.x / footprint.y,
+            )
+        };
         let grid = self.given_grid.clone().map_or_else(fit_grid, Ok)?;
 
         let extent = thicken(self.measure_mean_size(&RayBasis::new(heading, tilt_degrees.to_radians())).truncate());
         let counts = Vec2::new(grid.columns as f32, grid.rows as f32);
         let cell_side = (footprint / counts).element_product().sqrt();
-        Ok(Projection { heading, tilt_degrees, elongation, grid, coverage: self.coverage, cell_size: extent / counts, cell_side })
+        Ok(Projection {
+            heading,
+            tilt_degrees,
+            elongation,
+            grid,
+            coverage: self.coverage,
+            cell_size: extent / counts,
+            cell_side,
+        })
     }
 
     /// The size of the water's bounds in ray space, averaged over the samples.
     fn measure_mean_size(&self, basis: &RayBasis) -> Vec3 {
-        let size = |water: &&Mesh| Bounds::around(water.positions.iter().map(|&position| basis.project(position))).size();
+        let size =
+            |water: &&Mesh| Bounds::around(water.positions.iter().map(|&position| basis.project(position))).size();
         self.waters.iter().map(size).sum::<Vec3>() / self.waters.len() as f32
     }
 }
@@ -98,4 +119,3 @@ impl<'a> Candidates<'a> {
 fn thicken(size: Vec2) -> Vec2 {
     size.max(Vec2::splat(size.max_element() * MIN_ASPECT))
 }
-

@@ -51,7 +51,8 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
 
     // Shared joints would tie the two bands together.
     let may_have_band = settings.coverage() == Coverage::Envelope && !settings.shares_joints();
-    let banded = (may_have_band && cost > MIN_COST_FOR_BAND * chooser.frames.len() as f32).then(|| chooser.search_bands());
+    let banded =
+        (may_have_band && cost > MIN_COST_FOR_BAND * chooser.frames.len() as f32).then(|| chooser.search_bands());
     let better = banded.flatten().filter(|(_, banded_cost)| *banded_cost < cost * MAX_BAND_COST_RATIO);
     Ok(better.map_or(Choice { projection, airborne: None }, |(choice, _)| choice))
 }
@@ -103,12 +104,16 @@ impl Chooser<'_> {
     }
 
     /// `bake` gives what a projection makes of one of the sampled frames.
-    fn search(&self, candidates: &Candidates, bake: impl Fn(usize, &Projection) -> Surface + Sync) -> Result<(Projection, f32)> {
+    fn search(
+        &self,
+        candidates: &Candidates,
+        bake: impl Fn(usize, &Projection) -> Surface + Sync,
+    ) -> Result<(Projection, f32)> {
         let (best, cost) = search::find_minimum(candidates.first_trial(self.source), candidates.counts(), |trial| {
             let Ok(projection) = candidates.build_projection(trial) else { return f32::INFINITY };
-            let cost = sum_in_order(self.frames.par_iter().enumerate().map(|(index, frame)| frame.measure_cost(&bake(index, &projection))));
-            if crate::tune("V", 0.0) > 0.0 { eprintln!("{:?} {trial:?} {cost}", projection.coverage); }
-            cost
+            sum_in_order(
+                self.frames.par_iter().enumerate().map(|(index, frame)| frame.measure_cost(&bake(index, &projection))),
+            )
         });
         Ok((candidates.build_projection(best)?, cost))
     }

@@ -13,10 +13,10 @@ pub fn find_minimum(start: [usize; 3], counts: [usize; 3], evaluate: impl Fn([us
     let mut costs = BTreeMap::new();
     let mut cost = |trial| *costs.entry(trial).or_insert_with(|| evaluate(trial));
     let mut best = start;
-    for _ in 0..MAX_ROUNDS {
+    for round in 0..MAX_ROUNDS {
         let previous_best = best;
-        // Headings have no order, so each is tried.
-        for heading in 0..counts[0] {
+        // Headings have no order, so each is tried. Only another tilt is likely to change which is best.
+        for heading in (0..counts[0]).filter(|_| round == 0 || previous_best[1] != start[1]) {
             let trial = [heading, best[1], best[2]];
             if cost(trial) < cost(best) * MAX_COST_RATIO {
                 best = trial;

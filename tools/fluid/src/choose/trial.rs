@@ -49,7 +49,12 @@ impl TrialFrame {
             (draw(Some(camera), (pixels as f32 * weight / Viewpoints::WEIGHTS[0]) as usize), weight)
         };
         let views = match source.camera(index) {
-            Some(camera) => Viewpoints::around(camera, bounds, source).cameras.into_iter().zip(Viewpoints::WEIGHTS).map(draw_weighted).collect(),
+            Some(camera) => Viewpoints::around(camera, bounds, source)
+                .cameras
+                .into_iter()
+                .zip(Viewpoints::WEIGHTS)
+                .map(draw_weighted)
+                .collect(),
             None => vec![(draw(None, pixels), 1.0)],
         };
         Self { index, water, views, has_splash_layer: settings.mesh_triangles() > 0 }
@@ -59,12 +64,17 @@ impl TrialFrame {
     pub fn drape(&self, water: &TracedSurface, projection: &Projection, source: &Source) -> Option<Sheet> {
         let plan = plan::plan_frame(self.index, &water.surface.mesh, projection, source)?;
         let layout = layout::lay_out_alone(&plan, projection);
-        Some(Draper { projection, source, triangles: &projection.grid.triangles(), water }.drape(&layout, TRIAL_FIT_ROUNDS))
+        Some(
+            Draper { projection, source, triangles: &projection.grid.triangles(), water }
+                .drape(&layout, TRIAL_FIT_ROUNDS),
+        )
     }
 
     /// Weighs a bake's errors in outline, shading and depth. Lower is better.
     pub fn measure_cost(&self, baked: &Surface) -> f32 {
-        let view_cost = |(reference, weight): &(ReferenceView, f32)| weight * self.weigh(&reference.compare(&reference.draw(baked)));
+        let view_cost = |(reference, weight): &(ReferenceView, f32)| {
+            weight * self.weigh(&reference.compare(&reference.draw(baked)))
+        };
         // There are too few samples to keep every thread busy, so the views run in parallel too.
         sum_in_order(self.views.par_iter().map(view_cost))
     }
@@ -73,7 +83,9 @@ impl TrialFrame {
         if self.has_splash_layer {
             difference.wrong_fraction() - difference.shortfall_fraction() * (1.0 - SHORTFALL_WEIGHT)
         } else {
-            difference.wrong_fraction() + crate::tune("HOLEW", HOLE_WEIGHT) * difference.hole_fraction() + crate::tune("DEPTHW", DEPTH_ERROR_WEIGHT) * difference.relative_depth_error
+            difference.wrong_fraction()
+                + HOLE_WEIGHT * difference.hole_fraction()
+                + DEPTH_ERROR_WEIGHT * difference.relative_depth_error
         }
     }
 }

@@ -31,7 +31,7 @@ const MAX_UNFOLDING_STEPS: usize = 2;
 /// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
 const HUBER_THRESHOLD_CELLS: f32 = 0.1;
 /// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
-const FACE_NORMAL_WEIGHT: f32 = 0.5;
+const FACE_NORMAL_WEIGHT: f32 = 0.4;
 
 /// A point of the sheet, and the plane that it should lie in.
 pub(super) struct Sample {
@@ -50,7 +50,7 @@ pub(super) fn sample_water(
     grounds: &[Option<Vec3>],
     draper: &Draper,
 ) -> Vec<Sample> {
-    let threshold = draper.projection.cell_side * crate::tune("HUBER", HUBER_THRESHOLD_CELLS);
+    let threshold = draper.projection.cell_side * HUBER_THRESHOLD_CELLS;
     let at_vertex = |vertex: u32| (SurfacePoint { corners: [vertex; 3], weights: Vec3::X }, VERTEX_WEIGHT);
     let at_centre = |&corners: &[u32; 3]| (SurfacePoint { corners, weights: Vec3::splat(1.0 / 3.0) }, 1.0);
     let sample = |(point, weight): (SurfacePoint, f32)| {
@@ -64,11 +64,21 @@ pub(super) fn sample_water(
         let weight = weight * contact.weight * threshold / distance.abs().max(threshold);
         Some(Sample { point, normal, distance, weight })
     };
-    (0..positions.len() as u32).map(at_vertex).chain(draper.triangles.iter().map(at_centre)).filter_map(sample).collect()
+    (0..positions.len() as u32)
+        .map(at_vertex)
+        .chain(draper.triangles.iter().map(at_centre))
+        .filter_map(sample)
+        .collect()
 }
 
 /// Moves the vertices toward the samples' planes, by block Jacobi iterations.
-pub(super) fn fit_positions(positions: &mut [Vec3], normals: &[Vec3], samples: &[Sample], grounds: &[Option<Vec3>], draper: &Draper) {
+pub(super) fn fit_positions(
+    positions: &mut [Vec3],
+    normals: &[Vec3],
+    samples: &[Sample],
+    grounds: &[Option<Vec3>],
+    draper: &Draper,
+) {
     let hold = |vertex: usize| find_spring(vertex, positions, normals[vertex], grounds[vertex].is_some(), draper);
     let springs: Vec<Mat3> = (0..positions.len()).map(hold).collect();
     // Lumping each sample's weight on its corners overestimates the diagonal, which makes the iteration converge.
@@ -82,7 +92,7 @@ pub(super) fn fit_positions(positions: &mut [Vec3], normals: &[Vec3], samples: &
     let inverses: Vec<Mat3> = blocks.iter().map(Mat3::inverse).collect();
 
     let mut moves = vec![Vec3::ZERO; positions.len()];
-    for _ in 0..crate::tune("SWEEPS", SWEEPS as f32) as usize {
+    for _ in 0..SWEEPS {
         let mut forces: Vec<Vec3> = moves.iter().zip(&springs).map(|(&moved, &spring)| spring * -moved).collect();
         for Sample { point, normal, distance, weight } in samples {
             let force = normal * (weight * (distance - point.blend(&moves).dot(*normal)));
@@ -108,9 +118,9 @@ fn find_spring(vertex: usize, positions: &[Vec3], normal: Vec3, is_sunk: bool, d
     let along_edge = |neighbour: usize| {
         let edge = positions[neighbour] - positions[vertex];
         let length = edge.length().max(cell_side * MIN_EDGE_CELLS);
-        outer_product(edge.reject_from_normalized(normal) / length * (cell_side * crate::tune("EDGED", FOLD_DAMPING_CELLS) / length))
+        outer_product(edge.reject_from_normalized(normal) / length * (cell_side * FOLD_DAMPING_CELLS / length))
     };
-    let damping = if grid.is_on_edge(vertex) { EDGE_DAMPING } else { crate::tune("DAMP", DAMPING) };
+    let damping = if grid.is_on_edge(vertex) { EDGE_DAMPING } else { DAMPING };
     Mat3::IDENTITY * damping + grid.neighbours(vertex, 1).map(along_edge).sum::<Mat3>()
 }
 
@@ -121,7 +131,7 @@ fn outer_product(vector: Vec3) -> Mat3 {
 /// Draws the corners of each triangle that has folded over toward their neighbours, until it no longer shows its back.
 pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &Draper) {
     let grid = &draper.projection.grid;
-    for _ in 0..crate::tune("UNF", MAX_UNFOLDING_STEPS as f32) as usize {
+    for _ in 0..MAX_UNFOLDING_STEPS {
         let normals = draper.face_normals(positions);
         let is_folded = |triangle: &&[u32; 3]| {
             let corners = triangle.map(|corner| corner as usize);
@@ -135,7 +145,9 @@ pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &
         for vertex in folded.into_iter().map(|vertex| vertex as usize).filter(|&vertex| grounds[vertex].is_none()) {
             // The outline is smoothed only along itself, which keeps it on the shore.
             let is_on_edge = grid.is_on_edge(vertex);
-            let neighbours = grid.neighbours(vertex, 1).filter(|&other| grounds[other].is_none() && (!is_on_edge || grid.is_on_edge(other)));
+            let neighbours = grid
+                .neighbours(vertex, 1)
+                .filter(|&other| grounds[other].is_none() && (!is_on_edge || grid.is_on_edge(other)));
             let sum: Vec4 = neighbours.chain([vertex; 3]).map(|other| positions[other].extend(1.0)).sum();
             positions[vertex] = sum.truncate() / sum.w;
         }
@@ -144,12 +156,10 @@ pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &
 
 /// Blends the normals of the sheet's faces with the water's own, which are smooth where the grid crosses a ridge askew.
 pub(super) fn fit_normals(normals: &mut [Vec3], samples: &[Sample]) {
-    let face_weight = crate::tune("FACEN", FACE_NORMAL_WEIGHT);
-    let centre_weight = crate::tune("CENN", 0.5);
-    normals.iter_mut().for_each(|normal| *normal *= face_weight);
+    normals.iter_mut().for_each(|normal| *normal *= FACE_NORMAL_WEIGHT);
     for Sample { point, normal, weight, .. } in samples {
         for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
-            normals[corner as usize] += normal * (weight * share * if share < 0.9 { centre_weight } else { 1.0 });
+            normals[corner as usize] += normal * (weight * share * share);
         }
     }
     normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));

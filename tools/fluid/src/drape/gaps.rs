@@ -29,7 +29,7 @@ pub(super) fn find_grounds(layout: &[PlannedVertex], draper: &Draper) -> Vec<Opt
         Some(start - upward * (source.distance_to_set(start, -upward, source.size / upward.y)? + depth))
     };
     let is_hidden = |vertex: usize| {
-        layout[vertex].is_dry() && (!grid.is_on_edge(vertex) || layout[vertex].wetness < crate::tune("EDGEW", MIN_EDGE_WETNESS))
+        layout[vertex].is_dry() && (!grid.is_on_edge(vertex) || layout[vertex].wetness < MIN_EDGE_WETNESS)
     };
     let find = |(vertex, planned): (usize, &PlannedVertex)| {
         if !is_hidden(vertex) || projection.coverage == Coverage::Airborne {
@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_gap_collapses_to_the_middle_of_the_column_on_either_side() {
-        let mut positions: Vec<Vec3> = (0..10).map(|vertex| Vec3::new((vertex / 2) as f32, 0.0, (vertex % 2) as f32)).collect();
+        let mut positions: Vec<Vec3> =
+            (0..10).map(|vertex| Vec3::new((vertex / 2) as f32, 0.0, (vertex % 2) as f32)).collect();
         assert!(pinch_columns(&mut positions, &[false, true, true, true, false]));
         assert_eq!(positions[2..4], [Vec3::new(0.0, 0.0, 0.5); 2]);
         assert_eq!(positions[4..8], [Vec3::new(4.0, 0.0, 0.5); 4]);

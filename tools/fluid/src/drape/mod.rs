@@ -17,8 +17,9 @@ use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
 
 /// How far the water is searched for, in cells.
 const REACH_CELLS: f32 = 3.0;
-/// How far the sheet of the bulk reaches outward, in cells. Water beyond that is left to the splash layer.
-const BULK_REACH_CELLS: f32 = 0.8;
+/// The bulk's sheet reaches only this far outward, and leaves the water beyond to the splash layer. An envelope reaches
+/// only this far inward, since the two sides of a spire would pass through each other.
+const SHORT_REACH_CELLS: f32 = 0.7;
 /// A vertex that is less wet than the second of these lies on a side. Below the first, its ray no longer counts.
 const SIDE_WETNESS: [f32; 2] = [0.6, 0.95];
 /// How far outside a side the search for its closest point starts, in cells.
@@ -66,7 +67,10 @@ struct Contact {
 
 impl Sheet {
     pub fn to_surface(&self, grid: &Grid) -> Surface {
-        Surface { mesh: Mesh { positions: self.positions.clone(), triangles: grid.triangles() }, normals: self.normals.clone() }
+        Surface {
+            mesh: Mesh { positions: self.positions.clone(), triangles: grid.triangles() },
+            normals: self.normals.clone(),
+        }
     }
 }
 
@@ -83,7 +87,7 @@ pub fn drape_frames(
     stages.each("drape", layouts.len(), |frame| {
         let Some(layout) = &layouts[frame] else { return Ok(None) };
         let water = &read_water(frame)?.traced();
-        Ok(Some(Draper { projection, source, triangles, water }.drape(layout, crate::tune("ROUNDS", fit::ROUNDS as f32) as usize)))
+        Ok(Some(Draper { projection, source, triangles, water }.drape(layout, fit::ROUNDS)))
     })
 }
 
@@ -108,7 +112,7 @@ impl Draper<'_> {
                 fit::fit_normals(&mut normals, &samples);
             }
         }
-        if crate::tune("WALLS", 1.0) > 0.0 { walls::close_gaps(&mut positions, &normals, layout, self); }
+        walls::close_gaps(&mut positions, &normals, layout, self);
         let gaps = gaps::hide_gaps(&mut positions, layout, &grounds, self);
         Sheet { positions, normals, gaps }
     }
@@ -124,7 +128,7 @@ impl Draper<'_> {
             return on_ray;
         }
         // Rays from a ramp may cross or miss, while the closest points to places outside a rounded side keep their order.
-        let lift = offset.unwrap_or(0.0).max(0.0) + self.projection.cell_side * crate::tune("LIFT", SIDE_LIFT_CELLS);
+        let lift = offset.unwrap_or(0.0).max(0.0) + self.projection.cell_side * SIDE_LIFT_CELLS;
         let outside = gaps::raise_to_ground(planned.position + normal * lift, self);
         let reach = if planned.wetness < SIDE_WETNESS[0] { f32::INFINITY } else { self.reach() };
         let on_side = self.find_closest(outside, reach).unwrap_or(on_ray);
@@ -147,11 +151,12 @@ impl Draper<'_> {
 
     /// Looks for the water along a line through a point of the sheet.
     fn cast(&self, position: Vec3, normal: Vec3) -> Option<Contact> {
-        let inward = self.projection.cell_side * if self.projection.coverage == Coverage::Envelope { crate::tune("IN", 0.7) } else { crate::tune("INB", 3.0) };
-        let outward = match self.projection.coverage {
-            Coverage::Bulk => self.projection.cell_side * crate::tune("OUT", BULK_REACH_CELLS),
-            Coverage::Envelope | Coverage::Airborne => self.reach(),
-        };
+        let [outward, inward] = match self.projection.coverage {
+            Coverage::Bulk => [SHORT_REACH_CELLS, REACH_CELLS],
+            Coverage::Envelope => [REACH_CELLS, SHORT_REACH_CELLS],
+            Coverage::Airborne => [REACH_CELLS, REACH_CELLS],
+        }
+        .map(|cells| cells * self.projection.cell_side);
         let (point, offset) = self.water.cross_along(position, normal, outward, inward)?;
         let reached = if offset > 0.0 { offset / outward } else { -offset / inward };
         Some(Contact { point, offset, weight: smoothstep(1.0, 0.5, reached) })
@@ -159,7 +164,7 @@ impl Draper<'_> {
 
     /// In metres.
     fn reach(&self) -> f32 {
-        self.projection.cell_side * crate::tune("REACH", REACH_CELLS)
+        self.projection.cell_side * REACH_CELLS
     }
 
     fn face_normals(&self, positions: &[Vec3]) -> Vec<Vec3> {

@@ -41,7 +41,9 @@ pub(super) fn close_gaps(positions: &mut [Vec3], normals: &[Vec3], layout: &[Pla
     for (vertex, approach) in approaches.iter().enumerate() {
         let Some(Approach { direction, distance }) = *approach else { continue };
         let neighbours = (1..=SPREAD_STEPS).flat_map(|steps| grid.neighbours(vertex, steps));
-        let gap = neighbours.filter_map(|neighbour| approaches[neighbour]).fold(distance, |gap, other| gap.min(other.distance));
+        let gap = neighbours
+            .filter_map(|neighbour| approaches[neighbour])
+            .fold(distance, |gap, other| gap.min(other.distance));
         let share = smoothstep(size * GAP_FRACTIONS[1], size * GAP_FRACTIONS[0], gap);
         positions[vertex] += direction * share * (gap + size * OVERLAP_FRACTION).max(0.0);
     }
@@ -67,7 +69,8 @@ fn find_outward(vertex: usize, positions: &[Vec3], normals: &[Vec3], Draper { pr
 fn find_wall(position: Vec3, outward: Vec3, Draper { source, .. }: &Draper) -> Option<Approach> {
     let direction = outward.try_normalize()?;
     let reach = source.size * GAP_FRACTIONS[1];
-    let hit = source.set_tracer.nearest(&Ray { far: 3.0 * reach, ..Ray::new(position - direction * reach, direction) })?;
+    let hit =
+        source.set_tracer.nearest(&Ray { far: 3.0 * reach, ..Ray::new(position - direction * reach, direction) })?;
     let facing = source.set.area_normal(hit.triangle as usize).normalize_or_zero().dot(direction).abs();
     let share = smoothstep(FACING_COSINES[0], FACING_COSINES[1], facing);
     (share > 0.0).then_some(Approach { direction: outward * share, distance: hit.distance - reach })

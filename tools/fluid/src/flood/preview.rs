@@ -54,7 +54,6 @@ pub(super) fn draw_stills(flood: &Flood) -> Result<Vec<u8>> {
     let errors = &flood.report.frames;
     let worst = errors.iter().position(|frame| frame.seconds == flood.report.worst_frame.seconds).unwrap_or(0);
     let mut shown: Vec<usize> = SHOWN_SIXTHS.iter().map(|sixths| errors.len() * sixths / 6).chain([worst]).collect();
-    if crate::tune("SHOW", -1.0) >= 0.0 { shown = (0..4).map(|i| (crate::tune("SHOW", 0.0) + i as f32 * crate::tune("BY", 1.0)) as usize).collect(); }
     shown.sort();
     shown.dedup();
 
@@ -68,10 +67,12 @@ pub(super) fn draw_animation(flood: &Flood) -> Result<Vec<u8>> {
     let count = 2 * frames.len() - 1;
     let draw = |picture: usize| {
         let frame = picture / 2;
-        let seconds = frames.get(frame + 1).map_or(LAST_FRAME_SECONDS, |next| (next.seconds - frames[frame].seconds) / 2.0);
+        let seconds =
+            frames.get(frame + 1).map_or(LAST_FRAME_SECONDS, |next| (next.seconds - frames[frame].seconds) / 2.0);
         Ok((draw_moment(flood, frame, (picture % 2) as f32 * 0.5)?, seconds))
     };
-    let draw_batch = |first: usize| (first..count.min(first + PICTURES_PER_BATCH)).into_par_iter().map(draw).collect::<Vec<_>>();
+    let draw_batch =
+        |first: usize| (first..count.min(first + PICTURES_PER_BATCH)).into_par_iter().map(draw).collect::<Vec<_>>();
     encode_animation(count, (0..count).step_by(PICTURES_PER_BATCH).flat_map(draw_batch))
 }
 
@@ -79,21 +80,26 @@ pub(super) fn draw_animation(flood: &Flood) -> Result<Vec<u8>> {
 fn draw_row(flood: &Flood, frame: usize, is_worst: bool) -> Result<Vec<(String, Canvas)>> {
     let baked = flood.water.play(frame, 0.0);
     let simulated = &flood.source.read_all_water(frame)?.surface;
-    let mut camera = flood.source.camera(frame);
-    if crate::tune("ASIDE", -1.0) >= 0.0 { camera = Some(cameras_aside(camera, simulated.mesh.bounds(), &flood.source)[crate::tune("ASIDE", 0.0) as usize]); }
-    if crate::tune("EY", -99.0) > -99.0 { let t = |a, b, c| Vec3::new(crate::tune(a, 0.0), crate::tune(b, 0.0), crate::tune(c, 0.0)) - flood.source.origin; camera = Some(Camera::looking_at(t("EX", "EY", "EZ"), t("AX", "AY", "AZ"), 0.8, 16.0 / 9.0)); }
+    let camera = flood.source.camera(frame);
     let scene = Scene::new(flood, camera, simulated, &baked);
     let mut bake_panel = scene.draw_water(&scene.baked_image, |_| WATER);
     draw_emitters(&mut bake_panel, flood, frame, &scene.reference.view);
-    let part_panel = scene.draw_water(&scene.baked_image, |pixel| part_colour(flood, scene.baked_image.triangles[pixel] as usize));
+    let part_panel =
+        scene.draw_water(&scene.baked_image, |pixel| part_colour(flood, scene.baked_image.triangles[pixel] as usize));
     let full_red_m = (flood.report.error_m * FULL_RED_MEAN_ERRORS).max(flood.source.size * MIN_FULL_RED_FRACTION);
 
     let FrameError { frame: number, flaws, error_m, .. } = flood.report.frames[frame];
     Ok(vec![
-        (format!("Frame {number}{}: simulation", if is_worst { " (worst)" } else { "" }), scene.draw_water(&scene.reference.image, |_| WATER)),
+        (
+            format!("Frame {number}{}: simulation", if is_worst { " (worst)" } else { "" }),
+            scene.draw_water(&scene.reference.image, |_| WATER),
+        ),
         (format!("Bake: {:.1}% wrong, {} in holes", flaws.wrong_pixels * 100.0, flaws.hole_pixels), bake_panel),
         ("Patches and cells; the frame's mesh is white".to_owned(), part_panel),
-        (format!("Error {:.1} mm; red {:.0} mm, yellow wrong, pink holes", error_m * 1e3, full_red_m * 1e3), scene.draw_errors(full_red_m)),
+        (
+            format!("Error {:.1} mm; red {:.0} mm, yellow wrong, pink holes", error_m * 1e3, full_red_m * 1e3),
+            scene.draw_errors(full_red_m),
+        ),
     ])
 }
 
@@ -103,7 +109,8 @@ fn draw_moment(flood: &Flood, frame: usize, phase: f32) -> Result<Canvas> {
     let baked = flood.water.play(frame, phase);
     let simulated = &source.read_all_water(frame)?.surface;
     let next_camera = source.camera(frame + 1).filter(|_| phase > 0.0);
-    let camera = source.camera(frame).map(|camera| next_camera.map_or(camera, |next| blend_cameras(camera, next, phase)));
+    let camera =
+        source.camera(frame).map(|camera| next_camera.map_or(camera, |next| blend_cameras(camera, next, phase)));
     let [aside, _] = cameras_aside(camera, flood.water.bounds, source);
 
     let uvs = flood.water.uvs(frame);
@@ -145,7 +152,9 @@ impl<'a> Scene<'a> {
     /// Shades some water by its own normals.
     fn draw_water(&self, image: &WaterImage, pixel_colour: impl Fn(usize) -> Colour) -> Canvas {
         let sight_line = |pixel: usize| ray_through(&self.reference.view, pixel).1;
-        self.draw_pixels(|pixel| image.depths[pixel].is_finite().then(|| shade(pixel_colour(pixel), image.normals[pixel], sight_line(pixel))))
+        self.draw_pixels(|pixel| {
+            image.depths[pixel].is_finite().then(|| shade(pixel_colour(pixel), image.normals[pixel], sight_line(pixel)))
+        })
     }
 
     /// `uvs` has one for each vertex of the bake.
@@ -162,7 +171,9 @@ impl<'a> Scene<'a> {
         self.draw_pixels(|pixel| match errors[pixel]? {
             _ if self.reference.is_hole(pixel, &self.baked_image) => Some(HOLE_PIXEL),
             _ if self.reference.is_wrong(pixel, &self.baked_image) => Some(WRONG_PIXEL),
-            error => Some(NO_ERROR.lerp(FULL_ERROR, (error / full_red_m).min(1.0)).to_array().map(|channel| channel as u8)),
+            error => {
+                Some(NO_ERROR.lerp(FULL_ERROR, (error / full_red_m).min(1.0)).to_array().map(|channel| channel as u8))
+            }
         })
     }
 }

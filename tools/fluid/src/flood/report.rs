@@ -100,7 +100,8 @@ impl SheetReport {
             tolerance_m: Some(sheet.tolerance_m),
             keys,
             dropped_keys: 2 * clip.joints.len() * clip.times.len() - keys,
-            first_exposed_frame: (0..gaps.len()).find(|&frame| sheet.exposed_area(frame) > projection.cell_side.powi(2) * MAX_EXPOSED_CELLS),
+            first_exposed_frame: (0..gaps.len())
+                .find(|&frame| sheet.exposed_area(frame) > projection.cell_side.powi(2) * MAX_EXPOSED_CELLS),
             pinches_at_times: wet_gaps().any(|gaps| gaps.is_pinched) && !wet_gaps().all(|gaps| gaps.is_pinched),
         }
     }
@@ -141,7 +142,10 @@ impl Report {
     }
 
     pub fn list_warnings(&self, settings: &Settings) -> Vec<String> {
-        [self.view_warning(), self.gap_warning(), self.unused_joints_warning(settings.max_joints)].into_iter().flatten().collect()
+        [self.view_warning(), self.gap_warning(), self.unused_joints_warning(settings.max_joints)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The gravest sign that the bake was given the wrong axes, units, clock or shot, or too few joints.

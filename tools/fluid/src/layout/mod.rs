@@ -35,7 +35,12 @@ pub type Layout = Option<Vec<PlannedVertex>>;
 pub type ReadWater<'a> = dyn Fn(usize) -> Result<Surface> + Sync + 'a;
 
 /// Reads and plans every frame, and lays the grid out in each.
-pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &Source, stages: &Stages) -> Result<Vec<Layout>> {
+pub fn lay_out_frames(
+    read_water: &ReadWater,
+    projection: &Projection,
+    source: &Source,
+    stages: &Stages,
+) -> Result<Vec<Layout>> {
     let frame_count = source.frames().len();
     let mut layouts: Vec<Layout> = Vec::with_capacity(frame_count);
     let mut batch: Vec<Option<FramePlan>> = Vec::new();
@@ -61,7 +66,7 @@ pub fn lay_out_frames(read_water: &ReadWater, projection: &Projection, source: &
             });
         }
     }
-    Ok(stages.run("steady", || smooth_over_time(&layouts, source.frames(), projection.cell_side * crate::tune("CAP", MAX_SMOOTHING_CELLS))))
+    Ok(stages.run("steady", || smooth_over_time(&layouts, source.frames(), projection.cell_side * MAX_SMOOTHING_CELLS)))
 }
 
 /// The layout of one frame that has no neighbours.
@@ -94,7 +99,7 @@ fn smooth_over_time(layouts: &[Layout], frames: &[Frame], max_shift_m: f32) -> V
         let smooth = |frame: usize| {
             let own = run[frame].as_ref()?;
             let mut means = own.clone();
-            for (other, weight) in gaussian_window(frames, frame, crate::tune("SMOOTH", SMOOTHING_SECONDS as f32) as f64) {
+            for (other, weight) in gaussian_window(frames, frame, SMOOTHING_SECONDS) {
                 // Differences are averaged, so that a vertex that holds still stays exactly where it is.
                 for (mean, (other, own)) in means.iter_mut().zip(run[other].as_ref()?.iter().zip(own)) {
                     mean.position += (other.position - own.position) * weight;

@@ -100,11 +100,11 @@ fn measure_ties(current: &Heightfield, earlier: Option<&Heightfield>, projection
         motion[index] = rise + (wetness[0] - wetness[1]).abs() * cell_side;
         is_tied[index] = wetness[0].min(wetness[1]) > 0.0;
     }
-    window.dilate(&mut motion, IVec2::splat(crate::tune("MR", MOTION_RADIUS as f32) as i32));
+    window.dilate(&mut motion, IVec2::splat(MOTION_RADIUS));
     window.blur(&mut motion, MOTION_BLUR_PASSES);
 
-    let response = cell_side * crate::tune("RESP", RESPONSE_CELLS);
-    let min_frames = crate::tune("MINF", 0.0);
-    let stiffness = |(motion, is_tied): (f32, bool)| (response / motion).clamp(min_frames, MAX_RESPONSE_FRAMES).powi(2) * f32::from(is_tied);
+    let response = cell_side * RESPONSE_CELLS;
+    let stiffness =
+        |(motion, is_tied): (f32, bool)| (response / motion).min(MAX_RESPONSE_FRAMES).powi(2) * f32::from(is_tied);
     motion.into_iter().zip(is_tied).map(stiffness).collect()
 }

@@ -38,10 +38,13 @@ pub fn keep_positive(surface: &Surface, field: &[f32], values: &[f32]) -> (Surfa
     }
 
     let used = renumber_used_vertices(&mut triangles, field.len() + cuts.len());
-    let blends = || used.iter().map(|&vertex| vertex.checked_sub(field.len()).map_or((vertex, vertex, 0.0), |cut| cuts[cut]));
+    let blends =
+        || used.iter().map(|&vertex| vertex.checked_sub(field.len()).map_or((vertex, vertex, 0.0), |cut| cuts[cut]));
     let Surface { mesh, normals } = surface;
-    let positions = blends().map(|(from, to, fraction)| mesh.positions[from].lerp(mesh.positions[to], fraction)).collect();
-    let normals = blends().map(|(from, to, fraction)| normals[from].lerp(normals[to], fraction).normalize_or(normals[from]));
+    let positions =
+        blends().map(|(from, to, fraction)| mesh.positions[from].lerp(mesh.positions[to], fraction)).collect();
+    let normals =
+        blends().map(|(from, to, fraction)| normals[from].lerp(normals[to], fraction).normalize_or(normals[from]));
     let values = blends().map(|(from, to, fraction)| values[from] + (values[to] - values[from]) * fraction).collect();
     (Surface { mesh: Mesh { positions, triangles }, normals: normals.collect() }, values)
 }
@@ -58,7 +61,8 @@ mod tests {
         let heights: Vec<f32> = cube.mesh.positions.iter().map(|position| position.y).collect();
         let field: Vec<f32> = heights.iter().map(|height| height - 0.75).collect();
         let (lid, values) = keep_positive(&cube, &field, &heights);
-        let area: f32 = (0..lid.mesh.triangles.len()).map(|triangle| lid.mesh.area_normal(triangle).length() / 2.0).sum();
+        let area: f32 =
+            (0..lid.mesh.triangles.len()).map(|triangle| lid.mesh.area_normal(triangle).length() / 2.0).sum();
         assert_eq!((area, lid.mesh.positions.len()), (2.0, 12));
         assert!(lid.mesh.positions.iter().zip(values).all(|(position, value)| position.y == value));
     }

@@ -31,21 +31,21 @@ const EMERGING_SHARE: f32 = 0.3;
 pub struct SheetFrame {
     pub traced: TracedSurface,
     /// Back along the rays.
-    pub backward: Vec3,
+    backward: Vec3,
     /// The height at which the splash begins, in metres.
     start_height: f32,
 }
 
 /// In metres.
 pub fn simplifying_tolerance(projection: &Projection) -> f32 {
-    projection.cell_side * crate::tune("START", START_CELLS) * crate::tune("TOL", TOLERANCE)
+    projection.cell_side * START_CELLS * TOLERANCE
 }
 
 impl SheetFrame {
     pub fn new(mut sheet: Surface, gaps: &Gaps, projection: &Projection) -> Self {
         let mut is_dry = gaps.is_dry.iter();
         sheet.mesh.triangles.retain(|_| is_dry.next() != Some(&true));
-        let start_height = projection.cell_side * crate::tune("START", START_CELLS);
+        let start_height = projection.cell_side * START_CELLS;
         Self { traced: sheet.traced(), backward: projection.basis().backward(), start_height }
     }
 
@@ -56,7 +56,7 @@ impl SheetFrame {
 
     /// For a point of a splash, the place on the sheet that it is joined to, and how firmly, from 0 to 1.
     pub fn find_attachment(&self, position: Vec3) -> Option<(SurfacePoint, f32)> {
-        let full_height = self.start_height * crate::tune("FULL", FULL_HEIGHT);
+        let full_height = self.start_height * FULL_HEIGHT;
         let (point, _) = self.traced.closest(position, full_height)?;
         let sheet = &self.traced.surface;
         let height = (position - sheet.position_at(&point)).dot(sheet.normal_at(&point));
@@ -64,7 +64,7 @@ impl SheetFrame {
     }
 
     fn max_height(&self) -> f32 {
-        self.start_height * crate::tune("PEAK1", PEAK_HEIGHTS[1])
+        self.start_height * PEAK_HEIGHTS[1]
     }
 
     /// How far a point is outside the sheet, up to [`Self::max_height`]; below zero inside it.
@@ -73,7 +73,9 @@ impl SheetFrame {
         let closest = self.traced.closest(position, self.max_height());
         let distance = closest.map_or(self.max_height(), |(_, distance)| distance);
         let is_inside = match closest {
-            Some((point, _)) if distance < self.start_height => (position - sheet.position_at(&point)).dot(sheet.normal_at(&point)) < 0.0,
+            Some((point, _)) if distance < self.start_height => {
+                (position - sheet.position_at(&point)).dot(sheet.normal_at(&point)) < 0.0
+            }
             _ => self.traced.tracer.nearest(&Ray::new(position, self.backward)).is_some_and(|hit| !hit.front),
         };
         if is_inside { -distance } else { distance }
@@ -84,7 +86,9 @@ impl SheetFrame {
 pub fn cut_out_splash(water: &Surface, mut exposure: Vec<f32>, sheet: &SheetFrame) -> Surface {
     let start_height = sheet.start_height;
     let mut is_needed = vec![false; exposure.len()];
-    for triangle in water.mesh.triangles.iter().filter(|triangle| triangle.iter().any(|&corner| exposure[corner as usize] > 0.0)) {
+    for triangle in
+        water.mesh.triangles.iter().filter(|triangle| triangle.iter().any(|&corner| exposure[corner as usize] > 0.0))
+    {
         triangle.iter().for_each(|&corner| is_needed[corner as usize] = true);
     }
     let measure = |(&position, is_needed): (&Vec3, bool)| if is_needed { sheet.measure_height(position) } else { 0.0 };
@@ -99,14 +103,18 @@ pub fn cut_out_splash(water: &Surface, mut exposure: Vec<f32>, sheet: &SheetFram
     for (&label, &height) in labels.iter().zip(&heights) {
         peaks[label as usize] = peaks[label as usize].max(height);
     }
-    let strength = |vertex: usize| smoothstep(start_height * crate::tune("PEAK0", PEAK_HEIGHTS[0]), sheet.max_height(), peaks[labels[vertex] as usize]);
+    let strength =
+        |vertex: usize| smoothstep(start_height * PEAK_HEIGHTS[0], sheet.max_height(), peaks[labels[vertex] as usize]);
     splash.mesh.triangles.retain(|triangle| strength(triangle[0] as usize) > 0.0);
 
     for (vertex, (position, normal)) in splash.mesh.positions.iter_mut().zip(&mut splash.normals).enumerate() {
-        let share = strength(vertex) * smoothstep(start_height, start_height * crate::tune("FULL", FULL_HEIGHT), heights[vertex]);
-        if share < 1.0 && strength(vertex) > 0.0 && let Some((point, _)) = sheet.traced.closest(*position, sheet.max_height()) {
+        let share = strength(vertex) * smoothstep(start_height, start_height * FULL_HEIGHT, heights[vertex]);
+        if share < 1.0
+            && strength(vertex) > 0.0
+            && let Some((point, _)) = sheet.traced.closest(*position, sheet.max_height())
+        {
             let sheet_normal = sheet.traced.surface.normal_at(&point);
-            let under_sheet = sheet.traced.surface.position_at(&point) - sheet_normal * start_height * crate::tune("DEPTH", EDGE_DEPTH);
+            let under_sheet = sheet.traced.surface.position_at(&point) - sheet_normal * start_height * EDGE_DEPTH;
             *position = under_sheet.lerp(*position, share);
             *normal = sheet_normal.lerp(*normal, smoothstep(EMERGING_SHARE, 1.0, share)).normalize_or(*normal);
         }

@@ -16,9 +16,9 @@ use bakehouse_geometry::{Bounds, Mesh};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 pub use self::junction::SheetFrame;
+use self::motion::{Motion, Shape};
 pub use self::simplify::simplify;
-use self::motion::Shape;
-use self::texturing::Texturing;
+use self::texturing::Texturer;
 use crate::looping::{CrossFade, FadeStep, FadedSheets};
 use crate::playback::BakedSheet;
 use crate::projection::Projection;
@@ -34,7 +34,9 @@ pub struct FrameMesh {
     pub offsets: Vec<Vec3>,
     /// How far each vertex is from the water that showed just before this frame took over, in metres.
     pub jumps: Vec<f32>,
-    pub texturing: Texturing,
+    pub uvs: Vec<Vec2>,
+    /// The grid's nearest vertex, whose foam it shows. Empty without a sheet.
+    pub grid_vertices: Vec<u32>,
 }
 
 /// The meshes of all frames. There are none if they were not asked for.
@@ -65,6 +67,17 @@ impl FrameMeshes {
     pub fn bounds(&self) -> Bounds {
         self.frames.iter().map(FrameMesh::bounds).fold(Bounds::EMPTY, Bounds::union)
     }
+
+    /// Gives every vertex the UV of its place on the ground, so that a texture stays put from mesh to mesh. U and V run
+    /// from 0 to 1 over the bounds.
+    fn project_from_above(&mut self) {
+        let bounds = self.bounds();
+        let size_m = bounds.size().xz().max(Vec2::splat(MIN_UV_SIZE_M));
+        for FrameMesh { surface, uvs, .. } in &mut self.frames {
+            *uvs = surface.mesh.positions.iter().map(|position| (position - bounds.min).xz() / size_m).collect();
+        }
+        self.uv_size_m = Some(size_m);
+    }
 }
 
 impl FrameMesh {
@@ -72,7 +85,10 @@ impl FrameMesh {
     pub fn morphed(&self, weight: f32) -> Surface {
         let Surface { mesh, normals } = &self.surface;
         let positions = mesh.positions.iter().zip(&self.offsets).map(|(position, offset)| position + offset * weight);
-        Surface { mesh: Mesh { positions: positions.collect(), triangles: mesh.triangles.clone() }, normals: normals.clone() }
+        Surface {
+            mesh: Mesh { positions: positions.collect(), triangles: mesh.triangles.clone() },
+            normals: normals.clone(),
+        }
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -100,30 +116,44 @@ impl Mesher<'_> {
             None => Ok(self.mesh_water(frame, &*self.source.read_water(frame)?, self.play_sheet(frame).as_ref())),
         })?;
 
-        let morph = |frame: usize| {
+        let texturer = self.sheet.map(|(baked, projection)| Texturer { baked, basis: projection.basis() });
+        let morphs = stages.each("morph", frames.len(), |frame| {
             let own = &surfaces[frame];
             let next = surfaces.get(frame + 1);
-            let is_needed = !own.mesh.triangles.is_empty() || next.is_some_and(|next| !next.mesh.triangles.is_empty());
-            let [sheet, next_sheet] = [frame, frame + 1].map(|frame| is_needed.then(|| self.play_sheet(frame)).flatten());
-            let motion = next.filter(|_| is_needed).map(|next| {
+            if own.mesh.triangles.is_empty() && next.is_none_or(|next| next.mesh.triangles.is_empty()) {
+                return Ok(Default::default());
+            }
+            let [sheet, next_sheet] = [frame, frame + 1].map(|frame| self.play_sheet(frame));
+            let motion = next.map(|next| {
                 let reach = motion::max_travel(frames[frame + 1].seconds - frames[frame].seconds, self.source);
-                let from = Shape { mesh: own, sheet: sheet.as_ref() };
-                motion::follow(from, Shape { mesh: next, sheet: next_sheet.as_ref() }, reach)
+                motion::follow(
+                    Shape { mesh: own, sheet: sheet.as_ref() },
+                    Shape { mesh: next, sheet: next_sheet.as_ref() },
+                    reach,
+                )
             });
-            let texturing = self.sheet.map(|(baked, projection)| Texturing::from_sheet(own, sheet.as_ref(), baked, projection));
-            Ok((motion.unwrap_or_default(), texturing.unwrap_or_default()))
-        };
-        let morphs = stages.each("morph", frames.len(), morph)?;
+            let texture = texturer.as_ref().map(|texturer| texturer.sample_sheet(own, sheet.as_ref()));
+            Ok((motion.unwrap_or_default(), texture.unwrap_or_default()))
+        })?;
 
-        let mut jumps = Vec::new();
-        let assemble = |(surface, (motion, texturing)): (Surface, (motion::Motion, Texturing))| {
-            let vertex_count = surface.normals.len();
-            let mut mesh = FrameMesh { surface, offsets: motion.offsets, jumps: std::mem::replace(&mut jumps, motion.jumps), texturing };
-            mesh.offsets.resize(vertex_count, Vec3::ZERO);
-            mesh.jumps.resize(vertex_count, 0.0);
-            mesh
-        };
-        let mut meshes = FrameMeshes { frames: surfaces.into_iter().zip(morphs).map(assemble).collect(), uv_size_m: None };
+        let mut meshes = FrameMeshes::default();
+        let mut arrival = Motion::default();
+        for (surface, (mut motion, texture)) in surfaces.into_iter().zip(morphs) {
+            motion.offsets.resize(surface.normals.len(), Vec3::ZERO);
+            arrival.jumps.resize(surface.normals.len(), 0.0);
+            let mut mesh = FrameMesh {
+                surface,
+                offsets: std::mem::take(&mut motion.offsets),
+                jumps: arrival.jumps,
+                ..FrameMesh::default()
+            };
+            if let Some(texturer) = &texturer {
+                let earlier_uvs = meshes.frames.last().map_or(&[][..], |earlier| &earlier.uvs);
+                texturer.texture(&mut mesh, texture, &arrival.origins, earlier_uvs);
+            }
+            meshes.frames.push(mesh);
+            arrival = motion;
+        }
         if self.sheet.is_none() {
             meshes.project_from_above();
         }
@@ -138,7 +168,8 @@ impl Mesher<'_> {
 
     /// A frame of a loop's cross-fade: the nearer end's mesh, moved part of the way to the other's.
     fn mesh_faded_frame(&self, frame: usize, step_index: usize, step: FadeStep) -> Result<Surface> {
-        let sheet = |end: usize| Some(SheetFrame::draped(self.cross_fade?.1.get(step_index)?[end].as_ref()?, self.sheet?.1));
+        let sheet =
+            |end: usize| Some(SheetFrame::draped(self.cross_fade?.1.get(step_index)?[end].as_ref()?, self.sheet?.1));
         let sheets = [0, 1].map(sheet);
         let mesh = |end: usize, simulated: usize| {
             anyhow::Ok(self.mesh_water(frame, &*self.source.read_simulated_frame(simulated)?, sheets[end].as_ref()))
@@ -156,18 +187,5 @@ impl Mesher<'_> {
     fn play_sheet(&self, frame: usize) -> Option<SheetFrame> {
         let (baked, projection) = self.sheet.filter(|(baked, _)| baked.shows_in(frame))?;
         Some(SheetFrame::new(baked.play_frame(frame), &baked.gaps[frame], projection))
-    }
-}
-
-impl FrameMeshes {
-    /// Gives every vertex the UV of its place on the ground, so that a texture stays put from mesh to mesh. U and V run
-    /// from 0 to 1 over the bounds.
-    fn project_from_above(&mut self) {
-        let bounds = self.bounds();
-        let size_m = bounds.size().xz().max(Vec2::splat(MIN_UV_SIZE_M));
-        for FrameMesh { surface, texturing, .. } in &mut self.frames {
-            texturing.uvs = surface.mesh.positions.iter().map(|position| (position - bounds.min).xz() / size_m).collect();
-        }
-        self.uv_size_m = Some(size_m);
     }
 }

@@ -37,6 +37,8 @@ pub struct Motion {
     pub offsets: Vec<Vec3>,
     /// For each vertex of the later: how far it is from the earlier, once that has moved, or from the sheet.
     pub jumps: Vec<f32>,
+    /// For each vertex of the later: the place on the earlier that arrives nearest to it, unless the sheet is nearer.
+    pub origins: Vec<Option<SurfacePoint>>,
 }
 
 /// A mesh that is searched for points which face a given way.
@@ -56,7 +58,8 @@ pub fn max_travel(seconds: f64, source: &Source) -> f32 {
 /// with the sheet, so the join stays shut all the way.
 pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
     let starts = &from.mesh.mesh.positions;
-    let attachments: Vec<(Vec3, f32)> = starts.iter().map(|&start| follow_sheet(start, from, to).unwrap_or_default()).collect();
+    let attachments: Vec<(Vec3, f32)> =
+        starts.iter().map(|&start| follow_sheet(start, from, to).unwrap_or_default()).collect();
     let mut goal = to.mesh.clone();
     if let Some(sheet) = to.sheet {
         goal.append(&sheet.traced.surface);
@@ -64,17 +67,21 @@ pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
     let goal_facings = list_facings(&goal);
     let goal = Target::new(&goal.mesh, &goal_facings);
     let to_sheet = |&position: &Vec3| to.sheet.and_then(|sheet| sheet.traced.closest(position, reach));
-    let sheet_distances: Vec<f32> = to.mesh.mesh.positions.iter().map(|end| to_sheet(end).map_or(reach, |(_, distance)| distance)).collect();
+    let sheet_distances: Vec<f32> =
+        to.mesh.mesh.positions.iter().map(|end| to_sheet(end).map_or(reach, |(_, distance)| distance)).collect();
 
     let own_facings = list_facings(from.mesh);
     let mut moved = from.mesh.mesh.clone();
-    let mut jumps = sheet_distances.clone();
     for passes in SMOOTHING_PASSES {
         // Sums of weighted moves, with the sum of the weights in `w`.
-        let pull = |(&position, &normal): (&Vec3, &Vec3)| Some((goal.find(position, normal, reach)?.1 - position).extend(1.0));
-        let mut pulls: Vec<_> = moved.positions.iter().zip(&from.mesh.normals).map(|vertex| pull(vertex).unwrap_or_default()).collect();
+        let pull =
+            |(&position, &normal): (&Vec3, &Vec3)| Some((goal.find(position, normal, reach)?.1 - position).extend(1.0));
+        let mut pulls: Vec<_> =
+            moved.positions.iter().zip(&from.mesh.normals).map(|vertex| pull(vertex).unwrap_or_default()).collect();
         let own = Target::new(&moved, &own_facings);
-        for ((&end, &normal), &max_distance) in to.mesh.mesh.positions.iter().zip(&to.mesh.normals).zip(&sheet_distances) {
+        for ((&end, &normal), &max_distance) in
+            to.mesh.mesh.positions.iter().zip(&to.mesh.normals).zip(&sheet_distances)
+        {
             let Some((point, position)) = own.find(end, normal, max_distance) else { continue };
             for (corner, weight) in point.corners.into_iter().zip(point.weights.to_array()) {
                 pulls[corner as usize] += (end - position).extend(1.0) * weight;
@@ -89,10 +96,12 @@ pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
     }
 
     let tracer = Tracer::new(&moved);
-    for (jump, &end) in jumps.iter_mut().zip(&to.mesh.mesh.positions) {
-        *jump = tracer.closest(end, *jump).map_or(*jump, |closest| closest.distance);
-    }
-    Motion { offsets: moved.positions.iter().zip(starts).map(|(end, start)| end - start).collect(), jumps }
+    let find_origin = |(&end, &sheet_distance): (&Vec3, &f32)| match tracer.closest(end, sheet_distance) {
+        Some(closest) => (closest.distance, Some(from.mesh.point(closest.triangle, closest.barycentrics))),
+        None => (sheet_distance, None),
+    };
+    let (jumps, origins) = to.mesh.mesh.positions.iter().zip(&sheet_distances).map(find_origin).unzip();
+    Motion { offsets: moved.positions.iter().zip(starts).map(|(end, start)| end - start).collect(), jumps, origins }
 }
 
 /// How the sheet moves where a point is joined to it, and how firmly it is joined.
@@ -134,7 +143,8 @@ impl<'a> Target<'a> {
     fn find(&self, position: Vec3, normal: Vec3, max_distance: f32) -> Option<(SurfacePoint, Vec3)> {
         let faces_alike = |triangle: u32| self.facings[triangle as usize].dot(normal) > MIN_FACING_COSINE;
         let closest = self.tracer.closest_where(position, max_distance, faces_alike)?;
-        let point = SurfacePoint { corners: self.mesh.triangles[closest.triangle as usize], weights: closest.barycentrics };
+        let point =
+            SurfacePoint { corners: self.mesh.triangles[closest.triangle as usize], weights: closest.barycentrics };
         Some((point, point.blend(&self.mesh.positions)))
     }
 }

@@ -18,7 +18,7 @@ pub fn simplify(surface: Surface, max_triangles: usize, tolerance_m: f32, size: 
     if surface.mesh.triangles.is_empty() {
         return surface;
     }
-    collapse_edges(&mut surface, 0, tolerance_m.max(size * crate::tune("MT", MIN_TOLERANCE_FRACTION)), size);
+    collapse_edges(&mut surface, 0, tolerance_m.max(size * MIN_TOLERANCE_FRACTION), size);
     if surface.mesh.triangles.len() > max_triangles {
         collapse_edges(&mut surface, max_triangles, size, size);
     }
@@ -31,7 +31,7 @@ pub fn simplify(surface: Surface, max_triangles: usize, tolerance_m: f32, size: 
 /// Stops at `target_triangles`, or before an error of `max_error_m`. Drops that are smaller than the error are left out.
 fn collapse_edges(Surface { mesh, normals }: &mut Surface, target_triangles: usize, max_error_m: f32, size: f32) {
     // The library takes weights as fractions of the mesh's own longest side.
-    let normal_weight = size * crate::tune("NW", NORMAL_WEIGHT_FRACTION) / mesh.bounds().size().max_element().max(f32::MIN_POSITIVE);
+    let normal_weight = size * NORMAL_WEIGHT_FRACTION / mesh.bounds().size().max_element().max(f32::MIN_POSITIVE);
     let index_count = meshopt::simplify_with_update(
         mesh.triangles.as_flattened_mut(),
         bytemuck::cast_slice_mut(&mut mesh.positions),
@@ -41,7 +41,7 @@ fn collapse_edges(Surface { mesh, normals }: &mut Surface, target_triangles: usi
         None,
         target_triangles * 3,
         max_error_m,
-        SimplifyOptions::ErrorAbsolute | SimplifyOptions::Prune | SimplifyOptions::from_bits_retain(crate::tune("SOPT", 0.0) as u32),
+        SimplifyOptions::ErrorAbsolute | SimplifyOptions::Prune,
         None,
     );
     mesh.triangles.truncate(index_count / 3);
@@ -50,7 +50,12 @@ fn collapse_edges(Surface { mesh, normals }: &mut Surface, target_triangles: usi
 
 /// Collapses keep the topology, so a tangle of tunnels can resist them. Clustering always reaches its target.
 fn cluster_vertices(mesh: &mut Mesh, max_triangles: usize) {
-    let vertices = VertexDataAdapter { reader: std::io::Cursor::new(bytemuck::cast_slice(&mesh.positions)), vertex_count: mesh.positions.len(), vertex_stride: size_of::<Vec3>(), position_offset: 0 };
+    let vertices = VertexDataAdapter {
+        reader: std::io::Cursor::new(bytemuck::cast_slice(&mesh.positions)),
+        vertex_count: mesh.positions.len(),
+        vertex_stride: size_of::<Vec3>(),
+        position_offset: 0,
+    };
     let indices = meshopt::simplify_sloppy(mesh.triangles.as_flattened(), &vertices, max_triangles * 3, f32::MAX, None);
     mesh.triangles = indices.as_chunks().0.to_vec();
 }

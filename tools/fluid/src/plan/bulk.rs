@@ -4,7 +4,6 @@ use bakehouse_geometry::UnionFind;
 use glam::{IVec2, Vec3};
 
 use super::heightfield::Spans;
-use super::window::Axis;
 use crate::projection::Projection;
 
 /// Water is thin if it is narrower than this many cells, since the grid would draw it as a row of spikes.
@@ -31,7 +30,7 @@ struct Piece {
 /// Dries the rays that meet only jets, sheets and drops, and cuts the spikes off the others.
 pub(super) fn remove_thin_water(spans: &mut Spans, projection: &Projection) {
     let wet_area = spans.tops.iter().filter(|top| top.is_finite()).count() as f32 * spans.window.step.element_product();
-    let min_width = (projection.cell_side * crate::tune("OPEN", MIN_WIDTH_CELLS)).min(wet_area.sqrt() * MAX_THIN_FRACTION);
+    let min_width = (projection.cell_side * MIN_WIDTH_CELLS).min(wet_area.sqrt() * MAX_THIN_FRACTION);
     open(spans, (min_width * 0.5 / spans.window.step).round().as_ivec2());
     remove_airborne_pieces(spans);
 }
@@ -78,7 +77,9 @@ fn remove_airborne_pieces(spans: &mut Spans) {
     let any_touches_ground = pieces.iter().any(|piece| piece.touches_ground);
     let is_kept = |piece: &Piece| {
         let is_large = piece.samples as f32 >= max_samples as f32 * MIN_AREA_WITHOUT_GROUND;
-        piece.touches_ground || piece.samples == max_samples || (is_large && !(piece.is_over_ground && any_touches_ground))
+        piece.touches_ground
+            || piece.samples == max_samples
+            || (is_large && !(piece.is_over_ground && any_touches_ground))
     };
     for (index, _) in labels.iter().enumerate().filter(|(_, label)| !is_kept(&pieces[**label as usize])) {
         spans.tops[index] = f32::NEG_INFINITY;
@@ -91,10 +92,11 @@ fn label_pieces(Spans { window, tops, bottoms, .. }: &Spans) -> Vec<u32> {
     // Water that hangs beside other water without touching it is a piece of its own.
     let reaches = |one: usize, other: usize| bottoms[one] >= tops[one] || bottoms[one] <= tops[other];
     let mut pieces = UnionFind::new(window.len());
-    for line in window.lines(Axis::Along).chain(window.lines(Axis::Across)) {
-        for (one, other) in line.clone().zip(line.skip(1)) {
-            if tops[one].is_finite() && tops[other].is_finite() && reaches(one, other) && reaches(other, one) {
-                pieces.join(one as u32, other as u32);
+    // The window's rim is dry, so a wet sample has both these neighbours.
+    for one in (0..window.len()).filter(|&one| tops[one].is_finite()) {
+        for other in [one - 1, one - window.slice_length] {
+            if tops[other].is_finite() && reaches(one, other) && reaches(other, one) {
+                pieces.join(other as u32, one as u32);
             }
         }
     }

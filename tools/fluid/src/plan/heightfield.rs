@@ -3,11 +3,11 @@
 //! The water's sides are upright or overhang, so parallel rays miss them. Blurring turns each into a ramp from the
 //! water's top down to its foot, on which lines of the grid can be placed.
 
-use bakehouse_geometry::{Bounds, HeightMap, Mesh};
+use bakehouse_geometry::{Bounds, DepthImage, HeightMap, Mesh};
 use glam::{IVec2, Vec2, Vec3};
 
-use super::window::Window;
 use super::bulk;
+use super::window::Window;
 use crate::projection::{Coverage, Projection, RayBasis};
 use crate::source::Source;
 
@@ -25,6 +25,8 @@ const BLUR_PASSES: usize = 3;
 pub const SHORE_WETNESS: f32 = 0.12;
 /// The foot of a rounded side is the lowest of the underside within this many samples of it.
 const FOOT_RADIUS: IVec2 = IVec2::splat(2);
+/// A step from one sample to the next that is higher than this many cells is the side of a spire.
+const MIN_SPIRE_CELLS: f32 = 2.0;
 /// The samples round the water that the blur and the layout need.
 const MARGIN: i32 = BLUR_PASSES as i32 + 3;
 
@@ -52,13 +54,10 @@ impl Heightfield {
     /// `None` if the sheet has nothing to cover.
     pub fn draw(water: &Mesh, projection: &Projection, source: &Source) -> Option<Self> {
         let mut spans = Spans::draw(water, projection, source)?;
-        if projection.coverage == Coverage::Bulk {
-            bulk::remove_thin_water(&mut spans, projection);
-        }
-        if projection.coverage == Coverage::Envelope {
-            let mut wide = spans.tops.clone();
-            spans.window.dilate(&mut wide, IVec2::splat(crate::tune("DIL", 1.0) as i32));
-            for (top, wide) in spans.tops.iter_mut().zip(wide) { if top.is_finite() && wide - *top > projection.cell_side * crate::tune("DILH", 2.0) { *top = wide; } }
+        match projection.coverage {
+            Coverage::Bulk => bulk::remove_thin_water(&mut spans, projection),
+            Coverage::Envelope => spans.widen_spires(projection.cell_side * MIN_SPIRE_CELLS),
+            Coverage::Airborne => {}
         }
         spans.tops.iter().any(|top| top.is_finite()).then(|| Self::smooth(spans))
     }
@@ -75,7 +74,7 @@ impl Heightfield {
             *top = 0.0;
         }
         for values in [&mut tops, &mut feet, &mut wetness] {
-            window.blur(values, crate::tune("BLUR", BLUR_PASSES as f32) as usize);
+            window.blur(values, BLUR_PASSES);
         }
 
         // Dividing by the wetness leaves the mean over the wet samples alone.
@@ -90,7 +89,11 @@ impl Heightfield {
     /// Each sample in the source's space.
     pub fn points(&self, basis: &RayBasis) -> Vec<Vec3> {
         let position = |index: usize| self.window.position(self.window.coordinates(index));
-        self.heights.iter().enumerate().map(|(index, &height)| basis.unproject(position(index).extend(height))).collect()
+        self.heights
+            .iter()
+            .enumerate()
+            .map(|(index, &height)| basis.unproject(position(index).extend(height)))
+            .collect()
     }
 }
 
@@ -103,7 +106,7 @@ impl<'a> Spans<'a> {
 
         let from_below = |faces_up: bool| {
             let is_drawn = |triangle: usize| (mesh.area_normal(triangle).z > 0.0) == faces_up;
-            bakehouse_geometry::DepthImage::draw_where(&mesh, &window.view(Vec3::Z), is_drawn).depths
+            DepthImage::draw_where(&mesh, &window.view(Vec3::Z), is_drawn).depths
         };
         let tops = match projection.coverage {
             Coverage::Envelope | Coverage::Airborne => HeightMap::draw(&mesh, &window.view(Vec3::NEG_Z)).heights,
@@ -115,6 +118,17 @@ impl<'a> Spans<'a> {
         Some(Self { window, basis, source, tops, bottoms: from_below(false) })
     }
 
+    /// Moves each cliff that is higher than `min_height_m` out by a sample, so that the blur does not cut spires short.
+    fn widen_spires(&mut self, min_height_m: f32) {
+        let mut highest = self.tops.clone();
+        self.window.dilate(&mut highest, IVec2::ONE);
+        for (top, highest) in self.tops.iter_mut().zip(highest) {
+            if top.is_finite() && highest - *top > min_height_m {
+                *top = highest;
+            }
+        }
+    }
+
     /// The point at some height on a sample's ray, in the source's space.
     pub fn point(&self, index: usize, height: f32) -> Vec3 {
         self.basis.unproject(self.window.position(self.window.coordinates(index)).extend(height))
@@ -122,14 +136,14 @@ impl<'a> Spans<'a> {
 }
 
 fn choose_window(bounds: Bounds, projection: &Projection) -> Window {
-    let samples_per_cell = Vec2::new(crate::tune("SX", SAMPLES_PER_CELL.x), crate::tune("SY", SAMPLES_PER_CELL.y));
-    let wanted_samples = projection.grid.vertex_count() as f32 * samples_per_cell.element_product();
+    let wanted_samples = projection.grid.vertex_count() as f32 * SAMPLES_PER_CELL.element_product();
     let typical_samples = wanted_samples.clamp(MIN_TYPICAL_SAMPLES, MAX_TYPICAL_SAMPLES);
-    let mut step = projection.cell_size / samples_per_cell * (wanted_samples / typical_samples).sqrt();
+    let mut step = projection.cell_size / SAMPLES_PER_CELL * (wanted_samples / typical_samples).sqrt();
 
     // The lattice's coordinates must also stay whole numbers in 32-bit floats.
     let reach = bounds.min.abs().max(bounds.max.abs()).truncate();
-    while (bounds.size().truncate() / step + 2.0 * MARGIN as f32).element_product() > typical_samples * MAX_SAMPLES_RATIO
+    while (bounds.size().truncate() / step + 2.0 * MARGIN as f32).element_product()
+        > typical_samples * MAX_SAMPLES_RATIO
         || (reach / step).max_element() * f32::EPSILON > 1.0
     {
         step *= 2.0;

@@ -62,7 +62,7 @@ pub fn weigh_samples(
 
 /// Visibility times size on screen, for points that run away from the camera. Dry points get zero.
 fn weigh_slice(points: &[Option<Vec3>], basis: &RayBasis, viewpoints: &Viewpoints, source: &Source) -> Vec<f32> {
-    let mut visibilities = vec![crate::tune("HW", HIDDEN_WEIGHT); points.len()];
+    let mut visibilities = vec![HIDDEN_WEIGHT; points.len()];
     for (camera, weight) in viewpoints.cameras.iter().zip(Viewpoints::WEIGHTS) {
         add_visibility(&mut visibilities, points, camera, weight, basis, source);
     }
@@ -85,7 +85,7 @@ fn add_visibility(
     source: &Source,
 ) {
     let right = camera.right();
-    let half_extent = camera.half_extent() * crate::tune("FM", FRUSTUM_MARGIN);
+    let half_extent = camera.half_extent() * FRUSTUM_MARGIN;
     let mut horizon = f32::NEG_INFINITY;
     for (point, visibility) in points.iter().zip(visibilities) {
         let Some(offset) = point.map(|point| point - camera.eye) else { continue };

@@ -51,15 +51,14 @@ pub fn space_lines(heightfield: &Heightfield, points: &[Vec3], weights: &[f32], 
     let window = &heightfield.window;
     let length = window.slice_length;
     let diagonal = points[0].distance(points[points.len() - 1]);
-    let base_curvature = crate::tune("BASE", BASE_CURVATURE) / diagonal;
-    let power = crate::tune("POW", 0.0);
+    let base_curvature = BASE_CURVATURE / diagonal;
     let density = |index: usize, stride: usize| {
         if heightfield.wetness[index] <= SHORE_WETNESS {
             return None;
         }
         let (curvature, arc_length) = measure_bend([index - stride, index, index + stride].map(|index| points[index]));
         let cost = weights[index] * (curvature + base_curvature);
-        Some((if power > 0.0 { cost.powf(power) } else { line_density(cost) }) * arc_length)
+        Some(line_density(cost) * arc_length)
     };
 
     let mut outline = heightfield.wetness.clone();
@@ -82,7 +81,7 @@ pub fn space_lines(heightfield: &Heightfield, points: &[Vec3], weights: &[f32], 
     let columns = place_lines(&column_densities, Span::between_shores(&slice_wetness)?, grid.columns);
 
     let slices_per_column = (columns[grid.columns - 1] - columns[0]) / grid.columns as f32;
-    let sigma = (slices_per_column * crate::tune("ROWSM", ROW_SMOOTHING_COLUMNS)).max(MIN_ROW_SMOOTHING_SLICES);
+    let sigma = (slices_per_column * ROW_SMOOTHING_COLUMNS).max(MIN_ROW_SMOOTHING_SLICES);
     let rows = smooth_rows(&slice_rows, window, grid.rows, sigma);
     Some(Spacing {
         columns: number_samples(&columns, window.slice_count).collect(),
@@ -120,11 +119,13 @@ impl Span {
 /// Lengthens each slice's span where a neighbour's is much longer. A row would otherwise leap from the one shore to the
 /// other, and its cells would show as a web. The vertices that this puts on dry ground are hidden later.
 fn limit_slopes(mut spans: Vec<Option<Span>>) -> Vec<Option<Span>> {
-    let slope = crate::tune("BAY", MAX_EDGE_SLOPE);
     for _ in 0..2 {
         for slice in 1..spans.len() {
             if let [Some(before), Some(span)] = &mut spans[slice - 1..=slice] {
-                *span = Span { start: span.start.min(before.start + slope), end: span.end.max(before.end - slope) };
+                *span = Span {
+                    start: span.start.min(before.start + MAX_EDGE_SLOPE),
+                    end: span.end.max(before.end - MAX_EDGE_SLOPE),
+                };
             }
         }
         spans.reverse();
@@ -229,8 +230,12 @@ mod tests {
 
     #[test]
     fn a_step_in_the_outline_becomes_a_slope_but_not_across_a_gap() {
-        let spans = [Some(10.0), Some(10.0), Some(50.0), None, Some(10.0)].map(|end| end.map(|end| Span { start: 1.0, end }));
+        let spans =
+            [Some(10.0), Some(10.0), Some(50.0), None, Some(10.0)].map(|end| end.map(|end| Span { start: 1.0, end }));
         let ends: Vec<_> = limit_slopes(spans.to_vec()).into_iter().map(|span| Some(span?.end)).collect();
-        assert_eq!(ends, [Some(50.0 - 2.0 * MAX_EDGE_SLOPE), Some(50.0 - MAX_EDGE_SLOPE), Some(50.0), None, Some(10.0)]);
+        assert_eq!(
+            ends,
+            [Some(50.0 - 2.0 * MAX_EDGE_SLOPE), Some(50.0 - MAX_EDGE_SLOPE), Some(50.0), None, Some(10.0)]
+        );
     }
 }

@@ -81,7 +81,7 @@ impl Grid {
 
     /// The bulk's columns and the airborne band's, each as a grid of its own. `None` if there are too few for both.
     pub fn split_into_bands(&self) -> Option<[Self; 2]> {
-        let airborne = (self.columns * crate::tune("PCT", AIRBORNE_COLUMNS_PERCENT as f32) as usize / 100).max(MIN_BAND_COLUMNS);
+        let airborne = (self.columns * AIRBORNE_COLUMNS_PERCENT / 100).max(MIN_BAND_COLUMNS);
         let bulk = self.columns.checked_sub(airborne).filter(|&bulk| bulk >= MIN_BAND_COLUMNS)?;
         Some([bulk, airborne].map(|columns| Self::in_one_patch(columns, self.rows)))
     }
@@ -123,7 +123,8 @@ impl Grid {
     pub fn ring(&self, vertex: usize) -> impl Iterator<Item = usize> + use<> {
         let near = |index: usize, count: usize| index.saturating_sub(1)..count.min(index + 2);
         let Self { columns, rows, .. } = *self;
-        let block = near(vertex / rows, columns).flat_map(move |column| near(vertex % rows, rows).map(move |row| column * rows + row));
+        let block = near(vertex / rows, columns)
+            .flat_map(move |column| near(vertex % rows, rows).map(move |row| column * rows + row));
         block.filter(move |&other| other != vertex)
     }
 

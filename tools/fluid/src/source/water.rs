@@ -81,7 +81,10 @@ impl Water {
 
         let used = renumber_used_vertices(&mut triangles, surface.positions.len());
         Self {
-            surface: Surface::smooth(Mesh { positions: used.into_iter().map(|vertex| surface.positions[vertex]).collect(), triangles }),
+            surface: Surface::smooth(Mesh {
+                positions: used.into_iter().map(|vertex| surface.positions[vertex]).collect(),
+                triangles,
+            }),
             body_sizes: bodies.iter().filter(|body| is_kept(body)).map(|body| body.bounds.size().length()).collect(),
             largest_area: largest.area,
         }

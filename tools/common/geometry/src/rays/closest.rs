@@ -35,7 +35,8 @@ impl Tracer {
 
     /// The closest point within `max_distance` on a triangle for whose index `accept` returns true.
     pub fn closest_where(&self, point: Vec3, max_distance: f32, accept: impl Fn(u32) -> bool) -> Option<ClosestPoint> {
-        let mut search = Search { tree: &self.tree, point: point.into(), accept, limit: max_distance * max_distance, best: None };
+        let mut search =
+            Search { tree: &self.tree, point: point.into(), accept, limit: max_distance * max_distance, best: None };
         search.visit(Child::ROOT);
         let (triangle, barycentrics) = search.best?;
         Some(ClosestPoint { distance: search.limit.sqrt(), triangle, barycentrics })
@@ -69,7 +70,8 @@ impl<Accept: Fn(u32) -> bool> Search<'_, Accept> {
                 continue;
             }
             let [xs, ys, zs] = &leaf.corners;
-            let corner = |index: usize| Vec3A::new(xs[index].0[lane], ys[index].0[lane], zs[index].0[lane]) - self.point;
+            let corner =
+                |index: usize| Vec3A::new(xs[index].0[lane], ys[index].0[lane], zs[index].0[lane]) - self.point;
             let [a, b, c] = [corner(0), corner(1), corner(2)];
             let weights = closest_to_origin(a, b, c);
             let distance = (a * weights.x + b * weights.y + c * weights.z).length_squared();

@@ -26,7 +26,11 @@ impl Exporter<'_> {
             let glides = !primitive.morph_offsets.is_empty();
             let mesh = self.glb.mesh(Mesh::new(&name, primitive));
             let scale = DVec3::splat(f64::from(Some(frame) == heaviest));
-            let node = self.glb.node(Node { mesh, transform: Transform { scale, ..Transform::default() }, ..Node::named(name) });
+            let node = self.glb.node(Node {
+                mesh,
+                transform: Transform { scale, ..Transform::default() },
+                ..Node::named(name)
+            });
             self.show_during(node, frame, glides);
             children.push(node);
         }
@@ -35,14 +39,22 @@ impl Exporter<'_> {
         self.glb.node(Node { transform: Transform::at_f32(flood.source.origin), children, extras, ..Node::named(name) })
     }
 
-    fn build_frame_primitive(&self, FrameMesh { surface, offsets, texturing, .. }: &FrameMesh, material: MaterialId) -> Primitive {
-        let foam_uvs = self.flood.foam_uvs(texturing.grid_vertices.iter().map(|&vertex| vertex as usize));
+    fn build_frame_primitive(
+        &self,
+        FrameMesh { surface, offsets, uvs, grid_vertices, .. }: &FrameMesh,
+        material: MaterialId,
+    ) -> Primitive {
+        let foam_uvs = self.flood.foam_uvs(grid_vertices.iter().map(|&vertex| vertex as usize));
         Primitive {
             positions: surface.mesh.positions.clone(),
             normals: surface.normals.clone(),
-            uv_sets: [texturing.uvs.clone()].into_iter().chain(foam_uvs).collect(),
+            uv_sets: [uvs.clone()].into_iter().chain(foam_uvs).collect(),
             quantizes_uvs: true,
-            morph_offsets: if offsets.iter().all(|offset| *offset == Vec3::ZERO) { Vec::new() } else { offsets.clone() },
+            morph_offsets: if offsets.iter().all(|offset| *offset == Vec3::ZERO) {
+                Vec::new()
+            } else {
+                offsets.clone()
+            },
             indices: Indices::Triangles(surface.mesh.triangles.clone()),
             material: Some(material),
             ..Primitive::default()
@@ -64,10 +76,15 @@ impl Exporter<'_> {
         // The clip must last until the last frame, though that has no motion of its own.
         keys.extend((frame == last && keys[keys.len() - 1].0 < seconds(last)).then(|| (seconds(last), true)));
 
-        let (times, scales): (Vec<f32>, Vec<Vec3>) = keys.into_iter().map(|(time, shows)| (time, Vec3::splat(f32::from(shows)))).unzip();
+        let (times, scales): (Vec<f32>, Vec<Vec3>) =
+            keys.into_iter().map(|(time, shows)| (time, Vec3::splat(f32::from(shows)))).unzip();
         self.animation.drive_in_steps(node, self.glb.times(&times), self.glb.scales(&scales));
         if glides {
-            self.animation.drive(node, self.glb.times(&[seconds(frame), seconds(frame + 1)]), self.glb.morph_weights(&[0.0, 1.0]));
+            self.animation.drive(
+                node,
+                self.glb.times(&[seconds(frame), seconds(frame + 1)]),
+                self.glb.morph_weights(&[0.0, 1.0]),
+            );
         }
     }
 }

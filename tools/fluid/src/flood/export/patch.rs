@@ -26,7 +26,13 @@ impl<'a> Exporter<'a> {
     }
 
     /// Adds a root with these of the clip's joints under it, and their skin.
-    fn add_skeleton(&mut self, sheet: &'a BakedSheet, name: &str, patch_number: usize, joints: &[usize]) -> (NodeId, SkinId) {
+    fn add_skeleton(
+        &mut self,
+        sheet: &'a BakedSheet,
+        name: &str,
+        patch_number: usize,
+        joints: &[usize],
+    ) -> (NodeId, SkinId) {
         let clip = &sheet.clip;
         let origin = self.flood.source.origin;
         let children: Vec<NodeId> = joints.iter().map(|&joint| self.add_joint(clip, joint, patch_number)).collect();

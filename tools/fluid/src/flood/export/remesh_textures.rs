@@ -30,14 +30,20 @@ impl Exporter<'_> {
         let mut lookup = Vec::new();
         let mut first_vertices = vec![0];
         for FrameMesh { surface, .. } in &meshes.frames {
-            surface.mesh.positions.iter().zip(&surface.normals).for_each(|(&position, &normal)| textures.push(position, normal));
+            surface
+                .mesh
+                .positions
+                .iter()
+                .zip(&surface.normals)
+                .for_each(|(&position, &normal)| textures.push(position, normal));
             // Spare corners all take the frame's first vertex, so their triangles have no area.
             let corners = surface.mesh.triangles.as_flattened().iter().copied().chain(std::iter::repeat(0));
             let encode = |vertex: u32| [vertex >> 16, vertex >> 8, vertex].map(|byte| byte as u8);
             lookup.extend(corners.take(corner_count.next_multiple_of(width)).map(encode));
             first_vertices.push(first_vertices[first_vertices.len() - 1] + surface.normals.len());
         }
-        let encode_offset = |offset: &Vec3| (offset / offset_range * 127.0 + 128.0).round().to_array().map(|byte| byte as u8);
+        let encode_offset =
+            |offset: &Vec3| (offset / offset_range * 127.0 + 128.0).round().to_array().map(|byte| byte as u8);
 
         let mut extras = self.add_vertex_textures(textures, width)?;
         extras["offsets"] = self.add_data_texture("offsets", all_offsets().map(encode_offset).collect(), width)?;
@@ -45,7 +51,8 @@ impl Exporter<'_> {
         extras["lookup"] = self.add_data_texture("lookup", lookup, width)?;
         extras["rows_a_key"] = json!(texture_rows_per_key(corner_count));
         extras["first_vertices"] = json!(first_vertices[..meshes.frames.len()]);
-        extras["key_seconds"] = json!(short_numbers(&flood.source.frames().iter().map(|frame| frame.seconds as f32).collect::<Vec<_>>()));
+        extras["key_seconds"] =
+            json!(short_numbers(&flood.source.frames().iter().map(|frame| frame.seconds as f32).collect::<Vec<_>>()));
         material.extras["remesh_animation"] = extras;
 
         let material = Some(self.glb.material(&material));
@@ -58,15 +65,17 @@ impl Exporter<'_> {
     /// The heaviest frame's triangles, each with its own corners. They show where no shader plays the textures.
     fn build_separate_triangles(&self) -> Primitive {
         let frames = self.flood.water.meshes.frames.iter();
-        let Some(FrameMesh { surface, texturing, .. }) = frames.max_by_key(|mesh| mesh.surface.mesh.triangles.len()) else {
+        let Some(FrameMesh { surface, uvs, .. }) = frames.max_by_key(|mesh| mesh.surface.mesh.triangles.len()) else {
             return Primitive::default();
         };
         let corners = || surface.mesh.triangles.as_flattened().iter().map(|&corner| corner as usize);
-        let uvs: Vec<Vec2> = corners().map(|corner| texturing.uvs[corner]).collect();
+        let uvs: Vec<Vec2> = corners().map(|corner| uvs[corner]).collect();
         Primitive {
             positions: corners().map(|corner| surface.mesh.positions[corner] + self.flood.source.origin).collect(),
             normals: corners().map(|corner| surface.normals[corner]).collect(),
-            indices: Indices::Triangles((0..uvs.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect()),
+            indices: Indices::Triangles(
+                (0..uvs.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect(),
+            ),
             uv_sets: vec![uvs],
             ..Primitive::default()
         }

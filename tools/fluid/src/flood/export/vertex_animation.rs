@@ -57,7 +57,8 @@ impl Exporter<'_> {
         let mut textures = VertexTextures::new(sheet.bounds);
         for key in 0..clip.times.len() as u32 {
             let vertices = skin.positions_at(clip, key).into_iter().zip(skin.normals_at(clip, key));
-            let padded = vertices.chain(std::iter::repeat((sheet.bounds.min, Vec3::Y))).take(count.next_multiple_of(width));
+            let padded =
+                vertices.chain(std::iter::repeat((sheet.bounds.min, Vec3::Y))).take(count.next_multiple_of(width));
             padded.for_each(|(position, normal)| textures.push(position, normal));
         }
         let mut extras = self.add_vertex_textures(textures, width)?;

@@ -14,8 +14,9 @@ impl Flood<'_> {
         let BakedSheet { grid, skin, .. } = sheet;
         let vertices = patch.vertices(grid);
         let mut triangles = patch.triangles(grid);
-        let is_shown =
-            |corners: &[u32; 3]| !sheet.hidden_triangles.contains(&corners.map(|corner| vertices[corner as usize] as u32));
+        let is_shown = |corners: &[u32; 3]| {
+            !sheet.hidden_triangles.contains(&corners.map(|corner| vertices[corner as usize] as u32))
+        };
         triangles.retain(is_shown);
         // A glTF mesh cannot be empty, so a patch that is never on the water keeps a triangle without area.
         if triangles.is_empty() {
