@@ -45,6 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         output = Path(name) / "flood.glb"
         command = [Path(sys.argv[1]) / "bake-fluid", FLOOD / "frames", "--up", "z", "--shot", FLOOD / "shot.glb"]
+        command += ["--splash", "0"]
         command += [
             "-o",
             output,

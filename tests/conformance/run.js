@@ -8,6 +8,7 @@ import { checkEffect } from "./effect.js";
 import { checkFlood } from "./flood.js";
 import { checkImpostors } from "./impostors.js";
 import { checkReport } from "./report.js";
+import { checkSplash } from "./splash.js";
 import { checkTextures } from "./textures.js";
 import { validateAll } from "./validate.js";
 
@@ -17,6 +18,7 @@ await validateAll(baked);
 await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
   await checkEffect(page, pictures);
+  await checkSplash(page, baked, pictures);
   await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);
   await checkReport(page, programs, pictures);

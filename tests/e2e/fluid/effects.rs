@@ -96,16 +96,13 @@ fn a_loop_starts_at_zero_and_ends_where_and_as_it_began() {
 #[test]
 fn vertex_textures_hold_what_the_joints_would_play() {
     let project = simulate(3, swell);
-    bake(&project, &format!("{CAMERA} --patches 1 --max-joints 5001"));
+    bake(&project, &format!("{CAMERA} --patches 1 --max-joints 5001 --splash 0"));
     let skinned = open_output(&project).surface(2.0 / 30.0).positions;
 
     bake(&project, &format!("{CAMERA} --vertex-animation --vertices 5000"));
     let player = open_output(&project);
     let extras = &player.material_extras()["vertex_animation"];
-    let [high_bytes, low_bytes] = ["high_bytes", "low_bytes"].map(|name| {
-        let texture = player.file.textures().nth(number(&extras[name]) as usize).unwrap();
-        image::load_from_memory(player.image_bytes(&texture.source())).unwrap().to_rgb8()
-    });
+    let [high_bytes, low_bytes] = ["high_bytes", "low_bytes"].map(|name| player.texture(&extras[name]));
     let [corner, size] = ["corner", "size"].map(|name| Vec3::from([0, 1, 2].map(|axis| number(&extras[name][axis]))));
     let uvs = player.second_uvs();
     assert_eq!(uvs.len(), skinned.len());

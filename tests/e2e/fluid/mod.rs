@@ -5,4 +5,7 @@ mod command;
 mod effects;
 mod output;
 mod promises;
+mod quality;
+mod splashes;
 mod surfaces;
+mod textures;

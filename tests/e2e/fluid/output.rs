@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 
 use crate::support::water::player::{Player, parse_extras};
 use crate::support::water::shapes::{map_positions, merge, pool, sheet, swell, swell_height};
-use crate::support::water::{bake, encode_ply, number, open_output, simulate};
+use crate::support::water::{add_ground, bake, number, open_output, simulate};
 
 fn foam_texels(player: &Player) -> image::Rgb32FImage {
     image::load_from_memory(player.image_bytes(&player.file.images().next().unwrap())).unwrap().to_rgb32f()
@@ -128,7 +128,7 @@ fn the_foam_texture_has_each_vertexs_depth_and_foams_only_where_it_is_rough() {
         Vec3::new(x * 4.0 - 2.0, 0.75 + ripple, z * 4.0 - 2.0)
     });
     let project = simulate(2, |_| surface.clone());
-    project.write("ground.ply", encode_ply(&pool(Vec2::splat(-9.0), Vec2::splat(9.0), 0.0)));
+    add_ground(&project);
     bake(&project, "--shot ground.ply --foam-texture --patches 1 --max-joints 200");
     let player = open_output(&project);
     let depth_range = foam_depth_range(&player);
@@ -149,7 +149,7 @@ fn the_foam_texture_has_each_vertexs_depth_and_foams_only_where_it_is_rough() {
 #[test]
 fn a_vertex_on_an_edge_of_a_sheets_triangles_has_its_depth() {
     let project = simulate(1, |_| sheet(64, |x, z| Vec3::new(x * 4.0 - 2.0, 0.75, z * 4.0 - 2.0)));
-    project.write("ground.ply", encode_ply(&pool(Vec2::splat(-9.0), Vec2::splat(9.0), 0.0)));
+    add_ground(&project);
     // Positions are rounded to 1/16 m, which is the side of the sheet's cells.
     bake(&project, "--shot ground.ply --foam-texture --patches 1 --max-joints 100 --tolerance 0.0625");
     let player = open_output(&project);

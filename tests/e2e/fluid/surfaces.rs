@@ -3,12 +3,13 @@
 use std::f32::consts::TAU;
 
 use bakehouse_geometry::Mesh;
+use bakehouse_geometry::rays::{Ray, Tracer};
 use glam::{Quat, Vec2, Vec3};
 
 use crate::support::Project;
 use crate::support::water::player::area_where;
-use crate::support::water::shapes::{ball, map_positions, merge, pool, sheet, swell};
-use crate::support::water::{bake, encode_ply, number, open_output, simulate};
+use crate::support::water::shapes::{ball, map_positions, merge, pool, sheet, slab, swell};
+use crate::support::water::{add_ground, bake, encode_ply, number, open_output, simulate};
 
 const CAMERA: &str = "--eye 0,3,9 --look-at 0,0,0";
 const SMALL: &str = "--patches 2 --max-joints 200";
@@ -97,19 +98,21 @@ fn spray_makes_no_spikes() {
         (0..12).map(move |index| ball(Vec3::new(index as f32 * 0.3 - 1.6, 2.0, frame as f32 * 0.2), 0.08, 6))
     };
     let project = simulate(3, |frame| merge(drops(frame).chain([swell(frame)])));
-    for view in [CAMERA, ""] {
-        bake(&project, &format!("{view} {SMALL}"));
-        assert!(play_frame(&project, 2.0).bounds().max.y < 0.8);
+    for options in [CAMERA, "", "--splash 0", &format!("{CAMERA} --splash 0")] {
+        bake(&project, &format!("{options} {SMALL}"));
+        assert!(open_output(&project).sheet(2.0 / 30.0).bounds().max.y < 0.8, "{options}");
     }
 }
 
 #[test]
 fn a_large_blob_above_a_pool_is_kept_without_a_curtain_down_to_it() {
     let project = simulate(2, |frame| merge([swell(frame), ball(Vec3::Y * 3.0, 0.9, 20)]));
-    bake(&project, "--eye 0,5,11 --look-at 0,1,0");
-    let surface = play_frame(&project, 1.5);
-    assert!(area_where(&surface, |point| point.y > 2.0) > 3.0);
-    assert!(area_where(&surface, |point| (0.9..2.0).contains(&point.y)) < 1e-4);
+    for options in ["", "--splash 0"] {
+        bake(&project, &format!("--eye 0,5,11 --look-at 0,1,0 {options}"));
+        let surface = play_frame(&project, 1.5);
+        assert!(area_where(&surface, |point| point.y > 2.0) > 3.0, "{options}");
+        assert!(area_where(&surface, |point| (0.9..2.0).contains(&point.y)) < 1e-4, "{options}");
+    }
 }
 
 #[test]
@@ -130,7 +133,7 @@ fn an_island_stays_dry_with_or_without_ground_to_hide_vertices_under() {
     let moat =
         sheet(40, |out, round| Quat::from_rotation_y(round.fract() * TAU) * Vec3::new(1.5 + out * 1.5, 0.05, 0.0));
     let project = simulate(2, |_| moat.clone());
-    project.write("ground.ply", encode_ply(&pool(Vec2::splat(-9.0), Vec2::splat(9.0), 0.0)));
+    add_ground(&project);
     for shot in ["", "--shot ground.ply"] {
         let report = bake(&project, &format!("{CAMERA} {shot}"));
         assert!(number(&report["silhouette_iou"]) > 0.93, "{shot}: {report}");
@@ -171,4 +174,39 @@ fn water_behind_a_wall_gets_few_vertices() {
         positions.iter().filter(|point| point.z < 0.0).count() as f32 / positions.len() as f32
     };
     assert!(hidden_fraction("--shot wall.ply") < hidden_fraction("") * 0.65);
+}
+
+#[test]
+fn pools_that_lie_askew_have_nothing_above_the_ground_between_them() {
+    let corners = [Vec3::new(-3.0, 0.0, -3.0), Vec3::new(-2.0, 0.0, 1.0), Vec3::new(1.5, 0.0, -2.0)];
+    let project =
+        simulate(4, |frame| merge(corners.map(|min| slab(min, min + Vec3::new(1.5 + frame as f32 * 0.1, 0.4, 1.5)))));
+    add_ground(&project);
+    for options in ["", "--splash 0", "--heading 90", "--heading 30"] {
+        let report = bake(&project, &format!("--eye 0,6,9 --look-at 0,0,0 --shot ground.ply {options}"));
+        assert!(number(&report["worst"]["wrong_pixels"]) < 0.05, "{options}: {}", report["worst"]);
+        let is_in_pool = |point: Vec3| {
+            corners.iter().any(|&min| point.distance(point.clamp(min, min + Vec3::new(1.8, 0.4, 1.5))) < 0.1)
+        };
+        assert!(
+            area_where(&play_frame(&project, 2.5), |point| point.y > 0.0 && !is_in_pool(point)) < 0.01,
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn water_that_stops_short_of_a_wall_reaches_it_and_an_open_side_stays() {
+    let wall = Mesh::cuboid(Vec3::new(2.02, 0.0, -9.0), Vec3::new(2.5, 2.0, 9.0));
+    for water in
+        [slab(Vec3::new(-2.0, 0.0, -2.0), Vec3::new(2.0, 0.5, 2.0)), pool(Vec2::splat(-2.0), Vec2::splat(2.0), 0.5)]
+    {
+        let project = simulate(2, |_| water.clone());
+        project.write("wall.ply", encode_ply(&wall));
+        bake(&project, &format!("{CAMERA} --shot wall.ply"));
+        let surface = play_frame(&project, 1.0);
+        let tracer = Tracer::new(&surface);
+        assert!((-15..=15).all(|z| tracer.is_blocked(&Ray::new(Vec3::new(2.019, 1.0, z as f32 * 0.1), Vec3::NEG_Y))));
+        assert!(surface.bounds().max.x < 2.06 && surface.bounds().min.x > -2.01, "{:?}", surface.bounds());
+    }
 }

@@ -4,6 +4,7 @@ pub mod player;
 pub mod shapes;
 
 use bakehouse_geometry::Mesh;
+use glam::Vec2;
 
 use self::player::Player;
 use crate::support::Project;
@@ -28,6 +29,11 @@ pub fn simulate(count: usize, surface: impl Fn(usize) -> Mesh) -> Project {
         project.write(&format!("sim/water_{frame}.ply"), encode_ply(&surface(frame)));
     }
     project
+}
+
+/// Writes `ground.ply`: a wide floor at height zero.
+pub fn add_ground(project: &Project) {
+    project.write("ground.ply", encode_ply(&shapes::pool(Vec2::splat(-9.0), Vec2::splat(9.0), 0.0)));
 }
 
 /// Bakes `sim` into `out.glb`, and returns the report.

@@ -1,7 +1,7 @@
-//! Plays a skinned GLB as the glTF specification says.
+//! Plays a GLB of skins and morphing meshes as the glTF specification says.
 
 use bakehouse_geometry::Mesh;
-use glam::{DMat4, Mat4, Quat, Vec3};
+use glam::{DMat4, Mat4, Quat, Vec2, Vec3};
 use gltf::animation::util::ReadOutputs;
 use gltf::animation::{Channel, Interpolation};
 
@@ -19,13 +19,15 @@ pub struct PlayedPatch {
     pub mesh: Mesh,
     pub normals: Vec<Vec3>,
     pub tangents: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
 }
 
-/// A node's transform relative to its parent.
+/// A node's transform relative to its parent, and the weight of its morph target.
 struct LocalTransform {
     translation: Vec3,
     rotation: Quat,
     scale: Vec3,
+    weight: f32,
 }
 
 impl Player {
@@ -42,8 +44,35 @@ impl Player {
         self.file.animations().flat_map(|clip| clip.channels()).filter_map(read_rotations).collect()
     }
 
-    /// All patches as one mesh.
+    /// The patches, and after them the meshes that have no skin.
     pub fn surface(&self, seconds: f32) -> Mesh {
+        merge([self.sheet(seconds)].into_iter().chain(self.frame_meshes(seconds).into_iter().map(|(mesh, _)| mesh)))
+    }
+
+    /// Each mesh without a skin that is not scaled to nothing, in world space, with its UVs.
+    pub fn frame_meshes(&self, seconds: f32) -> Vec<(Mesh, Vec<Vec2>)> {
+        let locals = self.local_transforms(seconds);
+        let matrices = self.world_matrices(seconds);
+        let play = |node: gltf::Node| {
+            let matrix =
+                Some(matrices[node.index()]).filter(|matrix| matrix.determinant() != 0.0 && node.skin().is_none())?;
+            let primitive = node.mesh()?.primitives().next()?;
+            let reader = primitive.reader(|_| self.blob());
+            let mut positions: Vec<Vec3> = reader.read_positions()?.map(Vec3::from).collect();
+            let offsets = reader.read_morph_targets().flat_map(|(offsets, ..)| offsets.unwrap());
+            for (position, offset) in positions.iter_mut().zip(offsets) {
+                *position += Vec3::from(offset) * locals[node.index()].weight;
+            }
+            let positions = transform_each(positions.iter().copied(), &vec![matrix; positions.len()], 1.0);
+            let indices: Vec<u32> = reader.read_indices()?.into_u32().collect();
+            let uvs = reader.read_tex_coords(0)?.into_f32().map(Vec2::from).collect();
+            Some((Mesh { positions, triangles: indices.as_chunks().0.to_vec() }, uvs))
+        };
+        self.file.nodes().filter_map(play).collect()
+    }
+
+    /// All patches as one mesh.
+    pub fn sheet(&self, seconds: f32) -> Mesh {
         merge(self.patches(seconds).into_iter().map(|patch| patch.mesh))
     }
 
@@ -54,11 +83,7 @@ impl Player {
 
     /// Every node's transform in world space.
     pub fn world_matrices(&self, seconds: f32) -> Vec<DMat4> {
-        let mut locals: Vec<LocalTransform> = self.file.nodes().map(|node| LocalTransform::at_rest(&node)).collect();
-        for channel in self.file.animations().flat_map(|clip| clip.channels()) {
-            self.sample_channel(&channel, seconds, &mut locals[channel.target().node().index()]);
-        }
-
+        let locals = self.local_transforms(seconds);
         let mut matrices = vec![DMat4::IDENTITY; locals.len()];
         let roots = self.file.default_scene().unwrap().nodes();
         let mut pending: Vec<_> = roots.map(|node| (node, DMat4::IDENTITY)).collect();
@@ -87,6 +112,20 @@ impl Player {
         parse_extras(self.file.materials().next().unwrap().extras())
     }
 
+    /// A texture that extras name by its index.
+    pub fn texture(&self, index: &serde_json::Value) -> image::RgbImage {
+        let texture = self.file.textures().nth(index.as_u64().unwrap() as usize).unwrap();
+        image::load_from_memory(self.image_bytes(&texture.source())).unwrap().to_rgb8()
+    }
+
+    fn local_transforms(&self, seconds: f32) -> Vec<LocalTransform> {
+        let mut locals: Vec<LocalTransform> = self.file.nodes().map(|node| LocalTransform::at_rest(&node)).collect();
+        for channel in self.file.animations().flat_map(|clip| clip.channels()) {
+            self.sample_channel(&channel, seconds, &mut locals[channel.target().node().index()]);
+        }
+        locals
+    }
+
     fn blob(&self) -> Option<&[u8]> {
         self.file.blob.as_deref()
     }
@@ -113,20 +152,22 @@ impl Player {
         let positions = transform_each(reader.read_positions()?.map(Vec3::from), &matrices, 1.0);
         Some(PlayedPatch {
             mesh: Mesh { positions, triangles: indices.as_chunks().0.to_vec() },
+            uvs: reader.read_tex_coords(0)?.into_f32().map(Vec2::from).collect(),
             normals: transform_each(reader.read_normals()?.map(Vec3::from), &matrices, 0.0),
             tangents: transform_each(reader.read_tangents()?.map(|tangent| Vec3::from_slice(&tangent)), &matrices, 0.0),
         })
     }
 
     fn sample_channel(&self, channel: &Channel, seconds: f32, local: &mut LocalTransform) {
-        assert_eq!(channel.sampler().interpolation(), Interpolation::Linear);
+        let interpolation = channel.sampler().interpolation();
+        assert_ne!(interpolation, Interpolation::CubicSpline);
         let reader = channel.reader(|_| self.blob());
         let times: Vec<f32> = reader.read_inputs().unwrap().collect();
         assert!(times.is_sorted_by(|a, b| a < b));
 
         let after = times.partition_point(|&time| time <= seconds);
         let from = after.saturating_sub(1);
-        let to = after.min(times.len() - 1);
+        let to = if interpolation == Interpolation::Step { from } else { after.min(times.len() - 1) };
         let fraction = if from == to { 0.0 } else { (seconds - times[from]) / (times[to] - times[from]) };
         let lerp_keys = |keys: Vec<[f32; 3]>| Vec3::from(keys[from]).lerp(keys[to].into(), fraction);
         match reader.read_outputs().unwrap() {
@@ -136,7 +177,9 @@ impl Player {
                 let keys: Vec<Quat> = keys.into_f32().map(|key| Quat::from_array(key).normalize()).collect();
                 local.rotation = keys[from].slerp(keys[to], fraction);
             }
-            ReadOutputs::MorphTargetWeights(_) => panic!("a flood has no morph targets"),
+            ReadOutputs::MorphTargetWeights(keys) => {
+                local.weight = lerp_keys(keys.into_f32().map(|weight| [weight; 3]).collect()).x;
+            }
         }
     }
 }
@@ -144,11 +187,11 @@ impl Player {
 impl LocalTransform {
     fn at_rest(node: &gltf::Node) -> Self {
         let (translation, rotation, scale) = node.transform().decomposed();
-        Self { translation: translation.into(), rotation: Quat::from_array(rotation), scale: scale.into() }
+        Self { translation: translation.into(), rotation: Quat::from_array(rotation), scale: scale.into(), weight: 0.0 }
     }
 
     fn to_matrix(&self) -> DMat4 {
-        let Self { translation, rotation, scale } = self;
+        let Self { translation, rotation, scale, .. } = self;
         DMat4::from_scale_rotation_translation(scale.as_dvec3(), rotation.as_dquat(), translation.as_dvec3())
     }
 }

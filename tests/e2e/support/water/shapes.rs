@@ -33,6 +33,38 @@ pub fn ball(centre: Vec3, radius: f32, steps: u32) -> Mesh {
     sheet(steps, |down, round| centre + direction(down, round) * radius)
 }
 
+/// A closed box with rounded edges, as a solver leaves water in a tank.
+pub fn slab(min: Vec3, max: Vec3) -> Mesh {
+    let half_size = (max - min) / 2.0;
+    let radius = half_size.min_element() * 0.8;
+    let round = |point: Vec3| {
+        let core = (point * half_size).clamp(radius - half_size, half_size - radius);
+        min + half_size + core + (point * half_size - core).normalize() * radius
+    };
+    // Steps are closer together toward the edges.
+    let spread = |fraction: f32| {
+        [-1.0, -0.97, -0.94, -0.9, -0.8, -0.5, 0.0, 0.5, 0.8, 0.9, 0.94, 0.97, 1.0][(fraction * 12.0).round() as usize]
+    };
+    let face = |side: usize| {
+        sheet(12, move |u, v| {
+            let sign = if side < 3 { 1.0 } else { -1.0 };
+            let mut point = [sign, spread(v), spread(u) * sign];
+            point.rotate_right(side % 3);
+            round(point.into())
+        })
+    };
+    merge((0..6).map(face))
+}
+
+/// An upright column with round ends.
+pub fn jet(foot: Vec3, height: f32, radius: f32) -> Mesh {
+    let profile = |down: f32| ((down * PI).sin().max(0.0) * 4.0).min(1.0).sqrt();
+    sheet(24, |down, round| {
+        let (sin, cos) = (round.fract() * TAU).sin_cos();
+        foot + Vec3::new(cos, 0.0, sin) * radius * profile(down) + Vec3::Y * height * (1.0 - down)
+    })
+}
+
 /// The height of a swell that runs toward +Z.
 pub fn swell_height(x: f32, z: f32, frame: usize) -> f32 {
     0.5 + 0.2 * (z * 1.5 - frame as f32 * 0.3).sin() + 0.05 * x.cos()

@@ -31,7 +31,7 @@ const MAX_UNFOLDING_STEPS: usize = 2;
 /// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
 const HUBER_THRESHOLD_CELLS: f32 = 0.1;
 /// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
-const FACE_NORMAL_WEIGHT: f32 = 0.4;
+const FACE_NORMAL_WEIGHT: f32 = 1.0;
 
 /// A point of the sheet, and the plane that it should lie in.
 pub(super) struct Sample {
