@@ -38,13 +38,13 @@ fn water_that_is_left_out_counts_as_wrong_and_as_a_hole_in_its_own_frame() {
 fn a_pool_that_leaps_is_a_jolt_of_that_size_in_skins_and_in_meshes() {
     // A leap of 2 m is too far for a mesh to glide, and is about 0.2 of the water's size.
     let project =
-        simulate(6, |frame| map_positions(swell(0), |point| point - Vec3::Y * if frame > 3 { 2.0 } else { 0.0 }));
+        simulate(8, |frame| map_positions(swell(0), |point| point - Vec3::Y * if frame > 5 { 2.0 } else { 0.0 }));
     let skinned = bake(&project, CAMERA);
-    assert!((number(&skinned["frames"][3]["jolt"]) - 0.21).abs() < 0.03, "{skinned}");
+    assert!((number(&skinned["frames"][5]["jolt"]) - 0.2).abs() < 0.03, "{}", skinned["frames"][5]);
     assert!(number(&skinned["frames"][1]["jolt"]) < 0.002, "{skinned}");
     let remeshed = bake(&project, &format!("{CAMERA} --remesh 500"));
     assert!(
-        number(&remeshed["frames"][3]["jolt"]) > 0.02 && number(&remeshed["frames"][2]["jolt"]) < 0.002,
+        number(&remeshed["frames"][5]["jolt"]) > 0.02 && number(&remeshed["frames"][4]["jolt"]) < 0.002,
         "{remeshed}"
     );
 }

@@ -5,14 +5,16 @@
 
 use anyhow::Result;
 use bakehouse_command::Stages;
+use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::drape::{Gaps, Sheet};
 use crate::meshes::{self, SheetFrame};
 use crate::projection::{Grid, Projection};
 use crate::smoothing::smoothstep;
 use crate::source::{Source, label_bodies};
-use crate::surface::Surface;
+use crate::surface::{Surface, TracedSurface};
 
 /// Every frame's piece is held in memory, in at most this many triangles.
 const MAX_PIECE_TRIANGLES: usize = 2000;
@@ -24,6 +26,8 @@ const MIN_PIECE_CELLS: f32 = 4.0;
 const SEAL_CELLS: [f32; 2] = [0.7, 1.4];
 /// How far under the bulk it then lies, in cells.
 const SEAL_DEPTH_CELLS: f32 = 0.2;
+/// Where the piece has no far side, the band's back goes to the bulk if that is within this many cells.
+const MAX_BULK_DEPTH_CELLS: f32 = 8.0;
 
 /// The largest piece of the water that stands out from the bulk's sheet.
 #[derive(Default)]
@@ -82,24 +86,94 @@ pub fn find_pieces(
     Ok(pieces)
 }
 
-/// Draws the band's edge under the bulk wherever it comes near, so that no slit shows between them.
-pub fn seal(band: &mut Sheet, band_grid: &Grid, bulk: &Sheet, projection: &Projection) {
-    let bulk = SheetFrame::draped(bulk, projection).traced;
-    let [near, far] = SEAL_CELLS.map(|cells| cells * projection.cell_side);
-    for (_, position) in band.positions.iter_mut().enumerate().filter(|(vertex, _)| band_grid.is_on_edge(*vertex)) {
-        let Some((point, distance)) = bulk.closest(*position, far) else { continue };
-        let under =
-            bulk.surface.position_at(&point) - bulk.surface.normal_at(&point) * projection.cell_side * SEAL_DEPTH_CELLS;
-        *position = position.lerp(under, smoothstep(far, near, distance));
+/// Joins each frame's bulk and band into one sheet, and returns those with their grid. `projections` are the bulk's and
+/// that of the band's front.
+pub fn add_band(
+    bulk: Vec<Option<Sheet>>,
+    fronts: Vec<Option<Sheet>>,
+    pieces: Vec<Surface>,
+    projections: [&Projection; 2],
+    whole_grid: Grid,
+) -> (Grid, Vec<Option<Sheet>>) {
+    let close = |((front, piece), bulk): ((Option<Sheet>, Surface), &Option<Sheet>)| {
+        Some(close_band(front?, &piece.traced(), bulk.as_ref(), projections))
+    };
+    let bands: Vec<Option<Sheet>> = fronts.into_par_iter().zip(pieces).zip(&bulk).map(close).collect();
+    let mut band_grid = Grid::in_one_patch(projections[1].grid.columns, whole_grid.rows);
+    band_grid.choose_diagonals(bands.iter().flatten().map(|band| |vertex: usize| band.positions[vertex]));
+
+    let grids = [&projections[0].grid, &band_grid];
+    (whole_grid.with_bands(grids), bulk.into_iter().zip(bands).map(|sheets| join_bands(sheets.into(), grids)).collect())
+}
+
+/// Makes the whole band from its front, which has half its rows. The other half comes back over the far side of the
+/// piece, so that the band is closed and shows no back face from anywhere.
+pub fn close_band(
+    mut front: Sheet,
+    piece: &TracedSurface,
+    bulk: Option<&Sheet>,
+    [bulk_projection, projection]: [&Projection; 2],
+) -> Sheet {
+    let bulk = bulk.map(|sheet| SheetFrame::draped(sheet, bulk_projection).traced);
+    let cell_side = bulk_projection.cell_side;
+    let grid = &projection.grid;
+    if let Some(bulk) = &bulk {
+        for (_, position) in front.positions.iter_mut().enumerate().filter(|(vertex, _)| grid.is_on_edge(*vertex)) {
+            *position = tuck_under(*position, bulk, cell_side);
+        }
     }
+
+    let forward = -projection.basis().backward();
+    let find_back = |vertex: usize| {
+        let position = front.positions[vertex];
+        let normal = front.normals[vertex];
+        let ray = Ray::new(position - forward * cell_side * SEAL_DEPTH_CELLS, forward);
+        let exit = piece
+            .tracer
+            .nearest_where(&ray, |hit| !hit.front)
+            .map(|hit| piece.surface.point(hit.triangle, hit.barycentrics));
+        // Where the piece grows out of the bulk, it has no far side.
+        let in_bulk = || Some(ray.at(bulk.as_ref()?.tracer.nearest(&ray)?.distance + cell_side * SEAL_DEPTH_CELLS));
+        match exit {
+            _ if grid.is_on_edge(vertex) => (position, normal),
+            // The front has come round to the far side here, and would flicker against a back that lay on it.
+            _ if normal.dot(forward) > 0.0 => (position - normal * cell_side * SEAL_DEPTH_CELLS, normal),
+            Some(exit) => (piece.surface.position_at(&exit), piece.surface.normal_at(&exit)),
+            None => (
+                in_bulk()
+                    .filter(|inside| inside.distance(position) < cell_side * MAX_BULK_DEPTH_CELLS)
+                    .unwrap_or(position),
+                forward,
+            ),
+        }
+    };
+    let rows = bulk_projection.grid.rows;
+    let place = |vertex: usize| {
+        let first = vertex / rows * grid.rows;
+        match vertex % rows {
+            row if row < grid.rows => (front.positions[first + row], front.normals[first + row]),
+            row => find_back(first + rows - 1 - row),
+        }
+    };
+    let (positions, normals) = (0..grid.columns * rows).map(place).unzip();
+    let gaps = Gaps {
+        is_dry: vec![false; 2 * (grid.columns - 1) * (rows - 1)],
+        is_pinched: front.gaps.is_pinched,
+        ..Gaps::default()
+    };
+    Sheet { positions, normals, gaps }
+}
+
+/// Draws a point of the band's edge under the bulk if it is near, so that no slit shows between them.
+fn tuck_under(position: Vec3, bulk: &TracedSurface, cell_side: f32) -> Vec3 {
+    let [near, far] = SEAL_CELLS.map(|cells| cells * cell_side);
+    let Some((point, distance)) = bulk.closest(position, far) else { return position };
+    let under = bulk.surface.position_at(&point) - bulk.surface.normal_at(&point) * cell_side * SEAL_DEPTH_CELLS;
+    position.lerp(under, smoothstep(far, near, distance))
 }
 
 /// One frame's sheet for the whole grid. A band that has no water is collapsed to a point of the other.
-pub fn join_bands(mut sheets: [Option<Sheet>; 2], projections: [&Projection; 2]) -> Option<Sheet> {
-    let grids = projections.map(|projection| &projection.grid);
-    if let [Some(bulk), Some(band)] = &mut sheets {
-        seal(band, grids[1], bulk, projections[0]);
-    }
+fn join_bands(sheets: [Option<Sheet>; 2], grids: [&Grid; 2]) -> Option<Sheet> {
     let point = sheets.iter().flatten().next()?.positions[0];
     let gaps = Gaps { empty_bands: [0, 1].map(|band| sheets[band].is_none()), ..Gaps::default() };
     let mut joined = Sheet { positions: Vec::new(), normals: Vec::new(), gaps };
@@ -109,8 +183,7 @@ pub fn join_bands(mut sheets: [Option<Sheet>; 2], projections: [&Projection; 2])
         let cut_triangles = if is_bulk { 0 } else { 2 * (grid.rows - 1) };
         joined.gaps.is_dry.extend(std::iter::repeat_n(true, cut_triangles).chain(gaps.is_dry));
         joined.gaps.is_pinched |= gaps.is_pinched;
-        // No ground could hide the airborne band, so only the bulk's gaps are worth a warning.
-        joined.gaps.exposed_triangles.extend(gaps.exposed_triangles.into_iter().filter(|_| is_bulk));
+        joined.gaps.exposed_triangles.extend(gaps.exposed_triangles);
         joined.positions.extend(positions);
         joined.normals.extend(normals);
     }

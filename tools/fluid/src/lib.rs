@@ -37,7 +37,6 @@ mod water_clip;
 use anyhow::{Result, bail};
 use bakehouse_command::{Stages, Wanted};
 use bakehouse_frames::Frames;
-use rayon::prelude::*;
 
 use crate::choose::Choice;
 use crate::drape::Sheet;
@@ -141,11 +140,10 @@ fn drape_sheets(
     let Some((mut airborne, whole_grid)) = airborne else { return Ok((projection, sheets)) };
 
     let pieces = airborne::find_pieces(&sheets, &projection, source, stages)?;
-    let airborne_sheets = drape(&|frame| Ok(pieces[frame].clone()), &mut airborne)?;
-    let grids = [&projection.grid, &airborne.grid];
-    let join = |bands: (_, _)| airborne::join_bands(bands.into(), [&projection, &airborne]);
-    let sheets = stages.run("airborne", || sheets.into_par_iter().zip(airborne_sheets).map(join).collect());
-    Ok((Projection { grid: whole_grid.with_bands(grids), ..projection }, sheets))
+    let fronts = drape(&|frame| Ok(pieces[frame].clone()), &mut airborne)?;
+    let (grid, sheets) =
+        stages.run("airborne", || airborne::add_band(sheets, fronts, pieces, [&projection, &airborne], whole_grid));
+    Ok((Projection { grid, ..projection }, sheets))
 }
 
 /// Gives the grid's vertices joints, and those keys.

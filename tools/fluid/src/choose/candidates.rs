@@ -94,6 +94,9 @@ impl<'a> Candidates<'a> {
         };
         let grid = self.given_grid.clone().map_or_else(fit_grid, Ok)?;
 
+        // A grid that is given has whatever elongation its shape makes.
+        let shape = grid.columns as f32 / grid.rows as f32;
+        let elongation = if self.given_grid.is_some() { shape * footprint.y / footprint.x } else { elongation };
         let extent = thicken(self.measure_mean_size(&RayBasis::new(heading, tilt_degrees.to_radians())).truncate());
         let counts = Vec2::new(grid.columns as f32, grid.rows as f32);
         let cell_side = (footprint / counts).element_product().sqrt();

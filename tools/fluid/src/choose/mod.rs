@@ -25,12 +25,14 @@ const MIN_COST_FOR_BAND: f32 = 0.04;
 const MAX_BAND_COST_RATIO: f32 = 0.85;
 /// It covers one piece, so in no sampled frame may the others together have more than this fraction of that one's area.
 const MAX_OTHER_PIECES: f32 = 0.35;
+/// The shape of a grid that has a band.
+const BANDED_COLUMNS_OVER_ROWS: f32 = 1.5;
 
 /// How the grid is laid on the water.
 pub struct Choice {
     /// Of the whole grid, or else of the bulk's band.
     pub projection: Projection,
-    /// That of the airborne band, and the grid that the two bands make up.
+    /// That of the airborne band's front, and the grid that the two bands make up.
     pub airborne: Option<(Projection, Grid)>,
 }
 
@@ -47,7 +49,7 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
     let headings = heading::list_candidates(&samples, settings.heading, source);
     let frames = samples.into_par_iter().map(|sample| TrialFrame::new(sample, settings, source)).collect();
     let chooser = Chooser { frames, headings, settings, source };
-    let (projection, cost) = chooser.search_sheet(settings.coverage())?;
+    let (projection, cost) = chooser.search_sheet(chooser.list_candidates(settings.coverage(), chooser.waters()))?;
 
     // Shared joints would tie the two bands together.
     let may_have_band = settings.coverage() == Coverage::Envelope && !settings.shares_joints();
@@ -59,18 +61,18 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
 
 impl Chooser<'_> {
     /// The best projection of the whole grid, and its cost.
-    fn search_sheet(&self, coverage: Coverage) -> Result<(Projection, f32)> {
-        let waters = self.frames.iter().map(|frame| &frame.water.surface.mesh).collect();
-        self.search(&self.list_candidates(coverage, waters), |index, projection| {
+    fn search_sheet(&self, candidates: Candidates) -> Result<(Projection, f32)> {
+        self.search(&candidates, |index, projection| {
             let frame = &self.frames[index];
-            to_surface(frame.drape(&frame.water, projection, self.source).as_ref(), projection)
+            to_surface(frame.drape(&frame.water, projection, self.source).as_ref(), &projection.grid)
         })
     }
 
     /// The best two bands, and their cost. `None` if the water that stands out from the bulk is not one piece.
     fn search_bands(&self) -> Option<(Choice, f32)> {
-        let (whole, _) = self.search_sheet(Coverage::Bulk).ok()?;
-        let [bulk_grid, airborne_grid] = whole.grid.split_into_bands()?;
+        let (whole, _) = self.search_sheet(self.list_bulk_candidates()?).ok()?;
+        let [bulk_grid, front_grid] = whole.grid.split_into_bands()?;
+        let band_grid = Grid::in_one_patch(front_grid.columns, bulk_grid.rows);
         let whole_grid = whole.grid;
         let bulk = Projection { grid: bulk_grid, ..whole };
 
@@ -84,19 +86,33 @@ impl Chooser<'_> {
         let pieces = divided.iter().map(|(_, piece)| &piece.surface.mesh).filter(|mesh| !mesh.triangles.is_empty());
         let pieces = Some(pieces.collect::<Vec<_>>()).filter(|pieces| !pieces.is_empty())?;
 
-        let candidates = self.list_candidates(Coverage::Airborne, pieces).with_grid(airborne_grid);
+        let candidates = self.list_candidates(Coverage::Airborne, pieces).with_grid(front_grid);
         let bake = |index: usize, projection: &Projection| {
             let (bulk_sheet, piece) = &divided[index];
-            let mut band = self.frames[index].drape(piece, projection, self.source);
-            if let Some((band, bulk_sheet)) = band.as_mut().zip(bulk_sheet.as_ref()) {
-                airborne::seal(band, &projection.grid, bulk_sheet, &bulk);
-            }
-            let mut surface = to_surface(band.as_ref(), projection);
-            surface.append(&to_surface(bulk_sheet.as_ref(), &bulk));
+            let front = self.frames[index].drape(piece, projection, self.source);
+            let band = front.map(|front| airborne::close_band(front, piece, bulk_sheet.as_ref(), [&bulk, projection]));
+            let mut surface = to_surface(band.as_ref(), &band_grid);
+            surface.append(&to_surface(bulk_sheet.as_ref(), &bulk.grid));
             surface
         };
         let (airborne, cost) = self.search(&candidates, bake).ok()?;
         Some((Choice { projection: bulk, airborne: Some((airborne, whole_grid)) }, cost))
+    }
+
+    fn waters(&self) -> Vec<&Mesh> {
+        self.frames.iter().map(|frame| &frame.water.surface.mesh).collect()
+    }
+
+    /// Those for the bulk beside a band, which has the same rows and so needs a grid of a moderate shape.
+    fn list_bulk_candidates(&self) -> Option<Candidates<'_>> {
+        let settings = self.settings;
+        let candidates = self.list_candidates(Coverage::Bulk, self.waters());
+        if settings.elongation.is_some() {
+            return Some(candidates);
+        }
+        Some(candidates.with_grid(
+            Grid::fit(settings.patch_count(), settings.vertices_per_patch(), BANDED_COLUMNS_OVER_ROWS).ok()?,
+        ))
     }
 
     fn list_candidates<'a>(&'a self, coverage: Coverage, waters: Vec<&'a Mesh>) -> Candidates<'a> {
@@ -112,13 +128,16 @@ impl Chooser<'_> {
         let (best, cost) = search::find_minimum(candidates.first_trial(self.source), candidates.counts(), |trial| {
             let Ok(projection) = candidates.build_projection(trial) else { return f32::INFINITY };
             sum_in_order(
-                self.frames.par_iter().enumerate().map(|(index, frame)| frame.measure_cost(&bake(index, &projection))),
+                self.frames
+                    .par_iter()
+                    .enumerate()
+                    .map(|(index, frame)| frame.measure_cost(&bake(index, &projection), projection.coverage)),
             )
         });
         Ok((candidates.build_projection(best)?, cost))
     }
 }
 
-fn to_surface(sheet: Option<&Sheet>, projection: &Projection) -> Surface {
-    sheet.map(|sheet| sheet.to_surface(&projection.grid)).unwrap_or_default()
+fn to_surface(sheet: Option<&Sheet>, grid: &Grid) -> Surface {
+    sheet.map(|sheet| sheet.to_surface(grid)).unwrap_or_default()
 }

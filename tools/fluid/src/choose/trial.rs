@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::camera::{ImageDifference, ReferenceView, Viewpoints};
 use crate::drape::{Draper, Sheet};
-use crate::projection::Projection;
+use crate::projection::{Coverage, Projection};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::surface::{Surface, TracedSurface};
@@ -23,7 +23,7 @@ const DEPTH_ERROR_WEIGHT: f32 = 10.0;
 
 /// A hole is far more glaring than a pixel that is shaded wrongly.
 const HOLE_WEIGHT: f32 = 2.0;
-/// Water that the sheet falls short of costs this fraction of other errors, if the splash layer can add it.
+/// Water that the bulk's sheet falls short of costs this fraction of other errors, since it will be added.
 const SHORTFALL_WEIGHT: f32 = 0.3;
 /// Rounds of fitting in a trial.
 const TRIAL_FIT_ROUNDS: usize = 1;
@@ -34,7 +34,6 @@ pub struct TrialFrame {
     pub water: TracedSurface,
     /// Each with how much it counts.
     views: Vec<(ReferenceView, f32)>,
-    has_splash_layer: bool,
 }
 
 impl TrialFrame {
@@ -57,7 +56,7 @@ impl TrialFrame {
                 .collect(),
             None => vec![(draw(None, pixels), 1.0)],
         };
-        Self { index, water, views, has_splash_layer: settings.mesh_triangles() > 0 }
+        Self { index, water, views }
     }
 
     /// Lays a grid on some of this frame's water, as if there were no other frame.
@@ -71,22 +70,22 @@ impl TrialFrame {
     }
 
     /// Weighs a bake's errors in outline, shading and depth. Lower is better.
-    pub fn measure_cost(&self, baked: &Surface) -> f32 {
+    pub fn measure_cost(&self, baked: &Surface, coverage: Coverage) -> f32 {
         let view_cost = |(reference, weight): &(ReferenceView, f32)| {
-            weight * self.weigh(&reference.compare(&reference.draw(baked)))
+            weight * weigh(&reference.compare(&reference.draw(baked)), coverage)
         };
         // There are too few samples to keep every thread busy, so the views run in parallel too.
         sum_in_order(self.views.par_iter().map(view_cost))
     }
+}
 
-    fn weigh(&self, difference: &ImageDifference) -> f32 {
-        if self.has_splash_layer {
-            difference.wrong_fraction() - difference.shortfall_fraction() * (1.0 - SHORTFALL_WEIGHT)
-        } else {
-            difference.wrong_fraction()
-                + HOLE_WEIGHT * difference.hole_fraction()
-                + DEPTH_ERROR_WEIGHT * difference.relative_depth_error
-        }
+fn weigh(difference: &ImageDifference, coverage: Coverage) -> f32 {
+    let depth_cost = DEPTH_ERROR_WEIGHT * difference.relative_depth_error;
+    if coverage == Coverage::Bulk {
+        let shortfall = difference.shortfall_fraction();
+        difference.wrong_fraction() - shortfall + SHORTFALL_WEIGHT * (shortfall + depth_cost)
+    } else {
+        difference.wrong_fraction() + HOLE_WEIGHT * difference.hole_fraction() + depth_cost
     }
 }
 

@@ -19,8 +19,8 @@ const VERTEX_WEIGHT: f32 = 2.0 / 3.0;
 const DAMPING: f32 = 0.05;
 /// The same on the grid's edge, which has samples on one side only and would curl.
 const EDGE_DAMPING: f32 = 3.0;
-/// The same under the ground, where a vertex must stay.
-const SUNK_DAMPING: f32 = 1e3;
+/// The same between shores, where a vertex must stay.
+const DRY_DAMPING: f32 = 1e3;
 /// Along an edge of this length, in cells, a vertex is held as firmly as a sample pulls it. A shorter edge holds it more
 /// firmly still, so that narrow cells do not fold over.
 const FOLD_DAMPING_CELLS: f32 = 0.15;
@@ -44,17 +44,12 @@ pub(super) struct Sample {
 }
 
 /// Casts a ray through each vertex and through the centre of each triangle.
-pub(super) fn sample_water(
-    positions: &[Vec3],
-    normals: &[Vec3],
-    grounds: &[Option<Vec3>],
-    draper: &Draper,
-) -> Vec<Sample> {
+pub(super) fn sample_water(positions: &[Vec3], normals: &[Vec3], is_dry: &[bool], draper: &Draper) -> Vec<Sample> {
     let threshold = draper.projection.cell_side * HUBER_THRESHOLD_CELLS;
     let at_vertex = |vertex: u32| (SurfacePoint { corners: [vertex; 3], weights: Vec3::X }, VERTEX_WEIGHT);
     let at_centre = |&corners: &[u32; 3]| (SurfacePoint { corners, weights: Vec3::splat(1.0 / 3.0) }, 1.0);
     let sample = |(point, weight): (SurfacePoint, f32)| {
-        if point.corners.iter().all(|&corner| grounds[corner as usize].is_some()) {
+        if point.corners.iter().all(|&corner| is_dry[corner as usize]) {
             return None;
         }
         let direction = point.blend(normals).try_normalize()?;
@@ -76,10 +71,10 @@ pub(super) fn fit_positions(
     positions: &mut [Vec3],
     normals: &[Vec3],
     samples: &[Sample],
-    grounds: &[Option<Vec3>],
+    is_dry: &[bool],
     draper: &Draper,
 ) {
-    let hold = |vertex: usize| find_spring(vertex, positions, normals[vertex], grounds[vertex].is_some(), draper);
+    let hold = |vertex: usize| find_spring(vertex, positions, normals[vertex], is_dry[vertex], draper);
     let springs: Vec<Mat3> = (0..positions.len()).map(hold).collect();
     // Lumping each sample's weight on its corners overestimates the diagonal, which makes the iteration converge.
     let mut blocks = springs.clone();
@@ -110,10 +105,10 @@ pub(super) fn fit_positions(
 }
 
 /// The stiffness with which a vertex is held where it is, in each direction.
-fn find_spring(vertex: usize, positions: &[Vec3], normal: Vec3, is_sunk: bool, draper: &Draper) -> Mat3 {
+fn find_spring(vertex: usize, positions: &[Vec3], normal: Vec3, is_dry: bool, draper: &Draper) -> Mat3 {
     let Projection { grid, cell_side, .. } = draper.projection;
-    if is_sunk {
-        return Mat3::IDENTITY * SUNK_DAMPING;
+    if is_dry {
+        return Mat3::IDENTITY * DRY_DAMPING;
     }
     let along_edge = |neighbour: usize| {
         let edge = positions[neighbour] - positions[vertex];
@@ -129,7 +124,7 @@ fn outer_product(vector: Vec3) -> Mat3 {
 }
 
 /// Draws the corners of each triangle that has folded over toward their neighbours, until it no longer shows its back.
-pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &Draper) {
+pub(super) fn unfold(positions: &mut [Vec3], is_dry: &[bool], draper: &Draper) {
     let grid = &draper.projection.grid;
     for _ in 0..MAX_UNFOLDING_STEPS {
         let normals = draper.face_normals(positions);
@@ -142,12 +137,11 @@ pub(super) fn unfold(positions: &mut [Vec3], grounds: &[Option<Vec3>], draper: &
         if folded.is_empty() {
             return;
         }
-        for vertex in folded.into_iter().map(|vertex| vertex as usize).filter(|&vertex| grounds[vertex].is_none()) {
+        for vertex in folded.into_iter().map(|vertex| vertex as usize).filter(|&vertex| !is_dry[vertex]) {
             // The outline is smoothed only along itself, which keeps it on the shore.
             let is_on_edge = grid.is_on_edge(vertex);
-            let neighbours = grid
-                .neighbours(vertex, 1)
-                .filter(|&other| grounds[other].is_none() && (!is_on_edge || grid.is_on_edge(other)));
+            let neighbours =
+                grid.neighbours(vertex, 1).filter(|&other| !is_dry[other] && (!is_on_edge || grid.is_on_edge(other)));
             let sum: Vec4 = neighbours.chain([vertex; 3]).map(|other| positions[other].extend(1.0)).sum();
             positions[vertex] = sum.truncate() / sum.w;
         }

@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 
 use super::{Draper, Gaps};
 use crate::layout::PlannedVertex;
-use crate::projection::Coverage;
+use crate::projection::{Coverage, Projection};
 
 /// How far dry vertices lie below the ground, as a fraction of the flood's size.
 const SINK_DEPTH_FRACTION: f32 = 0.003;
@@ -14,6 +14,8 @@ const SINK_DEPTH_FRACTION: f32 = 0.003;
 const GROUND_SEARCH_START: f32 = 8.0;
 /// A vertex on the grid's edge that is wetter than this belongs on the shore. The others lie between pieces of water.
 const MIN_EDGE_WETNESS: f32 = 0.01;
+/// The shore is looked for from at most this many cells beyond the last vertices on the water.
+const FOOT_REACH_CELLS: f32 = 1.5;
 /// A triangle lies across a gap if its centre is further from the water than this fraction of its longest side.
 const MIN_GAP_FRACTION: f32 = 0.1;
 
@@ -21,29 +23,37 @@ const MIN_GAP_FRACTION: f32 = 0.1;
 /// shore, so that the cells between them stand upright. Any other stays on its ray.
 pub(super) fn find_grounds(layout: &[PlannedVertex], draper: &Draper) -> Vec<Option<Vec3>> {
     let Draper { projection, source, .. } = draper;
-    let grid = &projection.grid;
     let sink = |from: Vec3, upward: Vec3| {
         // Along the ray.
         let depth = source.size * SINK_DEPTH_FRACTION / upward.y;
         let start = from + upward * depth * GROUND_SEARCH_START;
         Some(start - upward * (source.distance_to_set(start, -upward, source.size / upward.y)? + depth))
     };
-    let is_hidden = |vertex: usize| {
-        layout[vertex].is_dry() && (!grid.is_on_edge(vertex) || layout[vertex].wetness < MIN_EDGE_WETNESS)
-    };
     let find = |(vertex, planned): (usize, &PlannedVertex)| {
-        if !is_hidden(vertex) || projection.coverage == Coverage::Airborne {
+        if !is_between_shores(vertex, layout, projection) || projection.coverage == Coverage::Airborne {
             return None;
         }
-        let wet_neighbours = grid.ring(vertex).filter(|&neighbour| !is_hidden(neighbour));
-        let sum: Vec4 = wet_neighbours.map(|neighbour| layout[neighbour].position.extend(1.0)).sum();
-        if sum.w == 0.0 {
-            return sink(planned.position, projection.basis().backward());
+        match find_foot_beside(vertex, layout, projection) {
+            Some(foot) => sink(draper.find_shore(foot), Vec3::Y),
+            None => sink(planned.position, projection.basis().backward()),
         }
-        let inside = (sum.truncate() / sum.w).with_y(planned.position.y);
-        sink(draper.find_shore(inside.move_towards(planned.position, projection.cell_side)), Vec3::Y)
     };
     layout.iter().enumerate().map(find).collect()
+}
+
+/// For a vertex between shores that has neighbours on the water: a point just off their shore, level with its foot.
+pub(super) fn find_foot_beside(vertex: usize, layout: &[PlannedVertex], projection: &Projection) -> Option<Vec3> {
+    let own = is_between_shores(vertex, layout, projection).then_some(layout[vertex].position)?;
+    let wet_neighbours =
+        projection.grid.ring(vertex).filter(|&neighbour| !is_between_shores(neighbour, layout, projection));
+    let sum: Vec4 = wet_neighbours.map(|neighbour| layout[neighbour].position.extend(1.0)).sum();
+    (sum.w > 0.0)
+        .then(|| (sum.truncate() / sum.w).with_y(own.y).move_towards(own, projection.cell_side * FOOT_REACH_CELLS))
+}
+
+/// Whether a vertex lies in a gap between pieces of water, or off a shore that runs along the columns.
+pub(super) fn is_between_shores(vertex: usize, layout: &[PlannedVertex], projection: &Projection) -> bool {
+    layout[vertex].is_dry() && (!projection.grid.is_on_edge(vertex) || layout[vertex].wetness < MIN_EDGE_WETNESS)
 }
 
 /// A point that lies a little under the ground, brought up to it. The closest water to it is then the water's edge as it
@@ -98,6 +108,11 @@ fn pinch_columns(positions: &mut [Vec3], is_gap: &[bool]) -> bool {
         if !run[0] || start == 0 || end >= is_gap.len() {
             continue;
         }
+        if run.len() > 1 {
+            // The gap's outer columns lie on the shores, and the columns beside them take their places.
+            positions.copy_within(start * rows..(start + 1) * rows, (start - 1) * rows);
+            positions.copy_within((end - 1) * rows..end * rows, end * rows);
+        }
         let foot = |column: usize| positions[column * rows].midpoint(positions[(column + 1) * rows - 1]);
         let [left, right] = [start - 1, end].map(foot);
         positions[start * rows..start.midpoint(end) * rows].fill(left);
@@ -112,12 +127,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_gap_collapses_to_the_middle_of_the_column_on_either_side() {
+    fn a_gap_collapses_to_the_middle_of_either_shore() {
         let mut positions: Vec<Vec3> =
             (0..10).map(|vertex| Vec3::new((vertex / 2) as f32, 0.0, (vertex % 2) as f32)).collect();
         assert!(pinch_columns(&mut positions, &[false, true, true, true, false]));
-        assert_eq!(positions[2..4], [Vec3::new(0.0, 0.0, 0.5); 2]);
-        assert_eq!(positions[4..8], [Vec3::new(4.0, 0.0, 0.5); 4]);
+        assert_eq!(positions[2..4], [Vec3::new(1.0, 0.0, 0.5); 2]);
+        assert_eq!(positions[4..8], [Vec3::new(3.0, 0.0, 0.5); 4]);
         assert!(!pinch_columns(&mut positions, &[true, true, false, false, false]));
     }
 }

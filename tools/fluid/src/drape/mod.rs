@@ -19,7 +19,7 @@ use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
 const REACH_CELLS: f32 = 3.0;
 /// The bulk's sheet reaches only this far outward, and leaves the water beyond to the splash layer. An envelope reaches
 /// only this far inward, since the two sides of a spire would pass through each other.
-const SHORT_REACH_CELLS: f32 = 0.7;
+const SHORT_REACH_CELLS: f32 = 0.5;
 /// A vertex that is less wet than the second of these lies on a side. Below the first, its ray no longer counts.
 const SIDE_WETNESS: [f32; 2] = [0.6, 0.95];
 /// How far outside a side the search for its closest point starts, in cells.
@@ -98,15 +98,16 @@ impl Draper<'_> {
         let grounds = gaps::find_grounds(layout, self);
         let normals = self.face_normals(&positions);
         for (vertex, position) in positions.iter_mut().enumerate() {
-            let planned = &layout[vertex];
-            *position = grounds[vertex].unwrap_or_else(|| self.project(planned, normals[vertex], vertex));
+            *position = grounds[vertex].unwrap_or_else(|| self.project(vertex, layout, normals[vertex]));
         }
 
         let mut normals = self.face_normals(&positions);
+        let is_dry: Vec<bool> =
+            (0..layout.len()).map(|vertex| gaps::is_between_shores(vertex, layout, self.projection)).collect();
         for round in 0..fit_rounds {
-            let samples = fit::sample_water(&positions, &normals, &grounds, self);
-            fit::fit_positions(&mut positions, &normals, &samples, &grounds, self);
-            fit::unfold(&mut positions, &grounds, self);
+            let samples = fit::sample_water(&positions, &normals, &is_dry, self);
+            fit::fit_positions(&mut positions, &normals, &samples, &is_dry, self);
+            fit::unfold(&mut positions, &is_dry, self);
             normals = self.face_normals(&positions);
             if round + 1 == fit_rounds {
                 fit::fit_normals(&mut normals, &samples);
@@ -118,9 +119,11 @@ impl Draper<'_> {
     }
 
     /// The point on the water for a planned vertex.
-    fn project(&self, planned: &PlannedVertex, normal: Vec3, vertex: usize) -> Vec3 {
+    fn project(&self, vertex: usize, layout: &[PlannedVertex], normal: Vec3) -> Vec3 {
+        let planned = &layout[vertex];
         if planned.is_dry() || self.projection.grid.is_on_edge(vertex) {
-            return self.find_shore(planned.position);
+            return self
+                .find_shore(gaps::find_foot_beside(vertex, layout, self.projection).unwrap_or(planned.position));
         }
         let offset = self.cast(planned.position, normal).map(|contact| contact.offset * contact.weight);
         let on_ray = planned.position + normal * offset.unwrap_or(0.0);

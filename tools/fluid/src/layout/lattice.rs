@@ -7,7 +7,7 @@ use crate::plan::{Axis, FramePlan, SHORE_WETNESS};
 use crate::projection::Projection;
 
 /// However lines are held, each place keeps this fraction of those that its frame's plan gives it.
-const MIN_DENSITY_FRACTION: f32 = 0.2;
+const MIN_DENSITY_FRACTION: f32 = 0.3;
 
 /// A vertex on the planned heightfield, near the water but not yet on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -71,7 +71,7 @@ pub fn lay_out_frames(
 
 /// The layout of one frame that has no neighbours.
 pub fn lay_out_alone(plan: &FramePlan, projection: &Projection) -> Vec<PlannedVertex> {
-    lattice::find_vertices(plan, &LineNumbers::as_planned(plan), projection)
+    lattice::find_vertices(plan, &LineNumbers::as_planned(plan, 1.0), projection)
 }
 
 fn settle_batch(

@@ -14,6 +14,10 @@ use crate::projection::Projection;
 const RESPONSE_CELLS: f32 = 0.15;
 /// The longest that they take, in frames. It is finite so that the system stays well conditioned.
 const MAX_RESPONSE_FRAMES: f32 = 1e3;
+/// A frame counts by its wet area to this power, so one with half the water counts a few hundredths.
+const AREA_EXPONENT: i32 = 6;
+/// A frame counts as having at least this fraction of the largest area, which keeps the weights within a float's reach.
+const MIN_AREA_RATIO: f32 = 0.1;
 /// Motion frees the lines within this many samples, so that they can gather before a wave.
 const MOTION_RADIUS: i32 = 3;
 /// These soften the step between held lines and free ones, which would shear the cells.
@@ -24,8 +28,7 @@ const MOTION_BLUR_PASSES: usize = 8;
 pub struct LineNumbers {
     /// For each sample, the fractional column and row that pass through it.
     pub numbers: Vec<Vec2>,
-    /// For each sample, how strongly its numbers are tied to those of the frames before and after, beside 1 for the
-    /// frame's own plan.
+    /// For each sample, the weight of all the plans that its numbers are a mean of.
     pub stiffness: Vec<f32>,
 }
 
@@ -37,22 +40,25 @@ pub struct Precedent<'a> {
 
 impl LineNumbers {
     /// The lines as one frame's own plan has them.
-    pub fn as_planned(FramePlan { heightfield, spacing }: &FramePlan) -> Self {
+    pub fn as_planned(FramePlan { heightfield, spacing }: &FramePlan, weight: f32) -> Self {
         let slices = spacing.rows.chunks(heightfield.window.slice_length).zip(&spacing.columns);
         let numbers = slices.flat_map(|(rows, &column)| rows.iter().map(move |&row| Vec2::new(column, row))).collect();
-        Self { numbers, stiffness: vec![1.0; heightfield.window.len()] }
+        Self { numbers, stiffness: vec![weight; heightfield.window.len()] }
     }
 }
 
 /// Settles the lines of a run of frames that all have water.
 pub fn settle_lines(plans: &[&FramePlan], precedent: Option<Precedent>, projection: &Projection) -> Vec<LineNumbers> {
     let window = |frame: usize| &plans[frame].heightfield.window;
+    let weights = weigh_frames(plans);
     let tie = |frame: usize| {
         let earlier = frame.checked_sub(1).map(|frame| plans[frame]).or(precedent.as_ref().map(|known| known.plan));
-        measure_ties(&plans[frame].heightfield, earlier.map(|plan| &plan.heightfield), projection)
+        let ties = measure_ties(&plans[frame].heightfield, earlier.map(|plan| &plan.heightfield), projection);
+        ties.into_iter().map(|tie| tie * weights[frame]).collect()
     };
     let mut ties: Vec<Vec<f32>> = (0..plans.len()).into_par_iter().map(tie).collect();
-    let mut lines: Vec<LineNumbers> = plans.par_iter().map(|plan| LineNumbers::as_planned(plan)).collect();
+    let mut lines: Vec<LineNumbers> =
+        plans.par_iter().zip(&weights).map(|(plan, &weight)| LineNumbers::as_planned(plan, weight)).collect();
 
     // Going forward, a sample's numbers are the best for the frames so far, and its stiffness is their weight.
     if let Some(Precedent { plan, lines: known }) = precedent {
@@ -76,6 +82,17 @@ pub fn settle_lines(plans: &[&FramePlan], precedent: Option<Precedent>, projecti
         }
     }
     lines
+}
+
+/// How much each frame's plan counts where water is still. The frames with the most water count far more, since the
+/// others can spare lines for them, and they can spare none.
+fn weigh_frames(plans: &[&FramePlan]) -> Vec<f32> {
+    let wet_area = |FramePlan { heightfield, .. }: &FramePlan| {
+        heightfield.wetness.iter().sum::<f32>() * heightfield.window.step.element_product()
+    };
+    let areas: Vec<f32> = plans.iter().map(|plan| wet_area(plan)).collect();
+    let max_area = areas.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    areas.into_iter().map(|area| (area / max_area).max(MIN_AREA_RATIO).powi(AREA_EXPONENT)).collect()
 }
 
 /// Ties a sample's numbers to some others, with a spring of this stiffness.

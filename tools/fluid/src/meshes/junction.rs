@@ -19,7 +19,7 @@ const START_CELLS: f32 = 0.06;
 /// From this height on, the water has its own shape.
 const FULL_HEIGHT: f32 = 3.0;
 /// A bump that is nowhere higher than the first of these is left out, and one that reaches the second is whole.
-const PEAK_HEIGHTS: [f32; 2] = [3.0, 5.0];
+const PEAK_HEIGHTS: [f32; 2] = [5.0, 8.0];
 /// How far the splash's edge lies under the sheet, so that simplifying it opens no gap.
 const EDGE_DEPTH: f32 = 1.0;
 /// The error that simplifying may add without need.

@@ -23,7 +23,7 @@ const BASE_DENSITY_FRACTION: f32 = 0.05;
 /// A slice's rows span the water of this many slices to either side, since one that grazes a side meets only its bulges.
 const SPAN_RADIUS: IVec2 = IVec2::new(1, 0);
 /// The cells that the dry gaps of one line get between them, at least. Two lines in a gap let the sheet part there.
-const MIN_GAP_CELLS: f32 = 2.2;
+const MIN_GAP_CELLS: f32 = 2.6;
 /// The largest fraction of a line's cells that is set aside for its gaps.
 const MAX_GAP_FRACTION: f32 = 0.25;
 /// The grid's edge comes in by at most this many samples from one slice to the next: about a row for a column.

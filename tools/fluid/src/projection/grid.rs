@@ -74,16 +74,19 @@ impl Grid {
         fits.then(|| Self { patches, ..Self::in_one_patch(columns, rows) })
     }
 
-    fn in_one_patch(columns: usize, rows: usize) -> Self {
+    pub fn in_one_patch(columns: usize, rows: usize) -> Self {
         let patches = vec![Patch::whole(columns, rows)];
         Self { columns, rows, patches, first_airborne_column: columns, flipped: vec![false; columns * rows] }
     }
 
-    /// The bulk's columns and the airborne band's, each as a grid of its own. `None` if there are too few for both.
+    /// The bulk's columns, and the front half of the airborne band's, each as a grid of its own. `None` if there are too few for both.
     pub fn split_into_bands(&self) -> Option<[Self; 2]> {
         let airborne = (self.columns * AIRBORNE_COLUMNS_PERCENT / 100).max(MIN_BAND_COLUMNS);
-        let bulk = self.columns.checked_sub(airborne).filter(|&bulk| bulk >= MIN_BAND_COLUMNS)?;
-        Some([bulk, airborne].map(|columns| Self::in_one_patch(columns, self.rows)))
+        let bulk = self
+            .columns
+            .checked_sub(airborne)
+            .filter(|&bulk| bulk >= MIN_BAND_COLUMNS && self.rows >= 2 * MIN_LINES)?;
+        Some([Self::in_one_patch(bulk, self.rows), Self::in_one_patch(airborne, self.rows.div_ceil(2))])
     }
 
     /// This grid, with the diagonals of its two bands.
