@@ -203,3 +203,24 @@ fn meshes_are_the_same_on_any_number_of_threads() {
         assert!(project.read("out.glb") == first, "{options}");
     }
 }
+
+#[test]
+fn the_underside_of_an_overhang_is_added_where_the_camera_sees_it() {
+    let mushroom = map_positions(slab(Vec3::new(-2.0, 0.0, -2.0), Vec3::new(2.0, 0.4, 2.0)), |point| {
+        point + Vec3::Y * (point.z * 0.8).max(0.0)
+    });
+    let report = bake(&simulate(2, |_| mushroom.clone()), "--eye 0,1,8 --look-at 0,1,0");
+    assert!(report["worst"]["hole_pixels"] == 0 && number(&report["wrong_pixels"]) < 0.03, "{report}");
+}
+
+#[test]
+fn more_drops_than_a_mesh_can_hold_are_a_warning() {
+    let drops = || {
+        (0..400).map(|index| {
+            ball(Vec3::new((index % 20) as f32 * 0.2 - 2.0, 1.0 + (index / 20) as f32 * 0.15, 0.0), 0.05, 4)
+        })
+    };
+    let project = simulate_on_ground(1, |_| merge(drops().chain([tank()])));
+    let warnings = bake(&project, &format!("{SHOT} --splash 100"))["warnings"].to_string();
+    assert!(warnings.contains("raise --splash"), "{warnings}");
+}

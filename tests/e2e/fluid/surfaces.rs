@@ -211,3 +211,24 @@ fn water_that_stops_short_of_a_wall_reaches_it_and_an_open_side_stays() {
         assert!(surface.bounds().max.x < 2.06 && surface.bounds().min.x > -2.01, "{:?}", surface.bounds());
     }
 }
+
+#[test]
+fn a_waterfall_with_no_pool_is_a_sheet() {
+    let project =
+        simulate(3, |frame| sheet(30, |x, y| Vec3::new(x * 2.0 - 1.0, y * 3.0, 0.05 * (y * 8.0 + frame as f32).sin())));
+    let report = bake(&project, "--eye 2,3,7 --look-at 0,1,0 --up y");
+    assert!(number(&report["wrong_pixels"]) < 0.02 && number(&report["mesh_triangles"]) < 100.0, "{report}");
+}
+
+#[test]
+fn a_gap_that_comes_and_goes_with_no_ground_to_hide_in_is_a_warning() {
+    let moat = |radius: f32| {
+        sheet(40, |out, round| {
+            Quat::from_rotation_y(round.fract() * TAU) * Vec3::new(radius + out * (3.0 - radius), 0.05, 0.0)
+        })
+    };
+    let project = simulate(4, |frame| moat((frame - 1) as f32 * 0.5));
+    add_ground(&project);
+    assert!(bake(&project, CAMERA)["warnings"][0].as_str().unwrap().contains("put the ground in --shot"));
+    assert_eq!(bake(&project, &format!("{CAMERA} --shot ground.ply"))["warnings"], serde_json::json!([]));
+}

@@ -49,7 +49,12 @@ pub fn choose_projection(samples: Vec<SampleFrame>, settings: &Settings, source:
     let headings = heading::list_candidates(&samples, settings.heading, source);
     let frames = samples.into_par_iter().map(|sample| TrialFrame::new(sample, settings, source)).collect();
     let chooser = Chooser { frames, headings, settings, source };
-    let (projection, cost) = chooser.search_sheet(chooser.list_candidates(settings.coverage(), chooser.waters()))?;
+    let search = |coverage: Coverage| chooser.search_sheet(chooser.list_candidates(coverage, chooser.waters()));
+    let (projection, cost) = search(settings.coverage())?;
+    if projection.coverage == Coverage::Bulk && !chooser.finds_water(&projection) {
+        // Water that has no bulk, such as a waterfall on its own, is covered as the rays meet it.
+        return Ok(Choice { projection: search(Coverage::Envelope)?.0, airborne: None });
+    }
 
     // Shared joints would tie the two bands together.
     let may_have_band = settings.coverage() == Coverage::Envelope && !settings.shares_joints();
@@ -97,6 +102,10 @@ impl Chooser<'_> {
         };
         let (airborne, cost) = self.search(&candidates, bake).ok()?;
         Some((Choice { projection: bulk, airborne: Some((airborne, whole_grid)) }, cost))
+    }
+
+    fn finds_water(&self, projection: &Projection) -> bool {
+        self.frames.iter().any(|frame| frame.drape(&frame.water, projection, self.source).is_some())
     }
 
     fn waters(&self) -> Vec<&Mesh> {

@@ -15,6 +15,9 @@ use crate::water_clip::WaterClip;
 const POOR_SILHOUETTE_IOU: f32 = 0.7;
 /// Joints are no longer added once the skinning error is within this many tolerances.
 const SETTLED_ERROR_TOLERANCES: f32 = 2.0;
+/// A frame with more wrong pixels than this gets a warning, if its mesh has used the next fraction of its triangles.
+const MANY_WRONG_PIXELS: f32 = 0.1;
+const FULL_MESH_FRACTION: f32 = 0.9;
 /// The sheet gets a warning if it lies across more dry ground than this many cells.
 const MAX_EXPOSED_CELLS: f32 = 10.0;
 
@@ -142,10 +145,15 @@ impl Report {
     }
 
     pub fn list_warnings(&self, settings: &Settings) -> Vec<String> {
-        [self.view_warning(), self.gap_warning(), self.unused_joints_warning(settings.max_joints)]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            self.view_warning(),
+            self.gap_warning(),
+            self.budget_warning(settings),
+            self.unused_joints_warning(settings.max_joints),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// The gravest sign that the bake was given the wrong axes, units, clock or shot, or too few joints.
@@ -178,6 +186,20 @@ impl Report {
         Some(format!(
             "the water splits or joins, and threads about {error:.3} m wide may show between its pieces; put the ground in \
              --shot, or leave out --vertices"
+        ))
+    }
+
+    fn budget_warning(&self, settings: &Settings) -> Option<String> {
+        let is_starved = |frame: &&FrameError| {
+            frame.mesh_triangles as f32 > settings.mesh_triangles() as f32 * FULL_MESH_FRACTION
+                && frame.flaws.wrong_pixels > MANY_WRONG_PIXELS
+        };
+        let FrameError { frame, flaws, .. } = self.frames.iter().find(is_starved)?;
+        Some(format!(
+            "the mesh of frame {frame} is full, and {:.0}% of its pixels are wrong; raise {}, or leave small drops out with \
+             --spray-size",
+            flaws.wrong_pixels * 100.0,
+            if settings.remesh.is_some() { "--remesh" } else { "--splash" }
         ))
     }
 

@@ -11,7 +11,7 @@ use super::clip;
 use crate::drape::{Gaps, Sheet};
 use crate::projection::Projection;
 use crate::smoothing::smoothstep;
-use crate::source::label_bodies;
+use crate::source::{Source, label_bodies};
 use crate::surface::{Surface, SurfacePoint, TracedSurface};
 
 /// The splash begins where the water stands this many cells out from the sheet. The other lengths are multiples of it.
@@ -67,23 +67,31 @@ impl SheetFrame {
         self.start_height * PEAK_HEIGHTS[1]
     }
 
-    /// How far a point is outside the sheet, up to [`Self::max_height`]; below zero inside it.
-    fn measure_height(&self, position: Vec3) -> f32 {
+    /// How far a point is outside the sheet, up to [`Self::max_height`]; below zero inside it. The sheet is open below, so
+    /// what lies under it counts as outside all the same if `is_in_view` says that the camera sees it there.
+    fn measure_height(&self, position: Vec3, is_in_view: impl Fn() -> bool) -> f32 {
         let sheet = &self.traced.surface;
         let closest = self.traced.closest(position, self.max_height());
         let distance = closest.map_or(self.max_height(), |(_, distance)| distance);
+        let is_under = || self.traced.tracer.nearest(&Ray::new(position, self.backward)).is_some_and(|hit| !hit.front);
         let is_inside = match closest {
             Some((point, _)) if distance < self.start_height => {
                 (position - sheet.position_at(&point)).dot(sheet.normal_at(&point)) < 0.0
             }
-            _ => self.traced.tracer.nearest(&Ray::new(position, self.backward)).is_some_and(|hit| !hit.front),
+            _ => is_under() && !is_in_view(),
         };
         if is_inside { -distance } else { distance }
     }
 }
 
 /// The water that stands out from the sheet. `exposure` is below zero at the vertices that the set hides.
-pub fn cut_out_splash(water: &Surface, mut exposure: Vec<f32>, sheet: &SheetFrame) -> Surface {
+pub fn cut_out_splash(
+    water: &Surface,
+    mut exposure: Vec<f32>,
+    sheet: &SheetFrame,
+    eye: Option<Vec3>,
+    source: &Source,
+) -> Surface {
     let start_height = sheet.start_height;
     let mut is_needed = vec![false; exposure.len()];
     for triangle in
@@ -91,8 +99,16 @@ pub fn cut_out_splash(water: &Surface, mut exposure: Vec<f32>, sheet: &SheetFram
     {
         triangle.iter().for_each(|&corner| is_needed[corner as usize] = true);
     }
-    let measure = |(&position, is_needed): (&Vec3, bool)| if is_needed { sheet.measure_height(position) } else { 0.0 };
-    let heights: Vec<f32> = water.mesh.positions.iter().zip(is_needed).map(measure).collect();
+    let measure = |((&position, normal), is_needed): ((&Vec3, &Vec3), bool)| {
+        let sees = |eye: Vec3| {
+            let sight_line = Ray { far: 1.0, ..Ray::new(eye, position - eye) };
+            normal.dot(sight_line.direction) < 0.0
+                && !sheet.traced.tracer.is_blocked(&sight_line)
+                && !source.set_tracer.is_blocked(&sight_line)
+        };
+        if is_needed { sheet.measure_height(position, || eye.is_some_and(sees)) } else { 0.0 }
+    };
+    let heights: Vec<f32> = water.mesh.positions.iter().zip(&water.normals).zip(is_needed).map(measure).collect();
     for (exposure, height) in exposure.iter_mut().zip(&heights) {
         *exposure = exposure.min(height - start_height);
     }

@@ -100,7 +100,9 @@ impl FrameMesh {
 pub fn find_uncovered_water(water: &Surface, sheet: Option<&SheetFrame>, frame: usize, source: &Source) -> Surface {
     let exposure = hidden::measure_exposure(water, frame, source);
     match sheet {
-        Some(sheet) => junction::cut_out_splash(water, exposure, sheet),
+        Some(sheet) => {
+            junction::cut_out_splash(water, exposure, sheet, source.camera(frame).map(|camera| camera.eye), source)
+        }
         None => clip::keep_positive(water, &exposure, &exposure).0,
     }
 }
