@@ -9,8 +9,6 @@ use super::Draper;
 use crate::projection::Projection;
 use crate::surface::SurfacePoint;
 
-/// Each casts its rays anew.
-pub const ROUNDS: usize = 2;
 /// Of the solver, in a round. Each spreads a correction by about one cell.
 const SWEEPS: usize = 4;
 /// How much a vertex's own sample counts beside a triangle's centre. This ratio integrates a quadratic exactly.
@@ -30,8 +28,10 @@ const MIN_EDGE_CELLS: f32 = 0.01;
 const MAX_UNFOLDING_STEPS: usize = 2;
 /// The Huber threshold, in cells. A sample that is further from the water pulls no harder than one at this distance.
 const HUBER_THRESHOLD_CELLS: f32 = 0.1;
-/// How much the normal of a vertex's own faces counts beside the water's normal at the vertex.
-const FACE_NORMAL_WEIGHT: f32 = 1.0;
+/// Of the solver for normals. More would chase ripples that the cells cannot show.
+const NORMAL_SWEEPS: usize = 2;
+/// Beside the weights of its samples, this holds back a normal that has few.
+const NORMAL_DAMPING: f32 = 0.3;
 
 /// A point of the sheet, and the plane that it should lie in.
 pub(super) struct Sample {
@@ -148,13 +148,20 @@ pub(super) fn unfold(positions: &mut [Vec3], is_dry: &[bool], draper: &Draper) {
     }
 }
 
-/// Blends the normals of the sheet's faces with the water's own, which are smooth where the grid crosses a ridge askew.
+/// Fits the normals to the water's own, which are smooth where the grid crosses a ridge askew. As with positions, they
+/// then straddle the truth across a cell, where a mean would flatten it.
 pub(super) fn fit_normals(normals: &mut [Vec3], samples: &[Sample]) {
-    normals.iter_mut().for_each(|normal| *normal *= FACE_NORMAL_WEIGHT);
-    for Sample { point, normal, weight, .. } in samples {
-        for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
-            normals[corner as usize] += normal * (weight * share * share);
+    for _ in 0..NORMAL_SWEEPS {
+        // Sums of weighted residuals, with the sum of the weights in `w`.
+        let mut residuals = vec![Vec4::W * NORMAL_DAMPING; normals.len()];
+        for Sample { point, normal, weight, .. } in samples {
+            let residual = (normal - point.blend(normals).normalize_or_zero()).extend(1.0) * *weight;
+            for (corner, share) in point.corners.into_iter().zip(point.weights.to_array()) {
+                residuals[corner as usize] += residual * share;
+            }
+        }
+        for (normal, residual) in normals.iter_mut().zip(residuals) {
+            *normal = (*normal + residual.truncate() / residual.w).normalize_or(*normal);
         }
     }
-    normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
 }

@@ -15,6 +15,9 @@ use crate::smoothing::smoothstep;
 use crate::source::Source;
 use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
 
+/// Rounds of fitting the cells to the water. The bulk needs fewer, since what it misses is added.
+const FIT_ROUNDS: usize = 3;
+const BULK_FIT_ROUNDS: usize = 2;
 /// How far the water is searched for, in cells.
 const REACH_CELLS: f32 = 3.0;
 /// The bulk's sheet reaches only this far outward, and leaves the water beyond to the splash layer. An envelope reaches
@@ -84,10 +87,11 @@ pub fn drape_frames(
 ) -> Result<Vec<Option<Sheet>>> {
     projection.grid.choose_diagonals(layouts.iter().flatten().map(|layout| |vertex: usize| layout[vertex].position));
     let triangles = &projection.grid.triangles();
+    let fit_rounds = if projection.coverage == Coverage::Bulk { BULK_FIT_ROUNDS } else { FIT_ROUNDS };
     stages.each("drape", layouts.len(), |frame| {
         let Some(layout) = &layouts[frame] else { return Ok(None) };
         let water = &read_water(frame)?.traced();
-        Ok(Some(Draper { projection, source, triangles, water }.drape(layout, fit::ROUNDS)))
+        Ok(Some(Draper { projection, source, triangles, water }.drape(layout, fit_rounds)))
     })
 }
 

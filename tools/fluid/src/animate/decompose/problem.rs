@@ -6,7 +6,7 @@ use crate::pose::Pose;
 
 /// A normal that is off by a radian costs as much as a vertex that is off by this many cells. Engines rotate normals
 /// with the joints, so joints that only get the positions right would be lit wrongly.
-const NORMAL_WEIGHT_CELLS: f32 = 0.22;
+const NORMAL_WEIGHT_CELLS: f32 = 0.3;
 
 /// A vertex in one frame, as a vector of six numbers. The normal's length is its weight in the error.
 #[derive(Clone, Copy, Default)]
