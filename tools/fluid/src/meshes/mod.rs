@@ -26,6 +26,11 @@ use crate::source::{Source, Water};
 use crate::surface::Surface;
 use crate::uvs::MIN_UV_SIZE_M;
 
+/// Positions are rounded to a power of two that is at most this fraction of the flood's size.
+const POSITION_STEP_FRACTION: f32 = 1e-4;
+/// Normals are rounded to this, which keeps their length as near to one as glTF asks.
+const NORMAL_STEP: f32 = 1.0 / 256.0;
+
 /// One frame's mesh, which may be empty. All its lists have a value for each vertex.
 #[derive(Clone, Debug, Default)]
 pub struct FrameMesh {
@@ -91,6 +96,20 @@ impl FrameMesh {
         }
     }
 
+    /// Clears the bits that do not show, so that the mesh compresses and still water has no morph target.
+    fn round(&mut self, size: f32) {
+        let position_step = libm::ldexpf(1.0, libm::ilogbf(size * POSITION_STEP_FRACTION));
+        let lists = [
+            (&mut self.surface.mesh.positions, position_step),
+            (&mut self.offsets, position_step),
+            (&mut self.surface.normals, NORMAL_STEP),
+        ];
+        for (values, step) in lists {
+            // Adding zero turns a negative zero into a positive one.
+            values.iter_mut().for_each(|value| *value = (*value / step).round() * step + 0.0);
+        }
+    }
+
     pub fn bounds(&self) -> Bounds {
         self.surface.mesh.bounds().union(self.morphed(1.0).mesh.bounds())
     }
@@ -149,6 +168,7 @@ impl Mesher<'_> {
                 jumps: arrival.jumps,
                 ..FrameMesh::default()
             };
+            mesh.round(self.source.size);
             if let Some(texturer) = &texturer {
                 let earlier_uvs = meshes.frames.last().map_or(&[][..], |earlier| &earlier.uvs);
                 texturer.texture(&mut mesh, texture, &arrival.origins, earlier_uvs);

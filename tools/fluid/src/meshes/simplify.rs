@@ -25,6 +25,7 @@ pub fn simplify(surface: Surface, max_triangles: usize, tolerance_m: f32, size: 
     if surface.mesh.triangles.len() > max_triangles {
         cluster_vertices(&mut surface.mesh, max_triangles);
     }
+    meshopt::optimize_vertex_cache_in_place(surface.mesh.triangles.as_flattened_mut(), surface.normals.len());
     compact(surface)
 }
 
