@@ -232,3 +232,20 @@ fn a_gap_that_comes_and_goes_with_no_ground_to_hide_in_is_a_warning() {
     assert!(bake(&project, CAMERA)["warnings"][0].as_str().unwrap().contains("put the ground in --shot"));
     assert_eq!(bake(&project, &format!("{CAMERA} --shot ground.ply"))["warnings"], serde_json::json!([]));
 }
+
+#[test]
+fn a_wake_that_is_two_cells_wide_is_not_webbed_over() {
+    let arms = [-2.0, 0.2].map(|x| slab(Vec3::new(x, 0.0, 0.0), Vec3::new(x + 1.95, 0.3, 2.0)));
+    let project = simulate(2, |_| {
+        merge(arms.clone().into_iter().chain([slab(Vec3::new(-2.0, 0.0, -2.0), Vec3::new(2.15, 0.3, 0.3))]))
+    });
+    add_ground(&project);
+    for options in ["--heading 0", "--heading 0 --tilt 0 --splash 0"] {
+        bake(&project, &format!("{CAMERA} --shot ground.ply --elongation 1 {options}"));
+        let tracer = Tracer::new(&play_frame(&project, 1.0));
+        let is_webbed = |z: i32| {
+            tracer.is_blocked(&Ray { far: 1.0, ..Ray::new(Vec3::new(0.075, 1.0, z as f32 * 0.05), Vec3::NEG_Y) })
+        };
+        assert!(!(12..38).any(is_webbed), "{options}");
+    }
+}

@@ -1,9 +1,10 @@
 //! Hides the part of the sheet that lies between pieces of water: under the ground if there is any, and otherwise by
 //! collapsing it.
 
+use bakehouse_geometry::rays::Ray;
 use glam::{Vec3, Vec4};
 
-use super::{Draper, Gaps};
+use super::{Draper, Gaps, SIDE_WETNESS};
 use crate::layout::PlannedVertex;
 use crate::projection::{Coverage, Projection};
 
@@ -16,29 +17,66 @@ const GROUND_SEARCH_START: f32 = 8.0;
 const MIN_EDGE_WETNESS: f32 = 0.01;
 /// The shore is looked for from at most this many cells beyond the last vertices on the water.
 const FOOT_REACH_CELLS: f32 = 1.5;
+/// An edge crosses a gap if it spans more than this many cells, and no water is nearer to its middle than the next
+/// fraction of that span.
+const MIN_CROSSING_CELLS: f32 = 0.7;
+const MIN_CROSSING_CLEARANCE: f32 = 0.2;
+/// Its ends are sunk if they are within this many cells of the ground.
+const MAX_CROSSING_HEIGHT_CELLS: f32 = 3.0;
 /// A triangle lies across a gap if its centre is further from the water than this fraction of its longest side.
 const MIN_GAP_FRACTION: f32 = 0.1;
 
 /// For each dry vertex, a place just under the ground, if there is ground. One that has wet neighbours goes under their
 /// shore, so that the cells between them stand upright. Any other stays on its ray.
 pub(super) fn find_grounds(layout: &[PlannedVertex], draper: &Draper) -> Vec<Option<Vec3>> {
-    let Draper { projection, source, .. } = draper;
-    let sink = |from: Vec3, upward: Vec3| {
-        // Along the ray.
-        let depth = source.size * SINK_DEPTH_FRACTION / upward.y;
-        let start = from + upward * depth * GROUND_SEARCH_START;
-        Some(start - upward * (source.distance_to_set(start, -upward, source.size / upward.y)? + depth))
-    };
-    let find = |(vertex, planned): (usize, &PlannedVertex)| {
-        if !is_between_shores(vertex, layout, projection) || projection.coverage == Coverage::Airborne {
-            return None;
+    let projection = draper.projection;
+    let find = |(vertex, planned): (usize, &PlannedVertex)| match find_foot_beside(vertex, layout, projection) {
+        Some(foot) => sink(draper.find_shore(foot), Vec3::Y, draper),
+        None if is_between_shores(vertex, layout, projection) => {
+            sink(planned.position, projection.basis().backward(), draper)
         }
-        match find_foot_beside(vertex, layout, projection) {
-            Some(foot) => sink(draper.find_shore(foot), Vec3::Y),
-            None => sink(planned.position, projection.basis().backward()),
-        }
+        None => None,
     };
     layout.iter().enumerate().map(find).collect()
+}
+
+/// Sinks both ends of each edge that runs from one shore to another. A gap too narrow for two lines of its own, such as a
+/// pillar's wake, would otherwise be webbed over.
+pub(super) fn sink_crossings(
+    positions: &mut [Vec3],
+    grounds: &mut [Option<Vec3>],
+    layout: &[PlannedVertex],
+    draper: &Draper,
+) {
+    let Draper { projection, water, .. } = draper;
+    let is_on_side = |vertex: &usize| layout[*vertex].wetness < SIDE_WETNESS[1];
+    let crosses_gap = |from: Vec3, to: Vec3| {
+        let length = (to - from).with_y(0.0).length();
+        let middle = from.midpoint(to).with_y(from.y.max(to.y));
+        length > projection.cell_side * MIN_CROSSING_CELLS
+            && !water.tracer.is_blocked(&Ray::new(middle + Vec3::Y * length, Vec3::NEG_Y))
+            && water.closest(middle, length * MIN_CROSSING_CLEARANCE).is_none()
+    };
+    let starts_crossing = |vertex: &usize| {
+        let mut neighbours = projection.grid.ring(*vertex).filter(is_on_side);
+        grounds[*vertex].is_none() && neighbours.any(|neighbour| crosses_gap(positions[*vertex], positions[neighbour]))
+    };
+    for vertex in (0..layout.len()).filter(is_on_side).filter(starts_crossing).collect::<Vec<_>>() {
+        // Only the foot of a side is sunk; water that stands high over the ground has air under it.
+        let sunk = sink(positions[vertex], Vec3::Y, draper);
+        grounds[vertex] =
+            sunk.filter(|sunk| positions[vertex].y - sunk.y < projection.cell_side * MAX_CROSSING_HEIGHT_CELLS);
+        positions[vertex] = grounds[vertex].unwrap_or(positions[vertex]);
+    }
+}
+
+/// The place just under the ground on the line through a point. An airborne band has no ground.
+fn sink(point: Vec3, upward: Vec3, Draper { projection, source, .. }: &Draper) -> Option<Vec3> {
+    // Along the line.
+    let depth = source.size * SINK_DEPTH_FRACTION / upward.y;
+    let start = point + upward * depth * GROUND_SEARCH_START;
+    let distance = source.distance_to_set(start, -upward, source.size / upward.y)?;
+    (projection.coverage != Coverage::Airborne).then_some(start - upward * (distance + depth))
 }
 
 /// For a vertex between shores that has neighbours on the water: a point just off their shore, level with its foot.

@@ -99,15 +99,17 @@ impl Draper<'_> {
     /// Each of `fit_rounds` brings the cells closer to the water, and costs three rays for each vertex.
     pub fn drape(&self, layout: &[PlannedVertex], fit_rounds: usize) -> Sheet {
         let mut positions: Vec<Vec3> = layout.iter().map(|vertex| vertex.position).collect();
-        let grounds = gaps::find_grounds(layout, self);
+        let mut grounds = gaps::find_grounds(layout, self);
         let normals = self.face_normals(&positions);
         for (vertex, position) in positions.iter_mut().enumerate() {
             *position = grounds[vertex].unwrap_or_else(|| self.project(vertex, layout, normals[vertex]));
         }
+        gaps::sink_crossings(&mut positions, &mut grounds, layout, self);
 
         let mut normals = self.face_normals(&positions);
-        let is_dry: Vec<bool> =
-            (0..layout.len()).map(|vertex| gaps::is_between_shores(vertex, layout, self.projection)).collect();
+        let is_dry: Vec<bool> = (0..layout.len())
+            .map(|vertex| grounds[vertex].is_some() || gaps::is_between_shores(vertex, layout, self.projection))
+            .collect();
         for round in 0..fit_rounds {
             let samples = fit::sample_water(&positions, &normals, &is_dry, self);
             fit::fit_positions(&mut positions, &normals, &samples, &is_dry, self);
