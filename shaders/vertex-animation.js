@@ -1,6 +1,6 @@
 // Plays what `bake-fluid --vertex-animation` bakes, with or without `--remesh`, lit by three.js's standard material.
 
-import { Box3, Mesh, Sphere, Vector3 } from "three";
+import { Box3, Mesh, Sphere, Vector2, Vector3 } from "three";
 
 const SHARED = /* glsl */ `
   uniform sampler2D highBytes, lowBytes, normals;
@@ -34,7 +34,8 @@ const SHEET = {
 // Each corner looks up a vertex of this key's mesh, which glides by its offset until the next key.
 const REMESHED = {
   declarations: /* glsl */ `${SHARED}
-    uniform sampler2D lookup, offsets;
+    uniform sampler2D lookup, offsets, turns;
+    uniform vec2 uvCorner, uvSpan;
     uniform int firstVertex;
     uniform float offsetRange;`,
   play: /* glsl */ `
@@ -44,8 +45,8 @@ const REMESHED = {
     ivec2 texel = ivec2(vertex % width, vertex / width);
     vec3 offset = (texelFetch(offsets, texel, 0).rgb * 255.0 - 128.0) / 127.0 * offsetRange;
     vec3 playedPosition = positionAt(texel) + offset * share;
-    vec3 playedNormal = normalAt(texel);`,
-  uv: "(playedPosition.xz - corner.xz) / size.xz",
+    vec3 playedNormal = normalAt(texel) + (texelFetch(turns, texel, 0).rgb * 255.0 - 128.0) / 63.5 * share;`,
+  uv: "(playedPosition.xz - uvCorner) / uvSpan",
 };
 
 const NORMAL = /* glsl */ `
@@ -78,6 +79,9 @@ export async function useVertexAnimation(gltf) {
     ...(remeshed && {
       lookup: await texture(baked.lookup),
       offsets: await texture(baked.offsets),
+      turns: await texture(baked.turns),
+      uvCorner: { value: new Vector2(...baked.uv_corner) },
+      uvSpan: { value: new Vector2(...mesh.material.userData.uv_size_m) },
       offsetRange: { value: baked.offset_range },
     }),
   };

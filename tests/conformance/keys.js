@@ -8,6 +8,8 @@ import { Quaternion, Vector3 } from "three";
 const ARRAYS = { 5122: Int16Array, 5123: Uint16Array, 5126: Float32Array };
 /** @type {Record<string, number>} */
 const WIDTHS = { SCALAR: 1, VEC3: 3, VEC4: 4 };
+/** Keys that are nearer than this to half a turn apart have two shortest paths, and rounding decides between them. */
+const HALF_TURN_COSINE = 0.01;
 
 /** @param {string} path */
 export async function readFlood(path) {
@@ -41,14 +43,15 @@ export async function readFlood(path) {
 
   /** @param {number} seconds */
   const at = (seconds) => {
-    /** @type {{positions: number[][], normals: number[][]}} */
-    const pose = { positions: [], normals: [] };
+    /** @type {{positions: number[][], normals: number[][], isHalfTurn: boolean[]}} */
+    const pose = { positions: [], normals: [], isHalfTurn: [] };
     for (const [patch, { joints }] of json.skins.entries()) {
       const origin = new Vector3(...json.nodes[joints[0]].translation);
       for (const [vertex, normal] of accessor(json.meshes[patch].primitives[0].attributes.NORMAL).entries()) {
         const [move, turn] = ["translation", "rotation"].map((path) => around(`${joints[vertex + 1]} ${path}`, seconds));
         const [from, to] = [turn.from, turn.to].map((key) => new Quaternion(...key).normalize());
         pose.positions.push(new Vector3(...move.from).lerp(new Vector3(...move.to), move.share).add(origin).toArray());
+        pose.isHalfTurn.push(Math.abs(from.dot(to)) < HALF_TURN_COSINE);
         pose.normals.push(new Vector3(...normal).applyQuaternion(from.slerp(to, turn.share)).toArray());
       }
     }

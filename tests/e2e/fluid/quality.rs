@@ -79,3 +79,16 @@ fn an_animated_preview_shows_each_frame_and_the_moment_after_it() {
     assert_eq!(pictures[0].delay().numer_denom_ms(), (50, 3));
     assert!(pictures.windows(2).all(|pair| pair[0].buffer() != pair[1].buffer()));
 }
+
+#[test]
+fn a_limit_fails_if_no_water_is_seen_and_passes_over_a_loops_cross_fade() {
+    let project = simulate(16, swell);
+    let line = "bake-fluid sim -o out.glb --max-joints 100 --max-wrong-pixels 0.03";
+    project.line(&format!("{line} --eye 0,2,9 --look-at 0,2,20")).fails(1, &["never sees the water"]);
+    let report = bake(&project, &format!("{CAMERA} --max-joints 100 --max-wrong-pixels 0.03 --loop 0.2"));
+    let last = &report["frames"][9];
+    assert!(
+        last["faded"] == true && number(&last["wrong_pixels"]) > 0.03 && report["frames"][3]["faded"] == false,
+        "{last}"
+    );
+}

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3};
 
 use crate::support::Project;
 use crate::support::water::player::{Player, area_where};
-use crate::support::water::shapes::{ball, jet, map_positions, merge, slab, swell};
-use crate::support::water::{add_ground, bake, number, open_output, simulate};
+use crate::support::water::shapes::{ball, jet, map_positions, merge, sheet, slab, swell};
+use crate::support::water::{add_ground, bake, encode_ply, number, open_output, simulate};
 
 const SHOT: &str = "--eye 1,3,7 --look-at 0,1,0 --shot ground.ply";
 const POOL_TOP: f32 = 0.4;
@@ -223,4 +223,42 @@ fn more_drops_than_a_mesh_can_hold_are_a_warning() {
     let project = simulate_on_ground(1, |_| merge(drops().chain([tank()])));
     let warnings = bake(&project, &format!("{SHOT} --splash 100"))["warnings"].to_string();
     assert!(warnings.contains("raise --splash"), "{warnings}");
+}
+
+#[test]
+fn a_drop_that_leaks_far_away_changes_nothing_else() {
+    for options in ["", "--splash 0", "--remesh 900"] {
+        let [plain, leaky] = [None, Some(Vec3::new(300.0, -1.0, 200.0))].map(|stray| {
+            let project = simulate_on_ground(3, |frame| {
+                merge([fountain(frame)].into_iter().chain(stray.map(|place| ball(place, 0.2, 6))))
+            });
+            let report = bake(&project, &format!("{SHOT} --flow-map {options}"));
+            (number(&report["wrong_pixels_aside"]), open_output(&project).material_extras()["uv_size_m"].clone())
+        });
+        assert!((plain.0 - leaky.0).abs() < 0.003 && plain.1 == leaky.1, "{options}: {plain:?} {leaky:?}");
+    }
+}
+
+#[test]
+fn water_is_kept_over_a_floor_that_is_wound_downward_and_behind_a_single_wall() {
+    let project = simulate(1, |_| sheet(40, |x, z| Vec3::new(x * 4.0 - 2.0, 0.05, z * 4.0 - 2.0)));
+    let floor = sheet(1, |z, x| Vec3::new(x * 18.0 - 9.0, 0.0, z * 18.0 - 9.0));
+    let wall = sheet(1, |y, x| Vec3::new(x * 18.0 - 9.0, y * 9.0, 1.0));
+    project.write("ground.ply", encode_ply(&merge([floor, wall])));
+    bake(&project, &format!("{SHOT} --remesh 500"));
+    assert!((area_where(&only_mesh(&open_output(&project), 1.0), |_| true) - 16.0).abs() < 0.05);
+}
+
+#[test]
+fn remeshed_water_that_drains_away_lasts_to_its_last_frame_and_cannot_loop() {
+    let project = simulate_on_ground(10, |frame| if frame < 7 { tank() } else { Mesh::default() });
+    bake(&project, "--remesh 100");
+    let player = open_output(&project);
+    let ends = player
+        .file
+        .animations()
+        .flat_map(|clip| clip.samplers())
+        .map(|sampler| number(&sampler.input().max().unwrap()[0]));
+    assert_eq!(ends.fold(0.0, f32::max), 10.0 / 30.0);
+    project.line("bake-fluid sim -o out.glb --remesh 100 --loop 0.1").fails(2, &["only one end"]);
 }

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_flow::{Flow, Interval, Sampling, StaticGeometry, WaterSampler};
+use bakehouse_frames::{Frame, Frames, Velocities};
 use bakehouse_geometry::{DepthImage, Mesh, View, barycentrics};
 use bakehouse_texture::{Png, PngChannels};
 use glam::{Mat2, UVec2, Vec2, Vec3, Vec4};
 
 use crate::looping::CrossFade;
-use crate::source::Source;
+use crate::source::{Source, move_to_origin};
 use crate::water_clip::WaterClip;
 
 /// In one tile: about two for each vertex of a usual grid.
@@ -54,7 +55,8 @@ pub fn bake_flow_map(
         cell_size_m: None,
         gap_m: source.size * GAP_FRACTION,
     };
-    let sampler = WaterSampler::new(source.simulation(), &set, sampling, stages)?;
+    let main_bodies = MainBodies(source);
+    let sampler = WaterSampler::new(&main_bodies, &set, sampling, stages)?;
 
     let shares = list_shares(cross_fade, source);
     let mut tiles = vec![vec![Vec3::ZERO; view.width * view.height]; source.frames().len()];
@@ -81,6 +83,27 @@ pub fn bake_flow_map(
     stages.run("flow map", || encode_tiles(&tiles, &view, cached_count))
 }
 
+/// The simulation without its stray drops, which would spread the flow's cells thin.
+struct MainBodies<'a>(&'a Source<'a>);
+
+impl Frames for MainBodies<'_> {
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    fn frames(&self) -> &[Frame] {
+        self.0.simulation().frames()
+    }
+
+    fn read(&self, index: usize) -> Result<Mesh> {
+        Ok(move_to_origin(self.0.read_simulated_frame(index)?.main_bodies().mesh, -self.0.origin))
+    }
+
+    fn velocities(&self, index: usize) -> Result<Option<Velocities>> {
+        self.0.simulation().velocities(index)
+    }
+}
+
 /// How much of a frame's tile comes from the flow between two frames of the simulation.
 struct Share {
     frame: usize,
@@ -105,10 +128,10 @@ fn list_shares(cross_fade: Option<CrossFade>, source: &Source) -> Vec<Share> {
 
 /// The set in world space, with a floor under all the water.
 fn floored_set(water: &WaterClip, source: &Source) -> Mesh {
-    let top = water.bounds.min.y - source.size * ASSUMED_DEPTH_FRACTION;
+    let top = water.main_bounds.min.y - source.size * ASSUMED_DEPTH_FRACTION;
     let mut set = Mesh::cuboid(
-        (water.bounds.min - source.size).with_y(top - source.size),
-        (water.bounds.max + source.size).with_y(top),
+        (water.main_bounds.min - source.size).with_y(top - source.size),
+        (water.main_bounds.max + source.size).with_y(top),
     );
     set.append(&source.set);
     set.positions.iter_mut().for_each(|position| *position += source.origin);

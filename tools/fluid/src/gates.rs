@@ -42,12 +42,17 @@ struct Gate {
 }
 
 impl Gates {
+    pub fn has_limit(&self) -> bool {
+        self.list().iter().any(|gate| gate.limit.is_some())
+    }
+
     pub fn needs_views_aside(&self) -> bool {
         self.max_wrong_pixels_aside.is_some() || self.max_hole_pixels_aside.is_some() || self.max_jolt_aside.is_some()
     }
 
     /// For each limit that is broken, a clause about its worst frame.
     pub fn list_breaches(&self, frames: &[FrameError]) -> Vec<String> {
+        let frames: Vec<FrameError> = frames.iter().map(|frame| frame.counted()).collect();
         let describe = |Gate { option, field, limit, figure }: Gate| {
             let limit = limit?;
             let worst =

@@ -136,7 +136,7 @@ fn drape_sheets(
         let layouts = layout::lay_out_frames(read_water, projection, source, stages)?;
         drape::drape_frames(layouts, read_water, projection, source, stages)
     };
-    let sheets = drape(&|frame| Ok(source.read_water(frame)?.surface.clone()), &mut projection)?;
+    let sheets = drape(&|frame| Ok(source.read_water(frame)?.main_bodies()), &mut projection)?;
     let Some((mut airborne, whole_grid)) = airborne else { return Ok((projection, sheets)) };
 
     let pieces = airborne::find_pieces(&sheets, &projection, source, stages)?;

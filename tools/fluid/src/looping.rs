@@ -8,6 +8,9 @@ use crate::drape::{Gaps, Sheet};
 use crate::error::refuse;
 use crate::smoothing::smoothstep;
 
+/// Why a loop is refused.
+pub const ONE_ENDED: &str =
+    "some water is at only one end, so the two cannot be blended; choose another --range or --loop";
 /// Keeps rounding from adding a frame to a cross-fade that is a whole number of frames long.
 const TIME_EPSILON_SECONDS: f64 = 1e-6;
 
@@ -63,9 +66,7 @@ impl CrossFade {
                     Some(blend_sheets(from, to, progress))
                 }
                 [None, None] => None,
-                _ => refuse!(
-                    "some water is at only one end, so the two cannot be blended; choose another --range or --loop"
-                ),
+                _ => refuse!("{ONE_ENDED}"),
             };
             originals.push(pair);
         }

@@ -10,7 +10,7 @@ use crate::emitters::{self, SpraySite};
 use crate::foam::{self, FoamSample};
 use crate::pose::PosedSurface;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Source, Water};
 use crate::surface::Surface;
 use crate::water_clip::WaterClip;
 
@@ -39,6 +39,8 @@ pub struct FrameError {
     pub seconds: f64,
     /// Separate bodies of water that were baked.
     pub pieces: usize,
+    /// Whether it is part of a loop's cross-fade, and so is not meant to match the simulation.
+    pub faded: bool,
     /// The triangles of the frame's own mesh.
     pub mesh_triangles: usize,
     /// Whether the simulation or the bake shows any water.
@@ -75,6 +77,26 @@ pub struct Measurer<'a> {
     pub looks_aside: bool,
 }
 
+impl FrameError {
+    /// The frame as limits, warnings and the clip's figures take it: in a cross-fade, only its jolts count.
+    pub fn counted(self) -> Self {
+        if !self.faded {
+            return self;
+        }
+        let jolt_only = |flaws: Flaws| Flaws { jolt: flaws.jolt, ..Flaws::default() };
+        let aside = self.aside.map(jolt_only);
+        Self {
+            in_view: false,
+            silhouette_iou: 1.0,
+            depth_error_m: 0.0,
+            error_m: 0.0,
+            flaws: jolt_only(self.flaws),
+            aside,
+            ..self
+        }
+    }
+}
+
 impl Flaws {
     /// The worse of each figure.
     pub fn max(self, other: Self) -> Self {
@@ -92,7 +114,7 @@ impl Measurer<'_> {
         let Self { water, posed, source, settings, .. } = *self;
         let measured = stages.each("measure", source.frames().len(), |frame| {
             let simulated = source.read_all_water(frame)?;
-            let error = self.measure_error(frame, &simulated.surface, simulated.count_bodies(source.spray_size));
+            let error = self.measure_error(frame, &simulated);
 
             let has_effects = settings.emitters.is_some() || settings.foam_texture;
             let Some((sheet, posed)) = water.sheet.as_ref().zip(posed).filter(|_| has_effects) else {
@@ -108,12 +130,13 @@ impl Measurer<'_> {
         Ok(Measurements { errors, spray_sites: sites.into_iter().collect(), foam_samples: foam.into_iter().collect() })
     }
 
-    fn measure_error(&self, frame: usize, simulated: &Surface, pieces: usize) -> FrameError {
+    fn measure_error(&self, frame: usize, water: &Water) -> FrameError {
         let source = self.source;
+        let simulated = &water.surface;
         let baked = self.water.play(frame, 0.0);
         let jolts = self.water.jolts(frame);
         // The whole clip's bounds keep a view from above steady.
-        let bounds = self.water.bounds.union(simulated.mesh.bounds());
+        let bounds = self.water.main_bounds.union(water.main_bounds());
         let look = |camera| {
             let reference = ReferenceView::new(camera, bounds, simulated, PIXELS, source);
             let image = reference.draw(&baked);
@@ -123,16 +146,18 @@ impl Measurer<'_> {
         };
 
         let (reference, image, difference, flaws) = look(source.camera(frame));
-        let error_sum: f64 = reference.pixel_errors(&image).into_iter().flatten().map(f64::from).sum();
+        let error_sum: f64 =
+            reference.pixel_errors(&image).into_iter().flatten().map(f64::from).fold(0.0, |sum, error| sum + error);
         let aside = self.looks_aside.then(|| {
-            let seen = Some(simulated.mesh.bounds()).filter(|bounds| !bounds.is_empty()).unwrap_or(bounds);
+            let seen = Some(water.main_bounds()).filter(|bounds| !bounds.is_empty()).unwrap_or(bounds);
             let [left, right] = cameras_aside(source.camera(frame), seen, source).map(|camera| look(Some(camera)).3);
             left.max(right)
         });
         FrameError {
             frame: source.frames()[frame].number,
             seconds: source.frames()[frame].seconds,
-            pieces,
+            pieces: water.count_bodies(source.spray_size),
+            faded: frame + source.first_frame() >= source.frames().len(),
             mesh_triangles: self.water.meshes.frames.get(frame).map_or(0, |mesh| mesh.surface.mesh.triangles.len()),
             in_view: difference.covered_pixels > 0,
             silhouette_iou: difference.silhouette_iou(),

@@ -13,12 +13,16 @@ pub struct WaterClip {
     pub meshes: FrameMeshes,
     /// The box that holds it all through the clip.
     pub bounds: Bounds,
+    /// The same without stray drops, for views to be fitted to.
+    pub main_bounds: Bounds,
 }
 
 impl WaterClip {
     pub fn new(sheet: Option<BakedSheet>, meshes: FrameMeshes) -> Self {
         let bounds = sheet.iter().fold(meshes.bounds(), |bounds, sheet| bounds.union(sheet.bounds));
-        Self { sheet, meshes, bounds }
+        let main_bounds =
+            sheet.iter().map(|sheet| sheet.bounds).chain(meshes.main_bounds).fold(Bounds::EMPTY, Bounds::union);
+        Self { sheet, meshes, bounds, main_bounds }
     }
 
     /// The water some fraction of the way from a frame to the next. The sheet's vertices and triangles come first.
@@ -47,7 +51,7 @@ impl WaterClip {
 
     /// The metres that U and V span.
     pub fn uv_size_m(&self) -> Vec2 {
-        self.sheet.as_ref().map(|sheet| sheet.uvs.size_m).or(self.meshes.uv_size_m).unwrap_or_default()
+        self.sheet.as_ref().map_or(self.meshes.uv_rectangle().1, |sheet| sheet.uvs.size_m)
     }
 
     /// For each vertex of [`Self::play`], a vector that is as long as its jolt, in metres. On the sheet that is the

@@ -41,7 +41,7 @@ impl TrialFrame {
     pub fn new(SampleFrame { index, water }: SampleFrame, settings: &Settings, source: &Source) -> Self {
         let vertices = settings.patch_count() * (settings.vertices_per_patch() + 1);
         let pixels = (vertices * PIXELS_PER_VERTEX).clamp(MIN_TRIAL_PIXELS, MAX_TRIAL_PIXELS);
-        let water = water.surface.traced();
+        let water = water.main_bodies().traced();
         let bounds = water.surface.mesh.bounds();
         let draw = |camera, pixels| ReferenceView::new(camera, bounds, &water.surface, pixels, source);
         let draw_weighted = |(camera, weight): (Camera, f32)| {

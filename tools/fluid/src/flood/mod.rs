@@ -53,6 +53,10 @@ impl<'a> Flood<'a> {
 
     /// Fails if a frame is over `--max-error` or another limit.
     pub fn check_limits(&self) -> Result<()> {
+        if self.settings.gates.has_limit() && !self.report.sees_water() {
+            let cause = "the camera never sees the water, so no limit can be checked; check --up, --scale and the shot";
+            return Err(Failed(format!("{}: {cause}", self.source.name())).into());
+        }
         let breaches = self.settings.gates.list_breaches(&self.report.frames);
         if breaches.is_empty() {
             return Ok(());

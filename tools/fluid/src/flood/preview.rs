@@ -111,7 +111,7 @@ fn draw_moment(flood: &Flood, frame: usize, phase: f32) -> Result<Canvas> {
     let next_camera = source.camera(frame + 1).filter(|_| phase > 0.0);
     let camera =
         source.camera(frame).map(|camera| next_camera.map_or(camera, |next| blend_cameras(camera, next, phase)));
-    let [aside, _] = cameras_aside(camera, flood.water.bounds, source);
+    let [aside, _] = cameras_aside(camera, flood.water.main_bounds, source);
 
     let uvs = flood.water.uvs(frame);
     let [ahead, aside] = [camera, Some(aside)].map(|camera| Scene::new(flood, camera, simulated, &baked));
@@ -132,7 +132,7 @@ fn blend_cameras(from: Camera, to: Camera, phase: f32) -> Camera {
 impl<'a> Scene<'a> {
     fn new(flood: &'a Flood<'a>, camera: Option<Camera>, simulated: &Surface, baked: &'a Surface) -> Self {
         let source = &flood.source;
-        let reference = ReferenceView::new(camera, flood.water.bounds, simulated, PIXELS, source);
+        let reference = ReferenceView::new(camera, flood.water.main_bounds, simulated, PIXELS, source);
         let view = &reference.view;
         let trace_colour = |pixel: usize| {
             let (start, direction) = ray_through(view, pixel);

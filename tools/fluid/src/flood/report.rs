@@ -18,6 +18,8 @@ const SETTLED_ERROR_TOLERANCES: f32 = 2.0;
 /// A frame with more wrong pixels than this gets a warning, if its mesh has used the next fraction of its triangles.
 const MANY_WRONG_PIXELS: f32 = 0.1;
 const FULL_MESH_FRACTION: f32 = 0.9;
+/// A frame with more than this gets one in any case.
+const VERY_MANY_WRONG_PIXELS: f32 = 0.25;
 /// The sheet gets a warning if it lies across more dry ground than this many cells.
 const MAX_EXPOSED_CELLS: f32 = 10.0;
 
@@ -119,6 +121,7 @@ impl Report {
         settings: &Settings,
         source: &Source,
     ) -> Self {
+        let counted: Vec<FrameError> = frames.iter().map(|frame| frame.counted()).collect();
         let sheet = water.sheet.as_ref().zip(projection);
         let worse = |worst: FrameError, &frame: &FrameError| if frame.error_m > worst.error_m { frame } else { worst };
         let name_flow = |cached_count: usize| match cached_count {
@@ -132,23 +135,27 @@ impl Report {
             spray_size_m: source.spray_size,
             clip_bounds: world_bounds_json(water.bounds, source.origin),
             flow: effects.flow_map.as_ref().map(|map| name_flow(map.cached_count)),
-            silhouette_iou: mean_in_view(&frames, |frame| frame.silhouette_iou),
-            depth_error_m: mean_in_view(&frames, |frame| frame.depth_error_m),
-            error_m: mean_in_view(&frames, |frame| frame.error_m),
-            wrong_pixels: mean_in_view(&frames, |frame| frame.flaws.wrong_pixels),
-            wrong_pixels_aside: mean_in_view(&frames, |frame| frame.aside.unwrap_or_default().wrong_pixels),
-            worst: frames.iter().map(|frame| frame.flaws).fold(Flaws::default(), Flaws::max),
-            worst_aside: frames.iter().filter_map(|frame| frame.aside).fold(Flaws::default(), Flaws::max),
-            worst_frame: frames.iter().fold(frames[0], worse),
+            silhouette_iou: mean_in_view(&counted, |frame| frame.silhouette_iou),
+            depth_error_m: mean_in_view(&counted, |frame| frame.depth_error_m),
+            error_m: mean_in_view(&counted, |frame| frame.error_m),
+            wrong_pixels: mean_in_view(&counted, |frame| frame.flaws.wrong_pixels),
+            wrong_pixels_aside: mean_in_view(&counted, |frame| frame.aside.unwrap_or_default().wrong_pixels),
+            worst: counted.iter().map(|frame| frame.flaws).fold(Flaws::default(), Flaws::max),
+            worst_aside: counted.iter().filter_map(|frame| frame.aside).fold(Flaws::default(), Flaws::max),
+            worst_frame: counted.iter().fold(frames[0], worse),
             frames,
         }
+    }
+
+    pub fn sees_water(&self) -> bool {
+        self.frames.iter().any(|frame| frame.in_view)
     }
 
     pub fn list_warnings(&self, settings: &Settings) -> Vec<String> {
         [
             self.view_warning(),
             self.gap_warning(),
-            self.budget_warning(settings),
+            self.wrong_pixels_warning(settings),
             self.unused_joints_warning(settings.max_joints),
         ]
         .into_iter()
@@ -158,14 +165,14 @@ impl Report {
 
     /// The gravest sign that the bake was given the wrong axes, units, clock or shot, or too few joints.
     fn view_warning(&self) -> Option<String> {
-        if !self.frames.iter().any(|frame| frame.in_view) {
+        if !self.sees_water() {
             return Some(
                 "the camera never sees the water, so its error is unknown; check --up, --scale and the shot".into(),
             );
         }
 
         let poor_frames: Vec<&FrameError> =
-            self.frames.iter().filter(|frame| frame.silhouette_iou < POOR_SILHOUETTE_IOU).collect();
+            self.frames.iter().filter(|frame| frame.counted().silhouette_iou < POOR_SILHOUETTE_IOU).collect();
         let FrameError { frame, silhouette_iou, .. } = poor_frames.first()?;
         let count = text::counted(poor_frames.len(), "frame", "frames");
         Some(format!(
@@ -189,17 +196,22 @@ impl Report {
         ))
     }
 
-    fn budget_warning(&self, settings: &Settings) -> Option<String> {
-        let is_starved = |frame: &&FrameError| {
-            frame.mesh_triangles as f32 > settings.mesh_triangles() as f32 * FULL_MESH_FRACTION
-                && frame.flaws.wrong_pixels > MANY_WRONG_PIXELS
+    fn wrong_pixels_warning(&self, settings: &Settings) -> Option<String> {
+        let is_full =
+            |frame: &FrameError| frame.mesh_triangles as f32 > settings.mesh_triangles() as f32 * FULL_MESH_FRACTION;
+        let is_poor = |frame: &FrameError| {
+            frame.flaws.wrong_pixels > if is_full(frame) { MANY_WRONG_PIXELS } else { VERY_MANY_WRONG_PIXELS }
         };
-        let FrameError { frame, flaws, .. } = self.frames.iter().find(is_starved)?;
+        let frame = self.frames.iter().map(|frame| frame.counted()).find(is_poor)?;
+        let way_out = match settings.remesh {
+            _ if !is_full(&frame) => "see where with --preview",
+            Some(_) => "its mesh is full, so raise --remesh, or leave small drops out with --spray-size",
+            None => "its mesh is full, so raise --splash, or leave small drops out with --spray-size",
+        };
         Some(format!(
-            "the mesh of frame {frame} is full, and {:.0}% of its pixels are wrong; raise {}, or leave small drops out with \
-             --spray-size",
-            flaws.wrong_pixels * 100.0,
-            if settings.remesh.is_some() { "--remesh" } else { "--splash" }
+            "in frame {}, {:.0}% of the water's pixels are wrong; {way_out}",
+            frame.frame,
+            frame.flaws.wrong_pixels * 100.0
         ))
     }
 
@@ -221,9 +233,12 @@ impl Report {
         let triangles = text::counted(self.mesh_triangles, "triangle", "triangles");
         let meshes = (self.mesh_triangles > 0).then(|| format!("meshes of up to {triangles}"));
         let frames = text::counted(self.frames.len(), "frame", "frames");
+        let parts = [Some(frames), sheet, meshes].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        if !self.sees_water() {
+            return parts;
+        }
         format!(
-            "{}; {:.1}% of pixels wrong, error {:.1} mm, worst {:.1} mm at frame {}",
-            [Some(frames), sheet, meshes].into_iter().flatten().collect::<Vec<_>>().join(", "),
+            "{parts}; {:.1}% of pixels wrong, error {:.1} mm, worst {:.1} mm at frame {}",
             self.wrong_pixels * 100.0,
             self.error_m * 1e3,
             self.worst_frame.error_m * 1e3,

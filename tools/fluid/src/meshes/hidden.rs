@@ -15,6 +15,8 @@ const OVERLAP_FRACTION: f32 = 0.002;
 const MAX_COVERED_FRACTION: f32 = 0.004;
 /// It faces the set if the cosine between their normals is below this.
 const MAX_FACING_COSINE: f32 = -0.9;
+/// A face is a floor if its normal rises by more than this.
+const MIN_FLOOR_NORMAL_Y: f32 = 0.5;
 /// Without a camera, the water is seen from this fraction of the flood's size above its centre.
 const OVERHEAD_FRACTION: f32 = 0.1;
 
@@ -29,8 +31,12 @@ pub fn measure_exposure(water: &Surface, frame: usize, source: &Source) -> Vec<f
         let triangle = closest.triangle as usize;
         let set_normal = source.set.area_normal(triangle).normalize_or_zero();
         let is_in_view = || !source.set_tracer.is_blocked(&Ray { far: 1.0, ..Ray::new(eye, position - eye) });
-        // A set's faces may be wound either way, so what the eye sees is never taken to be inside it.
-        let is_inside = (position - source.set.corners(triangle)[0]).dot(set_normal) < 0.0 && !is_in_view();
+        let is_behind = (position - source.set.corners(triangle)[0]).dot(set_normal) < 0.0;
+        // A set's faces may be wound either way, and a single one may have water on both sides. So behind a face is
+        // inside the set only under a floor or within a solid, and never where the eye sees.
+        let is_in_solid = || source.set_tracer.nearest(&Ray::new(position, -set_normal)).is_some_and(|hit| !hit.front);
+        let is_inside = is_behind && (set_normal.y > MIN_FLOOR_NORMAL_Y || is_in_solid()) && !is_in_view();
+        let set_normal = if is_behind && !is_inside { -set_normal } else { set_normal };
         let clearance = if is_inside { -closest.distance } else { closest.distance };
         let uncovered = (clearance - max_covered).max((normal.dot(set_normal) - MAX_FACING_COSINE) * reach);
         (clearance + source.size * OVERLAP_FRACTION).min(uncovered)

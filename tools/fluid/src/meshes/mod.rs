@@ -19,7 +19,8 @@ pub use self::junction::SheetFrame;
 use self::motion::{Motion, Shape};
 pub use self::simplify::simplify;
 use self::texturing::Texturer;
-use crate::looping::{CrossFade, FadeStep, FadedSheets};
+use crate::error::refuse;
+use crate::looping::{CrossFade, FadeStep, FadedSheets, ONE_ENDED};
 use crate::playback::BakedSheet;
 use crate::projection::Projection;
 use crate::source::{Source, Water};
@@ -30,6 +31,8 @@ use crate::uvs::MIN_UV_SIZE_M;
 const POSITION_STEP_FRACTION: f32 = 1e-4;
 /// Normals are rounded to this, which keeps their length as near to one as glTF asks.
 const NORMAL_STEP: f32 = 1.0 / 256.0;
+/// Their changes are rounded to about two degrees, since a change lasts for only a frame.
+const TURN_STEP: f32 = 1.0 / 32.0;
 
 /// One frame's mesh, which may be empty. All its lists have a value for each vertex.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +40,8 @@ pub struct FrameMesh {
     pub surface: Surface,
     /// How far each vertex has moved when the next frame takes over.
     pub offsets: Vec<Vec3>,
+    /// How each normal has changed by then.
+    pub turns: Vec<Vec3>,
     /// How far each vertex is from the water that showed just before this frame took over, in metres.
     pub jumps: Vec<f32>,
     pub uvs: Vec<Vec2>,
@@ -48,8 +53,8 @@ pub struct FrameMesh {
 #[derive(Default)]
 pub struct FrameMeshes {
     pub frames: Vec<FrameMesh>,
-    /// The metres that U and V span, where there is no sheet to take them from.
-    pub uv_size_m: Option<Vec2>,
+    /// The box round the simulation's main bodies in all frames, which stray drops do not stretch.
+    pub main_bounds: Option<Bounds>,
 }
 
 /// What the meshes are made from.
@@ -73,15 +78,20 @@ impl FrameMeshes {
         self.frames.iter().map(FrameMesh::bounds).fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// Gives every vertex the UV of its place on the ground, so that a texture stays put from mesh to mesh. U and V run
-    /// from 0 to 1 over the bounds.
+    /// Where there is no sheet: the X and Z at which U and V are zero, and the metres that they span.
+    pub fn uv_rectangle(&self) -> (Vec2, Vec2) {
+        self.main_bounds.map_or((Vec2::ZERO, Vec2::ONE), |bounds| {
+            (bounds.min.xz(), bounds.size().xz().max(Vec2::splat(MIN_UV_SIZE_M)))
+        })
+    }
+
+    /// Gives every vertex the UV of its place on the ground, so that a texture stays put from mesh to mesh.
     fn project_from_above(&mut self) {
-        let bounds = self.bounds();
-        let size_m = bounds.size().xz().max(Vec2::splat(MIN_UV_SIZE_M));
+        let (corner, size_m) = self.uv_rectangle();
+        let project = |position: &Vec3| ((position.xz() - corner) / size_m).clamp(Vec2::ZERO, Vec2::ONE);
         for FrameMesh { surface, uvs, .. } in &mut self.frames {
-            *uvs = surface.mesh.positions.iter().map(|position| (position - bounds.min).xz() / size_m).collect();
+            *uvs = surface.mesh.positions.iter().map(project).collect();
         }
-        self.uv_size_m = Some(size_m);
     }
 }
 
@@ -89,10 +99,12 @@ impl FrameMesh {
     /// The mesh at a weight of its morph target.
     pub fn morphed(&self, weight: f32) -> Surface {
         let Surface { mesh, normals } = &self.surface;
-        let positions = mesh.positions.iter().zip(&self.offsets).map(|(position, offset)| position + offset * weight);
+        let add = |values: &[Vec3], changes: &[Vec3]| {
+            values.iter().zip(changes).map(|(value, change)| value + change * weight).collect()
+        };
         Surface {
-            mesh: Mesh { positions: positions.collect(), triangles: mesh.triangles.clone() },
-            normals: normals.clone(),
+            mesh: Mesh { positions: add(&mesh.positions, &self.offsets), triangles: mesh.triangles.clone() },
+            normals: add(normals, &self.turns),
         }
     }
 
@@ -103,6 +115,7 @@ impl FrameMesh {
             (&mut self.surface.mesh.positions, position_step),
             (&mut self.offsets, position_step),
             (&mut self.surface.normals, NORMAL_STEP),
+            (&mut self.turns, TURN_STEP),
         ];
         for (values, step) in lists {
             // Adding zero turns a negative zero into a positive one.
@@ -132,10 +145,15 @@ impl Mesher<'_> {
         let frames = self.source.frames();
         let steps: Vec<FadeStep> = self.cross_fade.iter().flat_map(|(cross_fade, _)| cross_fade.steps()).collect();
         let first_faded = frames.len() - steps.len();
-        let surfaces = stages.each("mesh", frames.len(), |frame| match frame.checked_sub(first_faded) {
-            Some(step) => self.mesh_faded_frame(frame, step, steps[step]),
-            None => Ok(self.mesh_water(frame, &*self.source.read_water(frame)?, self.play_sheet(frame).as_ref())),
+        let meshed = stages.each("mesh", frames.len(), |frame| {
+            let water = self.source.read_water(frame)?;
+            let surface = match frame.checked_sub(first_faded) {
+                Some(step) => self.mesh_faded_frame(frame, step, steps[step])?,
+                None => self.mesh_water(frame, &water, self.play_sheet(frame).as_ref()),
+            };
+            Ok((surface, water.main_bounds()))
         })?;
+        let (surfaces, bounds): (Vec<Surface>, Vec<Bounds>) = meshed.into_iter().unzip();
 
         let texturer = self.sheet.map(|(baked, projection)| Texturer { baked, basis: projection.basis() });
         let morphs = stages.each("morph", frames.len(), |frame| {
@@ -145,7 +163,8 @@ impl Mesher<'_> {
                 return Ok(Default::default());
             }
             let [sheet, next_sheet] = [frame, frame + 1].map(|frame| self.play_sheet(frame));
-            let motion = next.map(|next| {
+            // Water that appears where there was none has nothing to jump from.
+            let motion = next.filter(|_| sheet.is_some() || !own.normals.is_empty()).map(|next| {
                 let reach = motion::max_travel(frames[frame + 1].seconds - frames[frame].seconds, self.source);
                 motion::follow(
                     Shape { mesh: own, sheet: sheet.as_ref() },
@@ -157,14 +176,16 @@ impl Mesher<'_> {
             Ok((motion.unwrap_or_default(), texture.unwrap_or_default()))
         })?;
 
-        let mut meshes = FrameMeshes::default();
+        let mut meshes = FrameMeshes { frames: Vec::new(), main_bounds: bounds.into_iter().reduce(Bounds::union) };
         let mut arrival = Motion::default();
         for (surface, (mut motion, texture)) in surfaces.into_iter().zip(morphs) {
             motion.offsets.resize(surface.normals.len(), Vec3::ZERO);
+            motion.turns.resize(surface.normals.len(), Vec3::ZERO);
             arrival.jumps.resize(surface.normals.len(), 0.0);
             let mut mesh = FrameMesh {
                 surface,
                 offsets: std::mem::take(&mut motion.offsets),
+                turns: std::mem::take(&mut motion.turns),
                 jumps: arrival.jumps,
                 ..FrameMesh::default()
             };
@@ -197,12 +218,17 @@ impl Mesher<'_> {
             anyhow::Ok(self.mesh_water(frame, &*self.source.read_simulated_frame(simulated)?, sheets[end].as_ref()))
         };
         let meshes = [mesh(0, step.fading_out)?, mesh(1, step.fading_in)?];
+        if self.sheet.is_none() && meshes[0].normals.is_empty() != meshes[1].normals.is_empty() {
+            refuse!("{ONE_ENDED}");
+        }
 
         let nearer = usize::from(step.progress >= 0.5);
         let [from, to] = [nearer, 1 - nearer].map(|end| Shape { mesh: &meshes[end], sheet: sheets[end].as_ref() });
-        let offsets = motion::follow(from, to, self.source.size * motion::MAX_TRAVEL_FRACTION).offsets;
-        let faded = FrameMesh { surface: meshes[nearer].clone(), offsets, ..FrameMesh::default() };
-        Ok(faded.morphed(step.progress.min(1.0 - step.progress)))
+        let Motion { offsets, turns, .. } = motion::follow(from, to, self.source.size * motion::MAX_TRAVEL_FRACTION);
+        let ends = FrameMesh { surface: meshes[nearer].clone(), offsets, turns, ..FrameMesh::default() };
+        let mut faded = ends.morphed(step.progress.min(1.0 - step.progress));
+        faded.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+        Ok(faded)
     }
 
     /// The sheet as an engine plays it, if it shows.

@@ -35,10 +35,20 @@ pub struct Shape<'a> {
 pub struct Motion {
     /// For each vertex of the earlier mesh.
     pub offsets: Vec<Vec3>,
+    /// For each vertex of the earlier mesh: the change in its normal.
+    pub turns: Vec<Vec3>,
     /// For each vertex of the later: how far it is from the earlier, once that has moved, or from the sheet.
     pub jumps: Vec<f32>,
     /// For each vertex of the later: the place on the earlier that arrives nearest to it, unless the sheet is nearer.
     pub origins: Vec<Option<SurfacePoint>>,
+}
+
+/// How the sheet moves and turns where a vertex is joined to it, and how firmly it is joined, from 0 to 1.
+#[derive(Clone, Copy, Default)]
+struct Attachment {
+    offset: Vec3,
+    turn: Vec3,
+    firmness: f32,
 }
 
 /// A mesh that is searched for points which face a given way.
@@ -58,26 +68,30 @@ pub fn max_travel(seconds: f64, source: &Source) -> f32 {
 /// with the sheet, so the join stays shut all the way.
 pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
     let starts = &from.mesh.mesh.positions;
-    let attachments: Vec<(Vec3, f32)> =
+    let attachments: Vec<Attachment> =
         starts.iter().map(|&start| follow_sheet(start, from, to).unwrap_or_default()).collect();
     let mut goal = to.mesh.clone();
     if let Some(sheet) = to.sheet {
         goal.append(&sheet.traced.surface);
     }
     let goal_facings = list_facings(&goal);
-    let goal = Target::new(&goal.mesh, &goal_facings);
+    let target = Target::new(&goal.mesh, &goal_facings);
     let to_sheet = |&position: &Vec3| to.sheet.and_then(|sheet| sheet.traced.closest(position, reach));
     let sheet_distances: Vec<f32> =
         to.mesh.mesh.positions.iter().map(|end| to_sheet(end).map_or(reach, |(_, distance)| distance)).collect();
 
     let own_facings = list_facings(from.mesh);
     let mut moved = from.mesh.mesh.clone();
+    let mut turns = vec![Vec3::ZERO; starts.len()];
     for passes in SMOOTHING_PASSES {
         // Sums of weighted moves, with the sum of the weights in `w`.
-        let pull =
-            |(&position, &normal): (&Vec3, &Vec3)| Some((goal.find(position, normal, reach)?.1 - position).extend(1.0));
-        let mut pulls: Vec<_> =
-            moved.positions.iter().zip(&from.mesh.normals).map(|vertex| pull(vertex).unwrap_or_default()).collect();
+        let mut pulls = vec![Vec4::ZERO; starts.len()];
+        for (vertex, (&position, &normal)) in moved.positions.iter().zip(&from.mesh.normals).enumerate() {
+            let Some((point, end)) = target.find(position, normal, reach) else { continue };
+            pulls[vertex] = (end - position).extend(1.0);
+            turns[vertex] =
+                (goal.normal_at(&point) - normal).lerp(attachments[vertex].turn, attachments[vertex].firmness);
+        }
         let own = Target::new(&moved, &own_facings);
         for ((&end, &normal), &max_distance) in
             to.mesh.mesh.positions.iter().zip(&to.mesh.normals).zip(&sheet_distances)
@@ -90,8 +104,8 @@ pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
 
         let moves = smooth_moves(pulls, &moved.triangles, passes);
         for (vertex, position) in moved.positions.iter_mut().enumerate() {
-            let (with_sheet, firmness) = attachments[vertex];
-            *position = (*position + moves[vertex]).lerp(starts[vertex] + with_sheet, firmness);
+            let Attachment { offset, firmness, .. } = attachments[vertex];
+            *position = (*position + moves[vertex]).lerp(starts[vertex] + offset, firmness);
         }
     }
 
@@ -101,14 +115,19 @@ pub fn follow(from: Shape, to: Shape, reach: f32) -> Motion {
         None => (sheet_distance, None),
     };
     let (jumps, origins) = to.mesh.mesh.positions.iter().zip(&sheet_distances).map(find_origin).unzip();
-    Motion { offsets: moved.positions.iter().zip(starts).map(|(end, start)| end - start).collect(), jumps, origins }
+    Motion {
+        offsets: moved.positions.iter().zip(starts).map(|(end, start)| end - start).collect(),
+        turns,
+        jumps,
+        origins,
+    }
 }
 
-/// How the sheet moves where a point is joined to it, and how firmly it is joined.
-fn follow_sheet(position: Vec3, from: Shape, to: Shape) -> Option<(Vec3, f32)> {
+fn follow_sheet(position: Vec3, from: Shape, to: Shape) -> Option<Attachment> {
     let (point, firmness) = from.sheet?.find_attachment(position)?;
-    let [start, end] = [from.sheet?, to.sheet?].map(|sheet| sheet.traced.surface.position_at(&point));
-    Some((end - start, firmness))
+    let [start, end] = [from.sheet?, to.sheet?].map(|sheet| &sheet.traced.surface);
+    let turn = end.normal_at(&point) - start.normal_at(&point);
+    Some(Attachment { offset: end.position_at(&point) - start.position_at(&point), turn, firmness })
 }
 
 /// Each triangle's direction, by its corners' normals.

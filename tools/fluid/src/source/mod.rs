@@ -31,7 +31,7 @@ pub struct Source<'a> {
     cameras: &'a [Camera],
     /// The local origin, in world space.
     pub origin: Vec3,
-    /// The diagonal of the water's bounds, in metres. Every length that the baker chooses is a fraction of it.
+    /// The diagonal of the box round the largest body in the surveyed frames, in metres. Every length that the baker chooses is a fraction of it.
     pub size: f32,
     /// Separate bodies of water with a smaller diagonal, in metres, are left out.
     pub spray_size: f32,

@@ -9,12 +9,20 @@ use crate::surface::{Surface, renumber_used_vertices};
 const CLOSED_TOLERANCE: f32 = 1e-3;
 /// A surface has no underside if its area from above, less that from below, is over this fraction of its area.
 const MIN_SHEET_FACING: f32 = 0.05;
+/// A body with less than this fraction of the largest one's area is a stray if it is further from that than that is wide.
+const MAX_STRAY_AREA: f32 = 0.05;
+/// One with less than this fraction is a stray already at the next fraction of that distance.
+const MAX_DROP_AREA: f32 = 0.002;
+const MAX_DROP_GAP: f32 = 0.05;
 
 /// The water of one frame.
 #[derive(Default)]
 pub struct Water {
     /// Welded, and anticlockwise from outside.
     pub surface: Surface,
+    /// The triangles and the vertices of its main bodies, which come first. The rest are strays.
+    main_triangles: usize,
+    main_vertices: usize,
     /// The diagonal of each connected surface, in metres.
     body_sizes: Vec<f32>,
     /// The largest body's area, in square metres.
@@ -37,6 +45,15 @@ impl Body {
 
     fn is_closed(&self) -> bool {
         self.summed_normals.length() < CLOSED_TOLERANCE * self.area
+    }
+
+    /// Any other body is a stray: small, and far off for its size.
+    fn is_main_beside(&self, largest: &Self) -> bool {
+        let gap =
+            (self.bounds.min - largest.bounds.max).max(largest.bounds.min - self.bounds.max).max(Vec3::ZERO).length();
+        let max_gap =
+            largest.bounds.size().length() * if self.area < largest.area * MAX_DROP_AREA { MAX_DROP_GAP } else { 1.0 };
+        self.area >= largest.area * MAX_STRAY_AREA || gap <= max_gap
     }
 
     /// A bubble lies inside the water's bounds, and is wound the other way.
@@ -79,8 +96,16 @@ impl Water {
             }
         }
 
+        let is_main: Vec<bool> = bodies.iter().map(|body| body.is_main_beside(largest)).collect();
+        let (mut triangles, drops): (Vec<[u32; 3]>, Vec<_>) =
+            triangles.into_iter().partition(|triangle| is_main[labels[triangle[0] as usize] as usize]);
+        let main_triangles = triangles.len();
+        triangles.extend(drops);
+
         let used = renumber_used_vertices(&mut triangles, surface.positions.len());
         Self {
+            main_triangles,
+            main_vertices: used.partition_point(|&vertex| is_main[labels[vertex] as usize]),
             surface: Surface::smooth(Mesh {
                 positions: used.into_iter().map(|vertex| surface.positions[vertex]).collect(),
                 triangles,
@@ -88,6 +113,21 @@ impl Water {
             body_sizes: bodies.iter().filter(|body| is_kept(body)).map(|body| body.bounds.size().length()).collect(),
             largest_area: largest.area,
         }
+    }
+
+    /// The water without its stray drops. Solvers leak those, and one that lies far off would stretch the grid over nothing.
+    pub fn main_bodies(&self) -> Surface {
+        let Surface { mesh, normals } = &self.surface;
+        let mesh = Mesh {
+            positions: mesh.positions[..self.main_vertices].to_vec(),
+            triangles: mesh.triangles[..self.main_triangles].to_vec(),
+        };
+        Surface { mesh, normals: normals[..self.main_vertices].to_vec() }
+    }
+
+    /// The box round [`Self::main_bodies`].
+    pub fn main_bounds(&self) -> Bounds {
+        Bounds::around(self.surface.mesh.positions[..self.main_vertices].iter().copied())
     }
 
     /// The memory that it takes.

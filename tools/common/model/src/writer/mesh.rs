@@ -44,6 +44,8 @@ pub struct Primitive {
     pub skinning: Option<Skinning>,
     /// How far its one morph target moves each vertex at full weight. The weight at rest is zero.
     pub morph_offsets: Vec<Vec3>,
+    /// What that target adds to each normal.
+    pub morph_normals: Vec<Vec3>,
     /// What is drawn between the vertices.
     pub indices: Indices,
     /// Without one, a reader uses glTF's default.
@@ -93,6 +95,8 @@ struct PrimitiveJson {
 struct MorphTargetJson {
     #[serde(rename = "POSITION")]
     position: AccessorId,
+    #[serde(rename = "NORMAL", skip_serializing_if = "Option::is_none")]
+    normal: Option<AccessorId>,
 }
 
 impl Default for Indices {
@@ -152,8 +156,10 @@ impl Glb {
         };
         let indices = self.store_indices(usage, primitive.indices.flattened());
         let offsets = &primitive.morph_offsets;
-        let target =
-            (!offsets.is_empty()).then(|| MorphTargetJson { position: self.store_positions("morph", offsets) });
+        let target = (!offsets.is_empty()).then(|| MorphTargetJson {
+            position: self.store_positions("morph", offsets),
+            normal: self.store_attribute("morph normal", None, &primitive.morph_normals).map(|(_, normal)| normal),
+        });
         PrimitiveJson { attributes, indices, material: primitive.material, mode, targets: Vec::from_iter(target) }
     }
 

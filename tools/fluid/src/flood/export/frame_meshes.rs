@@ -41,20 +41,20 @@ impl Exporter<'_> {
 
     fn build_frame_primitive(
         &self,
-        FrameMesh { surface, offsets, uvs, grid_vertices, .. }: &FrameMesh,
+        FrameMesh { surface, offsets, turns, uvs, grid_vertices, .. }: &FrameMesh,
         material: MaterialId,
     ) -> Primitive {
         let foam_uvs = self.flood.foam_uvs(grid_vertices.iter().map(|&vertex| vertex as usize));
+        let glides = offsets.iter().any(|offset| *offset != Vec3::ZERO);
+        // They add a fifth to a mesh, which remeshed water can afford only when it is compressed.
+        let morphs_normals = glides && (self.flood.water.sheet.is_some() || self.flood.settings.compress);
         Primitive {
             positions: surface.mesh.positions.clone(),
             normals: surface.normals.clone(),
             uv_sets: [uvs.clone()].into_iter().chain(foam_uvs).collect(),
             quantizes_uvs: true,
-            morph_offsets: if offsets.iter().all(|offset| *offset == Vec3::ZERO) {
-                Vec::new()
-            } else {
-                offsets.clone()
-            },
+            morph_offsets: if glides { offsets.clone() } else { Vec::new() },
+            morph_normals: if morphs_normals { turns.clone() } else { Vec::new() },
             indices: Indices::Triangles(surface.mesh.triangles.clone()),
             material: Some(material),
             ..Primitive::default()
@@ -73,8 +73,8 @@ impl Exporter<'_> {
         let mut keys = vec![(seconds(0), frame == 0)];
         keys.extend((frame > 0).then(|| (takeover(frame), true)));
         keys.extend((frame < last).then(|| (takeover(frame + 1), false)));
-        // The clip must last until the last frame, though that has no motion of its own.
-        keys.extend((frame == last && keys[keys.len() - 1].0 < seconds(last)).then(|| (seconds(last), true)));
+        // The clip must last until the last frame, though that has no motion of its own, or no mesh.
+        keys.extend((keys[keys.len() - 1].0 < seconds(last)).then(|| (seconds(last), frame == last)));
 
         let (times, scales): (Vec<f32>, Vec<Vec3>) =
             keys.into_iter().map(|(time, shows)| (time, Vec3::splat(f32::from(shows)))).unzip();

@@ -5,7 +5,7 @@
 use anyhow::Result;
 use bakehouse_model::Material;
 use bakehouse_model::writer::{Indices, Mesh, Node, NodeId, Primitive, short_numbers, widen};
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde_json::json;
 
 use super::Exporter;
@@ -48,6 +48,10 @@ impl Exporter<'_> {
         let mut extras = self.add_vertex_textures(textures, width)?;
         extras["offsets"] = self.add_data_texture("offsets", all_offsets().map(encode_offset).collect(), width)?;
         extras["offset_range"] = json!(widen(offset_range));
+        let encode_turn = |turn: &Vec3| (turn * 63.5 + 128.0).round().to_array().map(|byte| byte as u8);
+        let turns = meshes.frames.iter().flat_map(|mesh| &mesh.turns).map(encode_turn).collect();
+        extras["turns"] = self.add_data_texture("turns", turns, width)?;
+        extras["uv_corner"] = json!(short_numbers(&(meshes.uv_rectangle().0 + flood.source.origin.xz()).to_array()));
         extras["lookup"] = self.add_data_texture("lookup", lookup, width)?;
         extras["rows_a_key"] = json!(texture_rows_per_key(corner_count));
         extras["first_vertices"] = json!(first_vertices[..meshes.frames.len()]);
