@@ -21,11 +21,14 @@ fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(
         &BAKED,
         "bake-fluid",
-        2,
+        3,
         &[
-            ("baked/flood/variants/dense.glb", "52836bb2c274ee69"),
-            ("baked/flood/flood.glb", "9310b9fdde985978"),
-            ("baked/flood/flood-compressed.glb", "c4fd53ce8b21eb41"),
+            ("baked/flood/variants/dense.glb", "42807f4b1b4a99ac"),
+            ("baked/flood/flood.glb", "f791b2a089535005"),
+            ("baked/flood/flood-compressed.glb", "a1c187bc28460c52"),
+            ("baked/splash/splash.glb", "d80ff5123e554d4d"),
+            ("baked/splash/remeshed.glb", "a38c814ed5bc7fb4"),
+            ("baked/splash/textures.glb", "ccb0875ee48e729b"),
         ],
     );
 }

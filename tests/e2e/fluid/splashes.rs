@@ -230,7 +230,7 @@ fn a_drop_that_leaks_far_away_changes_nothing_else() {
     for options in ["", "--splash 0", "--remesh 900"] {
         let [plain, leaky] = [None, Some(Vec3::new(300.0, -1.0, 200.0))].map(|stray| {
             let project = simulate_on_ground(3, |frame| {
-                merge([fountain(frame)].into_iter().chain(stray.map(|place| ball(place, 0.2, 6))))
+                merge([fountain(frame)].into_iter().chain(stray.map(|place| ball(place, 0.5, 6))))
             });
             let report = bake(&project, &format!("{SHOT} --flow-map {options}"));
             (number(&report["wrong_pixels_aside"]), open_output(&project).material_extras()["uv_size_m"].clone())

@@ -9,11 +9,9 @@ use crate::surface::{Surface, renumber_used_vertices};
 const CLOSED_TOLERANCE: f32 = 1e-3;
 /// A surface has no underside if its area from above, less that from below, is over this fraction of its area.
 const MIN_SHEET_FACING: f32 = 0.05;
-/// A body with less than this fraction of the largest one's area is a stray if it is further from that than that is wide.
-const MAX_STRAY_AREA: f32 = 0.05;
-/// One with less than this fraction is a stray already at the next fraction of that distance.
-const MAX_DROP_AREA: f32 = 0.002;
-const MAX_DROP_GAP: f32 = 0.05;
+/// A body is a stray if, for any of these pairs, it has at most that fraction of the largest body's area, and lies more than
+/// that many of the largest one's diagonals from it.
+const STRAY_LIMITS: [(f32, f32); 3] = [(0.002, 0.05), (0.05, 1.0), (1.0, 30.0)];
 
 /// The water of one frame.
 #[derive(Default)]
@@ -51,9 +49,10 @@ impl Body {
     fn is_main_beside(&self, largest: &Self) -> bool {
         let gap =
             (self.bounds.min - largest.bounds.max).max(largest.bounds.min - self.bounds.max).max(Vec3::ZERO).length();
-        let max_gap =
-            largest.bounds.size().length() * if self.area < largest.area * MAX_DROP_AREA { MAX_DROP_GAP } else { 1.0 };
-        self.area >= largest.area * MAX_STRAY_AREA || gap <= max_gap
+        let is_stray = |&(max_area, max_gap): &(f32, f32)| {
+            self.area <= largest.area * max_area && gap > largest.bounds.size().length() * max_gap
+        };
+        !STRAY_LIMITS.iter().any(is_stray)
     }
 
     /// A bubble lies inside the water's bounds, and is wound the other way.
