@@ -26,7 +26,7 @@ fn the_samples_bake_to_known_bytes() {
             ("baked/flood/variants/dense.glb", "42807f4b1b4a99ac"),
             ("baked/flood/flood.glb", "f791b2a089535005"),
             ("baked/flood/flood-compressed.glb", "a1c187bc28460c52"),
-            ("baked/splash/splash.glb", "d80ff5123e554d4d"),
+            ("baked/splash/splash.glb", "831c42c6ce1adc22"),
             ("baked/splash/remeshed.glb", "a38c814ed5bc7fb4"),
             ("baked/splash/textures.glb", "ccb0875ee48e729b"),
         ],

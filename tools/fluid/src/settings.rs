@@ -13,7 +13,7 @@ pub const MAX_VERTICES: usize = 500_000;
 /// One row of a vertex animation's textures.
 const DEFAULT_TEXTURE_VERTICES: usize = 4096;
 /// Enough for a splash that fills a third of the picture, at about 45 kB a frame.
-const DEFAULT_SPLASH_TRIANGLES: usize = 1200;
+const DEFAULT_SPLASH_TRIANGLES: usize = 1250;
 /// In one frame's mesh.
 const MAX_MESH_TRIANGLES: u64 = 1_000_000;
 /// The fewest that close a body of water.
@@ -69,7 +69,7 @@ pub struct Settings {
     /// Leave out separate drops smaller than this [default: 0, or with --splash 0 from the water's area]
     #[arg(long, value_name = "METRES", value_parser = values::between_f32(0.0, MAX_LENGTH_M))]
     pub spray_size: Option<f32>,
-    /// The most triangles a frame for the jets, lips and drops that the skins cannot hold, 0 to 1000000; 0 leaves them out [default: 1200, or with --vertex-animation 0]
+    /// The most triangles a frame for the jets, lips and drops that the skins cannot hold, 0 to 1000000; 0 leaves them out [default: 1250, or with --vertex-animation 0]
     #[arg(long, help_heading = MESHES, value_name = "TRIANGLES", value_parser = values::count(0..=MAX_MESH_TRIANGLES))]
     pub(crate) splash: Option<usize>,
     /// Put all the water in a mesh of this many triangles a frame, 4 to 1000000, and write no skins
