@@ -51,7 +51,7 @@ impl Pose {
             let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
             (b - a).cross(c - a).length() * 0.5
         };
-        // The sheet never faces along the rays, so the shortest arc from their direction is continuous.
+        // The shortest arc from the rays' direction is continuous, except on an airborne band's back, which faces along them.
         let backward = basis.backward();
         let rotation = basis.rotation();
         let orientations = normals.iter().map(|&normal| Quat::from_rotation_arc(backward, normal) * rotation).collect();

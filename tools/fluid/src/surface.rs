@@ -41,8 +41,7 @@ impl SurfacePoint {
 }
 
 impl Surface {
-    /// Weighs faces as in Max, "Weights for Computing Vertex Normals from Facet Normals" (1999), which is exact on a
-    /// sphere however it is cut into triangles.
+    /// Weighs each face by the sine of its angle at the vertex, so that large triangles do not outweigh small ones.
     pub fn smooth(mesh: Mesh) -> Self {
         let mut normals = vec![Vec3::ZERO; mesh.positions.len()];
         for triangle in &mesh.triangles {
@@ -116,21 +115,6 @@ pub fn sum_area_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3>
         }
     }
     normals
-}
-
-/// Renumbers the triangles' corners in the order of their first use, and returns the old number of each.
-pub fn renumber_used_vertices(triangles: &mut [[u32; 3]], vertex_count: usize) -> Vec<usize> {
-    let mut new_numbers = vec![u32::MAX; vertex_count];
-    let mut used = Vec::new();
-    for corner in triangles.as_flattened_mut() {
-        let number = &mut new_numbers[*corner as usize];
-        if *number == u32::MAX {
-            *number = used.len() as u32;
-            used.push(*corner as usize);
-        }
-        *corner = *number;
-    }
-    used
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The edges and adjacency of a mesh in a building's normalised space, and the clean-up that they need.
 
-use bakehouse_geometry::{Mesh, weld};
+use bakehouse_geometry::{Mesh, renumber_used_vertices, weld};
 use foldhash::{HashMap, HashMapExt};
 
 /// Positions are rounded to this many steps along the building's diagonal before they are compared.
@@ -35,19 +35,9 @@ pub fn weld_vertices(mesh: &Mesh) -> Mesh {
 
 /// Removes degenerate triangles and unused vertices.
 pub fn compact_mesh(mesh: &Mesh) -> Mesh {
-    const UNUSED: u32 = u32::MAX;
-    let mut compacted = Mesh::default();
-    let mut remap = vec![UNUSED; mesh.positions.len()];
     let has_area = |&triangle: &usize| mesh.area_normal(triangle).length() > DEGENERATE_DOUBLE_AREA;
-    for triangle in (0..mesh.triangles.len()).filter(has_area) {
-        let corners = mesh.triangles[triangle].map(|vertex| vertex as usize);
-        for vertex in corners {
-            if remap[vertex] == UNUSED {
-                remap[vertex] = compacted.positions.len() as u32;
-                compacted.positions.push(mesh.positions[vertex]);
-            }
-        }
-        compacted.triangles.push(corners.map(|vertex| remap[vertex]));
-    }
-    compacted
+    let mut triangles: Vec<[u32; 3]> =
+        (0..mesh.triangles.len()).filter(has_area).map(|triangle| mesh.triangles[triangle]).collect();
+    let used = renumber_used_vertices(&mut triangles, mesh.positions.len());
+    Mesh { positions: used.into_iter().map(|vertex| mesh.positions[vertex]).collect(), triangles }
 }

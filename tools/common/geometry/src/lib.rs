@@ -22,7 +22,7 @@ pub use bounds::Bounds;
 pub use camera::Camera;
 pub use distance::{Metric, distance_transform};
 pub use height_map::HeightMap;
-pub use mesh::Mesh;
+pub use mesh::{Mesh, renumber_used_vertices};
 pub use origin::local_origin;
 pub use placement::Placement;
 pub use raster::{DepthImage, barycentrics};

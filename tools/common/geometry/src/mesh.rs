@@ -47,3 +47,18 @@ impl Mesh {
         self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|index| index + first)));
     }
 }
+
+/// Renumbers the triangles' corners in the order of their first use, and returns the old number of each.
+pub fn renumber_used_vertices(triangles: &mut [[u32; 3]], vertex_count: usize) -> Vec<usize> {
+    let mut new_numbers = vec![u32::MAX; vertex_count];
+    let mut used = Vec::new();
+    for corner in triangles.as_flattened_mut() {
+        let number = &mut new_numbers[*corner as usize];
+        if *number == u32::MAX {
+            *number = used.len() as u32;
+            used.push(*corner as usize);
+        }
+        *corner = *number;
+    }
+    used
+}

@@ -59,14 +59,8 @@ pub fn find_pieces(
     stages: &Stages,
 ) -> Result<Vec<Surface>> {
     let mut pieces = stages.each("airborne", bulk.len(), |frame| {
-        Ok(AirbornePiece::find(
-            &source.read_water(frame)?.main_bodies(),
-            bulk[frame].as_ref(),
-            frame,
-            projection,
-            source,
-        )
-        .surface)
+        let water = source.read_water(frame)?.main_bodies();
+        Ok(AirbornePiece::find(&water, bulk[frame].as_ref(), frame, projection, source).surface)
     })?;
     // Where another piece takes over, the band is empty for a frame, so that it is not dragged through the air.
     for frame in 1..pieces.len() {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, renumber_used_vertices};
 
-use crate::surface::{Surface, renumber_used_vertices};
+use crate::surface::Surface;
 
 /// A cut stays this fraction of its edge from either end, so that it leaves no triangle without area.
 const MIN_CUT_FRACTION: f32 = 0.02;

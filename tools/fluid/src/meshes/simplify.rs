@@ -1,10 +1,10 @@
 //! Brings a frame's mesh within its triangles, by quadric edge collapses that weigh normals too.
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, renumber_used_vertices};
 use glam::Vec3;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use crate::surface::{Surface, renumber_used_vertices};
+use crate::surface::Surface;
 
 /// A normal that is off by a radian costs as much as a position that is off by this fraction of the flood's size.
 const NORMAL_WEIGHT_FRACTION: f32 = 0.1;

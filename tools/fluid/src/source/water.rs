@@ -1,9 +1,9 @@
 //! Cleans a frame: welds it, turns its faces outward, and leaves out spray and bubbles.
 
-use bakehouse_geometry::{Bounds, Mesh, UnionFind, weld_exact};
+use bakehouse_geometry::{Bounds, Mesh, UnionFind, renumber_used_vertices, weld_exact};
 use glam::Vec3;
 
-use crate::surface::{Surface, renumber_used_vertices};
+use crate::surface::Surface;
 
 /// A surface is closed if the sum of its area normals is shorter than this fraction of its area.
 const CLOSED_TOLERANCE: f32 = 1e-3;

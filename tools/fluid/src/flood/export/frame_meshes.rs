@@ -17,7 +17,8 @@ impl Exporter<'_> {
         let meshes = &flood.water.meshes;
         let name = if flood.water.sheet.is_some() { "splash" } else { "water" };
         let triangle_count = |mesh: &FrameMesh| mesh.surface.mesh.triangles.len();
-        let heaviest = meshes.frames.iter().position(|mesh| triangle_count(mesh) == meshes.max_triangles());
+        let max_triangles = meshes.max_triangles();
+        let heaviest = meshes.frames.iter().position(|mesh| triangle_count(mesh) == max_triangles);
 
         let mut children = Vec::new();
         for (frame, frame_mesh) in meshes.frames.iter().enumerate().filter(|(_, mesh)| triangle_count(mesh) > 0) {
