@@ -61,7 +61,10 @@ fn check_flow(cache: &Cache, frame: usize) {
 
 /// Reads a model, through to its triangles in the world and its cameras in motion.
 pub fn read_model(path: &Path) {
-    let Ok(model) = bakehouse_model::read(path, Placement::default(), &Inputs::default()) else { return };
+    let pose = bakehouse_model::Pose::Playing { animation: 1, share: 0.4 };
+    let Ok(model) = bakehouse_model::read_animated(path, Placement::default(), pose, &Inputs::default()) else {
+        return;
+    };
     assert!(
         model.materials.iter().flat_map(|material| material.textures()).all(|slot| slot.image < model.images.len())
     );

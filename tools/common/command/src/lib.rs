@@ -27,6 +27,6 @@ pub use exit::{Failed, guard};
 pub use options::{BakeOptions, SourceOptions, UpAxis, expect_extension};
 pub use parse::{defaults, parse};
 pub use progress::Progress;
-pub use run::{Run, bake};
+pub use run::{OutputOption, Run, bake, subcommand};
 pub use stages::Stages;
 pub use threads::MAX_THREADS;

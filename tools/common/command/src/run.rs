@@ -1,5 +1,6 @@
 //! One run of a baker: what it read and wrote, how long each stage took, and the report at the end.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -7,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::Result;
-use clap::{FromArgMatches, Parser};
+use clap::{Command, FromArgMatches, Parser};
 use serde_json::{Map, Value, json};
 
 use crate::make::{self, DryRun};
@@ -23,22 +24,59 @@ use bakehouse_files::{Inputs, Outputs, text};
 /// written, to show why, and nothing else is.
 pub fn bake<Options: Parser>(output_version: u32, body: impl FnOnce(&Options, &mut Run) -> Result<()>) -> ExitCode {
     guard(|| {
-        let command = BakeOptions::added_to(Options::command());
-        let description = Description::of(&command, output_version);
-        if std::env::args_os().nth(1).is_some_and(|word| word == "--describe") {
-            return print(serde_json::to_string(&description)? + "\n");
-        }
-        let matches = parse::matches(command, std::env::args_os().collect())?;
-        let options = Options::from_arg_matches(&matches)?;
-        match make::dry_run() {
-            Some(DryRun::Question) => return Err(Failed(format!("{} would run", description.name)).into()),
-            Some(DryRun::Print | DryRun::Touch) => return Ok(()),
-            None => {}
-        }
-        let mut run = Run::start(BakeOptions::from_arg_matches(&matches)?, description)?;
-        let outcome = body(&options, &mut run);
-        run.finish(outcome)
+        run_command(BakeOptions::added_to(Options::command()), std::env::args_os().collect(), output_version, body)
     })
+}
+
+/// As [`bake`], for a command whose name is the process's first argument. If `-o` is not
+/// required, [`Run::output`] is `-` without it, and the summary is then printed as it is.
+pub fn subcommand<Options: Parser>(
+    output_version: u32,
+    output: OutputOption,
+    body: impl FnOnce(&Options, &mut Run) -> Result<()>,
+) -> ExitCode {
+    guard(|| {
+        let mut command = BakeOptions::added_to(Options::command());
+        if let OutputOption::Optional(help) = output {
+            command = command.mut_arg("output", |option| {
+                option.required(false).default_value("-").hide_default_value(true).help(help)
+            });
+            command = command.mut_arg("depfile", |option| option.requires("output"));
+        }
+        let words = [command.get_name().into()].into_iter().chain(std::env::args_os().skip(2)).collect();
+        run_command(command, words, output_version, body)
+    })
+}
+
+/// Whether a subcommand needs `-o`.
+#[derive(Clone, Copy)]
+pub enum OutputOption {
+    /// As a baker does.
+    Required,
+    /// It does not, and this is the option's help.
+    Optional(&'static str),
+}
+
+fn run_command<Options: Parser>(
+    command: Command,
+    words: Vec<OsString>,
+    output_version: u32,
+    body: impl FnOnce(&Options, &mut Run) -> Result<()>,
+) -> Result<()> {
+    let description = Description::of(&command, output_version);
+    if words.get(1).is_some_and(|word| word == "--describe") {
+        return print(serde_json::to_string(&description)? + "\n");
+    }
+    let matches = parse::matches(command, words)?;
+    let options = Options::from_arg_matches(&matches)?;
+    match make::dry_run() {
+        Some(DryRun::Question) => return Err(Failed(format!("{} would run", description.name)).into()),
+        Some(DryRun::Print | DryRun::Touch) => return Ok(()),
+        None => {}
+    }
+    let mut run = Run::start(BakeOptions::from_arg_matches(&matches)?, description)?;
+    let outcome = body(&options, &mut run);
+    run.finish(outcome)
 }
 
 /// What a baker's command gathers while it works.
@@ -154,8 +192,12 @@ impl Run {
         let printed = if report_on_stdout { print(&report) } else { Ok(()) };
         outcome?;
         printed?;
-        if !self.options.quiet {
-            let line = summary_line(&self.options.output, &baked, &self.summary, self.started.elapsed().as_secs_f64());
+        let line = if baked.is_empty() && self.options.output == Path::new("-") {
+            text::printable(&self.summary)
+        } else {
+            summary_line(&self.options.output, &baked, &self.summary, self.started.elapsed().as_secs_f64())
+        };
+        if !self.options.quiet && !line.is_empty() {
             if report_on_stdout { writeln!(io::stderr(), "{line}")? } else { print(line + "\n")? }
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! Axis-aligned boxes.
 
-use glam::Vec3;
+use bytemuck::{Pod, Zeroable};
+use glam::{BVec3, Vec3};
 
 /// An axis-aligned box, in metres.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Bounds {
     /// The lowest corner.
     pub min: Vec3,
@@ -26,7 +28,39 @@ impl Bounds {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// The box that lies in both, which may be empty.
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// Whether the two have a point in common.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        !self.intersection(other).is_empty()
+    }
+
+    /// With each face moved outward by a distance.
+    #[inline]
+    pub fn grown(self, distance: f32) -> Self {
+        Self { min: self.min - distance, max: self.max + distance }
+    }
+
+    /// The same box in another place.
+    #[inline]
+    pub fn moved(self, offset: Vec3) -> Self {
+        Self { min: self.min + offset, max: self.max + offset }
+    }
+
+    /// Its corners. Bits 0, 1 and 2 of the index choose the higher plane along X, Y and Z.
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|bits| {
+            Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), self.max, self.min)
+        })
+    }
+
     /// Whether it holds no point.
+    #[inline]
     pub fn is_empty(self) -> bool {
         !self.min.cmple(self.max).all()
     }
@@ -37,6 +71,7 @@ impl Bounds {
     }
 
     /// The lengths of its sides.
+    #[inline]
     pub fn size(self) -> Vec3 {
         self.max - self.min
     }

@@ -36,8 +36,9 @@ impl UnionFind {
         self.parents
     }
 
+    /// The root of a number's set.
     #[inline]
-    fn root(&mut self, mut member: u32) -> u32 {
+    pub fn root(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
             self.parents[member as usize] = self.parents[self.parents[member as usize] as usize];
             member = self.parents[member as usize];

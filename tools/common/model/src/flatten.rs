@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use bakehouse_geometry::{Bounds, Mesh};
-use glam::{BVec3, DMat4, DVec3, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 
 use super::primitive::is_mirroring;
 use super::{Instance, Lines, Model, ModelMesh, Primitive};
@@ -112,6 +112,6 @@ impl Instance {
 }
 
 fn stays_finite(bounds: Bounds, transform: DMat4) -> bool {
-    let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), bounds.min, bounds.max);
-    bounds.is_empty() || (0..8).all(|bits| transform.transform_point3(corner(bits).as_dvec3()).as_vec3().is_finite())
+    let is_finite = |corner: &Vec3| transform.transform_point3(corner.as_dvec3()).as_vec3().is_finite();
+    bounds.is_empty() || bounds.corners().iter().all(is_finite)
 }

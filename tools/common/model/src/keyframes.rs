@@ -42,7 +42,25 @@ impl Track {
         self.interpolate(seconds, DVec4::lerp)
     }
 
-    fn sample_rotation(&self, seconds: f64) -> DQuat {
+    /// The time that lies this share of the way from its first key to its last.
+    pub fn time_at(&self, share: f64) -> f64 {
+        self.times[0] + (self.times[self.times.len() - 1] - self.times[0]) * share
+    }
+
+    /// Points whose convex hull holds all of its values: the keys, and for a spline its Bézier control points too.
+    pub fn hull(&self) -> Vec<DVec4> {
+        if self.interpolation != Interpolation::CubicSpline {
+            return self.values.clone();
+        }
+        let keys = self.values.as_chunks::<3>().0;
+        let controls = keys.windows(2).zip(self.times.windows(2)).flat_map(|(keys, times)| {
+            let third = (times[1] - times[0]) / 3.0;
+            [keys[0][1] + keys[0][2] * third, keys[1][1] - keys[1][0] * third]
+        });
+        keys.iter().map(|key| key[1]).chain(controls).collect()
+    }
+
+    pub fn sample_rotation(&self, seconds: f64) -> DQuat {
         unit_quaternion(self.interpolate(seconds, |from, to, fraction| {
             unit_quaternion(from).slerp(unit_quaternion(to), fraction).into()
         }))

@@ -16,6 +16,7 @@ mod nan;
 pub mod obj;
 pub mod ply;
 mod primitive;
+mod reach;
 
 #[cfg(test)]
 mod tests;
@@ -26,7 +27,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use bakehouse_files::Inputs;
 use bakehouse_geometry::Placement;
-use glam::{DMat4, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
@@ -78,6 +79,9 @@ pub struct Node {
     pub local: DMat4,
     /// The transform into world space.
     pub world: DMat4,
+    /// If animation moves, bends or hides its mesh: the lowest and highest corner of a box in the world that holds the
+    /// mesh at all times. Only [`read_animated`] finds it.
+    pub reach: Option<[DVec3; 2]>,
     /// Its animation, which is kept only for cameras and their ancestors.
     motion: Option<Box<Motion>>,
     /// Where stepped keys scale it to nothing at times: each key's time, and whether it shows from then on.
@@ -161,10 +165,34 @@ impl Format {
     }
 }
 
+/// How a model with animations stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pose {
+    /// As it is stored.
+    Rest,
+    /// At one moment of its animations.
+    Playing {
+        /// Where several animations move one node, the one of this number wins. Numbers past the last start again.
+        animation: usize,
+        /// From 0 at an animation's start to 1 at its end.
+        share: f64,
+    },
+}
+
 /// Reads a model. `placement` applies only to the formats that state no axes or units: OBJ and PLY.
 pub fn read(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Model> {
+    read_file(path, placement, None, inputs)
+}
+
+/// As [`read`], and finds each node's [`Node::reach`]. A node that an animation may show is drawn in every pose.
+pub fn read_animated(path: &Path, placement: Placement, pose: Pose, inputs: &Inputs) -> Result<Model> {
+    read_file(path, placement, Some(pose), inputs)
+}
+
+fn read_file(path: &Path, placement: Placement, pose: Option<Pose>, inputs: &Inputs) -> Result<Model> {
     let bytes = inputs.read(path)?;
-    let mut model = parse(path, &bytes, placement, inputs).map_err(|error| anyhow!("{}: {error:#}", path.display()))?;
+    let parsed = parse(path, &bytes, placement, pose, inputs);
+    let mut model = parsed.map_err(|error| anyhow!("{}: {error:#}", path.display()))?;
     model.path = path.to_owned();
     for warning in &mut model.warnings {
         *warning = format!("{}: {warning}", path.display());
@@ -172,13 +200,13 @@ pub fn read(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Model>
     Ok(model)
 }
 
-fn parse(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) -> Result<Model> {
+fn parse(path: &Path, bytes: &[u8], placement: Placement, pose: Option<Pose>, inputs: &Inputs) -> Result<Model> {
     if bytes.is_empty() {
         bail!("the file is empty, as when an export is stopped; export it again");
     }
     let mut model = match Format::of(path).or(bytes.starts_with(b"glTF").then_some(Format::Gltf)) {
-        Some(Format::Gltf) => gltf::read(path, bytes, inputs)?,
-        Some(Format::Fbx) => fbx::read(bytes)?,
+        Some(Format::Gltf) => gltf::read(path, bytes, pose, inputs)?,
+        Some(Format::Fbx) => fbx::read(bytes, pose)?,
         Some(Format::Obj) => obj::model::read(path, bytes, placement, inputs)?,
         Some(Format::Ply) => ply::model::read(path, bytes, placement)?,
         None => bail!("this is not a model format that is read; export it as glTF, GLB, FBX, OBJ or PLY"),

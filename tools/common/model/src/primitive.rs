@@ -8,6 +8,8 @@ use glam::{DMat3, DMat4, Vec2, Vec3, Vec4};
 pub struct ModelMesh {
     /// May be empty.
     pub name: String,
+    /// As [`super::Node::extras`].
+    pub extras: serde_json::Value,
     /// The triangles, by material.
     pub primitives: Vec<Primitive>,
     /// The lines, by material. Points are left out.
@@ -69,6 +71,23 @@ impl Primitive {
             }
         }
         moved
+    }
+
+    /// Some of its triangles, with only the vertices that they use.
+    pub(super) fn subset(&self, triangles: impl Iterator<Item = usize>) -> Self {
+        fn pick<T: Copy>(values: &[T], kept: &[usize]) -> Vec<T> {
+            kept.iter().map(|&vertex| values[vertex]).collect()
+        }
+        let mut triangles: Vec<[u32; 3]> = triangles.map(|triangle| self.mesh.triangles[triangle]).collect();
+        let kept = drop_unused_vertices(&mut triangles);
+        Self {
+            mesh: Mesh { positions: pick(&self.mesh.positions, &kept), triangles },
+            normals: self.normals.as_ref().map(|normals| pick(normals, &kept)),
+            tangents: self.tangents.as_ref().map(|tangents| pick(tangents, &kept)),
+            uv_sets: self.uv_sets.iter().map(|set| pick(set, &kept)).collect(),
+            colour_sets: self.colour_sets.iter().map(|set| pick(set, &kept)).collect(),
+            ..*self
+        }
     }
 
     /// Gives each vertex its own transform, and leaves the winding alone.

@@ -3,6 +3,7 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod collision;
 mod ids;
 mod light;
 mod options;

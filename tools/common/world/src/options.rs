@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bakehouse_command::{SourceOptions, Stages};
 use bakehouse_files::Inputs;
+use bakehouse_model::Pose;
 use clap::Args;
 
 use crate::World;
@@ -37,6 +38,12 @@ impl WorldOptions {
     /// Reads the models side by side.
     pub fn read(&self, files: &[PathBuf], inputs: &Inputs, stages: &Stages) -> Result<World> {
         let read = |index: usize| bakehouse_model::read(&files[index], self.source.into(), inputs);
+        World::new(stages.each("read", files.len(), read)?, &self.selection)
+    }
+
+    /// As [`Self::read`], with the models as [`bakehouse_model::read_animated`] gives them.
+    pub fn read_animated(&self, files: &[PathBuf], pose: Pose, inputs: &Inputs, stages: &Stages) -> Result<World> {
+        let read = |index: usize| bakehouse_model::read_animated(&files[index], self.source.into(), pose, inputs);
         World::new(stages.each("read", files.len(), read)?, &self.selection)
     }
 }

@@ -1,7 +1,7 @@
-//! What a node is for, from its extras, its name, and the nodes above it.
+//! What a node is for, from its extras, those of its mesh, its name, and the nodes above it.
 
-use anyhow::{Result, bail};
-use bakehouse_model::{Model, Node};
+use anyhow::{Context, Result, bail};
+use bakehouse_model::{Instance, Model, ModelMesh, Node};
 use serde_json::Value;
 
 use crate::{NodeKey, Patterns, World};
@@ -17,14 +17,27 @@ pub struct Role<'a> {
 
 impl World {
     /// A node has the role if `extras.KEY` is true or its name is in `granted`, and lacks it if that is false or its name
-    /// is in `denied`. Extras win over names, and `denied` over `granted`.
+    /// is in `denied`. The key may be in any letter case. A node's extras win over its mesh's, those over names, and
+    /// `denied` over `granted`.
     pub fn role(&self, key: &str, granted: &[String], denied: &[String]) -> Result<Role<'_>> {
         let granted = Patterns::new(granted)?;
         let denied = Patterns::new(denied)?;
         let stated_in = |model: &Model| {
             let by_name = granted.matches(model).into_iter().zip(denied.matches(model));
             let by_name = by_name.map(|(is_granted, is_denied)| (is_granted || is_denied).then_some(!is_denied));
-            model.nodes.iter().zip(by_name).map(|(node, by_name)| Ok(switch(model, node, key)?.or(by_name))).collect()
+            let mut stated: Vec<Option<bool>> = by_name.collect();
+            for &Instance { node, mesh, .. } in model.instances.iter().filter(|instance| instance.number == 0) {
+                let ModelMesh { name, extras, .. } = &model.meshes[mesh];
+                let switch =
+                    read_switch(extras, key).with_context(|| format!("{}: mesh `{name}`", model.path.display()));
+                stated[node] = switch?.or(stated[node]);
+            }
+            for (Node { name, extras, .. }, stated) in model.nodes.iter().zip(&mut stated) {
+                let switch =
+                    read_switch(extras, key).with_context(|| format!("{}: node `{name}`", model.path.display()));
+                *stated = switch?.or(*stated);
+            }
+            Ok(stated)
         };
         let stated = self.models.iter().map(|model| stated_in(model)).collect::<Result<_>>()?;
         Ok(Role { world: self, stated, warnings: granted.warnings().chain(denied.warnings()).collect() })
@@ -48,15 +61,21 @@ impl Role<'_> {
 }
 
 /// Editors write a switch as a boolean, a number or text.
-fn switch(model: &Model, node: &Node, key: &str) -> Result<Option<bool>> {
-    Ok(Some(match &node.extras[key] {
-        Value::Null => return Ok(None),
-        Value::Bool(is_on) => *is_on,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) if ["true", "yes", "1"].contains(&&*text.to_lowercase()) => true,
-        Value::String(text) if ["false", "no", "0"].contains(&&*text.to_lowercase()) => false,
-        other => {
-            bail!("{}: node `{}` has extras.{key} = {other}; make it true or false", model.path.display(), node.name)
+fn read_switch(extras: &Value, key: &str) -> Result<Option<bool>> {
+    let mut found = None;
+    for (written, value) in extras.as_object().into_iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case(key))
+    {
+        let is_on = match value {
+            Value::Null => continue,
+            Value::Bool(is_on) => *is_on,
+            Value::Number(number) => number.as_f64() != Some(0.0),
+            Value::String(text) if ["true", "yes", "1"].contains(&&*text.to_lowercase()) => true,
+            Value::String(text) if ["false", "no", "0"].contains(&&*text.to_lowercase()) => false,
+            other => bail!("it has extras.{written} = {other}; make it true or false"),
+        };
+        if let Some((earlier, _)) = found.replace((written, is_on)).filter(|&(_, was_on)| was_on != is_on) {
+            bail!("its extras.{earlier} and extras.{written} disagree; remove one");
         }
-    }))
+    }
+    Ok(found.map(|(_, is_on)| is_on))
 }

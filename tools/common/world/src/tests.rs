@@ -80,7 +80,8 @@ fn the_nearest_node_gives_a_role_and_extras_win_over_names() {
 
     let unclear = whole([floors("a.glb").node("door", None, DVec3::ZERO, json!({"gate": "ajar"}))]);
     assert!(
-        unclear.role("gate", &[], &[]).err().unwrap().to_string().starts_with("a.glb: node `door` has extras.gate")
+        format!("{:#}", unclear.role("gate", &[], &[]).err().unwrap())
+            .starts_with("a.glb: node `door`: it has extras.gate")
     );
 }
 
@@ -141,4 +142,18 @@ fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
     let upward = Ray::new(Vec3::new(0.25, -1.0, 0.4), Vec3::Y);
     assert!(scene.nearest_visible(&upward).is_none() && scene.nearest_two_sided(&upward).is_some());
     assert_eq!(world.scene(Material::is_opaque).mesh.triangles.len(), 2);
+}
+
+#[test]
+fn a_role_is_read_in_any_letter_case_and_a_node_wins_over_its_mesh() {
+    let mut doors = floors("a.glb").plain("by mesh", None).node("own", None, DVec3::ZERO, json!({"GATE": "No"}));
+    doors.0.meshes[0].extras = json!({"Gate": 1});
+    let world = whole([doors]);
+    let gates = world.role("gate", &[], &texts(["by*"])).unwrap();
+    assert_eq!(Vec::from_iter(world.objects().map(|object| gates.of(object.key))), [Some(true), Some(false)]);
+
+    let torn = whole([floors("a.glb").node("door", None, DVec3::ZERO, json!({"Gate": true, "gate": false}))]);
+    assert!(
+        format!("{:#}", torn.role("gate", &[], &[]).err().unwrap()).contains("extras.Gate and extras.gate disagree")
+    );
 }

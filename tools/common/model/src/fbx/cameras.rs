@@ -97,7 +97,7 @@ fn choose_take(scene: &Scene, element: &ufbx::Element, warnings: &mut Vec<String
     Some(element_index(chosen))
 }
 
-fn bake_take(scene: &Scene, take: &AnimStack) -> Result<ufbx::BakedAnimRoot> {
+pub fn bake_take(scene: &Scene, take: &AnimStack) -> Result<ufbx::BakedAnimRoot> {
     let rate = scene.settings.frames_per_second.clamp(MIN_FRAME_RATE, MAX_FRAME_RATE) * KEYS_PER_FRAME;
     let options = BakeOpts {
         resample_rate: rate,

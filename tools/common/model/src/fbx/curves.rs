@@ -21,7 +21,7 @@ pub fn add_curves(drawn: &[&ufbx::Node], model: &mut Model) {
         let transform = model.nodes[node].world * geometry_to_node * DMat4::from_translation(origin);
         model.curve_instances.push(Instance { node, number: 0, mesh: model.meshes.len(), transform });
         let name = curve.element.name.to_string();
-        model.meshes.push(ModelMesh { name, primitives: Vec::new(), lines: vec![lines] });
+        model.meshes.push(ModelMesh { name, lines: vec![lines], ..ModelMesh::default() });
     }
 }
 

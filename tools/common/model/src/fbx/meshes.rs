@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use glam::{DMat4, DVec3, DVec4, Vec2, Vec4};
 use ufbx::Scene;
 
+use super::properties::user_properties;
 use super::{element_index, to_matrix, to_vector};
 use crate::corners::{mesh_offset, weld_corners};
 use crate::{Instance, Model, ModelMesh, Primitive};
@@ -48,7 +49,8 @@ fn convert_mesh(mesh: &ufbx::Mesh, origin: DVec3, materials: &[usize], default_m
         let material = materials.get(part.index as usize).copied().unwrap_or(default_material);
         primitives.push(convert_part(mesh, part, origin, material)?);
     }
-    Ok(ModelMesh { name: mesh.element.name.to_string(), primitives, lines: Vec::new() })
+    let extras = user_properties(&mesh.element.props);
+    Ok(ModelMesh { name: mesh.element.name.to_string(), extras, primitives, lines: Vec::new() })
 }
 
 /// Runs before welding, while an error can still give a face's number in the file.

@@ -5,6 +5,7 @@ mod curves;
 mod materials;
 mod meshes;
 mod nodes;
+mod playback;
 mod properties;
 
 use anyhow::{Result, anyhow};
@@ -12,23 +13,30 @@ use bakehouse_files::text;
 use glam::{DMat4, DVec3};
 use ufbx::{CoordinateAxes, Exporter, FileFormat, LoadOpts, Scene, SceneRoot, WarningType};
 
-use super::Model;
+use super::{Model, Pose};
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara";
 
-pub(super) fn read(bytes: &[u8]) -> Result<Model> {
-    let scene = if bytes.starts_with(BINARY_SIGNATURE) { load(bytes)? } else { load(text::decode(bytes).as_bytes())? };
-    let mut model = Model { nodes: nodes::convert_hierarchy(&scene), ..Model::default() };
+/// Without a pose, only the animation of cameras is read.
+pub(super) fn read(bytes: &[u8], pose: Option<Pose>) -> Result<Model> {
+    let stored = if bytes.starts_with(BINARY_SIGNATURE) { load(bytes)? } else { load(text::decode(bytes).as_bytes())? };
+    let playback = pose.map(|_| playback::Playback::new(&stored)).transpose()?;
+    let played = pose.map(|pose| playback::play(&stored, pose)).transpose()?.flatten();
+    let scene = played.as_ref().unwrap_or(&stored);
+    let mut model = Model { nodes: nodes::convert_hierarchy(scene), ..Model::default() };
     model.roots = model.nodes[element_index(&scene.root_node.element)].children.clone();
 
-    let drawn = nodes::list_drawn(&scene);
-    materials::add_materials(&scene, &mut model);
-    meshes::add_meshes(&scene, &drawn, &mut model)?;
+    let drawn = nodes::list_drawn(scene, |node| playback.as_ref().is_some_and(|playback| playback.blinks(node)));
+    materials::add_materials(scene, &mut model);
+    meshes::add_meshes(scene, &drawn, &mut model)?;
+    if let Some(playback) = &playback {
+        playback.find_reaches(&stored, &mut model);
+    }
     curves::add_curves(&drawn, &mut model);
-    cameras::add_cameras(&scene, &mut model)?;
+    cameras::add_cameras(scene, &mut model)?;
     model.lights = drawn.iter().filter_map(|node| nodes::convert_light(node)).collect();
     model.skins = scene.skin_deformers.iter().map(|skin| nodes::convert_skin(skin)).collect();
-    model.warnings.extend(list_warnings(&scene));
+    model.warnings.extend(list_warnings(scene));
     Ok(model)
 }
 

@@ -16,20 +16,22 @@ pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
         // Adding zero turns -0 into 0, whose sign would show in outputs.
         local: to_matrix(&node.node_to_parent) + DMat4::ZERO,
         world: to_matrix(&node.node_to_world) + DMat4::ZERO,
+        reach: None,
         motion: None,
         visibility_keys: Vec::new(),
     };
     scene.nodes.iter().map(|node| convert(node)).collect()
 }
 
-/// The nodes that are neither hidden nor a lower level of detail, in order.
-pub fn list_drawn(scene: &Scene) -> Vec<&ufbx::Node> {
+/// The nodes that are neither hidden nor a lower level of detail, in order. A node that `blinks` is not hidden.
+pub fn list_drawn(scene: &Scene, blinks: impl Fn(usize) -> bool) -> Vec<&ufbx::Node> {
     let mut drawn = Vec::new();
     let mut pending = vec![&*scene.root_node];
     while let Some(node) = pending.pop() {
         drawn.push(node);
         let shown_children = if node.attrib_type == ElementType::LodGroup { 1 } else { usize::MAX };
-        pending.extend(node.children.iter().take(shown_children).map(|child| &**child).filter(|child| child.visible));
+        let children = node.children.iter().take(shown_children).map(|child| &**child);
+        pending.extend(children.filter(|child| child.visible || blinks(element_index(&child.element))));
     }
     drawn.sort_by_key(|node| element_index(&node.element));
     drawn

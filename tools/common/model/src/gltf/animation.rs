@@ -15,19 +15,22 @@ const KEY_BYTES: usize = size_of::<(f64, DVec4)>();
 
 /// Something that an animation moves, with the index of its node or camera.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum AnimatedProperty {
+pub enum AnimatedProperty {
     Translation(usize),
     Rotation(usize),
     Scale(usize),
+    Weights(usize),
+    Visibility(usize),
     FovY(usize),
 }
 
 impl AnimatedProperty {
-    fn from_target(target: &Target) -> Option<Self> {
+    pub fn from_target(target: &Target) -> Option<Self> {
         let of_node = |node, path: &str| match path {
             "translation" => Some(Self::Translation(node)),
             "rotation" => Some(Self::Rotation(node)),
             "scale" => Some(Self::Scale(node)),
+            "weights" => Some(Self::Weights(node)),
             _ => None,
         };
         if let Some(node) = target.node {
@@ -35,6 +38,9 @@ impl AnimatedProperty {
         }
         match target.extensions.animation_pointer.pointer.split('/').collect::<Vec<_>>()[..] {
             ["", "nodes", node, path] => of_node(node.parse().ok()?, path),
+            ["", "nodes", node, "extensions", "KHR_node_visibility", "visible"] => {
+                node.parse().ok().map(Self::Visibility)
+            }
             ["", "cameras", camera, "perspective", "yfov"] => camera.parse().ok().map(Self::FovY),
             _ => None,
         }
@@ -60,12 +66,7 @@ impl Reader<'_> {
             if parts.iter().all(Option::is_none) {
                 continue;
             }
-            let stored = &self.document.nodes[node];
-            let (rest_scale, rest_rotation, rest_translation) = if stored.matrix.is_some() {
-                model.nodes[node].local.to_scale_rotation_translation()
-            } else {
-                stored.scale_rotation_translation()
-            };
+            let (rest_scale, rest_rotation, rest_translation) = self.document.nodes[node].rest_transform();
             let [translation, rotation, scale] = parts;
             model.nodes[node].motion = Some(Box::new(Motion {
                 translation: translation.unwrap_or_else(|| Track::constant(rest_translation.extend(0.0))),
@@ -126,22 +127,37 @@ impl Reader<'_> {
         Ok(tracks)
     }
 
-    fn read_track(&self, sampler: &AnimationSampler, width: usize) -> Result<Track> {
+    pub fn read_track(&self, sampler: &AnimationSampler, width: usize) -> Result<Track> {
+        Ok(self.read_interleaved_tracks(sampler, width, 1)?.remove(0))
+    }
+
+    /// The `count` tracks of a sampler whose values take turns, as the weights of morph targets do.
+    pub fn read_interleaved_tracks(
+        &self,
+        sampler: &AnimationSampler,
+        width: usize,
+        count: usize,
+    ) -> Result<Vec<Track>> {
         let input = self.read_accessor(sampler.input, &[1])?;
         let output = self.read_accessor(sampler.output, &[width])?;
         let values_per_key = if sampler.interpolation == Interpolation::CubicSpline { 3 } else { 1 };
-        if input.count == 0 || output.count != input.count * values_per_key {
+        if input.count == 0 || Some(output.count) != input.count.checked_mul(values_per_key * count) {
             bail!("it has {} values for {} times; export the file again", output.count, input.count);
         }
         self.budget.reserve(output.count, KEY_BYTES)?;
         let times: Vec<f64> = (0..input.count).map(|key| input.get::<1>(key)[0].into()).collect();
-        let values: Vec<DVec4> = (0..output.count).map(|key| Vec4::from(output.get::<4>(key)).into()).collect();
+        let value = |index: usize| DVec4::from(Vec4::from(output.get::<4>(index)));
         if !(times.is_sorted()
             && times.iter().all(|time| time.is_finite())
-            && values.iter().all(|value| value.is_finite()))
+            && (0..output.count).all(|index| value(index).is_finite()))
         {
             bail!("its keys are out of order or are not finite numbers; export the file again");
         }
-        Ok(Track { times, values, interpolation: sampler.interpolation })
+        let track = |first: usize| Track {
+            times: times.clone(),
+            values: (first..output.count).step_by(count).map(value).collect(),
+            interpolation: sampler.interpolation,
+        };
+        Ok((0..count).map(track).collect())
     }
 }

@@ -87,6 +87,7 @@ objects! {
 
     struct Mesh {
         name: Option<String>,
+        extras: Value,
         primitives: Vec<Primitive>,
         weights: Vec<f32>,
     }

@@ -14,10 +14,10 @@ impl Reader<'_> {
         let stored_mesh = lookup(&self.document.meshes, mesh, "mesh")?;
         let mut pose = RestPose::of_mesh(stored_mesh);
         pose.weights = stored_node.weights.as_deref().unwrap_or(pose.weights);
+        let played_weights = self.playback.weights(node);
+        pose.weights = played_weights.as_deref().unwrap_or(pose.weights);
         let mut world = model.nodes[node].world;
-        let has_joints = stored_mesh.primitives.iter().any(|primitive| primitive.attributes.contains_key("JOINTS_0"));
-        if has_joints && let Some(skin) = stored_node.skin {
-            let skin = lookup(&self.document.skins, skin, "skin")?;
+        if let Some(skin) = self.find_skin(stored_node, stored_mesh)? {
             // A skinned mesh ignores its node. Measuring from a joint keeps its precision far out in the world.
             let origin = skin.joints.first().map_or(DVec3::ZERO, |&joint| model.nodes[joint].world.w_axis.truncate());
             pose.joints = self.joint_transforms(skin, &model.nodes, origin).context("its skin")?;
@@ -33,20 +33,29 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// A skin counts only for a mesh that has joints.
+    pub fn find_skin(&self, node: &document::Node, mesh: &document::Mesh) -> Result<Option<&document::Skin>> {
+        let has_joints = mesh.primitives.iter().any(|primitive| primitive.attributes.contains_key("JOINTS_0"));
+        node.skin.filter(|_| has_joints).map(|skin| lookup(&self.document.skins, skin, "skin")).transpose()
+    }
+
     fn joint_transforms(&self, skin: &document::Skin, nodes: &[Node], origin: DVec3) -> Result<Vec<DMat4>> {
+        let transform = |(bind, &joint): (DMat4, &usize)| DMat4::from_translation(-origin) * nodes[joint].world * bind;
+        Ok(self.read_inverse_binds(skin)?.into_iter().zip(&skin.joints).map(transform).collect())
+    }
+
+    /// For each joint, the transform from the mesh's space into its own.
+    pub fn read_inverse_binds(&self, skin: &document::Skin) -> Result<Vec<DMat4>> {
         let binds = skin.inverse_bind_matrices.map(|accessor| self.read_accessor(accessor, &[16])).transpose()?;
         if binds.as_ref().is_some_and(|binds| binds.count < skin.joints.len()) {
             bail!("it has fewer inverse bind matrices than joints; export the file again");
         }
         self.budget.reserve(skin.joints.len(), size_of::<DMat4>())?;
-        let transform = |(index, &joint): (usize, &usize)| {
-            let bind = binds.as_ref().map_or(Mat4::IDENTITY, |binds| Mat4::from_cols_array(&binds.get(index)));
-            DMat4::from_translation(-origin) * nodes[joint].world * bind.as_dmat4()
-        };
-        Ok(skin.joints.iter().enumerate().map(transform).collect())
+        let bind = |index| binds.as_ref().map_or(Mat4::IDENTITY, |binds| Mat4::from_cols_array(&binds.get(index)));
+        Ok((0..skin.joints.len()).map(|index| bind(index).as_dmat4()).collect())
     }
 
-    fn read_gpu_instances(&self, attributes: &Attributes) -> Result<Vec<DMat4>> {
+    pub fn read_gpu_instances(&self, attributes: &Attributes) -> Result<Vec<DMat4>> {
         let part = |name: &str, width| {
             attributes.get(name).map(|&accessor| self.read_accessor(accessor, &[width])).transpose()
         };

@@ -54,6 +54,7 @@ impl Reader<'_> {
         let lines = convert_each(&mesh.primitives, "primitive", |primitive| self.read_lines(primitive, pose))?;
         Ok(ModelMesh {
             name: mesh.name.clone().unwrap_or_default(),
+            extras: mesh.extras.clone(),
             primitives: primitives.into_iter().flatten().collect(),
             lines: lines.into_iter().flatten().collect(),
         })

@@ -11,6 +11,7 @@ mod materials;
 mod meshes;
 mod meshopt;
 mod nodes;
+mod playback;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -22,7 +23,8 @@ use self::budget::MemoryBudget;
 use self::buffers::Buffers;
 use self::document::{Document, convert_each};
 use self::meshes::RestPose;
-use super::Model;
+use self::playback::Playback;
+use super::{Model, Pose};
 
 /// Extensions that may be required and are read in full.
 const SUPPORTED_EXTENSIONS: [&str; 17] = [
@@ -53,16 +55,21 @@ struct Reader<'a> {
     document: &'a Document,
     views: Vec<Cow<'a, [u8]>>,
     budget: MemoryBudget,
+    playback: Playback,
 }
 
-pub(super) fn read(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<Model> {
+/// Without a pose, only the animation of cameras is read.
+pub(super) fn read(path: &Path, bytes: &[u8], pose: Option<Pose>, inputs: &Inputs) -> Result<Model> {
     let (document, binary_chunk) = parse_document(bytes)?;
     let mut model = Model { warnings: check_extensions(&document)?, ..Model::default() };
     let budget = MemoryBudget::new();
     budget.add_stored_bytes(bytes.len());
     let buffers = Buffers::load(&document, binary_chunk.as_deref(), path, inputs, &budget)?;
     let views = convert_each(&document.buffer_views, "buffer view", |view| buffers.read_view(view, &budget))?;
-    let reader = Reader { document: &document, views, budget };
+    let mut reader = Reader { document: &document, views, budget, playback: Playback::default() };
+    if let Some(pose) = pose {
+        reader.playback = reader.read_playback(pose)?;
+    }
 
     model.images = convert_each(&document.images, "image", |image| reader.read_image(image))?;
     model.materials = convert_each(&document.materials, "material", |material| reader.read_material(material))?;
@@ -71,6 +78,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<Model> 
     model.nodes = reader.read_hierarchy()?;
     model.roots = reader.read_roots(&model.nodes)?;
     reader.populate_scene(&mut model)?;
+    reader.find_reaches(&mut model)?;
     reader.animate_cameras(&mut model)?;
     reader.read_visibility_keys(&mut model);
     Ok(model)

@@ -12,7 +12,13 @@ use crate::keyframes::{self, Track};
 use crate::{Light, LightKind, Model, ModelCamera, Node, Skin, camera};
 
 impl document::Node {
-    pub fn scale_rotation_translation(&self) -> (DVec3, DQuat, DVec3) {
+    /// Its scale, rotation and translation, however they are stored.
+    pub fn rest_transform(&self) -> (DVec3, DQuat, DVec3) {
+        let of_matrix = |matrix| DMat4::from_cols_array(matrix).to_scale_rotation_translation();
+        self.matrix.as_ref().map_or_else(|| self.scale_rotation_translation(), of_matrix)
+    }
+
+    fn scale_rotation_translation(&self) -> (DVec3, DQuat, DVec3) {
         let rotation = keyframes::unit_quaternion(self.rotation.map_or(DVec4::W, DVec4::from));
         (self.scale.map_or(DVec3::ONE, DVec3::from), rotation, self.translation.into())
     }
@@ -26,14 +32,14 @@ impl document::Node {
 
 impl Reader<'_> {
     pub fn read_hierarchy(&self) -> Result<Vec<Node>> {
-        let node = |stored: &document::Node| Node {
+        let node = |(index, stored): (usize, &document::Node)| Node {
             name: stored.name.clone().unwrap_or_default(),
             extras: stored.extras.clone(),
             children: stored.children.clone(),
-            local: stored.local_transform(),
+            local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
             ..Node::default()
         };
-        let mut nodes: Vec<Node> = self.document.nodes.iter().map(node).collect();
+        let mut nodes: Vec<Node> = self.document.nodes.iter().enumerate().map(node).collect();
         for (parent, stored) in self.document.nodes.iter().enumerate() {
             for &child in &stored.children {
                 lookup(&nodes, child, "node").with_context(|| format!("node {parent}"))?;
@@ -78,7 +84,8 @@ impl Reader<'_> {
         let mut pending: Vec<(usize, bool)> = model.roots.iter().map(|&root| (root, true)).collect();
         while let Some((index, parent_visible)) = pending.pop() {
             let node = &self.document.nodes[index];
-            let visible = parent_visible && node.extensions.visibility.visible != Some(false);
+            let may_show = node.extensions.visibility.visible != Some(false) || self.playback.blinks(index);
+            let visible = parent_visible && may_show;
             if visibility[index].replace(visible).is_none() {
                 pending.extend(node.children.iter().map(|&child| (child, visible)));
             }

@@ -31,7 +31,7 @@ pub(crate) fn read(path: &Path, bytes: &[u8], placement: Placement) -> Result<Mo
     if kept.is_empty() {
         model.warnings.push("it has no faces, and points are not drawn".to_owned());
     } else {
-        model.meshes.push(ModelMesh { name, primitives: vec![primitive], lines: Vec::new() });
+        model.meshes.push(ModelMesh { name, primitives: vec![primitive], ..ModelMesh::default() });
         model.instances.push(Instance { node: 0, number: 0, mesh: 0, transform });
     }
     Ok(model)

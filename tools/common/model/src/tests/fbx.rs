@@ -4,7 +4,7 @@ use super::*;
 
 /// Centimetres with Z up: a square wall, a hidden copy, a line curve of two rails, and a camera that moves a metre
 /// along X in a second.
-const SCENE: &str = r#"; FBX 7.4.0 project file
+pub const SCENE: &str = r#"; FBX 7.4.0 project file
 FBXHeaderExtension: { FBXVersion: 7400 }
 GlobalSettings: { Properties70: {
     P: "UpAxis", "int", "Integer", "",2

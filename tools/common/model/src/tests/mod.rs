@@ -5,6 +5,7 @@ mod compression;
 mod fbx;
 mod gltf;
 mod obj;
+mod playback;
 
 use std::fs;
 use std::path::PathBuf;
@@ -104,7 +105,7 @@ impl Gltf {
 }
 
 fn parse(name: &str, bytes: &[u8]) -> Result<Model> {
-    super::parse(name.as_ref(), bytes, Placement::default(), &Inputs::default())
+    super::parse(name.as_ref(), bytes, Placement::default(), None, &Inputs::default())
 }
 
 #[track_caller]

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bakehouse_texture::srgb;
-use glam::{DMat4, Vec3, Vec4};
+use glam::{DMat4, DVec3, Vec3, Vec4};
 use serde_json::Value;
 
 use self::materials::Materials;
 use super::{Glb, Indices, Mesh, MeshId, Node, NodeId, Primitive, Transform};
-use crate::{Instance, Model};
+use crate::{Instance, Model, ModelMesh};
 
 /// A mesh is shared as it is while its node's transform is this near to the one that the source gave it.
 const MAX_TRANSFORM_ERROR: f64 = 1e-4;
@@ -47,6 +47,39 @@ impl<'a> Import<'a> {
             primitives.extend(self.convert_primitives(glb, instance.mesh, instance.transform)?);
         }
         Ok(glb.mesh(Mesh { name: name.to_owned(), primitives, extras: Value::Null }))
+    }
+
+    /// Some of the triangles that an instance draws, counted through its primitives in rising order, as a mesh that is
+    /// measured from `origin` in the world.
+    pub fn cut_mesh(
+        &mut self,
+        glb: &mut Glb,
+        instance: &Instance,
+        mut triangles: &[u32],
+        origin: DVec3,
+    ) -> Result<Option<MeshId>> {
+        let ModelMesh { name, extras, primitives: sources, .. } = &self.model.meshes[instance.mesh];
+        let mut primitives = Vec::new();
+        let mut first = 0;
+        for source in sources {
+            let end = first + source.mesh.triangles.len() as u32;
+            let own;
+            (own, triangles) = triangles.split_at(triangles.partition_point(|&triangle| triangle < end));
+            if !own.is_empty() {
+                let part = source.subset(own.iter().map(|&triangle| (triangle - first) as usize));
+                let placed = part.transformed(DMat4::from_translation(-origin) * instance.transform);
+                let material = Some(self.materials.get(glb, source.material)?);
+                primitives.push(Primitive { material, ..to_valid_primitive(placed) });
+            }
+            first = end;
+        }
+        Ok(glb.mesh(Mesh { name: name.clone(), primitives, extras: extras.clone() }))
+    }
+
+    /// A node that draws one instance where the model does.
+    pub fn place_instance(&mut self, glb: &mut Glb, instance: &Instance) -> Result<Node> {
+        let transform = Transform::nearest_to(instance.transform);
+        Ok(Node { transform, mesh: self.store_mesh(glb, instance, transform.matrix())?, ..Node::default() })
     }
 
     /// One of the model's nodes and all below it, with their names and extras. The new top node has `transform`, and
