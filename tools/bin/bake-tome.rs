@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bakehouse_command::Run;
-use bakehouse_tome::{FolderStore, LevelOptions, Settings, TileStore, commands};
+use bakehouse_tome::{FolderStore, Level, LevelOptions, Pose, Settings, TileStore, commands};
 use clap::Parser;
 
 const AFTER_HELP: &str = "Other commands, each with its own --help:
@@ -26,7 +26,7 @@ struct Options {
     /// Keep baked tiles here, so that an edit rebakes only those that it touches
     #[arg(long, value_name = "FOLDER")]
     tile_cache: Option<PathBuf>,
-    /// Write the triangles of each cluster as JSON
+    /// Write the level as a GLB of clusters; or, if the name does not end in .glb, their triangles as JSON
     #[arg(long, value_name = "FILE", requires = "cluster_size")]
     clusters_output: Option<PathBuf>,
     #[command(flatten)]
@@ -34,25 +34,27 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    if commands::is_requested() {
-        return bakehouse_command::guard(commands::run);
-    }
-    bakehouse_command::bake(bakehouse_tome::OUTPUT_VERSION, bake)
+    commands::run_requested().unwrap_or_else(|| bakehouse_command::bake(bakehouse_tome::OUTPUT_VERSION, bake))
 }
 
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
-    let level = options.level.read(options.settings.smallest_hole, &run.inputs, &run.stages)?;
+    let world = options.level.read_world(Pose::Rest, &run.inputs, &run.stages)?;
+    let level = run.stages.run("occluders", || Level::new(&world, &options.level, options.settings.smallest_hole))?;
     run.warn(&level.warnings);
 
     let store = options.tile_cache.as_deref().map(FolderStore::new);
     let tile_store = store.as_ref().map(|store| store as &dyn TileStore);
-    let tome = bakehouse_tome::bake(level, &options.settings, tile_store, &run.stages)?;
+    let tome = bakehouse_tome::bake(level, &options.level, &options.settings, tile_store, &run.stages)?;
     run.warn(store.and_then(FolderStore::into_warning).as_slice());
     run.publish(&tome)?;
 
     run.write(&run.output(), &tome.bytes)?;
     if let Some(path) = &options.clusters_output {
-        run.write(path, tome.level.clusters_json().as_bytes())?;
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb")) {
+            run.write(path, &bakehouse_tome::clusters_glb(&tome.level, &world, &run.inputs)?)?;
+        } else {
+            run.write(path, bakehouse_tome::clusters_json(&tome.level).as_bytes())?;
+        }
     }
     Ok(())
 }

@@ -29,6 +29,11 @@ impl GltfFile {
         self.accessor(values, FLOAT, &format!("VEC{}", size_of::<T>() / size_of::<f32>()))
     }
 
+    /// An accessor of the times of keys, in seconds.
+    pub fn times(&mut self, seconds: &[f32]) -> usize {
+        self.accessor(seconds, FLOAT, "SCALAR")
+    }
+
     pub fn positions(&mut self, positions: &[Vec3]) -> usize {
         let accessor = self.attribute(positions);
         for (key, choose) in [("min", Vec3::min as fn(_, _) -> _), ("max", Vec3::max)] {

@@ -26,6 +26,10 @@ pub struct Part {
     pub max: DVec3,
     /// About +Y through the origin, in radians.
     pub turn: f64,
+    /// About +Z through the origin, before the turn.
+    pub lean: f64,
+    /// Whether its faces look into it.
+    pub is_inside_out: bool,
     pub material: Value,
     pub extras: Value,
 }
@@ -33,12 +37,14 @@ pub struct Part {
 impl Part {
     /// Adds its mesh and node, and returns the node's index.
     fn add_to(&self, glb: &mut GltfFile) -> usize {
-        let Self { name, min, max, turn, material, extras } = self;
+        let Self { name, min, max, material, extras, .. } = self;
         let corner = |index: u32| (*max - *min) * DVec3::from([1, 2, 4].map(|bit| f64::from(index & bit != 0)));
         let corners: Vec<Vec3> = (0..8).map(|index| corner(index).as_vec3()).collect();
         // A flat part is only the face that looks along +X.
         let quads = if min.x == max.x { &BOX_QUADS[..1] } else { &BOX_QUADS };
-        let triangles: Vec<[u32; 3]> = quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+        let halves =
+            |&[a, b, c, d]: &[u32; 4]| if self.is_inside_out { [[c, b, a], [d, c, a]] } else { [[a, b, c], [a, c, d]] };
+        let triangles: Vec<[u32; 3]> = quads.iter().flat_map(halves).collect();
 
         let primitive = json!({
             "attributes": {"POSITION": glb.positions(&corners)},
@@ -46,7 +52,7 @@ impl Part {
             "material": glb.push("materials", material.clone()),
         });
         let mesh = glb.push("meshes", json!({"primitives": [primitive]}));
-        let rotation = DQuat::from_rotation_y(*turn);
+        let rotation = self.rotation();
         let node = json!({
             "name": name,
             "mesh": mesh,
@@ -57,13 +63,23 @@ impl Part {
         glb.push("nodes", node)
     }
 
-    /// How far along a ray, in the part's own axes, it first meets the part's surface.
+    pub fn rotation(&self) -> DQuat {
+        DQuat::from_rotation_y(self.turn) * DQuat::from_rotation_z(self.lean)
+    }
+
+    /// How far along a ray, in the part's own axes, it first meets a side of the part that is drawn.
     fn intersect(&self, start: DVec3, direction: DVec3) -> Option<f64> {
         let to_min = (self.min - start) * direction.recip();
         let to_max = (self.max - start) * direction.recip();
         let enters = to_min.min(to_max).max_element();
         let leaves = to_min.max(to_max).min_element();
-        (enters <= leaves && leaves >= 0.0).then_some(if enters >= 0.0 { enters } else { leaves })
+        let is_flat = self.min.x == self.max.x;
+        let meets_front =
+            |is_entering: bool| (if is_flat { direction.x < 0.0 } else { is_entering }) != self.is_inside_out;
+        let is_drawn = |&(distance, is_entering): &(f64, bool)| {
+            enters <= leaves && distance >= 0.0 && (meets_front(is_entering) || self.material["doubleSided"] == true)
+        };
+        [(enters, true), (leaves, false)].into_iter().find(is_drawn).map(|(distance, _)| distance)
     }
 }
 
@@ -80,6 +96,8 @@ impl Level {
             min: min.into(),
             max: max.into(),
             turn: 0.0,
+            lean: 0.0,
+            is_inside_out: false,
             material: json!({}),
             extras: json!({}),
         });
@@ -149,8 +167,14 @@ impl Level {
     }
 
     pub fn glb(&self) -> Vec<u8> {
+        self.glb_with(|_| {})
+    }
+
+    /// With more added to the file. Each part's node and mesh have its index.
+    pub fn glb_with(&self, add: impl FnOnce(&mut GltfFile)) -> Vec<u8> {
         let mut glb = GltfFile::default();
         let nodes: Vec<usize> = self.parts.iter().map(|part| part.add_to(&mut glb)).collect();
+        add(&mut glb);
         glb.finish(&nodes)
     }
 
@@ -164,34 +188,45 @@ impl Level {
 
     /// For each of a camera's rays that hits something, the id of the nearest part and the point on it.
     pub fn cast_rays(&self, camera: &Camera) -> Vec<(u64, DVec3)> {
-        let to_parts: Vec<DQuat> = self.parts.iter().map(|part| DQuat::from_rotation_y(-part.turn)).collect();
+        self.cast_grid(camera, [RAY_COLUMNS, RAY_ROWS])
+    }
+
+    /// As [`Self::cast_rays`], with so many across and down.
+    pub fn cast_grid(&self, camera: &Camera, [columns, rows]: [u32; 2]) -> Vec<(u64, DVec3)> {
+        let to_parts: Vec<DQuat> = self.parts.iter().map(|part| part.rotation().inverse()).collect();
         let nearest_hit = |pixel: u32| {
-            let (start, direction) = pixel_ray(camera, pixel % RAY_COLUMNS, pixel / RAY_COLUMNS);
+            let place = |index: u32, count: u32| (f64::from(index) + 0.5) / f64::from(count) * 2.0 - 1.0;
+            let (start, direction) = pixel_ray(camera, place(pixel % columns, columns), place(pixel / columns, rows));
             let hits =
                 self.parts.iter().zip(&to_parts).zip(0..).filter_map(|((part, &to_part), id)| {
                     Some((id, part.intersect(to_part * start, to_part * direction)?))
                 });
             let (id, distance) = hits.min_by(|a, b| a.1.total_cmp(&b.1))?;
-            Some((id, start + direction * distance))
+            let point = start + direction * distance;
+            (height_above_clip_plane(camera, point) >= 0.0).then_some((id, point))
         };
-        (0..RAY_COLUMNS * RAY_ROWS).filter_map(nearest_hit).collect()
+        (0..columns * rows).filter_map(nearest_hit).collect()
     }
 }
 
-/// The start, on the near plane, and the direction of the ray through a pixel's centre.
-fn pixel_ray(camera: &Camera, column: u32, row: u32) -> (DVec3, DVec3) {
+fn height_above_clip_plane(camera: &Camera, point: DVec3) -> f64 {
+    camera.clip_plane.map_or(0.0, |plane| (point - DVec3::from(plane.point)).dot(plane.normal.into()))
+}
+
+/// The start, where clipping ends, and the direction of the ray through a point of the picture, from -1 to 1 each way.
+fn pixel_ray(camera: &Camera, x: f64, y: f64) -> (DVec3, DVec3) {
     let eye = DVec3::from(camera.eye);
     let forward = DVec3::from(camera.forward).normalize();
     let right = forward.cross(camera.up.into()).normalize();
-    let x = (f64::from(column) + 0.5) / f64::from(RAY_COLUMNS / 2) - 1.0;
-    let y = (f64::from(row) + 0.5) / f64::from(RAY_ROWS / 2) - 1.0;
     let offset = right * x * camera.aspect + right.cross(forward) * y;
     let (start, direction) = match camera.lens {
         Lens::Perspective { fov_y } => (eye, forward + offset * (fov_y.to_radians() / 2.0).tan()),
         Lens::Orthographic { height } => (eye + offset * height / 2.0, forward),
         _ => unreachable!(),
     };
-    (start + direction * camera.near, direction)
+    let [at_eye, ahead] = [start, start + direction].map(|point| height_above_clip_plane(camera, point));
+    let clipped = if ahead > at_eye { at_eye / (at_eye - ahead) } else { f64::NEG_INFINITY };
+    (start + direction * camera.near.max(clipped), direction)
 }
 
 pub fn upright_camera(eye: [f64; 3], forward: [f64; 3]) -> Camera {

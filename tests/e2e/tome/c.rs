@@ -29,16 +29,19 @@ fn compile_caller(project: &Project, source: &str, include: &str) {
 fn the_example_streams_a_tome_and_refuses_a_damaged_one() {
     let project = Project::new();
     compile_caller(&project, "tools/tome-query/examples/query.c", INCLUDE);
-    let run = || {
-        let eye_and_forward = "-5 1.5 0 1 0 0".split(' ');
-        Outcome::of(Command::new(project.path("caller")).arg(project.path("level.tome")).args(eye_and_forward))
+    let run_with = |numbers: &str| {
+        Outcome::of(Command::new(project.path("caller")).arg(project.path("level.tome")).args(numbers.split(' ')))
     };
+    let run = || run_with("-5 1.5 0 1 0 0");
 
     Level::with_door().bake(&project, "--gates door");
     let printed = run().succeeds().stdout;
     let (open, closed) = printed.split_once("gates closed").unwrap();
     assert!(open.contains("is visible") && open.contains("7 far at 8."), "{printed}");
     assert!(closed.contains("is hidden") && closed.contains(" door ") && !closed.contains(" far "), "{printed}");
+
+    assert!(!run_with("-9 1.5 0 1 0 0").succeeds().stdout.contains(" near "));
+    assert!(run_with("-9 1.5 0 1 0 0 -6 0 0 1 0 0").succeeds().stdout.contains(" near "));
 
     let mut file = project.read("level.tome");
     *file.last_mut().unwrap() ^= 1;

@@ -1,14 +1,13 @@
 //! `bake-tome`'s cache and commands.
 
 use glam::Vec3;
-use image::Rgb;
 use serde_json::{Value, json};
 
 use crate::support::levels::{BOX_QUADS, Level};
 use crate::support::{Outcome, Project};
 
 /// A camera that looks down the hall, with some fields added or replaced.
-fn camera(fields: Value) -> Value {
+pub fn camera(fields: Value) -> Value {
     let mut camera =
         json!({"eye": [-3, 1.5, 0], "forward": [1, 0, 0], "up": [0, 1, 0], "fov_y": 60, "aspect": 1.7, "near": 0.1});
     camera.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
@@ -132,42 +131,21 @@ fn one_huge_mesh_is_culled_in_clusters_that_partition_its_triangles() {
     assert_eq!(answer["visible"].as_array().unwrap().len(), 1);
     // Each part has 12 triangles; `near` is part 6, and `far` part 7.
     assert!((72..84).all(|near| seen.contains(&near)) && !(84..96).any(|far| seen.contains(&far)), "{seen:?}");
-}
 
-#[test]
-fn verify_tells_a_closed_gap_from_a_tome_that_is_out_of_date() {
-    let project = Project::new();
-    Level::two_rooms(-0.04, 0.04).bake(&project, "");
-    project.write("cameras.json", json!([camera(json!({}))]).to_string());
-    let verify = || project.line("bake-tome verify level.glb level.tome --cameras cameras.json --report v.json");
-    assert!(verify().succeeds().stdout.contains("`far`"));
-    let gap: [f64; 3] = serde_json::from_value(project.json("v.json")["closed_gaps"][0]["gap"].clone()).unwrap();
-    assert!(gap[0].abs() < 0.4 && gap[2].abs() < 0.1, "{gap:?}");
-
-    project.write("bad.json", json!([camera(json!({})), camera(json!({"aspect": 0}))]).to_string());
-    project
-        .line("bake-tome verify level.glb level.tome --cameras bad.json")
-        .fails(2, &["bad.json: camera 1", "aspect"]);
-    project.line("bake-tome verify level.tome level.glb").fails(2, &["level.tome is the tome; give the level first"]);
-
-    project.write("level.glb", Level::two_rooms(-0.5, 0.5).glb());
-    verify().fails(1, &["level.tome hides what is visible", "`far`"]);
-    project.write("level.glb", Level::hall().glb());
-    verify().fails(2, &["other objects"]);
-}
-
-#[test]
-fn the_export_lies_over_the_level_and_the_preview_shows_both_colours() {
-    let project = Project::new();
-    Level::with_door().turned(0.5).bake(&project, "--gates door --preview p.png --eye -3,1.5,1.5 --look-at 0,1.5,0");
-    project.line("bake-tome export level.tome -o cells.glb").succeeds();
-    let file = gltf::Gltf::from_slice(&project.read("cells.glb")).unwrap();
-    let origin = Vec3::from(file.default_scene().unwrap().nodes().next().unwrap().transform().decomposed().0);
-    let gate =
-        file.meshes().find(|mesh| mesh.name() == Some("gates")).unwrap().primitives().next().unwrap().bounding_box();
-    assert!((origin + Vec3::from(gate.min).midpoint(gate.max.into())).abs_diff_eq(Vec3::Y * 1.5, 0.2));
-    let picture = image::load_from_memory(&project.read("p.png")).unwrap().to_rgb8();
-    assert!(picture.pixels().filter(|Rgb([red, green, _])| *green > 100 && *red < green - 50).count() > 10_000);
+    // The GLB has the same clusters where the level has them, each a node with the index that queries give it.
+    project.line("bake-tome level.obj -o level.tome --cluster-size 1 --clusters-output clusters.GLB").succeeds();
+    let tome = bakehouse_tome_query::Tome::open(&project.read("level.tome")).unwrap();
+    let file = gltf::Gltf::from_slice(&project.read("clusters.GLB")).unwrap();
+    assert_eq!(file.nodes().len(), tome.object_count());
+    for (index, node) in file.nodes().enumerate() {
+        let object = tome.object(index).unwrap();
+        let extras: Value = node.extras().as_ref().unwrap().get().parse().unwrap();
+        assert_eq!(extras, json!({"id": object.id, "part": index}));
+        let primitive = node.mesh().unwrap().primitives().next().unwrap();
+        assert_eq!(primitive.indices().unwrap().count(), 3 * triangles(&clusters[index]).len());
+        let lowest = Vec3::from(node.transform().decomposed().0) + Vec3::from(primitive.bounding_box().min);
+        assert!(lowest.as_dvec3().abs_diff_eq(object.bounds[0].into(), 0.01), "{lowest} {object:?}");
+    }
 }
 
 #[test]
@@ -228,18 +206,6 @@ fn a_repeated_model_and_arguments_in_the_wrong_order_are_explained() {
 }
 
 #[test]
-fn a_grille_that_would_be_closed_is_warned_of() {
-    let project = Project::new();
-    let mut obj = "o grille\n".to_owned();
-    obj.extend((0..900).map(|index| format!("v {} {} 0\n", f64::from(index % 30) * 0.1, f64::from(index / 30) * 0.1)));
-    // A grid of 30 x 30 vertices, in which every second square of every second row is left out.
-    let bars = (1..870).filter(|index| index % 30 != 0 && (index % 2 == 1 || index / 30 % 2 == 0));
-    obj.extend(bars.map(|index| format!("f {index} {} {} {}\n", index + 1, index + 31, index + 30)));
-    project.write("level.obj", obj);
-    assert!(project.line("bake-tome level.obj -o level.tome").succeeds().stderr.contains("`grille` may have holes"));
-}
-
-#[test]
 fn a_node_that_is_left_out_neither_hides_nor_is_reported_and_other_ids_stay() {
     let project = Project::new();
     let level = Level::with_door();
@@ -259,4 +225,16 @@ fn a_level_of_one_object_gets_a_warning_that_suggests_clusters() {
     let project = Project::new();
     project.write("floor.obj", "v 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3 4\n");
     project.line("bake-tome floor.obj -o level.tome").fails(0, &["one object", "--cluster-size"]);
+}
+
+#[test]
+fn a_node_that_draws_only_lines_is_reported() {
+    let project = Project::new();
+    project.write(
+        "level.obj",
+        "o floor\nv -9 0 -9\nv -9 0 9\nv 9 0 9\nv 9 0 -9\nf 1 2 3 4\no cable\nv 3 2 -5\nv 3 2 5\nl 5 6\n",
+    );
+    project.line("bake-tome level.obj -o level.tome --cluster-size 1").succeeds();
+    let answers = json_lines(query(&project, &[camera(json!({})), camera(json!({"forward": [-1, 0, 0]}))]));
+    assert_eq!([0, 1].map(|index| answers[index]["visible"].as_array().unwrap().len()), [2, 1]);
 }

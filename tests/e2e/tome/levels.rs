@@ -24,12 +24,20 @@ fn a_sealed_room_is_hidden_until_it_has_a_doorway_in_line() {
 }
 
 #[test]
-fn a_slit_just_wider_than_the_smallest_hole_is_open_at_any_offset_and_angle() {
+fn a_slit_of_a_centimetre_is_open_at_any_offset_angle_and_smallest_hole() {
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..24 {
+    for hole_m in [0.1, 0.5, 2.0, 100.0].repeat(4) {
         let turn = random.f64() * 1.6;
-        let from = -0.05 - random.f64() * 0.41;
-        assert!(sees_far(&Level::two_rooms(from, from + 0.51).turned(turn), "--grid-angle 0", turn), "{turn} {from}");
+        let from = random.f64() * 0.1 - 0.05;
+        let options = format!("--grid-angle 0 --smallest-hole {hole_m} --smallest-occluder 1");
+        assert!(sees_far(&Level::two_rooms(from, from + 0.01).turned(turn), &options, turn), "{turn} {from} {hole_m}");
+    }
+}
+
+#[test]
+fn a_seam_of_a_millimetre_is_closed_at_any_angle() {
+    for turn in [0.0, 0.4, 1.1] {
+        assert!(!sees_far(&Level::two_rooms(0.0, 0.001).turned(turn), "--grid-angle 0", turn), "{turn}");
     }
 }
 
@@ -51,6 +59,45 @@ fn a_single_sided_sheet_hides_nothing_from_behind() {
     let tome = level.bake(&Project::new(), "");
     assert!(query_ids(&tome, &hall_camera(0.0), &[]).contains(&level.id("far")));
     assert!(!query_ids(&tome, &hall_camera(PI), &[]).contains(&level.id("near")));
+}
+
+#[test]
+fn a_room_that_faces_inward_hides_what_is_outside_it_and_not_what_is_inside() {
+    let mut level = Level::default();
+    level.add("room", [-4.0, 0.0, -4.0], [4.0, 3.0, 4.0]).is_inside_out = true;
+    level.add("chair", [1.0, 0.0, 0.0], [1.5, 1.0, 0.5]);
+    level.add("tree", [7.0, 0.0, 0.0], [7.5, 1.0, 0.5]);
+    let tome = level.bake(&Project::new(), "");
+    let seen = |eye: [f64; 3]| Vec::from_iter(query_ids(&tome, &upright_camera(eye, [1.0, -eye[1] / 4.0, 0.0]), &[]));
+    assert_eq!(seen([-3.0, 1.0, 0.0]), [0, 1]);
+    assert!(seen([-3.0, 9.0, 0.0]).contains(&1) && seen([-7.0, 1.0, 0.0]).contains(&1));
+}
+
+#[test]
+fn a_mirror_s_camera_sees_from_its_plane_and_not_through_the_next_wall() {
+    let mut level = Level::two_rooms(0.0, 0.0).turned(0.3);
+    level.add("behind the mirror", [-8.0, 1.3, -0.2], [-7.6, 1.7, 0.2]).turn = 0.3;
+    let tome = level.bake(&Project::new(), "");
+    let turn = glam::DQuat::from_rotation_y(0.3);
+    let camera = upright_camera((turn * DVec3::new(-9.0, 1.5, 0.0)).into(), (turn * DVec3::X).into());
+    let sees = |camera| {
+        ["behind the mirror", "near", "far"].map(|name| query_ids(&tome, &camera, &[]).contains(&level.id(name)))
+    };
+    assert_eq!(sees(camera), [true, false, false]);
+    for mirror_x in [-6.0, -5.98] {
+        let clipped = camera.with_clip_plane((turn * DVec3::X * mirror_x).into(), (turn * DVec3::X).into());
+        assert_eq!(sees(clipped), [false, true, false], "{mirror_x}");
+    }
+}
+
+#[test]
+fn a_collision_shape_hides_nothing_even_as_part_of_a_gate() {
+    for (name, options) in [("UCX_door", "--occluders *"), ("Door-ColOnly.001", "--gates door*")] {
+        let mut level = Level::with_door();
+        level.parts.last_mut().unwrap().name = name.into();
+        let tome = level.bake(&Project::new(), options);
+        assert!(query_ids(&tome, &hall_camera(0.0), &[true]).contains(&level.id("far")), "{name}");
+    }
 }
 
 #[test]

@@ -7,11 +7,11 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 
-use bakehouse_tome_query::format::{self, DirectoryEntry, Header, ViewNode, ViewStep, checksum};
-use bakehouse_tome_query::{Camera, DepthBuffer, Error, Lens, Method, Scratch, Tome};
+use bakehouse_tome_query::format::{self, DirectoryEntry, Header, ViewNode, ViewPlane, checksum};
+use bakehouse_tome_query::{DepthBuffer, Error, Method, Scratch, Tome};
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use glam::DVec3;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::Project;
 use crate::support::levels::{Level, SCRATCH_CELLS, query_ids, random_cameras};
@@ -36,45 +36,6 @@ unsafe impl GlobalAlloc for CountingAllocator {
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
-
-/// Bakes a maze, and casts rays from these cameras to find what its tome hides.
-fn verify_maze(seed: u64, options: &str, cameras: impl IntoIterator<Item = Camera>) -> Value {
-    let project = Project::new();
-    Level::maze(seed).bake(&project, &format!("{options} --occluders wall --backface-threshold 1"));
-    let list = cameras.into_iter().map(|camera| {
-        let (key, size) = match camera.lens {
-            Lens::Orthographic { height } => ("height", height),
-            _ => ("fov_y", 60.0),
-        };
-        json!({"eye": camera.eye, "forward": camera.forward, key: size, "aspect": camera.aspect, "near": camera.near})
-    });
-    project.write("cameras.json", list.collect::<Value>().to_string());
-    project
-        .line("bake-tome verify level.glb level.tome --occluders wall --cameras cameras.json --report v.json")
-        .succeeds();
-    project.json("v.json")
-}
-
-/// Few views depend on such chains, so these are picked from many. The first three lose objects if portals grow only within their planes, and the others if
-/// portals that face away are skipped.
-#[test]
-fn chains_that_stray_across_a_portal_s_plane_or_double_back_are_followed() {
-    let cameras = random_cameras(2500, 1);
-    let report = verify_maze(1, "--smallest-hole 0.6", [312, 361, 728, 724, 1116, 2121].map(|index| cameras[index]));
-    assert_eq!(report["closed_gaps"], json!([]));
-}
-
-/// Walls cross at random, so some gaps are under the hole. `verify` tells those apart.
-#[test]
-fn no_sight_line_inside_the_guarantee_is_hidden_and_most_of_the_rest_is() {
-    for (seed, options) in
-        [(1, "--smallest-hole 0.6"), (2, "--smallest-hole 0.25"), (3, "--smallest-hole 1 --grid-angle 40")]
-    {
-        let report = verify_maze(seed, options, random_cameras(300, seed));
-        assert!(report["overdraw"].as_f64().unwrap() < 10.0, "{}", report["overdraw"]);
-        assert!(report["visible"].as_u64().unwrap() > 3000, "{}", report["visible"]);
-    }
-}
 
 #[test]
 fn every_visible_point_is_reported_within_its_distance_and_passes_the_box_test() {
@@ -232,13 +193,15 @@ fn a_small_header_cannot_claim_gigabytes_of_scratch() {
 fn the_leaves_of_a_view_tree_cannot_all_name_one_long_list() {
     let open = |listed: u16| {
         let cell = format::Cell { gate: format::NO_GATE, ..Zeroable::zeroed() };
-        let leaf = ViewNode::new(ViewStep::Leaf(0));
-        let split = |index: usize| ViewNode::new(ViewStep::Split { axis: 0, plane: 1, upper: 2 * index + 2 });
+        let leaf = ViewNode { plane: ViewNode::LEAF, next: 0 };
+        let split = |index: u16| ViewNode { plane: 0, next: 2 * index + 2 };
         let nodes: Vec<ViewNode> = (0..50).flat_map(|index| [split(index), leaf]).chain([leaf]).collect();
         let mut list = vec![0; usize::from(listed) + 1];
         list[0] = listed;
-        let counts = [1, 0, 0, nodes.len() as u32, list.len() as u32];
-        let tile = [bytes_of(&counts), bytes_of(&cell), cast_slice(&nodes), cast_slice(&list)].concat();
+        let counts = [1, 0, 0, 1, nodes.len() as u32, list.len() as u32];
+        let tile =
+            [bytes_of(&counts), bytes_of(&cell), bytes_of(&ViewPlane::zeroed()), cast_slice(&nodes), cast_slice(&list)]
+                .concat();
         Tome::open(&[make_header(1, &tile, 1), tile].concat()).err()
     };
     assert_eq!(open(256), None);

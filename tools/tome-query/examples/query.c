@@ -1,7 +1,9 @@
 /* Streams a tome in, and prints what a camera sees with every gate open and then closed.
  *
  *     cc query.c -I ../include libbakehouse_tome_query.a -lpthread -ldl -lm -o query
- *     ./query level.tome EYE_X EYE_Y EYE_Z FORWARD_X FORWARD_Y FORWARD_Z */
+ *     ./query level.tome EYE FORWARD [MIRROR_POINT MIRROR_NORMAL]
+ *
+ * Each of those is three numbers. */
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -49,20 +51,24 @@ static bh_tome *stream_in(FILE *file) {
 }
 
 int main(int argc, char **argv) {
-    path = argc == 8 ? argv[1] : NULL;
+    path = argc == 8 || argc == 14 ? argv[1] : NULL;
     FILE *file = path ? fopen(path, "rb") : NULL;
     if (!file) {
-        fprintf(stderr, "give a tome that can be read, an eye and a direction\n");
+        fprintf(stderr, "give a tome that can be read, an eye, a direction, and for a mirror a point and a normal\n");
         return 2;
     }
     bh_tome *tome = stream_in(file);
     fclose(file);
 
     bh_tome_camera camera = {{0, 0, 0}, {0, 0, 0}, {0, 1, 0}, 60, 0, 16.0 / 9, 0.1, 0};
+    bh_tome_plane mirror = {{0, 0, 0}, {0, 0, 0}};
+    bool has_mirror = argc == 14;
     double low[3], high[3]; /* A moving object of 0.6 m, ten times the forward vector ahead. */
     for (int axis = 0; axis < 3; axis++) {
         camera.eye[axis] = atof(argv[2 + axis]);
         camera.forward[axis] = atof(argv[5 + axis]);
+        mirror.point[axis] = has_mirror ? atof(argv[8 + axis]) : 0;
+        mirror.normal[axis] = has_mirror ? atof(argv[11 + axis]) : 0;
         low[axis] = camera.eye[axis] + 10 * camera.forward[axis] - 0.3;
         high[axis] = low[axis] + 0.6;
     }
@@ -73,7 +79,8 @@ int main(int argc, char **argv) {
     for (int are_closed = 0; are_closed < 2; are_closed++) {
         for (size_t gate = 0; gate < gates; gate++) closed[gate] = are_closed;
         bh_tome_result result;
-        check(bh_tome_query(tome, &camera, closed, gates, BH_TOME_DRAW_DEPTH, scratch, &result));
+        check(bh_tome_query_clipped(tome, &camera, has_mirror ? &mirror : NULL, closed, gates, BH_TOME_DRAW_DEPTH,
+                                    scratch, &result));
         printf("gates %s: the box ahead is %s\n", are_closed ? "closed" : "open",
                bh_tome_is_box_visible(scratch, low, high) ? "visible" : "hidden");
         for (size_t index = 0; index < result.count; index++) {

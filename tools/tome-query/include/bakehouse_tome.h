@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that adds to this header. */
-#define BH_TOME_INTERFACE_VERSION 1
+#define BH_TOME_INTERFACE_VERSION 2
 
 #define BH_TOME_PREFIX_LENGTH 16
 #define BH_TOME_DEFAULT_CELLS 4096
@@ -46,7 +46,7 @@ enum {
 enum {
     BH_TOME_PORTALS = 0,
     BH_TOME_SCRATCH_FULL = 1, /* Through portals nearby, and as if all were open farther off. */
-    BH_TOME_FRUSTUM = 2       /* The camera is inside a wall, or behind single-sided surfaces. */
+    BH_TOME_FRUSTUM = 2       /* The camera is inside a solid, or in a tile that is not loaded. */
 };
 
 /* Flags of a query. One that the library does not know is a bad argument. */
@@ -62,6 +62,12 @@ typedef struct bh_tome_camera {
     double near_plane;   /* In metres along forward. */
     double far_plane;    /* Likewise; zero for none. */
 } bh_tome_camera;
+
+/* An oblique near plane, as for a mirror or water. Nothing behind it is drawn, and nothing behind it hides anything. */
+typedef struct bh_tome_plane {
+    double point[3];
+    double normal[3]; /* Toward the side that is drawn; of any length. */
+} bh_tome_plane;
 
 typedef struct bh_tome_visible {
     uint64_t id;
@@ -128,6 +134,11 @@ void bh_tome_scratch_free(bh_tome_scratch *scratch);
 /* closed_gates goes by gate index, and gates beyond gate_count are open. It may be null if gate_count is zero. */
 bh_tome_status bh_tome_query(const bh_tome *tome, const bh_tome_camera *camera, const bool *closed_gates,
                              size_t gate_count, uint32_t flags, bh_tome_scratch *scratch, bh_tome_result *result);
+
+/* As bh_tome_query, with a plane that clips as well as near_plane; null for none. Since interface version 2. */
+bh_tome_status bh_tome_query_clipped(const bh_tome *tome, const bh_tome_camera *camera, const bh_tome_plane *clip_plane,
+                                     const bool *closed_gates, size_t gate_count, uint32_t flags,
+                                     bh_tome_scratch *scratch, bh_tome_result *result);
 
 /* Tests a moving object against the last query's depths. True if that query drew none. */
 bool bh_tome_is_box_visible(const bh_tome_scratch *scratch, const double low[3], const double high[3]);

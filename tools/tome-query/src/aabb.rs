@@ -1,14 +1,11 @@
 //! Axis-aligned boxes in the grid, measured in voxels from a camera's eye.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
 use crate::format::SmallBox;
 
-/// Voxels by which cells and portals are grown. A chain of empty voxels strays up to one voxel from its sight line, and
-/// the rest allows for rounding.
-pub const CHAIN_MARGIN: f32 = 1.02;
-/// Voxels by which objects are grown. They lie on the sight line itself, so only rounding is allowed for.
-pub const ROUNDING_MARGIN: f32 = CHAIN_MARGIN - 1.0;
+/// Voxels by which boxes are grown against rounding.
+pub const ROUNDING_MARGIN: f32 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Aabb {
@@ -19,12 +16,12 @@ pub struct Aabb {
 impl Aabb {
     pub const ZERO: Self = Self { min: Vec3A::ZERO, max: Vec3A::ZERO };
 
-    /// A stored box of the tile whose lowest corner is `tile_corner`.
-    #[inline]
-    pub fn in_tile(tile_corner: Vec3A, [min, max]: SmallBox) -> Self {
-        let min = Vec3A::new(min[0].into(), min[1].into(), min[2].into());
-        let max = Vec3A::new(max[0].into(), max[1].into(), max[2].into());
-        Self { min: tile_corner + min, max: tile_corner + max }
+    /// A stored box of the tile whose lowest corner is `tile_corner`, and whose steps are `step` voxels long.
+    #[inline(always)]
+    pub fn in_tile(tile_corner: Vec3A, step: f32, [[x0, y0, z0], [x1, y1, z1]]: SmallBox) -> Self {
+        // Four lanes convert in one instruction.
+        let convert = |lanes: [i16; 4]| Vec3A::from_vec4(Vec4::from_array(lanes.map(f32::from)));
+        Self { min: tile_corner + convert([x0, y0, z0, x1]) * step, max: tile_corner + convert([x1, y1, z1, 0]) * step }
     }
 
     #[inline]

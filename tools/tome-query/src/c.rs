@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use crate::format::WHOLE;
 use crate::{Camera, DepthBuffer, Error, Scratch, TileInfo, Tome, Visible};
 
-const INTERFACE_VERSION: u32 = 1;
+const INTERFACE_VERSION: u32 = 2;
 const DRAW_DEPTH: u32 = 1;
 const BAD_ARGUMENT: Error = Error::BadArgument("a pointer is null, or an index is out of range");
 
@@ -37,6 +37,12 @@ impl CCamera {
         };
         camera.with_far(if far == 0.0 { f64::INFINITY } else { far })
     }
+}
+
+#[repr(C)]
+struct CPlane {
+    point: [f64; 3],
+    normal: [f64; 3],
 }
 
 #[repr(C)]
@@ -215,9 +221,25 @@ unsafe extern "C" fn bh_tome_query(
     scratch: Option<&mut CScratch>,
     result: Out<CResult>,
 ) -> i32 {
+    // SAFETY: the header requires the same of both functions.
+    unsafe { bh_tome_query_clipped(tome, camera, None, closed_gates, gate_count, flags, scratch, result) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bh_tome_query_clipped(
+    tome: Option<&Tome>,
+    camera: Option<&CCamera>,
+    clip_plane: Option<&CPlane>,
+    closed_gates: *const bool,
+    gate_count: usize,
+    flags: u32,
+    scratch: Option<&mut CScratch>,
+    result: Out<CResult>,
+) -> i32 {
     let query = || {
         let tome = tome.ok_or(BAD_ARGUMENT)?;
         let camera = camera.ok_or(BAD_ARGUMENT)?.to_camera();
+        let camera = clip_plane.map_or(camera, |plane| camera.with_clip_plane(plane.point, plane.normal));
         let scratch = scratch.ok_or(BAD_ARGUMENT)?;
         scratch.depth_is_drawn = false;
         if flags & !DRAW_DEPTH != 0 {

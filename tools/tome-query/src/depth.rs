@@ -1,9 +1,10 @@
 //! A conservative depth buffer, for objects that the tome does not know.
 
+use fearless_simd::{Level, dispatch};
 use glam::{DVec3, Vec3A};
 
 use crate::aabb::{Aabb, ROUNDING_MARGIN};
-use crate::coverage::{Coverage, HEIGHT, WIDTH, columns_of};
+use crate::coverage::{Coverage, HEIGHT, WIDTH};
 use crate::view::View;
 use crate::{Space, Visibility};
 
@@ -55,18 +56,13 @@ impl DepthBuffer {
         let bounds = Aabb::around(corners).grown(ROUNDING_MARGIN);
         let min_depth_m = view.depth_range(bounds).0 * space.voxel as f32;
         let mut touched = Coverage::EMPTY;
-        view.add_touched(bounds, &Coverage::FULL, &mut touched);
-        (0..HEIGHT).any(|y| columns_of(touched.row(y)).any(|x| min_depth_m <= self.depths[y * WIDTH + x]))
+        dispatch!(Level::new(), simd => view.add_touched(simd, bounds, &Coverage::FULL, &mut touched));
+        touched.pixels().any(|pixel| min_depth_m <= self.depths[pixel])
     }
 
     /// Makes each of these pixels at least this deep.
     fn raise_depths(&mut self, pixels: &Coverage, depth_m: f32) {
-        for y in 0..HEIGHT {
-            let row = &mut self.depths[y * WIDTH..][..WIDTH];
-            for x in columns_of(pixels.row(y)) {
-                row[x] = row[x].max(depth_m);
-            }
-        }
+        pixels.pixels().for_each(|pixel| self.depths[pixel] = self.depths[pixel].max(depth_m));
     }
 }
 
@@ -76,9 +72,13 @@ impl Visibility<'_> {
         let Self { tome, view, scratch, .. } = self;
         buffer.depths.fill(f32::NEG_INFINITY);
         for reached in &scratch.reached[..scratch.reached_count] {
-            buffer.raise_depths(&reached.coverage, view.depth_range(reached.bounds).1 * tome.space.voxel as f32);
+            buffer.raise_depths(
+                &reached.mask.coverage(&scratch.pool),
+                view.depth_range(reached.bounds).1 * tome.space.voxel as f32,
+            );
         }
         buffer.raise_depths(&scratch.escaped, f32::INFINITY);
+        buffer.raise_depths(&scratch.unknown, f32::INFINITY);
         buffer.raise_depths(&scratch.overflow, f32::INFINITY);
 
         // Seen from outside, part of a pixel may miss the grid. None does if the rays at its four corners all enter.

@@ -29,6 +29,7 @@
 compile_error!("tomes are little-endian, and are read by copying");
 
 mod aabb;
+mod batch;
 mod c;
 mod camera;
 mod coverage;
@@ -36,7 +37,10 @@ mod depth;
 mod error;
 #[doc(hidden)]
 pub mod format;
+mod masks;
+mod prefetch;
 mod query;
+mod records;
 mod scratch;
 mod space;
 mod tile;
@@ -44,15 +48,15 @@ mod tome;
 mod view;
 mod visible;
 
-pub use camera::{Camera, Lens};
+pub use camera::{Camera, ClipPlane, Lens};
 pub use depth::DepthBuffer;
 pub use error::Error;
 pub use query::Visibility;
 pub use scratch::Scratch;
 #[doc(hidden)]
-pub use space::Space;
+pub use space::{Space, TilePlace};
 #[doc(hidden)]
-pub use tile::Tile;
+pub use tile::{LoadedCell, Tile};
 pub use tome::{Gate, Object, TileInfo, Tome};
 pub use visible::{Method, Visible};
 

@@ -7,7 +7,8 @@ use glam::IVec3;
 
 use crate::aabb::Aabb;
 use crate::coverage::Coverage;
-use crate::{Tome, Visible};
+use crate::masks::{BlockPool, CellMask};
+use crate::{TilePlace, Tome, Visible};
 
 /// In place of an index: the cell has not been reached, or the object not been listed.
 pub const NO_INDEX: u32 = u32::MAX;
@@ -19,6 +20,7 @@ pub struct Scratch {
     /// The first `reached_count` are in use.
     pub(crate) reached: Vec<ReachedCell>,
     pub(crate) reached_count: usize,
+    pub(crate) pool: BlockPool,
     /// For each cell of the tome and then each slot, its index in `reached`.
     pub(crate) reached_index: Vec<u32>,
     /// The cells with pending pixels. The high half of each entry orders it by distance, and the low half is its index
@@ -26,8 +28,8 @@ pub struct Scratch {
     pub(crate) queue: BinaryHeap<Reverse<u64>>,
     /// Pixels that reach a cell for which `reached` has no room.
     pub(crate) overflow: Coverage,
-    /// Pixels that reach a tile that is not loaded.
-    pub(crate) unloaded: Coverage,
+    /// Pixels that start where no cell is known.
+    pub(crate) unknown: Coverage,
     /// Pixels that leave the grid.
     pub(crate) escaped: Coverage,
     pub(crate) visible: Vec<Visible>,
@@ -40,28 +42,24 @@ pub struct Scratch {
 pub(crate) struct ReachedCell {
     /// Its index in `reached_index`.
     pub key: u32,
-    /// The slot and the coordinates of its tile.
+    /// The slot and the place of its tile.
     pub slot: u32,
-    pub coords: IVec3,
+    pub place: TilePlace,
     /// Its index in that tile; `None` for an open cell.
     pub cell: Option<u16>,
-    /// Its box, grown by the chain margin.
+    /// Its box, grown as a portal is.
     pub bounds: Aabb,
-    /// Every pixel that has reached it.
-    pub coverage: Coverage,
-    /// The pixels that it has not yet passed on. It is queued exactly while there are some.
-    pub pending: Coverage,
+    pub mask: CellMask,
 }
 
 impl ReachedCell {
     const UNUSED: Self = Self {
         key: 0,
         slot: 0,
-        coords: IVec3::ZERO,
+        place: TilePlace { level: 0, coords: IVec3::ZERO },
         cell: None,
         bounds: Aabb::ZERO,
-        coverage: Coverage::EMPTY,
-        pending: Coverage::EMPTY,
+        mask: CellMask::EMPTY,
     };
 }
 
@@ -77,10 +75,11 @@ impl Scratch {
             tome_checksum: tome.checksum,
             reached: vec![ReachedCell::UNUSED; capacity],
             reached_count: 0,
+            pool: BlockPool::new(capacity),
             reached_index: vec![NO_INDEX; key_count(tome)],
             queue: BinaryHeap::with_capacity(capacity),
             overflow: Coverage::EMPTY,
-            unloaded: Coverage::EMPTY,
+            unknown: Coverage::EMPTY,
             escaped: Coverage::EMPTY,
             visible: Vec::with_capacity(tome.object_count()),
             visible_index: vec![NO_INDEX; tome.object_count()],
@@ -103,9 +102,10 @@ impl Scratch {
             self.visible_index[visible.index as usize] = NO_INDEX;
         }
         self.reached_count = 0;
+        self.pool.clear();
         self.queue.clear();
         self.overflow.clear();
-        self.unloaded.clear();
+        self.unknown.clear();
         self.escaped.clear();
     }
 }

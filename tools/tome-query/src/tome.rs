@@ -6,12 +6,10 @@ use glam::DVec3;
 
 use crate::error::ensure;
 use crate::format::{
-    self, Cell, DirectoryEntry, GateRecord, Header, MAGIC, MAX_CELLS, MAX_SLOTS, ObjectRecord, SheetRecord, TILE_SIDE,
-    take_records,
+    self, DirectoryEntry, GateRecord, Header, MAGIC, MAX_CELLS, MAX_LEVELS, MAX_SLOTS, ObjectRecord, take_records, v1,
 };
-use crate::space::SIDE_STEPS;
-use crate::tile::IndexLimits;
-use crate::{Error, Space, Tile};
+use crate::records::{IndexLimits, Records};
+use crate::{Error, Space, Tile, TilePlace};
 
 /// In place of an entry's index: the slot has no tile.
 const NO_TILE: u32 = u32::MAX;
@@ -25,16 +23,20 @@ const TURN_TOLERANCE: f64 = 1e-9;
 /// A level's visibility.
 #[derive(Clone, Debug)]
 pub struct Tome {
+    pub(crate) version: u32,
     pub(crate) space: Space,
+    /// The coarsest level that has tiles.
+    pub(crate) top_level: u32,
     pub(crate) checksum: u32,
     pub(crate) objects: Vec<ObjectRecord>,
     pub(crate) loose_objects: Vec<u32>,
     pub(crate) entries: Vec<TileEntry>,
     /// The cells of all tiles, loaded or not.
     pub(crate) cell_count: u32,
-    pub(crate) sheets: Vec<SheetRecord>,
+    pub(crate) sheets: Vec<v1::Sheet>,
     gates: Vec<GateRecord>,
     names: String,
+    options: Vec<u8>,
     entry_of_slot: Vec<u32>,
 }
 
@@ -42,6 +44,7 @@ pub struct Tome {
 #[derive(Clone, Debug)]
 pub(crate) struct TileEntry {
     record: DirectoryEntry,
+    place: TilePlace,
     /// The number of cells in all earlier tiles.
     pub first_cell: u32,
     pub tile: Option<Tile>,
@@ -80,9 +83,9 @@ pub struct TileInfo {
     pub bytes: Range<u64>,
     /// The lowest and highest corner of a box around it, in metres.
     pub bounds: [[f64; 3]; 2],
-    /// Its lowest corner, in the coordinates of [`Tome::space`].
+    /// Where it is in [`Tome::space`].
     #[doc(hidden)]
-    pub corner: [i32; 3],
+    pub place: TilePlace,
 }
 
 impl Tome {
@@ -104,7 +107,7 @@ impl Tome {
     pub fn header_length(prefix: &[u8]) -> Result<usize, Error> {
         let mut rest = prefix.strip_prefix(&MAGIC).ok_or(Error::NotATome)?;
         match take_records::<u32>(&mut rest, 2)?[..] {
-            [format::VERSION, length] if length as usize >= size_of::<Header>() => Ok(length as usize),
+            [1..=format::VERSION, length] if length as usize >= size_of::<Header>() => Ok(length as usize),
             [version, _] if version > format::VERSION => Err(Error::NewerVersion(version)),
             _ => Err(Error::Damaged("its header")),
         }
@@ -124,18 +127,22 @@ impl Tome {
         ensure(is_rotation && is_in_range && (1..=MAX_SLOTS).contains(&slot_count), "its grid")?;
 
         let directory: Vec<DirectoryEntry> = take_records(bytes, header.tile_count)?;
+        let space = Space { voxel, turn, corner, slots };
         let mut tome = Self {
-            space: Space { voxel, turn, corner, slots },
+            version: header.version,
+            top_level: 0,
+            space,
             checksum: header.checksum,
             objects: take_records(bytes, header.object_count)?,
             gates: take_records(bytes, header.gate_count)?,
             sheets: take_records(bytes, header.sheet_count)?,
             names: String::from_utf8(take_records(bytes, header.name_bytes)?)
                 .map_err(|_| Error::Damaged("its names"))?,
+            options: take_records(bytes, header.option_bytes)?,
             loose_objects: Vec::new(),
             entries: Vec::new(),
             cell_count: 0,
-            entry_of_slot: vec![NO_TILE; slot_count as usize],
+            entry_of_slot: vec![NO_TILE; space.first_slot(MAX_LEVELS as u32) as usize],
         };
         tome.read_directory(directory, header.header_bytes)?;
         tome.validate_tables()?;
@@ -147,18 +154,19 @@ impl Tome {
 
     /// Reads and checks the bytes that [`TileInfo::bytes`] names. On an error the tome is unchanged.
     pub fn load_tile(&mut self, index: usize, bytes: &[u8]) -> Result<(), Error> {
-        let record = self.entries.get(index).ok_or(Error::BadArgument("there is no tile of that index"))?.record;
+        let &TileEntry { record, place, .. } =
+            self.entries.get(index).ok_or(Error::BadArgument("there is no tile of that index"))?;
         let bytes = bytes.get(..record.length as usize).ok_or(Error::CutShort)?;
         ensure(format::checksum(bytes) == record.checksum, "a tile")?;
 
-        let coords = self.space.place_of(record.slot);
-        let neighbour = |step| self.entry_at(self.space.slot_at(coords + step)?);
+        let neighbour = |side| self.entry_at(self.space.slot_at(place.neighbour(side))?);
         let limits = IndexLimits {
-            cells: SIDE_STEPS.map(|step| neighbour(step).map_or(0, |entry| entry.record.cell_count)),
+            cells: std::array::from_fn(|side| neighbour(side).map_or(0, |entry| entry.record.cell_count)),
             objects: self.objects.len(),
             gates: self.gates.len() + self.sheets.len(),
         };
-        self.entries[index].tile = Some(Tile::read(bytes, &limits)?);
+        let records = if self.version == 1 { v1::read_tile(bytes)? } else { Records::read(bytes)? };
+        self.entries[index].tile = Some(Tile::new(records, &limits)?);
         Ok(())
     }
 
@@ -176,11 +184,9 @@ impl Tome {
 
     /// Where a tile is.
     pub fn tile_info(&self, index: usize) -> Option<TileInfo> {
-        let DirectoryEntry { offset, length, slot, .. } = self.entries.get(index)?.record;
-        let corner = self.space.slot_corner(slot);
-        let in_grid = [0, TILE_SIDE].map(|side| corner.map(|plane| f64::from(plane + side)));
-        let bounds = self.space.world_bounds(in_grid);
-        Some(TileInfo { bytes: offset..offset + u64::from(length), bounds, corner })
+        let &TileEntry { record: DirectoryEntry { offset, length, .. }, place, .. } = self.entries.get(index)?;
+        let bounds = self.space.world_bounds(self.space.tile_corners(place).map(|corner| corner.as_dvec3().into()));
+        Some(TileInfo { bytes: offset..offset + u64::from(length), bounds, place })
     }
 
     /// A tile, if it is loaded.
@@ -218,15 +224,15 @@ impl Tome {
         &self.space
     }
 
+    /// The options that it was baked with, as `bake-tome` wrote them. Version 1 has none.
+    #[doc(hidden)]
+    pub fn options(&self) -> &[u8] {
+        &self.options
+    }
+
     #[inline]
     pub(crate) fn entry_at(&self, slot: u32) -> Option<&TileEntry> {
         self.entries.get(self.entry_of_slot[slot as usize] as usize)
-    }
-
-    /// The tile in a slot, if it has one and that is loaded.
-    #[inline]
-    pub(crate) fn tile_at(&self, slot: u32) -> Option<&Tile> {
-        self.entry_at(slot)?.tile.as_ref()
     }
 
     pub(crate) fn slot_count(&self) -> usize {
@@ -241,17 +247,19 @@ impl Tome {
         const PART: &str = "its directory";
         let mut next_offset = u64::from(header_bytes);
         for record in directory {
-            let slot = record.slot as usize;
-            ensure(self.entry_of_slot.get(slot) == Some(&NO_TILE), PART)?;
-            self.entry_of_slot[slot] = self.entries.len() as u32;
+            let place = self.space.place_of(record.slot).ok_or(Error::Damaged(PART))?;
+            self.top_level = self.top_level.max(place.level);
+            let entry = &mut self.entry_of_slot[record.slot as usize];
+            ensure(*entry == NO_TILE, PART)?;
+            *entry = self.entries.len() as u32;
 
             // Tiles must follow one another and have room for their cells, so a file's size bounds its cell count.
-            let max_cells = (record.length / size_of::<Cell>() as u32).min(u32::from(format::NO_CELL) - 1);
+            let max_cells = (record.length / size_of::<v1::Cell>() as u32).min(u32::from(format::NO_CELL) - 1);
             ensure(record.cell_count <= max_cells.min(MAX_CELLS - self.cell_count), PART)?;
             ensure(record.offset == next_offset, PART)?;
             next_offset += u64::from(record.length);
 
-            self.entries.push(TileEntry { record, first_cell: self.cell_count, tile: None });
+            self.entries.push(TileEntry { record, place, first_cell: self.cell_count, tile: None });
             self.cell_count += record.cell_count;
         }
         Ok(())

@@ -33,6 +33,6 @@ pub enum Method {
     Portals = 0,
     /// Through portals until the scratch memory was full, and as if all were open from there on.
     ScratchFull = 1,
-    /// By the frustum alone, since the camera is inside a wall or behind single-sided surfaces.
+    /// By the frustum alone, since the camera is inside a solid, or in a tile that is not loaded.
     Frustum = 2,
 }

@@ -6,10 +6,13 @@ use anyhow::Result;
 use bakehouse_geometry::Mesh;
 use bakehouse_model::writer::{self, Glb, Indices, Node, Primitive, Transform};
 use bakehouse_model::{AlphaMode, Material};
-use bakehouse_tome_query::format::{Cell, NO_GATE, Portal, SmallBox, TILE_SIDE};
-use bakehouse_tome_query::{Space, Tome};
+use bakehouse_tome_query::format::{Cell, NO_GATE, Portal, STEPS_PER_VOXEL, SmallBox, TILE_SIDE};
+use bakehouse_tome_query::{LoadedCell, Space, Tile, TilePlace, Tome};
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
+
+/// A box that is no thicker than this many steps is drawn flat.
+const MAX_FLAT_STEPS: u16 = 16;
 
 /// What one node of the file shows. The nodes are written in this order.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
@@ -22,7 +25,7 @@ enum Layer {
 }
 
 impl Layer {
-    fn of_cell(cell: &Cell) -> Self {
+    fn of_cell(cell: &LoadedCell) -> Self {
         if cell.gate != NO_GATE {
             Self::Gates
         } else if cell.flags & Cell::BEHIND != 0 {
@@ -32,14 +35,20 @@ impl Layer {
         }
     }
 
-    /// `None` for a portal that is not drawn. Each is stored in both directions, and is drawn from the lower cell or the
-    /// lower tile. One that fills a tile's whole face would only clutter the picture.
-    fn of_portal(portal: &Portal, from_cell: usize) -> Option<Self> {
+    /// `None` for a portal that is not drawn. One that leads both ways is drawn from the lower cell or the lower tile. One
+    /// that fills a tile's whole face would only clutter the picture.
+    fn of_portal(portal: &Portal, tile: &Tile, from_cell: usize) -> Option<Self> {
         if portal.side == 0 {
-            return (usize::from(portal.cell) > from_cell).then_some(Self::Portals);
+            let is_way_back = |other: Portal| {
+                other.side == 0 && usize::from(other.cell) == from_cell && other.bounds == portal.bounds
+            };
+            let is_drawn = usize::from(portal.cell) > from_cell || !tile.portals(portal.cell.into()).any(is_way_back);
+            return is_drawn.then_some(Self::Portals);
         }
         let [min, max] = portal.bounds;
-        let is_whole_face = (0..3).filter(|&axis| i32::from(max[axis] - min[axis]) == TILE_SIDE).count() == 2;
+        let spans_tile =
+            |&axis: &usize| f32::from(max[axis]) - f32::from(min[axis]) >= TILE_SIDE as f32 * STEPS_PER_VOXEL;
+        let is_whole_face = (0..3).filter(spans_tile).count() == 2;
         let leads_to_higher_tile = portal.side.is_multiple_of(2);
         (leads_to_higher_tile && !is_whole_face).then_some(Self::PortalsBetweenTiles)
     }
@@ -103,13 +112,13 @@ pub fn export_glb(tome: &Tome) -> Result<Vec<u8>> {
 /// Cells become pairs of line ends, and portals become triangles. Positions are measured from `origin`.
 fn build_layers(tome: &Tome, origin: DVec3) -> BTreeMap<Layer, Mesh> {
     let mut layers = BTreeMap::<Layer, Mesh>::new();
-    for (info, tile) in (0..tome.tile_count()).filter_map(|index| tome.tile_info(index).zip(tome.tile(index))) {
-        let corners = |bounds: SmallBox| box_corners(bounds, info.corner, tome.space(), origin);
+    for (place, tile) in finest_tiles(tome) {
+        let corners = |bounds| box_corners(bounds, place, tome.space()).map(|corner| (corner - origin).as_vec3());
         for (index, cell) in tile.cells().iter().enumerate() {
             add_edges(&mut layers.entry(Layer::of_cell(cell)).or_default().positions, corners(cell.bounds));
             for portal in tile.portals(index) {
-                if let Some(layer) = Layer::of_portal(portal, index) {
-                    add_faces(layers.entry(layer).or_default(), corners(portal.bounds));
+                if let Some(layer) = Layer::of_portal(&portal, tile, index) {
+                    add_faces(layers.entry(layer).or_default(), corners(flattened(portal.bounds)));
                 }
             }
         }
@@ -117,11 +126,28 @@ fn build_layers(tome: &Tome, origin: DVec3) -> BTreeMap<Layer, Mesh> {
     layers
 }
 
-fn box_corners(bounds: SmallBox, tile_corner: [i32; 3], space: &Space, origin: DVec3) -> Corners {
+/// The tiles of level 0.
+pub fn finest_tiles(tome: &Tome) -> impl Iterator<Item = (TilePlace, &Tile)> {
+    let tiles = (0..tome.tile_count()).filter_map(|index| Some((tome.tile_info(index)?.place, tome.tile(index)?)));
+    tiles.filter(|(place, _)| place.level == 0)
+}
+
+/// In the world, and in the order of [`Corners`].
+pub fn box_corners(bounds: SmallBox, place: TilePlace, space: &Space) -> [DVec3; 8] {
     std::array::from_fn(|corner| {
-        let in_grid = [0, 1, 2].map(|axis| f64::from(tile_corner[axis] + i32::from(bounds[corner >> axis & 1][axis])));
-        (DVec3::from(space.to_world(in_grid)) - origin).as_vec3()
+        let steps = DVec3::from([0, 1, 2].map(|axis| f64::from(bounds[corner >> axis & 1][axis])));
+        space.to_world((place.corner().as_dvec3() + steps * f64::from(place.step())).into()).into()
     })
+}
+
+/// A flat portal's box has a margin on both sides, which would double its faces.
+fn flattened([mut min, mut max]: SmallBox) -> SmallBox {
+    let thickness = |axis: usize| max[axis].abs_diff(min[axis]);
+    if let Some(axis) = (0..3).min_by_key(|&axis| thickness(axis)).filter(|&axis| thickness(axis) <= MAX_FLAT_STEPS) {
+        min[axis] = min[axis].midpoint(max[axis]);
+        max[axis] = min[axis];
+    }
+    [min, max]
 }
 
 fn add_edges(line_ends: &mut Vec<Vec3>, corners: Corners) {

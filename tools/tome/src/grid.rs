@@ -1,60 +1,39 @@
-//! Lays the grid of tiles over a level, and bins the triangles into them.
+//! Lays the grid of tiles over a level.
 
 use anyhow::{Result, bail};
 use bakehouse_geometry::Bounds;
 use bakehouse_tome_query::Space;
 use bakehouse_tome_query::format::{MAX_SLOTS, TILE_SIDE};
-use glam::{DVec3, IVec3, Vec3};
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use crate::level::{Level, LevelObject, VOXELS_PER_HOLE};
 
-/// Voxels of open space around everything, so that no chain needs to leave the grid.
+/// Voxels of open space around everything.
 const GRID_MARGIN: f64 = 3.0;
-/// An object is inside the grid if it is this many voxels from its faces, so that the voxels next to it are too.
+/// An object is inside the grid if it is this many voxels from its faces.
 const MIN_FACE_DISTANCE: f32 = 1.0;
-/// Tiles start this many voxels below round numbers, so that a floor or wall at one lies within a single voxel.
+/// Tiles start this many voxels below round numbers, so that no floor or wall at one lies in the side of a tile.
 const TILE_OFFSET: f64 = 16.5;
 /// The grid grows for a target up to this many voxels from the occluders, or their own size if that is less. A farther
 /// one is culled by the frustum only.
 const MAX_TARGET_DISTANCE: f32 = 4.0 * TILE_SIDE as f32;
-/// The most tiles that may hold triangles, which bounds a bake's time and memory.
-const MAX_TILES: usize = 200_000;
-/// A tile needs the triangles within one voxel of it. This is that voxel, and a little for rounding.
-const BIN_MARGIN: f32 = 1.1;
-/// Voxels by which a tile is grown for the overlap test. It is wider, since that test must never reject a needed triangle.
-const OVERLAP_MARGIN: f32 = 2.0;
 
-/// A level in grid coordinates.
+/// How a level lies in its grid.
 pub struct Grid {
     pub space: Space,
-    /// The level's vertices.
-    positions: Vec<Vec3>,
-}
-
-/// The triangles that pass in or near one tile.
-pub struct TileBin {
-    pub slot: u32,
-    /// In rising order.
-    pub triangles: Vec<u32>,
+    /// For each object, the box in grid coordinates around all that it ever covers.
+    pub object_bounds: Vec<Bounds>,
 }
 
 impl Grid {
-    /// Puts a level into a given space, such as that of its tome.
-    pub fn new(level: &Level, space: Space) -> Self {
-        let positions = level.mesh.positions.par_iter().map(|&position| to_grid(level, &space, position).as_vec3());
-        Self { positions: positions.collect(), space }
-    }
-
     /// A grid around the occluders and the targets near them. A stray target far away does not stretch it.
     pub fn around(level: &Level, angle_degrees: f64) -> Result<Self> {
         let (sin, cos) = libm::sincos(angle_degrees.to_radians());
         let mut space = Space { voxel: level.voxel_m, turn: [cos, sin], corner: [0.0; 3], slots: [1; 3] };
         // Objects are first measured from a point near the level, where 32 bits are enough.
         space.corner = DVec3::from(space.to_grid(level.origin.into())).round().into();
-        let provisional = Self::new(level, space);
-        let boxes: Vec<Bounds> =
-            level.objects.par_iter().map(|object| provisional.object_bounds(level, object)).collect();
+        let boxes = find_object_bounds(level, &space);
 
         let has_occluder =
             |&object: &usize| level.objects[object].triangles.clone().any(|triangle| level.is_occluder(triangle));
@@ -79,73 +58,22 @@ impl Grid {
 
         space.corner = (first_tile * f64::from(TILE_SIDE) - TILE_OFFSET).into();
         space.slots = size.as_uvec3().into();
-        Ok(Self::new(level, space))
+        Ok(Self { object_bounds: find_object_bounds(level, &space), space })
     }
 
-    #[inline]
-    pub fn corners(&self, level: &Level, triangle: usize) -> [Vec3; 3] {
-        let [a, b, c] = level.mesh.triangles[triangle];
-        [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
-    }
-
-    pub fn object_bounds(&self, level: &Level, object: &LevelObject) -> Bounds {
-        Bounds::around(object.triangles.clone().flat_map(|triangle| self.corners(level, triangle)))
-    }
-
-    /// Whether a box, and the voxels next to it, lie inside the grid.
+    /// Whether a box lies inside the grid.
     pub fn contains(&self, bounds: Bounds) -> bool {
-        let size = (self.space.size() * TILE_SIDE).as_vec3();
+        let size = (self.space.size(0) * TILE_SIDE).as_vec3();
         bounds.min.min_element() >= MIN_FACE_DISTANCE && bounds.max.cmple(size - MIN_FACE_DISTANCE).all()
     }
+}
 
-    /// Bins the triangles that a bake needs.
-    pub fn bin_occluders_and_targets(&self, level: &Level) -> Result<Vec<TileBin>> {
-        let is_needed = |&triangle: &usize| level.is_occluder(triangle) || level.object_of(triangle).is_target;
-        self.bin_triangles(level, (0..level.triangle_count()).filter(is_needed))
-    }
-
-    /// The tiles that any of these triangles pass in or near, in the order of their slots.
-    pub fn bin_triangles(&self, level: &Level, triangles: impl Iterator<Item = usize>) -> Result<Vec<TileBin>> {
-        let mut by_slot = vec![Vec::new(); self.space.size().element_product() as usize];
-        let mut tile_count = 0;
-        for triangle in triangles {
-            self.visit_slots(self.corners(level, triangle), |slot| {
-                tile_count += usize::from(by_slot[slot as usize].is_empty());
-                by_slot[slot as usize].push(triangle as u32);
-            });
-            if tile_count > MAX_TILES {
-                let name = &level.object_of(triangle).name;
-                bail!(
-                    "with `{name}` the level fills over {MAX_TILES} tiles, which is the limit; raise --smallest-hole, or check --scale"
-                );
-            }
-        }
-        let bins = (0..).zip(by_slot).map(|(slot, triangles)| TileBin { slot, triangles });
-        Ok(bins.filter(|bin| !bin.triangles.is_empty()).collect())
-    }
-
-    /// Visits the slot of each tile that a triangle passes in or near.
-    #[inline]
-    fn visit_slots(&self, corners: [Vec3; 3], mut visit: impl FnMut(u32)) {
-        let side = TILE_SIDE as f32;
-        let [a, b, c] = corners;
-        let first = ((a.min(b).min(c) - BIN_MARGIN) / side).as_ivec3().max(IVec3::ZERO);
-        let last = ((a.max(b).max(c) + BIN_MARGIN) / side).as_ivec3().min(self.space.size() - 1);
-        for z in first.z..=last.z {
-            for y in first.y..=last.y {
-                for x in first.x..=last.x {
-                    let coords = IVec3::new(x, y, z);
-                    let Some(slot) = self.space.slot_at(coords) else { continue };
-                    let centre = (coords.as_vec3() + 0.5) * side;
-                    if first == last
-                        || may_overlap_cube(corners.map(|corner| corner - centre), side / 2.0 + OVERLAP_MARGIN)
-                    {
-                        visit(slot);
-                    }
-                }
-            }
-        }
-    }
+fn find_object_bounds(level: &Level, space: &Space) -> Vec<Bounds> {
+    let bounds_of = |object: &LevelObject| {
+        let points = level.positions_of(object).chain(object.reach.into_iter().flat_map(Bounds::corners));
+        Bounds::around(points.map(|point| to_grid(level, space, point).as_vec3()))
+    };
+    level.objects.par_iter().map(bounds_of).collect()
 }
 
 /// A position of the level in grid coordinates.
@@ -165,18 +93,6 @@ fn bounds_to_cover(boxes: &[Bounds], occluders: &[usize]) -> Bounds {
     let distance = core.size().max_element().min(MAX_TARGET_DISTANCE);
     let limits = Bounds { min: core.min - distance, max: core.max + distance };
     boxes.iter().copied().filter(|&bounds| limits.union(bounds) == limits).fold(core, Bounds::union)
-}
-
-/// The separating axis test of a triangle and a cube about the origin, without the cube's own three axes.
-fn may_overlap_cube(corners: [Vec3; 3], half_side: f32) -> bool {
-    let [a, b, c] = corners.map(Vec3::as_dvec3);
-    let edges = [b - a, c - b, a - c];
-    let edge_axes = edges.into_iter().flat_map(|edge| DVec3::AXES.map(|axis| edge.cross(axis)));
-    edge_axes.chain([edges[0].cross(edges[1])]).all(|axis| {
-        let projected = DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c));
-        let radius = axis.abs().element_sum() * f64::from(half_side);
-        projected.min_element() <= radius && projected.max_element() >= -radius
-    })
 }
 
 /// Of some objects, the one that reaches farthest from the median one.

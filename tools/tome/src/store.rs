@@ -5,9 +5,13 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use bakehouse_files::write_atomically;
-use bakehouse_tome_query::format::checksum;
+use bakehouse_tome_query::format::{checksum, take_records};
+use bytemuck::{Pod, cast_slice};
 
+use crate::graph::CellGraph;
 use crate::tile::BakedTile;
+use crate::tile::sides::TileSide;
+use crate::tile::view_tree::ViewTree;
 
 /// Somewhere to keep baked tiles between runs. What it returns is checked, so it may lose or damage entries.
 pub trait TileStore: Sync {
@@ -18,20 +22,54 @@ pub trait TileStore: Sync {
     fn put(&self, key: &str, bytes: &[u8]);
 }
 
-/// An entry is a checksum, and then the tile.
+/// An entry is a checksum, and then each of the tile's lists after its length.
 pub(crate) fn save_tile(store: &dyn TileStore, key: &str, tile: &BakedTile) {
-    let body = postcard::to_allocvec(tile).unwrap_or_default();
+    let BakedTile { graph, view_tree, sides } = tile;
+    let mut body = Vec::new();
+    put_list(&mut body, &graph.cells);
+    put_list(&mut body, &graph.portals);
+    put_list(&mut body, &graph.targets);
+    put_list(&mut body, &view_tree.planes);
+    put_list(&mut body, &view_tree.nodes);
+    put_list(&mut body, &view_tree.lists);
+    put_list(&mut body, &view_tree.weights);
+    for side in sides {
+        put_list(&mut body, &side.patches);
+        put_list(&mut body, &side.corners);
+    }
     store.put(key, &[&entry_checksum(key, &body)[..], &body].concat());
 }
 
 /// `None` if the entry is missing or damaged.
 pub(crate) fn load_tile(store: &dyn TileStore, key: &str) -> Option<BakedTile> {
     let entry = store.get(key)?;
-    let (stated_checksum, body) = entry.split_first_chunk()?;
+    let (stated_checksum, mut body) = entry.split_first_chunk()?;
     if *stated_checksum != entry_checksum(key, body) {
         return None;
     }
-    postcard::from_bytes(body).ok()
+    let body = &mut body;
+    let graph = CellGraph { cells: take_list(body)?, portals: take_list(body)?, targets: take_list(body)? };
+    let view_tree = ViewTree {
+        planes: take_list(body)?,
+        nodes: take_list(body)?,
+        lists: take_list(body)?,
+        weights: take_list(body)?,
+    };
+    let mut sides: [TileSide; 6] = Default::default();
+    for side in &mut sides {
+        *side = TileSide { patches: take_list(body)?, corners: take_list(body)? };
+    }
+    Some(BakedTile { graph, view_tree, sides })
+}
+
+fn put_list<T: Pod>(body: &mut Vec<u8>, list: &[T]) {
+    body.extend((list.len() as u32).to_le_bytes());
+    body.extend_from_slice(cast_slice(list));
+}
+
+fn take_list<T: Pod>(body: &mut &[u8]) -> Option<Vec<T>> {
+    let count = take_records(body, 1).ok()?[0];
+    take_records(body, count).ok()
 }
 
 /// It covers the key too, so that an entry under another tile's key is rejected.

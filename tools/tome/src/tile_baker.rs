@@ -1,153 +1,150 @@
-//! Gathers each tile's input from the level, and bakes it unless the cache or an identical tile has the result.
-
-use std::cell::RefCell;
-use std::sync::{Arc, Mutex, PoisonError};
+//! Gathers each tile's input from the level, and bakes it unless the cache has the result.
 
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_geometry::Bounds;
-use foldhash::HashMap;
-use glam::{BVec3, IVec3, Vec3};
+use bakehouse_tome_query::format::{self, NO_GATE};
+use glam::{DVec3, Vec3};
 
-use crate::grid::{Grid, TileBin, to_grid};
+use crate::bins::{Listing, TileBin};
+use crate::graph::PlacedTile;
+use crate::grid::{Grid, to_grid};
 use crate::level::{Level, Occlusion};
-use crate::settings::Settings;
 use crate::store::{self, TileStore};
-use crate::tile::voxel_box::VoxelBox;
-use crate::tile::{self, BakedTile, TileInput, TileTriangle, Workspace, hash};
+use crate::tile::sides::TileSide;
+use crate::tile::{self, BakedTile, NO_TARGET, TILE, TileBox, TileInput, TileTriangle};
 
-/// Corners are rounded to this many steps a voxel, so that rounding noise does not change a tile's key in the cache.
-const STEPS_PER_VOXEL: f64 = 1024.0;
-/// Voxels by which a view volume is grown, since a query also starts in the cells around its near plane.
+/// Corners are rounded to at least this many steps a tolerance, so that rounding noise seldom changes a tile's key.
+const STEPS_PER_TOLERANCE: f64 = 8.0;
+/// Boxes are rounded outward to this many steps a voxel, for the same reason.
+const BOX_STEPS_PER_VOXEL: f32 = 32.0;
+/// Voxels by which a view volume is grown, since a query starts on the camera's near plane.
 const VIEW_VOLUME_MARGIN: f32 = 2.0;
 
-/// A baked tile, and what ties it to the level.
-pub struct PlacedTile {
-    pub slot: u32,
-    pub tile: Arc<BakedTile>,
-    pub numbering: TileNumbering,
-    pub was_cached: bool,
-}
-
-/// What a tile's own numbers stand for in the level.
+/// The tiles of a level, before they are linked.
 #[derive(Default)]
-pub struct TileNumbering {
-    /// The level's object for each of the tile's targets.
-    pub objects: Vec<u32>,
-    /// The level's gate or sheet for each of the tile's gates.
-    pub gates: Vec<Occlusion>,
-}
-
-impl TileNumbering {
-    /// The triangles of one object arrive together, so only the last can be the same.
-    fn number_target(&mut self, object: u32) -> u32 {
-        if self.objects.last() != Some(&object) {
-            self.objects.push(object);
-        }
-        self.objects.len() as u32 - 1
-    }
-
-    fn number_gate(&mut self, gate: Occlusion) -> u32 {
-        let number = self.gates.iter().rposition(|&known| known == gate).unwrap_or_else(|| {
-            self.gates.push(gate);
-            self.gates.len() - 1
-        });
-        number as u32
-    }
+pub struct Tiles {
+    pub placed: Vec<PlacedTile>,
+    pub sides: Vec<[TileSide; 6]>,
+    pub cached_count: usize,
 }
 
 pub struct TileBaker<'a> {
-    level: &'a Level,
-    grid: &'a Grid,
-    backface_threshold: f32,
-    store: Option<&'a dyn TileStore>,
-    /// The simple tiles that have been baked so far, by [`hash::hash_voxels`].
-    baked_by_hash: Mutex<HashMap<blake3::Hash, Arc<BakedTile>>>,
+    pub level: &'a Level,
+    pub grid: &'a Grid,
+    pub listings: &'a [Listing],
+    /// In grid coordinates. With none, cameras may be anywhere.
+    pub view_volumes: &'a [Bounds],
+    pub backface_threshold: f32,
+    pub store: Option<&'a dyn TileStore>,
 }
 
-impl<'a> TileBaker<'a> {
-    pub fn new(level: &'a Level, grid: &'a Grid, settings: &Settings, store: Option<&'a dyn TileStore>) -> Self {
-        Self { level, grid, backface_threshold: settings.backface_threshold, store, baked_by_hash: Mutex::default() }
+/// Gives a level's objects or gates the numbers that they have within one tile.
+#[derive(Default)]
+struct Numbering(Vec<u32>);
+
+impl Numbering {
+    /// The triangles of one object arrive together, so only the last can be the same.
+    fn number_object(&mut self, object: u32) -> u32 {
+        if self.0.last() != Some(&object) {
+            self.0.push(object);
+        }
+        self.0.len() as u32 - 1
     }
 
+    fn number_gate(&mut self, gate: u32) -> u32 {
+        self.0.iter().rposition(|&known| known == gate).map_or_else(|| self.number_object(gate), |number| number as u32)
+    }
+}
+
+/// The level's view volumes in grid coordinates.
+pub fn find_view_volumes(level: &Level, grid: &Grid) -> Vec<Bounds> {
+    let in_grid =
+        |volume: &Bounds| Bounds::around(volume.corners().map(|corner| to_grid(level, &grid.space, corner).as_vec3()));
+    level.view_volumes.iter().map(|volume| in_grid(volume).grown(VIEW_VOLUME_MARGIN)).collect()
+}
+
+impl TileBaker<'_> {
     /// One tile for each bin, in their order.
-    pub fn bake_tiles(&self, bins: &[TileBin], stages: &Stages) -> Result<Vec<PlacedTile>> {
-        stages.each("tiles", bins.len(), |index| {
-            let (input, numbering) = self.gather_input(&bins[index]);
-            let (tile, was_cached) = self.load_or_bake(&input);
-            Ok(PlacedTile { slot: bins[index].slot, tile, numbering, was_cached })
-        })
+    pub fn bake_tiles(&self, bins: &[TileBin], stages: &Stages) -> Result<Tiles> {
+        let baked = stages.each("tiles", bins.len(), |index| {
+            let (input, objects, gates) = self.gather_input(&bins[index]);
+            let (mut tile, was_cached) = self.load_or_bake(&input);
+            for target in &mut tile.graph.targets {
+                target.object = objects.0[target.object as usize];
+            }
+            for cell in tile.graph.cells.iter_mut().filter(|cell| cell.gate != NO_GATE) {
+                cell.gate = gates.0[cell.gate as usize];
+            }
+            Ok((tile, was_cached))
+        })?;
+
+        let mut tiles = Tiles::default();
+        for ((BakedTile { graph, view_tree, sides }, was_cached), bin) in baked.into_iter().zip(bins) {
+            tiles.placed.push(PlacedTile { place: bin.place, graph, view_tree, doubtful_cells: Vec::new() });
+            tiles.sides.push(sides);
+            tiles.cached_count += usize::from(was_cached);
+        }
+        Ok(tiles)
     }
 
     /// Also returns whether the tile came from the store.
-    fn load_or_bake(&self, input: &TileInput) -> (Arc<BakedTile>, bool) {
-        let Some(store) = self.store else { return (self.bake_deduplicated(input), false) };
-        let key = hash::hash_triangles(input).to_string();
+    fn load_or_bake(&self, input: &TileInput) -> (BakedTile, bool) {
+        let Some(store) = self.store else { return (tile::bake_tile(input), false) };
+        let key = input.hash().to_string();
         if let Some(cached) = store::load_tile(store, &key) {
-            return (Arc::new(cached), true);
+            return (cached, true);
         }
-        let tile = self.bake_deduplicated(input);
+        let tile = tile::bake_tile(input);
         store::save_tile(store, &key, &tile);
         (tile, false)
     }
 
-    /// Shares the result of an earlier tile that has the same voxels, as most tiles of a wide floor do.
-    fn bake_deduplicated(&self, input: &TileInput) -> Arc<BakedTile> {
-        thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
-        let bake = || Arc::new(WORKSPACE.with_borrow_mut(|workspace| tile::bake_tile(input, workspace)));
-        let baked_by_hash = || self.baked_by_hash.lock().unwrap_or_else(PoisonError::into_inner);
-
-        let Some(hash) = hash::hash_voxels(input) else { return bake() };
-        if let Some(duplicate) = baked_by_hash().get(&hash) {
-            return Arc::clone(duplicate);
-        }
-        let tile = bake();
-        baked_by_hash().insert(hash, Arc::clone(&tile));
-        tile
-    }
-
-    fn gather_input(&self, bin: &TileBin) -> (TileInput, TileNumbering) {
+    /// Also returns the level's object for each of the tile's targets, and its gate for each of the tile's.
+    fn gather_input(&self, bin: &TileBin) -> (TileInput, Numbering, Numbering) {
         let Self { level, grid, backface_threshold, .. } = *self;
-        let tile_corner = IVec3::from(grid.space.slot_corner(bin.slot)).as_dvec3();
-        // This converts from the world again, and not from the grid's 32-bit positions, so that a tile keeps its key
-        // when the grid grows. Adding zero turns a negative zero into a positive one.
+        let tolerance = format::tolerance(grid.space.voxel);
+        let steps_per_voxel = ((STEPS_PER_TOLERANCE / tolerance) as u64).next_power_of_two() as f64;
+        let tile_corner = bin.place.corner().as_dvec3();
+        // Corners go to the middle of a step, so that no triangle lies in the side of a tile.
         let to_tile = |position: Vec3| {
-            let steps = ((to_grid(level, &grid.space, position) - tile_corner) * STEPS_PER_VOXEL).round();
-            steps.as_vec3() / STEPS_PER_VOXEL as f32 + 0.0
+            (((to_grid(level, &grid.space, position) - tile_corner) * steps_per_voxel).floor() + 0.5) / steps_per_voxel
+        };
+        let box_in_tile = |bounds: Bounds| {
+            let Bounds { min, max } = bounds.moved(-tile_corner.as_vec3());
+            Bounds {
+                min: (min * BOX_STEPS_PER_VOXEL).floor() / BOX_STEPS_PER_VOXEL,
+                max: ((max * BOX_STEPS_PER_VOXEL).floor() + 1.0) / BOX_STEPS_PER_VOXEL,
+            }
         };
 
-        let mut numbering = TileNumbering::default();
-        let mut triangles = Vec::with_capacity(bin.triangles.len());
-        for triangle in bin.triangles.iter().map(|&triangle| triangle as usize) {
-            let info = level.triangle_info[triangle];
-            let occlusion = match info.occlusion {
-                Occlusion::Gate(_) => Occlusion::Gate(numbering.number_gate(info.occlusion)),
-                Occlusion::Sheet(_) => Occlusion::Sheet(numbering.number_gate(info.occlusion)),
-                fixed => fixed,
-            };
-            triangles.push(TileTriangle {
-                corners: level.mesh.corners(triangle).map(to_tile),
-                occlusion,
-                double_sided: info.double_sided,
-                target: level.object_of(triangle).is_target.then(|| numbering.number_target(info.object)),
-            });
-        }
-
-        let view_volumes = match &level.view_volumes[..] {
-            [] => vec![VoxelBox::TILE],
-            volumes => volumes.iter().filter_map(|volume| clip_view_volume(volume, to_tile)).collect(),
+        let mut objects = Numbering::default();
+        let mut gates = Numbering::default();
+        let convert_triangle = |&triangle: &u32| {
+            let info = level.triangle_info[triangle as usize];
+            let is_target = self.listings[info.object as usize] == Listing::ByTriangles;
+            TileTriangle {
+                corners: level.mesh.corners(triangle as usize).map(to_tile),
+                target: if is_target { objects.number_object(info.object) } else { NO_TARGET },
+                gate: if let Occlusion::Gate(gate) = info.occlusion { gates.number_gate(gate) } else { NO_GATE },
+                hiding_sides: if info.occlusion == Occlusion::Never { 0 } else { 1 + u64::from(info.double_sided) },
+            }
         };
-        (TileInput { triangles, view_volumes, backface_threshold }, numbering)
+        let triangles = bin.triangles.iter().map(convert_triangle).collect();
+        let convert_box = |&object: &u32| TileBox {
+            bounds: box_in_tile(grid.object_bounds[object as usize]),
+            target: objects.number_object(object),
+        };
+        let boxes = bin.objects.iter().map(convert_box).collect();
+
+        let whole_tile = Bounds::around(TILE.map(|corner: DVec3| corner.as_vec3()));
+        let view_volumes = match self.view_volumes {
+            [] => vec![whole_tile],
+            volumes => {
+                let within = volumes.iter().map(|&volume| box_in_tile(volume).intersection(whole_tile));
+                within.filter(|volume| !volume.is_empty()).collect()
+            }
+        };
+        (TileInput { triangles, boxes, view_volumes, backface_threshold, tolerance }, objects, gates)
     }
-}
-
-/// The voxels of a tile that are in or near a view volume, if there are any.
-fn clip_view_volume(volume: &Bounds, to_tile: impl Fn(Vec3) -> Vec3) -> Option<VoxelBox> {
-    let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), volume.min, volume.max);
-    let Bounds { min, max } = Bounds::around((0..8).map(corner).map(to_tile));
-    // The conversion rounds down, so the upper planes get one voxel more.
-    let grown =
-        VoxelBox { min: (min - VIEW_VOLUME_MARGIN).as_ivec3(), max: (max + (VIEW_VOLUME_MARGIN + 1.0)).as_ivec3() };
-    let clipped = grown.intersection(VoxelBox::TILE);
-    clipped.min.cmplt(clipped.max).all().then_some(clipped)
 }

@@ -1,14 +1,19 @@
 //! The visibility query: seeds the cells at the near plane, carries their pixels through the portals that they touch,
-//! and collects the objects in the cells that are reached.
+//! and lists the objects in the cells that are reached.
 //!
 //! This is portal culling as in Luebke and Georges, "Portals and Mirrors" (1995), with a coverage mask for each cell in
 //! place of a screen rectangle.
 
 mod collect;
 mod seed;
+mod seed_v1;
+mod tiles;
 mod traverse;
 
-use crate::coverage::Coverage;
+use fearless_simd::{Level, Simd, dispatch};
+
+use crate::aabb::ROUNDING_MARGIN;
+use crate::format::v1;
 use crate::view::View;
 use crate::{Camera, Error, Method, Scratch, Tome, Visible};
 
@@ -39,13 +44,38 @@ impl<'a> Visibility<'a> {
 }
 
 /// The state of one query, which its stages share.
-struct Traversal<'a> {
+struct Traversal<'a, S: Simd> {
+    /// The vector instructions of this processor. All give the same answers.
+    simd: S,
     tome: &'a Tome,
     view: &'a View,
     closed_gates: &'a [bool],
     scratch: &'a mut Scratch,
+    /// Voxels by which cells and portals are grown.
+    margin: f32,
+    /// As [`tiles::far_distance`] gives it.
+    far_distance: f32,
     /// Nothing that the overflowing pixels would have reached is nearer than this, in voxels.
     overflow_depth: f32,
+}
+
+impl<'a, S: Simd> Traversal<'a, S> {
+    #[inline(always)]
+    fn run(simd: S, tome: &'a Tome, view: &'a View, closed_gates: &'a [bool], scratch: &'a mut Scratch) {
+        let is_v1 = tome.version == 1;
+        let margin = if is_v1 { v1::MARGIN } else { ROUNDING_MARGIN };
+        let far_distance = tiles::far_distance(view);
+        let mut traversal =
+            Self { simd, tome, view, closed_gates, scratch, margin, far_distance, overflow_depth: f32::INFINITY };
+        if is_v1 {
+            traversal.seed_cells_v1()
+        } else {
+            traversal.seed_cells()
+        }
+        traversal.traverse_portals();
+        traversal.list_by_own_bounds();
+        traversal.name_listed();
+    }
 }
 
 impl Tome {
@@ -62,18 +92,14 @@ impl Tome {
         let view = View::new(camera, &self.space)?;
         scratch.reset();
 
-        let mut traversal = Traversal { tome: self, view: &view, closed_gates, scratch, overflow_depth: f32::INFINITY };
-        let method = if traversal.seed_cells() {
-            traversal.traverse_portals();
-            if traversal.scratch.overflow.is_empty() { Method::Portals } else { Method::ScratchFull }
-        } else {
-            // With no cell reached and every pixel overflowing, all objects are tested against the frustum alone.
-            traversal.scratch.reset();
-            traversal.scratch.overflow = Coverage::FULL;
-            traversal.overflow_depth = f32::NEG_INFINITY;
+        dispatch!(Level::new(), simd => Traversal::run(simd, self, &view, closed_gates, scratch));
+        let method = if scratch.unknown.is_full() {
             Method::Frustum
+        } else if scratch.overflow.is_empty() {
+            Method::Portals
+        } else {
+            Method::ScratchFull
         };
-        traversal.collect_objects();
         Ok(Visibility { tome: self, view, scratch, method })
     }
 }

@@ -1,22 +1,24 @@
 //! A camera in the grid, and the pixels that a box touches.
 
 mod footprint;
+mod polygon;
+mod project;
 mod silhouette;
 
 use std::ops::{Range, RangeInclusive};
 
-use glam::{DVec3, IVec3, Vec3A, Vec4};
+use glam::{DVec3, IVec3, Vec3A};
 
+pub use self::footprint::{Footprint, PixelSink, WHOLE_PICTURE};
+pub use self::polygon::{Plane, Polygon};
+pub use self::project::{Projected, Window};
 use crate::aabb::Aabb;
-use crate::coverage::{Coverage, HEIGHT, WIDTH};
+use crate::coverage::{HEIGHT, WIDTH};
 use crate::format::TILE_SIDE;
-use crate::{Camera, Error, Lens, Space};
+use crate::{Camera, ClipPlane, Error, Lens, Space};
 
 /// Projected boxes are widened by this many pixels against rounding.
 const PIXEL_MARGIN: f32 = 0.01;
-/// Pixels by which a [`SubFrustum`] is widened. It is more than [`PIXEL_MARGIN`], so that this quick test rejects no box
-/// that the exact one accepts.
-const SUB_FRUSTUM_MARGIN: f32 = 0.1;
 /// A box is grown by this share of its distance from the eye, which covers its rounding to 32 bits.
 const RELATIVE_MARGIN: f32 = 1e-6;
 /// Half the picture's width and height, in pixels.
@@ -44,6 +46,8 @@ pub struct View {
     pub is_perspective: bool,
     pub near: f32,
     pub far: f32,
+    /// The oblique near plane, measured from the eye. What is drawn lies above it.
+    pub clip_plane: Option<Plane>,
 }
 
 impl View {
@@ -68,6 +72,14 @@ impl View {
         let has_depth_range = camera.near.abs() < MAX_NEAR_M && camera.near < camera.far;
         require(has_depth_range, "the camera's near must be less than its far")?;
 
+        let to_plane = |ClipPlane { point, normal }| {
+            let normal = space.turned(DVec3::from(normal).normalize_or_zero());
+            Plane { normal, offset: normal.dot(DVec3::from(space.to_grid(point)) - eye) }
+        };
+        let clip_plane = camera.clip_plane.map(to_plane);
+        let is_usable = |plane: Plane| plane.normal != DVec3::ZERO && plane.offset.abs() < MAX_EYE_VOXELS;
+        require(clip_plane.is_none_or(is_usable), "the camera's clip plane needs a point in the world and a normal")?;
+
         let right = right.normalize();
         let down = forward.cross(right);
         let pixel_width = half_height * camera.aspect / f64::from(HALF_SIZE[0]);
@@ -81,19 +93,42 @@ impl View {
             is_perspective: matches!(camera.lens, Lens::Perspective { .. }),
             near: (camera.near / space.voxel) as f32,
             far: (camera.far / space.voxel) as f32,
+            clip_plane,
         })
     }
 
-    /// The lowest corner of the tile at these tile coordinates, measured from the eye.
+    /// A point of the grid, measured from the eye.
     #[inline]
-    pub fn tile_corner(&self, coords: IVec3) -> Vec3A {
-        ((coords * TILE_SIDE).as_dvec3() - self.eye).as_vec3a()
+    pub fn relative(&self, point: IVec3) -> Vec3A {
+        (point.as_dvec3() - self.eye).as_vec3a()
     }
 
     /// The whole grid, measured from the eye.
     #[inline]
     pub fn grid_bounds(&self, space: &Space) -> Aabb {
-        Aabb { min: self.tile_corner(IVec3::ZERO), max: self.tile_corner(space.size()) }
+        Aabb { min: self.relative(IVec3::ZERO), max: self.relative(space.size(0) * TILE_SIDE) }
+    }
+
+    /// The height of a pixel at a depth of one; `None` if the camera is orthographic.
+    pub fn pixel_angle(&self) -> Option<f32> {
+        self.is_perspective.then(|| self.pixel_steps[1].length())
+    }
+
+    /// The near plane's rectangle, measured from the eye.
+    pub fn near_corners(&self) -> [Vec3A; 4] {
+        [(0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)].map(|(x, y)| self.ray(x as f32, y as f32).0)
+    }
+
+    /// The frustum's sides and its near plane, measured from the eye. It lies above each.
+    pub fn frustum_planes(&self) -> [Plane; 5] {
+        let side = |side: usize| {
+            let inward = self.to_pixels[side / 2].as_dvec3() * if side.is_multiple_of(2) { 1.0 } else { -1.0 };
+            let half = f64::from(HALF_SIZE[side / 2] + PIXEL_MARGIN);
+            // Perspective planes pass through the eye at a slope, and orthographic ones run beside it at an offset.
+            let (slope, offset) = if self.is_perspective { (half, 0.0) } else { (0.0, -half) };
+            Plane { normal: inward + self.forward.as_dvec3() * slope, offset }
+        };
+        [side(0), side(1), side(2), side(3), Plane { normal: self.forward.as_dvec3(), offset: self.near.into() }]
     }
 
     /// A box in grid coordinates, measured from the eye and rounded outward.
@@ -120,63 +155,14 @@ impl View {
         let at_max = bounds.max * self.forward;
         (at_min.min(at_max).element_sum(), at_min.max(at_max).element_sum())
     }
-
-    /// The part of the frustum around some pixels.
-    #[inline]
-    pub fn sub_frustum(&self, pixels: &Coverage) -> SubFrustum {
-        let [left, right, top, bottom] = pixels.rectangle();
-        let inward = Vec4::new(1.0, -1.0, 1.0, -1.0);
-        let centre = Vec4::new(HALF_SIZE[0], HALF_SIZE[0], HALF_SIZE[1], HALF_SIZE[1]);
-        let sides = Vec4::new(left as f32, right as f32, top as f32, bottom as f32);
-        let edges = (sides - centre) * inward - SUB_FRUSTUM_MARGIN;
-
-        // Perspective planes pass through the eye at a slope, and orthographic ones run beside it at an offset.
-        let slopes = if self.is_perspective { edges } else { Vec4::ZERO };
-        let offsets = if self.is_perspective { Vec4::ZERO } else { edges };
-        let [x, y] = self.to_pixels;
-        let normal = |axis: usize| Vec4::new(x[axis], x[axis], y[axis], y[axis]) * inward - slopes * self.forward[axis];
-        SubFrustum { normals: [normal(0), normal(1), normal(2)], offsets }
-    }
-
-    /// Whether the box touches one of these pixels.
-    #[inline]
-    pub fn touches(&self, bounds: Aabb, pixels: &Coverage) -> bool {
-        let Some(mut footprint) = self.footprint(bounds, pixels) else { return false };
-        pixels.bands_within(footprint.rows.clone()).any(|band| footprint.clip(band, pixels.band(band)).is_some())
-    }
-
-    /// Adds to `touched` those of `pixels` that the box touches.
-    #[inline]
-    pub fn add_touched(&self, bounds: Aabb, pixels: &Coverage, touched: &mut Coverage) {
-        let Some(mut footprint) = self.footprint(bounds, pixels) else { return };
-        for band in pixels.bands_within(footprint.rows.clone()) {
-            if let Some(clipped) = footprint.clip(band, pixels.band(band)) {
-                touched.add(band, clipped);
-            }
-        }
-    }
-}
-
-/// Four side planes, one in each SIMD lane. Testing them rejects most of a cell's portals at far less cost than
-/// projecting those.
-pub struct SubFrustum {
-    /// The planes' X, Y and Z components.
-    normals: [Vec4; 3],
-    offsets: Vec4,
-}
-
-impl SubFrustum {
-    /// False only if the box is wholly outside one of the planes.
-    #[inline(always)]
-    pub fn may_overlap(&self, Aabb { min, max }: Aabb) -> bool {
-        let max_along = |axis: usize| (self.normals[axis] * min[axis]).max(self.normals[axis] * max[axis]);
-        (max_along(0) + max_along(1) + max_along(2)).cmpge(self.offsets).all()
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
+    use crate::coverage::Coverage;
 
     fn hits_a_corner_ray(view: &View, bounds: Aabb, x: usize, y: usize) -> bool {
         [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)].into_iter().any(|(x, y)| {
@@ -201,11 +187,15 @@ mod tests {
             let camera = make_camera([0.0; 3], forward.as_dvec3().into(), [0.0, 1.0, 0.0], 50.0, 1.7, 0.0);
             let view = View::new(&camera, &space).unwrap();
 
-            let mut drawn = Coverage::EMPTY;
-            view.add_touched(bounds, &Coverage::FULL, &mut drawn);
+            let [drawn, on_any_processor] = [Level::new(), Level::baseline()].map(|level| {
+                let mut drawn = Coverage::EMPTY;
+                dispatch!(level, simd => view.add_touched(simd, bounds, &Coverage::FULL, &mut drawn));
+                std::collections::BTreeSet::from_iter(drawn.pixels())
+            });
+            assert_eq!(drawn, on_any_processor);
             for (x, y) in (0..WIDTH).flat_map(|x| (0..HEIGHT).map(move |y| (x, y))) {
                 let is_touched = hits_a_corner_ray(&view, bounds, x, y);
-                let is_drawn = drawn.row(y) >> x & 1 == 1;
+                let is_drawn = drawn.contains(&(y * WIDTH + x));
                 assert!(is_drawn || !is_touched, "case {case} misses pixel {x}, {y}");
                 if view.depth_range(bounds).0 > 0.0 || view.is_perspective {
                     drawn_count += u32::from(is_drawn);

@@ -23,8 +23,16 @@ struct CameraJson {
     aspect: f64,
     near: f64,
     far: Option<f64>,
+    clip_plane: Option<ClipPlaneJson>,
     #[serde(default)]
     closed_gates: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a point and a normal")]
+struct ClipPlaneJson {
+    point: [f64; 3],
+    normal: [f64; 3],
 }
 
 #[derive(Debug)]
@@ -61,6 +69,8 @@ fn convert_camera(entry: CameraJson) -> Result<ListedCamera> {
         (None, Some(height)) => Camera::orthographic(eye, forward, up, height, aspect, near),
         _ => bail!("give either fov_y, or for an orthographic camera height"),
     };
+    let camera =
+        entry.clip_plane.map_or(camera, |ClipPlaneJson { point, normal }| camera.with_clip_plane(point, normal));
 
     let mut closed_gates = Vec::new();
     for written in entry.closed_gates {

@@ -3,8 +3,8 @@
 mod clusters;
 mod components;
 mod gather;
+mod lone_props;
 mod roles;
-mod sheets;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,13 +14,13 @@ use anyhow::{Result, bail};
 use bakehouse_command::Stages;
 use bakehouse_files::Inputs;
 use bakehouse_geometry::{Bounds, Mesh};
-use bakehouse_world::World;
+use bakehouse_model::Pose;
+use bakehouse_world::{NodeKey, World};
 use glam::{DVec3, Vec3};
-use serde_json::{Value, json};
 
 use crate::settings::LevelOptions;
 
-/// Voxels across the smallest hole. A gap of this many stays open at any slant.
+/// Voxels across the smallest hole. A voxel is the unit in which the sizes of tiles and cells are set.
 pub const VOXELS_PER_HOLE: f64 = 3.5;
 /// Unless it is given, the smallest occluder's area is this many times the square of the smallest hole.
 const DEFAULT_OCCLUDER_HOLE_SQUARES: f64 = 16.0;
@@ -40,7 +40,6 @@ pub struct Level {
     /// In the order of their triangles.
     pub(crate) objects: Vec<LevelObject>,
     pub(crate) gates: Vec<LevelGate>,
-    pub(crate) sheets: Vec<Sheet>,
     /// The boxes that cameras stay in. With none, they may be anywhere.
     pub(crate) view_volumes: Vec<Bounds>,
     /// A voxel's side.
@@ -58,10 +57,17 @@ pub(crate) struct LevelObject {
     pub part: Option<u32>,
     /// The name of its node.
     pub name: String,
+    /// Its node, and its index among the instances of that one's model.
+    pub source: (NodeKey, usize),
     /// For a cluster, the indices of its triangles in the node's mesh, counted through all primitives.
     pub cluster: Option<Vec<u32>>,
     /// Its triangles in the level's mesh.
     pub triangles: Range<usize>,
+    /// Its vertices there, unless it is a cluster, whose vertices lie among those of others.
+    vertices: Range<usize>,
+    /// A box around what it covers beyond those triangles: its lines, and wherever an animation takes it.
+    pub reach: Option<Bounds>,
+    pub is_animated: bool,
     /// Whether queries report it.
     pub is_target: bool,
     /// Whether it occludes even if it is smaller than the smallest occluder.
@@ -72,12 +78,8 @@ pub(crate) struct LevelObject {
 pub(crate) struct LevelGate {
     pub id: u64,
     pub name: String,
-}
-
-/// The plane of a flat single-sided surface, which occludes only from its front.
-pub(crate) struct Sheet {
-    pub point: Vec3,
-    pub normal: Vec3,
+    /// Whether an animation moves some of it.
+    pub moves: bool,
 }
 
 /// What the builder knows of a triangle beside its corners.
@@ -86,6 +88,7 @@ pub(crate) struct TriangleInfo {
     /// An index into [`Level::objects`].
     pub object: u32,
     pub occlusion: Occlusion,
+    /// Whether an engine draws it so that nothing shows through.
     pub opaque: bool,
     pub double_sided: bool,
 }
@@ -97,20 +100,13 @@ pub(crate) enum Occlusion {
     Always,
     /// While the gate of this index is closed.
     Gate(u32),
-    /// From the front of the sheet of this index.
-    Sheet(u32),
 }
 
 impl LevelOptions {
-    /// Reads the models, and gives each triangle its role. No gap of `smallest_hole_m` is closed.
-    pub fn read(&self, smallest_hole_m: f64, inputs: &Inputs, stages: &Stages) -> Result<Level> {
+    /// Reads the models in one pose.
+    pub fn read_world(&self, pose: Pose, inputs: &Inputs, stages: &Stages) -> Result<World> {
         refuse_repeated_files(&self.models)?;
-        let world = self.world.read(&self.models, inputs, stages)?;
-        let mut level = stages.run("occluders", || Level::new(&world, self, smallest_hole_m))?;
-
-        let own_warnings = level.warnings.iter().map(|warning| format!("{}: {warning}", level.name));
-        level.warnings = world.warnings.into_iter().chain(own_warnings).collect();
-        Ok(level)
+        self.world.read_animated(&self.models, pose, inputs, stages)
     }
 }
 
@@ -130,8 +126,26 @@ fn refuse_repeated_files(models: &[PathBuf]) -> Result<()> {
 }
 
 impl Level {
-    fn new(world: &World, options: &LevelOptions, smallest_hole_m: f64) -> Result<Self> {
-        let mut level = gather::gather_level(world, options, smallest_hole_m / VOXELS_PER_HOLE)?;
+    /// Gives each of a world's triangles its role.
+    pub fn new(world: &World, options: &LevelOptions, smallest_hole_m: f64) -> Result<Self> {
+        let mut level = Self::as_drawn(world, options, smallest_hole_m)?;
+        let default_area_m2 =
+            (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
+        let min_area_m2 = options.smallest_occluder.unwrap_or(default_area_m2) as f32;
+        components::drop_small_occluders(&mut level, min_area_m2);
+        if level.occluder_triangles().next().is_none() {
+            level.warnings.push(format!(
+                "{}: no opaque surface that stands still has {min_area_m2} m², so nothing is hidden; check --scale and \
+                 --smallest-occluder",
+                level.name
+            ));
+        }
+        Ok(level)
+    }
+
+    /// As [`Self::new`], but small surfaces still count as occluders.
+    pub(crate) fn as_drawn(world: &World, options: &LevelOptions, smallest_hole_m: f64) -> Result<Self> {
+        let level = gather::gather_level(world, options, smallest_hole_m / VOXELS_PER_HOLE)?;
         if level.mesh.triangles.is_empty() {
             let selection = &options.world.selection;
             if selection.nodes.is_empty() && selection.ignore.is_empty() {
@@ -140,27 +154,7 @@ impl Level {
             let unmatched: String = world.warnings.iter().map(|warning| format!("\n  {warning}")).collect();
             bail!("{}: the chosen nodes draw no triangles; check --nodes and --ignore{unmatched}", level.name);
         }
-
-        let default_area_m2 =
-            (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
-        let min_area_m2 = options.smallest_occluder.unwrap_or(default_area_m2) as f32;
-        let open_triangles = components::drop_small_occluders(&mut level, min_area_m2);
-        sheets::classify_single_sided(&mut level, &open_triangles, min_area_m2);
-
-        if level.occluder_triangles().next().is_none() {
-            level.warnings.push(format!(
-                "no opaque surface has {min_area_m2} m², so nothing is hidden; check --scale and --smallest-occluder"
-            ));
-        }
         Ok(level)
-    }
-
-    /// The triangles of each cluster, as JSON.
-    pub fn clusters_json(&self) -> String {
-        let entry = |LevelObject { id, name, part, cluster, .. }: &LevelObject| {
-            Some(json!({"id": id, "name": name, "part": part, "triangles": cluster.as_ref()?}))
-        };
-        self.objects.iter().filter_map(entry).collect::<Value>().to_string() + "\n"
     }
 
     /// Adds boxes that cameras stay in, each by two corners in the world.
@@ -174,11 +168,23 @@ impl Level {
         self.triangle_info.len()
     }
 
+    /// The positions of an object's vertices, some of them more than once.
+    pub(crate) fn positions_of(&self, object: &LevelObject) -> impl Iterator<Item = Vec3> {
+        let triangles = if object.cluster.is_some() { &self.mesh.triangles[object.triangles.clone()] } else { &[] };
+        let corners = triangles.as_flattened().iter().map(|&vertex| self.mesh.positions[vertex as usize]);
+        self.mesh.positions[object.vertices.clone()].iter().copied().chain(corners)
+    }
+
+    /// In square metres.
+    fn area_of(&self, triangle: usize) -> f32 {
+        self.mesh.area_normal(triangle).length() / 2.0
+    }
+
     pub(crate) fn object_of(&self, triangle: usize) -> &LevelObject {
         &self.objects[self.triangle_info[triangle].object as usize]
     }
 
-    /// Whether a triangle can hide anything, as a solid, a gate or a sheet.
+    /// Whether a triangle can hide anything, always or as a gate.
     pub(crate) fn is_occluder(&self, triangle: usize) -> bool {
         self.triangle_info[triangle].occlusion != Occlusion::Never
     }

@@ -1,116 +1,103 @@
-//! Voxelises a tile's occluders and gates, and records which way the solid surfaces face.
+//! The triangles that hide something in a tile, and what they do to a sight line.
 
-use super::input::{DIRECTIONS, TileInput, TileTriangle};
-use super::voxels::{Row, SIDE, SOLID_HALF_SIDE, Voxels, rasterise};
-use crate::level::Occlusion;
+use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::format::NO_GATE;
+use glam::DVec3;
+use smallvec::SmallVec;
 
-/// More gates and sheets than this in one tile are left open, so that labels stay within 16 bits.
-const MAX_GATES: usize = 10_000;
+use super::TILE;
+use super::input::{TileInput, TileTriangle};
+use super::simplify::simplify_occluders;
+use crate::polygon::{Plane, Polygon};
 
-#[derive(Default)]
-pub struct OccluderVoxels {
-    pub solid: Voxels,
-    /// Solid, or part of a gate or sheet.
-    pub blocked: Voxels,
-    /// The gates, and then the sheets. No two share a voxel, though some of their voxels may also be solid.
-    pub gates: Vec<GateVoxels>,
-    /// For each direction, the solid voxels with a surface whose front faces it.
-    facing: [Voxels; DIRECTIONS],
-    /// The gate that is being voxelised. It is empty between gates.
-    current_gate: Voxels,
+/// Past this many occluders in a tile the smallest hide nothing, which bounds its time and memory.
+const MAX_OCCLUDERS: usize = 300_000;
+/// A triangle is parallel to a face if their normals have a greater cosine than this. Any other covers only a seam of it.
+const MIN_PARALLEL_COSINE: f64 = 0.5;
+/// A corner is cut off if its angle has a greater cosine than this, or growing the edges would draw it out to a spike.
+const MAX_MITRE_COSINE: f64 = 0.8;
+
+pub struct Occluder {
+    pub corners: [DVec3; 3],
+    /// Its front faces up.
+    pub plane: Plane,
+    /// Around its part in the tile, grown by the tolerance.
+    pub bounds: Bounds,
+    /// As [`find_prism`] gives it.
+    pub prism: SmallVec<[Plane; 7]>,
+    /// What becomes of a sight line that meets its front, and one that meets its back.
+    passages: [Passage; 2],
 }
 
-pub struct GateVoxels {
-    /// The tile's own number for the gate or sheet.
-    pub number: u32,
-    /// The y, the z and the voxels of each row that it touches.
-    pub rows: Vec<(usize, usize, Row)>,
+/// What becomes of a sight line at a face, in rising order of what is hidden.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Passage {
+    Open,
+    /// It passes while the gate of this number is open.
+    Gate(u32),
+    Blocked,
 }
 
-impl OccluderVoxels {
-    /// Replaces what an earlier tile left.
-    pub fn voxelise(&mut self, input: &TileInput) {
-        self.voxelise_solids(input);
-        self.blocked.copy_from(&self.solid);
-        self.voxelise_gates(input);
+/// The occluders, each with its part in the tile.
+pub fn find_occluders(input: &TileInput) -> (Vec<Occluder>, Vec<Polygon>) {
+    let hiding = input.triangles.iter().copied().filter(|triangle| triangle.hiding_sides > 0);
+    let simplified = simplify_occluders(hiding, input.tolerance);
+    let mut found: Vec<_> = simplified.iter().filter_map(|triangle| Occluder::new(triangle, input.tolerance)).collect();
+    if found.len() > MAX_OCCLUDERS {
+        found.sort_by_cached_key(|(_, part)| std::cmp::Reverse(part.area().to_bits()));
+        found.truncate(MAX_OCCLUDERS);
+    }
+    found.into_iter().unzip()
+}
+
+impl Occluder {
+    fn new(triangle: &TileTriangle, tolerance: f64) -> Option<(Self, Polygon)> {
+        let corners @ [a, b, c] = triangle.corners;
+        let plane = Plane::through(a, (b - a).cross(c - a).try_normalize()?);
+        let part = Polygon::from_iter(corners).above_all(Plane::around(TILE))?;
+        let front = if triangle.gate == NO_GATE { Passage::Blocked } else { Passage::Gate(triangle.gate) };
+        let back = if triangle.hiding_sides == 2 { front } else { Passage::Open };
+        Some((
+            Self {
+                corners,
+                plane,
+                prism: find_prism(corners, plane, tolerance),
+                bounds: part.bounds().grown(tolerance as f32),
+                passages: [front, back],
+            },
+            part,
+        ))
     }
 
-    fn voxelise_solids(&mut self, input: &TileInput) {
-        self.solid.clear();
-        for facing in &mut self.facing {
-            facing.clear();
+    /// What it does to sight lines that cross a face along its normal, and against it.
+    pub fn passages_across(&self, normal: DVec3) -> [Passage; 2] {
+        let [front, back] = self.passages;
+        match self.plane.normal.dot(normal) {
+            cosine if cosine > MIN_PARALLEL_COSINE => [back, front],
+            cosine if cosine < -MIN_PARALLEL_COSINE => [front, back],
+            _ => [front, front],
         }
-        for triangle in input.triangles.iter().filter(|triangle| triangle.occlusion == Occlusion::Always) {
-            let facing_mask = triangle.facing_mask();
-            rasterise(triangle.corners, SOLID_HALF_SIDE, |y, z, run| {
-                *self.solid.row_mut(y, z) |= run;
-                for direction in 0..DIRECTIONS {
-                    if facing_mask >> direction & 1 == 1 {
-                        *self.facing[direction].row_mut(y, z) |= run;
-                    }
-                }
-            });
-        }
-    }
-
-    /// Gates sort before sheets, and so keep the voxels that they share with them.
-    fn voxelise_gates(&mut self, input: &TileInput) {
-        let is_switchable =
-            |triangle: &&TileTriangle| matches!(triangle.occlusion, Occlusion::Gate(_) | Occlusion::Sheet(_));
-        let mut triangles: Vec<_> = input.triangles.iter().filter(is_switchable).collect();
-        triangles.sort_by_key(|triangle| triangle.occlusion);
-
-        self.gates.clear();
-        let mut earlier_sheets = None::<Voxels>;
-        for gate in triangles.chunk_by(|a, b| a.occlusion == b.occlusion).take(MAX_GATES) {
-            let occlusion = gate[0].occlusion;
-            let (Occlusion::Gate(number) | Occlusion::Sheet(number)) = occlusion else { continue };
-            let mut touched_rows = Vec::new();
-            for triangle in gate {
-                self.current_gate.add_triangle(triangle.corners, SOLID_HALF_SIDE, &mut touched_rows);
-            }
-
-            let mut rows = Vec::with_capacity(touched_rows.len());
-            for (y, z) in touched_rows {
-                let touched = std::mem::take(self.current_gate.row_mut(y, z));
-                let owned = touched & !self.blocked.row(y, z);
-                *self.blocked.row_mut(y, z) |= touched;
-                rows.push((y, z, owned));
-                if let Occlusion::Sheet(_) = occlusion {
-                    // Voxels where two sheets meet are solid, or the one that is open would be a hole in the other.
-                    let earlier_sheets = earlier_sheets.get_or_insert_default().row_mut(y, z);
-                    *self.solid.row_mut(y, z) |= touched & *earlier_sheets;
-                    *earlier_sheets |= owned;
-                }
-            }
-            self.gates.push(GateVoxels { number, rows });
-        }
-    }
-
-    /// Of a row's empty voxels that lie one step in `direction` from a solid one, those that see a front face there, and
-    /// those that see only a back face. `None` if there are no such voxels.
-    #[inline(always)]
-    pub fn fronts_and_backs(&self, direction: usize, y: usize, z: usize) -> Option<[Row; 2]> {
-        let empty = !self.blocked.row(y, z);
-        if shifted_row(&self.solid, direction, y, z) & empty == 0 {
-            return None;
-        }
-        let opposite = direction ^ 1;
-        let fronts = shifted_row(&self.facing[direction], direction, y, z) & empty;
-        let backs = shifted_row(&self.facing[opposite], direction, y, z) & empty & !fronts;
-        Some([fronts, backs])
     }
 }
 
-/// A row as it would be if all voxels moved one step in `direction`.
-#[inline(always)]
-fn shifted_row(voxels: &Voxels, direction: usize, y: usize, z: usize) -> Row {
-    match direction {
-        0 => voxels.row(y, z) >> 1,
-        1 => voxels.row(y, z) << 1,
-        2 => voxels.row((y + 1).min(SIDE - 1), z),
-        3 => voxels.row(y.saturating_sub(1), z),
-        4 => voxels.row(y, (z + 1).min(SIDE - 1)),
-        _ => voxels.row(y, z.saturating_sub(1)),
+/// The planes around the points that are within about `tolerance` of a triangle, which lie above each. Its longest edge comes
+/// late, since that is most often the diagonal of a quad, and the other cuts leave squarer parts.
+fn find_prism(corners: [DVec3; 3], plane: Plane, tolerance: f64) -> SmallVec<[Plane; 7]> {
+    let edge = |index: usize| corners[(index + 1) % 3] - corners[index % 3];
+    let longest = DVec3::from([0, 1, 2].map(|index| edge(index).length_squared())).max_position();
+    let starts = [1, 2, 0].map(|step| corners[(longest + step) % 3]);
+    let along = [1, 2, 0].map(|step| edge(longest + step).normalize());
+
+    let mut planes = SmallVec::<[Plane; 7]>::from_slice(&[plane, plane.flipped()]);
+    planes.extend([0, 1, 2].map(|edge| Plane::through(starts[edge], plane.normal.cross(along[edge]))));
+    if -along[2].dot(along[1]) > MAX_MITRE_COSINE {
+        planes.push(Plane::through(starts[2], along[2]));
     }
+    if -along[2].dot(along[0]) > MAX_MITRE_COSINE {
+        planes.push(Plane::through(starts[0], -along[2]));
+    }
+    for plane in &mut planes {
+        *plane = plane.lowered(tolerance);
+    }
+    planes
 }

@@ -1,161 +1,168 @@
-//! Builds the k-d tree that finds a camera's cells. A query also tests each cell's box, so the tree need only separate
-//! cells whose boxes overlap. A leaf that lists too many cells is safe, and only lets more be seen.
+//! The tree that finds a camera's cells: the tile's BSP tree, without the splits that few cameras gain from. A leaf that
+//! lists too many cells is safe, and only lets more be seen.
+//!
+//! It is pruned as in Breiman et al., "Classification and Regression Trees" (1984): once within the tile, and again when
+//! it is known which cells are left out.
 
-use std::ops::Range;
+use bakehouse_tome_query::format::{MAX_SHARED_ENTRIES, NO_CELL, ViewNode, ViewPlane};
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
 
-use bakehouse_tome_query::format::{MAX_SHARED_ENTRIES, ViewNode, ViewStep};
+use super::bsp::{Bsp, Node};
+use super::input::TileInput;
+use crate::graph::Cell;
 
-use super::kd_tree::KdTree;
-use super::merge::Cells;
-use super::regions::{Labels, Regions, SOLID};
-use super::voxel_box::VoxelBox;
+/// A split is kept if it spares this many voxels of space from frustum culling. Fewer make the tome larger; more give
+/// that to more cameras that stand close to a curved surface.
+const VOXELS_PER_SPLIT: f32 = 20.0;
+/// The weight of space that gets several cells, which costs a camera far less than getting none.
+const SEVERAL_CELLS_WEIGHT: f32 = 0.07;
+/// The weight of space behind single-sided surfaces, where few cameras are.
+const BEHIND_WEIGHT: f32 = 0.05;
 
-/// A leaf with more cells than this is split even if their boxes are apart. Longer lists make the tree smaller, and a
-/// query's first step slower.
-const MAX_LIST_LENGTH: usize = 12;
-/// A leaf with no side longer than this, in voxels, is never split.
-const MIN_LEAF_SIDE: i32 = 8;
-/// Boxes that overlap by no more than this many voxels count as apart, since a query grows each by a voxel anyway.
-const MAX_IGNORED_OVERLAP: i32 = 2;
+/// As the file stores it, with 16-bit indices.
+#[derive(Clone, Default)]
+pub struct ViewTree {
+    pub planes: Vec<ViewPlane>,
+    pub nodes: Vec<ViewNode>,
+    pub lists: Vec<u16>,
+    /// For each node, its voxels by how likely a camera is to be in each. The file has no need of these.
+    pub weights: Vec<f32>,
+}
 
-/// Each leaf lists its cells in rising order.
-type ViewTree = KdTree<Vec<u16>>;
+/// In rising order.
+type CellList = SmallVec<[u16; 8]>;
 
-/// The tree's nodes and lists, as the file stores them. It starts from the tree that made the regions.
+/// A node of a tree that is to be pruned. The lower child of a split is the next node.
+enum Source {
+    Split { plane: ViewPlane, upper: usize },
+    Leaf { cells: CellList, weight: f32 },
+}
+
+struct Pruned {
+    split: Option<(ViewPlane, Box<[Self; 2]>)>,
+    cells: CellList,
+    weight: f32,
+    /// The weight of the space whose cell it does not tell, and the price of its splits.
+    cost: f32,
+}
+
 pub fn build_view_tree(
-    region_tree: &KdTree<VoxelBox>,
-    regions: &Regions,
-    labels: &Labels,
-    cells: &Cells,
-    view_volumes: &[VoxelBox],
-) -> (Vec<u32>, Vec<u16>) {
-    let mut builder = ViewTreeBuilder { regions, labels, cells, view_volumes, next_leaf: 0 };
-    let tree = builder.convert_subtree(region_tree, VoxelBox::TILE);
-
-    let mut nodes = Vec::new();
-    let mut lists = Vec::new();
-    flatten_tree(&tree, &mut nodes, &mut lists);
-    (nodes, lists)
+    input: &TileInput,
+    bsp: &Bsp,
+    leaves: &[Cell],
+    cell_of_leaf: &[u16],
+    cells: &[Cell],
+) -> ViewTree {
+    let source = |node: usize| match bsp.nodes[node] {
+        Node::Split { plane, upper, .. } => Source::Split {
+            plane: ViewPlane { normal: plane.normal.as_vec3().into(), offset: plane.offset as f32 },
+            upper: upper as usize,
+        },
+        Node::Leaf(leaf) => {
+            let Cell { bounds, volume, .. } = leaves[leaf as usize];
+            let cell = cell_of_leaf[leaf as usize];
+            let is_in_view = input.view_volumes.iter().any(|volume| volume.overlaps(bounds));
+            let share = if cells[usize::from(cell)].is_behind(input.backface_threshold) { BEHIND_WEIGHT } else { 1.0 };
+            Source::Leaf { cells: smallvec![cell], weight: if is_in_view { volume.max(0.0) * share } else { 0.0 } }
+        }
+    };
+    // Any cell may yet be left out.
+    ViewTree::pruned(&source, 1.0)
 }
 
-struct ViewTreeBuilder<'a> {
-    regions: &'a Regions,
-    labels: &'a Labels,
-    cells: &'a Cells,
-    /// Where cameras may be. Nothing is split outside these.
-    view_volumes: &'a [VoxelBox],
-    /// An index into [`Regions::of_leaves`], which is in preorder.
-    next_leaf: usize,
-}
+impl ViewTree {
+    /// A tree that knows no cell, for a tile that cameras are not looked up in.
+    pub fn unknown() -> Self {
+        Self::pruned(&|_| Source::Leaf { cells: smallvec![NO_CELL], weight: 0.0 }, 1.0)
+    }
 
-impl ViewTreeBuilder<'_> {
-    fn convert_subtree(&mut self, subtree: &KdTree<VoxelBox>, bounds: VoxelBox) -> ViewTree {
-        match *subtree {
-            KdTree::Leaf(_) => {
-                let (_, labels) = self.regions.of_leaves[self.next_leaf].clone();
-                self.next_leaf += 1;
-                self.refine_leaf(bounds, self.candidate_cells(bounds, labels))
+    /// With new numbers for the cells, of which [`NO_CELL`] is for one that is left out.
+    pub fn renumbered(&self, numbers: &[u16]) -> Self {
+        let source = |node: usize| {
+            let ViewNode { plane, next } = self.nodes[node];
+            let next = usize::from(next);
+            if plane != ViewNode::LEAF {
+                return Source::Split { plane: self.planes[usize::from(plane)], upper: next };
             }
-            KdTree::Split { axis, plane, ref children } => {
-                let halves = bounds.split(axis, plane);
-                let children = [0, 1].map(|side| self.convert_subtree(&children[side], halves[side]));
-                self.join_children(bounds, axis, plane, children)
-            }
-        }
-    }
-
-    /// The cells of a leaf's own regions, and of the gates whose boxes reach into it.
-    fn candidate_cells(&self, leaf: VoxelBox, own_labels: Range<usize>) -> Vec<u16> {
-        let cells = own_labels.chain(self.regions.of_gates.clone()).map(|label| self.cells.cell_of(label as u16));
-        sorted_unique(cells.filter(|&cell| self.cell_bounds(cell).intersection(leaf).volume() > 0).collect())
-    }
-
-    /// Halves a leaf until the boxes of its cells are apart.
-    fn refine_leaf(&self, bounds: VoxelBox, cells: Vec<u16>) -> ViewTree {
-        let axis = bounds.size().max_position();
-        if bounds.size()[axis] <= MIN_LEAF_SIDE || self.can_be_leaf(bounds, &cells) {
-            return KdTree::Leaf(cells);
-        }
-        let plane = bounds.min[axis].midpoint(bounds.max[axis]);
-        let children = bounds.split(axis, plane).map(|half| self.refine_leaf(half, self.cells_with_voxels_in(half)));
-        self.join_children(bounds, axis, plane, children)
-    }
-
-    /// A split, or one leaf if that serves as well.
-    fn join_children(&self, bounds: VoxelBox, axis: usize, plane: i32, children: [ViewTree; 2]) -> ViewTree {
-        if let [KdTree::Leaf(below), KdTree::Leaf(above)] = &children {
-            let both = sorted_unique([&below[..], &above[..]].concat());
-            if below == above || self.can_be_leaf(bounds, &both) {
-                return KdTree::Leaf(both);
-            }
-        }
-        KdTree::Split { axis, plane, children: Box::new(children) }
-    }
-
-    fn can_be_leaf(&self, bounds: VoxelBox, cells: &[u16]) -> bool {
-        if self.view_volumes.iter().all(|volume| volume.intersection(bounds).volume() == 0) {
-            return true;
-        }
-        let overlap = |a: u16, b: u16| {
-            let shared = self.cell_bounds(a).intersection(self.cell_bounds(b)).intersection(bounds);
-            shared.size().min_element() > MAX_IGNORED_OVERLAP
+            let old_cells = &self.lists[next + 1..][..self.lists[next].into()];
+            let cells = tidy(old_cells.iter().map(|&cell| numbers[usize::from(cell)]).collect());
+            Source::Leaf { weight: if cells[..] == [NO_CELL] { 0.0 } else { self.weights[node] }, cells }
         };
-        let overlaps_earlier = |index: usize| cells[..index].iter().any(|&other| overlap(cells[index], other));
-        cells.len() <= MAX_LIST_LENGTH && !(0..cells.len()).any(overlaps_earlier)
+        Self::pruned(&source, SEVERAL_CELLS_WEIGHT)
     }
 
-    fn cell_bounds(&self, cell: u16) -> VoxelBox {
-        self.cells.all[usize::from(cell)].bounds
-    }
-
-    fn cells_with_voxels_in(&self, bounds: VoxelBox) -> Vec<u16> {
-        let mut labels = Vec::new();
-        let mut previous_row = &[][..];
-        for (y, z) in bounds.rows() {
-            let row = &self.labels.row(y, z)[bounds.min.x as usize..bounds.max.x as usize];
-            if row == previous_row {
-                continue;
+    /// Splits cost more until the indices fit.
+    fn pruned(source: &impl Fn(usize) -> Source, several_cells_weight: f32) -> Self {
+        let mut split_price = VOXELS_PER_SPLIT;
+        loop {
+            let mut tree = Self::default();
+            if tree.append(&prune(source, 0, split_price, several_cells_weight), &mut HashMap::default()).is_some() {
+                return tree;
             }
-            for run in row.chunk_by(|a, b| a == b) {
-                if run[0] != SOLID && !labels.contains(&run[0]) {
-                    labels.push(run[0]);
-                }
-            }
-            previous_row = row;
+            split_price *= 2.0;
         }
-        sorted_unique(labels.into_iter().map(|label| self.cells.cell_of(label)).collect())
+    }
+
+    /// Appends the nodes in preorder. `None` if an index would not fit.
+    fn append(&mut self, tree: &Pruned, plane_numbers: &mut HashMap<[u32; 4], usize>) -> Option<()> {
+        self.weights.push(tree.weight);
+        let Some((plane, children)) = &tree.split else {
+            let next = self.store_list(&tree.cells).try_into().ok()?;
+            self.nodes.push(ViewNode { plane: ViewNode::LEAF, next });
+            return Some(());
+        };
+        let number = *plane_numbers.entry(bytemuck::cast(*plane)).or_insert_with(|| {
+            self.planes.push(*plane);
+            self.planes.len() - 1
+        });
+        let index = self.nodes.len();
+        // There are fewer planes than nodes, so if those fit, these do.
+        self.nodes.push(ViewNode { plane: number as u16, next: 0 });
+        self.append(&children[0], plane_numbers)?;
+        self.nodes[index].next = self.nodes.len().try_into().ok()?;
+        self.append(&children[1], plane_numbers)
+    }
+
+    /// Returns where the list starts. Neighbouring leaves often have the same one, so a recent copy is shared.
+    fn store_list(&mut self, cells: &[u16]) -> usize {
+        let count = cells.len() as u16;
+        let recent = self.lists.len().saturating_sub(MAX_SHARED_ENTRIES);
+        let is_copy = |stored: &[u16]| stored[0] == count && stored[1..] == *cells;
+        if let Some(offset) = self.lists[recent..].windows(cells.len() + 1).rposition(is_copy) {
+            return recent + offset;
+        }
+        let start = self.lists.len();
+        self.lists.push(count);
+        self.lists.extend_from_slice(cells);
+        start
     }
 }
 
-fn sorted_unique(mut cells: Vec<u16>) -> Vec<u16> {
-    cells.sort_unstable();
+fn prune(source: &impl Fn(usize) -> Source, node: usize, split_price: f32, several_cells_weight: f32) -> Pruned {
+    let leaf = |cells: CellList, weight: f32| {
+        let share = if cells[..] == [NO_CELL] {
+            1.0
+        } else if cells.len() > 1 {
+            several_cells_weight
+        } else {
+            0.0
+        };
+        Pruned { split: None, cells, weight, cost: weight * share }
+    };
+    let (plane, upper) = match source(node) {
+        Source::Split { plane, upper } => (plane, upper),
+        Source::Leaf { cells, weight } => return leaf(cells, weight),
+    };
+    let [below, above] = [node + 1, upper].map(|child| prune(source, child, split_price, several_cells_weight));
+    let joined = leaf(tidy(below.cells.iter().chain(&above.cells).copied().collect()), below.weight + above.weight);
+    let cost = below.cost + above.cost + split_price;
+    if joined.cost <= cost { joined } else { Pruned { split: Some((plane, Box::new([below, above]))), cost, ..joined } }
+}
+
+/// A list that has [`NO_CELL`] needs no other.
+fn tidy(mut cells: CellList) -> CellList {
+    cells.sort();
     cells.dedup();
-    cells
-}
-
-/// Appends the nodes in preorder.
-fn flatten_tree(tree: &ViewTree, nodes: &mut Vec<u32>, lists: &mut Vec<u16>) {
-    match *tree {
-        KdTree::Leaf(ref cells) => nodes.push(ViewNode::new(ViewStep::Leaf(store_list(cells, lists))).0),
-        KdTree::Split { axis, plane, ref children } => {
-            // The node is filled in once the index of its upper child is known.
-            let index = nodes.len();
-            nodes.push(0);
-            flatten_tree(&children[0], nodes, lists);
-            nodes[index] = ViewNode::new(ViewStep::Split { axis, plane: plane as u8, upper: nodes.len() }).0;
-            flatten_tree(&children[1], nodes, lists);
-        }
-    }
-}
-
-/// Returns where the list starts. Neighbouring leaves often have the same one, so a recent copy is shared.
-fn store_list(cells: &[u16], lists: &mut Vec<u16>) -> usize {
-    let list = [&[cells.len() as u16][..], cells].concat();
-    let recent = lists.len().saturating_sub(MAX_SHARED_ENTRIES);
-    if let Some(offset) = lists[recent..].windows(list.len()).position(|stored| stored == list) {
-        return recent + offset;
-    }
-    let start = lists.len();
-    lists.extend(list);
-    start
+    if cells.last() == Some(&NO_CELL) { smallvec![NO_CELL] } else { cells }
 }
