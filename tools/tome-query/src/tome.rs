@@ -47,6 +47,8 @@ pub(crate) struct TileEntry {
     place: TilePlace,
     /// The number of cells in all earlier tiles.
     pub first_cell: u32,
+    /// For a tile of level 1, the number of cells in those that it holds.
+    pub finer_cell_count: u32,
     pub tile: Option<Tile>,
 }
 
@@ -259,8 +261,24 @@ impl Tome {
             ensure(record.offset == next_offset, PART)?;
             next_offset += u64::from(record.length);
 
-            self.entries.push(TileEntry { record, place, first_cell: self.cell_count, tile: None });
+            self.entries.push(TileEntry {
+                record,
+                place,
+                first_cell: self.cell_count,
+                finer_cell_count: 0,
+                tile: None,
+            });
             self.cell_count += record.cell_count;
+        }
+
+        for index in 0..self.entries.len() {
+            let TileEntry { record, place, .. } = self.entries[index];
+            let parent = (place.level == 0).then(|| self.space.slot_at(place.ancestor(1))).flatten();
+            if let Some(parent) =
+                parent.and_then(|slot| self.entries.get_mut(self.entry_of_slot[slot as usize] as usize))
+            {
+                parent.finer_cell_count += record.cell_count;
+            }
         }
         Ok(())
     }

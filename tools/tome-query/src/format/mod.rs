@@ -20,8 +20,8 @@ pub const STEPS_PER_VOXEL: f32 = 128.0;
 pub const MAX_LEVELS: usize = 3;
 /// The side of a tile doubles this many times from one level to the next.
 pub const DOUBLINGS_PER_LEVEL: u32 = 2;
-/// A tile of a coarser level is used once it is this many times its own side from a camera of 60 degrees.
-pub const FAR_TILE_SIDES: f32 = 1.5;
+/// A tile of a coarser level is used once it is this many times its own side from a camera of 60 degrees, at the latest.
+pub const FAR_TILE_SIDES: f32 = 1.6;
 /// The components of a portal's unit normal that are under this are left out of [`Portal::facing`].
 pub const FACING_TOLERANCE: f32 = 2e-4;
 /// The most tiles, empty ones included, that a tome's bounds may hold.

@@ -13,6 +13,10 @@ use crate::{LoadedCell, Tile, TilePlace};
 
 /// The height of a pixel at a depth of one, for a camera of 60 degrees.
 const USUAL_PIXEL_ANGLE: f32 = 1.1547 / HEIGHT as f32;
+/// A coarse tile that stands for more cells than this is used nearer by as much, since those are smaller on the screen,
+const MAX_UNCROWDED_CELLS: f32 = 330.0;
+/// up to this factor.
+const MAX_CROWDING: f32 = 8.0;
 
 /// A slot of the grid, measured from the eye.
 pub struct TileInView<'a> {
@@ -82,7 +86,10 @@ impl<'a, S: Simd> Traversal<'a, S> {
 
     #[inline]
     pub(super) fn is_far(&self, place: TilePlace) -> bool {
-        self.tile_bounds(place).distance_from_eye() > self.far_distance * place.scale() as f32
+        let entry = self.tome.space.slot_at(place).and_then(|slot| self.tome.entry_at(slot));
+        let crowding = entry.map_or(0.0, |entry| entry.finer_cell_count as f32 / MAX_UNCROWDED_CELLS);
+        let distance = self.tile_bounds(place).distance_from_eye() * crowding.clamp(1.0, MAX_CROWDING);
+        distance > self.far_distance * place.scale() as f32
     }
 
     #[inline]

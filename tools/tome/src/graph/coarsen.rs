@@ -15,7 +15,7 @@ use crate::tile::view_tree::ViewTree;
 use crate::tile::{MERGE_RULE, PORTAL_SLACK};
 
 /// From one level to the next, the openness at which cells merge is multiplied by this,
-const OPENNESS_FACTOR: f32 = 0.55;
+const OPENNESS_FACTOR: f32 = 0.5;
 /// and the volume of a tiny cell by this.
 const TINY_VOLUME_FACTOR: f32 = 32.0;
 

@@ -81,22 +81,29 @@ pub struct Target {
 
 impl CellGraph {
     /// With a new number for each cell. Those that get the same become one, and those that get [`NO_CELL`] are left out.
-    /// `number_beyond` gives the new number of the cell that a portal leads to, and `slack` is for [`gather_portals`].
+    /// `number_beyond` gives the new number of the cell that a portal leads to. The portals of a cell that was several are
+    /// gathered with this `slack`.
     pub fn renumbered(&self, numbers: &[u16], number_beyond: impl Fn(&Portal) -> u16, slack: f32) -> Self {
         let mut cells: Vec<Cell> = Vec::new();
+        let mut was_several = vec![false; numbers.len()];
         for (cell, &number) in self.cells.iter().zip(numbers).filter(|&(_, &number)| number != NO_CELL) {
-            match cells.get_mut(usize::from(number)) {
-                Some(merged) => merged.absorb(cell, Vec3::ZERO),
-                None => cells.push(*cell),
+            if let Some(merged) = cells.get_mut(usize::from(number)) {
+                merged.absorb(cell, Vec3::ZERO);
+                was_several[usize::from(number)] = true;
+            } else {
+                cells.push(*cell);
             }
         }
 
         let renumber =
             |portal: &Portal| Portal { from: numbers[usize::from(portal.from)], to: number_beyond(portal), ..*portal };
-        let portals = self.portals.iter().map(renumber).filter(|portal| portal.from != NO_CELL).collect();
+        let portals = self.portals.iter().map(renumber).filter(|portal| portal.from != NO_CELL);
+        let (loose, unchanged): (Vec<_>, Vec<_>) = portals.partition(|portal| was_several[usize::from(portal.from)]);
         let renumber = |target: &Target| Target { cell: numbers[target.cell as usize].into(), ..*target };
         let targets = self.targets.iter().map(renumber).filter(|target| target.cell != u32::from(NO_CELL)).collect();
-        Self::gather(cells, portals, targets, slack)
+        let mut graph = Self::gather(cells, loose, targets, slack);
+        graph.portals.extend(unchanged);
+        graph
     }
 
     /// From the portals and targets that cells had before they were merged, with the numbers of the merged ones.

@@ -11,10 +11,11 @@ use rayon::prelude::*;
 
 use super::link::Neighbours;
 use super::{Cell, PlacedTile, Portal};
-use crate::tile::PORTAL_SLACK;
 
 /// No camera is in a sealed space with less volume than this for each unit of its surfaces, in voxels.
 const MIN_CAMERA_CLEARANCE: f32 = 0.25;
+/// The portals of a doubtful cell are gathered as if this many voxels larger, which makes one of a whole façade.
+const DOUBTFUL_PORTAL_SLACK: f32 = 4.0;
 /// In place of the index of a link: none.
 const NO_LINK: u32 = u32::MAX;
 
@@ -71,7 +72,7 @@ pub fn prune_cells(
         let number_beyond = |portal: &Portal| {
             tile_beyond(index, portal, neighbours).map_or(NO_CELL, |next| numbers[next][usize::from(portal.to)])
         };
-        tile.graph = tile.graph.renumbered(&numbers[index], number_beyond, PORTAL_SLACK);
+        tile.graph = tile.graph.renumbered(&numbers[index], number_beyond, DOUBTFUL_PORTAL_SLACK);
         let unseen = numbers[index].iter().zip(&is_seen[firsts[index] as usize..]).filter(|(_, is_seen)| !**is_seen);
         tile.doubtful_cells = unseen.map(|(&number, _)| number).filter(|&number| number != NO_CELL).collect();
         tile.view_tree = tile.view_tree.renumbered(&numbers[index]);
