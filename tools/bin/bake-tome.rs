@@ -51,6 +51,7 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     run.write(&run.output(), &tome.bytes)?;
     if let Some(path) = &options.clusters_output {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb")) {
+            run.warn(bakehouse_tome::clusters_glb_warning(&tome.level).as_slice());
             run.write(path, &bakehouse_tome::clusters_glb(&tome.level, &world, &run.inputs)?)?;
         } else {
             run.write(path, bakehouse_tome::clusters_json(&tome.level).as_bytes())?;

@@ -44,6 +44,9 @@ fn a_door_that_slides_hides_nothing_unless_it_is_a_closed_gate() {
     assert_eq!(project.json("report.json")["animated_objects"], 1);
     assert!(!seen_in(&project, &sliding, "--gates door", &[level.id("door")]).contains(&far));
     project.line("bake-tome verify level.glb level.tome --cameras cameras.json").succeeds();
+    project
+        .line("bake-tome level.glb -o a.tome --cluster-size 2 --clusters-output a.glb")
+        .fails(0, &["`door` stands still"]);
 }
 
 #[test]

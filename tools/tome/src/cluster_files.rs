@@ -46,3 +46,12 @@ pub fn clusters_glb(level: &Level, world: &World, inputs: &Inputs) -> Result<Vec
     }
     glb.finish(roots, Value::Null)
 }
+
+/// What [`clusters_glb`] leaves out that the level's author would miss.
+pub fn clusters_glb_warning(level: &Level) -> Option<String> {
+    let LevelObject { name, .. } = level.objects.iter().find(|object| object.is_animated)?;
+    Some(format!(
+        "{}: the GLB of clusters has no animations, so `{name}` stands still there; draw what moves from its own model",
+        level.name
+    ))
+}

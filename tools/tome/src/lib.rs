@@ -26,7 +26,7 @@ pub use bakehouse_model::Pose;
 use bakehouse_tome_query::{Camera, Tome, format};
 use serde::Serialize;
 
-pub use crate::cluster_files::{clusters_glb, clusters_json};
+pub use crate::cluster_files::{clusters_glb, clusters_glb_warning, clusters_json};
 use crate::graph::{coarsen, link, prune};
 use crate::grid::Grid;
 use crate::ground_truth::GroundTruth;
