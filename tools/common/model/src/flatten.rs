@@ -5,6 +5,7 @@ use bakehouse_geometry::{Bounds, Mesh};
 use glam::{DMat4, DVec3, Vec3};
 
 use super::primitive::is_mirroring;
+use super::reach::{NOWHERE, extent_of};
 use super::{Instance, Lines, Model, ModelMesh, Primitive};
 
 impl Model {
@@ -29,7 +30,7 @@ impl Model {
     /// The lowest and highest corner of what is drawn, in full precision.
     pub fn bounds(&self) -> Option<[DVec3; 2]> {
         let points = self.drawn().flat_map(|(instance, primitive)| instance.points(primitive));
-        points.map(|point| [point; 2]).reduce(|[min, max], [point, _]| [min.min(point), max.max(point)])
+        Some(extent_of(points)).filter(|&extent| extent != NOWHERE)
     }
 
     /// Everything that is drawn, as one mesh.

@@ -165,6 +165,11 @@ impl Format {
     }
 }
 
+/// As [`Model::ancestry`], for a model that is still being read.
+fn ancestry(nodes: &[Node], node: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(node), |&node| nodes[node].parent)
+}
+
 /// How a model with animations stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pose {
@@ -220,7 +225,7 @@ fn parse(path: &Path, bytes: &[u8], placement: Placement, pose: Option<Pose>, in
 impl Model {
     /// A node, then its parent, and so on to the top.
     pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+        ancestry(&self.nodes, node)
     }
 
     /// Readers give a primitive without a material the index just past the file's own.

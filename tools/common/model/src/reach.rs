@@ -2,7 +2,7 @@
 
 use glam::{BVec3, DMat3, DMat4, DQuat, DVec3};
 
-use crate::Node;
+use crate::{Node, ancestry};
 
 /// Keys that differ from the rest pose by no more than this share of it, or by this much, move nothing. Exporters write
 /// such keys for every node.
@@ -82,7 +82,7 @@ pub(crate) struct Rig<'a> {
 impl Rig<'_> {
     /// Whether a node or one above it is moved or hidden at times.
     pub fn moves(&self, node: usize) -> bool {
-        self.ancestry(node).any(|above| self.ranges[above].is_some_and(|range| range.moves()))
+        ancestry(self.nodes, node).any(|above| self.ranges[above].is_some_and(|range| range.moves()))
     }
 
     /// The box in the world around all that some boxes pass through. A skinned vertex is a weighted mean of points in
@@ -97,7 +97,7 @@ impl Rig<'_> {
     fn sweep(&self, &CarriedBox { carrier, mut extent }: &CarriedBox) -> Extent {
         let mut radius = 0.0;
         let mut fixed = DMat4::IDENTITY;
-        for node in self.ancestry(carrier) {
+        for node in ancestry(self.nodes, carrier) {
             let Some(range) = self.ranges[node].filter(TransformRange::moves) else {
                 fixed = self.nodes[node].local * fixed;
                 continue;
@@ -116,10 +116,6 @@ impl Rig<'_> {
         let [min, max] = transformed(extent, fixed);
         radius *= greatest_stretch(fixed);
         [min - radius, max + radius]
-    }
-
-    fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 }
 

@@ -98,14 +98,19 @@ fn a_morph_a_joint_and_a_switch_of_visibility_each_give_a_reach() {
     assert_eq!(play("a.glb", &gltf.glb()), [Vec3::ZERO, Vec3::new(1.0, 1.0, 0.0)]);
 }
 
-#[test]
-fn a_take_of_an_fbx_moves_a_node_or_a_blend_shape() {
-    assert_eq!(reach_of(&parse_posed("a.fbx", fbx::SCENE.as_bytes(), Pose::Rest)), None);
+/// The scene of [`fbx`], with a take that lasts as long as its one curve.
+fn timed_fbx() -> String {
     let take = r#""AnimStack::Take", "" { Properties70: {
         P: "LocalStart", "KTime", "Time", "",46186158000
         P: "LocalStop", "KTime", "Time", "",92372316000
     } }"#;
-    let timed = fbx::SCENE.replace(r#""AnimStack::Take", "" { }"#, take);
+    fbx::SCENE.replace(r#""AnimStack::Take", "" { }"#, take)
+}
+
+#[test]
+fn a_take_of_an_fbx_moves_a_node_or_a_blend_shape() {
+    assert_eq!(reach_of(&parse_posed("a.fbx", fbx::SCENE.as_bytes(), Pose::Rest)), None);
+    let timed = timed_fbx();
 
     let sliding = timed.replace(r#"9,5, "Lcl"#, r#"9,2, "Lcl"#);
     assert_near(play("a.fbx", sliding.as_bytes())[1], [2.5, 1.0, 0.0]);
@@ -121,4 +126,38 @@ fn a_take_of_an_fbx_moves_a_node_or_a_blend_shape() {
     let bending =
         timed.replace("Objects: {", shape).replace(r#"5, "Lcl Translation""#, links).replace("d|X", "d|DeformPercent");
     assert_near(play("a.fbx", bending.as_bytes())[1], [4.5, 3.0, 0.0]);
+}
+
+#[test]
+fn a_take_of_an_fbx_moves_a_bone_that_some_vertices_follow() {
+    let skin = r#"Objects: {
+        Model: 20, "Model::bone", "LimbNode" { }
+        Deformer: 21, "Deformer::", "Skin" { }
+        Deformer: 22, "SubDeformer::", "Cluster" {
+            Indexes: *2 { a: 1,2 }
+            Weights: *2 { a: 1,1 }
+            Transform: *16 { a: 1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,200,1 }
+            TransformLink: *16 { a: 1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1 }
+        }"#;
+    let links = r#"20, "Lcl Translation"
+        C: "OO",20,0
+        C: "OO",21,1
+        C: "OO",22,21
+        C: "OO",20,22"#;
+    let skinned = timed_fbx().replace("Objects: {", skin).replace(r#"5, "Lcl Translation""#, links);
+    let [min, max] = play("a.fbx", skinned.as_bytes());
+    assert_near(min, [0.5, 2.0, 0.0]);
+    assert_near(max, [2.5, 3.0, 0.0]);
+}
+
+#[test]
+fn a_node_that_a_take_of_an_fbx_shows_is_drawn_and_has_a_reach() {
+    let showing = timed_fbx()
+        .replace(r#"5, "Lcl Translation""#, r#"3, "Visibility""#)
+        .replace("d|X", "d|Visibility")
+        .replace("a: 0,100 }", "a: 0,1 }");
+    let model = parse_posed("a.fbx", showing.as_bytes(), Pose::Rest);
+    let nodes = model.instances.iter().map(|instance| &model.nodes[instance.node]);
+    let reaches: Vec<_> = nodes.map(|node| (node.name.as_str(), node.reach.is_some())).collect();
+    assert_eq!(reaches, [("wall", false), ("hidden", true)]);
 }
