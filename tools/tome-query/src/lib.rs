@@ -38,6 +38,7 @@ mod error;
 #[doc(hidden)]
 pub mod format;
 mod masks;
+mod plane;
 mod prefetch;
 mod query;
 mod records;
@@ -51,6 +52,8 @@ mod visible;
 pub use camera::{Camera, ClipPlane, Lens};
 pub use depth::DepthBuffer;
 pub use error::Error;
+#[doc(hidden)]
+pub use plane::Plane;
 pub use query::Visibility;
 pub use scratch::Scratch;
 #[doc(hidden)]

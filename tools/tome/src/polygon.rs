@@ -1,70 +1,9 @@
-//! Convex polygons and the planes that cut them, in voxels.
+//! Convex polygons, in voxels.
 
 use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::Plane;
 use glam::DVec3;
 use smallvec::SmallVec;
-
-/// The points whose dot product with the unit normal is the offset. The normal points to its upper side.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Plane {
-    pub normal: DVec3,
-    pub offset: f64,
-}
-
-impl Plane {
-    pub fn across(axis: usize, offset: f64) -> Self {
-        Self { normal: DVec3::AXES[axis], offset }
-    }
-
-    pub fn through(point: DVec3, normal: DVec3) -> Self {
-        Self { normal, offset: normal.dot(point) }
-    }
-
-    /// The faces of a box, which lies above each, in the order -X, +X, -Y, +Y, -Z, +Z.
-    pub fn around([min, max]: [DVec3; 2]) -> [Self; 6] {
-        std::array::from_fn(|face| {
-            let axis = face / 2;
-            if face % 2 == 0 { Self::across(axis, min[axis]) } else { Self::across(axis, max[axis]).flipped() }
-        })
-    }
-
-    #[inline]
-    pub fn height_of(self, point: DVec3) -> f64 {
-        self.normal.dot(point) - self.offset
-    }
-
-    /// The least and the greatest height of some points.
-    #[inline]
-    pub fn heights_of(self, points: &[DVec3]) -> (f64, f64) {
-        // Unlike `min` and `max`, these comparisons need no case for NaN, and compile to one instruction each.
-        let widen = |(min, max): (f64, f64), height: f64| {
-            (if height < min { height } else { min }, if height > max { height } else { max })
-        };
-        points.iter().map(|&point| self.height_of(point)).fold((f64::INFINITY, f64::NEG_INFINITY), widen)
-    }
-
-    pub fn flipped(self) -> Self {
-        Self { normal: -self.normal, offset: -self.offset }
-    }
-
-    pub fn lowered(self, distance: f64) -> Self {
-        Self { offset: self.offset - distance, ..self }
-    }
-
-    /// The box around the part of a box that lies above it. It is inside out if there is none.
-    pub fn trim(self, [mut min, mut max]: [DVec3; 2]) -> [DVec3; 2] {
-        let headroom = self.height_of(DVec3::select(self.normal.cmpgt(DVec3::ZERO), max, min));
-        for axis in 0..3 {
-            let slope = self.normal[axis];
-            if slope > 0.0 {
-                min[axis] = min[axis].max(max[axis] - headroom / slope);
-            } else if slope < 0.0 {
-                max[axis] = max[axis].min(min[axis] - headroom / slope);
-            }
-        }
-        [min, max]
-    }
-}
 
 /// Few polygons have more corners than this, so few allocate.
 const INLINE_CORNERS: usize = 6;

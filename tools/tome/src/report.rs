@@ -77,8 +77,10 @@ impl Report {
     pub fn summary(&self) -> String {
         let Self { objects, tiles, cached_tiles, cells, portals, .. } = *self;
         let objects = text::counted(objects, "object", "objects");
+        let cells = text::counted(cells, "cell", "cells");
+        let portals = text::counted(portals, "portal", "portals");
         let tiles = text::counted(tiles, "tile", "tiles");
         let cached = if cached_tiles > 0 { format!(" ({cached_tiles} from the cache)") } else { String::new() };
-        format!("{objects}, {cells} cells and {portals} portals in {tiles}{cached}")
+        format!("{objects}, {cells} and {portals} in {tiles}{cached}")
     }
 }

@@ -11,8 +11,8 @@ use crate::coverage::Coverage;
 use crate::format::{self, NO_CELL, ViewPlane};
 use crate::records::ViewStep;
 use crate::space::{SIDES, opposite_side, side_axis};
-use crate::view::{Plane, Polygon, WHOLE_PICTURE};
-use crate::{Tile, TilePlace};
+use crate::view::{Polygon, WHOLE_PICTURE};
+use crate::{Plane, Tile, TilePlace};
 
 /// A plane of the view tree may be this many voxels from where it was baked, since it is stored in 32 bits.
 const PLANE_ROUNDING: f64 = 1e-4;

@@ -10,12 +10,12 @@ use std::ops::{Range, RangeInclusive};
 use glam::{DVec3, IVec3, Vec3A};
 
 pub use self::footprint::{Footprint, PixelSink, WHOLE_PICTURE};
-pub use self::polygon::{Plane, Polygon};
+pub use self::polygon::Polygon;
 pub use self::project::{Projected, Window};
 use crate::aabb::Aabb;
 use crate::coverage::{HEIGHT, WIDTH};
 use crate::format::TILE_SIDE;
-use crate::{Camera, ClipPlane, Error, Lens, Space};
+use crate::{Camera, ClipPlane, Error, Lens, Plane, Space};
 
 /// Projected boxes are widened by this many pixels against rounding.
 const PIXEL_MARGIN: f32 = 0.01;

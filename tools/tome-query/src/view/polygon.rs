@@ -2,32 +2,11 @@
 
 use glam::DVec3;
 
+use crate::Plane;
 use crate::aabb::Aabb;
 
 /// A polygon that would have more corners than this is left uncut, which only lets more be seen.
 const MAX_CORNERS: usize = 16;
-
-/// The points whose dot product with the normal is the offset. The normal points to its upper side.
-#[derive(Clone, Copy, Debug)]
-pub struct Plane {
-    pub normal: DVec3,
-    pub offset: f64,
-}
-
-impl Plane {
-    #[inline]
-    pub fn height_of(self, point: DVec3) -> f64 {
-        self.normal.dot(point) - self.offset
-    }
-
-    pub fn flipped(self) -> Self {
-        Self { normal: -self.normal, offset: -self.offset }
-    }
-
-    pub fn lowered(self, distance: f64) -> Self {
-        Self { offset: self.offset - distance, ..self }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Polygon {
@@ -65,8 +44,7 @@ impl Polygon {
 
     /// The least and the greatest height of its corners above a plane.
     pub fn heights(&self, plane: Plane) -> (f64, f64) {
-        let widen = |(min, max): (f64, f64), height: f64| (min.min(height), max.max(height));
-        self.corners().iter().map(|&corner| plane.height_of(corner)).fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+        plane.heights_of(self.corners())
     }
 
     /// Its part on or above a plane, if there is one. This is the clipping of Sutherland and Hodgman (1974).
@@ -94,9 +72,6 @@ impl Polygon {
 
     /// Its part within a box, if there is one.
     pub fn within(self, min: DVec3, max: DVec3) -> Option<Self> {
-        let faces = |normal: DVec3| {
-            [Plane { normal, offset: normal.dot(min) }, Plane { normal, offset: normal.dot(max) }.flipped()]
-        };
-        self.above_all(DVec3::AXES.into_iter().flat_map(faces))
+        self.above_all(Plane::around([min, max]))
     }
 }

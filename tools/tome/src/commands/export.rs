@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bakehouse_command::{Baked, Run};
+use bakehouse_files::text;
 use bakehouse_tome_query::Tome;
 use clap::Parser;
 use serde::Serialize;
@@ -58,6 +59,6 @@ impl Baked for Exported {
 
     fn summary(&self) -> String {
         let Report { cells, portals } = self.count();
-        format!("{cells} cells and {portals} portals")
+        format!("{} and {}", text::counted(cells, "cell", "cells"), text::counted(portals, "portal", "portals"))
     }
 }

@@ -128,8 +128,9 @@ impl Baked for Verified {
             0 => String::new(),
             count => format!(", {count} reached only through a seam"),
         };
+        let views = text::counted(*views, "view", "views");
         format!(
-            "{}: {views} views ({frustum_views} by frustum only), over-draw {overdraw:.2}, {} missed{seams}",
+            "{}: {views} ({frustum_views} by frustum only), over-draw {overdraw:.2}, {} missed{seams}",
             self.name,
             misses.len()
         )

@@ -1,14 +1,14 @@
 //! Finds the portals between tiles.
 
 use bakehouse_geometry::Bounds;
-use bakehouse_tome_query::Space;
 use bakehouse_tome_query::format::{self, NO_CELL, TILE_SIDE};
+use bakehouse_tome_query::{Plane, Space};
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::portals::{Opening, gather_portals};
 use super::{PlacedTile, Portal};
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 use crate::tile::PORTAL_SLACK;
 use crate::tile::sides::TileSide;
 

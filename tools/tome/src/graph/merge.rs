@@ -71,9 +71,10 @@ impl Merger {
             candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
             for (_, Link { cells, areas, .. }) in candidates {
                 // A cell that has grown in this round may share more by now, and then merges in the next.
-                let [first, second] = cells.map(|cell| self.sets.root(cell));
-                if first != second && score(&self.cells, [first, second], areas) >= min_score {
-                    self.merge_pair(first, second, areas);
+                if let Some(roots) = self.distinct_roots(cells)
+                    && score(&self.cells, roots, areas) >= min_score
+                {
+                    self.merge_roots(roots, areas);
                 }
             }
         }
@@ -110,12 +111,11 @@ impl Merger {
             // The ways of a cell that has grown are known only in the next round.
             let mut has_grown = vec![false; self.cells.len()];
             for (cell, ways) in ways.iter().enumerate() {
-                if let Some(neighbour) = ways.only_neighbour(&self.cells[cell]).filter(|_| !has_grown[cell]) {
-                    let [first, second] = [cell as u32, neighbour].map(|member| self.sets.root(member));
-                    if first != second {
-                        has_grown[neighbour as usize] = true;
-                        self.merge_pair(first, second, Vec3::ZERO);
-                    }
+                if let Some(neighbour) = ways.only_neighbour(&self.cells[cell]).filter(|_| !has_grown[cell])
+                    && let Some(roots) = self.distinct_roots([cell as u32, neighbour])
+                {
+                    has_grown[neighbour as usize] = true;
+                    self.merge_roots(roots, Vec3::ZERO);
                 }
             }
             if !has_grown.contains(&true) {
@@ -126,15 +126,19 @@ impl Merger {
 
     /// Merges some cells, whether or not they are linked.
     pub fn merge_all(&mut self, cells: &[u32]) {
-        for pair in cells.windows(2) {
-            let [first, second] = [pair[0], pair[1]].map(|cell| self.sets.root(cell));
-            if first != second {
-                self.merge_pair(first, second, Vec3::ZERO);
+        for &pair in cells.array_windows() {
+            if let Some(roots) = self.distinct_roots(pair) {
+                self.merge_roots(roots, Vec3::ZERO);
             }
         }
     }
 
-    fn merge_pair(&mut self, first: u32, second: u32, shared_areas: Vec3) {
+    /// `None` if the two are one cell already.
+    fn distinct_roots(&mut self, cells: [u32; 2]) -> Option<[u32; 2]> {
+        Some(cells.map(|cell| self.sets.root(cell))).filter(|[first, second]| first != second)
+    }
+
+    fn merge_roots(&mut self, [first, second]: [u32; 2], shared_areas: Vec3) {
         let removed = self.cells[first.max(second) as usize];
         self.cells[first.min(second) as usize].absorb(&removed, shared_areas);
         self.sets.join(first, second);

@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
+use bakehouse_tome_query::Plane;
 use bakehouse_tome_query::format::MAX_VIEW_TREE_DEPTH;
 use glam::DVec3;
 
 use super::TILE;
 use super::occluders::Occluder;
 use super::splitter::Splitter;
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// A fragment within this share of the tolerance from a plane is moved into it.
 const THICKNESS_TOLERANCES: f64 = 0.5;

@@ -1,7 +1,9 @@
 //! A tile's BSP tree, down to where all leaves are of one cell.
 
+use bakehouse_tome_query::Plane;
+
 use super::bsp::{Bsp, Node};
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 pub struct CellTree<'a> {
     bsp: &'a Bsp,

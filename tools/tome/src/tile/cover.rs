@@ -1,10 +1,11 @@
 //! Cuts a face into the parts that occluders cover and those that they leave open.
 
+use bakehouse_tome_query::Plane;
 use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::occluders::{Occluder, Passage};
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// What becomes of sight lines that cross a face along its normal, and against it.
 pub type Passages = [Passage; 2];

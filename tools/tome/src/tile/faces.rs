@@ -1,6 +1,7 @@
 //! Finds the faces between the leaves of a BSP tree, and which way sight lines may pass each.
 
 use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::Plane;
 use glam::{DVec3, Vec3};
 
 use super::TILE;
@@ -8,7 +9,7 @@ use super::bsp::{Bsp, Node};
 use super::cover::{Cover, OPEN, Passages};
 use super::occluders::{Occluder, Passage};
 use crate::graph::Cell;
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// A face is cut this many voxels outside its node, so that rounding does not lose one that lies in a side of that.
 const ROUNDING: f64 = 1e-10;

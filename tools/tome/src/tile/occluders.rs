@@ -1,6 +1,7 @@
 //! The triangles that hide something in a tile, and what they do to a sight line.
 
 use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::Plane;
 use bakehouse_tome_query::format::NO_GATE;
 use glam::DVec3;
 use smallvec::SmallVec;
@@ -8,7 +9,7 @@ use smallvec::SmallVec;
 use super::TILE;
 use super::input::{TileInput, TileTriangle};
 use super::simplify::simplify_occluders;
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// Past this many occluders in a tile the smallest hide nothing, which bounds its time and memory.
 const MAX_OCCLUDERS: usize = 300_000;

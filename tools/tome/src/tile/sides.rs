@@ -1,11 +1,12 @@
 //! Which cells lie where on one side of a tile, to be matched with the next tile.
 
+use bakehouse_tome_query::Plane;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec2};
 
 use super::TILE;
 use super::cell_tree::CellTree;
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// Convex patches that together cover the side.
 #[derive(Clone, Default)]

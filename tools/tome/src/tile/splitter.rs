@@ -4,12 +4,12 @@
 //! become portals, whereas in a regular grid they would lie inside its boxes. Within a block, the planes of the occluders
 //! follow until none is left.
 
+use bakehouse_tome_query::Plane;
 use foldhash::HashMap;
 use glam::DVec3;
 
 use super::bsp::Fragment;
 use super::occluders::Occluder;
-use crate::polygon::Plane;
 
 /// A plane with this area of occluders is a wall. Less would give more and smaller cells.
 const WALL_AREA: f64 = 1024.0;

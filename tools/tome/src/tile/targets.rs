@@ -1,6 +1,7 @@
 //! Lists each target in every cell that it touches.
 
 use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::Plane;
 use bakehouse_tome_query::format::MARGIN_TOLERANCES;
 use glam::DVec3;
 
@@ -8,7 +9,7 @@ use super::TILE;
 use super::cell_tree::{CellTree, Step};
 use super::input::{NO_TARGET, TileInput};
 use crate::graph::Target;
-use crate::polygon::{Plane, Polygon};
+use crate::polygon::Polygon;
 
 /// A target is listed in the cells that are within a margin of it, and so on both sides of its own surface.
 pub fn assign_targets(input: &TileInput, tree: &CellTree, cell_count: usize) -> Vec<Target> {
