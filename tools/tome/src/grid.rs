@@ -31,9 +31,10 @@ impl Grid {
     pub fn around(level: &Level, angle_degrees: f64) -> Result<Self> {
         let (sin, cos) = libm::sincos(angle_degrees.to_radians());
         let mut space = Space { voxel: level.voxel_m, turn: [cos, sin], corner: [0.0; 3], slots: [1; 3] };
+        let extents = find_object_extents(level, &space);
         // Objects are first measured from a point near the level, where 32 bits are enough.
         space.corner = DVec3::from(space.to_grid(level.origin.into())).round().into();
-        let boxes = find_object_bounds(level, &space);
+        let boxes = measure_from(space.corner.into(), &extents);
 
         let has_occluder =
             |&object: &usize| level.objects[object].triangles.clone().any(|triangle| level.is_occluder(triangle));
@@ -58,7 +59,7 @@ impl Grid {
 
         space.corner = (first_tile * f64::from(TILE_SIDE) - TILE_OFFSET).into();
         space.slots = size.as_uvec3().into();
-        Ok(Self { object_bounds: find_object_bounds(level, &space), space })
+        Ok(Self { object_bounds: measure_from(space.corner.into(), &extents), space })
     }
 
     /// Whether a box lies inside the grid.
@@ -68,12 +69,18 @@ impl Grid {
     }
 }
 
-fn find_object_bounds(level: &Level, space: &Space) -> Vec<Bounds> {
-    let bounds_of = |object: &LevelObject| {
+/// The lowest and highest corner of each object in a grid, in full precision.
+fn find_object_extents(level: &Level, space: &Space) -> Vec<[DVec3; 2]> {
+    let extent_of = |object: &LevelObject| {
         let points = level.positions_of(object).chain(object.reach.into_iter().flat_map(Bounds::corners));
-        Bounds::around(points.map(|point| to_grid(level, space, point).as_vec3()))
+        let widen = |[min, max]: [DVec3; 2], point: DVec3| [min.min(point), max.max(point)];
+        points.map(|point| to_grid(level, space, point)).fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen)
     };
-    level.objects.par_iter().map(bounds_of).collect()
+    level.objects.par_iter().map(extent_of).collect()
+}
+
+fn measure_from(corner: DVec3, extents: &[[DVec3; 2]]) -> Vec<Bounds> {
+    extents.iter().map(|&[min, max]| Bounds { min: (min - corner).as_vec3(), max: (max - corner).as_vec3() }).collect()
 }
 
 /// A position of the level in grid coordinates.

@@ -97,7 +97,7 @@ impl CellGraph {
 
         let renumber =
             |portal: &Portal| Portal { from: numbers[usize::from(portal.from)], to: number_beyond(portal), ..*portal };
-        let portals = self.portals.iter().map(renumber).filter(|portal| portal.from != NO_CELL);
+        let portals = self.portals.iter().map(renumber).filter(|portal| portal.from != NO_CELL && portal.leaves_cell());
         let (loose, unchanged): (Vec<_>, Vec<_>) = portals.partition(|portal| was_several[usize::from(portal.from)]);
         let renumber = |target: &Target| Target { cell: numbers[target.cell as usize].into(), ..*target };
         let targets = self.targets.iter().map(renumber).filter(|target| target.cell != u32::from(NO_CELL)).collect();
@@ -108,7 +108,7 @@ impl CellGraph {
 
     /// From the portals and targets that cells had before they were merged, with the numbers of the merged ones.
     pub fn gather(cells: Vec<Cell>, portals: Vec<Portal>, mut targets: Vec<Target>, slack: f32) -> Self {
-        let between_cells = portals.into_iter().filter(|portal| portal.side != 0 || portal.from != portal.to);
+        let between_cells = portals.into_iter().filter(Portal::leaves_cell);
         let openings =
             between_cells.map(|portal| Opening { portal, area: cross_sections(portal.bounds).max_element() });
         targets.sort_by_key(|target| (target.cell, target.object));
@@ -158,6 +158,11 @@ impl Cell {
 }
 
 impl Portal {
+    /// It does not once the cells on its two sides are merged.
+    fn leaves_cell(&self) -> bool {
+        self.side != 0 || self.from != self.to
+    }
+
     pub fn is_two_way(&self) -> bool {
         self.open_areas != Vec3::ZERO
     }

@@ -91,7 +91,7 @@ impl<'a> Cells<'a> {
         for tile in tiles {
             firsts.push(firsts[firsts.len() - 1] + tile.graph.cells.len() as u32);
         }
-        let mut links = Vec::new();
+        let mut links = Vec::with_capacity(tiles.iter().map(|tile| tile.graph.portals.len()).sum());
         for (index, tile) in tiles.iter().enumerate() {
             links.extend(tile.graph.portals.iter().map(|portal| CellLink {
                 from: firsts[index] + u32::from(portal.from),
