@@ -125,7 +125,9 @@ def dds(commands: Path, scratch: Path) -> Iterator[bytes]:
 
 def tome(commands: Path, scratch: Path) -> Iterator[bytes]:
     level = scratch / "level.gltf"
-    for length in (8, 24):
+    yield (HERE.parent / "stored/0.1.0/baked/level.tome").read_bytes()
+    # In one tile, in two, and in enough for coarse ones.
+    for length in (8, 24, 240):
         level.write_text(json.dumps(seed_models.rooms(length)))
         yield bake(commands / "bake-tome", level, ".tome")
 

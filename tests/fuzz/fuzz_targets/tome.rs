@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!((0..tome.object_count()).all(|index| tome.object(index).is_some()));
     assert!((0..tome.gate_count()).all(|index| tome.gate(index).is_some()));
     assert!((0..tome.tile_count()).all(|index| tome.tile_info(index).is_some()));
-    query(&tome, &Camera::perspective([1.0, 1.0, 1.0], [1.0, 0.0, 0.2], UP, 90.0, 1.5, 0.1), AMPLE_CELLS);
+    let inside = Camera::perspective([1.0, 1.0, 1.0], [1.0, 0.0, 0.2], UP, 90.0, 1.5, 0.1);
+    query(&tome, &inside, AMPLE_CELLS);
+    query(&tome, &inside.with_clip_plane([2.0, 1.0, 1.0], [1.0, 0.3, 0.0]), AMPLE_CELLS);
     tome.drop_tile(0);
     let outside = tome.space().to_world([-3.0, 4.0, 4.0]);
     query(&tome, &Camera::orthographic(outside, [1.0, -0.1, 0.1], UP, 9.0, 1.0, 0.1), SCARCE_CELLS);
