@@ -1,7 +1,7 @@
 //! Lays the grid of tiles over a level.
 
 use anyhow::{Result, bail};
-use bakehouse_geometry::Bounds;
+use bakehouse_geometry::{Bounds, extent_of};
 use bakehouse_tome_query::Space;
 use bakehouse_tome_query::format::{MAX_SLOTS, TILE_SIDE};
 use glam::{DVec3, Vec3};
@@ -71,12 +71,11 @@ impl Grid {
 
 /// The lowest and highest corner of each object in a grid, in full precision.
 fn find_object_extents(level: &Level, space: &Space) -> Vec<[DVec3; 2]> {
-    let extent_of = |object: &LevelObject| {
+    let measure = |object: &LevelObject| {
         let points = level.positions_of(object).chain(object.reach.into_iter().flat_map(Bounds::corners));
-        let widen = |[min, max]: [DVec3; 2], point: DVec3| [min.min(point), max.max(point)];
-        points.map(|point| to_grid(level, space, point)).fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen)
+        extent_of(points.map(|point| to_grid(level, space, point)))
     };
-    level.objects.par_iter().map(extent_of).collect()
+    level.objects.par_iter().map(measure).collect()
 }
 
 fn measure_from(corner: DVec3, extents: &[[DVec3; 2]]) -> Vec<Bounds> {

@@ -1,7 +1,13 @@
 //! Axis-aligned boxes.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{BVec3, Vec3};
+use glam::{BVec3, DVec3, Vec3};
+
+/// The lowest and highest corner of some points, in full precision. With no points it is inside out.
+pub fn extent_of(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
+    let widen = |[min, max]: [DVec3; 2], point| [min.min(point), max.max(point)];
+    points.into_iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen)
+}
 
 /// An axis-aligned box, in metres.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

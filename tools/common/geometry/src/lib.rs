@@ -18,7 +18,7 @@ mod view;
 mod walls;
 mod weld;
 
-pub use bounds::Bounds;
+pub use bounds::{Bounds, extent_of};
 pub use camera::Camera;
 pub use distance::{Metric, distance_transform};
 pub use height_map::HeightMap;

@@ -1,11 +1,10 @@
 //! Flattens what the default scene draws into world space.
 
 use anyhow::{Result, bail};
-use bakehouse_geometry::{Bounds, Mesh};
+use bakehouse_geometry::{Bounds, Mesh, extent_of};
 use glam::{DMat4, DVec3, Vec3};
 
 use super::primitive::is_mirroring;
-use super::reach::{NOWHERE, extent_of};
 use super::{Instance, Lines, Model, ModelMesh, Primitive};
 
 impl Model {
@@ -30,7 +29,7 @@ impl Model {
     /// The lowest and highest corner of what is drawn, in full precision.
     pub fn bounds(&self) -> Option<[DVec3; 2]> {
         let points = self.drawn().flat_map(|(instance, primitive)| instance.points(primitive));
-        Some(extent_of(points)).filter(|&extent| extent != NOWHERE)
+        Some(extent_of(points)).filter(|&[min, max]| min.cmple(max).all())
     }
 
     /// Everything that is drawn, as one mesh.

@@ -1,5 +1,6 @@
 //! Bounds where animation may take a mesh. The bounds hold for any mix of a file's animations, at any times.
 
+use bakehouse_geometry::extent_of;
 use glam::{BVec3, DMat3, DMat4, DQuat, DVec3};
 
 use crate::{Node, ancestry};
@@ -10,12 +11,6 @@ const STILL_TOLERANCE: f64 = 1e-5;
 
 /// A box by its lowest and highest corner.
 pub(crate) type Extent = [DVec3; 2];
-
-pub(crate) const NOWHERE: Extent = [DVec3::INFINITY, DVec3::NEG_INFINITY];
-
-pub(crate) fn extent_of(points: impl IntoIterator<Item = DVec3>) -> Extent {
-    points.into_iter().fold(NOWHERE, |[min, max], point| [min.min(point), max.max(point)])
-}
 
 /// The box around the products of a point of one box and a point of another, axis by axis.
 pub(crate) fn scaled([min, max]: Extent, [least, most]: Extent) -> Extent {

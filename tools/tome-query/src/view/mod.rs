@@ -74,7 +74,7 @@ impl View {
 
         let to_plane = |ClipPlane { point, normal }| {
             let normal = space.turned(DVec3::from(normal).normalize_or_zero());
-            Plane { normal, offset: normal.dot(DVec3::from(space.to_grid(point)) - eye) }
+            Plane::through(DVec3::from(space.to_grid(point)) - eye, normal)
         };
         let clip_plane = camera.clip_plane.map(to_plane);
         let is_usable = |plane: Plane| plane.normal != DVec3::ZERO && plane.offset.abs() < MAX_EYE_VOXELS;

@@ -4,6 +4,7 @@
 //! become portals, whereas in a regular grid they would lie inside its boxes. Within a block, the planes of the occluders
 //! follow until none is left.
 
+use bakehouse_geometry::extent_of;
 use bakehouse_tome_query::Plane;
 use foldhash::HashMap;
 use glam::DVec3;
@@ -143,8 +144,7 @@ impl<'a> Splitter<'a> {
     fn halve(&self, fragments: &[Fragment]) -> Option<Plane> {
         let mut centres: Vec<(DVec3, &Fragment)> =
             fragments.iter().map(|fragment| (fragment.polygon.centre(), fragment)).collect();
-        let widen = |[min, max]: [DVec3; 2], &(centre, _): &(DVec3, _)| [min.min(centre), max.max(centre)];
-        let [min, max] = centres.iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen);
+        let [min, max] = extent_of(centres.iter().map(|&(centre, _)| centre));
         let axis = (max - min).max_position();
         let by_position = |a: &(DVec3, &Fragment), b: &(DVec3, &Fragment)| {
             a.0[axis].total_cmp(&b.0[axis]).then(a.1.occluder.cmp(&b.1.occluder))

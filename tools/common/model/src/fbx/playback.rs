@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
+use bakehouse_geometry::extent_of;
 use glam::{DQuat, DVec3};
 use ufbx::{EvaluateOpts, Scene, SceneRoot};
 
 use super::cameras::bake_take;
 use super::{element_index, to_matrix, to_vector};
-use crate::reach::{self, CarriedBox, Extent, Rig, TransformRange, extent_of};
+use crate::reach::{self, CarriedBox, Extent, Rig, TransformRange};
 use crate::{Model, Pose};
 
 /// FBX states the weight of a blend shape in per cent.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use bakehouse_geometry::extent_of;
 use glam::{DMat4, DVec3, Vec3};
 
 use super::Reader;
 use super::animation::AnimatedProperty::{self, Rotation, Scale, Translation, Visibility, Weights};
 use super::document::{self, AnimationSampler, lookup};
 use crate::keyframes::{Track, unit_quaternion};
-use crate::reach::{self, CarriedBox, Extent, Rig, TransformRange, extent_of};
+use crate::reach::{self, CarriedBox, Extent, Rig, TransformRange};
 use crate::{Model, Pose};
 
 /// The keys of a file's nodes. The default has none.
