@@ -10,6 +10,7 @@ use clap::Parser;
 const EXAMPLES: &str = "Examples:
   bake-impostor bank.glb hotel.fbx -o district.glb --atlas 1024 --preview district.png
   bake-impostor city.glb --scene -o city-far.glb --texture uastc --max-bytes 8MiB
+  bake-impostor bank.glb -o bank-lods.glb --triangles 1200,300,60
   bake-impostor pine.glb -o pine-far.glb --octahedral hemisphere";
 
 /// Turns buildings into impostors for the far view: a few hundred triangles each, and one shared atlas.

@@ -3,8 +3,8 @@
 use glam::{Quat, Vec2, Vec3};
 use serde_json::json;
 
+use crate::support::Project;
 use crate::support::buildings::{TestBuilding, Viewer};
-use crate::support::{Project, repository_file};
 
 /// The bytes before the first level of a DDS file with a DX10 header.
 const DDS_HEADER_BYTES: usize = 148;
@@ -12,10 +12,6 @@ const DDS_HEADER_BYTES: usize = 148;
 const DEFAULT_LEVELS: usize = 3;
 /// Just under the half texel that a bilinear sample reaches each way.
 const BILINEAR_REACH: f32 = 0.49;
-/// The default of `--pixel-error`.
-const DEFAULT_PIXEL_ERROR: f64 = 2.0;
-/// The focal length of the default screen, 1080 pixels high over 60 degrees.
-const DEFAULT_FOCAL_LENGTH_PIXELS: f64 = 935.0;
 const ONE_TRIANGLE_OBJ: &str = "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3\n";
 
 /// Adds the mesh of a box with noise in one colour channel, so that no chart is flat and no two are equal.
@@ -138,22 +134,6 @@ fn the_bytes_are_the_same_at_any_thread_count_and_the_pages_are_three_quarters_f
 }
 
 #[test]
-fn a_nearer_switch_costs_more_triangles() {
-    let project = Project::new();
-    project.write("street.glb", std::fs::read(repository_file("assets-src/district/district.glb")).unwrap());
-    let triangles_at = |distance: f64| {
-        let others = [1, 2, 3, 5, 6, 7, 8].map(|house| format!("--ignore house_{house}")).join(" ");
-        let options = format!("--scene {others} --atlas 256 --pixels 48 --distance {distance} --report far.json");
-        project.line(&format!("bake-impostor street.glb -o far.glb {options}")).succeeds();
-        let house = project.json("far.json")["buildings"][0].clone();
-        let max_error_m = distance * DEFAULT_PIXEL_ERROR / DEFAULT_FOCAL_LENGTH_PIXELS;
-        assert!(house["outline_error_m"].as_f64().unwrap() <= max_error_m, "{house}");
-        house["triangles"].as_u64().unwrap()
-    };
-    assert!(triangles_at(150.0) > triangles_at(900.0));
-}
-
-#[test]
 fn a_missing_texture_names_the_file_and_the_material_and_one_from_another_machine_is_found() {
     let project = Project::new();
     project.write("hut.obj", "mtllib hut.mtl\nv 0 0 0\nv 2 0 0\nv 0 2 0\nvt 0 0\nusemtl Old bricks\nf 1/1 2/1 3/1\n");
@@ -222,10 +202,9 @@ fn a_folder_expands_to_its_models_but_never_to_the_output() {
 
 #[test]
 fn a_whole_chain_ends_in_one_texel_and_starts_as_the_short_one() {
-    let project = Project::new();
-    project.write("hut.obj", ONE_TRIANGLE_OBJ);
+    let project = project_with_red_and_blue_boxes();
     let levels = |options: &str| {
-        project.line(&format!("bake-impostor hut.obj -o far.glb --atlas 208 --texture astc {options}")).succeeds();
+        project.line(&format!("bake-impostor red.glb -o far.glb --atlas 208 --texture astc {options}")).succeeds();
         let page = ktx2::Reader::new(project.read("far_0_color.ktx2")).unwrap();
         let side = page.header().pixel_width.max(page.header().pixel_height);
         (side, page.levels().map(|level| level.data.to_vec()).collect::<Vec<_>>())
@@ -235,7 +214,7 @@ fn a_whole_chain_ends_in_one_texel_and_starts_as_the_short_one() {
     assert_eq!(short.len(), DEFAULT_LEVELS);
     assert_eq!(whole.len(), side.ilog2() as usize + 1);
     assert!(whole.starts_with(&short));
-    project.line("bake-impostor hut.obj -o far.glb --whole-chain").fails(2, &["--texture"]);
+    project.line("bake-impostor red.glb -o far.glb --whole-chain").fails(2, &["--texture"]);
 }
 
 #[cfg(feature = "check")]

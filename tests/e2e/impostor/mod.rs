@@ -1,5 +1,7 @@
 //! `bake-impostor`.
 
 mod atlas;
+mod distances;
 mod looks;
 mod promises;
+mod shapes;

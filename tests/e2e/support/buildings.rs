@@ -99,6 +99,7 @@ pub struct Triangle {
     pub corners: [Vec3; 3],
     pub uvs: [Vec2; 3],
     material: usize,
+    is_double_sided: bool,
     normal: Vec3,
     tangent: Vec4,
 }
@@ -118,7 +119,8 @@ impl Viewer {
     pub fn open(bytes: &[u8]) -> Self {
         let file = gltf::Gltf::from_slice(bytes).unwrap();
         let blob = file.blob.as_deref().unwrap();
-        let triangles = file.nodes().flat_map(|node| read_triangles(&node, blob)).collect();
+        let triangles =
+            file.default_scene().unwrap().nodes().flat_map(|node| read_node(&node, Mat4::IDENTITY, blob)).collect();
         let decode = |image: gltf::Image| {
             let gltf::image::Source::View { view, .. } = image.source() else { panic!("an image is not in the GLB") };
             image::load_from_memory(&blob[view.offset()..][..view.length()]).unwrap().to_rgba8()
@@ -126,12 +128,14 @@ impl Viewer {
         Self { images: file.images().map(decode).collect(), file, triangles }
     }
 
-    /// What is seen from far out along `outward`, looking at `target`, with back faces culled.
+    /// What is seen from far out along `outward`, looking at `target`, with back faces culled unless their material is
+    /// double-sided.
     pub fn trace(&self, target: impl Into<Vec3>, outward: Vec3) -> Option<Fragment> {
         let target = target.into();
         let fragments = self.triangles.iter().filter_map(|triangle| {
             let [a, b, c] = triangle.corners.map(|corner| corner - target);
             let areas = Vec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|normal| normal.dot(outward)));
+            let areas = if triangle.is_double_sided { areas * areas.element_sum().signum() } else { areas };
             let is_hit = areas.min_element() >= 0.0 && areas.element_sum() > 0.0;
             if is_hit { self.shade(triangle, areas / areas.element_sum()) } else { None }
         });
@@ -159,14 +163,17 @@ impl Viewer {
             image.get_pixel((uv.x * image.width() as f32) as u32, (uv.y * image.height() as f32) as u32).0
         };
 
-        let [colour @ .., alpha] = sample(pbr.base_color_texture().unwrap().texture());
+        let [colour @ .., alpha] =
+            pbr.base_color_texture().map_or(encode_srgb(&pbr.base_color_factor()), |slot| sample(slot.texture()));
         if alpha < 128 && material.alpha_mode() != gltf::material::AlphaMode::Opaque {
             return None;
         }
+        let normal_texel = material.normal_texture().map(|slot| sample(slot.texture()));
         let [x, y, z, _] =
-            sample(material.normal_texture().unwrap().texture()).map(|byte| f32::from(byte) / 127.5 - 1.0);
+            normal_texel.map_or([0.0, 0.0, 1.0, 0.0], |texel| texel.map(|byte| f32::from(byte) / 127.5 - 1.0));
         let orm = pbr.metallic_roughness_texture().map_or([255; 4], |slot| sample(slot.texture()));
-        let [emission @ .., _] = material.emissive_texture().map_or([0; 4], |slot| sample(slot.texture()));
+        let [emission @ .., _] =
+            material.emissive_texture().map_or(encode_srgb(&material.emissive_factor()), |slot| sample(slot.texture()));
         let tangent = triangle.tangent.truncate();
         let bitangent = triangle.normal.cross(tangent) * triangle.tangent.w;
         Some(Fragment {
@@ -180,10 +187,22 @@ impl Viewer {
     }
 }
 
-/// The triangles of a node's one primitive. Each takes the normal and tangent of its first vertex.
-fn read_triangles(node: &gltf::Node, blob: &[u8]) -> Vec<Triangle> {
-    let world = Mat4::from_cols_array_2d(&node.transform().matrix());
-    let primitive = node.mesh().unwrap().primitives().next().unwrap();
+/// A material's linear factor as an opaque texel.
+fn encode_srgb(linear: &[f32]) -> [u8; 4] {
+    let encode = |value: f32| if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
+    [encode(linear[0]), encode(linear[1]), encode(linear[2]), 1.0].map(|value| (value * 255.0).round() as u8)
+}
+
+/// The triangles of a node and of those below it.
+fn read_node(node: &gltf::Node, parent: Mat4, blob: &[u8]) -> Vec<Triangle> {
+    let world = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
+    let primitives = node.mesh().into_iter().flat_map(|mesh| mesh.primitives());
+    let own = primitives.flat_map(|primitive| read_primitive(node, &primitive, world, blob));
+    own.chain(node.children().flat_map(|child| read_node(&child, world, blob))).collect()
+}
+
+/// Each triangle takes the normal and tangent of its first vertex.
+fn read_primitive(node: &gltf::Node, primitive: &gltf::Primitive, world: Mat4, blob: &[u8]) -> Vec<Triangle> {
     let reader = primitive.reader(|_| Some(blob));
     let positions: Vec<Vec3> = reader.read_positions().unwrap().map(Vec3::from).collect();
     let uvs: Vec<Vec2> = reader.read_tex_coords(0).unwrap().into_f32().map(Vec2::from).collect();
@@ -198,6 +217,7 @@ fn read_triangles(node: &gltf::Node, blob: &[u8]) -> Vec<Triangle> {
             corners: vertices.map(|vertex| world.transform_point3(positions[vertex])),
             uvs: vertices.map(|vertex| uvs[vertex]),
             material: primitive.material().index().unwrap(),
+            is_double_sided: primitive.material().double_sided(),
             normal: world.transform_vector3(normals[vertices[0]]).normalize(),
             tangent: world.transform_vector3(tangent.truncate()).normalize().extend(tangent.w),
         }

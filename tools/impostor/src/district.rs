@@ -9,8 +9,8 @@ use crate::prototype::Prototype;
 use crate::settings::Settings;
 use crate::source::{Source, SourceLoader};
 
-/// The preview shows this many prototypes. Renders are kept only for those, which bounds their memory.
-pub const MAX_PREVIEWED_PROTOTYPES: usize = 12;
+/// The preview has this many rows, one for each level of detail of the first prototypes.
+const MAX_PREVIEW_ROWS: usize = 12;
 
 pub struct District<'a> {
     pub settings: &'a Settings,
@@ -34,13 +34,18 @@ pub fn build_prototypes<'a>(
     let prototypes = stages.each("proxies", table.originals.len(), |prototype| {
         let building = table.originals[prototype];
         let source = loader.load(building)?;
-        let is_previewed = wanted.preview && prototype < MAX_PREVIEWED_PROTOTYPES;
-        Prototype::build(&source, settings, is_previewed).with_context(|| format!("`{}`", buildings.names()[building]))
+        Prototype::build(&source, settings).with_context(|| format!("`{}`", buildings.names()[building]))
     })?;
     Ok(District { settings, has_preview: wanted.preview, table, prototypes, loader })
 }
 
 impl District<'_> {
+    /// The name of a prototype's building, if it is in the preview.
+    pub fn previewed_name(&self, prototype: usize) -> Option<&str> {
+        let is_previewed = self.has_preview && prototype * self.prototypes[prototype].lods.len() < MAX_PREVIEW_ROWS;
+        is_previewed.then(|| self.table.entries[self.table.originals[prototype]].name.as_str())
+    }
+
     /// Loads the building that a prototype was built from.
     pub fn load_source(&self, prototype: usize) -> Result<Source> {
         self.loader.load(self.table.originals[prototype])

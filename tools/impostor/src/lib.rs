@@ -12,16 +12,22 @@ mod charts;
 mod copies;
 mod district;
 mod export;
+mod lod;
 mod maps;
+mod measure;
 mod octahedral;
+mod oriented_box;
+mod outline;
 mod page;
 mod planar;
 mod preview;
+mod probe;
 mod project;
 mod prototype;
 mod proxy;
 mod render;
 mod report;
+mod screen;
 mod settings;
 mod source;
 mod texels;
@@ -43,7 +49,7 @@ use crate::report::Report;
 pub use crate::settings::{PageFormat, Settings};
 
 /// Rises whenever the same buildings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 2;
+pub const OUTPUT_VERSION: u32 = 3;
 
 /// A finished bake.
 pub struct Impostors<'a> {
@@ -92,7 +98,7 @@ impl Baked for Impostors<'_> {
     }
 
     fn preview(&self) -> Result<Vec<u8>> {
-        preview::draw_preview(&self.district, &self.pages)
+        preview::draw_preview(&self.pages)
     }
 
     fn summary(&self) -> String {

@@ -4,11 +4,15 @@ use std::convert::identity;
 
 use anyhow::Result;
 use bakehouse_texture::{Alpha, Depth, Encoding, Format, Image, Texels, Texture, png, srgb};
-use glam::{Vec3, Vec4};
+use glam::{U8Vec4, U64Vec4, Vec3, Vec4};
 use rayon::prelude::*;
 
 use crate::settings::{PageFormat, Settings};
 use crate::texels::{ALPHA_CUTOFF, Texel, TexelGrid};
+
+/// A map is constant if no texel is further than this from the mean, in steps of 255.
+const CONSTANT_TOLERANCE: u8 = 2;
+const FLAT_NORMAL: [u8; 3] = [128, 128, 255];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum MapKind {
@@ -23,8 +27,8 @@ pub enum MapKind {
 pub struct PageMaps {
     pub files: Vec<(MapKind, Vec<u8>)>,
     pub has_holes: bool,
-    /// Set if these are the same everywhere and nothing is occluded. There is then no ORM map.
-    pub uniform_roughness_metalness: Option<[f32; 2]>,
+    /// Has the value of each map that is the same everywhere, and so has no file.
+    pub constants: Texel,
 }
 
 struct EncodedMap {
@@ -34,6 +38,8 @@ struct EncodedMap {
 }
 
 impl MapKind {
+    const ALL: [Self; 5] = [Self::Colour, Self::Normal, Self::Orm, Self::Emissive, Self::Depth];
+
     /// Its name in file names and extras.
     pub fn name(self) -> &'static str {
         match self {
@@ -70,28 +76,25 @@ impl PageMaps {
                 texel.colour[3] = 255;
             }
         }
-        let uniform_roughness_metalness = find_uniform_roughness_metalness(page);
-
-        let mut kinds = vec![MapKind::Colour, MapKind::Normal];
-        if uniform_roughness_metalness.is_none() {
-            kinds.push(MapKind::Orm);
-        }
-        if page.texels.iter().any(|texel| texel.emission != [0; 3]) {
-            kinds.push(MapKind::Emissive);
-        }
-        if settings.octahedral_grid().is_some() {
-            kinds.push(MapKind::Depth);
-        }
+        let constants = mean_solid_texel(page);
+        let is_octahedral = settings.octahedral_grid().is_some();
+        let is_needed = |&kind: &MapKind| match kind {
+            MapKind::Colour | MapKind::Normal | MapKind::Depth if is_octahedral => true,
+            MapKind::Colour if has_holes => true,
+            MapKind::Depth => false,
+            _ => !is_constant(page, kind, &constants),
+        };
+        let kinds: Vec<MapKind> = MapKind::ALL.into_iter().filter(is_needed).collect();
         let maps: Vec<EncodedMap> =
             kinds.par_iter().map(|&kind| encode_map(page, kind, has_holes, settings)).collect::<Result<_>>()?;
 
-        if let Some(Image { texels: Texels::U8(colours), .. }) = &maps[0].decoded {
+        if let Some(Image { texels: Texels::U8(colours), .. }) = maps.iter().find_map(|map| map.decoded.as_ref()) {
             for (texel, &colour) in page.texels.iter_mut().zip(colours) {
                 texel.colour = colour;
             }
         }
         let files = kinds.into_iter().zip(maps).map(|(kind, map)| (kind, map.file)).collect();
-        Ok(Self { files, has_holes, uniform_roughness_metalness })
+        Ok(Self { files, has_holes, constants })
     }
 
     pub fn total_bytes(&self) -> usize {
@@ -99,10 +102,24 @@ impl PageMaps {
     }
 }
 
-fn find_uniform_roughness_metalness(page: &TexelGrid) -> Option<[f32; 2]> {
-    let first @ [occlusion, roughness, metalness] = page.texels[0].orm;
-    let is_uniform = occlusion == 255 && page.texels.iter().all(|texel| texel.orm == first);
-    is_uniform.then(|| [roughness, metalness].map(|byte| f32::from(byte) / 255.0))
+/// The mean of the texels that are drawn, without a normal and without occlusion, since glTF has no factor for those.
+fn mean_solid_texel(page: &TexelGrid) -> Texel {
+    let solid = || page.texels.iter().filter(|texel| !texel.is_hole());
+    let count = solid().count().max(1) as u64;
+    let mean = |kind: MapKind| {
+        let sum: U64Vec4 = solid().map(|texel| U8Vec4::from(kind.rgba(texel)).as_u64vec4()).sum();
+        ((sum + count / 2) / count).as_u8vec4()
+    };
+    let orm = mean(MapKind::Orm).truncate().with_x(u8::MAX).into();
+    let emission = mean(MapKind::Emissive).truncate().into();
+    Texel { colour: mean(MapKind::Colour).into(), normal: FLAT_NORMAL, orm, emission, depth: 0 }
+}
+
+fn is_constant(page: &TexelGrid, kind: MapKind, constants: &Texel) -> bool {
+    let constant = kind.rgba(constants);
+    let is_near =
+        |texel: &Texel| kind.rgba(texel).iter().zip(constant).all(|(a, b)| a.abs_diff(b) <= CONSTANT_TOLERANCE);
+    page.texels.iter().all(|texel| texel.is_hole() || is_near(texel))
 }
 
 fn encode_map(page: &TexelGrid, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use glam::{Vec2, Vec3};
 use serde::Serialize;
 
-use crate::charts::Chart;
+use crate::oriented_box::OrientedBox;
 use crate::planar::bounding_box;
 use crate::views::upright_frame;
 
@@ -69,26 +69,23 @@ impl OctahedralGrid {
         [(first, 1.0 - x.max(y)), (middle, (x - y).abs()), (first + side + 1, x.min(y))]
     }
 
-    /// For each frame, a quad through `centre` that just covers the source's `positions`, and its chart.
-    pub fn build_cards(self, positions: &[Vec3], centre: Vec3) -> (Mesh, Vec<Chart>) {
-        let mut mesh = Mesh::default();
-        let mut charts = Vec::new();
-        for frame in 0..self.frames_per_side * self.frames_per_side {
-            let axes = upright_frame(self.frame_direction(frame));
-            let on_card = positions.iter().map(|&position| (axes.transpose() * (position - centre)).truncate());
+    /// For each frame, a card through `centre` that just covers the source's `positions`.
+    pub fn cards(self, positions: &[Vec3], centre: Vec3) -> impl Iterator<Item = OrientedBox> {
+        (0..self.frames_per_side * self.frames_per_side).map(move |index| {
+            let frame = upright_frame(self.frame_direction(index));
+            let on_card = positions.iter().map(|&position| frame.mul_transpose_vec3(position - centre).truncate());
             let (min, max) = bounding_box(on_card);
-            let max = max.max(min + MIN_CARD_SIZE);
-
-            let corners = [(min.x, max.y), (max.x, max.y), (min.x, min.y), (max.x, min.y)];
-            let corners = corners.map(|(right, up)| centre + axes * Vec3::new(right, up, 0.0));
-            mesh.append(&Mesh { positions: corners.to_vec(), triangles: vec![[0, 2, 1], [1, 2, 3]] });
-            charts.push(Chart::new(&mesh, vec![frame * 2, frame * 2 + 1], axes));
-        }
-        (mesh, charts)
+            let size = (max - min).max(Vec2::splat(MIN_CARD_SIZE));
+            OrientedBox {
+                centre: centre + frame * min.midpoint(max).extend(0.0),
+                frame,
+                half_size: size.extend(0.0) * 0.5,
+            }
+        })
     }
 }
 
-/// The top left and the bottom right of a frame's card, in the mesh from [`OctahedralGrid::build_cards`].
+/// The top left and the bottom right of a frame's card, in a mesh of the cards of all frames.
 pub fn card_corners(cards: &Mesh, frame: usize) -> [Vec3; 2] {
     [cards.positions[frame * 4], cards.positions[frame * 4 + 3]]
 }

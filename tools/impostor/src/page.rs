@@ -12,12 +12,13 @@ use rayon::prelude::*;
 use crate::atlas::{Allocation, AtlasLayout, ChartId, PageLayout};
 use crate::charts::ChartTransform;
 use crate::district::District;
+use crate::lod::{Lod, lod_name};
 use crate::maps::PageMaps;
+use crate::measure::{BakedLod, Measurer};
+use crate::probe::ChartContent;
 use crate::project::Projector;
-use crate::prototype::{ChartContent, Prototype};
-use crate::render::{Fidelity, Render, compare_renders};
+use crate::prototype::Prototype;
 use crate::texels::{Texel, TexelGrid, encode_srgb};
-use crate::textured_mesh::TexturedMesh;
 
 /// The longer side of a page's thumbnail, in pixels.
 const THUMBNAIL_PIXELS: usize = 600;
@@ -37,11 +38,8 @@ pub struct Page {
 /// A prototype on its page.
 pub struct BakedImpostor {
     pub prototype: usize,
-    /// Where each of its charts lies on the page.
-    pub chart_transforms: Vec<ChartTransform>,
-    pub fidelity: Fidelity,
-    /// One for each of the prototype's preview renders.
-    pub preview_renders: Vec<Render>,
+    /// One for each of its levels of detail.
+    pub lods: Vec<BakedLod>,
 }
 
 /// Bakes one page at a time, so that only one page's texels are in memory.
@@ -63,12 +61,12 @@ fn project_page(layout: &PageLayout, district: &District, stages: &Stages) -> Re
     let page = Mutex::new(vec![None; width * height]);
     stages.each("project", layout.prototypes.len(), |step| {
         let index = layout.prototypes[step];
-        let prototype = &district.prototypes[index];
         let source = district.load_source(index)?;
-        let projector = Projector::new(&source, &prototype.geometry);
+        let lods = &district.prototypes[index].lods;
+        let projectors: Vec<Projector> = lods.iter().map(|lod| Projector::new(&source, &lod.geometry)).collect();
         let allocations = layout.allocations.par_iter().filter(|allocation| allocation.charts[0].prototype == index);
         allocations.for_each(|allocation| {
-            let chart = project_allocation(allocation, prototype, &projector);
+            let chart = project_allocation(allocation, &district.prototypes, &projectors);
             copy_footprint(&chart, allocation, &mut page.lock().unwrap_or_else(PoisonError::into_inner), width);
         });
         Ok(())
@@ -78,13 +76,13 @@ fn project_page(layout: &PageLayout, district: &District, stages: &Stages) -> Re
 }
 
 /// The texels of an allocation's bounding box.
-fn project_allocation(allocation: &Allocation, prototype: &Prototype, projector: &Projector) -> TexelGrid {
-    let chart = allocation.charts[0].chart;
+fn project_allocation(allocation: &Allocation, prototypes: &[Prototype], projectors: &[Projector]) -> TexelGrid {
+    let id = allocation.charts[0];
     let [width, height] = allocation.footprint.size().to_array().map(|side| side as usize);
-    match prototype.chart_requests[chart].content {
-        ChartContent::Flat(texel) => TexelGrid { width, height, texels: vec![texel; width * height] },
-        _ => projector.project_chart(&prototype.geometry.charts[chart], allocation.transform, width, height).grid,
+    if let ChartContent::Flat(texel) = id.request(prototypes).content {
+        return TexelGrid { width, height, texels: vec![texel; width * height] };
     }
+    projectors[id.lod].project_chart(id.chart(prototypes), allocation.transform, width, height).grid
 }
 
 /// Copies only the footprint, since other charts may lie in the rest of its bounding box.
@@ -119,14 +117,16 @@ fn measure_impostors(
     }
     stages.each("measure", layout.prototypes.len(), |step| {
         let prototype = layout.prototypes[step];
-        let Prototype { geometry, reference_renders, preview_renders, .. } = &district.prototypes[prototype];
-        let chart_transforms: Vec<ChartTransform> =
-            (0..geometry.charts.len()).map(|chart| transforms[&ChartId { prototype, chart }]).collect();
-
-        let impostor = TexturedMesh::new(geometry, &chart_transforms, texels);
-        let fidelity = compare_renders(reference_renders, &impostor.render_matching(reference_renders));
-        let preview_renders = impostor.render_matching(preview_renders);
-        Ok(BakedImpostor { prototype, chart_transforms, fidelity, preview_renders })
+        let source = district.load_source(prototype)?;
+        let mut measurer = Measurer::new(&source, texels, district.settings.screen());
+        let levels = &district.prototypes[prototype].lods;
+        let measure = |(lod, level): (usize, &Lod)| {
+            let ids = (0..level.geometry.charts.len()).map(|chart| ChartId { prototype, lod, chart });
+            let label = district.previewed_name(prototype).map(|name| lod_name(name, lod, levels.len()));
+            let density = level.density_at(layout.density_scale);
+            measurer.measure(level, ids.map(|id| transforms[&id]).collect(), density, label.as_deref())
+        };
+        Ok(BakedImpostor { prototype, lods: levels.iter().enumerate().map(measure).collect() })
     })
 }
 

@@ -27,11 +27,6 @@ const REFERENCE_HEIGHT_STEP: f32 = 0.17;
 /// Pixels along the building's diagonal in a reference view: about its size on screen in the far view.
 const REFERENCE_RESOLUTION: f32 = 80.0;
 
-/// The azimuth in radians and the sine of the elevation of each preview view: two nearly opposite corners.
-const PREVIEW_DIRECTIONS: [(f32, f32); 2] = [(1.0, 0.3), (3.7, 0.55)];
-/// Pixels along the building's diagonal in a preview view.
-const PREVIEW_RESOLUTION: f32 = 220.0;
-
 /// The background's grey, in linear light.
 const BACKGROUND: f32 = 0.2;
 /// The direction toward the light along the view's right, up and forward: over the viewer's left shoulder.
@@ -86,11 +81,9 @@ pub fn render_reference_views(source: &Source) -> Vec<Render> {
     (0..REFERENCE_VIEWS).map(render_view).collect()
 }
 
-pub fn render_preview_views(source: &Source) -> Vec<Render> {
-    let render_view = |(azimuth, height)| {
-        render_source(source, direction_from_azimuth(azimuth, height), PREVIEW_RESOLUTION, Shading::Lambert)
-    };
-    PREVIEW_DIRECTIONS.map(render_view).into()
+/// A lit picture with `resolution` pixels along the diagonal.
+pub fn render_lit(source: &Source, outward: Vec3, resolution: f32) -> Render {
+    render_source(source, outward, resolution, Shading::Lambert)
 }
 
 fn render_source(source: &Source, outward: Vec3, resolution: f32, shading: Shading) -> Render {

@@ -5,14 +5,19 @@ use serde::Serialize;
 
 use crate::atlas::{Allocation, ChartId};
 use crate::district::District;
+use crate::lod::{Lod, lod_name};
+use crate::measure::BakedLod;
 use crate::page::Page;
-use crate::prototype::ChartContent;
+use crate::probe::ChartContent;
+use crate::screen::density_for;
 use crate::settings::Settings;
 
 /// Below this intersection over union, an impostor's silhouette is visibly wrong, and gets a warning.
 const MIN_SILHOUETTE_IOU: f64 = 0.85;
-/// An octahedral impostor is drawn as one quad.
-const CARD_TRIANGLES: usize = 2;
+/// The same for foliage, whose leaves may each be a little out of place without that showing.
+const MIN_FOLIAGE_IOU: f64 = 0.7;
+/// A switch distance may exceed `--distance` by this factor through rounding alone.
+const MAX_DISTANCE_ROUNDING: f64 = 1.0001;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -30,21 +35,35 @@ struct BuildingReport {
     name: String,
     copy_of: Option<String>,
     source_triangles: usize,
-    triangles: usize,
     page: usize,
-    charts: usize,
-    /// The texels that it added to its page, with their gutters.
+    /// The texels that all its levels added to its page, with their gutters.
     texels: usize,
+    #[serde(flatten)]
+    finest: LodReport,
+    /// From the finest.
+    lods: Vec<LodReport>,
+    /// The multiple of its minimum density that its page has room for.
+    #[serde(skip)]
+    density_scale: f32,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+struct LodReport {
+    node: String,
+    triangles: usize,
+    /// The prisms and the cards of lattices.
+    thin_parts: usize,
+    billboards: usize,
+    charts: usize,
     /// The side of a texel on a wall in full view.
     texel_m: f64,
     silhouette_iou: f64,
     color_psnr_db: f64,
     outline_error_m: f64,
-    /// The distance from which both the outline error and a texel are within `--pixel-error`.
     switch_distance_m: f64,
-    /// Its page's density divided by the minimum in the settings.
+    /// Whether the outline sets that distance, and not the texels.
     #[serde(skip)]
-    density_scale: f32,
+    is_limited_by_outline: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -77,16 +96,17 @@ impl Report {
 
         let mean =
             |field: fn(&BuildingReport) -> f64| buildings.iter().map(field).sum::<f64>() / buildings.len() as f64;
-        let silhouette_iou = mean(|building| building.silhouette_iou);
-        let color_psnr_db = mean(|building| building.color_psnr_db);
+        let silhouette_iou = mean(|building| building.finest.silhouette_iou);
+        let color_psnr_db = mean(|building| building.finest.color_psnr_db);
         Self { buildings, silhouette_iou, color_psnr_db, atlas }
     }
 
     pub fn summary(&self) -> String {
+        let max_triangles = self.buildings.iter().map(|building| building.finest.triangles).max().unwrap_or(0);
         format!(
-            "{} of at most {} triangles on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
+            "{} of at most {} on {}, {:.0}% full; silhouette {:.3}, colour {:.1} dB",
             text::counted(self.buildings.len(), "impostor", "impostors"),
-            self.buildings.iter().map(|building| building.triangles).max().unwrap_or(0),
+            text::counted(max_triangles, "triangle", "triangles"),
             text::counted(self.atlas.pages.len(), "page", "pages"),
             self.atlas.fill * 100.0,
             self.silhouette_iou,
@@ -104,13 +124,14 @@ impl BuildingReport {
     fn warnings(&self, settings: &Settings) -> Vec<String> {
         let name = &self.name;
         let mut warnings = Vec::new();
-        if self.silhouette_iou < MIN_SILHOUETTE_IOU {
+        let silhouette_iou = self.finest.silhouette_iou;
+        let min_iou = if self.finest.billboards > 0 { MIN_FOLIAGE_IOU } else { MIN_SILHOUETTE_IOU };
+        if silhouette_iou < min_iou {
             let remedy = match settings.octahedral_grid() {
                 Some(_) => "raise --frames",
                 None => "raise --triangles, or try --octahedral",
             };
-            warnings
-                .push(format!("`{name}` matches only {:.0}% of its outline; {remedy}", self.silhouette_iou * 100.0));
+            warnings.push(format!("`{name}` matches only {:.0}% of its outline; {remedy}", silhouette_iou * 100.0));
         }
         if self.density_scale < 1.0 && settings.max_bytes.is_none() {
             warnings.push(format!(
@@ -118,12 +139,16 @@ impl BuildingReport {
                 self.density_scale * 100.0
             ));
         }
-        if let Some(distance_m) = settings.distance_m.filter(|&distance_m| self.switch_distance_m > distance_m) {
-            let remedy = if self.outline_error_m > self.texel_m { "raise --triangles" } else { "raise --pixels" };
-            warnings.push(format!(
-                "`{name}` keeps within --pixel-error only from {:.0} m, not {distance_m} m; {remedy}",
-                self.switch_distance_m
-            ));
+        for (lod, goal) in self.lods.iter().zip(settings.lod_goals(false)) {
+            if let Some(distance_m) =
+                goal.distance_m.filter(|&distance_m| lod.switch_distance_m > distance_m * MAX_DISTANCE_ROUNDING)
+            {
+                let remedy = if lod.is_limited_by_outline { "raise --triangles" } else { "raise --pixels or --atlas" };
+                warnings.push(format!(
+                    "`{}` keeps within --pixel-error only from {:.0} m, not {distance_m} m; {remedy}",
+                    lod.node, lod.switch_distance_m
+                ));
+            }
         }
         warnings
     }
@@ -133,20 +158,14 @@ impl BuildingReport {
 fn report_prototypes(district: &District, pages: &[Page]) -> Vec<BuildingReport> {
     let mut reports = vec![BuildingReport::default(); district.prototypes.len()];
     for (page_index, page) in pages.iter().enumerate() {
-        let density_scale = page.layout.density_scale;
         for impostor in &page.impostors {
             let prototype = &district.prototypes[impostor.prototype];
-            let geometry = &prototype.geometry;
+            let lods = prototype.lods.iter().zip(&impostor.lods);
             reports[impostor.prototype] = BuildingReport {
                 source_triangles: prototype.source_triangles,
-                triangles: if geometry.octahedral.is_some() { CARD_TRIANGLES } else { geometry.mesh.triangles.len() },
                 page: page_index,
-                charts: geometry.charts.len(),
-                texel_m: prototype.diagonal_m / f64::from(prototype.min_density * density_scale),
-                silhouette_iou: impostor.fidelity.silhouette_iou,
-                color_psnr_db: impostor.fidelity.colour_psnr_db,
-                outline_error_m: f64::from(prototype.silhouette_error) * prototype.diagonal_m,
-                density_scale,
+                lods: lods.map(|(lod, baked)| report_lod(lod, baked, prototype.diagonal_m)).collect(),
+                density_scale: page.layout.density_scale,
                 ..BuildingReport::default()
             };
         }
@@ -157,8 +176,24 @@ fn report_prototypes(district: &District, pages: &[Page]) -> Vec<BuildingReport>
     reports
 }
 
+fn report_lod(Lod { geometry, .. }: &Lod, baked: &BakedLod, diagonal_m: f64) -> LodReport {
+    LodReport {
+        node: String::new(),
+        triangles: geometry.triangle_count(),
+        thin_parts: geometry.partition.thin_volumes.len(),
+        billboards: geometry.billboard_count(),
+        charts: geometry.charts.len(),
+        texel_m: diagonal_m / f64::from(baked.density),
+        silhouette_iou: baked.fidelity.silhouette_iou,
+        color_psnr_db: baked.fidelity.colour_psnr_db,
+        outline_error_m: f64::from(baked.outline_error) * diagonal_m,
+        switch_distance_m: baked.switch_distance * diagonal_m,
+        is_limited_by_outline: density_for(baked.outline_error) < baked.density,
+    }
+}
+
 fn report_building(district: &District, prototypes: &[BuildingReport], building: usize) -> BuildingReport {
-    let District { table, settings, .. } = district;
+    let table = &district.table;
     let entry = &table.entries[building];
     let mut report = BuildingReport { name: entry.name.clone(), ..prototypes[entry.prototype].clone() };
 
@@ -166,11 +201,15 @@ fn report_building(district: &District, prototypes: &[BuildingReport], building:
     if original != building {
         report.copy_of = Some(table.entries[original].name.clone());
         report.texels = 0;
-        report.texel_m *= entry.from_original.scale;
-        report.outline_error_m *= entry.from_original.scale;
     }
-    let error_m = report.outline_error_m.max(report.texel_m);
-    report.switch_distance_m = error_m / settings.pixel_error * settings.focal_length_pixels();
+    let lod_count = report.lods.len();
+    for (index, lod) in report.lods.iter_mut().enumerate() {
+        lod.node = lod_name(&entry.name, index, lod_count);
+        for length_m in [&mut lod.texel_m, &mut lod.outline_error_m, &mut lod.switch_distance_m] {
+            *length_m *= entry.from_original.scale;
+        }
+    }
+    report.finest = report.lods[0].clone();
     report
 }
 
@@ -198,11 +237,12 @@ fn report_atlas(district: &District, pages: &[Page], texels_saved_by_copies: usi
 impl AtlasReport {
     /// Counts an allocation's flat or shared charts, and the texels that they would take at full size on their own.
     fn add_savings(&mut self, district: &District, allocation: &Allocation, density_scale: f32) {
-        let request = |id: ChartId| &district.prototypes[id.prototype].chart_requests[id.chart];
+        let request = |id: ChartId| id.request(&district.prototypes);
         let texels = allocation.footprint.texel_count();
         if matches!(request(allocation.charts[0]).content, ChartContent::Flat(_)) {
             let full_size_texels = |&id: &ChartId| {
-                let box_texels = (request(id).size * density_scale).element_product();
+                let box_texels =
+                    (request(id).size * id.lod(&district.prototypes).density_at(density_scale)).element_product();
                 ((box_coverage(district, id) * box_texels) as usize).max(texels)
             };
             self.flat_charts += allocation.charts.len();
@@ -216,8 +256,8 @@ impl AtlasReport {
 
 /// The fraction of a chart's bounding box that its triangles cover.
 fn box_coverage(district: &District, id: ChartId) -> f32 {
-    let geometry = &district.prototypes[id.prototype].geometry;
-    let chart = &geometry.charts[id.chart];
+    let geometry = &id.lod(&district.prototypes).geometry;
+    let chart = id.chart(&district.prototypes);
     let projected_area = |&triangle: &usize| geometry.mesh.area_normal(triangle).dot(chart.frame.z_axis) * 0.5;
     chart.triangles.iter().map(projected_area).sum::<f32>() / chart.size.element_product()
 }

@@ -3,9 +3,10 @@
 use anyhow::{Result, ensure};
 use bakehouse_command::values;
 use bakehouse_texture::Quality;
-use clap::{Args, ValueEnum};
+use clap::{ArgAction, Args, ValueEnum};
 
 use crate::octahedral::{Dome, OctahedralGrid};
+use crate::screen::{Screen, density_for};
 
 /// The triangles of a box.
 pub const MIN_TRIANGLES: usize = 12;
@@ -13,7 +14,12 @@ pub const MIN_TRIANGLES: usize = 12;
 pub const MAX_TRIANGLES: usize = 20_000;
 pub const DEFAULT_TRIANGLES: usize = 300;
 /// With `--distance`, the error sets the count, and this only bounds it.
-pub const DEFAULT_TRIANGLES_WITH_DISTANCE: usize = 2400;
+const DEFAULT_TRIANGLES_WITH_DISTANCE: usize = 2400;
+const MAX_LODS: usize = 8;
+/// Without `--pixels`, pages are added until buildings have this density, or the lower one that they need.
+pub const DEFAULT_PIXELS: f32 = 128.0;
+/// The most texels along a diagonal that `--distance` asks for.
+const MAX_DISTANCE_DENSITY: f32 = 1024.0;
 /// Frames along each side of an octahedral grid. Both give about the same angle between frames.
 const DEFAULT_SPHERE_FRAMES: usize = 12;
 const DEFAULT_HEMISPHERE_FRAMES: usize = 8;
@@ -33,12 +39,12 @@ const ATLAS_HEADING: &str = "Atlas";
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Shape")]
 pub struct Settings {
-    /// The most triangles for each building, 12 to 20000 [default: 300; with --distance 2400; with a proxy, its own count]
-    #[arg(long, value_name = "N", value_parser = values::count(MIN_TRIANGLES as u64..=MAX_TRIANGLES as u64))]
-    pub triangles: Option<usize>,
-    /// Give each building the fewest triangles that keep within --pixel-error from this far, 0.01 to 1000000
-    #[arg(long = "distance", value_name = "METRES", value_parser = values::between(0.01, 1e6))]
-    pub distance_m: Option<f64>,
+    /// The most triangles for each building, 12 to 20000; several, such as 1200,300,60, make a chain of levels of detail [default: 300; with --distance 2400; with a proxy, its own count]
+    #[arg(long, value_name = "N", action = ArgAction::Set, value_delimiter = ',', value_parser = values::count(MIN_TRIANGLES as u64..=MAX_TRIANGLES as u64))]
+    pub triangles: Vec<usize>,
+    /// Give each building the fewest triangles that keep within --pixel-error from this far, 0.01 to 1000000; several, such as 80,200,600, make a chain
+    #[arg(long = "distance", value_name = "METRES", action = ArgAction::Set, value_delimiter = ',', value_parser = values::between(0.01, 1e6))]
+    pub distances_m: Vec<f64>,
     /// How far an outline may be off on screen, 0.01 to 1000; also sets the reported distance to switch at
     #[arg(long, value_name = "PIXELS", default_value_t = 2.0, value_parser = values::between(0.01, 1000.0))]
     pub pixel_error: f64,
@@ -49,12 +55,12 @@ pub struct Settings {
     #[arg(long, value_name = "DEGREES", default_value_t = 60.0, value_parser = values::between(1.0, 179.0))]
     pub fov_y: f64,
     /// Take pictures from all round instead, for trees and other things that no proxy suits; needs a shader
-    #[arg(long = "octahedral", value_name = "DOME", conflicts_with_all = ["triangles", "distance_m", "proxy", "proxy_nodes"])]
+    #[arg(long = "octahedral", value_name = "DOME", conflicts_with_all = ["triangles", "distances_m", "proxy", "proxy_nodes"])]
     pub dome: Option<Dome>,
     /// Pictures along each side of the octahedral grid, 4 to 32 [default: 8 for a hemisphere, 12 for a sphere]
     #[arg(long, value_name = "N", requires = "dome", value_parser = values::count(4..=32))]
     pub frames: Option<usize>,
-    /// A page's side, 64 to 8192
+    /// The longest side of a page, 64 to 8192; pages are only as large as the switch distances need
     #[arg(long, help_heading = ATLAS_HEADING, value_name = "TEXELS", default_value_t = 2048, value_parser = values::count(64..=8192))]
     pub atlas: usize,
     /// How pages are stored
@@ -63,9 +69,9 @@ pub struct Settings {
     /// How long a block encoder searches
     #[arg(long, help_heading = ATLAS_HEADING, default_value = "balanced", ignore_case = true)]
     pub quality: Quality,
-    /// The fewest texels along a building's diagonal, 8 to 4096; pages are added until each has them, then filled
-    #[arg(long, help_heading = ATLAS_HEADING, value_name = "N", default_value_t = 128, value_parser = values::count(8..=4096))]
-    pub pixels: usize,
+    /// The fewest texels along a building's diagonal, 8 to 4096 [default: 128, or fewer if its switch distance needs fewer]
+    #[arg(long, help_heading = ATLAS_HEADING, value_name = "N", value_parser = values::count(8..=4096))]
+    pub pixels: Option<usize>,
     /// The largest texel, 0.0001 to 1000, in place of --pixels, so that small buildings get fewer than large ones
     #[arg(long = "texel-size", help_heading = ATLAS_HEADING, value_name = "METRES", conflicts_with = "pixels", value_parser = values::between(1e-4, 1000.0))]
     pub texel_m: Option<f64>,
@@ -78,6 +84,14 @@ pub struct Settings {
     /// Find the best density at which all files together fit, such as 4MiB
     #[arg(long, help_heading = ATLAS_HEADING, value_name = "SIZE", value_parser = parse_positive_bytes)]
     pub max_bytes: Option<u64>,
+}
+
+/// What one level of detail is asked to be.
+pub struct LodGoal {
+    pub max_triangles: usize,
+    pub distance_m: Option<f64>,
+    /// Whether the count is only a limit on the artist's own proxy.
+    keeps_given_proxy: bool,
 }
 
 /// How pages are stored.
@@ -95,6 +109,13 @@ pub enum PageFormat {
     Astc,
 }
 
+impl LodGoal {
+    /// The count that sets how closely the source is looked at.
+    pub fn generated_triangles(&self) -> usize {
+        if self.keeps_given_proxy { DEFAULT_TRIANGLES } else { self.max_triangles }
+    }
+}
+
 impl Settings {
     /// Refuses settings that do not go together.
     pub(crate) fn check(&self) -> Result<()> {
@@ -108,16 +129,63 @@ impl Settings {
             !self.whole_chain || self.texture != PageFormat::Png,
             "--whole-chain is for block formats, since a PNG holds no mips; give --texture, or leave it out"
         );
+        let counts = [self.triangles.len(), self.distances_m.len()];
+        ensure!(
+            self.lod_count() <= MAX_LODS,
+            "a chain has at most {MAX_LODS} levels; give fewer --triangles or --distance"
+        );
+        ensure!(
+            counts.iter().all(|&count| count <= 1 || count == self.lod_count()),
+            "--triangles has {} levels and --distance has {}; give as many of each, or one for all",
+            counts[0],
+            counts[1]
+        );
+        ensure!(
+            self.triangles.is_sorted_by(|a, b| a > b),
+            "--triangles must fall from level to level, as in 1200,300,60"
+        );
+        ensure!(
+            self.distances_m.is_sorted_by(|a, b| a < b),
+            "--distance must rise from level to level, as in 80,200,600"
+        );
         Ok(())
+    }
+
+    fn lod_count(&self) -> usize {
+        self.triangles.len().max(self.distances_m.len()).max(1)
+    }
+
+    /// The levels of a building, from the finest.
+    pub(crate) fn lod_goals(&self, has_given_proxy: bool) -> Vec<LodGoal> {
+        let goal = |level: usize| {
+            let triangles = self.triangles.get(level).or(self.triangles.first()).copied();
+            let distance_m = self.distances_m.get(level).or(self.distances_m.first()).copied();
+            let keeps_given_proxy = has_given_proxy && triangles.is_none() && distance_m.is_none();
+            let default_triangles = match distance_m {
+                _ if keeps_given_proxy => MAX_TRIANGLES,
+                Some(_) => DEFAULT_TRIANGLES_WITH_DISTANCE,
+                None => DEFAULT_TRIANGLES,
+            };
+            LodGoal { max_triangles: triangles.unwrap_or(default_triangles), distance_m, keeps_given_proxy }
+        };
+        (0..self.lod_count()).map(goal).collect()
     }
 
     /// Refuses buildings of these sizes if their probes would take too much memory.
     pub(crate) fn check_texel_count(&self, diagonals_m: &[f64]) -> Result<()> {
-        let texels: f64 = diagonals_m.iter().map(|&diagonal_m| f64::from(self.min_density(diagonal_m)).powi(2)).sum();
+        let texels_of = |&diagonal_m: &f64| {
+            let error =
+                |distance_m: &f64| distance_m / diagonal_m * self.pixel_error / self.screen().focal_length_pixels;
+            let for_distance =
+                self.distances_m.first().map(|distance_m| self.limit_density(density_for(error(distance_m) as f32)));
+            let densities = [self.given_density(diagonal_m), for_distance].into_iter().flatten();
+            f64::from(densities.reduce(f32::max).unwrap_or(DEFAULT_PIXELS)).powi(2)
+        };
+        let texels: f64 = diagonals_m.iter().map(texels_of).sum();
         ensure!(
             texels <= MAX_TOTAL_TEXELS,
             "the buildings need about {:.0} million texels, over the limit of {:.0} million; lower --pixels, raise \
-             --texel-size, or bake fewer at a time",
+             --texel-size or --distance, or bake fewer at a time",
             texels / 1e6,
             MAX_TOTAL_TEXELS / 1e6
         );
@@ -134,14 +202,9 @@ impl Settings {
         Some(OctahedralGrid { dome, frames_per_side: self.frames.unwrap_or(default_frames) })
     }
 
-    /// The focal length: the pixels that one metre covers on screen, one metre from the eye.
-    pub(crate) fn focal_length_pixels(&self) -> f64 {
-        self.screen_height * 0.5 / libm::tan(self.fov_y.to_radians() * 0.5)
-    }
-
-    /// The size of `--pixel-error` at `--distance`, if a distance was given.
-    pub(crate) fn max_error_m(&self) -> Option<f64> {
-        self.distance_m.map(|distance_m| self.pixel_error * distance_m / self.focal_length_pixels())
+    pub(crate) fn screen(&self) -> Screen {
+        let focal_length_pixels = self.screen_height * 0.5 / libm::tan(self.fov_y.to_radians() * 0.5);
+        Screen { focal_length_pixels, pixel_error: self.pixel_error }
     }
 
     /// The side in texels of the cells that the atlas is allocated in: one texel, or one block, of the smallest level.
@@ -156,10 +219,15 @@ impl Settings {
         (smallest_level_texel * 0.5).max(MIN_GUTTER_TEXELS)
     }
 
-    /// The minimum texels along the diagonal of a building of this size.
-    pub(crate) fn min_density(&self, diagonal_m: f64) -> f32 {
-        let requested = self.texel_m.map_or(self.pixels as f64, |texel_m| diagonal_m / texel_m);
-        requested.min(self.atlas as f64 * MAX_DENSITY_IN_PAGE_SIDES) as f32
+    /// The texels along the diagonal that `--pixels` or `--texel-size` asks for, on a building of this size.
+    pub(crate) fn given_density(&self, diagonal_m: f64) -> Option<f32> {
+        let given = self.texel_m.map(|texel_m| diagonal_m / texel_m).or(self.pixels.map(|pixels| pixels as f64))?;
+        Some(given.min(self.atlas as f64 * MAX_DENSITY_IN_PAGE_SIDES) as f32)
+    }
+
+    /// Bounds the density that a distance asks for.
+    pub(crate) fn limit_density(&self, density: f32) -> f32 {
+        density.min(MAX_DISTANCE_DENSITY).min((self.atlas as f64 * MAX_DENSITY_IN_PAGE_SIDES) as f32)
     }
 }
 

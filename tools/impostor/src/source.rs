@@ -19,6 +19,8 @@ const VALID_DIAGONALS_M: RangeInclusive<f64> = 1e-6..=1e8;
 const MAX_PROXY_RADIUS: f32 = 3.0;
 /// A given proxy needs a triangle with a larger doubled area than this, in square diagonals.
 const MIN_PROXY_DOUBLE_AREA: f32 = 1e-8;
+/// An error on a part that the artist has marked counts this many times.
+const MAX_IMPORTANCE: f32 = 4.0;
 
 /// Prepares buildings, and shares their decoded textures between them.
 pub struct SourceLoader<'a> {
@@ -31,12 +33,16 @@ pub struct SourceLoader<'a> {
 pub struct Source {
     pub scene: Scene,
     pub bounds: Bounds,
+    /// Of its bounding sphere about the centre of `bounds`.
+    pub radius: f32,
     pub to_world: DAffine3,
     /// The proxy that the artist gave, if any.
     pub proxy: Option<Mesh>,
     /// Whether all its materials are unlit.
     pub is_unlit: bool,
     emission_scale: f32,
+    /// For each vertex, how many times an error counts there. Empty if nothing is marked.
+    importance: Vec<f32>,
 }
 
 impl<'a> SourceLoader<'a> {
@@ -86,7 +92,10 @@ impl<'a> SourceLoader<'a> {
         scene.load_textures(&self.textures, |model, image| self.buildings.image_bytes(model, image).map(Cow::Owned))?;
         let bounds = scene.mesh.bounds();
         let is_unlit = scene.materials().all(|material| material.unlit);
-        Ok(Source { scene, bounds, to_world, proxy, is_unlit, emission_scale: 1.0 / self.emissive_strength })
+        let radius = scene.mesh.positions.iter().map(|position| position.distance(bounds.centre())).fold(0.0, f32::max);
+        let importance = building.marks.iter().map(|mark| 1.0 + (MAX_IMPORTANCE - 1.0) * mark).collect();
+        let emission_scale = 1.0 / self.emissive_strength;
+        Ok(Source { scene, bounds, radius, to_world, proxy, is_unlit, emission_scale, importance })
     }
 }
 
@@ -127,6 +136,21 @@ impl Source {
     /// The metres in one unit of its normalised space.
     pub fn diagonal_m(&self) -> f64 {
         self.to_world.matrix3.y_axis.length()
+    }
+
+    /// How many times an error counts at the point of the source that is closest to this one.
+    pub fn importance_near(&self, point: Vec3) -> f32 {
+        let closest = (!self.importance.is_empty()).then(|| self.scene.tracer.closest(point, 1.0)).flatten();
+        closest.map_or(1.0, |closest| self.corner_importance(closest.triangle).dot(closest.barycentrics))
+    }
+
+    /// The same at the middle of a triangle.
+    pub fn triangle_importance(&self, triangle: u32) -> f32 {
+        if self.importance.is_empty() { 1.0 } else { self.corner_importance(triangle).element_sum() / 3.0 }
+    }
+
+    fn corner_importance(&self, triangle: u32) -> Vec3 {
+        self.scene.mesh.triangles[triangle as usize].map(|vertex| self.importance[vertex as usize]).into()
     }
 
     /// Its triangles, with a back face added for each double-sided one. `None` if any material is not opaque.

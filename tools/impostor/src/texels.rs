@@ -1,5 +1,7 @@
 //! Texels that hold every map's value, and grids of them: a chart's, or a page's.
 
+use std::ops::{Add, Mul};
+
 use bakehouse_geometry::{Bilinear, Wrap};
 use bakehouse_texture::srgb;
 use glam::{Vec2, Vec3, Vec4};
@@ -36,6 +38,10 @@ pub struct TexelGrid {
     pub texels: Vec<Texel>,
 }
 
+/// A number or a vector.
+pub trait Interpolated: Sized + Add<Output = Self> + Mul<f32, Output = Self> {}
+impl<T: Add<Output = T> + Mul<f32, Output = T>> Interpolated for T {}
+
 /// Rounds a value from zero to one to a byte.
 #[inline]
 pub fn encode_unorm(value: f32) -> u8 {
@@ -58,6 +64,15 @@ impl Texel {
         srgb::to_linear(Vec4::from(self.colour.map(f32::from)) / 255.0)
     }
 
+    pub fn linear_emission(&self) -> Vec3 {
+        srgb::to_linear((Vec3::from(self.emission.map(f32::from)) / 255.0).extend(1.0)).truncate()
+    }
+
+    #[inline]
+    pub fn alpha(&self) -> f32 {
+        f32::from(self.colour[3]) / 255.0
+    }
+
     /// The normal along right, up and outward.
     #[inline]
     pub fn tangent_normal(&self) -> Vec3 {
@@ -68,6 +83,13 @@ impl Texel {
     #[inline]
     pub fn signed_depth(&self) -> f32 {
         f32::from(self.depth) / 127.5 - 1.0
+    }
+
+    /// With this alpha, if there is one.
+    #[inline]
+    pub fn with_alpha(mut self, alpha: Option<u8>) -> Self {
+        self.colour[3] = alpha.unwrap_or(self.colour[3]);
+        self
     }
 
     pub fn is_hole(&self) -> bool {
@@ -100,18 +122,25 @@ impl TexelGrid {
             let below = (index + width < is_valid.len()).then_some(index + width);
             for neighbour in [left, right, above, below].into_iter().flatten() {
                 if !std::mem::replace(&mut is_filled[neighbour], true) {
-                    let mut texel = self.texels[index];
-                    texel.colour[3] = fixed_alphas[neighbour].unwrap_or(texel.colour[3]);
-                    self.texels[neighbour] = texel;
+                    self.texels[neighbour] = self.texels[index].with_alpha(fixed_alphas[neighbour]);
                     queue.push(neighbour as u32);
                 }
             }
         }
     }
 
+    /// Whether a bilinear sample within a box, given by two corners, may touch a hole.
+    pub fn has_hole_near(&self, (min, max): (Vec2, Vec2)) -> bool {
+        let near = |low: f32, high: f32, count: usize| {
+            ((low - 0.5) as usize).min(count - 1)..((high + 1.5) as usize).min(count)
+        };
+        let row = |y: usize| &self.texels[y * self.width..][near(min.x, max.x, self.width)];
+        near(min.y, max.y, self.height).flat_map(row).any(Texel::is_hole)
+    }
+
     /// Interpolates `decode` of the texels around a point. The first texel's centre is (0.5, 0.5).
     #[inline]
-    pub fn sample_bilinear(&self, point: Vec2, decode: impl Fn(&Texel) -> Vec4) -> Vec4 {
+    pub fn sample_bilinear<T: Interpolated>(&self, point: Vec2, decode: impl Fn(&Texel) -> T) -> T {
         let value_at = |x: usize, y: usize| decode(&self.texels[y * self.width + x]);
         Bilinear::at(point - 0.5).sample([self.width, self.height], [Wrap::Clamp; 2], value_at)
     }

@@ -26,9 +26,14 @@ pub fn find_neighbours(mesh: &Mesh) -> Vec<[u32; 3]> {
     (0..mesh.triangles.len()).map(neighbours_of).collect()
 }
 
+/// For each vertex, the first one at its position.
+pub fn weld_map(mesh: &Mesh) -> Vec<u32> {
+    weld(&mesh.positions, |&position| (position * WELD_STEPS).round().as_ivec3())
+}
+
 /// Merges the vertices at each position, so that adjacent triangles share their edges.
 pub fn weld_vertices(mesh: &Mesh) -> Mesh {
-    let remap = weld(&mesh.positions, |&position| (position * WELD_STEPS).round().as_ivec3());
+    let remap = weld_map(mesh);
     let triangles = mesh.triangles.iter().map(|corners| corners.map(|vertex| remap[vertex as usize]));
     compact_mesh(&Mesh { positions: mesh.positions.clone(), triangles: triangles.collect() })
 }

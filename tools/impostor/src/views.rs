@@ -3,6 +3,8 @@
 use bakehouse_geometry::{Bounds, View};
 use glam::{Mat3, Vec2, Vec3};
 
+/// The azimuth between consecutive views of a spiral, in radians.
+pub const GOLDEN_ANGLE: f32 = 2.399_963;
 /// Empty pixels around the box, so that a proxy that is too large still shows its silhouette.
 const MARGIN_PIXELS: f32 = 4.0;
 /// A direction with a larger Y is too close to vertical for a cross product with +Y.
@@ -27,7 +29,12 @@ pub fn upright_frame(outward: Vec3) -> Mat3 {
 
 /// A view that holds all of `bounds`, from one unit away in the direction `outward`.
 pub fn orthographic_view(bounds: Bounds, outward: Vec3, pixel_size: f32) -> View {
-    let Mat3 { x_axis: right, y_axis: up, .. } = upright_frame(outward);
+    view_in_frame(bounds, upright_frame(outward), pixel_size)
+}
+
+/// The same, for a viewer with the axes right, up and outward of `frame`.
+pub fn view_in_frame(bounds: Bounds, frame: Mat3, pixel_size: f32) -> View {
+    let Mat3 { x_axis: right, y_axis: up, z_axis: outward } = frame;
     let extent = Vec2::new(right.abs().dot(bounds.size()), up.abs().dot(bounds.size()));
     let size = (extent / pixel_size + 2.0 * MARGIN_PIXELS).ceil();
 

@@ -22,26 +22,34 @@ impl World {
     pub fn role(&self, key: &str, granted: &[String], denied: &[String]) -> Result<Role<'_>> {
         let granted = Patterns::new(granted)?;
         let denied = Patterns::new(denied)?;
-        let stated_in = |model: &Model| {
-            let by_name = granted.matches(model).into_iter().zip(denied.matches(model));
-            let by_name = by_name.map(|(is_granted, is_denied)| (is_granted || is_denied).then_some(!is_denied));
-            let mut stated: Vec<Option<bool>> = by_name.collect();
-            for &Instance { node, mesh, .. } in model.instances.iter().filter(|instance| instance.number == 0) {
-                let ModelMesh { name, extras, .. } = &model.meshes[mesh];
-                let switch =
-                    read_switch(extras, key).with_context(|| format!("{}: mesh `{name}`", model.path.display()));
-                stated[node] = switch?.or(stated[node]);
-            }
-            for (Node { name, extras, .. }, stated) in model.nodes.iter().zip(&mut stated) {
-                let switch =
-                    read_switch(extras, key).with_context(|| format!("{}: node `{name}`", model.path.display()));
-                *stated = switch?.or(*stated);
-            }
-            Ok(stated)
-        };
-        let stated = self.models.iter().map(|model| stated_in(model)).collect::<Result<_>>()?;
+        let stated = self.models.iter().map(|model| read_stated(model, key, &granted, &denied));
+        let stated = stated.collect::<Result<_>>()?;
         Ok(Role { world: self, stated, warnings: granted.warnings().chain(denied.warnings()).collect() })
     }
+}
+
+/// Whether each node of a lone model has a role, by the rules of [`World::role`].
+pub fn nodes_with_role(model: &Model, key: &str, granted: &Patterns) -> Result<Vec<bool>> {
+    let stated = read_stated(model, key, granted, &Patterns::new(&[])?)?;
+    let has_role = |node: usize| model.ancestry(node).find_map(|above| stated[above]).unwrap_or(false);
+    Ok((0..model.nodes.len()).map(has_role).collect())
+}
+
+/// What each node itself says about a role, if anything.
+fn read_stated(model: &Model, key: &str, granted: &Patterns, denied: &Patterns) -> Result<Vec<Option<bool>>> {
+    let by_name = granted.matches(model).into_iter().zip(denied.matches(model));
+    let by_name = by_name.map(|(is_granted, is_denied)| (is_granted || is_denied).then_some(!is_denied));
+    let mut stated: Vec<Option<bool>> = by_name.collect();
+    for &Instance { node, mesh, .. } in model.instances.iter().filter(|instance| instance.number == 0) {
+        let ModelMesh { name, extras, .. } = &model.meshes[mesh];
+        let switch = read_switch(extras, key).with_context(|| format!("{}: mesh `{name}`", model.path.display()));
+        stated[node] = switch?.or(stated[node]);
+    }
+    for (Node { name, extras, .. }, stated) in model.nodes.iter().zip(&mut stated) {
+        let switch = read_switch(extras, key).with_context(|| format!("{}: node `{name}`", model.path.display()));
+        *stated = switch?.or(*stated);
+    }
+    Ok(stated)
 }
 
 impl Role<'_> {

@@ -140,7 +140,9 @@ fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
     assert_eq!(scene.surface(&in_hole, 0.0).normal, Vec3::Y);
 
     let upward = Ray::new(Vec3::new(0.25, -1.0, 0.4), Vec3::Y);
-    assert!(scene.nearest_visible(&upward).is_none() && scene.nearest_two_sided(&upward).is_some());
+    assert!(
+        scene.nearest_visible(&upward).is_none() && scene.tracer.is_blocked_where(&upward, |hit| scene.is_solid(hit))
+    );
     assert_eq!(world.scene(Material::is_opaque).mesh.triangles.len(), 2);
 }
 

@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::layout::ChartId;
-use crate::prototype::{ChartContent, Prototype};
+use crate::probe::ChartContent;
+use crate::prototype::Prototype;
 
 /// Only charts with the same key are compared.
 #[derive(Eq, Hash, PartialEq)]
@@ -12,33 +13,26 @@ enum BucketKey {
     Probed { width: usize, height: usize },
 }
 
-/// For each chart of each prototype, the first chart that looks the same, which may be itself. Every texel of their
-/// probes must match, so a wall with a sign is never replaced by one without.
+/// For each chart of each prototype, in the order of their ids, the first chart that looks the same, which may be
+/// itself. Every texel of their probes must match, so a wall with a sign is never replaced by one without.
 pub fn find_canonical_charts(prototypes: &[Prototype]) -> Vec<Vec<ChartId>> {
     let mut buckets: HashMap<BucketKey, Vec<(ChartId, &ChartContent)>> = HashMap::new();
-    let mut canonical_charts = vec![Vec::new(); prototypes.len()];
-    for (prototype, canonical_charts) in canonical_charts.iter_mut().enumerate() {
-        for (chart, request) in prototypes[prototype].chart_requests.iter().enumerate() {
-            let id = ChartId { prototype, chart };
-            let key = match &request.content {
-                ChartContent::Flat(_) => BucketKey::Flat,
-                ChartContent::Probed(probe) => BucketKey::Probed { width: probe.grid.width, height: probe.grid.height },
-                ChartContent::Unique => {
-                    canonical_charts.push(id);
-                    continue;
-                }
-            };
-            let bucket = buckets.entry(key).or_default();
-            match bucket.iter().find(|(_, content)| contents_match(content, &request.content)) {
-                Some(&(earlier, _)) => canonical_charts.push(earlier),
-                None => {
-                    bucket.push((id, &request.content));
-                    canonical_charts.push(id);
-                }
-            }
+    let mut find_canonical = |id: ChartId| {
+        let content = &id.request(prototypes).content;
+        let key = match content {
+            ChartContent::Flat(_) => BucketKey::Flat,
+            ChartContent::Probed(probe) => BucketKey::Probed { width: probe.grid.width, height: probe.grid.height },
+            ChartContent::Unique => return id,
+        };
+        let bucket = buckets.entry(key).or_default();
+        let earlier = bucket.iter().find(|(_, other)| contents_match(other, content)).map(|&(earlier, _)| earlier);
+        if earlier.is_none() {
+            bucket.push((id, content));
         }
-    }
-    canonical_charts
+        earlier.unwrap_or(id)
+    };
+    let of_prototype = |prototype: usize| ChartId::all_of(prototypes, prototype).map(&mut find_canonical).collect();
+    (0..prototypes.len()).map(of_prototype).collect()
 }
 
 /// Probes must be of the same size.

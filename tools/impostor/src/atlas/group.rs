@@ -7,7 +7,8 @@ use glam::Vec2;
 use super::footprint::Footprint;
 use super::layout::ChartId;
 use crate::charts::ChartTransform;
-use crate::prototype::{ChartContent, Prototype};
+use crate::probe::ChartContent;
+use crate::prototype::Prototype;
 use crate::settings::Settings;
 
 /// Keeps a gutter's far edge just short of a cell's, in texels, so that rounding takes no further cell.
@@ -23,6 +24,8 @@ pub struct ChartGroup {
     pub charts: Vec<ChartId>,
     /// The width and height in texels at the minimum density, or `None` if the charts are flat.
     pub size: Option<Vec2>,
+    /// The same at the highest density that any of the charts needs.
+    max_size: Vec2,
     /// The UVs of the triangles of all the charts.
     triangles: Vec<[Vec2; 3]>,
 }
@@ -37,13 +40,14 @@ pub struct SizedChart {
 pub fn group_charts(prototypes: &[Prototype], canonical_charts: &[Vec<ChartId>], chosen: &[usize]) -> Vec<ChartGroup> {
     let mut groups: BTreeMap<ChartId, ChartGroup> = BTreeMap::new();
     for &prototype in chosen {
-        let Prototype { geometry, chart_requests, .. } = &prototypes[prototype];
-        for (index, (chart, request)) in geometry.charts.iter().zip(chart_requests).enumerate() {
-            let group = groups.entry(canonical_charts[prototype][index]).or_default();
-            group.charts.push(ChartId { prototype, chart: index });
+        for (id, &canonical) in ChartId::all_of(prototypes, prototype).zip(&canonical_charts[prototype]) {
+            let group = groups.entry(canonical).or_default();
+            group.charts.push(id);
+            let (lod, chart, request) = (id.lod(prototypes), id.chart(prototypes), id.request(prototypes));
             if !matches!(request.content, ChartContent::Flat(_)) {
-                group.size.get_or_insert(request.size);
-                let uvs_of = |&triangle: &usize| geometry.mesh.corners(triangle).map(|corner| chart.uv(corner));
+                group.size = Some(group.size.unwrap_or_default().max(request.size * lod.min_density));
+                group.max_size = group.max_size.max(request.size * lod.max_density);
+                let uvs_of = |&triangle: &usize| lod.geometry.mesh.corners(triangle).map(|corner| chart.uv(corner));
                 group.triangles.extend(chart.triangles.iter().map(uvs_of));
             }
         }
@@ -68,7 +72,7 @@ impl ChartGroup {
             return SizedChart { transform, footprint: Footprint::rasterize([diagonal], cell_size, gutter) };
         };
 
-        let scaled = (size * density_scale).max(Vec2::ONE);
+        let scaled = (size * density_scale).min(self.max_size).max(Vec2::ONE);
         let cells = ((scaled + 2.0 * gutter) / cell_size as f32).ceil();
         let available = cells * cell_size as f32 - 2.0 * gutter - CELL_EDGE_MARGIN;
         let transform = ChartTransform { offset, size: available.min(scaled * MAX_CHART_GROWTH), quarter_turns };

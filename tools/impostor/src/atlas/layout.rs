@@ -3,13 +3,39 @@
 use glam::UVec2;
 
 use super::footprint::Footprint;
-use crate::charts::ChartTransform;
+use crate::charts::{Chart, ChartTransform};
+use crate::lod::Lod;
+use crate::probe::ChartRequest;
+use crate::prototype::Prototype;
 
-/// One chart of one prototype. Ids sort by prototype first.
+/// One chart of one level of detail of one prototype. Ids sort by prototype first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct ChartId {
     pub prototype: usize,
+    pub lod: usize,
     pub chart: usize,
+}
+
+impl ChartId {
+    /// The ids of all of a prototype's charts.
+    pub fn all_of(prototypes: &[Prototype], prototype: usize) -> impl Iterator<Item = Self> {
+        let lods = prototypes[prototype].lods.iter().enumerate();
+        lods.flat_map(move |(lod, level)| {
+            (0..level.geometry.charts.len()).map(move |chart| Self { prototype, lod, chart })
+        })
+    }
+
+    pub fn lod(self, prototypes: &[Prototype]) -> &Lod {
+        &prototypes[self.prototype].lods[self.lod]
+    }
+
+    pub fn chart(self, prototypes: &[Prototype]) -> &Chart {
+        &self.lod(prototypes).geometry.charts[self.chart]
+    }
+
+    pub fn request(self, prototypes: &[Prototype]) -> &ChartRequest {
+        &self.lod(prototypes).chart_requests[self.chart]
+    }
 }
 
 pub struct AtlasLayout {
@@ -21,7 +47,7 @@ pub struct PageLayout {
     pub size: UVec2,
     /// The prototypes on this page, sorted.
     pub prototypes: Vec<usize>,
-    /// The page's texel density divided by the minimum density of the settings.
+    /// The multiple of their minimum density that levels of detail have here, as far as they need it.
     pub density_scale: f32,
     pub allocations: Vec<Allocation>,
 }

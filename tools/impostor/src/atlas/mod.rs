@@ -1,5 +1,5 @@
-//! Gives every chart a place on a page, as large as the pages allow. A building lies on one page, so that it is one
-//! draw call.
+//! Gives every chart a place on a page, as large as it needs and the pages allow. A building lies on one page, so
+//! that its levels of detail share their textures.
 
 mod duplicates;
 mod footprint;
@@ -25,6 +25,11 @@ const EXPECTED_FILL: f64 = 0.9;
 const PAGE_GROWTH_DIVISOR: usize = 8;
 /// A page that is less full than this is cropped to the part that it uses.
 const MIN_FILL: f64 = 0.75;
+
+/// A page that is smaller than `--atlas` has sides that divide by this, so that an engine can compress three levels.
+const SIDE_MULTIPLE: usize = 16;
+/// A page that is too small grows by one part in this many.
+const SIDE_GROWTH_DIVISOR: usize = 48;
 
 /// The longest chart counts as at least this many texels, which bounds the density of a page of flat charts.
 const MIN_LONGEST_CHART_TEXELS: f32 = 1e-3;
@@ -88,7 +93,7 @@ impl<'a> AtlasPacker<'a> {
         )
     }
 
-    /// Packs onto this many square pages, each at the highest density that fits. `None` if the gutters alone do not.
+    /// Packs onto this many pages, each at the density that it needs or that fits. `None` if the gutters alone do not.
     pub fn pack_pages(&self, page_count: usize, side: usize) -> Option<AtlasLayout> {
         let pages = self.assign_pages(page_count)?.into_par_iter().map(|prototypes| self.pack_page(prototypes, side));
         Some(AtlasLayout { pages: pages.collect::<Option<_>>()? })
@@ -132,15 +137,54 @@ impl<'a> AtlasPacker<'a> {
         Some(pages)
     }
 
-    /// Bisects for the highest density at which these prototypes fit one page.
-    fn pack_page(&self, prototypes: Vec<usize>, side: usize) -> Option<PageLayout> {
+    /// The smallest page on which these prototypes have all the density that they need; or else a whole one.
+    fn pack_page(&self, prototypes: Vec<usize>, max_side: usize) -> Option<PageLayout> {
         let groups = self.group_charts(&prototypes);
+        let lods = prototypes.iter().flat_map(|&prototype| &self.prototypes[prototype].lods);
+        let max_scale = lods.map(|lod| lod.max_density / lod.min_density).fold(1.0, f32::max);
+        let smallest = max_scale.is_finite().then(|| self.pack_smallest(&groups, max_scale, max_side)).flatten();
+        let (side, density_scale, allocations) = match smallest {
+            Some((side, allocations)) => (side, max_scale, allocations),
+            None => {
+                let (density_scale, allocations) = self.pack_densest(&groups, max_scale, max_side)?;
+                (max_side, density_scale, allocations)
+            }
+        };
+        let mut page = PageLayout { size: UVec2::splat(side as u32), prototypes, density_scale, allocations };
+        if page.fill() < MIN_FILL {
+            let far_corners = page.allocations.iter().map(|allocation| allocation.origin + allocation.footprint.size());
+            let used = far_corners.fold(UVec2::ONE, UVec2::max);
+            page.size = used.map(|used| (used as usize).next_multiple_of(self.side_multiple()).min(side) as u32);
+        }
+        Some(page)
+    }
+
+    fn side_multiple(&self) -> usize {
+        SIDE_MULTIPLE.max(self.settings.cell_size())
+    }
+
+    /// The shortest side, up to `max_side`, of a page that the groups fit at this density.
+    fn pack_smallest(
+        &self,
+        groups: &[ChartGroup],
+        density_scale: f32,
+        max_side: usize,
+    ) -> Option<(usize, Vec<Allocation>)> {
+        let first = count_texels(groups, density_scale, self.settings).isqrt();
+        let round_up = |side: usize| side.next_multiple_of(self.side_multiple()).min(max_side);
+        let grow = |&side: &usize| (side < max_side).then(|| round_up(side + 1 + side / SIDE_GROWTH_DIVISOR));
+        let mut sides = std::iter::successors(Some(round_up(first)), grow);
+        sides.find_map(|side| Some((side, pack::pack_groups(groups, density_scale, side, self.settings)?)))
+    }
+
+    /// Bisects for the highest density, up to `max_scale`, at which the groups fit a page.
+    fn pack_densest(&self, groups: &[ChartGroup], max_scale: f32, side: usize) -> Option<(f32, Vec<Allocation>)> {
         let mut low = 0.0;
-        let mut high = self.density_upper_bound(&groups, side);
+        let mut high = self.density_upper_bound(groups, side).min(max_scale);
         let mut best = None;
         let mut density_scale = high;
         for _ in 0..MAX_DENSITY_TRIES {
-            match pack::pack_groups(&groups, density_scale, side, self.settings) {
+            match pack::pack_groups(groups, density_scale, side, self.settings) {
                 Some(allocations) => {
                     best = Some(allocations);
                     low = density_scale;
@@ -152,14 +196,7 @@ impl<'a> AtlasPacker<'a> {
             }
             density_scale = if low == 0.0 { high * DENSITY_BACKOFF } else { low.midpoint(high) };
         }
-
-        let mut page =
-            PageLayout { size: UVec2::splat(side as u32), prototypes, density_scale: low, allocations: best? };
-        if page.fill() < MIN_FILL {
-            let far_corners = page.allocations.iter().map(|allocation| allocation.origin + allocation.footprint.size());
-            page.size = far_corners.fold(UVec2::ONE, UVec2::max);
-        }
-        Some(page)
+        Some((low, best?))
     }
 
     /// A density above which the longest chart, or the area of all charts, cannot fit a page.

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
-use bakehouse_command::SourceOptions;
+use bakehouse_command::{SourceOptions, values};
 use bakehouse_files::{Inputs, text};
 use bakehouse_model::{Format, Instance, Model};
 use bakehouse_world::Patterns;
 use clap::Args;
 use glam::DVec3;
 
+use super::marks::{MarkedModel, Marks};
 use super::{Building, Buildings, ModelSubset, names};
 
 /// Where the buildings come from.
@@ -33,6 +34,12 @@ pub struct BuildingOptions {
     /// Leave out these nodes, such as collision shapes and other levels of detail
     #[arg(long, value_name = "PATTERN")]
     ignore: Vec<String>,
+    /// Keep these nodes more exactly, at the cost of the rest, as those with extras.important are
+    #[arg(long, value_name = "PATTERN")]
+    important: Vec<String>,
+    /// Likewise keep what is red in this set of vertex colours, 0 to 7, which then tints nothing
+    #[arg(long, value_name = "SET", value_parser = values::count(0..=7))]
+    important_color: Option<usize>,
     #[command(flatten)]
     source: SourceOptions,
 }
@@ -48,13 +55,14 @@ pub struct BuildingFiles<'a> {
     warnings: Mutex<BTreeSet<String>>,
     proxy_nodes: Patterns,
     ignored_nodes: Patterns,
+    marks: Marks,
 }
 
 enum BuildingLocation {
     /// A whole file, which is read again each time so that a large district fits in memory.
     File(PathBuf),
     /// A top-level node of a scene, which stays in memory.
-    Node { model: Arc<Model>, instances: InstancesByRole, pivot: DVec3 },
+    Node { model: Arc<MarkedModel>, instances: InstancesByRole, pivot: DVec3 },
 }
 
 /// One building's mesh instances, without the ignored ones.
@@ -76,8 +84,9 @@ impl<'a> BuildingFiles<'a> {
             warnings: Mutex::default(),
             proxy_nodes: Patterns::new(&options.proxy_nodes)?,
             ignored_nodes: Patterns::new(&options.ignore)?,
+            marks: Marks::new(&options.important, options.important_color)?,
         };
-        files.proxy_model = options.proxy.as_deref().map(|path| files.read_model(path)).transpose()?;
+        files.proxy_model = options.proxy.as_deref().map(|path| files.read_model(path)).transpose()?.map(Arc::new);
 
         let mut found = Vec::new();
         for path in expand_folders(&options.models, output, inputs)? {
@@ -93,22 +102,23 @@ impl<'a> BuildingFiles<'a> {
         Ok(files)
     }
 
-    fn read_model(&self, path: &Path) -> Result<Arc<Model>> {
+    fn read_model(&self, path: &Path) -> Result<Model> {
         let model = bakehouse_model::read(path, self.options.source.into(), &self.inputs)?;
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(model.warnings.iter().cloned());
-        Ok(Arc::new(model))
+        Ok(model)
     }
 
     /// The candidate names and the location of each top-level node that draws something.
     fn find_scene_buildings(&self, path: &Path) -> Result<Vec<(Vec<String>, BuildingLocation)>> {
-        let model = self.read_model(path)?;
-        let top_nodes = find_top_nodes(&model);
+        let marked = Arc::new(self.marks.prepare(self.read_model(path)?)?);
+        let model = &marked.model;
+        let top_nodes = find_top_nodes(model);
         let mut found = Vec::new();
-        for (&node, instances) in top_nodes.iter().zip(self.group_instances(&model, &top_nodes)) {
+        for (&node, instances) in top_nodes.iter().zip(self.group_instances(model, &top_nodes)) {
             if !instances.visible.is_empty() {
                 let candidates = names::candidates_for_node(path, node, &model.nodes[node].name);
                 let pivot = model.nodes[node].world.w_axis.truncate();
-                found.push((candidates, BuildingLocation::Node { model: model.clone(), instances, pivot }));
+                found.push((candidates, BuildingLocation::Node { model: marked.clone(), instances, pivot }));
             }
         }
         ensure!(!found.is_empty(), "{}: the scene draws no triangles; leave it out", path.display());
@@ -196,25 +206,27 @@ impl Buildings for BuildingFiles<'_> {
     }
 
     fn load(&self, building: usize) -> Result<Building> {
-        let (model, instances, pivot) = match &self.locations[building] {
+        let (marked, instances, pivot) = match &self.locations[building] {
             BuildingLocation::Node { model, instances, pivot } => (model.clone(), instances.clone(), *pivot),
             BuildingLocation::File(path) => {
-                let model = self.read_model(path)?;
-                let instances = self.group_instances(&model, &[]).remove(0);
-                (model, instances, DVec3::ZERO)
+                let marked = self.marks.prepare(self.read_model(path)?)?;
+                let instances = self.group_instances(&marked.model, &[]).remove(0);
+                (Arc::new(marked), instances, DVec3::ZERO)
             }
         };
         let proxy = match &self.proxy_model {
             Some(proxy_model) => Some(self.find_proxy(proxy_model, &self.names[building])?),
             None if instances.proxy.is_empty() => None,
-            None => Some(ModelSubset { model: model.clone(), instances: instances.proxy }),
+            None => Some(ModelSubset { model: marked.model.clone(), instances: instances.proxy }),
         };
-        Ok(Building { visible: ModelSubset { model, instances: instances.visible }, proxy, pivot })
+        let visible = ModelSubset { model: marked.model.clone(), instances: instances.visible };
+        Ok(Building { marks: self.marks.of_vertices(&marked, &visible), visible, proxy, pivot })
     }
 
     fn warnings(&self) -> Vec<String> {
         let readers = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
-        readers.iter().cloned().chain(self.ignored_nodes.warnings()).chain(self.proxy_nodes.warnings()).collect()
+        let options = self.ignored_nodes.warnings().chain(self.proxy_nodes.warnings()).chain(self.marks.warnings());
+        readers.iter().cloned().chain(options).collect()
     }
 
     fn image_bytes(&self, model: &Model, image: usize) -> Result<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! The input of a bake: buildings that are loaded on demand.
 
 mod files;
+mod marks;
 mod names;
 
 use std::sync::Arc;
@@ -30,6 +31,9 @@ pub struct Building {
     pub visible: ModelSubset,
     /// A mesh to project onto, in the same world space.
     pub proxy: Option<ModelSubset>,
+    /// For each vertex of each of the visible primitives, how much it matters to the artist, from 0 to 1. Empty if
+    /// nothing is marked.
+    pub marks: Vec<f32>,
     /// The position of its node, in world space.
     pub pivot: DVec3,
 }

@@ -110,6 +110,7 @@ fn hash_attributes(building: &Building, material_hashes: &BTreeMap<usize, Hash>)
         hasher.update(&[u8::from(is_mirrored)]);
         hash_primitive(primitive, &mut hasher);
     }
+    hasher.update(bytemuck::cast_slice(&building.marks));
     for (_, primitive) in building.proxy.iter().flat_map(ModelSubset::primitives) {
         hasher.update(bytemuck::cast_slice(&primitive.mesh.triangles));
     }

@@ -1,9 +1,9 @@
-//! The glTF material of a page.
+//! The glTF materials of a page.
 
 use bakehouse_geometry::Wrap;
 use bakehouse_model::writer::{Filter, Glb, ImageFormat, MaterialId, Sampler, widen};
 use bakehouse_model::{AlphaMode, Material, Reflectance};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use serde_json::json;
 
 use crate::district::District;
@@ -12,30 +12,50 @@ use crate::page::Page;
 use crate::settings::PageFormat;
 use crate::texels::ALPHA_CUTOFF;
 
-/// Adds a page's material. Its maps go into the GLB if glTF can hold their format, and else into `sidecars`.
-pub fn add_material(
+/// The materials of one page, which share its maps.
+#[derive(Clone, Copy)]
+pub struct PageMaterials {
+    pub single_sided: Option<MaterialId>,
+    /// For billboards.
+    pub double_sided: Option<MaterialId>,
+}
+
+/// Adds the materials that a page's charts need. Its maps go into the GLB if glTF can hold their format, and else into
+/// `sidecars`.
+pub fn add_materials(
     glb: &mut Glb,
     district: &District,
     page: &Page,
     name: &str,
     sidecars: &mut Vec<(String, Vec<u8>)>,
-) -> MaterialId {
-    let [roughness, metallic] = page.maps.uniform_roughness_metalness.unwrap_or([1.0; 2]);
+) -> PageMaterials {
+    let has_map = |kind: MapKind| page.maps.files.iter().any(|&(other, _)| other == kind);
+    let constant = |kind: MapKind| (!has_map(kind)).then_some(page.maps.constants);
+    let [_, roughness, metallic] =
+        constant(MapKind::Orm).map_or([1.0; 3], |texel| texel.orm.map(|byte| f32::from(byte) / 255.0));
+    let strength = district.table.emissive_strength;
     let mut material = Material {
         name: name.to_owned(),
+        base_colour: constant(MapKind::Colour).map_or(Vec4::ONE, |texel| texel.linear_colour()),
+        emissive: constant(MapKind::Emissive).map_or(Vec3::ZERO, |texel| texel.linear_emission() * strength),
         reflectance: Reflectance::untextured(metallic, roughness),
         alpha_mode: if page.maps.has_holes { AlphaMode::Mask { cutoff: ALPHA_CUTOFF } } else { AlphaMode::Opaque },
         unlit: page.layout.prototypes.iter().all(|&prototype| district.prototypes[prototype].is_unlit),
         ..Material::default()
     };
-    let strength = district.table.emissive_strength;
     match district.settings.texture {
         PageFormat::Png => embed_maps(glb, &mut material, page, ImageFormat::Png, strength),
         PageFormat::Uastc => embed_maps(glb, &mut material, page, ImageFormat::Ktx2, strength),
         PageFormat::Bc7 | PageFormat::Bc1 => link_sidecars(sidecars, &mut material, page, "dds", strength),
         PageFormat::Astc => link_sidecars(sidecars, &mut material, page, "ktx2", strength),
     }
-    glb.material(&material)
+
+    let ids = || page.layout.allocations.iter().flat_map(|allocation| &allocation.charts);
+    let mut add = |double_sided: bool, name: String| {
+        let is_used = ids().any(|id| id.chart(&district.prototypes).kind.is_double_sided() == double_sided);
+        is_used.then(|| glb.material(&Material { name, double_sided, ..material.clone() }))
+    };
+    PageMaterials { single_sided: add(false, name.to_owned()), double_sided: add(true, format!("{name}_foliage")) }
 }
 
 /// Adds a page's maps to the GLB, as the material's textures.

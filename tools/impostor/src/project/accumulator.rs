@@ -12,10 +12,6 @@ const RELATIVE_COLOUR_TOLERANCE: f32 = 0.2;
 const ABSOLUTE_COLOUR_TOLERANCE: f32 = 0.01;
 /// Normals agree if their mean is longer than this, which is a spread of about 26 degrees.
 const MIN_MEAN_NORMAL_LENGTH: f32 = 0.9;
-/// Alpha rises this many times faster than coverage, so that one stray ray leaves a wall opaque.
-const ALPHA_CONTRAST: f32 = 2.0;
-/// The alpha of a half-covered texel: just above the cutoff, so that it is drawn.
-const HALF_COVERED_ALPHA: f32 = 0.505;
 /// The lowest Z of a tangent-space normal. Two-channel formats rebuild Z, and cannot hold a negative one.
 const MIN_NORMAL_Z: f32 = 0.05;
 /// The ORM of a texel without a hit: unoccluded, rough and not metallic.
@@ -85,17 +81,20 @@ impl Accumulator {
         self.misses == MIN_RAYS as f32 || (self.hits == MIN_RAYS as f32 && colours_agree && normals_agree)
     }
 
-    /// The mean of the hits, with its normal in `tangent_frame` and its alpha from the fraction of rays that hit.
+    /// The share of the rays that hit. A texel that no viewer sees counts as covered.
+    pub fn coverage(&self) -> f32 {
+        if self.misses == 0.0 { 1.0 } else { self.hits / (self.hits + self.misses) }
+    }
+
+    /// The mean of the hits, opaque, with its normal in `tangent_frame`.
     pub fn resolve(&self, tangent_frame: Mat3) -> Texel {
         let divisor = self.hits.max(1.0);
         let [red, green, blue] = encode_srgb(self.sum.colour / divisor);
-        let coverage = if self.misses == 0.0 { 1.0 } else { self.hits / (self.hits + self.misses) };
-        let alpha = ((coverage - 0.5) * ALPHA_CONTRAST + HALF_COVERED_ALPHA).clamp(0.0, 1.0);
 
         let normal = (tangent_frame.transpose() * self.sum.normal).normalize_or(Vec3::Z);
         let normal = normal.with_z(normal.z.max(MIN_NORMAL_Z)).normalize();
         Texel {
-            colour: [red, green, blue, encode_unorm(alpha)],
+            colour: [red, green, blue, u8::MAX],
             normal: encode_unorm3(normal * 0.5 + 0.5),
             orm: if self.has_hit() { encode_unorm3(self.sum.orm / divisor) } else { DEFAULT_ORM },
             emission: encode_srgb(self.sum.emission / divisor),

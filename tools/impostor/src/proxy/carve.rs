@@ -1,10 +1,10 @@
 //! Space carving: empties the voxels that the depth maps see through. What is left is the building with its rooms
 //! filled, whether or not its meshes are closed.
 
-use glam::{IVec3, Vec3};
+use bakehouse_geometry::View;
+use glam::{Affine3A, IVec3, Vec3, Vec3A};
 
-use super::depth_maps::{DepthMap, DepthMaps};
-use super::morphology::close_gaps;
+use super::depth_maps::{DepthMap, DepthMaps, SeenPoint};
 use super::quadric::Quadric;
 use crate::source::Source;
 
@@ -26,6 +26,8 @@ pub struct VoxelGrid {
     /// For each voxel, an index into `samples`.
     sample_indices: Vec<u32>,
     samples: Vec<SurfaceSamples>,
+    /// The voxel of each of the samples after the empty entry.
+    surface_cells: Vec<IVec3>,
 }
 
 /// Sums over the points of the source's surface that the depth maps found in a voxel.
@@ -35,16 +37,19 @@ pub struct SurfaceSamples {
     pub quadric: Quadric,
     pub position_sum: Vec3,
     pub count: f32,
+    pub exposure_sum: f32,
 }
 
-pub fn carve_voxels(source: &Source, depth_maps: &DepthMaps) -> VoxelGrid {
+/// `earlier` is the grid of the same views with more in them, if there is one. What is empty there needs no test.
+pub fn carve_voxels(source: &Source, depth_maps: &DepthMaps, earlier: Option<&VoxelGrid>) -> VoxelGrid {
     let mut grid = VoxelGrid::solid_around(source, depth_maps.pixel_size);
+    if let Some(earlier) = earlier {
+        grid.occupancy.copy_from_slice(&earlier.occupancy);
+    }
     for map in &depth_maps.maps {
-        grid.add_surface_samples(source, map);
+        grid.add_surface_samples(map);
     }
     grid.carve_from_outside(depth_maps);
-    let strides = grid.strides();
-    close_gaps(&mut grid.occupancy, &strides);
     grid
 }
 
@@ -52,14 +57,21 @@ impl VoxelGrid {
     fn solid_around(source: &Source, voxel_size: f32) -> Self {
         let size = (source.bounds.size() / voxel_size).as_ivec3() + 1 + 2 * MARGIN_VOXELS;
         let count = size.element_product() as usize;
-        Self {
+        let mut grid = Self {
             size,
             voxel_size,
             origin: source.bounds.min - MARGIN_VOXELS as f32 * voxel_size,
-            occupancy: vec![1; count],
+            occupancy: vec![0; count],
             sample_indices: vec![NO_SAMPLES; count],
             samples: vec![SurfaceSamples::default()],
+            surface_cells: Vec::new(),
+        };
+        let end = size - MARGIN_VOXELS;
+        for (y, z) in (MARGIN_VOXELS..end.z).flat_map(|z| (MARGIN_VOXELS..end.y).map(move |y| (y, z))) {
+            let row = grid.index(IVec3::new(MARGIN_VOXELS, y, z))..grid.index(IVec3::new(end.x, y, z));
+            grid.occupancy[row].fill(1);
         }
+        grid
     }
 
     #[inline]
@@ -90,62 +102,93 @@ impl VoxelGrid {
         &self.samples[self.sample_indices[self.index(voxel)] as usize]
     }
 
-    fn add_surface_samples(&mut self, source: &Source, map: &DepthMap) {
-        for (pixel, &depth) in map.depths.iter().enumerate().filter(|(_, depth)| depth.is_finite()) {
-            let (origin, direction) = map.view.ray(pixel % map.view.width, pixel / map.view.width);
-            let point = origin + direction * depth;
-            let normal = source.scene.mesh.area_normal(map.triangles[pixel] as usize).normalize_or_zero();
+    /// The voxels that have samples, with those.
+    pub fn surface_voxels(&self) -> impl Iterator<Item = (IVec3, &SurfaceSamples)> {
+        self.surface_cells.iter().copied().zip(&self.samples[1..])
+    }
 
-            let voxel = ((point - self.origin) / self.voxel_size).as_ivec3();
-            let index = self.index(voxel.clamp(IVec3::splat(MARGIN_VOXELS), self.size - MARGIN_VOXELS - 1));
+    /// A voxel's place among [`Self::surface_voxels`].
+    #[inline]
+    pub fn surface_index(&self, voxel: IVec3) -> Option<usize> {
+        (self.sample_indices[self.index(voxel)] as usize).checked_sub(1)
+    }
+
+    /// The voxel that holds a point of the source.
+    #[inline]
+    pub fn voxel_at(&self, point: Vec3) -> IVec3 {
+        let voxel = ((point - self.origin) / self.voxel_size).as_ivec3();
+        voxel.clamp(IVec3::splat(MARGIN_VOXELS), self.size - MARGIN_VOXELS - 1)
+    }
+
+    fn add_surface_samples(&mut self, map: &DepthMap) {
+        for &SeenPoint { pixel, position: point, normal, .. } in &map.points {
+            let voxel = self.voxel_at(point);
+            let index = self.index(voxel);
             if self.sample_indices[index] == NO_SAMPLES {
                 self.sample_indices[index] = self.samples.len() as u32;
                 self.samples.push(SurfaceSamples::default());
+                self.surface_cells.push(voxel);
+                self.occupancy[index] = 1;
             }
 
             let samples = &mut self.samples[self.sample_indices[index] as usize];
             samples.quadric += Quadric::from_plane(normal, point, 1.0);
             samples.position_sum += point;
             samples.count += 1.0;
+            samples.exposure_sum += map.exposure[pixel as usize];
         }
     }
 
-    /// Flood-fills empty space from the margin, so voxels inside the building are never tested.
+    /// Flood-fills from the empty space, so voxels inside the building are never tested.
     fn carve_from_outside(&mut self, depth_maps: &DepthMaps) {
-        let mut is_visited = vec![false; self.occupancy.len()];
-        let mut stack = vec![IVec3::ZERO];
-        let mut maps: Vec<&DepthMap> = depth_maps.maps.iter().collect();
-        while let Some(voxel) = stack.pop() {
-            let index = self.index(voxel);
-            let centre = self.origin + (voxel.as_vec3() + 0.5) * self.voxel_size;
-            let is_margin = voxel.min_element() < MARGIN_VOXELS || (self.size - voxel).min_element() <= MARGIN_VOXELS;
-            let is_empty = is_margin || (self.sample_indices[index] == NO_SAMPLES && is_free_space(centre, &mut maps));
-            if !is_empty {
-                continue;
+        let strides = self.strides();
+        let neighbours =
+            |index: usize| strides.into_iter().rev().flat_map(move |stride| [index + stride, index - stride]);
+        let mut is_untested: Vec<bool> = self
+            .occupancy
+            .iter()
+            .zip(&self.sample_indices)
+            .map(|(&solid, &samples)| solid != 0 && samples == NO_SAMPLES)
+            .collect();
+        let mut maps: Vec<(Affine3A, &DepthMap)> =
+            depth_maps.maps.iter().map(|map| (self.to_pixels(&map.view), map)).collect();
+        let mut stack = Vec::new();
+        for start in 0..self.occupancy.len() {
+            if is_untested[start] && neighbours(start).any(|neighbour| self.occupancy[neighbour] == 0) {
+                is_untested[start] = false;
+                stack.push(start);
             }
-
-            self.occupancy[index] = 0;
-            for neighbour in IVec3::AXES.into_iter().rev().flat_map(|axis| [voxel + axis, voxel - axis]) {
-                let is_in_grid = neighbour.min_element() >= 0 && neighbour.cmplt(self.size).all();
-                if is_in_grid && !std::mem::replace(&mut is_visited[self.index(neighbour)], true) {
-                    stack.push(neighbour);
+            while let Some(index) = stack.pop() {
+                if is_free_space(self.voxel(index).as_vec3a(), &mut maps) {
+                    self.occupancy[index] = 0;
+                    stack.extend(neighbours(index).filter(|&neighbour| std::mem::take(&mut is_untested[neighbour])));
                 }
             }
         }
     }
+
+    /// Takes a voxel to its centre's depth in a view, and its distance in pixels from the picture's top left corner.
+    fn to_pixels(&self, view: &View) -> Affine3A {
+        let place = |voxel: Vec3| {
+            let relative = view.relative(self.origin + (voxel + 0.5) * self.voxel_size);
+            Vec3A::from((view.pixel(relative) + 0.5).extend(relative.z))
+        };
+        let first = place(Vec3::ZERO);
+        let [x, y, z] = Vec3::AXES.map(|axis| place(axis) - first);
+        Affine3A::from_cols(x, y, z, first)
+    }
 }
 
-/// Whether enough depth maps see a point. Those that do move to the front, since they likely see the next point too.
+/// Whether enough depth maps see a voxel. Those that do move to the front, since they likely see the next one too.
 #[inline]
-fn is_free_space(point: Vec3, maps: &mut [&DepthMap]) -> bool {
+fn is_free_space(voxel: Vec3A, maps: &mut [(Affine3A, &DepthMap)]) -> bool {
     let mut seen_by = 0;
     for index in 0..maps.len() {
-        let DepthMap { view, depths, .. } = maps[index];
-        let relative = view.relative(point);
-        let pixel = (view.pixel(relative) + 0.5).as_uvec2();
-        let x = (pixel.x as usize).min(view.width - 1);
-        let y = (pixel.y as usize).min(view.height - 1);
-        if relative.z < depths[y * view.width + x] {
+        let (to_pixels, DepthMap { view, depths, .. }) = &maps[index];
+        let placed = to_pixels.transform_point3a(voxel);
+        let x = (placed.x as u32 as usize).min(view.width - 1);
+        let y = (placed.y as u32 as usize).min(view.height - 1);
+        if placed.z < depths[y * view.width + x] {
             maps.swap(seen_by, index);
             seen_by += 1;
             if seen_by == MIN_CARVING_VIEWS {

@@ -1,7 +1,7 @@
 //! Weighted sums of squared distances to planes (Garland and Heckbert, "Surface Simplification Using Quadric Error
 //! Metrics", 1997).
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, MulAssign};
 
 use glam::{DMat3, DVec3, Vec3};
 
@@ -70,6 +70,17 @@ impl AddAssign for Quadric {
         self.off_diagonal += other.off_diagonal;
         self.linear += other.linear;
         self.constant += other.constant;
+    }
+}
+
+impl MulAssign<f32> for Quadric {
+    #[inline]
+    fn mul_assign(&mut self, weight: f32) {
+        let weight = f64::from(weight);
+        self.diagonal *= weight;
+        self.off_diagonal *= weight;
+        self.linear *= weight;
+        self.constant *= weight;
     }
 }
 

@@ -12,6 +12,7 @@ const FAR_DISTANCE: f32 = 1e4;
 
 /// The distance in pixels to a silhouette's edge, negative inside it. Gaps of up to two pixels count as inside, since
 /// a proxy spans those and cuts them out in its texture.
+#[derive(Clone)]
 pub struct SilhouetteSdf {
     distances: Vec<f32>,
     width: usize,
@@ -47,12 +48,6 @@ impl SilhouetteSdf {
         let clamped = point.clamp(Vec2::ZERO, Vec2::new(size[0] as f32, size[1] as f32) - 1.0);
         let distance = Bilinear::at(clamped).sample(size, [Wrap::Clamp; 2], |x, y| self.distances[y * self.width + x]);
         distance + point.distance(clamped)
-    }
-
-    /// For each pixel just inside the edge of either silhouette, how many pixels away the other's edge is.
-    pub fn edge_distances(&self, other: &Self) -> impl Iterator<Item = f32> {
-        let pairs = self.distances.iter().zip(&other.distances);
-        pairs.filter(|&(&a, &b)| a == -EDGE_DISTANCE || b == -EDGE_DISTANCE).map(|(a, b)| (a - b).abs())
     }
 }
 

@@ -113,7 +113,7 @@ fn load(lanes: &LaneArray) -> Vec4Pair {
 
 /// The barycentrics of a triangle's point that is closest to the origin: its foot on the plane, or else on an edge.
 #[inline]
-fn closest_to_origin(a: Vec3A, b: Vec3A, c: Vec3A) -> Vec3 {
+pub fn closest_to_origin(a: Vec3A, b: Vec3A, c: Vec3A) -> Vec3 {
     let normal = (b - a).cross(c - a);
     let areas = Vec3::new(b.cross(c - b).dot(normal), c.cross(a - c).dot(normal), a.cross(b - a).dot(normal));
     if areas.min_element() > 0.0 {

@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 
-pub use self::closest::ClosestPoint;
+pub use self::closest::{ClosestPoint, closest_to_origin};
 use self::tree::Bvh;
 use crate::Mesh;
 

@@ -154,16 +154,19 @@ impl Scene {
     /// The first hit that an engine would draw: rays pass through cut-outs, and the backs of single-sided faces.
     #[inline]
     pub fn nearest_visible(&self, ray: &Ray) -> Option<Hit> {
-        self.tracer.nearest_where(ray, |hit| {
-            let draw = self.draw(hit.triangle);
-            (hit.front || draw.is_double_sided) && (draw.ignores_alpha || self.passes_alpha_test(hit))
-        })
+        self.tracer.nearest_where(ray, |hit| self.is_drawn(hit))
     }
 
-    /// The first hit that is not cut out, whichever way it faces.
+    /// Whether an engine would draw a hit: it is not cut out, and not the back of a single-sided face.
     #[inline]
-    pub fn nearest_two_sided(&self, ray: &Ray) -> Option<Hit> {
-        self.tracer.nearest_where(ray, |hit| self.draw(hit.triangle).ignores_alpha || self.passes_alpha_test(hit))
+    pub fn is_drawn(&self, hit: &Hit) -> bool {
+        (hit.front || self.draw(hit.triangle).is_double_sided) && self.is_solid(hit)
+    }
+
+    /// Whether a hit is not cut out, whichever way it faces.
+    #[inline]
+    pub fn is_solid(&self, hit: &Hit) -> bool {
+        self.draw(hit.triangle).ignores_alpha || self.passes_alpha_test(hit)
     }
 
     #[inline]

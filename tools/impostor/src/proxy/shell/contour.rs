@@ -7,7 +7,8 @@ use glam::{IVec3, Vec3, Vec4};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 use rayon::prelude::*;
 
-use super::carve::{SurfaceSamples, VoxelGrid};
+use crate::proxy::carve::{SurfaceSamples, VoxelGrid};
+use crate::proxy::morphology::close_gaps;
 use crate::settings::DEFAULT_TRIANGLES;
 
 /// Holds a vertex near the mean of its samples in the directions that their planes leave free.
@@ -40,16 +41,19 @@ pub fn extract_surface(grid: &VoxelGrid, final_triangles: usize) -> Mesh {
     decimate(mesh, final_triangles.max(DEFAULT_TRIANGLES) * DECIMATION_HEADROOM, grid.voxel_size)
 }
 
-/// Corners of the grid, and two triangles on them for each face between a solid and an empty voxel.
+/// Corners of the grid, and two triangles on them for each face between a solid and an empty voxel, once
+/// narrow gaps are closed.
 fn find_boundary_faces(grid: &VoxelGrid) -> (Vec<IVec3>, Vec<[u32; 3]>) {
+    let mut occupancy = grid.occupancy.clone();
+    close_gaps(&mut occupancy, &grid.strides());
     let mut corners = Vec::new();
     let mut triangles = Vec::new();
     let mut vertex_of_corner = HashMap::new();
     for (axis, stride) in grid.strides().into_iter().enumerate() {
         let across = IVec3::AXES[(axis + 1) % 3];
         let along = IVec3::AXES[(axis + 2) % 3];
-        let is_boundary = |&index: &usize| grid.occupancy[index] != grid.occupancy[index - stride];
-        for index in (stride..grid.occupancy.len()).filter(is_boundary) {
+        let is_boundary = |&index: &usize| occupancy[index] != occupancy[index - stride];
+        for index in (stride..occupancy.len()).filter(is_boundary) {
             let voxel = grid.voxel(index);
             let [a, b, c, d] = [voxel, voxel + across, voxel + across + along, voxel + along].map(|corner| {
                 *vertex_of_corner.entry(grid.index(corner)).or_insert_with(|| {
@@ -57,7 +61,7 @@ fn find_boundary_faces(grid: &VoxelGrid) -> (Vec<IVec3>, Vec<[u32; 3]>) {
                     corners.len() as u32 - 1
                 })
             });
-            let is_empty = grid.occupancy[index] == 0;
+            let is_empty = occupancy[index] == 0;
             triangles.extend(if is_empty { [[a, b, c], [a, c, d]] } else { [[a, c, b], [a, d, c]] });
         }
     }

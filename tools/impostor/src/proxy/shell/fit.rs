@@ -7,13 +7,14 @@ use bakehouse_geometry::{Mesh, barycentrics};
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::depth_maps::{DepthMap, DepthMaps};
-use super::quadric::Quadric;
+use super::outline_points::OutlinePoints;
 use super::rasterize::{Raster, Rasterizer, SILHOUETTE_WEIGHT};
+use crate::proxy::depth_maps::{DepthMap, DepthMaps};
+use crate::proxy::quadric::Quadric;
 use crate::topology::find_neighbours;
 
 /// Each iteration rasterizes every view, and moves a vertex by at most one pixel.
-const ITERATIONS: usize = 6;
+const ITERATIONS: usize = 4;
 /// Depths are compared at every so many pixels each way, which trades precision for time.
 const DEPTH_STRIDE: usize = 2;
 /// Each step is lengthened by this factor, since solving one vertex at a time converges slowly.
@@ -29,7 +30,7 @@ const OUTLIER_DEPTH_PIXELS: f32 = 8.0;
 const MIN_MOVE_PIXELS: f32 = 0.2;
 
 /// The mesh must have no degenerate triangles.
-pub fn fit_vertices(mut mesh: Mesh, depth_maps: &DepthMaps) -> Mesh {
+pub fn fit_vertices(mut mesh: Mesh, depth_maps: &DepthMaps, outline: &OutlinePoints) -> Mesh {
     let pixel_size = depth_maps.pixel_size;
     let start_positions = mesh.positions.clone();
     let neighbours = find_neighbours(&mesh);
@@ -44,8 +45,10 @@ pub fn fit_vertices(mut mesh: Mesh, depth_maps: &DepthMaps) -> Mesh {
         };
         let quadrics_by_view: Vec<Vec<Quadric>> = depth_maps.maps.par_iter().map(constraints_of).collect();
 
-        for (vertex, position) in mesh.positions.iter_mut().enumerate() {
-            let mut total = Quadric::default();
+        let mut pulls = vec![Quadric::default(); mesh.positions.len()];
+        outline.add_pulls(&mesh, &mut pulls);
+
+        for (vertex, (position, mut total)) in mesh.positions.iter_mut().zip(pulls).enumerate() {
             for quadrics in &quadrics_by_view {
                 total += quadrics[vertex];
             }
@@ -85,7 +88,9 @@ fn add_depth_constraints(
             let Some(corner_weights) = barycentrics(corners, Vec2::new(x as f32, y as f32)) else { continue };
 
             let residual_pixels = depth_error * normals[triangle].dot(map.view.forward) / pixel_size;
-            let weight = depth_sample_weight(residual_pixels, depth_error / pixel_size);
+            let weight = depth_sample_weight(residual_pixels, depth_error / pixel_size)
+                * map.saliency[pixel]
+                * map.exposure[pixel];
             for corner in 0..3 {
                 sums[triangle][corner] +=
                     Vec2::new(1.0, residual_pixels * pixel_size) * weight * corner_weights[corner];
@@ -119,8 +124,8 @@ fn add_silhouette_constraints(
 ) {
     raster.sample_silhouette(neighbours, |sample| {
         let residual_pixels = -map.silhouette.sample(sample.screen_position);
-        let weight =
-            SILHOUETTE_WEIGHT * sample.length_pixels / residual_pixels.abs().max(MIN_SILHOUETTE_RESIDUAL_PIXELS);
+        let weight = SILHOUETTE_WEIGHT * map.exposure_at(sample.screen_position) * sample.length_pixels
+            / residual_pixels.abs().max(MIN_SILHOUETTE_RESIDUAL_PIXELS);
         for (vertex, vertex_weight) in sample.vertex_weights {
             let target = mesh.positions[vertex] + sample.outward * residual_pixels * pixel_size;
             quadrics[vertex] += Quadric::from_plane(sample.outward, target, weight * vertex_weight);

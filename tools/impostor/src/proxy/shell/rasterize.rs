@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 
 /// In a quadric, a pixel's length of silhouette weighs as much as this many pixels of face. Raising it favours
 /// outlines over depth.
-pub const SILHOUETTE_WEIGHT: f32 = 12.0;
+pub const SILHOUETTE_WEIGHT: f32 = 20.0;
 /// The longest spacing of samples along a silhouette edge, in pixels.
 const SAMPLE_SPACING_PIXELS: f32 = 2.0;
 /// How far beyond an edge the background is looked for, in pixels: enough to leave the edge's own pixel.
@@ -103,9 +103,9 @@ impl Raster<'_> {
         x >= self.view.width || y >= self.view.height || self.image.depths[y * self.view.width + x].is_infinite()
     }
 
-    /// The triangle at each covered pixel.
-    pub fn pixel_triangles(&self) -> impl Iterator<Item = usize> {
-        let pixels = self.image.depths.iter().zip(&self.image.triangles);
-        pixels.filter(|(depth, _)| depth.is_finite()).map(|(_, &triangle)| triangle as usize)
+    /// Each covered pixel, and its triangle.
+    pub fn pixel_triangles(&self) -> impl Iterator<Item = (usize, usize)> {
+        let pixels = self.image.depths.iter().zip(&self.image.triangles).enumerate();
+        pixels.filter(|(_, (depth, _))| depth.is_finite()).map(|(pixel, (_, &triangle))| (pixel, triangle as usize))
     }
 }

@@ -1,15 +1,14 @@
 //! Measures how much of each triangle viewers see, to weight simplification, cull hidden faces and size charts.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bakehouse_geometry::Mesh;
 use rayon::prelude::*;
 
-use super::depth_maps::{DepthMap, DepthMaps};
-use super::quadric::Quadric;
 use super::rasterize::{Rasterizer, SILHOUETTE_WEIGHT};
-use super::silhouette::SilhouetteSdf;
+use crate::proxy::depth_maps::{DepthMap, DepthMaps};
+use crate::proxy::quadric::Quadric;
+use crate::source::Source;
 use crate::topology::{compact_mesh, find_neighbours};
 use crate::views::orthographic_view;
 
@@ -20,19 +19,22 @@ const BASE_FACE_WEIGHT: f32 = 0.01;
 const CULLING_RESOLUTION: f32 = 400.0;
 /// A triangle whose doubled area is below this many pixels may fall between them. It is kept, to leave no crack.
 const MIN_CULLED_DOUBLE_AREA_PIXELS: f32 = 4.0;
-/// The silhouette error is the mean of these percentiles. Distances come in steps of about a pixel, and the mean
-/// resolves the 95th percentile more finely than that.
-const ERROR_PERCENTILES: Range<usize> = 92..98;
+/// Charts are sized by only every so many of the views.
+const VISIBILITY_VIEW_STRIDE: usize = 2;
 
 /// For each vertex, the cost of moving it off its faces and off the silhouettes that it lies on, weighted by pixels.
-pub fn compute_quadrics(mesh: &Mesh, depth_maps: &DepthMaps) -> Vec<Quadric> {
+pub fn compute_quadrics(mesh: &Mesh, source: &Source, depth_maps: &DepthMaps) -> Vec<Quadric> {
     let neighbours = find_neighbours(mesh);
     let rasterizer = Rasterizer::new(mesh);
     let rasterize_view = |map: &DepthMap| {
         let raster = rasterizer.rasterize(&map.view);
         let mut samples = Vec::new();
-        raster.sample_silhouette(&neighbours, |sample| samples.push(sample));
-        (raster.pixel_triangles().collect::<Vec<_>>(), samples)
+        raster.sample_silhouette(&neighbours, |sample| samples.push((map.exposure_at(sample.screen_position), sample)));
+        let mut weights = vec![0.0; mesh.triangles.len()];
+        for (pixel, triangle) in raster.pixel_triangles() {
+            weights[triangle] += map.saliency[pixel] * map.exposure[pixel];
+        }
+        (weights, samples)
     };
     let views: Vec<_> = depth_maps.maps.par_iter().map(rasterize_view).collect();
 
@@ -41,13 +43,13 @@ pub fn compute_quadrics(mesh: &Mesh, depth_maps: &DepthMaps) -> Vec<Quadric> {
     let mut face_weights: Vec<f32> =
         (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).length() * base_weight).collect();
     let mut quadrics = vec![Quadric::default(); mesh.positions.len()];
-    for (pixel_triangles, samples) in views {
-        for triangle in pixel_triangles {
-            face_weights[triangle] += 1.0;
+    for (weights, samples) in views {
+        for (total, weight) in face_weights.iter_mut().zip(weights) {
+            *total += weight;
         }
-        for sample in samples {
+        for (exposure, sample) in samples {
             for (vertex, vertex_weight) in sample.vertex_weights {
-                let weight = SILHOUETTE_WEIGHT * sample.length_pixels * vertex_weight;
+                let weight = SILHOUETTE_WEIGHT * exposure * sample.length_pixels * vertex_weight;
                 quadrics[vertex] += Quadric::from_plane(sample.outward, mesh.positions[vertex], weight);
             }
         }
@@ -59,6 +61,9 @@ pub fn compute_quadrics(mesh: &Mesh, depth_maps: &DepthMaps) -> Vec<Quadric> {
         for &vertex in corners {
             quadrics[vertex as usize] += plane;
         }
+    }
+    for (quadric, &position) in quadrics.iter_mut().zip(&mesh.positions) {
+        *quadric *= source.importance_near(position).powi(2);
     }
     quadrics
 }
@@ -76,7 +81,7 @@ pub fn remove_hidden_triangles(mesh: &Mesh, depth_maps: &DepthMaps) -> Mesh {
         // A given proxy may be larger than the source, so the view steps back to stay outside it.
         let mut view = orthographic_view(bounds, outward, pixel_size);
         view.origin += outward * diagonal;
-        for triangle in rasterizer.rasterize(&view).pixel_triangles() {
+        for (_, triangle) in rasterizer.rasterize(&view).pixel_triangles() {
             is_visible[triangle].store(true, Ordering::Relaxed);
         }
     });
@@ -89,34 +94,22 @@ pub fn remove_hidden_triangles(mesh: &Mesh, depth_maps: &DepthMaps) -> Mesh {
     compact_mesh(&Mesh { positions: mesh.positions.clone(), triangles })
 }
 
-/// Each triangle's mean visible area on screen divided by its real area, and the silhouette error in diagonals.
-pub fn measure_visibility_and_error(mesh: &Mesh, depth_maps: &DepthMaps) -> (Vec<f32>, f32) {
+/// Each triangle's mean visible area on screen divided by its real area.
+pub fn measure_visibility(mesh: &Mesh, depth_maps: &DepthMaps) -> Vec<f32> {
     let rasterizer = Rasterizer::new(mesh);
-    let pixel_size = depth_maps.pixel_size;
-    let diagonal_pixels = 1.0 / pixel_size;
-    let measure_view = |map: &DepthMap| {
-        let raster = rasterizer.rasterize(&map.view);
+    let count_pixels = |map: &DepthMap| {
         let mut pixel_counts = vec![0.0; mesh.triangles.len()];
-        for triangle in raster.pixel_triangles() {
-            pixel_counts[triangle] += 1.0;
+        for (pixel, triangle) in rasterizer.rasterize(&map.view).pixel_triangles() {
+            pixel_counts[triangle] += map.exposure[pixel];
         }
-        let silhouette = SilhouetteSdf::from_depths(&raster.image.depths, map.view.width);
-        let distances = silhouette.edge_distances(&map.silhouette).map(|distance| distance.min(diagonal_pixels));
-        (pixel_counts, distances.collect::<Vec<f32>>())
+        pixel_counts
     };
-    let (pixel_counts, distances): (Vec<Vec<f32>>, Vec<Vec<f32>>) =
-        depth_maps.maps.par_iter().map(measure_view).unzip();
-
+    let pixel_counts: Vec<Vec<f32>> =
+        depth_maps.maps.par_iter().step_by(VISIBILITY_VIEW_STRIDE).map(count_pixels).collect();
+    let pixel_area = depth_maps.pixel_size * depth_maps.pixel_size;
     let visibility_of = |triangle: usize| {
-        let visible_area = pixel_counts.iter().map(|counts| counts[triangle]).sum::<f32>() * pixel_size * pixel_size;
+        let visible_area = pixel_counts.iter().map(|counts| counts[triangle]).sum::<f32>() * pixel_area;
         visible_area / (mesh.area_normal(triangle).length() * 0.5 * pixel_counts.len() as f32)
     };
-    let visibility = (0..mesh.triangles.len()).map(visibility_of).collect();
-    (visibility, mean_of_percentiles(distances.concat(), ERROR_PERCENTILES) * pixel_size)
-}
-
-fn mean_of_percentiles(mut values: Vec<f32>, percentiles: Range<usize>) -> f32 {
-    values.sort_unstable_by(f32::total_cmp);
-    let ranked = &values[values.len() * percentiles.start / 100..values.len() * percentiles.end / 100];
-    ranked.iter().sum::<f32>() / ranked.len().max(1) as f32
+    (0..mesh.triangles.len()).map(visibility_of).collect()
 }
