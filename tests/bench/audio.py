@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import ROOT, SpeedTable, print_table, program, reading, workspace
+from measure import ROOT, SpeedTable, decoding, print_table, program, workspace
 from numpy.typing import NDArray
 
 sys.path.append(str(ROOT / "assets-src"))
@@ -50,8 +50,10 @@ def main() -> None:
         folder, label = workspace(f"audio/{metres}"), f"Paint of {metres * 8} x {metres * 8}"
         write_terrain(folder, metres)
         baking = [*command(folder, metres), "--report", folder / "report.json"]
-        speeds.add(label, reading(folder / "paint.png"), *baking, runs=2)
+        speeds.add(label, decoding(folder / "paint.png"), *baking, runs=2)
         report = json.loads((folder / "report.json").read_text())
+        limit = ["--max-triangles", report["triangles"] // 4]
+        speeds.add(f"{label}, to a quarter of its triangles", decoding(folder / "paint.png"), *baking, *limit, runs=2)
         counts = [f"{report[key]:,}" for key in ("ground_triangles", "triangles")]
         rows.append([label, *counts, f"{report['wrong_share']:.2%}"])
     speeds.show()

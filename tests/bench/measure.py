@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import OpenImageIO as oiio
+
 ROOT = Path(__file__).resolve().parents[2]
 MIN_SECONDS = 8
 
@@ -61,6 +63,16 @@ def measure(*command: object, runs: int = 3) -> Cost:
 def reading(*files: Path) -> Cost:
     """The baseline of a command that has no peer: only reading its inputs."""
     return measure(program("bake-check"), "inspect", *files, runs=2)
+
+
+def decoding(*images: Path) -> Cost:
+    """The same for images, of which `inspect` reads only the header: OpenImageIO's time to decode them."""
+    cpu_before = time.process_time()
+    wall_before = time.perf_counter()
+    for image in images:
+        if not oiio.ImageBuf(str(image)).read(force=True):
+            sys.exit(f"{image} cannot be read")
+    return Cost(time.process_time() - cpu_before, time.perf_counter() - wall_before, 0)
 
 
 class SpeedTable:

@@ -4,7 +4,7 @@ import json
 import sys
 
 import numpy as np
-from measure import ROOT, SpeedTable, program, reading, workspace
+from measure import ROOT, SpeedTable, decoding, program, reading, workspace
 from numpy.typing import NDArray
 
 sys.path.append(str(ROOT / "assets-src"))
@@ -29,7 +29,7 @@ def sprites() -> None:
         sheet = folder / f"{cells}.png"
         sheet.write_bytes(png(np.vstack([np.hstack([puff(random) for _ in range(cells)]) for _ in range(cells)]), 1))
         baking = [program("bake-sprite"), sheet, "--cells", f"{cells}x{cells}", "-o", folder / "cut.glb"]
-        speeds.add(f"{cells**2} frames of {CELL_TEXELS} x {CELL_TEXELS}", reading(sheet), *baking)
+        speeds.add(f"{cells**2} frames of {CELL_TEXELS} x {CELL_TEXELS}", decoding(sheet), *baking)
     speeds.show()
 
 

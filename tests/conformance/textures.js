@@ -1,4 +1,4 @@
-// three.js must sample every level of the UASTC, ASTC and ETC2 chains that textures.py baked as their reports say.
+// three.js must sample every level of the Basis, ASTC and ETC2 chains that textures.py baked as their reports say.
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,9 +19,10 @@ export async function checkTextures(page, textures, pictures) {
     /** @type {number[]} */
     const found = await call(page, "textures.js", "levelErrors", `/textures/${file}`, `/textures/${reference}`);
     hold(`${file}: levels that three.js lacks`, errors.length - found.length, "<=", 0);
-    // UASTC may be transcoded to BC7, which loses a little more.
+    // Basis may be transcoded to BC7, which loses a little more.
+    const allowed = ["uastc", "etc1s"].includes(format) ? 1 : 0.6;
     const gap = Math.max(...found.map((error, level) => Math.abs(error - errors[level])));
-    hold(`${file}: three.js's error against the report's, worst level`, gap, "<=", format === "uastc" ? 1 : 0.6);
+    hold(`${file}: three.js's error against the report's, worst level`, gap, "<=", allowed);
   }
   const shown = list.filter(({ file }) => file.endsWith("-uastc-zstd.ktx2")).map(({ file }) => `/textures/${file}`);
   await call(page, "textures.js", "show", shown);

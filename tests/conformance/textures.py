@@ -4,6 +4,7 @@ Each level that another decoder reads must differ from the uncompressed level by
 FOLDER also gets the uncompressed levels and a list, for textures.js.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -21,7 +22,9 @@ ROOT = Path(__file__).resolve().parents[2]
 KTX_TOOLS = ROOT / "tests/conformance/node_modules/ktx2tools/bin/linux"
 # With the channels that each keeps.
 DDS_FORMATS = {"rgba8": 4, "rgba16f": 4, "bc1": 4, "bc3": 4, "bc4": 1, "bc5": 2, "bc6h": 3, "bc7": 4}
-OTHER_FORMATS = ("astc", "astc6x6", "astc8x8", "etc2", "uastc")
+OTHER_FORMATS = ("astc", "astc6x6", "astc8x8", "etc2", "uastc", "etc1s")
+BASIS_FORMATS = {"uastc", "etc1s"}
+RDO_FORMATS = ("bc1", "bc3", "bc4", "bc5", "bc7", "etc2", "uastc")
 WITHOUT_SRGB = ("rgba16f", "bc4", "bc5", "bc6h")
 DXGI_HALF_RGBA = 10
 
@@ -89,7 +92,7 @@ class Check:
 
     def validate(self, source: Path, file: str, *options: str) -> list[float]:
         errors = self.bake(source, file, *options)
-        for_gltf = ["--gltf-basisu"] if "uastc" in options and "--premultiply" not in options else []
+        for_gltf = ["--gltf-basisu"] if BASIS_FORMATS & set(options) and "--premultiply" not in options else []
         code = self.ktx("validate", "--warnings-as-errors", *for_gltf, self.folder / file)
         self.hold(f"{file}: exit code of ktx validate", code, 0)
         return errors
@@ -125,17 +128,21 @@ class Check:
         for kind in (*DDS_FORMATS, *OTHER_FORMATS):
             role = "data" if kind in WITHOUT_SRGB else colour_role
             name, options = f"{source.stem}-{kind}", ("--format", kind, "--role", role)
-            for file, extra in ((f"{name}.ktx2", ()), (f"{name}-zstd.ktx2", ("--zstd",))):
-                errors = self.validate(source, file, *options, *extra)
+            plain: tuple[str, tuple[str, ...]] = (name, ())
+            stored = [plain, (f"{name}-rdo", ("--rdo", "2"))] if kind in RDO_FORMATS else [plain]
+            compressed = [] if kind == "etc1s" else [(f"{name}-zstd", ("--zstd",))]
+            for stem, extra in stored + compressed:
+                errors = self.validate(source, f"{stem}.ktx2", *options, *extra)
+                baked = Baked(f"{stem}.ktx2", kind, references[role], errors)
                 if kind == "astc8x8":
                     # three.js does not load it.
-                    self.decode(Baked(file, kind, references[role], errors), self.extract)
-                elif kind == "uastc" or (kind in OTHER_FORMATS and not extra):
-                    for_gpu.append(Baked(file, kind, references[role], errors))
-            if kind in DDS_FORMATS:
-                errors = self.bake(source, f"{name}.dds", *options)
+                    self.decode(baked, self.extract)
+                elif kind == "uastc" or (kind in OTHER_FORMATS and "--zstd" not in extra):
+                    for_gpu.append(baked)
+            for stem, extra in stored if kind in DDS_FORMATS else []:
+                errors = self.bake(source, f"{stem}.dds", *options, *extra)
                 read = self.read_halves if kind == "rgba16f" else self.read
-                self.decode(Baked(f"{name}.dds", kind, references[role], errors), read)
+                self.decode(Baked(f"{stem}.dds", kind, references[role], errors), read)
         return for_gpu
 
     def other_tags(self, source: Path) -> None:
@@ -146,6 +153,40 @@ class Check:
             self.validate(opaque, f"opaque-{kind}.ktx2", "--format", kind, "--role", "normal")
         for kind in ("rgba8", "bc7", "uastc"):
             self.validate(source, f"premultiplied-{kind}.ktx2", "--format", kind, "--premultiply")
+
+    def layers(self) -> None:
+        """Each face and layer must be where other programs look for it."""
+        faces = self.folder / "faces"
+        faces.mkdir(exist_ok=True)
+        colours = np.array([[40 * face + 20, 230 - 40 * face, 128, 30 * face + 90] for face in range(6)], np.float32)
+        for face, colour in enumerate(colours):
+            picture = oiio.ImageBuf(np.full((16, 16, 4), colour, np.uint8))
+            picture.specmod().attribute("oiio:UnassociatedAlpha", 1)
+            picture.write(str(faces / f"{face}.png"))
+
+        for shape in (["--cube"], ["--array"], ["--cube", "--array"]):
+            for kind in (["bc7"], ["rgba16f"], ["rgba8", "--zstd"], ["astc"], ["uastc", "--zstd"], ["etc1s"]):
+                file = f"{kind[0]}{''.join(shape)}.ktx2"
+                self.bake(faces, file, *shape, "--format", *kind)
+                code = self.ktx("validate", "--warnings-as-errors", self.folder / file)
+                self.hold(f"{file}: exit code of ktx validate", code, 0)
+                if kind[0] in ("bc7", "rgba16f"):
+                    # ktx extract makes no PNG of these.
+                    continue
+                place = "--face" if "--cube" in shape else "--layer"
+                transcode = ["--transcode", "rgba8"] if kind[0] in BASIS_FORMATS else []
+                gaps = []
+                for level, face in itertools.product((0, 3), range(6)):
+                    picked = ["--level", level, place, face, *transcode]
+                    self.ktx("extract", *picked, self.folder / file, self.folder / "layer.png")
+                    gaps.append(distance(self.read("layer.png"), colours[face], 4))
+                self.hold(f"{file}: error of the worst layer that ktx extract gives", max(gaps), 5)
+
+        for name in ("rgba8", "bc7"):
+            self.bake(faces, f"{name}-cube.dds", "--cube", "--format", name)
+            # OpenImageIO shows the faces one above another, and cannot read a cube's other levels.
+            found = self.read(f"{name}-cube.dds").reshape(6, -1, 4)
+            self.hold(f"{name}-cube.dds: error in OpenImageIO", distance(found, colours[:, None], 4), 1)
 
 
 def distance(first: Texels, second: Texels, channels: int) -> float:
@@ -161,6 +202,7 @@ def main() -> None:
     (check.folder / "list.json").write_text(json.dumps([asdict(baked) for baked in for_gpu]))
     last = list(samples)[-1]
     check.other_tags(last)
+    check.layers()
     for codec in ("basis-lz", "uastc"):
         check.read_basis(last, codec)
     sys.exit(check.failed)

@@ -43,6 +43,16 @@ fn every_file_has_a_kind_and_a_size() {
 }
 
 #[test]
+fn an_image_is_described_from_its_header_alone() {
+    let project = Project::new();
+    // Its rows are noise, which no decoder takes.
+    let header = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 64 +X 64\n";
+    project.write("sky.hdr", [&header[..], &[2, 2, 0, 64], &[255; 9000]].concat());
+    assert_eq!(lines(&project.line("bake-check inspect sky.hdr").succeeds().stdout)[0]["width"], 64);
+    project.line("bake-mips sky.hdr -o sky.ktx2").fails(2, &["sky.hdr"]);
+}
+
+#[test]
 fn a_bad_file_is_named_and_the_others_are_still_printed() {
     let project = Project::new();
     image::RgbImage::new(5, 3).save(project.path("whole.png")).unwrap();

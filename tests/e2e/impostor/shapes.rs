@@ -109,7 +109,9 @@ fn leaves_become_double_sided_billboards_whether_cut_out_or_modelled() {
             let shown = leaves.iter().filter(|&&(centre, normal)| viewer.trace(centre, normal * sign).is_some());
             assert!(shown.count() > leaves.len() * 9 / 10);
         }
-        horizon(5).for_each(|outward| drop(viewer.assert_colour([0.0, 2.0, 0.0], outward, [255, 0, 0])));
+        for outward in horizon(5) {
+            viewer.assert_colour([0.0, 2.0, 0.0], outward, [255, 0, 0]);
+        }
         assert!(viewer.file.extensions_required().next().is_none());
     }
 }

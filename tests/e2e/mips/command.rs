@@ -2,8 +2,8 @@
 
 use ktx2::Format;
 
-use crate::support::Project;
 use crate::support::pictures::{FILTERS, half_float_reds, with_image};
+use crate::support::{Project, repository_file};
 
 fn noisy_project() -> Project {
     with_image(70, 50, |x, y| {
@@ -29,7 +29,7 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
         ("astc8x8", 4, other::decode_astc_8_8),
     ];
     let colour = [200, 120, 40, 255];
-    let project = with_image(13, 9, |_, _| colour);
+    let project = with_image(12, 8, |_, _| colour);
     for (filter, (format, channels, decode)) in FILTERS.iter().flat_map(|filter| formats.map(|format| (filter, format)))
     {
         project.line(&format!("bake-mips in.png -o out.ktx2 --format {format} --filter {filter}")).succeeds();
@@ -37,8 +37,8 @@ fn a_constant_colour_is_the_same_at_every_level_for_another_decoder_with_every_f
         let reader = ktx2::Reader::new(&file).unwrap();
         assert_eq!(reader.levels().len(), 4);
         for (index, level) in reader.levels().enumerate() {
-            let width = 13 >> index;
-            let height = 9 >> index;
+            let width = 12 >> index;
+            let height = 8 >> index;
             let mut texels = vec![0; width * height];
             decode(level.data, width, height, &mut texels).unwrap();
             for [blue, green, red, alpha] in texels.into_iter().map(u32::to_le_bytes) {
@@ -73,9 +73,13 @@ fn the_role_sets_the_colour_tag_and_light_is_linear_in_floats() {
 #[test]
 fn the_bytes_do_not_depend_on_the_thread_count() {
     let project = noisy_project();
-    for options in
-        ["--filter histogram --format bc7", "--role cutout --format uastc --zstd", "--filter lanczos --format astc"]
-    {
+    for options in [
+        "--filter histogram --format bc7",
+        "--role cutout --format uastc --zstd",
+        "--filter lanczos --format astc",
+        "--format etc1s",
+        "--format bc3 --rdo 2 --max-size 60",
+    ] {
         let [one, five] = [1, 5].map(|threads| {
             project.line(&format!("bake-mips in.png -o out.ktx2 -j {threads} {options}")).succeeds();
             project.read("out.ktx2")
@@ -124,6 +128,24 @@ fn the_report_has_the_loss_of_compression_and_warns_of_dropped_alpha() {
 }
 
 #[test]
+fn smaller_files_come_with_more_reported_error() {
+    let project = Project::new();
+    project.write("in.png", std::fs::read(repository_file("assets-src/particles/froth.png")).unwrap());
+    let bake = |options: &&str| {
+        project.line(&format!("bake-mips in.png -o out.ktx2 --max-size 128 --report r.json {options}")).succeeds();
+        let psnr_db = project.json("r.json")["textures"][0]["levels"][0]["psnr_db"].as_f64().unwrap();
+        (project.read("out.ktx2").len(), psnr_db)
+    };
+    for steps in [
+        ["--format bc7 --zstd", "--format bc7 --zstd --rdo 1", "--format bc7 --zstd --rdo 8"],
+        ["--format uastc --zstd", "--format etc1s", "--format etc1s --quality fast"],
+    ] {
+        let results: Vec<(usize, f64)> = steps.iter().map(bake).collect();
+        assert!(results.is_sorted_by(|a, b| a.0 > b.0 && a.1 > b.1), "{steps:?}: {results:?}");
+    }
+}
+
+#[test]
 fn options_that_contradict_each_other_are_refused() {
     let project = noisy_project();
     project.write("small.png", with_image(2, 2, |_, _| [0; 4]).read("in.png"));
@@ -139,6 +161,12 @@ fn options_that_contradict_each_other_are_refused() {
         ("-o a.dds --flip-green", &["--role normal"]),
         ("-o a.dds --roughness g", &["--normal-map"]),
         ("-o a.dds --role data --premultiply", &["opacity"]),
+        ("-o a.ktx2 --format etc1s --zstd", &["etc1s", "--zstd"]),
+        ("-o a.dds --format etc1s", &["DDS cannot hold etc1s"]),
+        ("-o a.ktx2 --rdo 1", &["--rdo", "--format"]),
+        ("-o a.dds --pack r1,r2,0", &["--pack"]),
+        ("small.png -o a.dds --array", &["small.png", "2 x 2", "70 x 50"]),
+        ("-o a.dds --cube", &["in.png", "70 x 50", "cross"]),
     ] {
         project.line(&format!("bake-mips in.png {options}")).fails(2, words);
     }

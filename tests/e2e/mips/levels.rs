@@ -261,16 +261,3 @@ fn flip_v_flips_every_level_vertically() {
     let flipped: Vec<_> = levels(&project, "").iter().map(image::imageops::flip_vertical).collect();
     assert_eq!(levels(&project, "--flip-v"), flipped);
 }
-
-#[test]
-fn blocks_that_do_not_fit_the_sides_are_a_warning() {
-    let warns = |height, format: &str| {
-        let project = with_image(12, height, |_, _| [255; 4]);
-        project
-            .line(&format!("bake-mips in.png -o a.ktx2 --format {format}"))
-            .succeeds()
-            .stderr
-            .contains("multiples of 4")
-    };
-    assert!(warns(10, "bc1") && !warns(8, "bc1") && !warns(10, "astc"));
-}

@@ -1,5 +1,7 @@
 //! `bake-mips`.
 
 mod command;
+mod layers;
 mod levels;
 mod promises;
+mod sizes;

@@ -7,10 +7,24 @@ use crate::support::{Project, repository_file};
 #[test]
 fn the_commands_in_the_manual_succeed() {
     let project = Project::new();
-    for name in ["froth", "smoke", "leaves", "rock_rough", "textures/wall"] {
+    for name in [
+        "froth",
+        "smoke",
+        "leaves",
+        "rock_rough",
+        "textures/wall",
+        "ao",
+        "rough",
+        "metal",
+        "terrain/dirt",
+        "terrain/grass",
+    ] {
         picture(&project, &format!("{name}.png"), |x, y| [200, 180, 90, if x % 8 > 4 && y % 8 > 2 { 255 } else { 0 }]);
     }
     picture(&project, "rock_normal.png", |x, _| [100 + x as u8, 128, 250, 255]);
+    for face in ["px", "nx", "py", "ny", "pz", "nz"] {
+        picture(&project, &format!("sky/{face}.png"), |_, _| [90, 140, 220, 255]);
+    }
     run_page("docs/bake-mips.md", &project);
 }
 
@@ -25,7 +39,7 @@ fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(
         &project,
         "bake-mips",
-        2,
+        3,
         &[("froth.ktx2", "a2d3f3355528124b"), ("sparkle.ktx2", "001468738a481813"), ("fern.ktx2", "c2b3aba8dbaf9d8f")],
     );
 }

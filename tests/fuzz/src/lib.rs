@@ -95,7 +95,7 @@ pub fn read_image(bytes: &[u8], signature: &[u8]) {
     if !bytes.starts_with(signature) {
         return;
     }
-    if let Ok(description) = bakehouse_texture::describe(bytes) {
+    if let Ok(bakehouse_texture::ImageFile { description, .. }) = bakehouse_texture::ImageFile::from_bytes(bytes) {
         assert!(description.gpu_bytes() > 0 && !description.format().is_empty());
     }
     if let Ok(image) = bakehouse_texture::decode(bytes) {

@@ -57,7 +57,7 @@ pub fn run(request: &Request) -> Result<()> {
 fn inspect_files(files: &[PathBuf], source: SourceOptions) -> Result<()> {
     let mut errors = Vec::new();
     for file in files {
-        match kinds::measure(file, source.into(), &Inputs::default()) {
+        match kinds::measure(file, source.into(), kinds::Reading::Headers, &Inputs::default()) {
             Ok(facts) => print(format!("{}\n", facts.to_json()))?,
             Err(error) => errors.push(format!("{error:#}")),
         }

@@ -12,7 +12,7 @@ use crate::amount::Amount;
 use crate::baseline::Baseline;
 use crate::budgets::{Budget, Place};
 use crate::facts::Facts;
-use crate::kinds::measure;
+use crate::kinds::{Reading, measure};
 use crate::limits::Limit;
 
 /// A group that is over names so many of its largest files.
@@ -51,8 +51,10 @@ impl Measurements {
             }
         }
         let new: Vec<&String> = files.iter().filter(|file| !self.measured.contains_key(*file)).collect();
-        let results: Vec<_> =
-            new.par_iter().map(|file| measure(Path::new(file), Placement::default(), &self.inputs)).collect();
+        let results: Vec<_> = new
+            .par_iter()
+            .map(|file| measure(Path::new(file), Placement::default(), Reading::Whole, &self.inputs))
+            .collect();
         for (file, facts) in new.into_iter().zip(results) {
             let facts = facts.map_err(|error| self.errors.push(format!("{error:#}"))).ok();
             self.warnings.extend(facts.iter().flat_map(|facts| facts.warnings.clone()));

@@ -3,7 +3,7 @@
 use std::convert::identity;
 
 use anyhow::Result;
-use bakehouse_texture::{Alpha, Depth, Encoding, Format, Image, Texels, Texture, png, srgb};
+use bakehouse_texture::{Alpha, Depth, Encoding, Format, Image, Shape, Texels, Texture, decode, png, srgb};
 use glam::{U8Vec4, U64Vec4, Vec3, Vec4};
 use rayon::prelude::*;
 
@@ -125,24 +125,25 @@ fn is_constant(page: &TexelGrid, kind: MapKind, constants: &Texel) -> bool {
 fn encode_map(page: &TexelGrid, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {
     let TexelGrid { width, height, .. } = *page;
     let texels = Texels::U8(page.texels.iter().map(|texel| kind.rgba(texel)).collect());
-    let mut image = Image { width, height, texels };
+    let image = Image { width, height, texels };
     let Some(format) = block_format(settings.texture, kind) else {
         return Ok(EncodedMap { file: png(&image, kind.is_srgb())?, decoded: None });
     };
 
     let alpha = if has_holes && kind == MapKind::Colour { Alpha::Cutout(ALPHA_CUTOFF) } else { Alpha::Opaque };
     let normal_map = kind == MapKind::Normal;
-    let encoding = Encoding { format, quality: settings.quality, srgb: kind.is_srgb(), alpha, normal_map };
+    let encoding = Encoding { format, quality: settings.quality, srgb: kind.is_srgb(), alpha, normal_map, rdo: None };
     let level_count = if settings.whole_chain { width.max(height).ilog2() as usize + 1 } else { settings.levels };
-    let mut levels = vec![encoding.encode(&image)?];
-    while levels.len() < level_count {
-        image = downsample(&image, kind);
-        levels.push(encoding.encode(&image)?);
+    let mut levels = vec![image];
+    while let [.., last] = &levels[..]
+        && levels.len() < level_count
+    {
+        levels.push(downsample(last, kind));
     }
 
-    let decoded = (kind == MapKind::Colour).then(|| encoding.decode(&levels[0], width, height)).transpose()?;
-    let texture = Texture { width, height, encoding, levels };
+    let texture = Texture::encode(vec![&levels], Shape::default(), encoding)?;
     let file = if format.fits_dds() { texture.dds()? } else { texture.ktx2(format == Format::Uastc)? };
+    let decoded = (kind == MapKind::Colour).then(|| decode(&file)).transpose()?;
     Ok(EncodedMap { file, decoded })
 }
 

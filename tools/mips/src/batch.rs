@@ -1,16 +1,20 @@
 //! Which images are read, and where each one's chain goes.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use bakehouse_command::expect_extension;
 use bakehouse_files::Inputs;
-use bakehouse_texture::is_image_name;
+use bakehouse_texture::{ImageFile, is_image_name};
 use clap::{Args, ValueEnum};
 
-use crate::chain::Sources;
+use crate::chain::Companions;
 use crate::container::{Container, FileSettings};
+use crate::cube;
+use crate::layers::Layering;
+use crate::settings::Settings;
+use crate::sources::Sources;
 
 /// No real project nests folders deeper, so past this a link must lead back to its own folder.
 const MAX_FOLDER_DEPTH: usize = 32;
@@ -28,6 +32,8 @@ pub struct ExtraImages {
     /// A hand-made level, known by its size; may be repeated
     #[arg(long, value_name = "FILE")]
     level_image: Vec<PathBuf>,
+    #[command(flatten)]
+    layering: Layering,
 }
 
 /// The images of one run. Each is read only when it is baked.
@@ -41,12 +47,13 @@ pub struct Batch<'a> {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Job {
-    pub image: PathBuf,
+    /// One, unless they are packed or are layers.
+    pub images: Vec<PathBuf>,
     pub output: PathBuf,
 }
 
 impl<'a> Batch<'a> {
-    /// One image goes to the file `output`. Several, or folders of them, go into that folder.
+    /// One image, or those that are joined, go to the file `output`. Several others, or folders of them, go into that folder.
     pub fn list(
         images: &[PathBuf],
         extra: &'a ExtraImages,
@@ -59,16 +66,17 @@ impl<'a> Batch<'a> {
         let is_folder = output.to_string_lossy().ends_with(['/', '\\']) || output.is_dir();
         let container = file.container.or(from_extension).unwrap_or(Container::Ktx2);
 
+        let layering = &extra.layering;
         let jobs = match images {
-            [image] if !is_folder && !image.is_dir() => {
-                // Report a misspelt folder as missing, before the output's extension is found to be wrong.
-                if !image.exists() {
-                    inputs.open(image)?;
-                }
+            _ if !is_folder && (layering.joins_images() || matches!(images, [image] if !image.is_dir())) => {
+                let images = list_joined(images, output, layering, inputs)?;
                 let allowed =
                     if file.container.is_some() { file.container.as_slice() } else { Container::value_variants() };
                 expect_extension(output, &allowed.iter().map(|container| container.extension()).collect::<Vec<_>>())?;
-                vec![Job { image: image.clone(), output: output.to_owned() }]
+                vec![Job { images, output: output.to_owned() }]
+            }
+            _ if layering.joins_images() => {
+                bail!("{}: --pack, --cube and --array make one texture; name its file", output.display())
             }
             _ if from_extension.is_some() && !is_folder => {
                 bail!("{}: several images need a folder to go in; choose their kind with --container", output.display())
@@ -83,16 +91,60 @@ impl<'a> Batch<'a> {
         Ok(Self { jobs, container, file, extra, inputs: inputs.clone() })
     }
 
-    pub(crate) fn read(&self, job: &Job) -> Result<Sources> {
-        let read = |path: &Path| bakehouse_texture::read(path, &self.inputs);
+    pub(crate) fn read(&self, job: &Job, settings: &Settings) -> Result<Sources> {
+        let ExtraImages { alpha, normal_map, level_image, layering } = self.extra;
+        let layers = layering.read(&job.images, settings.layout(), &self.inputs)?;
+        let read = |path: &Path| {
+            ImageFile::open(path, &self.inputs)?
+                .decode_only_layer(layers.floats)
+                .with_context(|| path.display().to_string())
+        };
         let read_with_name = |path: &PathBuf| Ok((path.display().to_string(), read(path)?));
-        Ok(Sources {
-            image: read(&job.image)?,
-            alpha: self.extra.alpha.as_deref().map(read).transpose()?,
-            normal_map: self.extra.normal_map.as_deref().map(read).transpose()?,
-            custom_levels: self.extra.level_image.iter().map(read_with_name).collect::<Result<_>>()?,
-        })
+        let companions = Companions {
+            alpha: alpha.as_deref().map(read).transpose()?,
+            normal_map: normal_map.as_deref().map(read).transpose()?,
+            custom_levels: level_image.iter().map(read_with_name).collect::<Result<_>>()?,
+        };
+        Ok(Sources { layers, companions, is_packed: layering.files_per_layer() > 1 })
     }
+}
+
+/// The files of one texture, in their order. A folder gives its images as people number them: 2 before 10.
+fn list_joined(arguments: &[PathBuf], output: &Path, layering: &Layering, inputs: &Inputs) -> Result<Vec<PathBuf>> {
+    let mut images = Vec::new();
+    for argument in arguments {
+        if !argument.is_dir() {
+            // Report a misspelt folder as missing, before the output's extension is found to be wrong.
+            if !argument.exists() {
+                inputs.open(argument)?;
+            }
+            images.push(argument.clone());
+            continue;
+        }
+        let is_within = |output: &Path| Some(output.canonicalize().ok()?.starts_with(argument.canonicalize().ok()?));
+        ensure!(
+            !path::absolute(output)?.ancestors().skip(1).find_map(is_within).unwrap_or(false),
+            "{}: the next run would take this output for a layer; put it outside {}",
+            output.display(),
+            argument.display()
+        );
+        let mut found = Vec::new();
+        find_images(argument, output, 0, inputs, &mut found)?;
+        ensure!(!found.is_empty(), "{}: there are no images in this folder", argument.display());
+        found.sort_by(|a, b| natord::compare_ignore_case(&a.to_string_lossy(), &b.to_string_lossy()));
+        images.append(&mut found);
+    }
+
+    let per_layer = layering.files_per_layer();
+    ensure!(
+        images.len() == per_layer || (images.len().is_multiple_of(per_layer) && (layering.cube || layering.array)),
+        "--pack takes {per_layer} images for each layer, but {} were given",
+        images.len()
+    );
+    if layering.cube && per_layer == 1 {
+        cube::sort_faces(&mut images);
+    }
+    Ok(images)
 }
 
 /// The output folder mirrors each folder that was given.
@@ -112,7 +164,7 @@ fn jobs_into_folder(images: &[PathBuf], folder: &Path, container: Container, inp
         }
         for image in found {
             let output = folder.join(image.strip_prefix(base)?).with_extension(container.extension());
-            jobs.push(Job { image, output });
+            jobs.push(Job { images: vec![image], output });
         }
     }
     check_distinct_outputs(&jobs)?;
@@ -122,7 +174,8 @@ fn jobs_into_folder(images: &[PathBuf], folder: &Path, container: Container, inp
 /// Case is ignored, as some file systems ignore it.
 fn check_distinct_outputs(jobs: &[Job]) -> Result<()> {
     let mut images_by_output = BTreeMap::new();
-    for Job { image, output } in jobs {
+    for Job { images, output } in jobs {
+        let image = &images[0];
         if let Some(other) = images_by_output.insert(output.to_string_lossy().to_lowercase(), image) {
             bail!("{} and {} would both become {}; rename one", other.display(), image.display(), output.display());
         }
@@ -172,7 +225,10 @@ mod tests {
         let folder = folder_with(&["walls/a.png", "._b.png", "notes.txt", "baked/old.png"]);
         let root = folder.path();
         let jobs = jobs_into_folder(&[root.to_owned()], &root.join("baked"), Container::Dds, &Inputs::default());
-        assert_eq!(jobs.unwrap(), [Job { image: root.join("walls/a.png"), output: root.join("baked/walls/a.dds") }]);
+        assert_eq!(
+            jobs.unwrap(),
+            [Job { images: vec![root.join("walls/a.png")], output: root.join("baked/walls/a.dds") }]
+        );
     }
 
     #[test]

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use bakehouse_command::Stages;
-use bakehouse_texture::{Depth, Format, Image, level_sizes};
+use bakehouse_texture::filter::Kernel;
+use bakehouse_texture::{Depth, Image, level_sizes};
 
 use crate::downsample::Downsampler;
 use crate::filter_space::FilterSpace;
+use crate::prepare;
+use crate::pyramid::Pyramid;
+use crate::resize::settings_for_resizing;
 use crate::settings::{Channels, Filter, Role, Settings};
-use crate::{normal_map, prepare};
 
-/// The images that one chain is made from.
-pub struct Sources {
-    /// Level 0.
-    pub image: Image,
+/// The images that go into a chain beside its main one.
+#[derive(Default)]
+pub struct Companions {
     /// An image of the same size to take alpha from.
     pub alpha: Option<Image>,
     /// The normals for [`Settings::roughness`], where the image is not itself the normal map.
@@ -35,25 +37,26 @@ pub struct Chain {
     pub settings: Settings,
 }
 
-impl Sources {
-    /// The role that these settings give the image, if it is to be stored in `format`.
-    pub fn choose_role(&self, settings: &Settings, format: Option<Format>) -> Role {
-        // These options are errors for a normal map, so they show that the image is not one.
-        let rules_out_normal = settings.premultiply || self.normal_map.is_some();
-        match settings.role {
-            Some(role) => role,
-            None if !rules_out_normal && normal_map::is_normal_map(&self.image) => Role::Normal,
-            None if matches!(format, Some(Format::Bc4 | Format::Bc5)) => Role::Data,
-            None => Role::for_colour_image(&self.image),
-        }
+impl Companions {
+    pub fn is_empty(&self) -> bool {
+        self.alpha.is_none() && self.normal_map.is_none() && self.custom_levels.is_empty()
     }
 }
 
-/// Builds a chain of at least the precision `depth`. Colour is linear if that is floats, and otherwise sRGB.
-pub fn build(sources: Sources, role: Role, settings: &Settings, depth: Depth, stages: &Stages) -> Result<Chain> {
-    let Sources { mut image, alpha, mut normal_map, custom_levels } = sources;
-    check_settings(&image, alpha.as_ref(), normal_map.is_some(), role, settings)?;
-    let sizes: Vec<_> = level_sizes(image.width, image.height).take(settings.levels.unwrap_or(usize::MAX)).collect();
+/// Builds a chain that starts at `size`, of at least the precision `depth`. Colour is linear if that is floats, and
+/// otherwise sRGB.
+pub fn build(
+    mut image: Image,
+    companions: Companions,
+    size: [usize; 2],
+    role: Role,
+    settings: &Settings,
+    depth: Depth,
+    stages: &Stages,
+) -> Result<Chain> {
+    let Companions { alpha, mut normal_map, custom_levels } = companions;
+    check_settings(&image, size, alpha.as_ref(), normal_map.is_some(), role, settings)?;
+    let sizes: Vec<_> = level_sizes(size[0], size[1]).take(settings.levels.unwrap_or(usize::MAX)).collect();
     let custom_levels = assign_custom_levels(custom_levels, &sizes)?;
 
     if let Some(alpha) = alpha {
@@ -63,11 +66,14 @@ pub fn build(sources: Sources, role: Role, settings: &Settings, depth: Depth, st
         prepare::reconstruct_missing_z(normal_map);
     }
     let space = FilterSpace {
-        srgb: role.is_colour() && depth != Depth::F32,
+        srgb: role.is_colour() && !depth.is_float(),
         alpha_weighted: role.is_colour() && !image.is_opaque(),
         normal: role == Role::Normal,
     };
-    let base = stages.run("prepare", || prepare::prepare_level(image, role, depth, space, settings));
+    let mut base = stages.run("prepare", || prepare::prepare_level(image, role, depth, space, settings));
+    if size != [base.width, base.height] {
+        base = stages.run("resize", || resize(&base, &mut normal_map, sizes[0], role, space, settings));
+    }
 
     let downsampler =
         Downsampler { base: &base, normal_map: normal_map.as_ref().unwrap_or(&base), role, space, settings };
@@ -88,14 +94,39 @@ pub fn build(sources: Sources, role: Role, settings: &Settings, depth: Depth, st
             prepare::premultiply(level, space);
         }
         if settings.flip_v {
-            prepare::flip_vertically(level);
+            level.flip_vertically();
         }
     }
     Ok(Chain { levels, role, filters, space, settings: settings.clone() })
 }
 
+/// Filters a source to level 0 as a level is filtered, so that it keeps its coverage and gains roughness. The normals
+/// for roughness shrink with it, so that what they lose here is not counted again below.
+fn resize(
+    source: &Image,
+    normal_map: &mut Option<Image>,
+    size: (usize, usize),
+    role: Role,
+    space: FilterSpace,
+    settings: &Settings,
+) -> Image {
+    let settings = &settings_for_resizing(settings, role, size.0 > source.width || size.1 > source.height);
+    let downsampler =
+        Downsampler { base: source, normal_map: normal_map.as_ref().unwrap_or(source), role, space, settings };
+    let (resized, _) = downsampler.build_levels(&[(source.width, source.height), size]).remove(0);
+    if let Some(normals) = normal_map {
+        let mut pyramid = Pyramid::new(normals, FilterSpace::NORMALS, Kernel::Box, settings.layout());
+        let means = pyramid.downsample_to((size.0.min(normals.width), size.1.min(normals.height)));
+        *normals = Image::from_fn(means.width, means.height, means.depth(), |x, y| {
+            FilterSpace::NORMALS.store(means.get(x, y))
+        });
+    }
+    resized
+}
+
 fn check_settings(
     image: &Image,
+    size: [usize; 2],
     alpha: Option<&Image>,
     has_normal_map: bool,
     role: Role,
@@ -110,7 +141,8 @@ fn check_settings(
             alpha.height
         );
     }
-    if layout.x.cells > *width || layout.y.cells > *height {
+    let [width, height] = [size[0].min(*width), size[1].min(*height)];
+    if layout.x.cells > width || layout.y.cells > height {
         bail!("{width} x {height} texels cannot hold {} x {} cells; check --cells", layout.x.cells, layout.y.cells);
     }
     if settings.flip_green && role != Role::Normal {

@@ -1,13 +1,16 @@
 //! The kind of file that a chain goes into.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
+use bakehouse_command::values;
 use bakehouse_files::numbered;
-use bakehouse_texture::{Format, Quality, Texture};
+use bakehouse_texture::{Format, Quality, Texture, png};
 use clap::{Args, ValueEnum};
+use rayon::prelude::*;
 
-use crate::chain::Chain;
+use crate::WriteFile;
+use crate::encode::Chains;
 
 /// How a chain is stored.
 #[derive(Args, Clone, Debug)]
@@ -19,6 +22,9 @@ pub struct FileSettings {
     /// How hard a block encoder works
     #[arg(long, default_value = "balanced", ignore_case = true)]
     pub quality: Quality,
+    /// Trade error for a smaller file after --zstd or an archive's compression, 0.1 to 10; 1 is usual. For bc1 to bc5, bc7, etc2 and uastc
+    #[arg(long, value_name = "STRENGTH", value_parser = values::between_f32(0.1, 10.0))]
+    pub rdo: Option<f32>,
     /// Shrink a KTX2 file with Zstandard, without loss
     #[arg(long)]
     pub zstd: bool,
@@ -53,22 +59,42 @@ impl Container {
             }
             (Self::Dds, Some(format)) if !format.fits_dds() => bail!("DDS cannot hold {}; write .ktx2", format.name()),
             _ if settings.zstd && self != Self::Ktx2 => bail!("only KTX2 takes --zstd"),
+            (_, Some(Format::Etc1s)) if settings.zstd || settings.rdo.is_some() => {
+                bail!("etc1s has a compression of its own, which --quality sets; leave out --zstd and --rdo")
+            }
+            (_, format) if settings.rdo.is_some() && !format.is_some_and(Format::has_rdo) => {
+                bail!("--rdo is for bc1, bc3, bc4, bc5, bc7, etc2 and uastc; give one as --format")
+            }
             _ => Ok(()),
         }
     }
 
-    /// The path and bytes of each file to write for `output`. `texture` is the encoded chain, and is `None` for PNG.
-    pub(crate) fn files(
+    /// Writes the file `output`, or the PNG files that stand for it. `texture` is the encoded chains, and `None` for PNG.
+    pub(crate) fn write(
         self,
         output: &Path,
-        chain: &Chain,
+        chains: &Chains,
         texture: Option<&Texture>,
         zstd: bool,
-    ) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-        Ok(match texture {
-            Some(texture) if self == Self::Dds => vec![(output.to_owned(), texture.dds()?)],
-            Some(texture) => vec![(output.to_owned(), texture.ktx2(zstd)?)],
-            None => (0..).map(|level| numbered(output, level)).zip(chain.encode_pngs()?).collect(),
-        })
+        write: WriteFile,
+    ) -> Result<()> {
+        match texture {
+            Some(texture) if self == Self::Dds => write(output, &|file| texture.write_dds(file)),
+            Some(texture) => write(output, &|file| texture.write_ktx2(zstd, file)),
+            None => write_pngs(output, chains, write),
+        }
     }
+}
+
+fn write_pngs(output: &Path, chains: &Chains, write: WriteFile) -> Result<()> {
+    for (layer, chain) in chains.layers.iter().enumerate() {
+        let is_layered = chains.shape.is_array || chains.shape.is_cube;
+        let output = if is_layered { numbered(output, layer) } else { output.to_owned() };
+        let files: Vec<Vec<u8>> =
+            chain.levels.par_iter().with_max_len(1).map(|level| png(level, chain.space.srgb)).collect::<Result<_>>()?;
+        for (level, bytes) in files.iter().enumerate() {
+            write(&numbered(&output, level), &|file| Ok(file.write_all(bytes)?))?;
+        }
+    }
+    Ok(())
 }

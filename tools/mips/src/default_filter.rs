@@ -3,7 +3,7 @@
 //! corrected.
 
 use bakehouse_texture::Image;
-use bakehouse_texture::filter::{self, Layout, Plane, Ranking};
+use bakehouse_texture::filter::{self, Layout, Ranking};
 use glam::Vec4;
 
 use crate::filter_space::FilterSpace;
@@ -36,7 +36,7 @@ pub struct DefaultFilter<'a> {
     /// Of each channel of `base`.
     histograms: [Histogram; 4],
     /// The means of `base` at [`COARSE_LEVEL`], or at one texel for each cell if that is larger.
-    coarse_means: Plane,
+    coarse_means: Image,
 }
 
 impl<'a> DefaultFilter<'a> {
@@ -79,7 +79,7 @@ impl<'a> DefaultFilter<'a> {
     }
 
     /// The mean of the source under each texel of a level of this size.
-    fn source_means(&self, size: (usize, usize)) -> Plane {
+    fn source_means(&self, size: (usize, usize)) -> Image {
         if size.0 <= self.coarse_means.width && size.1 <= self.coarse_means.height {
             means::of_plane(&self.coarse_means, size, self.layout)
         } else {
@@ -99,7 +99,7 @@ impl<'a> DefaultFilter<'a> {
     }
 
     /// Whether the mean of `value` over any block is far from that of `means`.
-    fn has_aliased(&self, value: impl Fn(usize, usize) -> Vec4, means: &Plane, block_side: usize) -> bool {
+    fn has_aliased(&self, value: impl Fn(usize, usize) -> Vec4, means: &Image, block_side: usize) -> bool {
         let cells = means::cell_regions(means, self.layout);
         let blocks = cells.into_iter().flat_map(|cell| cell.subdivide(block_side, block_side));
         // A block that the cell's edge cuts to under half its area has too few texels for a steady mean.

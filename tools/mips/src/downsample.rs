@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use bakehouse_texture::Image;
-use bakehouse_texture::filter::{self, Kernel, Plane, Ranking};
+use bakehouse_texture::filter::{self, Kernel, Ranking};
 use glam::Vec4;
 use rayon::prelude::*;
 
@@ -37,7 +37,7 @@ enum Filtered<'a> {
     /// Stored texels, from `nearest`, `histogram` or the default filter.
     Picked(Image),
     /// Averages in the filter space, and the box filter's if they were computed.
-    Averaged { plane: &'a Plane, box_plane: Option<&'a Plane> },
+    Averaged { plane: &'a Image, box_plane: Option<&'a Image> },
 }
 
 /// The share of a level's texels that must pass an alpha test.
@@ -57,8 +57,7 @@ impl Downsampler<'_> {
 
         let new_pyramid = |kernel| (kernel, Pyramid::new(base, space, kernel, layout));
         let mut pyramids: BTreeMap<_, _> = self.kernels(sizes.len()).map(new_pyramid).collect();
-        let normal_space = FilterSpace { normal: true, ..FilterSpace::default() };
-        let mut normals = Pyramid::new(normal_map, normal_space, Kernel::Box, layout);
+        let mut normals = Pyramid::new(normal_map, FilterSpace::NORMALS, Kernel::Box, layout);
         let default_filter = LazyCell::new(|| DefaultFilter::new(base, space, layout, self.ranking()));
 
         let mut levels = Vec::new();
@@ -105,7 +104,7 @@ impl Downsampler<'_> {
         (width, height): (usize, usize),
         filter: Filter,
         ranking: Ranking,
-        planes: &BTreeMap<Kernel, &'p Plane>,
+        planes: &BTreeMap<Kernel, &'p Image>,
     ) -> Filtered<'p> {
         let layout = self.settings.layout();
         match filter.kernel() {

@@ -1,86 +1,105 @@
-//! Encodes a chain in a GPU format, and warns of what that format cannot hold.
-
-use std::borrow::Cow;
+//! The chains of a texture's layers, their encoding in a GPU format, and warnings of what that format cannot hold.
 
 use anyhow::Result;
-use bakehouse_texture::{Alpha, Encoding, Format, Image, MAX_HALF_FLOAT, Quality, Texels, Texture, png};
+use bakehouse_texture::{Alpha, Encoding, Format, Image, MAX_HALF_FLOAT, Shape, Texture};
+use glam::Vec4;
 use rayon::prelude::*;
 
 use crate::chain::Chain;
+use crate::container::FileSettings;
 use crate::settings::Role;
 
-/// The side of a BC or UASTC block, in texels.
-const BLOCK_SIDE: usize = 4;
+/// One chain, or several of one size and role.
+pub struct Chains {
+    pub layers: Vec<Chain>,
+    pub shape: Shape,
+    /// The size that the user asked for, or else the source's.
+    pub asked_size: [usize; 2],
+}
 
-impl Chain {
+impl Chains {
+    /// The first layer, which has the role, settings and sizes of all.
+    pub fn first(&self) -> &Chain {
+        &self.layers[0]
+    }
+
     /// Every level in `format`.
-    pub fn encode(&self, format: Format, quality: Quality) -> Result<Texture> {
-        let alpha = match self.settings.cutoff(self.role) {
-            _ if self.levels.iter().all(|level| level.is_opaque()) => Alpha::Opaque,
-            _ if self.settings.premultiply => Alpha::Premultiplied,
-            Some(cutoff) if self.role.is_colour() => Alpha::Cutout(cutoff),
-            _ if self.role.is_colour() => Alpha::Opacity,
+    pub fn encode(&self, format: Format, file: &FileSettings) -> Result<Texture<'_>> {
+        let Chain { role, space, ref settings, .. } = *self.first();
+        let alpha = match settings.cutoff(role) {
+            _ if self.layers.iter().flat_map(|chain| &chain.levels).all(Image::is_opaque) => Alpha::Opaque,
+            _ if settings.premultiply => Alpha::Premultiplied,
+            Some(cutoff) if role.is_colour() => Alpha::Cutout(cutoff),
+            _ if role.is_colour() => Alpha::Opacity,
             _ => Alpha::Data,
         };
-        let srgb = self.space.srgb && format.has_srgb();
-        let encoding = Encoding { format, quality, srgb, alpha, normal_map: self.role == Role::Normal };
-        let levels = self.levels.iter().map(|level| encoding.encode(level)).collect::<Result<_>>()?;
-        Ok(Texture { width: self.levels[0].width, height: self.levels[0].height, encoding, levels })
+        let srgb = space.srgb && format.has_srgb();
+        let encoding =
+            Encoding { format, quality: file.quality, srgb, alpha, normal_map: role == Role::Normal, rdo: file.rdo };
+        Texture::encode(self.layers.iter().map(|chain| &chain.levels[..]).collect(), self.shape, encoding)
     }
 
-    /// Every level as a PNG file.
-    pub fn encode_pngs(&self) -> Result<Vec<Vec<u8>>> {
-        self.levels.par_iter().with_max_len(1).map(|level| png(level, self.space.srgb)).collect()
+    /// Visits each strip of a level as a GPU reads it from `texture`, with its first row. Without a texture, the one
+    /// strip is the uncompressed level.
+    pub fn for_each_decoded_strip(
+        &self,
+        layer: usize,
+        level: usize,
+        texture: Option<&Texture>,
+        mut visit: impl FnMut(usize, &Image),
+    ) -> Result<()> {
+        match texture {
+            Some(texture) => texture.for_each_decoded_strip(layer, level, visit)?,
+            None => visit(0, &self.layers[layer].levels[level]),
+        }
+        Ok(())
     }
 
-    /// A level as a GPU reads it from `texture`. Without a texture, it is the uncompressed level.
-    pub(crate) fn decoded_level(&self, index: usize, texture: Option<&Texture>) -> Result<Cow<'_, Image>> {
-        let level = &self.levels[index];
-        Ok(match texture {
-            Some(texture) => Cow::Owned(texture.encoding.decode(&texture.levels[index], level.width, level.height)?),
-            None => Cow::Borrowed(level),
-        })
+    pub fn is_opaque(&self) -> bool {
+        self.layers.iter().all(|chain| chain.levels[0].is_opaque())
     }
 
-    /// Warnings of what `format` loses of this chain, and of where it will not load.
+    /// Warnings of what `format` loses or changes of these chains.
     pub fn format_warnings(&self, format: Format) -> Vec<String> {
-        let base = &self.levels[0];
+        let Chain { role, space, ref levels, .. } = *self.first();
         let name = format.name();
         let mut warnings = Vec::new();
-        if self.space.srgb && !format.has_srgb() {
+        if space.srgb && !format.has_srgb() {
             warnings.push(format!(
                 "{name} has no sRGB form, so a shader must decode it; use --role data for plain numbers"
             ));
         }
 
-        let needs_whole_blocks = matches!(
-            format,
-            Format::Bc1 | Format::Bc3 | Format::Bc4 | Format::Bc5 | Format::Bc6h | Format::Bc7 | Format::Uastc
-        );
-        if needs_whole_blocks && !(base.width.is_multiple_of(BLOCK_SIDE) && base.height.is_multiple_of(BLOCK_SIDE)) {
+        let Image { width, height, .. } = levels[0];
+        if self.asked_size != [width, height] {
+            let [asked_width, asked_height] = self.asked_size;
             warnings.push(format!(
-                "Direct3D, WebGPU and glTF refuse {name} of {} x {}; make both sides multiples of {BLOCK_SIDE}",
-                base.width, base.height
+                "it was stretched to {width} x {height}, since Direct3D, WebGPU and glTF refuse {name} of {asked_width} x \
+                 {asked_height}; give --whole-blocks if that is meant"
             ));
         }
 
-        let loses_alpha = format.channels() < 4 || (format == Format::Bc1 && !self.role.is_colour());
-        if loses_alpha && !base.is_opaque() {
+        let loses_alpha = format.channels() < 4 || (format == Format::Bc1 && !role.is_colour());
+        if loses_alpha && !self.is_opaque() {
             warnings.push(format!("{name} drops the image's alpha; bc7 or rgba16f would keep it"));
         }
 
-        if self.role == Role::Hdr && !format.is_float() {
+        let (min, max) = match format {
+            Format::Bc6h => (0.0, MAX_HALF_FLOAT),
+            _ if format.is_float() => (-MAX_HALF_FLOAT, MAX_HALF_FLOAT),
+            _ => (0.0, 1.0),
+        };
+        if role == Role::Hdr && !format.is_float() {
             warnings.push(format!("{name} clamps light above 1; bc6h or rgba16f would keep it"));
-        } else if let Texels::F32(texels) = &base.texels {
-            let range = match format {
-                Format::Bc6h => 0.0..=MAX_HALF_FLOAT,
-                _ if format.is_float() => -MAX_HALF_FLOAT..=MAX_HALF_FLOAT,
-                _ => 0.0..=1.0,
-            };
-            if texels.as_flattened().iter().any(|value| !range.contains(value)) {
-                warnings.push(format!("{name} clamps the values outside {} to {}", range.start(), range.end()));
-            }
+        } else if self.layers.iter().any(|chain| has_value_outside(&chain.levels[0], min, max)) {
+            warnings.push(format!("{name} clamps the values outside {min} to {max}"));
         }
         warnings
     }
+}
+
+fn has_value_outside(image: &Image, min: f32, max: f32) -> bool {
+    let is_outside = |texel: Vec4| texel.min_element() < min || texel.max_element() > max;
+    image.depth().is_float()
+        && (0..image.height).into_par_iter().any(|y| (0..image.width).any(|x| is_outside(image.get(x, y))))
 }

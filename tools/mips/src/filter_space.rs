@@ -1,6 +1,6 @@
 //! Converts stored texels to values that may be averaged, and back.
 
-use bakehouse_texture::srgb;
+use bakehouse_texture::{Depth, Image, srgb};
 use glam::{Vec3, Vec4};
 
 /// Added to alpha where it weights colour, so that an area that is wholly clear keeps its colour. It is too small to
@@ -21,6 +21,8 @@ pub struct FilterSpace {
 }
 
 impl FilterSpace {
+    pub const NORMALS: Self = Self { srgb: false, alpha_weighted: false, normal: true };
+
     /// Converts a stored texel to a value that may be averaged.
     #[inline]
     pub fn load(self, stored: Vec4) -> Vec4 {
@@ -49,4 +51,9 @@ impl FilterSpace {
 #[inline]
 pub fn alpha_weight(texel: Vec4) -> f32 {
     texel.w.max(0.0) + MIN_ALPHA_WEIGHT
+}
+
+/// The precision of averages of an image: half floats only if it is itself too large for whole ones.
+pub fn mean_depth(image: &Image) -> Depth {
+    if image.depth() == Depth::F16 { Depth::F16 } else { Depth::F32 }
 }

@@ -12,6 +12,13 @@ const MIN_STANDARD_DEVIATION: f64 = 1e-3;
 pub struct Histogram(pub [f64; 256]);
 
 impl Histogram {
+    pub const EMPTY: Self = Self([0.0; 256]);
+
+    /// Adds that of a part of an image, which has this share of its texels.
+    pub fn add_part(&mut self, part: &Self, share: f64) {
+        self.0.iter_mut().zip(part.0).for_each(|(total, part)| *total += part * share);
+    }
+
     /// One for each of the four numbers that `value` gives.
     pub fn of(image: &Image, value: impl Fn(Vec4) -> Vec4 + Sync) -> [Self; 4] {
         Self::count(image, |y| {

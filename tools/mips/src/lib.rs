@@ -5,43 +5,49 @@
 mod batch;
 mod chain;
 mod container;
+mod cube;
 mod default_filter;
 mod downsample;
 mod encode;
 mod filter_space;
 mod histogram;
+mod layers;
 mod mean_correction;
 mod means;
 mod measure;
 mod normal_map;
+mod pack;
 mod prepare;
 mod preview;
 mod pyramid;
 mod report;
+mod resize;
 mod roughness;
 mod settings;
+mod sources;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use bakehouse_command::{Stages, Wanted};
-use bakehouse_texture::{Depth, Format};
+use bakehouse_files::FillFile;
 
 use crate::batch::Job;
 pub use crate::batch::{Batch, ExtraImages};
 pub use crate::container::{Container, FileSettings};
 use crate::report::TextureReport;
 pub use crate::report::Textures;
+pub use crate::resize::{Resize, Rounding};
 pub use crate::settings::{Channels, Filter, Role, Settings};
 
 /// Rises whenever the same images would give other bytes.
-pub const OUTPUT_VERSION: u32 = 2;
+pub const OUTPUT_VERSION: u32 = 3;
 
 /// A folder's preview shows only this many of its images, so that the sheet stays a size that viewers can open.
 const MAX_PREVIEWED_IMAGES: usize = 8;
 
 /// Takes each file as soon as it is made, so that only the images being baked are in memory.
-pub type WriteFile<'a> = &'a (dyn Fn(&Path, &[u8]) -> Result<()> + Sync);
+pub type WriteFile<'a> = &'a (dyn Fn(&Path, FillFile) -> Result<()> + Sync);
 
 /// Bakes the images in parallel.
 pub fn bake(batch: &Batch, settings: &Settings, wanted: Wanted, write: WriteFile, stages: &Stages) -> Result<Textures> {
@@ -61,24 +67,14 @@ fn bake_texture(
     stages: &Stages,
 ) -> Result<TextureReport> {
     let Batch { container, file, .. } = *batch;
-    let name = || job.image.display().to_string();
-    let sources = stages.run("read", || batch.read(job))?;
-
+    let name = || job.images[0].display().to_string();
+    let sources = stages.run("read", || batch.read(job, settings))?;
     let role = sources.choose_role(settings, file.format);
-    let is_float_normal_map = settings.role.is_none() && role == Role::Normal && sources.image.depth() == Depth::F32;
-    let keeps_floats = container != Container::Png && (role == Role::Hdr || is_float_normal_map);
-    let format = file.format.unwrap_or(if keeps_floats { Format::Rgba16f } else { Format::Rgba8 });
-    let depth = if format.is_float() { Depth::F32 } else { Depth::U8 };
-    let chain = chain::build(sources, role, settings, depth, stages).with_context(name)?;
+    let format = file.format.unwrap_or(sources.default_format(role, settings, container));
+    let chains = sources.build_chains(role, format, settings, stages).with_context(name)?;
 
-    let encode = || stages.run("encode", || chain.encode(format, file.quality));
+    let encode = || stages.run("encode", || chains.encode(format, file));
     let texture = (container != Container::Png).then(encode).transpose().with_context(name)?;
-    stages.run("write", || {
-        let files = container.files(&job.output, &chain, texture.as_ref(), file.zstd)?;
-        for (path, bytes) in &files {
-            write(path, bytes)?;
-        }
-        anyhow::Ok(())
-    })?;
-    TextureReport::new(job, &chain, format, texture.as_ref(), wanted, stages)
+    stages.run("write", || container.write(&job.output, &chains, texture.as_ref(), file.zstd, write))?;
+    TextureReport::new(job, &chains, format, texture.as_ref(), wanted, stages)
 }

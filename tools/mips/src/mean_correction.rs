@@ -1,6 +1,6 @@
 //! Moves the texels of a level that was picked from the source, until each region has the source's mean.
 
-use bakehouse_texture::filter::{Layout, Plane, Ranking};
+use bakehouse_texture::filter::{Layout, Ranking};
 use bakehouse_texture::{Depth, Image};
 use glam::Vec4;
 
@@ -35,7 +35,7 @@ pub struct MeanTarget {
 }
 
 /// The targets of a level in the order that they are corrected: for each cell, its regions and then the whole cell.
-pub fn mean_targets(means: &Plane, layout: Layout, ranking: Ranking) -> Vec<MeanTarget> {
+pub fn mean_targets(means: &Image, layout: Layout, ranking: Ranking) -> Vec<MeanTarget> {
     let is_colour = ranking != Ranking::PerChannel;
     let mut targets = Vec::new();
     for cell in cell_regions(means, layout) {
@@ -56,16 +56,17 @@ pub fn mean_targets(means: &Plane, layout: Layout, ranking: Ranking) -> Vec<Mean
 }
 
 /// Brings each of a level's means within its tolerance. `means` has the level's size.
-pub fn correct_means(level: Image, targets: &[MeanTarget], means: &Plane, space: FilterSpace) -> Image {
+pub fn correct_means(level: Image, targets: &[MeanTarget], means: &Image, space: FilterSpace) -> Image {
     let Some(first_missed) = targets.iter().position(|target| !target.is_met(&level, space)) else { return level };
 
     // Work in at least 16 bits. In a dim channel, rounding to 8 bits alone misses the tolerance, and correcting that
     // would cost contrast.
-    let mut fine = level.converted(level.depth().max(Depth::U16));
+    let depth = level.depth();
+    let mut fine = if depth == Depth::U8 { level.converted(Depth::U16) } else { level };
     for target in &targets[first_missed..] {
         target.correct(&mut fine, means, space);
     }
-    fine.converted(level.depth())
+    if depth == Depth::U8 { fine.converted(depth) } else { fine }
 }
 
 impl MeanTarget {
@@ -79,7 +80,7 @@ impl MeanTarget {
         self.shortfall(|x, y| space.load(level.get(x, y))) == Vec4::ZERO
     }
 
-    fn correct(&self, level: &mut Image, means: &Plane, space: FilterSpace) {
+    fn correct(&self, level: &mut Image, means: &Image, space: FilterSpace) {
         if self.is_met(level, space) {
             return;
         }
@@ -89,7 +90,7 @@ impl MeanTarget {
 
     /// Blends every texel with the mean under it. This always reaches the target but lowers contrast, so it is done
     /// last.
-    fn blend_toward_means(&self, level: &mut Image, means: &Plane, space: FilterSpace) {
+    fn blend_toward_means(&self, level: &mut Image, means: &Image, space: FilterSpace) {
         let error = self.mean - self.region.mean(|x, y| space.load(level.get(x, y)));
         let shares = (1.0 - self.tolerance * BLEND_THRESHOLD / error.abs()).max(Vec4::ZERO);
         let shares = if self.is_colour { Vec4::splat(shares.max_element()) } else { shares };
@@ -105,7 +106,7 @@ impl MeanTarget {
     /// Where the region is too bright, each texel that is brighter than the mean under it moves toward that mean, all
     /// by the same share; where it is too dark, each darker texel does. So no value leaves the source's range, and flat
     /// areas stay flat.
-    fn move_outliers(&self, level: &mut Image, means: &Plane, space: FilterSpace) {
+    fn move_outliers(&self, level: &mut Image, means: &Image, space: FilterSpace) {
         // Colour is weighted by alpha, so alpha is corrected first. RGB moves together, or new hues would appear.
         let channel_masks: &[Vec4] = if self.is_colour { &[Vec4::W, RGB] } else { &Vec4::AXES };
         let unweighted = FilterSpace { alpha_weighted: false, ..space };

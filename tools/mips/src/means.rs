@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use bakehouse_texture::filter::{Axis, Layout, Plane};
-use bakehouse_texture::{Image, Texels};
+use bakehouse_texture::filter::{Axis, Layout};
+use bakehouse_texture::{Depth, Image, Texels};
 use glam::Vec4;
-use rayon::prelude::*;
 
-use crate::filter_space::FilterSpace;
+use crate::filter_space::{FilterSpace, mean_depth};
 
 /// A box filter under which each flipbook cell is stretched to fit its texels, so that it keeps its mean at any size.
 fn box_filter(
@@ -15,22 +14,22 @@ fn box_filter(
     value: impl Fn(usize, usize) -> Vec4 + Sync,
     to: (usize, usize),
     layout: Layout,
-) -> Plane {
+    depth: Depth,
+) -> Image {
     let column_weights = box_weights(from.0, to.0, layout.x);
-    let row = |rows: Vec<(usize, f32)>| {
+    let row_weights = box_weights(from.1, to.1, layout.y);
+    let mut means = Image::blank(to.0, to.1, depth);
+    means.fill_bands(1, &|row, store_row| {
         let mut sums = vec![Vec4::ZERO; from.0];
-        for (y, weight) in rows {
+        for &(y, weight) in &row_weights[row] {
             for (x, sum) in sums.iter_mut().enumerate() {
                 *sum += value(x, y) * weight;
             }
         }
-        column_weights.iter().map(move |columns| columns.iter().map(|&(x, weight)| sums[x] * weight).sum::<Vec4>())
-    };
-    Plane {
-        width: to.0,
-        height: to.1,
-        values: box_weights(from.1, to.1, layout.y).into_par_iter().flat_map_iter(row).collect(),
-    }
+        let mean = |columns: &Vec<(usize, f32)>| columns.iter().map(|&(x, weight)| sums[x] * weight).sum::<Vec4>();
+        store_row(&Vec::from_iter(column_weights.iter().map(mean)));
+    });
+    means
 }
 
 /// For each texel along one axis, the source texels under it and their weights.
@@ -53,10 +52,10 @@ fn box_weights(from: usize, to: usize, axis: Axis) -> Vec<Vec<(usize, f32)>> {
 }
 
 /// The mean of an image under each texel of a level of `size`, in the filter space.
-pub fn of_image(image: &Image, space: FilterSpace, size: (usize, usize), layout: Layout) -> Plane {
+pub fn of_image(image: &Image, space: FilterSpace, size: (usize, usize), layout: Layout) -> Image {
     let from = (image.width, image.height);
     let Texels::U8(texels) = &image.texels else {
-        return box_filter(from, |x, y| space.load(image.get(x, y)), size, layout);
+        return box_filter(from, |x, y| space.load(image.get(x, y)), size, layout, mean_depth(image));
     };
 
     // The default filter reads every texel of the source here, and a table is several times as fast as the sRGB curve.
@@ -67,12 +66,12 @@ pub fn of_image(image: &Image, space: FilterSpace, size: (usize, usize), layout:
         let texel = Vec4::new(table[red].x, table[green].x, table[blue].x, table[alpha].w);
         FilterSpace { srgb: false, ..space }.load(texel)
     };
-    box_filter(from, load, size, layout)
+    box_filter(from, load, size, layout, Depth::F32)
 }
 
-/// The mean of a plane under each texel of a level of `size`.
-pub fn of_plane(plane: &Plane, size: (usize, usize), layout: Layout) -> Plane {
-    box_filter((plane.width, plane.height), |x, y| plane.get(x, y), size, layout)
+/// The mean of such means under each texel of a level of `size`.
+pub fn of_plane(plane: &Image, size: (usize, usize), layout: Layout) -> Image {
+    box_filter((plane.width, plane.height), |x, y| plane.get(x, y), size, layout, plane.depth())
 }
 
 /// A rectangle of a level.
@@ -110,7 +109,7 @@ fn grid(across: &[Range<usize>], down: &[Range<usize>]) -> Vec<Region> {
 }
 
 /// The region of each flipbook cell.
-pub fn cell_regions(means: &Plane, layout: Layout) -> Vec<Region> {
+pub fn cell_regions(means: &Image, layout: Layout) -> Vec<Region> {
     let spans = |axis: Axis, size: usize| Vec::from_iter(axis.spans(size).map(|(_, span)| span));
     grid(&spans(layout.x, means.width), &spans(layout.y, means.height))
 }
@@ -123,10 +122,10 @@ mod tests {
     fn cells_keep_their_own_means_where_they_do_not_divide_the_size() {
         let layout = Layout { x: Axis { cells: 2, ..Axis::default() }, ..Layout::default() };
         let row = [6.0, 0.0, 0.0, 0.0, 0.0, 3.0];
-        let shrunk = |width| box_filter((6, 1), |x, _| Vec4::splat(row[x]), (width, 1), layout).values;
+        let shrunk = |width| box_filter((6, 1), |x, _| Vec4::splat(row[x]), (width, 1), layout, Depth::F32);
         for (width, expected) in [(3, &[2.0, 0.0, 2.0][..]), (2, &[2.0, 1.0]), (1, &[1.5])] {
             assert!(
-                shrunk(width).iter().zip(expected).all(|(found, expected)| (found.x - expected).abs() < 1e-6),
+                expected.iter().enumerate().all(|(x, expected)| (shrunk(width).get(x, 0).x - expected).abs() < 1e-6),
                 "{width}"
             );
         }

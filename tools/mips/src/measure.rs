@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::chain::Chain;
+use crate::encode::Chains;
 use crate::histogram::Histogram;
 use crate::settings::{DEFAULT_CUTOFF, Filter};
 
@@ -42,39 +43,11 @@ impl Chain {
         srgb::to_encoded((light / (light + 1.0)).with_w(texel.w))
     }
 
-    /// The figures of each level, after decoding `texture` where there is one.
-    pub fn measure(&self, texture: Option<&Texture>) -> Result<Vec<LevelReport>> {
-        let base = Histogram::of(&self.levels[0], |texel| self.tone_map(texel));
-        let channels = texture.map_or(4, |texture| texture.encoding.format.channels());
-        let psnr_channels = if self.levels[0].is_opaque() { channels.min(3) } else { channels };
-        let report = |(index, level): (usize, &Image)| {
-            let decoded = &*self.decoded_level(index, texture)?;
-            let histograms = Histogram::of(decoded, |texel| self.tone_map(texel));
-            let per_channel = |figure: fn(&Histogram, &Histogram) -> Option<f64>| {
-                std::array::from_fn(|channel| {
-                    let value = figure(&histograms[channel], &base[channel]);
-                    value.filter(|_| channel < channels).map(|value| value as f32)
-                })
-            };
-            Ok(LevelReport {
-                width: level.width,
-                height: level.height,
-                filter: self.filters[index].map(|[colour, _]| colour),
-                alpha_filter: self.filters[index].map(|[_, alpha]| alpha),
-                contrast: per_channel(Histogram::relative_contrast),
-                histogram_distance: per_channel(|level, base| Some(level.distance(base))),
-                coverage: coverage(decoded, self.settings.cutoff(self.role).unwrap_or(DEFAULT_CUTOFF)) as f32,
-                psnr_db: self.psnr(level, decoded, psnr_channels),
-            })
-        };
-        self.levels.iter().enumerate().map(report).collect()
-    }
-
-    /// The peak signal-to-noise ratio over the first `channels`, in decibels, or `None` if there is no error.
-    fn psnr(&self, filtered: &Image, decoded: &Image, channels: usize) -> Option<f32> {
+    /// The squared error of a decoded strip of a level, summed over its first `channels`.
+    fn squared_error(&self, filtered: &Image, first_row: usize, decoded: &Image, channels: usize) -> f64 {
         let row_error = |y: usize| {
             let error = |x: usize| {
-                let expected = self.tone_map(filtered.get(x, y));
+                let expected = self.tone_map(filtered.get(x, first_row + y));
                 let actual = self.tone_map(decoded.get(x, y));
                 // Colour that is clear both before and after is never seen, and BC1 does not store it.
                 let is_hidden = self.space.alpha_weighted && expected.w.max(actual.w) == 0.0;
@@ -85,8 +58,60 @@ impl Chain {
         };
 
         // The rows are summed in order, so that the result does not depend on the threads.
-        let row_errors: Vec<f64> = (0..filtered.height).into_par_iter().map(row_error).collect();
-        let mean = row_errors.iter().sum::<f64>() / (filtered.width * filtered.height * channels) as f64;
-        (mean > 0.0).then(|| (-10.0 * libm::log10(mean)) as f32)
+        let row_errors: Vec<f64> = (0..decoded.height).into_par_iter().map(row_error).collect();
+        row_errors.iter().sum()
     }
+}
+
+impl Chains {
+    /// The figures of each level, over all its layers, after decoding `texture` where there is one.
+    pub fn measure(&self, texture: Option<&Texture>) -> Result<Vec<LevelReport>> {
+        let first = self.first();
+        let mut base = [Histogram::EMPTY; 4];
+        for chain in &self.layers {
+            add_histograms(&mut base, chain, &chain.levels[0], 1.0 / self.layers.len() as f64);
+        }
+        let channels = texture.map_or(4, |texture| texture.encoding.format.channels());
+        let psnr_channels = if self.is_opaque() { channels.min(3) } else { channels };
+        let cutoff = first.settings.cutoff(first.role).unwrap_or(DEFAULT_CUTOFF);
+
+        let report = |(index, &Image { width, height, .. }): (usize, &Image)| {
+            let rows = height * self.layers.len();
+            let mut histograms = [Histogram::EMPTY; 4];
+            let mut passing = 0.0;
+            let mut squared_error = 0.0;
+            for (layer, chain) in self.layers.iter().enumerate() {
+                self.for_each_decoded_strip(layer, index, texture, |first_row, strip| {
+                    let share = strip.height as f64 / rows as f64;
+                    add_histograms(&mut histograms, chain, strip, share);
+                    passing += coverage(strip, cutoff) * share;
+                    squared_error += chain.squared_error(&chain.levels[index], first_row, strip, psnr_channels);
+                })?;
+            }
+            let per_channel = |figure: fn(&Histogram, &Histogram) -> Option<f64>| {
+                std::array::from_fn(|channel| {
+                    let value = figure(&histograms[channel], &base[channel]);
+                    value.filter(|_| channel < channels).map(|value| value as f32)
+                })
+            };
+            let mean_error = squared_error / (width * rows * psnr_channels) as f64;
+            Ok(LevelReport {
+                width,
+                height,
+                filter: first.filters[index].map(|[colour, _]| colour),
+                alpha_filter: first.filters[index].map(|[_, alpha]| alpha),
+                contrast: per_channel(Histogram::relative_contrast),
+                histogram_distance: per_channel(|level, base| Some(level.distance(base))),
+                coverage: passing as f32,
+                psnr_db: (mean_error > 0.0).then(|| (-10.0 * libm::log10(mean_error)) as f32),
+            })
+        };
+        first.levels.iter().enumerate().map(report).collect()
+    }
+}
+
+/// Adds the histograms of a part of a level, as a screen would show it, which has this share of its texels.
+fn add_histograms(totals: &mut [Histogram; 4], chain: &Chain, part: &Image, share: f64) {
+    let histograms = Histogram::of(part, |texel| chain.tone_map(texel));
+    totals.iter_mut().zip(&histograms).for_each(|(total, histogram)| total.add_part(histogram, share));
 }

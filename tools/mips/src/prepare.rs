@@ -1,8 +1,9 @@
 //! The passes over a whole image that come before and after downsampling.
 
+use std::convert::identity;
+
 use bakehouse_texture::filter::dilate;
 use bakehouse_texture::{Depth, Image, srgb};
-use glam::Vec4;
 
 use crate::filter_space::FilterSpace;
 use crate::settings::{Role, Settings};
@@ -19,10 +20,10 @@ pub fn replace_alpha(image: &mut Image, alpha: &Image) {
 /// Converts level 0, or a custom level, to the chain's precision, and applies the passes that its role needs. Colour is
 /// sRGB in integers and linear in floats, both as read and as written.
 pub fn prepare_level(mut image: Image, role: Role, target: Depth, space: FilterSpace, settings: &Settings) -> Image {
-    match (image.depth() == Depth::F32, target == Depth::F32) {
-        (false, true) if role.is_colour() => image = convert_with_curve(&image, Depth::F32, srgb::to_linear),
-        (true, false) if role.is_colour() => image = convert_with_curve(&image, Depth::U16, srgb::to_encoded),
-        _ if image.depth() < target => image = image.converted(target),
+    match (image.depth().is_float(), target.is_float()) {
+        (false, true) if role.is_colour() => image = image.into_depth(target, srgb::to_linear),
+        (true, false) if role.is_colour() => image = image.into_depth(Depth::U16, srgb::to_encoded),
+        (false, true) => image = image.into_depth(target, identity),
         _ => {}
     }
     if role == Role::Normal {
@@ -45,17 +46,9 @@ pub fn premultiply(image: &mut Image, space: FilterSpace) {
     });
 }
 
-pub fn flip_vertically(image: &mut Image) {
-    *image = image.gather(&Vec::from_iter(0..image.width), &Vec::from_iter((0..image.height).rev()));
-}
-
 /// Computes blue for a normal map that has only two channels, which shows as blue that is zero everywhere.
 pub fn reconstruct_missing_z(image: &mut Image) {
     if (0..image.height).all(|y| (0..image.width).all(|x| image.get(x, y).z == 0.0)) {
         image.reconstruct_normal_z();
     }
-}
-
-fn convert_with_curve(image: &Image, depth: Depth, curve: fn(Vec4) -> Vec4) -> Image {
-    Image::from_fn(image.width, image.height, depth, |x, y| curve(image.get(x, y)))
 }

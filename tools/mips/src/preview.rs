@@ -1,5 +1,7 @@
 //! The baked levels, above box-filtered ones, each magnified to one size and with its histogram.
 
+use std::convert::identity;
+
 use anyhow::Result;
 use bakehouse_preview::{Canvas, Colour};
 use bakehouse_texture::filter::Kernel;
@@ -7,12 +9,15 @@ use bakehouse_texture::{Image, Texture};
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::chain::Chain;
+use crate::encode::Chains;
 use crate::filter_space::FilterSpace;
 use crate::histogram::Histogram;
 use crate::pyramid::Pyramid;
 
 /// More would make the sheet wider than a screen.
 const MAX_PREVIEWED_LEVELS: usize = 7;
+/// The faces of one cube.
+const MAX_PREVIEWED_LAYERS: usize = 6;
 /// The longer side of each picture, in pixels. A chart so has one column for each 8-bit value.
 const PICTURE_SIDE: usize = 256;
 /// The checkerboard behind clear texels: the side of a square in pixels, and its two colours.
@@ -32,40 +37,100 @@ const BAR_SCALE: f64 = 2.5;
 const BAR_COLOUR: Colour = [110, 170, 230];
 const BASE_LINE_COLOUR: Colour = [255, 190, 90];
 
-impl Chain {
-    /// Two rows for [`Canvas::sheet`]. The line in each chart is the first level's histogram.
+/// A level as it is shown, which is put together strip by strip.
+struct Picture<'a> {
+    chain: &'a Chain,
+    level: &'a Image,
+    /// The level over a checkerboard, scaled without filtering.
+    canvas: Canvas,
+    /// Of its luma.
+    histogram: Histogram,
+}
+
+impl Chains {
+    /// Two rows for [`Canvas::sheet`] of each of the first layers. The line in each chart is the first level's histogram.
     pub fn preview(&self, name: &str, texture: Option<&Texture>) -> Result<Vec<Vec<(String, Canvas)>>> {
-        let base = &self.levels[0];
-        let base_histogram = self.luma_histogram(base);
-        let cell = |label: &str, index: usize, level: &Image| {
-            let histogram = self.luma_histogram(level);
-            let title = if index == 0 {
-                label.chars().take(PICTURE_SIDE / Canvas::GLYPH_SIZE).collect()
-            } else {
-                let contrast = histogram.relative_contrast(&base_histogram).unwrap_or(1.0);
-                format!("{label} {}x{} contrast {contrast:.2}", level.width, level.height)
-            };
-            (title, add_chart(&self.draw_level(level), &histogram, &base_histogram))
-        };
+        let mut rows = Vec::new();
+        for (layer, chain) in self.layers.iter().enumerate().take(MAX_PREVIEWED_LAYERS) {
+            let base = &chain.levels[0];
+            let source = Picture::of(chain, base, base, identity);
+            let name = if self.layers.len() > 1 { format!("layer {layer}") } else { name.to_owned() };
 
-        // Premultiplied levels are already weighted by alpha.
-        let space =
-            FilterSpace { alpha_weighted: self.space.alpha_weighted && !self.settings.premultiply, ..self.space };
-        let mut box_pyramid = Pyramid::new(base, space, Kernel::Box, self.settings.layout());
-        let mut baked_row = vec![cell(name, 0, &*self.decoded_level(0, texture)?)];
-        let mut box_row = vec![cell("Source, then box filter", 0, base)];
-        for (index, level) in self.levels.iter().enumerate().take(MAX_PREVIEWED_LEVELS).skip(1) {
-            let label = format!("{index}:");
-            baked_row.push(cell(&label, index, &*self.decoded_level(index, texture)?));
-
-            let plane = box_pyramid.downsample_to((level.width, level.height));
-            let box_level =
-                Image::from_fn(plane.width, plane.height, base.depth(), |x, y| space.store(plane.get(x, y)));
-            box_row.push(cell(&label, index, &box_level));
+            // Premultiplied levels are already weighted by alpha.
+            let alpha_weighted = chain.space.alpha_weighted && !chain.settings.premultiply;
+            let space = FilterSpace { alpha_weighted, ..chain.space };
+            let mut box_pyramid = Pyramid::new(base, space, Kernel::Box, chain.settings.layout());
+            let mut baked_row = Vec::new();
+            let mut box_row = vec![source.cell(0, "Source, then box filter", &source)];
+            for (index, level) in chain.levels.iter().enumerate().take(MAX_PREVIEWED_LEVELS) {
+                let mut baked = Picture::new(chain, level);
+                self.for_each_decoded_strip(layer, index, texture, |first_row, strip| {
+                    baked.add_strip(first_row, strip, identity)
+                })?;
+                baked_row.push(baked.cell(index, &name, &source));
+                if index > 0 {
+                    let means = box_pyramid.downsample_to((level.width, level.height));
+                    box_row
+                        .push(Picture::of(chain, level, means, |mean| space.store(mean)).cell(index, &name, &source));
+                }
+            }
+            rows.extend([baked_row, box_row]);
         }
-        Ok(vec![baked_row, box_row])
+        Ok(rows)
+    }
+}
+
+impl<'a> Picture<'a> {
+    fn new(chain: &'a Chain, level: &'a Image) -> Self {
+        let base = &chain.levels[0];
+        let max_side = base.width.max(base.height);
+        let [width, height] = [base.width, base.height].map(|side| (side * PICTURE_SIDE / max_side).max(1));
+        Self { chain, level, canvas: Canvas::new(width, height), histogram: Histogram::EMPTY }
     }
 
+    /// Of an image of the level's size, whose values `to_stored` turns into texels.
+    fn of(chain: &'a Chain, level: &'a Image, image: &Image, to_stored: impl Fn(Vec4) -> Vec4 + Sync) -> Self {
+        let mut picture = Self::new(chain, level);
+        picture.add_strip(0, image, to_stored);
+        picture
+    }
+
+    fn add_strip(&mut self, first_row: usize, strip: &Image, to_stored: impl Fn(Vec4) -> Vec4 + Sync) {
+        let display = |value: Vec4| self.chain.display_colour(to_stored(value));
+        let [luma, ..] = Histogram::of(strip, |value| Vec4::splat(display(value).0.dot(LUMA_WEIGHTS)));
+        self.histogram.add_part(&luma, strip.height as f64 / self.level.height as f64);
+
+        let (width, height) = self.canvas.size();
+        for y in 0..height {
+            let Some(row) = (y * self.level.height / height).checked_sub(first_row).filter(|&row| row < strip.height)
+            else {
+                continue;
+            };
+            for x in 0..width {
+                let (colour, opacity) = display(strip.get(x * strip.width / width, row));
+                let background = CHECKER_COLOURS[(x / CHECKER_SIDE + y / CHECKER_SIDE) % 2];
+                self.canvas.put(
+                    x,
+                    y,
+                    ((colour + background * (1.0 - opacity)) * 255.0).to_array().map(|channel| channel as u8),
+                );
+            }
+        }
+    }
+
+    /// Its title, which for level 0 is `name`, and itself with its chart.
+    fn cell(&self, index: usize, name: &str, source: &Self) -> (String, Canvas) {
+        let title = if index == 0 {
+            name.chars().take(PICTURE_SIDE / Canvas::GLYPH_SIZE).collect()
+        } else {
+            let contrast = self.histogram.relative_contrast(&source.histogram).unwrap_or(1.0);
+            format!("{index}: {}x{} contrast {contrast:.2}", self.level.width, self.level.height)
+        };
+        (title, add_chart(&self.canvas, &self.histogram, &source.histogram))
+    }
+}
+
+impl Chain {
     /// A texel's premultiplied colour on a screen, and its opacity after any alpha test.
     fn display_colour(&self, texel: Vec4) -> (Vec3, f32) {
         let mapped = self.tone_map(texel);
@@ -75,22 +140,6 @@ impl Chain {
             None => 1.0,
         };
         (mapped.truncate() * if self.settings.premultiply { 1.0 } else { opacity }, opacity)
-    }
-
-    fn luma_histogram(&self, level: &Image) -> Histogram {
-        Histogram::of(level, |texel| Vec4::splat(self.display_colour(texel).0.dot(LUMA_WEIGHTS)))[0]
-    }
-
-    /// A level over a checkerboard, scaled without filtering to the size of a picture.
-    fn draw_level(&self, level: &Image) -> Canvas {
-        let base = &self.levels[0];
-        let max_side = base.width.max(base.height);
-        let [width, height] = [base.width, base.height].map(|side| (side * PICTURE_SIDE / max_side).max(1));
-        Canvas::from_fn(width, height, |x, y| {
-            let (colour, opacity) = self.display_colour(level.get(x * level.width / width, y * level.height / height));
-            let background = CHECKER_COLOURS[(x / CHECKER_SIDE + y / CHECKER_SIDE) % 2];
-            ((colour + background * (1.0 - opacity)) * 255.0).to_array().map(|channel| channel as u8)
-        })
     }
 }
 

@@ -1,9 +1,9 @@
 //! Downsamples an image level by level. Each step starts from the last one's floats, so rounding does not build up.
 
 use bakehouse_texture::Image;
-use bakehouse_texture::filter::{Kernel, Layout, Plane, resample};
+use bakehouse_texture::filter::{Kernel, Layout, resample};
 
-use crate::filter_space::FilterSpace;
+use crate::filter_space::{FilterSpace, mean_depth};
 
 pub struct Pyramid<'a> {
     source: &'a Image,
@@ -11,7 +11,7 @@ pub struct Pyramid<'a> {
     kernel: Kernel,
     layout: Layout,
     /// The last level that was made.
-    plane: Option<Plane>,
+    plane: Option<Image>,
 }
 
 impl<'a> Pyramid<'a> {
@@ -20,11 +20,19 @@ impl<'a> Pyramid<'a> {
     }
 
     /// Makes the next level, whose size must be no larger than the last.
-    pub fn downsample_to(&mut self, size: (usize, usize)) -> &Plane {
+    pub fn downsample_to(&mut self, size: (usize, usize)) -> &Image {
         let Self { source, space, kernel, layout, .. } = *self;
+        let depth = mean_depth(source);
         let plane = match self.plane.take() {
-            Some(plane) => resample((plane.width, plane.height), |x, y| plane.get(x, y), size, kernel, layout),
-            None => resample((source.width, source.height), |x, y| space.load(source.get(x, y)), size, kernel, layout),
+            Some(plane) => resample((plane.width, plane.height), |x, y| plane.get(x, y), size, kernel, layout, depth),
+            None => resample(
+                (source.width, source.height),
+                |x, y| space.load(source.get(x, y)),
+                size,
+                kernel,
+                layout,
+                depth,
+            ),
         };
         self.plane.insert(plane)
     }

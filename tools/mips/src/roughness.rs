@@ -1,7 +1,6 @@
 //! Turns the detail that averaged normals lose into roughness, so that a bumpy surface does not look glossy from afar.
 
 use bakehouse_texture::Image;
-use bakehouse_texture::filter::Plane;
 
 use crate::settings::Channels;
 
@@ -10,7 +9,7 @@ use crate::settings::Channels;
 const FLAT_TOLERANCE: f32 = 1e-5;
 
 /// Raises the roughness in `channels`. `normals` holds the mean of the unit normals under each texel of the level.
-pub fn add_normal_variance(level: &mut Image, normals: &Plane, channels: Channels) {
+pub fn add_normal_variance(level: &mut Image, normals: &Image, channels: Channels) {
     let channels = match channels {
         Channels::R => 0..1,
         Channels::G => 1..2,

@@ -3,9 +3,10 @@
 use bakehouse_command::values;
 use bakehouse_geometry::Wrap;
 use bakehouse_texture::filter::{Axis, Kernel, Layout};
-use bakehouse_texture::{Depth, Image};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
+
+use crate::resize::Resize;
 
 /// The alpha test of `cutout`, and of the report's coverage, where `--cutoff` is not given. It is glTF's default.
 pub(crate) const DEFAULT_CUTOFF: f32 = 0.5;
@@ -62,7 +63,7 @@ pub enum Channels {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Levels")]
 pub struct Settings {
-    /// What the numbers mean [default: normal for a normal map; else data for bc4 and bc5, hdr for a float image, or color]
+    /// What the numbers mean [default: normal for a normal map; else data for bc4, bc5 and packed images, hdr for a float image, or color]
     #[arg(long, ignore_case = true)]
     pub role: Option<Role>,
     /// How levels are made [default: by role]
@@ -101,14 +102,12 @@ pub struct Settings {
     /// The channel of roughness, which then rises as normals lose detail
     #[arg(long, value_name = "CHANNEL", ignore_case = true)]
     pub roughness: Option<Channels>,
+    /// The size of level 0.
+    #[command(flatten)]
+    pub resize: Resize,
 }
 
 impl Role {
-    /// The role of an image that is neither a normal map nor data.
-    pub(crate) fn for_colour_image(image: &Image) -> Self {
-        if image.depth() == Depth::F32 { Self::Hdr } else { Self::Color }
-    }
-
     /// Whether the texture holds colour, with alpha as opacity.
     pub(crate) fn is_colour(self) -> bool {
         matches!(self, Self::Color | Self::Cutout | Self::Hdr)

@@ -27,7 +27,7 @@ pub fn measure_model(subject: &Subject, facts: &mut Facts) -> Result<()> {
     }
     facts.warnings.clone_from(&model.warnings);
     let geometry_bytes = model.meshes.iter().flat_map(|mesh| &mesh.primitives).map(gpu_bytes).sum();
-    images::measure_model_textures(&model, geometry_bytes, subject.inputs, facts)
+    images::measure_model_textures(&model, geometry_bytes, subject, facts)
 }
 
 /// A primitive's memory, with attributes as floats, and indices of 16 bits where those suffice.

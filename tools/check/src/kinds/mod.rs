@@ -22,10 +22,20 @@ struct FileKind {
     measure: fn(&Subject, &mut Facts) -> Result<()>,
 }
 
+/// How much of an image is read.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Reading {
+    /// Enough to describe it.
+    Headers,
+    /// All of it, to find damage and to tell it from others of its name.
+    Whole,
+}
+
 /// The file to measure.
 struct Subject<'a> {
     path: &'a Path,
     placement: Placement,
+    reading: Reading,
     inputs: &'a Inputs,
 }
 
@@ -58,11 +68,11 @@ const IMAGE: FileKind = FileKind { name: "image", endings: &[], measure: images:
 const OTHER: FileKind = FileKind { name: "other", endings: &[], measure: |_, _| Ok(()) };
 
 /// Reads a file and measures it. A damaged file of a known kind is an error; a file of no known kind has only its size.
-pub fn measure(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Facts> {
+pub fn measure(path: &Path, placement: Placement, reading: Reading, inputs: &Inputs) -> Result<Facts> {
     let name = path.to_string_lossy().to_lowercase();
     let kind = KINDS.iter().find(|kind| kind.endings.iter().any(|ending| name.ends_with(ending)));
     let kind = kind.unwrap_or(if is_image_name(path) { &IMAGE } else { &OTHER });
-    let subject = Subject { path, placement, inputs };
+    let subject = Subject { path, placement, reading, inputs };
     let mut facts = Facts::new(path, kind.name);
     facts.add_part(path, inputs.open(path)?.metadata()?.len());
     (kind.measure)(&subject, &mut facts)?;

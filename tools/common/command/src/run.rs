@@ -15,7 +15,7 @@ use crate::make::{self, DryRun};
 use crate::{BakeOptions, Baked, Description, Failed, Stages, Wanted, guard, job, parse};
 use bakehouse_files::depfile::Depfile;
 use bakehouse_files::writing::print;
-use bakehouse_files::{Inputs, Outputs, text};
+use bakehouse_files::{FillFile, Inputs, Outputs, Staged, text};
 
 /// A baker's whole `main`, with the options of every command added to its own.
 ///
@@ -147,6 +147,12 @@ impl Run {
     /// Writes an output. It replaces the old file only once the whole run has succeeded.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.outputs.lock().unwrap_or_else(PoisonError::into_inner).stage(path, bytes)
+    }
+
+    /// The same for a file too large to hold, which `fill` writes.
+    pub fn write_with(&self, path: &Path, fill: FillFile) -> Result<()> {
+        let staged = Staged::write(path, fill)?;
+        self.outputs.lock().unwrap_or_else(PoisonError::into_inner).add(staged)
     }
 
     fn finish(mut self, outcome: Result<()>) -> Result<()> {

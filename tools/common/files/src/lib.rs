@@ -16,6 +16,6 @@ pub mod writing;
 
 pub use frame_pattern::{FramePath, FramePattern};
 pub use inputs::Inputs;
-pub use outputs::{Outputs, numbered, write_atomically};
+pub use outputs::{FillFile, Outputs, Staged, WriteSeek, numbered, write_atomically};
 pub use pattern::{Glob, Match};
 pub use toml_file::TomlFile;

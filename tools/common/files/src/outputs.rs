@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Cursor, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -17,8 +17,16 @@ pub struct Outputs {
     staged: Vec<Staged>,
 }
 
+/// A file that is being written.
+pub trait WriteSeek: Write + Seek {}
+impl<T: Write + Seek> WriteSeek for T {}
+
+/// Writes all of a file.
+pub type FillFile<'a> = &'a dyn Fn(&mut dyn WriteSeek) -> Result<()>;
+
+/// One file that is written but not yet in place.
 #[derive(Debug)]
-struct Staged {
+pub struct Staged {
     /// The path as the user gave it.
     target: PathBuf,
     /// The same with links followed, so that a link stays a link.
@@ -31,12 +39,13 @@ struct Staged {
 impl Outputs {
     /// Writes `bytes` beside `target`, making its folder.
     pub fn stage(&mut self, target: &Path, bytes: &[u8]) -> Result<()> {
-        if target.is_dir() {
-            bail!("{}: this is a folder; name the file to write", target.display());
-        }
-        let staged = write_beside(target, bytes).map_err(|error| unwritable(target, &error))?;
+        self.add(Staged::write(target, &|file| Ok(file.write_all(bytes)?))?)
+    }
+
+    /// Takes a file that was staged on its own, as those that are written at the same time are.
+    pub fn add(&mut self, staged: Staged) -> Result<()> {
         if staged.temporary.is_some() && self.staged.iter().any(|other| other.resolved == staged.resolved) {
-            bail!("{}: two outputs have this path; give each its own", target.display());
+            bail!("{}: two outputs have this path; give each its own", staged.target.display());
         }
         self.staged.push(staged);
         Ok(())
@@ -79,15 +88,31 @@ pub fn write_atomically(target: &Path, bytes: &[u8]) -> Result<()> {
     outputs.commit(&[])
 }
 
-fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
-    let mut staged =
-        Staged { target: target.to_owned(), resolved: target.to_owned(), temporary: None, bytes: bytes.len() as u64 };
+impl Staged {
+    /// Has `fill` write the file that will replace `target`, and makes its folder.
+    pub fn write(target: &Path, fill: FillFile) -> Result<Self> {
+        if target.is_dir() {
+            bail!("{}: this is a folder; name the file to write", target.display());
+        }
+        write_beside(target, fill).map_err(|error| match error.downcast_ref() {
+            Some(error) => unwritable(target, error),
+            None => error,
+        })
+    }
+}
+
+fn write_beside(target: &Path, fill: FillFile) -> Result<Staged> {
+    let mut staged = Staged { target: target.to_owned(), resolved: target.to_owned(), temporary: None, bytes: 0 };
     if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(target, bytes).map(|()| staged);
+        // A device or a pipe cannot seek.
+        let mut bytes = Cursor::new(Vec::new());
+        fill(&mut bytes)?;
+        fs::write(target, bytes.get_ref())?;
+        return Ok(Staged { bytes: bytes.get_ref().len() as u64, ..staged });
     }
     let absolute = path::absolute(target)?;
     let (Some(folder), Some(name)) = (absolute.parent(), absolute.file_name()) else {
-        return Err(io::Error::other("the path has no file name"));
+        bail!(io::Error::other("the path has no file name"));
     };
     fs::create_dir_all(folder)?;
     staged.resolved = target.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)))?;
@@ -98,7 +123,8 @@ fn write_beside(target: &Path, bytes: &[u8]) -> io::Result<Staged> {
         .make_in(staged.resolved.parent().unwrap_or(folder), |path| File::create_new(path))?;
     let (mut file, temporary) = file.into_parts();
     staged.temporary = Some(temporary);
-    file.write_all(bytes)?;
+    fill(&mut file)?;
+    staged.bytes = file.metadata()?.len();
     // Some file systems only report a full disk here.
     file.sync_data()?;
     Ok(staged)

@@ -30,6 +30,7 @@ pub const DDPF_BUMPDUDV: u32 = 0x8_0000;
 pub const DDSCAPS_COMPLEX: u32 = 0x8;
 pub const DDSCAPS_TEXTURE: u32 = 0x1000;
 pub const DDSCAPS_MIPMAP: u32 = 0x40_0000;
+pub const DDSCAPS2_CUBEMAP: u32 = 0x200;
 /// One bit for each face that is stored.
 pub const DDSCAPS2_CUBEMAP_ALLFACES: u32 = 0xfc00;
 pub const DDSCAPS2_VOLUME: u32 = 0x20_0000;

@@ -1,5 +1,7 @@
 //! Decodes a level's stored bytes into texels.
 
+use std::io::Cursor;
+
 use anyhow::{Result, anyhow, bail, ensure};
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use bytemuck::{Pod, cast_slice_mut};
@@ -37,7 +39,7 @@ impl Storage {
             Self::Bc7 => Texels::U8(level.decode_blocks(|block| bc_block(block, bcdec_rs::bc7))),
             Self::Etc2Rgb => Texels::U8(level.decode_blocks(etc2_rgb_block)),
             Self::Etc2Cutout => Texels::U8(level.decode_blocks(|block| etc_block(block, etc::decode_etc2_rgba1_block))),
-            Self::Etc2Rgba => Texels::U8(level.decode_blocks(|block| etc_block(block, etc::decode_etc2_rgba8_block))),
+            Self::Etc2Rgba => Texels::U8(level.decode_blocks(etc2_rgba_block)),
             Self::EacRed => Texels::U8(level.decode_blocks(eac_red_block)),
             Self::EacRedGreen => Texels::U8(level.decode_blocks(|block| etc_block(block, etc::decode_eacrg_block))),
             Self::Astc(..) | Self::Uastc { .. } => Texels::U8(level.transcode_bands(srgb)?),
@@ -47,10 +49,13 @@ impl Storage {
     }
 }
 
-/// Level 0 of a KTX2 file in ASTC or a Basis format, as RGBA bytes.
-pub fn transcode(file: &[u8]) -> Result<Vec<u8>> {
-    let texels =
-        Transcoder::new(file).and_then(|transcoder| transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
+/// One level of one layer of a KTX2 file in ASTC or a Basis format, as RGBA bytes. A cube's faces count as layers.
+pub fn transcode(file: &[u8], layer: usize, level: usize) -> Result<Vec<u8>> {
+    let texels = Transcoder::new(file).and_then(|transcoder| {
+        let faces = transcoder.face_count().max(1);
+        let layer = layer as u32;
+        transcoder.transcode_image(level as u32, layer / faces, layer % faces, TargetFormat::Rgba32, DecodeFlags::NONE)
+    });
     texels.map_err(|error| anyhow!("its blocks cannot be decoded: {error:?}"))
 }
 
@@ -121,15 +126,11 @@ impl StoredLevel<'_> {
         let mut texels = vec![[0; 4]; width * self.height];
         let stored_bands = self.bytes.par_chunks(storage.bytes(width, band_rows));
         texels.par_chunks_mut(width * band_rows).zip(stored_bands).try_for_each(|(band, stored)| {
-            let file = Ktx2Writer {
-                storage,
-                width,
-                height: band.len() / width,
-                srgb,
-                has_primaries: srgb,
-                premultiplied: false,
-            };
-            let decoded = transcode(&file.write(&[stored], false)?)?;
+            let writer =
+                Ktx2Writer { srgb, has_primaries: srgb, ..Ktx2Writer::new(storage, width, band.len() / width) };
+            let mut file = Cursor::new(Vec::new());
+            writer.write(&[stored.len()], &|_, out| out.write_all(stored), &mut file)?;
+            let decoded = transcode(file.get_ref(), 0, 0)?;
             ensure!(decoded.len() == band.len() * 4, "its blocks decode to the wrong size");
             band.as_flattened_mut().copy_from_slice(&decoded);
             Ok(())
@@ -150,7 +151,7 @@ fn bc1_block(block: &[u8], has_alpha: bool) -> [[u8; 4]; 16] {
 }
 
 /// Signed values, from -1 to 1, come out from 0 to 1.
-fn bc4_block(block: &[u8], signed: bool) -> [u8; 16] {
+pub fn bc4_block(block: &[u8], signed: bool) -> [u8; 16] {
     let mut values = [0; 16];
     bcdec_rs::bc4(block, &mut values, 4, signed);
     values.map(|value| if signed { value ^ 0x80 } else { value })
@@ -178,6 +179,10 @@ fn opaque_grey(value: u8) -> [u8; 4] {
 
 pub fn etc2_rgb_block(block: &[u8]) -> [[u8; 4]; 16] {
     etc_block(block, etc::decode_etc2_rgb_block)
+}
+
+pub fn etc2_rgba_block(block: &[u8]) -> [[u8; 4]; 16] {
+    etc_block(block, etc::decode_etc2_rgba8_block)
 }
 
 /// Decodes an ETC or EAC block with a function of `texture2ddecoder`, which writes BGRA.

@@ -37,6 +37,8 @@ pub enum Format {
     Etc2,
     /// Basis Universal, for glTF and the web: transcoded on loading, 8 bits a texel
     Uastc,
+    /// Basis Universal, for glTF and the web: coarser than uastc, in files of about 1 bit a texel
+    Etc1s,
 }
 
 /// How long an encoder searches.
@@ -80,19 +82,8 @@ pub struct Encoding {
     pub alpha: Alpha,
     /// Whether the colour is a unit vector, whose Z can be reconstructed where it is not stored.
     pub normal_map: bool,
-}
-
-/// A mip chain in a GPU format.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Texture {
-    /// The width of level 0, in texels.
-    pub width: usize,
-    /// The height of level 0, in texels.
-    pub height: usize,
-    /// How the levels were encoded.
-    pub encoding: Encoding,
-    /// Each level's bytes, the largest first.
-    pub levels: Vec<Vec<u8>>,
+    /// The strength of rate-distortion optimisation, where one is usual. It has an effect only if [`Format::has_rdo`].
+    pub rdo: Option<f32>,
 }
 
 impl Format {
@@ -112,6 +103,7 @@ impl Format {
             Self::Astc8x8 => "astc8x8",
             Self::Etc2 => "etc2",
             Self::Uastc => "uastc",
+            Self::Etc1s => "etc1s",
         }
     }
 
@@ -137,7 +129,27 @@ impl Format {
 
     /// Whether a DDS file can hold it.
     pub fn fits_dds(self) -> bool {
-        !matches!(self, Self::Astc | Self::Astc6x6 | Self::Astc8x8 | Self::Etc2 | Self::Uastc)
+        !matches!(self, Self::Astc | Self::Astc6x6 | Self::Astc8x8 | Self::Etc2 | Self::Uastc | Self::Etc1s)
+    }
+
+    /// Whether its blocks can be optimised for a smaller file after lossless compression.
+    pub fn has_rdo(self) -> bool {
+        matches!(self, Self::Bc1 | Self::Bc3 | Self::Bc4 | Self::Bc5 | Self::Bc7 | Self::Etc2 | Self::Uastc)
+    }
+
+    /// The side of its blocks, in texels.
+    pub fn block_side(self) -> usize {
+        match self {
+            Self::Rgba8 | Self::Rgba16f => 1,
+            Self::Astc6x6 => 6,
+            Self::Astc8x8 => 8,
+            _ => 4,
+        }
+    }
+
+    /// Whether Direct3D may be given it, as it is or transcoded, and then refuses a first level of partial blocks.
+    pub fn needs_whole_blocks(self) -> bool {
+        !matches!(self, Self::Astc | Self::Astc6x6 | Self::Astc8x8 | Self::Etc2)
     }
 }
 
@@ -177,16 +189,7 @@ impl Encoding {
             Format::Etc2 if self.keeps_alpha() => Storage::Etc2Rgba,
             Format::Etc2 => Storage::Etc2Rgb,
             Format::Uastc => Storage::Uastc { alpha: self.keeps_alpha() },
+            Format::Etc1s => Storage::Etc1s { alpha: self.keeps_alpha() },
         }
-    }
-}
-
-impl Texture {
-    /// Checks that each level has the size that a header will state for it.
-    pub(crate) fn check_levels(&self) -> Result<()> {
-        let sizes = self.encoding.storage().level_bytes(self.width, self.height).take(self.levels.len());
-        let fits = !self.levels.is_empty() && sizes.eq(self.levels.iter().map(Vec::len));
-        anyhow::ensure!(fits, "the levels are not those of a {}x{} texture", self.width, self.height);
-        Ok(())
     }
 }

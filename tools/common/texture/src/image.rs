@@ -1,7 +1,15 @@
 //! An image in memory, at the precision that it was stored in.
 
+use std::ops::Range;
+
+use bytemuck::{Pod, cast, cast_vec};
 use glam::{Vec2, Vec4};
 use rayon::prelude::*;
+
+use crate::half_float::HalfFloat;
+
+/// A float image of more texels than this, which is 8192 by 4096, may be held in half floats.
+const MAX_FULL_FLOAT_TEXELS: usize = 1 << 25;
 
 /// Red, green, blue and alpha, row by row from the top. Grey is repeated; a missing alpha is opaque.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,13 +22,15 @@ pub struct Image {
     pub texels: Texels,
 }
 
-/// An image's texels, at one of three precisions.
+/// An image's texels, at one of four precisions.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Texels {
     /// 255 stands for one.
     U8(Vec<[u8; 4]>),
     /// 65535 stands for one.
     U16(Vec<[u16; 4]>),
+    /// As `F32`, in half the memory.
+    F16(Vec<[HalfFloat; 4]>),
     /// Finite, and not limited to 0..=1.
     F32(Vec<[f32; 4]>),
 }
@@ -32,11 +42,28 @@ pub enum Depth {
     U8,
     /// 16 bits a channel.
     U16,
+    /// Half floats, which only those who ask for them get.
+    F16,
     /// Floats.
     F32,
 }
 
-trait Texel: Copy + Default + Send + Sync {
+impl Depth {
+    /// The floats that an image of this many texels can afford.
+    pub fn floats_for(texels: usize) -> Self {
+        if texels > MAX_FULL_FLOAT_TEXELS { Self::F16 } else { Self::F32 }
+    }
+
+    /// Whether values are not limited to 0..=1.
+    pub fn is_float(self) -> bool {
+        self >= Self::F16
+    }
+}
+
+/// Takes the next row of a band.
+type StoreRow<'a> = &'a mut dyn FnMut(&[Vec4]);
+
+trait Texel: Pod + Default + Send + Sync {
     fn load(self) -> Vec4;
     fn store(value: Vec4) -> Self;
 }
@@ -60,6 +87,18 @@ macro_rules! integer_texel {
 integer_texel!(u8);
 integer_texel!(u16);
 
+impl Texel for [HalfFloat; 4] {
+    #[inline]
+    fn load(self) -> Vec4 {
+        Vec4::new(self[0].get(), self[1].get(), self[2].get(), self[3].get())
+    }
+
+    #[inline]
+    fn store(value: Vec4) -> Self {
+        value.to_array().map(HalfFloat::new)
+    }
+}
+
 impl Texel for [f32; 4] {
     #[inline]
     fn load(self) -> Vec4 {
@@ -77,6 +116,7 @@ macro_rules! any_depth {
         match $texels {
             Texels::U8($values) => $work,
             Texels::U16($values) => $work,
+            Texels::F16($values) => $work,
             Texels::F32($values) => $work,
         }
     };
@@ -89,7 +129,20 @@ impl Image {
         let texels = match depth {
             Depth::U8 => Texels::U8(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
             Depth::U16 => Texels::U16(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
+            Depth::F16 => Texels::F16(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
             Depth::F32 => Texels::F32(fill_in_parallel(width, height, |x, y| Texel::store(value(x, y)))),
+        };
+        Self { width, height, texels }
+    }
+
+    /// An image of zeros, whose memory is taken only as it is written.
+    pub fn blank(width: usize, height: usize, depth: Depth) -> Self {
+        let count = width * height;
+        let texels = match depth {
+            Depth::U8 => Texels::U8(vec![[0; 4]; count]),
+            Depth::U16 => Texels::U16(vec![[0; 4]; count]),
+            Depth::F16 => Texels::F16(cast_vec(vec![[0u16; 4]; count])),
+            Depth::F32 => Texels::F32(vec![[0.0; 4]; count]),
         };
         Self { width, height, texels }
     }
@@ -99,6 +152,7 @@ impl Image {
         match self.texels {
             Texels::U8(_) => Depth::U8,
             Texels::U16(_) => Depth::U16,
+            Texels::F16(_) => Depth::F16,
             Texels::F32(_) => Depth::F32,
         }
     }
@@ -115,21 +169,90 @@ impl Image {
         any_depth!(&mut self.texels, values => values[y * self.width + x] = Texel::store(value));
     }
 
+    /// Replaces one channel of one texel of an image of floats.
+    #[inline]
+    pub(crate) fn set_channel(&mut self, x: usize, y: usize, channel: usize, value: f32) {
+        match &mut self.texels {
+            Texels::F16(values) => values[y * self.width + x][channel] = HalfFloat::new(value),
+            Texels::F32(values) => values[y * self.width + x][channel] = value,
+            Texels::U8(_) | Texels::U16(_) => unreachable!("the image has no floats"),
+        }
+    }
+
     /// Replaces each texel by `change(x, y, texel)`, on all threads.
     pub fn update(&mut self, change: impl Fn(usize, usize, Vec4) -> Vec4 + Sync) {
-        fn update<T: Texel>(values: &mut [T], width: usize, change: &(dyn Fn(usize, usize, Vec4) -> Vec4 + Sync)) {
-            values.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
+        self.update_rows(0..self.height, &change);
+    }
+
+    fn update_rows(&mut self, rows: Range<usize>, change: &(dyn Fn(usize, usize, Vec4) -> Vec4 + Sync)) {
+        any_depth!(&mut self.texels, values => {
+            values.par_chunks_mut(self.width).enumerate().take(rows.end).skip(rows.start).for_each(|(y, row)| {
                 for (x, texel) in row.iter_mut().enumerate() {
-                    *texel = T::store(change(x, y, texel.load()));
+                    *texel = Texel::store(change(x, y, texel.load()));
                 }
             });
-        }
-        any_depth!(&mut self.texels, values => update(values, self.width, &change));
+        });
+    }
+
+    /// Calls `fill` with the number of each band of `rows` rows, on all threads. It gives each row of the band in turn
+    /// to the function that it is passed.
+    pub fn fill_bands(&mut self, rows: usize, fill: &(dyn Fn(usize, StoreRow) + Sync)) {
+        let width = self.width;
+        any_depth!(&mut self.texels, values => {
+            values.par_chunks_mut(width * rows).enumerate().for_each(|(band, texels)| {
+                let mut rows = texels.chunks_mut(width);
+                fill(band, &mut |values| {
+                    rows.next().into_iter().flatten().zip(values).for_each(|(texel, &value)| *texel = Texel::store(value));
+                });
+            });
+        });
     }
 
     /// The same values at another precision.
     pub fn converted(&self, depth: Depth) -> Self {
         Self::from_fn(self.width, self.height, depth, |x, y| self.get(x, y))
+    }
+
+    /// Each texel through `change`, at another precision. Between 16-bit integers and half floats, that is in place.
+    pub fn into_depth(self, depth: Depth, change: impl Fn(Vec4) -> Vec4 + Sync) -> Self {
+        fn in_place<A: Texel, B: Texel>(mut values: Vec<A>, change: &(dyn Fn(Vec4) -> Vec4 + Sync)) -> Vec<B> {
+            values.par_iter_mut().for_each(|texel| *texel = cast(B::store(change(texel.load()))));
+            cast_vec(values)
+        }
+        let Self { width, height, .. } = self;
+        match (self.texels, depth) {
+            (Texels::U16(values), Depth::F16) => Self { width, height, texels: Texels::F16(in_place(values, &change)) },
+            (Texels::F16(values), Depth::U16) => Self { width, height, texels: Texels::U16(in_place(values, &change)) },
+            (texels, _) => {
+                let source = Self { width, height, texels };
+                Self::from_fn(width, height, depth, |x, y| change(source.get(x, y)))
+            }
+        }
+    }
+
+    /// Adds the rows of an image of the same width below its own.
+    pub(crate) fn append(&mut self, strip: &Self) {
+        let first_row = self.height;
+        self.height += strip.height;
+        let count = self.width * self.height;
+        any_depth!(&mut self.texels, values => {
+            values.reserve_exact(count - values.len());
+            values.resize(count, Default::default());
+        });
+        self.paste_rows(first_row, strip);
+    }
+
+    /// Replaces some rows by an image of the same width.
+    pub(crate) fn paste_rows(&mut self, first_row: usize, strip: &Self) {
+        self.update_rows(first_row..first_row + strip.height, &|x, y, _| strip.get(x, y - first_row));
+    }
+
+    /// Puts the bottom row first, in place.
+    pub fn flip_vertically(&mut self) {
+        any_depth!(&mut self.texels, values => {
+            values.reverse();
+            values.par_chunks_mut(self.width).for_each(<[_]>::reverse);
+        });
     }
 
     /// An image of the listed columns and rows, in that order, with their texels copied exactly.
@@ -140,6 +263,7 @@ impl Image {
         let texels = match &self.texels {
             Texels::U8(values) => Texels::U8(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
             Texels::U16(values) => Texels::U16(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
+            Texels::F16(values) => Texels::F16(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
             Texels::F32(values) => Texels::F32(fill_in_parallel(width, height, |x, y| values[source_index(x, y)])),
         };
         Self { width, height, texels }
@@ -158,6 +282,7 @@ impl Image {
         match &self.texels {
             Texels::U8(values) => all_alphas_equal(u8::MAX, values, self.width),
             Texels::U16(values) => all_alphas_equal(u16::MAX, values, self.width),
+            Texels::F16(values) => all_alphas_equal(HalfFloat::new(1.0), values, self.width),
             Texels::F32(values) => all_alphas_equal(1.0, values, self.width),
         }
     }

@@ -1,5 +1,9 @@
 //! The ways in which a texture file lays out its texels. More are read than are written.
 
+use std::ops::Range;
+
+/// The rows of a level that are converted at a time. Every format's blocks divide it.
+const STRIP_ROWS: usize = 120;
 /// The largest finite half float.
 pub const MAX_HALF_FLOAT: f32 = half::f16::MAX.to_f32_const();
 
@@ -77,6 +81,11 @@ pub fn level_sizes(width: usize, height: usize) -> impl Iterator<Item = (usize, 
 /// The width and height of one level of a texture.
 pub fn level_size(width: usize, height: usize, level: usize) -> (usize, usize) {
     ((width >> level).max(1), (height >> level).max(1))
+}
+
+/// The rows of each strip of an image.
+pub fn strips(height: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..height).step_by(STRIP_ROWS).map(move |start| start..height.min(start + STRIP_ROWS))
 }
 
 impl Storage {

@@ -43,7 +43,9 @@ pub fn group_charts(prototypes: &[Prototype], canonical_charts: &[Vec<ChartId>],
         for (id, &canonical) in ChartId::all_of(prototypes, prototype).zip(&canonical_charts[prototype]) {
             let group = groups.entry(canonical).or_default();
             group.charts.push(id);
-            let (lod, chart, request) = (id.lod(prototypes), id.chart(prototypes), id.request(prototypes));
+            let lod = id.lod(prototypes);
+            let chart = id.chart(prototypes);
+            let request = id.request(prototypes);
             if !matches!(request.content, ChartContent::Flat(_)) {
                 group.size = Some(group.size.unwrap_or_default().max(request.size * lod.min_density));
                 group.max_size = group.max_size.max(request.size * lod.max_density);

@@ -63,6 +63,11 @@ struct TracedTexel {
     coverage: f32,
 }
 
+/// Bars and needles are thinner than a texel, and fall between a few rays.
+fn has_thin_detail(kind: ChartKind) -> bool {
+    matches!(kind, ChartKind::Lattice { .. } | ChartKind::Billboard { .. })
+}
+
 impl<'a> Projector<'a> {
     pub fn new(source: &'a Source, target: &'a ChartedMesh) -> Self {
         Self { source, target, shell_tracer: Tracer::new(&target.shell()) }
@@ -91,11 +96,10 @@ impl<'a> Projector<'a> {
         let traced: Vec<Option<TracedTexel>> =
             texel_faces.par_iter().enumerate().with_min_len(MIN_TEXELS_PER_TASK).map(trace).collect();
 
-        let ramp = match chart.kind {
-            ChartKind::Lattice { .. } | ChartKind::Billboard { .. } => {
-                AlphaRamp::keeping_coverage(traced.iter().flatten().map(|traced| traced.coverage).collect())
-            }
-            _ => AlphaRamp::MAJORITY,
+        let ramp = if has_thin_detail(chart.kind) {
+            AlphaRamp::keeping_coverage(traced.iter().flatten().map(|traced| traced.coverage).collect())
+        } else {
+            AlphaRamp::MAJORITY
         };
         // The gutter of a shell continues the chart's alpha, and that of a card is transparent.
         let gutter_alpha = chart.kind.is_card().then_some(0);
@@ -117,8 +121,7 @@ impl<'a> Projector<'a> {
         let partition = &self.target.partition;
         let mut samples = Accumulator::new();
         for ray in 0..MAX_RAYS {
-            // The bars of a lattice fall between a few rays.
-            if ray == MIN_RAYS && samples.has_converged() && !matches!(kind, ChartKind::Lattice { .. }) {
+            if ray == MIN_RAYS && samples.has_converged() && !has_thin_detail(kind) {
                 break;
             }
             let point = face.point_at(corner + subtexel_offset(ray));

@@ -3,14 +3,16 @@
 use clap::ValueEnum;
 use glam::Vec4;
 
-use crate::{Alpha, Depth, Encoding, Format, Image, Quality, Texture, decode, describe};
+use crate::{Alpha, Depth, Encoding, Format, Image, ImageFile, Quality, Shape, Texture, decode};
 
 const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Balanced, Quality::Best];
 
 fn encodings(alpha: Alpha) -> impl Iterator<Item = Encoding> {
-    let each =
-        move |&format| QUALITIES.map(|quality| Encoding { format, quality, srgb: false, alpha, normal_map: false });
-    Format::value_variants().iter().flat_map(each)
+    let each = move |&format| {
+        QUALITIES.map(|quality| Encoding { format, quality, srgb: false, alpha, normal_map: false, rdo: None })
+    };
+    // ETC1S is far coarser, and has a test of its own.
+    Format::value_variants().iter().filter(|&&format| format != Format::Etc1s).flat_map(each)
 }
 
 /// Gradients with a little noise.
@@ -22,7 +24,11 @@ fn gradient_image(width: usize, height: usize, alpha: impl Fn(usize, usize) -> f
 }
 
 fn round_trip(encoding: Encoding, image: &Image) -> Image {
-    encoding.decode(&encoding.encode(image).unwrap(), image.width, image.height).unwrap()
+    decode(&encode_one(encoding, image).ktx2(false).unwrap()).unwrap()
+}
+
+fn encode_one(encoding: Encoding, image: &Image) -> Texture<'_> {
+    Texture::encode(vec![std::slice::from_ref(image)], Shape::default(), encoding).unwrap()
 }
 
 fn texels(image: &Image) -> impl Iterator<Item = Vec4> {
@@ -119,28 +125,38 @@ fn the_bytes_do_not_depend_on_the_threads() {
     let image = gradient_image(24, 50, |x, y| (x * y) as f32 / 600.0);
     let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for encoding in encodings(Alpha::Opacity) {
-        let [one, three] = pools.each_ref().map(|pool| pool.install(|| encoding.encode(&image).unwrap()));
+        let [one, three] = pools.each_ref().map(|pool| {
+            pool.install(|| encode_one(Encoding { rdo: Some(2.0), ..encoding }, &image).ktx2(false).unwrap())
+        });
         assert!(one == three, "{encoding:?}");
     }
 }
 
 #[test]
-fn every_file_is_read_back_and_refused_when_cut() {
-    let chain =
-        [(5, 3), (2, 1), (1, 1)].map(|(width, height)| gradient_image(width, height, |x, _| 1.0 - x as f32 / 5.0));
-    for encoding in encodings(Alpha::Opacity).step_by(3) {
-        let format = encoding.format;
-        let encoding = Encoding { srgb: true, normal_map: true, ..encoding };
-        let levels: Vec<_> = chain.iter().map(|level| encoding.encode(level).unwrap()).collect();
-        let first = encoding.decode(&levels[0], 5, 3).unwrap();
-        let size = levels.concat().len() as u64;
-        let texture = Texture { width: 5, height: 3, encoding, levels };
+fn every_file_of_every_shape_is_read_back_and_refused_when_cut() {
+    let chain = |layer: usize| [4, 2, 1].map(|side| gradient_image(side, side, |x, _| 1.0 - (x + layer) as f32 / 20.0));
+    let chains: Vec<[Image; 3]> = (0..12).map(chain).collect();
+    let first = encodings(Alpha::Opacity).next().unwrap();
+    let shapes = [(false, false, 1), (true, false, 3), (false, true, 6), (true, true, 12)];
+    for (&format, (is_array, is_cube, layers)) in
+        Format::value_variants().iter().flat_map(|format| shapes.map(|shape| (format, shape)))
+    {
+        let encoding = Encoding { format, srgb: true, normal_map: true, ..first };
+        let shape = Shape { is_array, is_cube };
+        let texture =
+            Texture::encode(chains[..layers].iter().map(|chain| &chain[..]).collect(), shape, encoding).unwrap();
+        let mut expected = Vec::new();
+        for layer in 0..layers {
+            texture.for_each_decoded_strip(layer, 0, |_, strip| expected.push(strip.clone())).unwrap();
+        }
         assert_eq!(texture.dds().is_ok(), format.fits_dds());
         for file in [texture.ktx2(false), texture.ktx2(true), texture.dds()].into_iter().flatten() {
-            let found = describe(&file).unwrap();
-            assert_eq!((&*found.format(), found.levels, found.gpu_bytes()), (format.name(), 3, size));
-            assert_eq!((found.srgb, &decode(&file).unwrap()), (Some(format.has_srgb()), &first), "{format:?}");
-            assert!((0..file.len()).all(|end| describe(&file[..end]).is_err() && decode(&file[..end]).is_err()));
+            let mut opened = ImageFile::from_bytes(&file).unwrap();
+            let found = opened.description.clone();
+            assert_eq!((&*found.format(), found.levels, found.shape), (format.name(), 3, shape));
+            assert_eq!((found.srgb, found.gpu_bytes()), (Some(format.has_srgb()), texture.gpu_bytes() as u64));
+            assert!(opened.verify().is_ok() && opened.decode(Depth::F32).unwrap() == expected, "{format:?} {shape:?}");
+            assert!((0..file.len()).all(|end| ImageFile::from_bytes(&file[..end]).is_err()));
         }
     }
 }
@@ -148,10 +164,34 @@ fn every_file_is_read_back_and_refused_when_cut() {
 #[test]
 fn a_premultiplied_file_says_so_and_is_read_as_straight_colour() {
     let encoding = encodings(Alpha::Premultiplied).find(|encoding| encoding.format == Format::Rgba16f).unwrap();
-    let levels =
-        vec![encoding.encode(&Image::from_fn(1, 1, Depth::F32, |_, _| Vec4::new(0.25, 0.5, 0.0, 0.5))).unwrap()];
-    let texture = Texture { width: 1, height: 1, encoding, levels };
+    let image = Image::from_fn(1, 1, Depth::F32, |_, _| Vec4::new(0.25, 0.5, 0.0, 0.5));
+    let texture = encode_one(encoding, &image);
     for file in [texture.ktx2(false), texture.dds()] {
         assert_eq!(decode(&file.unwrap()).unwrap().get(0, 0), Vec4::new(0.5, 1.0, 0.0, 0.5));
+    }
+}
+
+#[test]
+fn etc1s_comes_back_close_with_alpha_and_without() {
+    for (alpha, slope) in [(Alpha::Opaque, 0.0), (Alpha::Opacity, 0.02)] {
+        let image = gradient_image(48, 24, |x, _| 1.0 - x as f32 * slope);
+        let decoded = round_trip(Encoding { format: Format::Etc1s, ..encodings(alpha).nth(1).unwrap() }, &image);
+        assert!(rms_error(&image, &decoded, 4) < 7.0 && decoded.is_opaque() == image.is_opaque());
+    }
+}
+
+#[test]
+fn optimised_blocks_compress_better_for_a_little_more_error_and_keep_their_alpha_test() {
+    let image = gradient_image(64, 40, |x, y| (x as f32 / 16.0 - y as f32 / 30.0).clamp(0.0, 1.0));
+    for plain in encodings(Alpha::Cutout(0.4)).skip(1).step_by(3).filter(|encoding| encoding.format.has_rdo()) {
+        let encodings = [plain, Encoding { rdo: Some(1.0), ..plain }];
+        let [before, after] = encodings.map(|encoding| encode_one(encoding, &image).ktx2(true).unwrap());
+        assert!(after.len() < before.len(), "{plain:?}: {} {}", before.len(), after.len());
+        let [before, after] = [before, after].map(|file| decode(&file).unwrap());
+        assert!(rms_error(&before, &after, plain.format.channels()) < 6.0, "{plain:?}");
+        let class = |texel: Vec4| (texel.w >= 0.4, texel.w == 1.0);
+        let is_kept =
+            |(before, after): (Vec4, Vec4)| class(before).0 == class(after).0 && class(before).1 <= class(after).1;
+        assert!(texels(&before).zip(texels(&after)).all(is_kept), "{plain:?}");
     }
 }

@@ -7,7 +7,7 @@ use super::strip::Strip;
 use crate::Quality;
 
 #[allow(unsafe_code)]
-pub fn encode(strip: &Strip, quality: Quality, out: &mut [u8]) -> Result<()> {
+pub fn encode(strip: &Strip, quality: Quality, rdo: Option<f32>, out: &mut [u8]) -> Result<()> {
     let effort = match quality {
         Quality::Fast => sys::UastcPackFlags_PackUASTCLevelFastest,
         Quality::Balanced => sys::UastcPackFlags_PackUASTCLevelFaster,
@@ -17,6 +17,7 @@ pub fn encode(strip: &Strip, quality: Quality, out: &mut [u8]) -> Result<()> {
     let mut settings = CompressorParams::new();
     settings.set_basis_format(BasisTextureFormat::UASTC4x4);
     settings.set_color_space(ColorSpace::Linear);
+    settings.set_rdo_uastc(rdo);
     settings.set_print_status_to_stdout(false);
     settings.source_image_mut(0).init(strip.texels.as_flattened(), strip.width as u32, strip.height as u32, 4);
     // SAFETY: `settings` is alive and holds one whole image, and `process` runs only after `init` has accepted it.

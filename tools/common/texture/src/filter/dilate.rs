@@ -3,9 +3,11 @@
 //! This is a pull-push fill (Gortler, Grzeszczuk, Szeliski and Cohen, "The Lumigraph", 1996).
 
 use glam::Vec4;
+use rayon::prelude::*;
 
 use super::{Axis, Layout};
 use crate::Image;
+use crate::storage::strips;
 
 /// Recolours texels whose alpha is zero, from within their own cell. A cell with nothing visible is left alone.
 pub fn dilate(image: &mut Image, layout: Layout) {
@@ -36,27 +38,49 @@ fn pull_push(image: &mut Image, layout: Layout) {
     if !has_visible_texel(&half) {
         return;
     }
-    let unfilled_half = half.clone();
+    let is_half_visible = Visibility::of(&half);
     pull_push(&mut half, layout);
 
     let columns = neighbourhoods(layout.x, width);
     let rows = neighbourhoods(layout.y, height);
-    let unfilled = image.clone();
-    image.update(|x, y, texel| {
-        if texel.w > 0.0 {
-            return texel;
-        }
+    let fill = |image: &Image, x: usize, y: usize| {
         // Four reads of the smaller image rule out most clear texels, which saves nine reads of this one.
         let [left, _, right] = columns[x];
         let [above, _, below] = rows[y];
         let corners = [(left, above), (right, above), (left, below), (right, below)];
         let mut sum = Vec4::ZERO;
-        if corners.into_iter().any(|(x, y)| unfilled_half.get(x / 2, y / 2).w > 0.0) {
-            sum = rows[y].iter().flat_map(|&y| columns[x].map(|x| premultiply(unfilled.get(x, y)))).sum();
+        if corners.into_iter().any(|(x, y)| is_half_visible.get(x / 2, y / 2)) {
+            sum = rows[y].iter().flat_map(|&y| columns[x].map(|x| premultiply(image.get(x, y)))).sum();
         }
-        let colour = if sum.w > 0.0 { mean_colour(sum) } else { half.get(x / 2, y / 2) };
-        colour.with_w(texel.w)
-    });
+        if sum.w > 0.0 { mean_colour(sum) } else { half.get(x / 2, y / 2) }
+    };
+    // A texel that is filled stays clear, and so adds nothing to its neighbours. Strips can thus be done in place.
+    for strip in strips(height) {
+        let filled = Image::from_fn(width, strip.len(), image.depth(), |x, y| {
+            let texel = image.get(x, strip.start + y);
+            if texel.w > 0.0 { texel } else { fill(image, x, strip.start + y).with_w(texel.w) }
+        });
+        image.paste_rows(strip.start, &filled);
+    }
+}
+
+/// Which texels of an image are not clear.
+struct Visibility(Vec<Vec<bool>>);
+
+impl Visibility {
+    fn of(image: &Image) -> Self {
+        Self(
+            (0..image.height)
+                .into_par_iter()
+                .map(|y| (0..image.width).map(|x| image.get(x, y).w > 0.0).collect())
+                .collect(),
+        )
+    }
+
+    #[inline]
+    fn get(&self, x: usize, y: usize) -> bool {
+        self.0[y][x]
+    }
 }
 
 /// Halves an image. Each texel is opaque with the mean visible colour under it, or zero if nothing there is visible.

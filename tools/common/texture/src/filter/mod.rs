@@ -10,10 +10,10 @@ pub use self::coverage::{coverage, preserve_coverage};
 pub use self::dilate::dilate;
 pub use self::histogram::{Ranking, histogram};
 pub use self::layout::{Axis, Layout};
-pub use self::resample::{Kernel, Plane, resample};
+pub use self::resample::{Kernel, resample};
 use crate::Image;
 
-/// The texel of `source` under the centre of each texel of a smaller image.
+/// The texel of `source` under the centre of each texel of an image of another size.
 pub fn nearest(source: &Image, width: usize, height: usize, layout: Layout) -> Image {
     let source_texels = |axis: Axis, size: usize, source_size: usize| -> Vec<usize> {
         let source_texel = |texel: usize| {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 use glam::Vec4;
-use rayon::prelude::*;
 
 use super::{Axis, Layout};
+use crate::{Depth, Image};
 
 /// Rows that a thread makes at a time. The source rows at a band's ends are filtered twice.
 const BAND_ROWS: usize = 32;
-/// The radius of the sinc kernels, in texels of the result.
+/// The radius of the sinc kernels, in texels of the result, or of the source if those are larger.
 const LOBES: f64 = 3.0;
 /// The Kaiser window's beta. A higher one rings less and blurs more.
 const KAISER_BETA: f64 = 4.0;
@@ -28,25 +28,6 @@ pub enum Kernel {
     Kaiser,
     /// A sinc under a sinc window.
     Lanczos,
-}
-
-/// An image of float texels, in a space where they may be averaged, such as premultiplied linear light.
-#[derive(Clone, Debug)]
-pub struct Plane {
-    /// In texels.
-    pub width: usize,
-    /// In texels.
-    pub height: usize,
-    /// Row by row.
-    pub values: Vec<Vec4>,
-}
-
-impl Plane {
-    /// One texel.
-    #[inline]
-    pub fn get(&self, x: usize, y: usize) -> Vec4 {
-        self.values[y * self.width + x]
-    }
 }
 
 /// The source texels that one texel averages. The first `core` lie under it or next to it.
@@ -75,20 +56,21 @@ impl Taps {
     }
 }
 
-/// Averages the image of size `from`, whose texels `source` gives, down to the size `to`.
+/// Averages the image of size `from`, whose texels `source` gives, to the size `to`. Only a sinc can enlarge.
 pub fn resample(
     from: (usize, usize),
     source: impl Fn(usize, usize) -> Vec4 + Sync,
     to: (usize, usize),
     kernel: Kernel,
     layout: Layout,
-) -> Plane {
+    depth: Depth,
+) -> Image {
     let read_row = |y: usize, row: &mut [Vec4]| {
         for (x, texel) in row.iter_mut().enumerate() {
             *texel = source(x, y);
         }
     };
-    resample_rows(from, &read_row, to, kernel, layout)
+    resample_rows(from, &read_row, to, kernel, layout, depth)
 }
 
 /// Filters each source row horizontally, then those rows vertically. It is not generic, so it is compiled once.
@@ -98,14 +80,16 @@ fn resample_rows(
     (width, height): (usize, usize),
     kernel: Kernel,
     layout: Layout,
-) -> Plane {
+    depth: Depth,
+) -> Image {
     let column_taps = compute_taps(from.0, width, kernel, layout.x);
     let row_taps = compute_taps(from.1, height, kernel, layout.y);
-    let mut values = vec![Vec4::ZERO; width * height];
-    values.par_chunks_mut(width * BAND_ROWS).zip(row_taps.par_chunks(BAND_ROWS)).for_each(|(band, row_taps)| {
+    let mut image = Image::blank(width, height, depth);
+    image.fill_bands(BAND_ROWS, &|band, store_row| {
+        let mut row = vec![Vec4::ZERO; width];
         let mut source_row = vec![Vec4::ZERO; from.0];
         let mut filtered_rows = BTreeMap::<usize, Vec<Vec4>>::new();
-        for (row, taps) in band.chunks_mut(width).zip(row_taps) {
+        for taps in row_taps.iter().skip(band * BAND_ROWS).take(BAND_ROWS) {
             filtered_rows.retain(|y, _| taps.weights.iter().any(|(wanted, _)| wanted == y));
             for &(y, _) in &taps.weights {
                 filtered_rows.entry(y).or_insert_with(|| {
@@ -121,22 +105,24 @@ fn resample_rows(
             for (x, value) in row.iter_mut().enumerate() {
                 *value = renumbered.apply(|tap| rows[tap][x]);
             }
+            store_row(&row);
         }
     });
-    Plane { width, height, values }
+    image
 }
 
 /// The taps of each texel along one axis, with weights that sum to one.
 fn compute_taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
     let scale = from as f64 / to as f64;
-    let radius = scale * if kernel == Kernel::Box { 0.5 } else { LOBES };
+    let stretch = scale.max(1.0);
+    let radius = stretch * if kernel == Kernel::Box { 0.5 } else { LOBES };
     let taps = |texel: usize| {
         let span = axis.cell_span(axis.cell_of(texel, to), from);
         let centre = (texel as f64 + 0.5) * scale;
         let mut core = Vec::new();
         let mut outer = Vec::new();
         for source in (centre - radius).floor() as isize..(centre + radius).ceil() as isize {
-            let offset = (source as f64 + 0.5 - centre) / scale;
+            let offset = (source as f64 + 0.5 - centre) / stretch;
             let weight = match kernel {
                 Kernel::Box => (source as f64 + 1.0).min(centre + radius) - (source as f64).max(centre - radius),
                 _ if offset.abs() >= LOBES => 0.0,
@@ -179,8 +165,15 @@ mod tests {
     use super::*;
 
     fn halved(row: &[f32], kernel: Kernel) -> Vec<f32> {
-        let plane = resample((row.len(), 1), |x, _| Vec4::splat(row[x]), (row.len() / 2, 1), kernel, Layout::default());
-        plane.values.iter().map(|value| value.x).collect()
+        let plane = resample(
+            (row.len(), 1),
+            |x, _| Vec4::splat(row[x]),
+            (row.len() / 2, 1),
+            kernel,
+            Layout::default(),
+            Depth::F32,
+        );
+        (0..plane.width).map(|x| plane.get(x, 0).x).collect()
     }
 
     #[test]

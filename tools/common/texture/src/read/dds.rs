@@ -1,21 +1,21 @@
 //! DDS in, with the legacy header or the DX10 one.
 
 use anyhow::{Context, Result, bail, ensure};
-use bytemuck::Pod;
 
-use super::{Description, check_level_count, check_size, decode_base_level, truncated_error};
-use crate::Image;
+use super::source::Source;
+use super::{Description, check_level_count, check_size, decode_base_level};
 use crate::dds_header::*;
 use crate::format_ids::DXGI;
 use crate::storage::{SampleType, Storage};
+use crate::{CUBE_FACES, Depth, Image, Shape};
 
 const RESAVE_HINT: &str = "save it as RGBA or in a BC format";
 
-/// A file whose header is valid, and that is long enough for every level.
-pub struct DdsReader<'a> {
-    pub description: Description,
+/// What is needed to decode a file, besides its description.
+pub struct DdsReader {
     premultiplied: bool,
-    base_level: &'a [u8],
+    /// Where the first layer starts.
+    body_offset: u64,
 }
 
 /// What the legacy header and the DX10 one each state in their own way.
@@ -23,67 +23,78 @@ struct TexelFormat {
     storage: Storage,
     srgb: Option<bool>,
     layers: usize,
+    shape: Shape,
     premultiplied: bool,
 }
 
-impl<'a> DdsReader<'a> {
-    pub fn open(file: &'a [u8]) -> Result<Self> {
-        let mut body = &file[MAGIC.len()..];
-        let header: Header = take_header(&mut body)?;
-        let dx10: Option<Dx10Header> =
-            (header.pixel_format.four_cc == DX10).then(|| take_header(&mut body)).transpose()?;
-
-        let width = header.width as usize;
-        let height = header.height as usize;
-        let levels = header.mip_map_count.max(1) as usize;
-        check_size(width, height)?;
-        let has_depth = header.caps2 & DDSCAPS2_VOLUME != 0
-            || dx10.is_some_and(|dx10| dx10.resource_dimension == DIMENSION_TEXTURE3D);
-        ensure!(!has_depth || header.depth <= 1, "it is a volume texture; save each slice on its own");
-        check_level_count(width, height, levels)?;
-
-        let TexelFormat { storage, srgb, layers, premultiplied } = match dx10 {
-            Some(dx10) => dx10_format(&dx10)?,
-            None => legacy_format(&header)?,
-        };
-        let description =
-            Description { container: "dds", width, height, levels, layers, srgb, storage, generates_mips: false };
-        if description.gpu_bytes() > body.len() as u64 {
-            return Err(truncated_error("DDS"));
-        }
-        Ok(Self { description, premultiplied, base_level: &body[..storage.bytes(width, height)] })
+/// Checks the header, and that the file is long enough for every level.
+pub fn open(source: &mut Source) -> Result<(Description, DdsReader)> {
+    source.name = "DDS";
+    let header: Header = bytemuck::pod_read_unaligned(&source.bytes(MAGIC.len() as u64, size_of::<Header>() as u64)?);
+    let mut body_offset = (MAGIC.len() + size_of::<Header>()) as u64;
+    let mut dx10: Option<Dx10Header> = None;
+    if header.pixel_format.four_cc == DX10 {
+        dx10 = Some(bytemuck::pod_read_unaligned(&source.bytes(body_offset, size_of::<Dx10Header>() as u64)?));
+        body_offset += size_of::<Dx10Header>() as u64;
     }
 
-    pub fn decode(&self) -> Result<Image> {
-        self.description.check_single_layer()?;
-        decode_base_level(self.base_level, &self.description, self.premultiplied)
-    }
+    let width = header.width as usize;
+    let height = header.height as usize;
+    let levels = header.mip_map_count.max(1) as usize;
+    check_size(width, height)?;
+    let has_depth =
+        header.caps2 & DDSCAPS2_VOLUME != 0 || dx10.is_some_and(|dx10| dx10.resource_dimension == DIMENSION_TEXTURE3D);
+    ensure!(!has_depth || header.depth <= 1, "it is a volume texture; save each slice on its own");
+    check_level_count(width, height, levels)?;
+
+    let TexelFormat { storage, srgb, layers, shape, premultiplied } = match dx10 {
+        Some(dx10) => dx10_format(&dx10)?,
+        None => legacy_format(&header)?,
+    };
+    let description =
+        Description { container: "dds", width, height, levels, layers, shape, srgb, storage, generates_mips: false };
+    source.check_range(body_offset, description.gpu_bytes())?;
+    Ok((description, DdsReader { premultiplied, body_offset }))
 }
 
-/// Reads a header from the start of `bytes`, and moves past it.
-fn take_header<T: Pod>(bytes: &mut &[u8]) -> Result<T> {
-    bytes.split_off(..size_of::<T>()).map(bytemuck::pod_read_unaligned).ok_or_else(|| truncated_error("DDS"))
+impl DdsReader {
+    pub fn decode(&self, source: &mut Source, description: &Description, floats: Depth) -> Result<Vec<Image>> {
+        let layer_bytes = description.gpu_bytes() / description.layers as u64;
+        let decode_layer = |layer: u64| {
+            decode_base_level(
+                source.from(self.body_offset + layer * layer_bytes)?,
+                description,
+                self.premultiplied,
+                floats,
+            )
+        };
+        (0..description.layers as u64).map(decode_layer).collect()
+    }
 }
 
 fn dx10_format(header: &Dx10Header) -> Result<TexelFormat> {
     let id = header.dxgi_format;
     let (storage, srgb) = DXGI.storage(id).with_context(|| format!("DXGI format {id} is not read; {RESAVE_HINT}"))?;
-    let faces = if header.misc_flag & MISC_TEXTURECUBE == 0 { 1 } else { 6 };
+    let shape = Shape { is_array: header.array_size > 1, is_cube: header.misc_flag & MISC_TEXTURECUBE != 0 };
     Ok(TexelFormat {
         storage,
         srgb: Some(srgb),
-        layers: header.array_size.max(1) as usize * faces,
+        layers: header.array_size.max(1) as usize * shape.faces(),
+        shape,
         premultiplied: header.misc_flags2 & ALPHA_MODE_MASK == ALPHA_MODE_PREMULTIPLIED,
     })
 }
 
 fn legacy_format(header: &Header) -> Result<TexelFormat> {
     let format = &header.pixel_format;
+    let layers = (header.caps2 & DDSCAPS2_CUBEMAP_ALLFACES).count_ones().max(1) as usize;
     let has_four_cc = format.flags & DDPF_FOURCC != 0;
     Ok(TexelFormat {
         storage: if has_four_cc { storage_from_four_cc(&format.four_cc)? } else { storage_from_masks(format)? },
         srgb: None,
-        layers: (header.caps2 & DDSCAPS2_CUBEMAP_ALLFACES).count_ones().max(1) as usize,
+        layers,
+        // A cube that lacks some faces is only an array.
+        shape: Shape { is_array: layers > 1 && layers < CUBE_FACES, is_cube: layers == CUBE_FACES },
         premultiplied: matches!(&format.four_cc, b"DXT2" | b"DXT4"),
     })
 }

@@ -1,17 +1,18 @@
 //! OpenEXR in: the display window of the first layer that has colour.
 
-use std::io::Cursor;
-
 use anyhow::{Result, bail};
 use exr::block::UncompressedBlock;
 use exr::block::lines::LineRef;
 use exr::block::reader::ChunksReader;
+use exr::meta::MetaData;
 use exr::meta::attribute::SampleType;
 use exr::meta::header::Header;
+use glam::Vec4;
 use half::f16;
 
-use super::{check_size, check_texel_count, sanitize, truncated_error, unreadable_error};
-use crate::{Image, Texels};
+use super::source::Source;
+use super::{Description, check_size, check_texel_count, sanitize, truncated_error, unreadable_error};
+use crate::{Depth, Image};
 
 /// For red, green, blue and alpha, the index of the file's channel that holds it.
 type ChannelMap = [Option<usize>; 4];
@@ -24,33 +25,44 @@ const MAX_UNCHECKED_TEXELS: usize = 8192 * 8192;
 /// More than any of the format's compression methods can reach.
 const MAX_TEXELS_PER_BYTE: usize = 8192;
 
-pub fn decode(bytes: &[u8]) -> Result<Image> {
-    let damaged = |error| unreadable_error("EXR", error);
-    let reader = exr::block::read(Cursor::new(bytes), false).map_err(damaged)?;
-    let (part, channel_map) = choose_layer(reader.headers())?;
-    let header = reader.headers()[part].clone();
-    let window = header.shared_attributes.display_window;
-    let width = window.size.0;
-    let height = window.size.1;
-
+pub fn describe(source: &mut Source) -> Result<Description> {
+    source.name = "EXR";
+    let file_bytes = source.length;
+    let headers = MetaData::read_from_buffered(source.from(0)?, false).map_err(damaged_error)?.headers;
+    let header = &headers[choose_layer(&headers)?.0];
+    let exr::math::Vec2(width, height) = header.shared_attributes.display_window.size;
     check_size(width, height)?;
     if width * height > MAX_UNCHECKED_TEXELS {
-        check_texel_count(width, height, bytes, MAX_TEXELS_PER_BYTE)?;
+        check_texel_count(width, height, file_bytes, MAX_TEXELS_PER_BYTE)?;
     }
     check_size(header.layer_size.0, header.layer_size.1)?;
-    if reader.headers().iter().any(|header| header.chunk_count.saturating_mul(MIN_CHUNK_BYTES) > bytes.len()) {
+    if headers.iter().any(|header| header.chunk_count.saturating_mul(MIN_CHUNK_BYTES) as u64 > file_bytes) {
         return Err(truncated_error("EXR"));
     }
+    Description::for_plain_image("exr", width, height, Depth::F32)
+}
 
-    let default_alpha = if channel_map[3].is_none() { 1.0 } else { 0.0 };
-    let mut texels = vec![[0.0, 0.0, 0.0, default_alpha]; width * height];
+pub fn decode(source: &mut Source, floats: Depth) -> Result<Image> {
+    let reader = exr::block::read(source.from(0)?, false).map_err(damaged_error)?;
+    let (part, channel_map) = choose_layer(reader.headers())?;
+    let header = reader.headers()[part].clone();
+    let exr::math::Vec2(width, height) = header.shared_attributes.display_window.size;
+
+    let mut image = Image::blank(width, height, floats);
+    if channel_map[3].is_none() {
+        image.update(|_, _, _| Vec4::W);
+    }
     let chunks = reader.filter_chunks(false, |_, _, block| block.layer == part && block.level == exr::math::Vec2(0, 0));
-    let copy = |_: &_, block| copy_block(&block, &header, channel_map, &mut texels);
-    chunks.map_err(damaged)?.decompress_sequential(false, copy).map_err(damaged)?;
-
-    let mut image = Image { width, height, texels: Texels::F32(texels) };
-    sanitize::unpremultiply(&mut image, false);
+    let copy = |_: &_, block| copy_block(&block, &header, channel_map, &mut image);
+    chunks.map_err(damaged_error)?.decompress_sequential(false, copy).map_err(damaged_error)?;
+    if channel_map[3].is_some() {
+        sanitize::unpremultiply(&mut image, false);
+    }
     Ok(image)
+}
+
+fn damaged_error(error: exr::error::Error) -> anyhow::Error {
+    unreadable_error("EXR", error)
 }
 
 /// Copies the part of a block that lies inside the display window into that window's texels.
@@ -58,7 +70,7 @@ fn copy_block(
     block: &UncompressedBlock,
     header: &Header,
     channel_map: ChannelMap,
-    texels: &mut [[f32; 4]],
+    image: &mut Image,
 ) -> exr::error::Result<()> {
     let window = header.shared_attributes.display_window;
     let exr::math::Vec2(width, height) = window.size;
@@ -73,7 +85,7 @@ fn copy_block(
             let values = read_samples_as_f32(&line, header.channels.list[location.channel].sample_type)?;
             for (data_x, value) in (location.position.0..).zip(values) {
                 if let Some(x) = data_x.checked_add_signed(offset_x).filter(|&x| x < width) {
-                    texels[y * width + x][channel] = value;
+                    image.set_channel(x, y, channel, value);
                 }
             }
         }

@@ -1,17 +1,19 @@
 //! PNG, JPEG, TGA, WebP and Radiance HDR, through the `image` crate.
 
-use std::io::Cursor;
-
 use anyhow::Result;
 use image::codecs::hdr::HdrDecoder;
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageFormat, ImageReader};
 
-use super::{check_size, check_texel_count, expand, truncated_error, unreadable_error};
+use super::source::{Source, Stream};
+use super::{Description, check_size, check_texel_count, expand, truncated_error, unreadable_error};
 use crate::{Depth, Image, Texels};
 
-/// The chunk that closes every PNG, with its checksum.
-const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
+const PNG_SIGNATURE_BYTES: u64 = 8;
+/// A chunk's length, type and checksum.
+const PNG_CHUNK_OVERHEAD: u64 = 12;
+/// The type and the length of a WebP's outer chunk, which that length does not count.
+const RIFF_HEADER_BYTES: u64 = 8;
 
 // The best compression of each format, in texels for each byte of the file. A header that claims more is damaged.
 /// Deflate shrinks by 1032 at most, and a texel may be one bit.
@@ -24,9 +26,9 @@ const MAX_RUN_LENGTH_TEXELS_PER_BYTE: usize = 64;
 const JPEG_START_OF_SCAN: u8 = 0xda;
 const JPEG_END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 /// The offset of the byte whose low four bits are a TGA's number of alpha bits.
-const TGA_DESCRIPTOR_OFFSET: usize = 17;
+const TGA_DESCRIPTOR_OFFSET: u64 = 17;
 
-pub fn decode(bytes: &[u8], format: ImageFormat) -> Result<Image> {
+pub fn describe(source: &mut Source, format: ImageFormat) -> Result<Description> {
     let (name, max_texels_per_byte) = match format {
         ImageFormat::Png => ("PNG", MAX_PNG_TEXELS_PER_BYTE),
         ImageFormat::Jpeg => ("JPEG", MAX_JPEG_TEXELS_PER_BYTE),
@@ -35,55 +37,89 @@ pub fn decode(bytes: &[u8], format: ImageFormat) -> Result<Image> {
         // A flat picture of any size takes a few bytes.
         _ => ("WebP", usize::MAX),
     };
+    source.name = name;
     if format == ImageFormat::Png
-        && let Some((width, height)) = png_size(bytes)
+        && let Some((width, height)) = png_size(source.from(0)?)
     {
         check_size(width as usize, height as usize)?;
     }
 
-    let mut decoder = open(bytes, format).map_err(|error| unreadable_error(name, error))?;
-    let (width, height) = decoder.dimensions();
-    let size = (width as usize, height as usize);
-    check_texel_count(size.0, size.1, bytes, max_texels_per_byte)?;
-    if !has_end_marker(bytes, format) {
-        return Err(truncated_error(name));
-    }
-
-    let orientation = if format == ImageFormat::Jpeg { decoder.orientation().ok() } else { None };
-    let channels = decoder.color_type().channel_count();
-    let depth = match decoder.color_type().bytes_per_pixel() / channels {
-        1 => Depth::U8,
-        2 => Depth::U16,
-        _ => Depth::F32,
+    let (size, depth) = {
+        let mut decoder = open(source, format)?;
+        let (width, height) = decoder.dimensions();
+        let is_transposed = find_orientation(&mut *decoder, format).is_some_and(|orientation| flips_of(orientation).0);
+        (if is_transposed { [height, width] } else { [width, height] }, depth_of(&*decoder, Depth::F32))
     };
+    let [width, height] = size.map(|side| side as usize);
+    check_texel_count(width, height, source.length, max_texels_per_byte)?;
+    check_end(source, format)?;
+    let container = if format == ImageFormat::Jpeg { "jpeg" } else { format.extensions_str()[0] };
+    Description::for_plain_image(container, width, height, depth)
+}
+
+pub fn decode(source: &mut Source, format: ImageFormat, floats: Depth) -> Result<Image> {
+    let name = source.name;
+    let mut decoder = open(source, format)?;
+    let (width, height) = decoder.dimensions();
+    let orientation = find_orientation(&mut *decoder, format);
+    let channels = decoder.color_type().channel_count();
+    let depth = depth_of(&*decoder, floats);
     let fill = |values: &mut [u8]| decoder.read_image_boxed(values).map_err(|error| unreadable_error(name, error));
-    let mut image = expand::decode_into(size, depth, channels.into(), fill)?;
+    let mut image = expand::decode_into((width as usize, height as usize), depth, channels.into(), fill)?;
     if format == ImageFormat::Tga {
-        make_opaque_if_alpha_is_padding(&mut image, bytes);
+        make_opaque_if_alpha_is_padding(&mut image, source.array(TGA_DESCRIPTOR_OFFSET)?);
     }
     Ok(apply_orientation(image, orientation))
 }
 
-fn open(bytes: &[u8], format: ImageFormat) -> image::ImageResult<Box<dyn ImageDecoder + '_>> {
+fn open<'s>(source: &'s mut Source, format: ImageFormat) -> Result<Box<dyn ImageDecoder + 's>> {
+    let name = source.name;
+    let damaged = |error| unreadable_error(name, error);
     if format == ImageFormat::Hdr {
         // The strict reader takes only one of the signatures in use.
-        return Ok(Box::new(HdrDecoder::new_nonstrict(Cursor::new(bytes))?));
+        return Ok(Box::new(HdrDecoder::new_nonstrict(source.from(0)?).map_err(damaged)?));
     }
-    Ok(Box::new(ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?))
+    Ok(Box::new(ImageReader::with_format(source.from(0)?, format).into_decoder().map_err(damaged)?))
+}
+
+fn find_orientation(decoder: &mut dyn ImageDecoder, format: ImageFormat) -> Option<Orientation> {
+    if format == ImageFormat::Jpeg { decoder.orientation().ok() } else { None }
+}
+
+fn depth_of(decoder: &dyn ImageDecoder, floats: Depth) -> Depth {
+    match decoder.color_type().bytes_per_pixel() / decoder.color_type().channel_count() {
+        1 => Depth::U8,
+        2 => Depth::U16,
+        _ => floats,
+    }
 }
 
 /// The size in a PNG's header. `image` would refuse a huge one as over its memory limit, without giving the size.
-fn png_size(bytes: &[u8]) -> Option<(u32, u32)> {
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+fn png_size(stream: &mut dyn Stream) -> Option<(u32, u32)> {
+    let mut decoder = png::Decoder::new(stream);
     decoder.ignore_checksums(true);
     decoder.read_header_info().ok().map(png::Info::size)
 }
 
-/// Whether the file is whole. The JPEG decoder would fill a truncated file's missing rows with grey.
-fn has_end_marker(bytes: &[u8], format: ImageFormat) -> bool {
+/// Fails if the file is cut short. The JPEG decoder would fill the missing rows with grey.
+fn check_end(source: &mut Source, format: ImageFormat) -> Result<()> {
     match format {
-        ImageFormat::Png => bytes.windows(PNG_END.len()).rev().any(|window| window == PNG_END),
+        ImageFormat::Png => {
+            let mut offset = PNG_SIGNATURE_BYTES;
+            loop {
+                let [length, kind]: [[u8; 4]; 2] = bytemuck::cast(source.array::<8>(offset)?);
+                offset += PNG_CHUNK_OVERHEAD + u64::from(u32::from_be_bytes(length));
+                if &kind == b"IEND" {
+                    return source.check_range(0, offset);
+                }
+            }
+        }
+        ImageFormat::WebP => {
+            let length = u32::from_le_bytes(source.array(4)?);
+            source.check_range(RIFF_HEADER_BYTES, length.into())
+        }
         ImageFormat::Jpeg => {
+            let bytes = source.all()?;
             // Segments are stepped over, since a thumbnail in one has an end marker too.
             let mut rest = &bytes[2..];
             while let [0xff, marker, high, low, ..] = *rest
@@ -92,16 +128,17 @@ fn has_end_marker(bytes: &[u8], format: ImageFormat) -> bool {
                 let step = if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
                 rest = rest.get(step..).unwrap_or_default();
             }
-            rest.windows(2).rev().any(|window| window == JPEG_END_OF_IMAGE)
+            let has_end = rest.windows(2).rev().any(|window| window == JPEG_END_OF_IMAGE);
+            if has_end { Ok(()) } else { Err(truncated_error(source.name)) }
         }
-        _ => true,
+        _ => Ok(()),
     }
 }
 
 /// A TGA that declares no alpha bits may still have a fourth byte. Some programs keep alpha there, others zeros.
-fn make_opaque_if_alpha_is_padding(image: &mut Image, file: &[u8]) {
+fn make_opaque_if_alpha_is_padding(image: &mut Image, [descriptor]: [u8; 1]) {
     if let Texels::U8(texels) = &mut image.texels
-        && file[TGA_DESCRIPTOR_OFFSET] & 0xf == 0
+        && descriptor & 0xf == 0
         && texels.iter().all(|texel| texel[3] == 0)
     {
         for texel in texels {
@@ -110,18 +147,25 @@ fn make_opaque_if_alpha_is_padding(image: &mut Image, file: &[u8]) {
     }
 }
 
-/// Rotates and flips an image by its EXIF or TIFF orientation tag.
+/// Whether an EXIF or TIFF orientation transposes an image, and then whether it flips the source's columns and its rows.
+pub fn flips_of(orientation: Orientation) -> (bool, bool, bool) {
+    match orientation {
+        Orientation::NoTransforms => (false, false, false),
+        Orientation::FlipHorizontal => (false, true, false),
+        Orientation::Rotate180 => (false, true, true),
+        Orientation::FlipVertical => (false, false, true),
+        Orientation::Rotate90FlipH => (true, false, false),
+        Orientation::Rotate90 => (true, false, true),
+        Orientation::Rotate270FlipH => (true, true, true),
+        Orientation::Rotate270 => (true, true, false),
+    }
+}
+
 pub fn apply_orientation(image: Image, orientation: Option<Orientation>) -> Image {
-    let (transposed, flip_x, flip_y) = match orientation {
-        None | Some(Orientation::NoTransforms) => return image,
-        Some(Orientation::FlipHorizontal) => (false, true, false),
-        Some(Orientation::Rotate180) => (false, true, true),
-        Some(Orientation::FlipVertical) => (false, false, true),
-        Some(Orientation::Rotate90FlipH) => (true, false, false),
-        Some(Orientation::Rotate90) => (true, false, true),
-        Some(Orientation::Rotate270FlipH) => (true, true, true),
-        Some(Orientation::Rotate270) => (true, true, false),
+    let Some(orientation) = orientation.filter(|&orientation| orientation != Orientation::NoTransforms) else {
+        return image;
     };
+    let (transposed, flip_x, flip_y) = flips_of(orientation);
     let width = if transposed { image.height } else { image.width };
     let height = if transposed { image.width } else { image.height };
     Image::from_fn(width, height, image.depth(), |x, y| {

@@ -1,20 +1,18 @@
 //! KTX2 in.
 
-use std::borrow::Cow;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use ktx2::dfd::{Basic, BlockHeader, DataFormatFlags, SampleInformation};
 use ktx2::{ColorModel, Header, LevelIndex, SupercompressionScheme as Scheme, TransferFunction};
 
-use super::{
-    Description, check_level_count, check_size, decode_base_level, sanitize, truncated_error, unreadable_error,
-};
+use super::source::Source;
+use super::{Description, check_level_count, check_size, decode_base_level, sanitize, unreadable_error};
 use crate::format_ids::VULKAN;
 use crate::storage::{Storage, level_size};
 use crate::write::ktx2::UASTC_RGB;
-use crate::{Image, Texels, decode_level};
+use crate::{CUBE_FACES, Depth, Image, Shape, Texels, decode_level};
 
 /// A data format descriptor starts with its own length, and then the header of its basic block.
 const BASIC_BLOCK_OFFSET: usize = size_of::<u32>() + BlockHeader::LENGTH;
@@ -30,115 +28,106 @@ const MIN_DESCRIPTOR_BYTES: usize = BASIC_BLOCK_OFFSET + Basic::FIXED_LENGTH + S
 const KVD_LENGTH_FIELD: Range<usize> = 60..64;
 const RESAVE_HINT: &str = "save it as RGBA, BC, ASTC, ETC2 or UASTC";
 
-/// A file whose header is valid, and whose levels lie inside it.
-pub struct Ktx2Reader<'a> {
-    description: Description,
-    file: &'a [u8],
+/// What is needed to decode a file, besides its description.
+pub struct Ktx2Reader {
     zstd: bool,
     premultiplied: bool,
-    levels: Vec<&'a [u8]>,
+    levels: Vec<LevelIndex>,
 }
 
-impl<'a> Ktx2Reader<'a> {
-    pub fn open(file: &'a [u8]) -> Result<Self> {
-        let section = |start: u64, length: u64| {
-            let section = file.get(start as usize..).and_then(|rest| rest.get(..length as usize));
-            section.ok_or_else(|| truncated_error("KTX2"))
-        };
-        let header = Header::from_bytes(file.first_chunk().ok_or_else(|| truncated_error("KTX2"))?);
-        let header = header.map_err(|error| unreadable_error("KTX2", error))?;
-        let width = header.pixel_width as usize;
-        let height = header.pixel_height.max(1) as usize;
-        let level_count = header.level_count.max(1) as usize;
-        check_size(width, height)?;
-        ensure!(header.pixel_depth <= 1, "it is a volume texture; save each slice on its own");
-        check_level_count(width, height, level_count)?;
+/// Checks the header, and that the levels lie inside the file.
+pub fn open(source: &mut Source) -> Result<(Description, Ktx2Reader)> {
+    source.name = "KTX2";
+    let header = Header::from_bytes(&source.array(0)?).map_err(|error| source.error(error))?;
+    let width = header.pixel_width as usize;
+    let height = header.pixel_height.max(1) as usize;
+    let level_count = header.level_count.max(1) as usize;
+    check_size(width, height)?;
+    ensure!(header.pixel_depth <= 1, "it is a volume texture; save each slice on its own");
+    check_level_count(width, height, level_count)?;
+    let shape = Shape { is_array: header.layer_count > 0, is_cube: header.face_count as usize == CUBE_FACES };
+    ensure!(header.face_count as usize == shape.faces(), source.error(format!("it has {} faces", header.face_count)));
 
-        let descriptor = section(header.index.dfd_byte_offset.into(), header.index.dfd_byte_length.into())?;
-        ensure!(descriptor.len() >= MIN_DESCRIPTOR_BYTES, unreadable_error("KTX2", "it has no format descriptor"));
-        let (storage, srgb) = find_storage(&header, descriptor)?;
-        let zstd = match (header.supercompression_scheme, storage) {
-            (Some(Scheme::BasisLZ), Storage::Etc1s { .. }) => false,
-            (_, Storage::Etc1s { .. }) => bail!(unreadable_error("KTX2", "its ETC1S has no code book")),
-            (None, _) => false,
-            (Some(Scheme::Zstandard), _) => true,
-            (Some(other), _) => bail!("its supercompression, {other:?}, is not read; save it with zstd or none"),
-        };
+    let descriptor = source.bytes(header.index.dfd_byte_offset.into(), header.index.dfd_byte_length.into())?;
+    ensure!(descriptor.len() >= MIN_DESCRIPTOR_BYTES, source.error("it has no format descriptor"));
+    let (storage, srgb) = find_storage(&header, &descriptor)?;
+    let zstd = match (header.supercompression_scheme, storage) {
+        (Some(Scheme::BasisLZ), Storage::Etc1s { .. }) => false,
+        (_, Storage::Etc1s { .. }) => bail!(source.error("its ETC1S has no code book")),
+        (None, _) => false,
+        (Some(Scheme::Zstandard), _) => true,
+        (Some(other), _) => bail!("its supercompression, {other:?}, is not read; save it with zstd or none"),
+    };
 
-        let index = section(Header::LENGTH as u64, (level_count * LevelIndex::LENGTH) as u64)?;
-        let levels = index.as_chunks().0.iter().map(LevelIndex::from_bytes);
-        let levels = levels.map(|level| section(level.byte_offset, level.byte_length)).collect::<Result<_>>()?;
-        let description = Description {
-            container: "ktx2",
-            width,
-            height,
-            levels: level_count,
-            layers: header.layer_count.max(1) as usize * header.face_count as usize,
-            srgb: Some(srgb),
-            storage,
-            generates_mips: header.level_count == 0,
-        };
-        let premultiplied = DataFormatFlags::from_bits_truncate(descriptor[FLAGS_OFFSET])
-            .contains(DataFormatFlags::ALPHA_PREMULTIPLIED);
-        Ok(Self { description, file, zstd, premultiplied, levels })
+    let index = source.bytes(Header::LENGTH as u64, (level_count * LevelIndex::LENGTH) as u64)?;
+    let levels: Vec<LevelIndex> = index.as_chunks().0.iter().map(LevelIndex::from_bytes).collect();
+    levels.iter().try_for_each(|level| source.check_range(level.byte_offset, level.byte_length))?;
+    let description = Description {
+        container: "ktx2",
+        width,
+        height,
+        levels: level_count,
+        layers: header.layer_count.max(1) as usize * shape.faces(),
+        shape,
+        srgb: Some(srgb),
+        storage,
+        generates_mips: header.level_count == 0,
+    };
+    let premultiplied =
+        DataFormatFlags::from_bits_truncate(descriptor[FLAGS_OFFSET]).contains(DataFormatFlags::ALPHA_PREMULTIPLIED);
+    Ok((description, Ktx2Reader { zstd, premultiplied, levels }))
+}
+
+impl Ktx2Reader {
+    pub fn decode(&self, source: &mut Source, description: &Description, floats: Depth) -> Result<Vec<Image>> {
+        if matches!(description.storage, Storage::Etc1s { .. }) {
+            return self.transcode(source, description);
+        }
+        let mut level = self.open_level(source, 0)?;
+        let decode_layer = |_| decode_base_level(&mut level, description, self.premultiplied, floats);
+        let layers = (0..description.layers).map(decode_layer).collect::<Result<_>>()?;
+        let is_at_end = level.read(&mut [0]).is_ok_and(|count| count == 0);
+        ensure!(is_at_end, unreadable_error("KTX2", "level 0 has more bytes than its size needs"));
+        Ok(layers)
     }
 
-    pub fn decode(&self) -> Result<Image> {
-        let Description { width, height, storage, srgb, .. } = self.description;
-        self.description.check_single_layer()?;
-        if !matches!(storage, Storage::Etc1s { .. }) {
-            return decode_base_level(&self.base_level()?, &self.description, self.premultiplied);
-        }
-
+    fn transcode(&self, source: &mut Source, description: &Description) -> Result<Vec<Image>> {
+        let Description { width, height, layers, srgb, .. } = *description;
         // The transcoder needs no keys and values, and runs past their end if the last is not padded.
-        let mut file = self.file.to_vec();
+        let mut file = source.all()?;
         file[KVD_LENGTH_FIELD].fill(0);
-        let bytes = decode_level::transcode(&file).map_err(|error| unreadable_error("KTX2", error))?;
-        ensure!(bytes.len() == width * height * 4, unreadable_error("KTX2", "its blocks decode to the wrong size"));
-        let mut image = Image { width, height, texels: Texels::U8(bytes.as_chunks().0.to_vec()) };
-        if self.premultiplied {
-            sanitize::unpremultiply(&mut image, srgb == Some(true));
-        }
-        Ok(image)
-    }
-
-    /// Checks the size of every level, and returns the description.
-    pub fn verify(self) -> Result<Description> {
-        if !matches!(self.description.storage, Storage::Etc1s { .. }) {
-            for level_index in 0..self.levels.len() {
-                self.copy_level(level_index, &mut io::sink())?;
+        let transcode_layer = |layer: usize| {
+            let bytes = decode_level::transcode(&file, layer, 0).map_err(|error| source.error(error))?;
+            ensure!(bytes.len() == width * height * 4, source.error("its blocks decode to the wrong size"));
+            let mut image = Image { width, height, texels: Texels::U8(bytes.as_chunks().0.to_vec()) };
+            if self.premultiplied {
+                sanitize::unpremultiply(&mut image, srgb == Some(true));
             }
-        }
-        Ok(self.description)
-    }
-
-    fn base_level(&self) -> Result<Cow<'a, [u8]>> {
-        if !self.zstd {
-            return self.copy_level(0, &mut io::sink()).map(|()| self.levels[0].into());
-        }
-        // Nothing is reserved, so that a false size in the header cannot allocate memory.
-        let mut plain = Vec::new();
-        self.copy_level(0, &mut plain)?;
-        Ok(plain.into())
-    }
-
-    /// Writes a level without its supercompression, and checks its size.
-    fn copy_level(&self, level_index: usize, to: &mut impl Write) -> Result<()> {
-        let Description { width, height, storage, layers, .. } = self.description;
-        let (level_width, level_height) = level_size(width, height, level_index);
-        let needed = storage.bytes(level_width, level_height).saturating_mul(layers) as u64;
-        let mut stored = self.levels[level_index];
-        let held = if self.zstd {
-            zstd::Decoder::with_buffer(stored).and_then(|plain| io::copy(&mut plain.take(needed.saturating_add(1)), to))
-        } else {
-            io::copy(&mut stored, to)
+            Ok(image)
         };
-        let held = held.map_err(|error| unreadable_error("KTX2", format!("level {level_index}: {error}")))?;
-        ensure!(
-            held == needed,
-            unreadable_error("KTX2", format!("level {level_index} has {held} bytes, not {needed}"))
-        );
+        (0..layers).map(transcode_layer).collect()
+    }
+
+    /// Checks the size of every level.
+    pub fn verify(&self, source: &mut Source, description: &Description) -> Result<()> {
+        let Description { width, height, storage, layers, .. } = *description;
+        if matches!(storage, Storage::Etc1s { .. }) {
+            return Ok(());
+        }
+        for level in 0..self.levels.len() {
+            let (level_width, level_height) = level_size(width, height, level);
+            let needed = storage.bytes(level_width, level_height).saturating_mul(layers) as u64;
+            let held = io::copy(&mut self.open_level(source, level)?.take(needed.saturating_add(1)), &mut io::sink());
+            let held = held.map_err(|error| source.error(format!("level {level}: {error}")))?;
+            ensure!(held == needed, source.error(format!("level {level} has {held} bytes, not {needed}")));
+        }
         Ok(())
+    }
+
+    /// A level's bytes, without their supercompression.
+    fn open_level<'s>(&self, source: &'s mut Source, level: usize) -> Result<Box<dyn Read + 's>> {
+        let stored = source.from(self.levels[level].byte_offset)?.take(self.levels[level].byte_length);
+        Ok(if self.zstd { Box::new(zstd::Decoder::with_buffer(stored)?) } else { Box::new(stored) })
     }
 }
 

@@ -160,7 +160,7 @@ fn an_exr_is_placed_in_its_window_unpremultiplied_and_made_finite() {
 }
 
 #[test]
-fn a_legacy_dds_is_read_by_its_masks_and_a_cube_map_is_only_described() {
+fn a_legacy_dds_is_read_by_its_masks_and_a_cube_map_has_six_layers() {
     let dds = |format: [u32; 7], caps: u32, data: &[u8]| {
         let words =
             [&[0x2053_4444, 124, 0x1007, 1, 1][..], &[0; 14], &[32], &format, &[0x1000, caps, 0, 0, 0]].concat();
@@ -175,7 +175,8 @@ fn a_legacy_dds_is_read_by_its_masks_and_a_cube_map_is_only_described() {
     assert_eq!(decode_u8(&dds(alpha_only, 0, &[9])), [[0, 0, 0, 9]]);
 
     let cube = dds(bgr, 0xfe00, &[0; 18]);
-    assert_eq!(describe(&cube).unwrap().gpu_bytes(), 18);
+    assert_eq!(ImageFile::from_bytes(&cube).unwrap().description.gpu_bytes(), 18);
+    assert_eq!(ImageFile::from_bytes(&cube).unwrap().decode(Depth::F32).unwrap().len(), 6);
     assert!(decode_error(&cube).contains("cube map"));
     let mut volume = dds([4, u32::from_le_bytes(*b"DX10"), 0, 0, 0, 0, 0], 0, &[0; 28]);
     volume[24] = 2; // The depth.
@@ -194,4 +195,23 @@ fn an_etc1s_file_with_an_unpadded_key_and_no_code_book_is_refused() {
     };
     assert!(decode_error(&file(1)).contains("its blocks cannot be decoded"), "{}", decode_error(&file(1)));
     assert!(decode_error(&file(0)).contains("no code book"), "{}", decode_error(&file(0)));
+}
+
+#[test]
+fn floats_read_as_halves_are_those_read_whole_from_every_kind_of_file() {
+    let source = image::Rgb32FImage::from_fn(5, 130, |x, y| [x as f32 * 0.5, 4.0, y as f32 / 16.0].into());
+    let strips = |rows: u32| {
+        let mut file = Cursor::new(Vec::new());
+        let mut encoder = ::tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+        let mut picture = encoder.new_image::<::tiff::encoder::colortype::RGB32Float>(5, 130).unwrap();
+        picture.rows_per_strip(rows).unwrap();
+        picture.write_data(source.as_raw()).unwrap();
+        file.into_inner()
+    };
+    let grey = tiff(&[(258, &[32]), (262, &[1]), (339, &[3])], bytemuck::cast_slice(&[0.25f32, 131_072.0]));
+    let exr = exr_file((3, 1), 0, &[("Y", [1.0, 3.0]), ("A", [0.5, 1.0])]);
+    for file in [encode_as(source.clone(), ImageFormat::Hdr), strips(7), strips(130), grey, exr] {
+        let halves = ImageFile::from_bytes(&file).unwrap().decode_only_layer(Depth::F16).unwrap();
+        assert_eq!((halves.depth(), halves.converted(Depth::F32)), (Depth::F16, decode(&file).unwrap()));
+    }
 }

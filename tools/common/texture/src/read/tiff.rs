@@ -1,8 +1,5 @@
 //! TIFF in: the first picture of a file.
 
-use std::borrow::Cow;
-use std::io::Cursor;
-
 use anyhow::{Result, bail};
 use glam::{Vec3, Vec4};
 use image::metadata::Orientation;
@@ -10,10 +7,13 @@ use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ExtraSamples, PhotometricInterpretation, PlanarConfiguration, SampleFormat, Tag, Type};
 use tiff::{ColorType, TiffError};
 
-use super::{check_size, check_texel_count, expand, image_crate, sanitize, truncated_error, unreadable_error};
+use super::source::{Patched, Source, Stream};
+use super::{
+    Description, check_size, check_texel_count, expand, image_crate, sanitize, truncated_error, unreadable_error,
+};
 use crate::{Depth, Image};
 
-type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
+type Tiff<'s, 'a> = Decoder<Patched<&'s mut (dyn Stream + 'a)>>;
 
 /// The best compression, in decoded bits for each byte of the file: that of a blank fax, or of a flat run in Zstandard.
 const MAX_BITS_PER_BYTE: usize = 1 << 18;
@@ -21,46 +21,78 @@ const MAX_BITS_PER_BYTE: usize = 1 << 18;
 const MAX_CHANNELS: usize = 8;
 /// The version in the header of a BigTIFF, whose offsets have 8 bytes.
 const BIG_TIFF_VERSION: u8 = 43;
+/// How much of the first directory is searched for a tag. Tags are sorted, and those that are patched are low.
+const MAX_DIRECTORY_BYTES: u64 = 4096;
 
-pub fn decode(bytes: &[u8]) -> Result<Image> {
-    let mut tags = open(bytes)?;
-    let (width, height) = tags.dimensions().map_err(damaged_error)?;
-    let size = (width as usize, height as usize);
-    check_size(size.0, size.1)?;
-    check_chunks(&mut tags, bytes.len())?;
+pub fn describe(source: &mut Source) -> Result<Description> {
+    source.name = "TIFF";
+    let file_bytes = source.length;
+    let mut tags = open(source, Vec::new())?;
+    let (width, height) = find_size(&mut tags)?;
+    check_size(width, height)?;
+    check_chunks(&mut tags, file_bytes)?;
     let [channels, bits] =
         [Tag::SamplesPerPixel, Tag::BitsPerSample].map(|tag| first_tag_value(&mut tags, tag).unwrap_or(1).max(1));
-    check_texel_count(size.0, size.1, bytes, MAX_BITS_PER_BYTE / usize::from(channels) / usize::from(bits))?;
+    check_texel_count(width, height, file_bytes, MAX_BITS_PER_BYTE / usize::from(channels) / usize::from(bits))?;
 
-    let mut bytes = Cow::Borrowed(bytes);
-    let mut palette = None;
-    let palette_model = PhotometricInterpretation::RGBPalette.to_u16();
-    if first_tag_value(&mut tags, Tag::PhotometricInterpretation) == Some(palette_model) {
-        // The decoder refuses palettes, so it is told that the indices are greys.
-        palette = Some(tags.get_tag_u16_vec(Tag::ColorMap).map_err(damaged_error)?);
-        let grey_model = PhotometricInterpretation::BlackIsZero.to_u16();
-        patch_tag(bytes.to_mut(), Tag::PhotometricInterpretation, palette_model, grey_model);
-    }
+    let depth = find_depth(&mut tags, bits.into(), Depth::F32)?;
+    let is_transposed = find_orientation(&mut tags).is_some_and(|orientation| image_crate::flips_of(orientation).0);
+    let [width, height] = if is_transposed { [height, width] } else { [width, height] };
+    Description::for_plain_image("tiff", width, height, depth)
+}
+
+pub fn decode(source: &mut Source, floats: Depth) -> Result<Image> {
+    let mut tags = open(source, Vec::new())?;
+    let orientation = find_orientation(&mut tags);
     let extra = first_tag_value(&mut tags, Tag::ExtraSamples);
+    let palette_model = PhotometricInterpretation::RGBPalette.to_u16();
+    let has_palette = first_tag_value(&mut tags, Tag::PhotometricInterpretation) == Some(palette_model);
+    let palette = has_palette.then(|| tags.get_tag_u16_vec(Tag::ColorMap)).transpose().map_err(damaged_error)?;
+
+    let mut patches = Vec::new();
+    if has_palette {
+        // The decoder refuses palettes, so it is told that the indices are greys.
+        let grey_model = PhotometricInterpretation::BlackIsZero.to_u16();
+        patches.extend(patch_tag(source, Tag::PhotometricInterpretation, palette_model, grey_model)?);
+    }
     let unspecified = ExtraSamples::Unspecified.to_u16();
     if extra == Some(unspecified) {
         // Paint programs save an alpha channel as unspecified, and the decoder would drop it.
-        patch_tag(bytes.to_mut(), Tag::ExtraSamples, unspecified, ExtraSamples::UnassociatedAlpha.to_u16());
+        patches.extend(patch_tag(source, Tag::ExtraSamples, unspecified, ExtraSamples::UnassociatedAlpha.to_u16())?);
     }
 
-    let mut image = decode_texels(open(&bytes)?, size, palette.as_deref())?;
+    let mut image = decode_texels(open(source, patches)?, palette.as_deref(), floats)?;
     if extra == Some(ExtraSamples::AssociatedAlpha.to_u16()) {
         sanitize::unpremultiply(&mut image, false);
     }
-    let orientation =
-        first_tag_value(&mut tags, Tag::Orientation).and_then(|tag| Orientation::from_exif(tag.try_into().ok()?));
     Ok(image_crate::apply_orientation(image, orientation))
 }
 
-fn open(bytes: &[u8]) -> Result<Tiff<'_>> {
+fn open<'s, 'a>(source: &'s mut Source<'a>, patches: Vec<(u64, u8)>) -> Result<Tiff<'s, 'a>> {
     let mut limits = Limits::default();
-    limits.intermediate_buffer_size = limits.intermediate_buffer_size.max(bytes.len());
-    Ok(Decoder::new(Cursor::new(bytes)).map_err(damaged_error)?.with_limits(limits))
+    limits.intermediate_buffer_size = limits.intermediate_buffer_size.max(source.length as usize);
+    Ok(Decoder::new(Patched { stream: source.from(0)?, patches }).map_err(damaged_error)?.with_limits(limits))
+}
+
+fn find_size(tiff: &mut Tiff) -> Result<(usize, usize)> {
+    tiff.dimensions().map(|(width, height)| (width as usize, height as usize)).map_err(damaged_error)
+}
+
+fn find_orientation(tiff: &mut Tiff) -> Option<Orientation> {
+    Orientation::from_exif(first_tag_value(tiff, Tag::Orientation)?.try_into().ok()?)
+}
+
+fn find_sample_format(tiff: &mut Tiff) -> SampleFormat {
+    first_tag_value(tiff, Tag::SampleFormat).map_or(SampleFormat::Uint, SampleFormat::from_u16_exhaustive)
+}
+
+fn find_depth(tiff: &mut Tiff, bits: usize, floats: Depth) -> Result<Depth> {
+    Ok(match (find_sample_format(tiff), bits) {
+        (SampleFormat::Uint, 1 | 2 | 4 | 8) => Depth::U8,
+        (SampleFormat::Uint, 16) => Depth::U16,
+        (SampleFormat::Uint, 32) | (SampleFormat::IEEEFP, 16 | 32 | 64) => floats,
+        _ => bail!("this TIFF has signed or {bits}-bit samples; save it with 8 or 16 bits, or as floats"),
+    })
 }
 
 fn damaged_error(error: TiffError) -> anyhow::Error {
@@ -71,18 +103,19 @@ fn first_tag_value(tiff: &mut Tiff, tag: Tag) -> Option<u16> {
     tiff.find_tag_unsigned_vec(tag).ok()??.first().copied()
 }
 
-fn check_chunks(tiff: &mut Tiff, file_bytes: usize) -> Result<()> {
+fn check_chunks(tiff: &mut Tiff, file_bytes: u64) -> Result<()> {
     for tags in [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]] {
         let [starts, lengths] = tags.map(|tag| tiff.get_tag_u64_vec(tag).unwrap_or_default());
-        if starts.iter().zip(lengths).any(|(start, length)| start.saturating_add(length) > file_bytes as u64) {
+        if starts.iter().zip(lengths).any(|(start, length)| start.saturating_add(length) > file_bytes) {
             return Err(truncated_error("TIFF"));
         }
     }
     Ok(())
 }
 
-/// Changes the value of a tag that holds one 16-bit number, in the directory of the first picture.
-fn patch_tag(file: &mut [u8], tag: Tag, old: u16, new: u16) {
+/// The bytes that change the value of a tag that holds one 16-bit number, in the directory of the first picture.
+fn patch_tag(source: &mut Source, tag: Tag, old: u16, new: u16) -> Result<Vec<(u64, u8)>> {
+    let file = source.array::<16>(0)?;
     let is_little_endian = file[0] == b'I';
     let is_big_tiff = file[2..4].contains(&BIG_TIFF_VERSION);
     let offset_bytes = if is_big_tiff { 8 } else { 4 };
@@ -99,27 +132,22 @@ fn patch_tag(file: &mut [u8], tag: Tag, old: u16, new: u16) {
     ]
     .concat();
 
-    let append_byte = |sum: usize, byte: &u8| sum << 8 | usize::from(*byte);
+    let append_byte = |sum: u64, byte: &u8| sum << 8 | u64::from(*byte);
     let pointer = file[offset_bytes..2 * offset_bytes].iter();
     let start = if is_little_endian { pointer.rev().fold(0, append_byte) } else { pointer.fold(0, append_byte) };
-    let directory = file.get_mut(start..).unwrap_or_default();
-    if let Some(index) = directory.windows(entry.len()).position(|window| window == entry) {
-        directory[index + entry.len() - 2..][..2].copy_from_slice(&number(new.into(), 2));
-    }
+    let directory = source.bytes(start, source.length.saturating_sub(start).min(MAX_DIRECTORY_BYTES))?;
+    let found = directory.windows(entry.len()).position(|window| window == entry);
+    let patches = |index: usize| (start + (index + entry.len() - 2) as u64..).zip(number(new.into(), 2)).collect();
+    Ok(found.map(patches).unwrap_or_default())
 }
 
-fn decode_texels(mut tiff: Tiff, size: (usize, usize), palette: Option<&[u16]>) -> Result<Image> {
+fn decode_texels(mut tiff: Tiff, palette: Option<&[u16]>, floats: Depth) -> Result<Image> {
+    let size = find_size(&mut tiff)?;
     let colour = tiff.colortype().map_err(damaged_error)?;
     let channels = usize::from(colour.num_samples());
     let bits = usize::from(colour.bit_depth());
-    let sample_format =
-        first_tag_value(&mut tiff, Tag::SampleFormat).map_or(SampleFormat::Uint, SampleFormat::from_u16_exhaustive);
-    let depth = match (sample_format, bits) {
-        (SampleFormat::Uint, 1 | 2 | 4 | 8) => Depth::U8,
-        (SampleFormat::Uint, 16) => Depth::U16,
-        (SampleFormat::Uint, 32) | (SampleFormat::IEEEFP, 16 | 32 | 64) => Depth::F32,
-        _ => bail!("this TIFF has signed or {bits}-bit samples; save it with 8 or 16 bits, or as floats"),
-    };
+    let sample_format = find_sample_format(&mut tiff);
+    let depth = find_depth(&mut tiff, bits, floats)?;
     if matches!(colour, ColorType::Lab(_)) {
         bail!("this TIFF is in Lab colour; save it as RGB");
     }
@@ -133,6 +161,10 @@ fn decode_texels(mut tiff: Tiff, size: (usize, usize), palette: Option<&[u16]>) 
 
     let needs_conversion = matches!(colour, ColorType::CMYK(_) | ColorType::CMYKA(_) | ColorType::YCbCr(_));
     let is_native = matches!((sample_format, bits), (SampleFormat::Uint, 8 | 16) | (SampleFormat::IEEEFP, 32));
+    let is_one_chunk = tiff.chunk_dimensions().1 as usize >= size.1 && tiff.chunk_dimensions().0 as usize >= size.0;
+    if depth == Depth::F16 && !planar && !is_one_chunk && channels <= MAX_CHANNELS {
+        return decode_by_chunks(tiff, size, colour);
+    }
     if is_native && channels <= 4 && !planar && !needs_conversion && palette.is_none() {
         return expand::decode_into(size, depth, channels, |values| {
             tiff.read_image_bytes(values).map_err(damaged_error)
@@ -155,6 +187,26 @@ fn decode_texels(mut tiff: Tiff, size: (usize, usize), palette: Option<&[u16]>) 
             None => to_rgba(colour, channels, channel),
         }
     }))
+}
+
+/// Decodes interleaved floats to half floats, one strip or tile at a time.
+fn decode_by_chunks(tiff: Tiff, (width, height): (usize, usize), colour: ColorType) -> Result<Image> {
+    let mut tiff = tiff.with_limits(Limits::unlimited());
+    let channels = usize::from(colour.num_samples());
+    let (chunk_width, chunk_height) = tiff.chunk_dimensions();
+    let lefts = (0..width).step_by(chunk_width.max(1) as usize);
+    let corners =
+        (0..height).step_by(chunk_height.max(1) as usize).flat_map(|top| lefts.clone().map(move |left| (left, top)));
+    let mut image = Image::blank(width, height, Depth::F16);
+    for ((left, top), chunk) in corners.zip(0..) {
+        let samples = tiff.read_chunk(chunk).map_err(damaged_error)?;
+        let (columns, rows) = tiff.chunk_data_dimensions(chunk);
+        for (index, (x, y)) in (0..rows as usize).flat_map(|y| (0..columns as usize).map(move |x| (x, y))).enumerate() {
+            let channel = |channel: usize| read_sample(&samples, index * channels + channel, colour.bit_depth().into());
+            image.set(left + x, top + y, to_rgba(colour, channels, channel));
+        }
+    }
+    Ok(image)
 }
 
 /// One sample, with integers scaled to 0..=1.

@@ -1,5 +1,6 @@
 //! The containers that are written.
 
+#[cfg(feature = "encoders")]
 mod dds;
 pub mod ktx2;
 mod png;

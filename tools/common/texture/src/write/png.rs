@@ -103,7 +103,7 @@ pub fn png(image: &Image, srgb: bool) -> Result<Vec<u8>> {
                     continue;
                 }
                 Texels::U16(texels) => texels[index],
-                Texels::F32(texels) => texels[index].map(|value| (value * 65535.0 + 0.5) as u16),
+                _ => (image.get(index - y * image.width, y) * 65535.0 + 0.5).as_u16vec4().to_array(),
             };
             bytes.extend(wide[..channels as usize].iter().flat_map(|value| value.to_be_bytes()));
         }

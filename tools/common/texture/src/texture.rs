@@ -1,0 +1,119 @@
+//! Mip chains in a GPU format: one, or those of an array's layers and a cube's faces.
+
+use std::io::{self, Cursor, Write};
+
+use anyhow::Result;
+use bakehouse_files::WriteSeek;
+
+use crate::decode_level::transcode;
+use crate::storage::strips;
+use crate::write::ktx2::Ktx2Writer;
+use crate::{Alpha, Encoding, Format, Image, Shape, Texels};
+
+/// Higher levels take several times as long over block data, to save a percent or two.
+const ZSTD_LEVEL: i32 = 9;
+/// Only the highest levels look for the matches of three and four bytes that optimised blocks have.
+const RDO_ZSTD_LEVEL: i32 = 19;
+
+/// Chains of one size, encoded.
+pub struct Texture<'a> {
+    /// How they were encoded.
+    pub encoding: Encoding,
+    pub(crate) shape: Shape,
+    /// The levels of each layer, the largest first.
+    pub(crate) layers: Vec<&'a [Image]>,
+    /// The bytes of each layer of each level. An uncompressed format has none: it is converted as it is written.
+    pub(crate) blocks: Vec<Vec<Vec<u8>>>,
+    /// For ETC1S, KTX2's global data: its code books, and where each layer lies in its level.
+    pub(crate) global_data: Vec<u8>,
+}
+
+impl Texture<'_> {
+    /// Its size once it is loaded.
+    pub fn gpu_bytes(&self) -> usize {
+        let storage = self.encoding.storage();
+        self.layers.iter().copied().flatten().map(|level| storage.bytes(level.width, level.height)).sum()
+    }
+
+    /// Writes a KTX2 file, each level compressed with Zstandard if `zstd`. ETC1S has a compression of its own.
+    pub fn write_ktx2(&self, zstd: bool, out: &mut dyn WriteSeek) -> Result<()> {
+        let encoding = self.encoding;
+        let is_light = encoding.format.is_float() && !encoding.normal_map && encoding.alpha != Alpha::Data;
+        let zstd_level = if encoding.rdo.is_some() { RDO_ZSTD_LEVEL } else { ZSTD_LEVEL };
+        let writer = Ktx2Writer {
+            shape: self.shape,
+            layers: self.layers.len(),
+            srgb: encoding.is_srgb(),
+            has_primaries: encoding.is_srgb() || is_light,
+            premultiplied: encoding.alpha == Alpha::Premultiplied && encoding.keeps_alpha(),
+            zstd_level: (zstd && encoding.format != Format::Etc1s).then_some(zstd_level),
+            global_data: &self.global_data,
+            ..Ktx2Writer::new(encoding.storage(), self.base().width, self.base().height)
+        };
+        let level_bytes: Vec<usize> = (0..self.level_count()).map(|level| self.level_bytes(level)).collect();
+        let write_level = |level: usize, out: &mut dyn Write| {
+            (0..self.layers.len()).try_for_each(|layer| self.write_picture(layer, level, out))
+        };
+        writer.write(&level_bytes, &write_level, out)
+    }
+
+    /// The same file, in memory.
+    pub fn ktx2(&self, zstd: bool) -> Result<Vec<u8>> {
+        let mut file = Cursor::new(Vec::new());
+        self.write_ktx2(zstd, &mut file)?;
+        Ok(file.into_inner())
+    }
+
+    pub(crate) fn base(&self) -> &Image {
+        &self.layers[0][0]
+    }
+
+    pub(crate) fn level_count(&self) -> usize {
+        self.layers[0].len()
+    }
+
+    /// The bytes that [`Self::write_picture`] writes for all layers of a level.
+    fn level_bytes(&self, level: usize) -> usize {
+        let Image { width, height, .. } = self.layers[0][level];
+        match self.blocks.get(level) {
+            Some(layers) => layers.iter().map(Vec::len).sum(),
+            None => self.encoding.storage().bytes(width, height) * self.layers.len(),
+        }
+    }
+
+    /// Writes one level of one layer.
+    pub(crate) fn write_picture(&self, layer: usize, level: usize, out: &mut dyn Write) -> io::Result<()> {
+        let image = &self.layers[layer][level];
+        match self.blocks.get(level) {
+            Some(layers) => out.write_all(&layers[layer]),
+            None => strips(image.height).try_for_each(|rows| out.write_all(&self.encoding.encode_plain(image, rows))),
+        }
+    }
+
+    /// Calls `visit` with each strip of one level of one layer as a GPU reads it, and with the strip's first row.
+    pub fn for_each_decoded_strip(
+        &self,
+        layer: usize,
+        level: usize,
+        mut visit: impl FnMut(usize, &Image),
+    ) -> Result<()> {
+        let image @ &Image { width, height, .. } = &self.layers[layer][level];
+        if self.encoding.format == Format::Etc1s {
+            let bytes = transcode(&self.ktx2(false)?, layer, level)?;
+            visit(0, &Image { width, height, texels: Texels::U8(bytes.as_chunks().0.to_vec()) });
+            return Ok(());
+        }
+        let storage = self.encoding.storage();
+        for rows in strips(height) {
+            let decode = |bytes: &[u8]| self.encoding.decode(bytes, width, rows.len());
+            let strip = match self.blocks.get(level) {
+                Some(layers) => {
+                    decode(&layers[layer][storage.bytes(width, rows.start)..storage.bytes(width, rows.end)])?
+                }
+                None => decode(&self.encoding.encode_plain(image, rows.clone()))?,
+            };
+            visit(rows.start, &strip);
+        }
+        Ok(())
+    }
+}
