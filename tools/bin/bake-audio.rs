@@ -10,6 +10,7 @@ use bakehouse_files::TomlFile;
 use clap::Parser;
 
 const EXAMPLES: &str = "Examples:
+  bake-audio level.glb -o audio.glb
   bake-audio park.glb --surfaces surfaces.toml -o audio.glb --preview audio.png
   bake-audio heights.r16 --size 1024 --height-range 0,300 --surfaces surfaces.toml -o audio.glb --tile-size 256
 
@@ -20,16 +21,16 @@ A surfaces file:
   g = \"dirt\"
   b = \"asphalt\"";
 
-/// Turns painted ground into collision meshes, each tagged with the surface that a footstep on it should sound like.
+/// Turns ground, by its paint or its materials, into collision meshes, each tagged with the surface that a footstep on it should sound like.
 #[derive(Parser)]
 #[command(name = "bake-audio", version, after_help = EXAMPLES)]
 #[command(mut_arg("cell_size", |cell_size| cell_size.requires("grid_output")))]
 struct Options {
     #[command(flatten)]
     ground: GroundOptions,
-    /// TOML that says which surface is painted where
+    /// TOML that says which surface is painted where [default: each material's extras.surface, or else its name]
     #[arg(long, value_name = "FILE", help_heading = "Meshes")]
-    surfaces: PathBuf,
+    surfaces: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -60,10 +61,13 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     }
 
     let inputs = &run.inputs;
-    let spec = Spec::parse(TomlFile::read(&options.surfaces, inputs)?)?;
+    let mut spec = match &options.surfaces {
+        Some(path) => Spec::parse(TomlFile::read(path, inputs)?)?,
+        None => Spec::of_materials(options.ground.first_file())?,
+    };
     let read_ground = || options.ground.read(inputs, &run.stages);
     let read_image = |path: &Path| inputs.read(inputs.find(Path::new(""), path).as_deref().unwrap_or(path));
-    let (ground, paint) = bakehouse_audio::read_sources(read_ground, &spec, &read_image, &run.stages)?;
+    let (ground, paint) = bakehouse_audio::read_sources(read_ground, &mut spec, &read_image, &run.stages)?;
     run.warn(&ground.warnings);
     run.warn(&paint.warnings);
     let lay_grid = || IdGrid::new(&ground, &paint, &options.grid, &options.settings);

@@ -66,9 +66,13 @@ pub struct Hit<'a> {
 /// Bakes with `surfaces.toml`.
 #[track_caller]
 pub fn bake(project: &Project, arguments: &str) -> Baked {
-    project
-        .line(&format!("bake-audio --surfaces surfaces.toml -o audio.glb --report report.json {arguments}"))
-        .succeeds();
+    bake_by_materials(project, &format!("--surfaces surfaces.toml {arguments}"))
+}
+
+/// Bakes with no surfaces file.
+#[track_caller]
+pub fn bake_by_materials(project: &Project, arguments: &str) -> Baked {
+    project.line(&format!("bake-audio -o audio.glb --report report.json {arguments}")).succeeds();
     let bytes = project.read("audio.glb");
     let document: Value = serde_json::from_slice(&gltf::Glb::from_slice(&bytes).unwrap().json).unwrap();
     let file = gltf::Gltf::from_slice(&bytes).unwrap();

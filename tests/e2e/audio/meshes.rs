@@ -3,6 +3,7 @@
 use glam::{DVec2, Vec3Swizzles};
 
 use super::grounds::{Baked, DIRT, GRASS, ROCK, SAND, SURFACES, bake, obj_quad, painted_project, write_heights};
+use crate::support::Project;
 
 #[test]
 fn four_corners_are_where_they_were_painted_on_an_oblong_terrain_away_from_the_origin() {
@@ -187,21 +188,56 @@ fn walls_and_undersides_stay_and_ground_that_is_doubled_or_upside_down_is_repair
     }
 }
 
-#[test]
-fn a_limit_on_triangles_raises_the_tolerance_or_says_what_is_needed() {
+const ROLLING_GROUND: &str = "heights.png --size 64 --height-range 0,12";
+
+fn rolling_fraction(x: u32, y: u32) -> f64 {
+    0.5 + (f64::from(x) / 5.0).sin() * (f64::from(y) / 7.0).cos() / 2.0
+}
+
+fn worst_height_error(baked: &Baked) -> f64 {
+    let samples = (1..64).flat_map(|x| (1..64).map(move |y| (x, y)));
+    samples
+        .map(|(x, y)| (baked.height_at(x.into(), y.into()) - 12.0 * rolling_fraction(x, y)).abs())
+        .fold(0.0, f64::max)
+}
+
+/// Hills, with a disc of dirt 20 m in radius.
+fn rolling_project() -> Project {
     let project =
         painted_project(
             64,
             64,
             |x, y| if (f64::from(x) - 30.0).hypot(f64::from(y) - 30.0) < 20.0 { DIRT } else { GRASS },
         );
-    write_heights(&project, 65, 65, |x, y| 0.5 + (f64::from(x) / 5.0).sin() * (f64::from(y) / 7.0).cos() / 2.0);
-    let terrain = "heights.png --size 64 --height-range 0,12";
-    let baked = bake(&project, &format!("{terrain} --max-triangles 300"));
+    write_heights(&project, 65, 65, rolling_fraction);
+    project
+}
+
+#[test]
+fn borders_and_heights_each_keep_their_own_tolerance() {
+    let project = rolling_project();
+    let [close_border, close_height] = ["0.1 --height-tolerance 3", "3 --height-tolerance 0.1"]
+        .map(|options| bake(&project, &format!("{ROLLING_GROUND} --border-tolerance {options}")));
+    assert!(worst_height_error(&close_height) <= 0.11);
+    assert!((1.0..=3.01).contains(&worst_height_error(&close_border)));
+    for step in 0..90 {
+        let (sine, cosine) = f64::from(step * 4).to_radians().sin_cos();
+        let surface = |radius: f64| close_border.surface_at(30.5 + radius * cosine, 30.5 + radius * sine);
+        assert_eq!([surface(19.2), surface(20.8)], ["dirt", "grass"]);
+    }
+    assert!(close_border.triangles.len() < close_height.triangles.len());
+    assert_eq!(close_border.report["border_tolerance_m"], 0.1);
+}
+
+#[test]
+fn a_limit_on_triangles_raises_the_tolerance_or_says_what_is_needed() {
+    let project = rolling_project();
+    let baked = bake(&project, &format!("{ROLLING_GROUND} --max-triangles 300"));
     assert!((240..=300).contains(&baked.triangles.len()), "{}", baked.triangles.len());
-    let again = bake(&project, &format!("{terrain} --tolerance {}", baked.report["tolerance_m"]));
-    assert_eq!(again.triangles, baked.triangles);
-    let line = format!("bake-audio {terrain} --surfaces surfaces.toml -o a.glb --tile-size 16 --max-triangles 9");
+    let tolerance = baked.report["tolerance_m"].as_f64().unwrap();
+    assert!(tolerance > 0.25 && worst_height_error(&baked) <= tolerance + 0.01, "{}", baked.report);
+    let line =
+        format!("bake-audio {ROLLING_GROUND} --surfaces surfaces.toml -o a.glb --tile-size 16 --max-triangles 9");
     project.line(&line).fails(1, &["32 triangles"]);
 }
 
@@ -221,7 +257,16 @@ fn absurd_numbers_are_refused_by_name() {
     let project = painted_project(1, 1, |_, _| GRASS);
     project.write("h.r8", [0; 4]);
     let line = "bake-audio --surfaces surfaces.toml -o a.glb --grid-output g.png";
-    let positive = ["tolerance", "max-triangles", "tile-size", "cell-size", "size", "raw-size"];
+    let positive = [
+        "tolerance",
+        "border-tolerance",
+        "height-tolerance",
+        "max-triangles",
+        "tile-size",
+        "cell-size",
+        "size",
+        "raw-size",
+    ];
     let absurd = positive.into_iter().flat_map(|key| ["nan", "0", "-1", "1e30"].map(|value| (key, value)));
     for (key, value) in absurd.chain([
         ("smallest-area", "1e30"),

@@ -2,6 +2,7 @@
 
 mod engines;
 mod grounds;
+mod materials;
 mod meshes;
 mod paint;
 mod promises;

@@ -8,6 +8,7 @@ use crate::support::samples::{BAKED, assert_known_bytes};
 fn the_commands_in_the_manual_succeed() {
     let project = Project::new();
     project.write("park.obj", "v 0 0 0\nv 0 0 9\nv 9 0 9\nvt 0 1\nvt 0 0\nvt 1 0\nf 1/1 2/2 3/3\n");
+    project.write("level.obj", "usemtl wood\nv 0 0 0\nv 0 0 9\nv 9 0 9\nf 1 2 3\n");
     project.write("heights.r16", (0..33 * 33u16).flat_map(|sample| (sample * 4).to_le_bytes()).collect::<Vec<u8>>());
     project.write("surfaces.toml", example("docs/surfaces.md", "toml"));
     picture(&project, "splat.png", |x, _| if x < 32 { [255, 0, 0, 0] } else { [0, 255, 0, 0] });
@@ -16,7 +17,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-audio", 2, &[("baked/park/audio.glb", "ecdc043afd84d0b8")]);
+    assert_known_bytes(&BAKED, "bake-audio", 3, &[("baked/park/audio.glb", "ecdc043afd84d0b8")]);
 }
 
 #[test]

@@ -1,99 +1,59 @@
-//! Searches for the smallest tolerance at which the mesh fits a triangle budget.
+//! Fits a mesh into a triangle budget. The paint is traced once, and the same mesh is then simplified further and
+//! further, so each step starts from the few triangles that the last one left.
 
 use anyhow::{Result, bail};
 use bakehouse_command::Failed;
 
-use crate::collision_mesh::CollisionMesh;
 use crate::limits::ToleranceTooFine;
+use crate::settings::Tolerances;
 
-/// The search ends once a mesh uses this share of the budget. A higher share costs more bakes.
-const TARGET_BUDGET_SHARE: f64 = 0.95;
-/// The most bakes after the first one that fits.
-const MAX_REFINEMENTS: usize = 6;
-/// The range of the factor by which the tolerance grows until a mesh fits. The minimum ensures progress, and the
-/// maximum limits the overshoot.
-const MIN_GROWTH: f64 = 1.1;
-const MAX_GROWTH: f64 = 8.0;
-/// The triangle count, in budgets, that is assumed for a tolerance that is too fine to trace.
-const UNTRACEABLE_BUDGETS: usize = 16;
-/// The range of a refinement's position in its bracket, so that every bake narrows the bracket.
-const MIN_BRACKET_FRACTION: f64 = 0.1;
-const MAX_BRACKET_FRACTION: f64 = 0.9;
+/// The count falls about as the tolerance rises. A step goes this power of the way, so that it seldom overshoots.
+const STEP_EXPONENT: f64 = 0.8;
+/// The range of the factor by which the tolerances grow in a step. The minimum ensures progress.
+const MIN_GROWTH: f64 = 1.05;
+const MAX_GROWTH: f64 = 2.5;
+/// The factor by which they grow while the paint has too much border to trace.
+const UNTRACEABLE_GROWTH: f64 = 4.0;
 
-/// A tolerance that needed more triangles than the budget.
-#[derive(Clone, Copy)]
-struct OverBudget {
-    tolerance_m: f64,
-    triangles: usize,
+/// Traces at the finest tolerances, from these up, at which that can be done. Too fine ones are refused early.
+pub fn trace_finest<T>(
+    mut tolerances: Tolerances,
+    max_tolerance_m: f64,
+    trace: impl Fn(Tolerances) -> Result<T>,
+) -> Result<(T, Tolerances)> {
+    loop {
+        match trace(tolerances) {
+            Err(error) if error.is::<ToleranceTooFine>() && tolerances.border_m < max_tolerance_m => {
+                tolerances = tolerances.scaled(UNTRACEABLE_GROWTH);
+            }
+            traced => return Ok((traced?, tolerances)),
+        }
+    }
 }
 
-/// Builds the mesh at about the smallest tolerance that needs no more than `budget` triangles. It raises the tolerance
-/// from `min_tolerance_m` until a mesh fits, and fails if none has by `max_tolerance_m`.
-pub fn search_tolerance(
+/// Raises both tolerances in proportion until a mesh that starts with `triangles` fits the budget, and returns them.
+/// `coarsen` simplifies it and gives its count. It fails if the mesh does not fit once both pass `max_tolerance_m`.
+pub fn coarsen_until_within(
     budget: usize,
-    min_tolerance_m: f64,
+    mut triangles: usize,
+    mut tolerances: Tolerances,
     max_tolerance_m: f64,
-    build_mesh: impl Fn(f64) -> Result<CollisionMesh>,
-) -> Result<CollisionMesh> {
-    let mut tolerance_m = min_tolerance_m;
-    let mut over_budget = None;
-    let fitting = loop {
-        let triangles = match build_mesh(tolerance_m) {
-            Ok(mesh) if mesh.triangle_count() <= budget => break mesh,
-            Ok(mesh) => mesh.triangle_count(),
-            Err(error) if error.is::<ToleranceTooFine>() && tolerance_m < max_tolerance_m => {
-                budget.saturating_mul(UNTRACEABLE_BUDGETS)
-            }
-            Err(error) => return Err(error),
-        };
-        if tolerance_m >= max_tolerance_m {
+    mut coarsen: impl FnMut(Tolerances) -> usize,
+) -> Result<Tolerances> {
+    let mut min_growth = MIN_GROWTH;
+    while triangles > budget {
+        if tolerances.border_m.min(tolerances.height_m) >= max_tolerance_m {
             bail!(Failed(format!(
                 "the ground's outline, holes and tiles need {triangles} triangles at any tolerance; raise \
                  --max-triangles from {budget}"
             )));
         }
-        over_budget = Some(OverBudget { tolerance_m, triangles });
-        tolerance_m = round_tolerance(tolerance_m * (triangles as f64 / budget as f64).clamp(MIN_GROWTH, MAX_GROWTH));
-    };
-    match over_budget {
-        Some(over_budget) => narrow_bracket(budget, over_budget, fitting, build_mesh),
-        None => Ok(fitting),
+        let growth = libm::pow(triangles as f64 / budget as f64, STEP_EXPONENT).clamp(min_growth, MAX_GROWTH);
+        tolerances = tolerances.scaled(growth);
+        let coarser = coarsen(tolerances);
+        // Where a step gains nothing, the next is longer.
+        min_growth = if coarser < triangles { MIN_GROWTH } else { (growth * growth).min(MAX_GROWTH) };
+        triangles = coarser;
     }
-}
-
-/// Tries tolerances between one that is over the budget and one that fits, and returns the last mesh that fits.
-fn narrow_bracket(
-    budget: usize,
-    mut over: OverBudget,
-    mut fitting: CollisionMesh,
-    build_mesh: impl Fn(f64) -> Result<CollisionMesh>,
-) -> Result<CollisionMesh> {
-    // The geometric middle of the counts that end the search.
-    let target_triangles = budget as f64 * TARGET_BUDGET_SHARE.sqrt();
-    for _ in 0..MAX_REFINEMENTS {
-        let fitting_triangles = fitting.triangle_count().max(1) as f64;
-        if fitting_triangles >= budget as f64 * TARGET_BUDGET_SHARE {
-            break;
-        }
-
-        // The count is about a power of the tolerance, so both are interpolated on logarithmic scales.
-        let over_triangles = over.triangles as f64;
-        let fraction = libm::log(over_triangles / target_triangles) / libm::log(over_triangles / fitting_triangles);
-        let fraction = fraction.clamp(MIN_BRACKET_FRACTION, MAX_BRACKET_FRACTION);
-        let growth = libm::pow(fitting.tolerance_m / over.tolerance_m, fraction);
-        let tolerance_m = round_tolerance(over.tolerance_m * growth);
-
-        match build_mesh(tolerance_m) {
-            Ok(mesh) if mesh.triangle_count() <= budget => fitting = mesh,
-            Ok(mesh) => over = OverBudget { tolerance_m, triangles: mesh.triangle_count() },
-            Err(error) if error.is::<ToleranceTooFine>() => over.tolerance_m = tolerance_m,
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(fitting)
-}
-
-/// Rounds to three digits, so that the reported tolerance gives the same bake when it is typed in.
-fn round_tolerance(tolerance_m: f64) -> f64 {
-    format!("{tolerance_m:.2e}").parse().unwrap_or(tolerance_m)
+    Ok(tolerances)
 }

@@ -6,14 +6,14 @@ use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Hit, Tracer};
 
 use crate::mesh::{TaggedMesh, TaggedTriangle};
-use crate::settings::Settings;
+use crate::settings::{Settings, Tolerances};
 use crate::surfaces::{SurfaceIndex, Surfaces};
 
 /// The ground, cut into its surfaces and simplified.
 pub struct CollisionMesh {
     /// Includes holes and an omitted default surface, so that it covers the whole ground.
     pub tagged: TaggedMesh,
-    pub tolerance_m: f64,
+    pub(crate) tolerances: Tolerances,
     /// How many small regions were merged into a neighbour.
     pub merged_regions: usize,
     omitted_surfaces: [Option<SurfaceIndex>; 2],
@@ -21,15 +21,20 @@ pub struct CollisionMesh {
 }
 
 impl CollisionMesh {
-    pub fn new(
+    pub(crate) fn new(
         tagged: TaggedMesh,
         surfaces: &Surfaces,
         settings: &Settings,
-        tolerance_m: f64,
+        tolerances: Tolerances,
         merged_regions: usize,
     ) -> Self {
-        let omitted_surfaces = [surfaces.hole, settings.omit_default.then_some(surfaces.default)];
-        Self { tagged, tolerance_m, merged_regions, omitted_surfaces, tracer: OnceLock::new() }
+        Self {
+            tagged,
+            tolerances,
+            merged_regions,
+            omitted_surfaces: omitted_surfaces(surfaces, settings),
+            tracer: OnceLock::new(),
+        }
     }
 
     pub fn exported_triangles(&self) -> impl Iterator<Item = &TaggedTriangle> {
@@ -46,7 +51,7 @@ impl CollisionMesh {
     }
 
     /// A ray tracer over every triangle, exported or not, in the 32-bit floats that an engine has. It is built on first
-    /// use, since a mesh that `--max-triangles` rejects never needs one.
+    /// use, so that the report can do other work meanwhile.
     pub fn tracer(&self) -> &Tracer {
         self.tracer.get_or_init(|| {
             Tracer::new(&Mesh {
@@ -61,4 +66,9 @@ impl CollisionMesh {
     pub fn hit_triangle(&self, hit: &Hit) -> &TaggedTriangle {
         &self.tagged.triangles[hit.triangle as usize]
     }
+}
+
+/// The surfaces whose triangles are not exported.
+pub fn omitted_surfaces(surfaces: &Surfaces, settings: &Settings) -> [Option<SurfaceIndex>; 2] {
+    [surfaces.hole, settings.omit_default.then_some(surfaces.default)]
 }

@@ -1,4 +1,4 @@
-//! Turns painted ground into collision meshes that are tagged by surface, so that a footstep sounds like what it hits.
+//! Turns ground, painted or with materials, into collision meshes that are tagged by surface, so that a footstep sounds like what it hits.
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 //!
@@ -11,6 +11,7 @@ mod collision_mesh;
 mod export;
 mod ground;
 mod limits;
+mod materials;
 mod mesh;
 mod paint;
 mod plan_grid;
@@ -29,18 +30,20 @@ use bakehouse_command::{Baked, Stages};
 use bakehouse_files::text;
 use serde::Serialize;
 
-use crate::collision_mesh::CollisionMesh;
+use crate::collision_mesh::{CollisionMesh, omitted_surfaces};
 pub use crate::export::{GlbStyle, GridSettings, IdGrid, SurfaceMeshes, surface_table};
 pub use crate::ground::{Ground, GroundOptions};
 pub use crate::paint::Paint;
 use crate::paint::{Images, ReadFile};
 use crate::report::Report;
 pub use crate::settings::Settings;
+use crate::settings::Tolerances;
+use crate::simplify::SimplifiedMesh;
 pub use crate::spec::Spec;
 use crate::surfaces::Surfaces;
 
 /// Rises whenever the same ground and paint would give other bytes.
-pub const OUTPUT_VERSION: u32 = 2;
+pub const OUTPUT_VERSION: u32 = 3;
 
 /// A finished bake.
 pub struct Collision<'a> {
@@ -51,16 +54,18 @@ pub struct Collision<'a> {
     report: Report,
 }
 
-/// Reads a ground and its paint in parallel, since each is mostly the work of one thread.
+/// Reads a ground and its paint in parallel, since each is mostly the work of one thread. `spec` gains the layers
+/// of the ground's materials.
 pub fn read_sources(
     read_ground: impl FnOnce() -> Result<Ground> + Send,
-    spec: &Spec,
+    spec: &mut Spec,
     read_file: ReadFile,
     stages: &Stages,
 ) -> Result<(Ground, Paint)> {
-    let surfaces = Surfaces::new(spec)?;
     let (ground, images) = rayon::join(read_ground, || stages.run("images", || Images::read(spec, read_file)));
     let ground = ground?;
+    spec.add_material_layers(&ground)?;
+    let surfaces = Surfaces::new(spec)?;
     let paint = stages.run("paint", || Paint::new(spec, surfaces, images?, &ground))?;
     Ok((ground, paint))
 }
@@ -73,23 +78,40 @@ pub fn bake<'a>(
     settings: &'a Settings,
     stages: &Stages,
 ) -> Result<Collision<'a>> {
-    let hole = paint.surfaces.hole;
-    let build_mesh = |tolerance_m: f64| {
-        let min_area_m2 = settings.min_region_area_m2(tolerance_m);
-        let subdivided = stages.run("divide", || subdivide::subdivide(ground, paint, settings.tile_m, tolerance_m))?;
-        let mut traced = stages.run("trace", || trace::trace_borders(subdivided, ground, paint, tolerance_m))?;
-        let merged_regions = stages.run("specks", || small_regions::merge(&mut traced, hole, min_area_m2));
-        let simplified = simplify::simplify(traced, ground, tolerance_m, stages)?;
-        Ok(CollisionMesh::new(simplified, &paint.surfaces, settings, tolerance_m, merged_regions))
-    };
-
-    let mesh = match settings.max_triangles {
-        Some(limit) => budget::search_tolerance(limit, settings.tolerance_m, ground.diagonal_m(), build_mesh),
-        None => build_mesh(settings.tolerance_m),
-    };
-    let mesh = mesh.with_context(|| spec.file.path.display().to_string())?;
+    let mesh = build_mesh(ground, paint, settings, stages).with_context(|| spec.path.display().to_string())?;
     let report = stages.run("measure", || Report::new(&mesh, ground, paint));
     Ok(Collision { ground, paint, settings, mesh, report })
+}
+
+fn build_mesh(ground: &Ground, paint: &Paint, settings: &Settings, stages: &Stages) -> Result<CollisionMesh> {
+    let trace = |Tolerances { border_m, .. }| {
+        let subdivided = stages.run("divide", || subdivide::subdivide(ground, paint, settings.tile_m, border_m))?;
+        stages.run("trace", || trace::trace_borders(subdivided, ground, paint, border_m))
+    };
+    let (mut traced, mut tolerances) = match settings.max_triangles {
+        Some(_) => budget::trace_finest(settings.tolerances(), ground.diagonal_m(), trace)?,
+        None => (trace(settings.tolerances())?, settings.tolerances()),
+    };
+    let merge_specks = |mesh: &mut _, tolerances| {
+        small_regions::merge(mesh, paint.surfaces.hole, settings.min_region_area_m2(tolerances))
+    };
+    let mut merged_regions = stages.run("specks", || merge_specks(&mut traced, tolerances));
+    let mut mesh = simplify::simplify(traced, ground, tolerances, stages)?;
+
+    if let Some(budget) = settings.max_triangles {
+        let omitted = omitted_surfaces(&paint.surfaces, settings);
+        let count =
+            |mesh: &SimplifiedMesh| mesh.surfaces().filter(|&surface| !omitted.contains(&Some(surface))).count();
+        let triangles = count(&mesh);
+        let coarsen = |coarser: Tolerances| {
+            stages.run("budget", || {
+                mesh.coarsen(ground, coarser, |tagged| merged_regions += merge_specks(tagged, coarser))
+            });
+            count(&mesh)
+        };
+        tolerances = budget::coarsen_until_within(budget, triangles, tolerances, ground.diagonal_m(), coarsen)?;
+    }
+    Ok(CollisionMesh::new(mesh.into_tagged_mesh(), &paint.surfaces, settings, tolerances, merged_regions))
 }
 
 impl Baked for Collision<'_> {

@@ -22,8 +22,10 @@ const SEARCH_MARGIN_M: f32 = 0.01;
 /// The figures of a bake.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    /// The value of `--tolerance`, or the one that `--max-triangles` found.
+    /// The larger of the two below, which are those asked for or those that `--max-triangles` found.
     pub tolerance_m: f64,
+    border_tolerance_m: f64,
+    height_tolerance_m: f64,
     /// The ground's triangles after welding.
     pub ground_triangles: usize,
     /// The triangles that are exported.
@@ -60,7 +62,9 @@ impl Report {
         let (samples, ground_area_m2) = sample_ground(mesh, ground, paint);
         let wrong_share = wrong_share(samples.iter());
         Self {
-            tolerance_m: mesh.tolerance_m,
+            tolerance_m: mesh.tolerances.max_m(),
+            border_tolerance_m: mesh.tolerances.border_m,
+            height_tolerance_m: mesh.tolerances.height_m,
             ground_triangles: ground.triangles.len(),
             triangles: mesh.triangle_count(),
             wrong_share,
@@ -154,7 +158,7 @@ fn random_barycentrics(random: &mut fastrand::Rng) -> DVec3 {
 /// The distance in metres and the index of the nearest triangle of that facing, above or below a point. The first hit
 /// from above would not do, since it may be on a low bridge.
 fn find_nearest_triangle(mesh: &CollisionMesh, tracer: &Tracer, point: Vec3, facing: Facing) -> Option<(f32, u32)> {
-    let search_m = mesh.tolerance_m as f32 * SEARCH_TOLERANCES + SEARCH_MARGIN_M;
+    let search_m = mesh.tolerances.height_m as f32 * SEARCH_TOLERANCES + SEARCH_MARGIN_M;
     let axis = facing.axis().as_vec3();
     let ray = Ray { far: 2.0 * search_m, ..Ray::new(point + axis * search_m, -axis) };
 

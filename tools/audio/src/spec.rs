@@ -2,26 +2,39 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bakehouse_files::{TomlFile, text};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::ground::Ground;
+use crate::materials;
+
 /// The name of a surface or a layer, with its place in the file.
 pub type Name = Spanned<String>;
 
-/// A surfaces file.
+/// A surfaces file, or what stands in for one.
 pub struct Spec {
-    pub(crate) file: TomlFile,
+    /// The file's path, or else the ground's, for messages.
+    pub(crate) path: PathBuf,
+    file: Option<TomlFile>,
     pub(crate) document: Document,
+    /// For each part of the ground, the layer that it takes from its material.
+    pub(crate) part_layers: Vec<Option<Name>>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Document {
     pub default: Name,
+    /// Layers by patterns of materials' names.
+    #[serde(default)]
+    pub materials: BTreeMap<Name, Name>,
+    /// Whether a material's name is its layer, where nothing else gives it one.
+    #[serde(default)]
+    pub material_names: bool,
     #[serde(default)]
     pub weights: Vec<Spanned<Weights>>,
     #[serde(default)]
@@ -136,9 +149,33 @@ impl Ids {
 impl Spec {
     /// Parses the file. The paths of its images are relative to it.
     pub fn parse(file: TomlFile) -> Result<Self> {
-        let spec = Self { document: file.parse()?, file };
+        let spec = Self { document: file.parse()?, path: file.path.clone(), file: Some(file), part_layers: Vec::new() };
         spec.check_image_paths()?;
         Ok(spec)
+    }
+
+    /// For the ground in this file, whose surfaces all come from its materials.
+    pub fn of_materials(ground: &Path) -> Result<Self> {
+        let document = toml::from_str("default = ''\nmaterial-names = true")?;
+        Ok(Self { document, path: ground.to_owned(), file: None, part_layers: Vec::new() })
+    }
+
+    /// A name that comes from the ground, and has no place in the file.
+    pub(crate) fn unwritten_name(name: &str) -> Name {
+        Name::new(0..0, name.to_owned())
+    }
+
+    pub(crate) fn add_material_layers(&mut self, ground: &Ground) -> Result<()> {
+        self.part_layers = materials::find_part_layers(self, &ground.parts)?;
+        if self.file.is_none() {
+            ensure!(
+                self.part_layers.iter().any(Option::is_some),
+                "{}: it has no named materials to take surfaces from; say what is painted where with --surfaces",
+                self.path.display()
+            );
+            self.document.default = materials::choose_default(ground, &self.part_layers);
+        }
+        Ok(())
     }
 
     /// In double quotes, `"maps\roads.png"` is valid TOML, but has a carriage return in it.
@@ -156,7 +193,10 @@ impl Spec {
 
     /// The file, line and column of a span, for messages.
     pub(crate) fn place(&self, span: Range<usize>) -> String {
-        self.file.place(span)
+        self.file
+            .as_ref()
+            .filter(|_| !span.is_empty())
+            .map_or_else(|| self.path.display().to_string(), |file| file.place(span))
     }
 
     pub(crate) fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> anyhow::Error {
@@ -164,15 +204,17 @@ impl Spec {
     }
 
     pub(crate) fn image_path(&self, written: &str) -> PathBuf {
-        self.file.path.with_file_name("").join(text::portable_path(written))
+        self.path.with_file_name("").join(text::portable_path(written))
     }
 
-    /// The name of every layer that an entry or `default` uses, with repeats.
+    /// The name of every layer that an entry, `default` or a material uses, with repeats.
     pub(crate) fn layer_names(&self) -> impl Iterator<Item = &Name> {
-        let Document { default, weights, ids, cover, .. } = &self.document;
+        let Document { default, weights, ids, cover, materials, .. } = &self.document;
         std::iter::once(default)
             .chain(weights.iter().flat_map(|entry| entry.get_ref().channels().map(|(_, name)| name)))
             .chain(ids.iter().flat_map(|entry| entry.get_ref().names()))
             .chain(cover.iter().map(|entry| &entry.get_ref().surface))
+            .chain(materials.values())
+            .chain(self.part_layers.iter().flatten())
     }
 }

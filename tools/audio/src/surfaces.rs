@@ -112,6 +112,8 @@ fn check_surfaces_are_declared(spec: &Spec) -> Result<()> {
         if !declared.is_empty() && !declared.contains_key(name) && name.get_ref() != HOLE {
             let known = declared.keys().map(|known| known.get_ref().as_str());
             let cause = text::unknown("surface", name.get_ref(), known);
+            let cause =
+                if name.span().is_empty() { format!("a material of the ground names it: {cause}") } else { cause };
             let way_out = format!("declare [surface.{name}], or give [layer.{name}] a `surface`");
             return Err(spec.error(name.span(), format!("{cause} (to keep the name, {way_out})")));
         }

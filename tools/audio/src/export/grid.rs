@@ -27,7 +27,7 @@ const DEFAULT_CELL_TOLERANCES: f64 = 2.0;
 /// How fine the id grid is.
 #[derive(Args, Clone, Copy, Debug)]
 pub struct GridSettings {
-    /// The side of that grid's cells, 0.001 to 100000 [default: twice --tolerance]
+    /// The side of that grid's cells, 0.001 to 100000 [default: twice the border tolerance]
     #[arg(long, value_name = "METRES", value_parser = values::between(0.001, 1e5))]
     pub cell_size: Option<f64>,
 }
@@ -49,7 +49,7 @@ pub struct IdGrid {
 impl IdGrid {
     /// Lays cells over the ground, unless there would be too many. It needs no bake, so it can refuse before one.
     pub fn new(ground: &Ground, paint: &Paint, grid_settings: &GridSettings, settings: &Settings) -> Result<Self> {
-        let cell_m = grid_settings.cell_size.unwrap_or(DEFAULT_CELL_TOLERANCES * settings.tolerance_m);
+        let cell_m = grid_settings.cell_size.unwrap_or(DEFAULT_CELL_TOLERANCES * settings.tolerances().border_m);
         let cells = PlanGrid::new(ground, cell_m);
         let [columns, rows] = cells.size;
         ensure!(

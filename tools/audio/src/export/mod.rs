@@ -55,7 +55,7 @@ impl<'a> SurfaceMeshes<'a> {
         Self {
             surfaces: &paint.surfaces,
             origin: ground.origin,
-            tolerance_m: mesh.tolerance_m,
+            tolerance_m: mesh.tolerances.max_m(),
             tile_m: settings.tile_m,
             meshes,
         }

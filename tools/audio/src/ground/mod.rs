@@ -6,7 +6,7 @@ mod part;
 mod terrain;
 
 use anyhow::{Result, bail, ensure};
-use bakehouse_geometry::local_origin;
+use bakehouse_geometry::{extent_of, local_origin};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -85,7 +85,7 @@ impl Ground {
             clean::remove_duplicate_triangles(&mut triangles);
         }
 
-        let [min, max] = find_bounds(&points);
+        let [min, max] = extent_of(points.iter().copied());
         let origin_distance_m = MIN_ORIGIN_DISTANCE_M.max(ORIGIN_DISTANCE_WIDTHS * (max - min).max_element());
         let origin = local_origin([min.midpoint(max)], origin_distance_m);
         for point in &mut points {
@@ -129,10 +129,4 @@ fn check_coordinates(part: &Part) -> Result<()> {
         ),
         None => Ok(()),
     }
-}
-
-/// The minimum and maximum of some points.
-fn find_bounds(points: &[DVec3]) -> [DVec3; 2] {
-    let union = |one: [DVec3; 2], other: [DVec3; 2]| [one[0].min(other[0]), one[1].max(other[1])];
-    points.par_iter().map(|&point| [point; 2]).reduce(|| [DVec3::INFINITY, DVec3::NEG_INFINITY], union)
 }

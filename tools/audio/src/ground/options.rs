@@ -77,10 +77,15 @@ fn parse_raw_size(text: &str) -> Result<[usize; 2], String> {
 }
 
 impl GroundOptions {
+    /// The first of its files, for messages.
+    pub fn first_file(&self) -> &Path {
+        &self.files[0]
+    }
+
     /// Reads the ground and welds it.
     pub fn read(&self, inputs: &Inputs, stages: &Stages) -> Result<Ground> {
         let is_height_map = |path: &&PathBuf| bakehouse_texture::is_image_name(path) || RawLayout::of(path).is_some();
-        let first_file = self.files[0].display();
+        let first_file = self.first_file().display();
         let (parts, warnings) = match self.files.iter().find(is_height_map) {
             Some(path) if self.files.len() > 1 => {
                 bail!("{}: a height map is baked alone; name no other ground", path.display())

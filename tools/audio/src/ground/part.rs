@@ -11,6 +11,9 @@ pub struct Part {
     pub label: String,
     /// The names of its node and of that node's ancestors.
     pub node_names: Vec<String>,
+    /// Empty if its material has no name.
+    pub material_name: String,
+    pub material_extras: serde_json::Value,
     /// In world space.
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
@@ -29,6 +32,8 @@ impl Part {
         let parts = drawn.map(|(model, (instance, primitive))| Self {
             label: format!("{}: node {} `{}`", model.path.display(), instance.node, model.nodes[instance.node].name),
             node_names: model.ancestry(instance.node).map(|node| model.nodes[node].name.clone()).collect(),
+            material_name: model.materials[primitive.material].name.clone(),
+            material_extras: model.materials[primitive.material].extras.clone(),
             points: instance.points(primitive).collect(),
             triangles: instance.triangles(primitive).collect(),
             is_clean: false,

@@ -76,9 +76,16 @@ impl PaintEntry {
     }
 }
 
-/// Whether each part is under a node that matches the entry's `nodes`. Without that key, all are.
+/// Whether each part is under a node that matches the entry's `nodes`. Without that key, all are but those whose
+/// material gives them a surface.
 fn match_parts(keys: &SourceKeys, spec: &Spec, parts: &[Part]) -> Result<Vec<bool>> {
-    let mut is_matched = vec![keys.nodes.is_empty(); parts.len()];
+    let mut is_matched: Vec<bool> =
+        spec.part_layers.iter().map(|layer| keys.nodes.is_empty() && layer.is_none()).collect();
+    if keys.nodes.is_empty() && !is_matched.contains(&true) {
+        let cause = "all of the ground takes its surface from its materials; to paint over them, name the `nodes`, or \
+                     write nodes = [\"*\"]";
+        return Err(spec.error(keys.span.clone(), cause));
+    }
     for written in keys.nodes {
         let pattern = NamePattern::new(written)?;
         let matches = |part: &Part| part.node_names.iter().any(|name| pattern.matches(name));

@@ -97,7 +97,7 @@ impl Legend {
                 let scale = match image.depth() {
                     Depth::U8 => 255.0,
                     Depth::U16 => 65_535.0,
-                    Depth::F32 => 1.0,
+                    Depth::F16 | Depth::F32 => 1.0,
                 };
                 let index = (texel[*channel] * scale).round() as i64;
                 let unlisted = || anyhow!("layer {index}, first at x {x}, y {y}, has no surface; add it to `index`");

@@ -32,7 +32,8 @@ pub struct Paint {
     /// Warnings about its images.
     pub warnings: Vec<String>,
     pub(crate) surfaces: Surfaces,
-    default: Layer,
+    /// For each part of the ground, the layer that has the weight which the paint leaves.
+    defaults: Vec<Layer>,
     /// The weights and ids, which are summed.
     base: Vec<PaintEntry>,
     /// The covers, from the lowest to the highest.
@@ -65,7 +66,11 @@ impl Paint {
         let needs_slopes = document.cover.iter().any(|entry| entry.get_ref().slope.is_some());
         Ok(Self {
             warnings: builder.warnings,
-            default: surfaces.layer(&document.default),
+            defaults: spec
+                .part_layers
+                .iter()
+                .map(|layer| surfaces.layer(layer.as_ref().unwrap_or(&document.default)))
+                .collect(),
             surfaces,
             base,
             covers,

@@ -24,6 +24,7 @@ pub struct PaintSampler<'a> {
     paint: &'a Paint,
     ground: &'a Ground,
     corners: [DVec3; 3],
+    default: Layer,
     /// The ground's slope and world height at the three corners.
     slopes_degrees: DVec3,
     heights_m: DVec3,
@@ -48,6 +49,7 @@ impl<'a> PaintSampler<'a> {
             paint,
             ground,
             corners: [DVec3::ZERO; 3],
+            default: paint.defaults[0],
             slopes_degrees: DVec3::ZERO,
             heights_m: DVec3::ZERO,
             base: Vec::new(),
@@ -66,6 +68,7 @@ impl<'a> PaintSampler<'a> {
         let slopes =
             self.paint.slopes.as_ref().map_or(DVec3::ZERO, |slopes| slopes.at_corners(ground, ground_triangle));
         self.corners = corners;
+        self.default = self.paint.defaults[parent.part as usize];
         self.slopes_degrees = in_parent.map_or(slopes, |corners| corners.map(|corner| corner.dot(slopes)).into());
         self.heights_m = corners.map(|corner| corner.y + ground.origin.y).into();
 
@@ -122,7 +125,7 @@ impl<'a> PaintSampler<'a> {
         let max = self.weights.iter().fold(0.0, |max, weight| if weight.x > max { weight.x } else { max });
         let first = self.weights.iter().position(|weight| weight.x >= max - TIE_EPSILON);
         // A bias of -1 can leave every weight at zero.
-        first.filter(|_| max > 0.0).map_or(self.paint.default.surface, |index| index as SurfaceIndex)
+        first.filter(|_| max > 0.0).map_or(self.default.surface, |index| index as SurfaceIndex)
     }
 
     #[inline(always)]
@@ -156,7 +159,7 @@ impl<'a> PaintSampler<'a> {
                 Effect::Cover { .. } => {}
             }
         }
-        add_weight(weights, self.paint.default, complement(total).max(Vec2::ZERO));
+        add_weight(weights, self.default, complement(total).max(Vec2::ZERO));
     }
 
     /// Blends each cover over the weights, by its opacity.

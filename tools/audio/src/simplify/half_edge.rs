@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 use glam::DVec3;
 
 use crate::adjacency::{EdgeKey, NONE, edge_key, find_twins};
-use crate::mesh::{Tag, TaggedMesh, TaggedTriangle};
+use crate::mesh::{Tag, TaggedTriangle};
 
 /// For each edge of a border, by [`HalfEdgeMesh::global_edge_key`]: the traced points that the edge has replaced. Later
 /// edges are measured against them, so that errors do not add up.
@@ -24,6 +24,12 @@ pub struct Face {
 impl From<&TaggedTriangle> for Face {
     fn from(&TaggedTriangle { corners, ground_triangle, tag }: &TaggedTriangle) -> Self {
         Self { corners, ground_triangles: [ground_triangle; 3], tag, error_m: 0.0 }
+    }
+}
+
+impl From<&Face> for TaggedTriangle {
+    fn from(face: &Face) -> Self {
+        Self { corners: face.corners, ground_triangle: face.ground_triangles[0], tag: face.tag }
     }
 }
 
@@ -171,17 +177,7 @@ impl HalfEdgeMesh {
         self.remaining_faces().map(|face| Face { corners: face.corners.map(to_global), ..*face }).collect()
     }
 
-    pub fn into_tagged_mesh(self) -> TaggedMesh {
-        let to_triangle = |face: &Face| TaggedTriangle {
-            corners: face.corners,
-            ground_triangle: face.ground_triangles[0],
-            tag: face.tag,
-        };
-        let triangles = self.remaining_faces().map(to_triangle).collect();
-        TaggedMesh { points: self.points, triangles }
-    }
-
-    fn remaining_faces(&self) -> impl Iterator<Item = &Face> {
+    pub fn remaining_faces(&self) -> impl Iterator<Item = &Face> {
         self.faces.iter().filter(|face| face.corners[0] != NONE)
     }
 }

@@ -13,6 +13,8 @@ mod height_error;
 mod remove;
 mod star;
 
+use std::mem::take;
+
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_geometry::Bounds;
@@ -22,13 +24,22 @@ use rayon::prelude::*;
 use self::half_edge::{Face, HalfEdgeMesh, RemovedBorderPoints};
 use self::remove::VertexRemover;
 use crate::ground::Ground;
-use crate::mesh::TaggedMesh;
+use crate::mesh::{TaggedMesh, TaggedTriangle};
+use crate::settings::Tolerances;
+use crate::surfaces::SurfaceIndex;
 
 /// The most triangles that one thread simplifies at a time. Smaller batches use more threads, and leave more seams.
 const MAX_BATCH_TRIANGLES: usize = 1 << 17;
 /// The error that each pass allows, as a share of the tolerance. The first removes the vertices that matter least,
 /// which keeps those that shape the ground.
 const PASS_TOLERANCE_SHARES: [f64; 2] = [0.5, 1.0];
+
+/// A mesh with all that is needed to simplify it further.
+pub struct SimplifiedMesh {
+    /// Those of the traced mesh.
+    points: Vec<DVec3>,
+    mesh: HalfEdgeMesh,
+}
 
 /// A triangle to be sorted into a batch.
 struct BatchEntry {
@@ -44,18 +55,18 @@ struct SimplifiedBatch {
     seam_points: Vec<u32>,
 }
 
-pub fn simplify(mesh: TaggedMesh, ground: &Ground, tolerance_m: f64, stages: &Stages) -> Result<TaggedMesh> {
+pub fn simplify(mesh: TaggedMesh, ground: &Ground, tolerances: Tolerances, stages: &Stages) -> Result<SimplifiedMesh> {
     let (face_counts, mut entries) =
         stages.run("simplify", || rayon::join(|| count_faces_at_points(&mesh), || list_batch_entries(&mesh)));
     let batches = stages.run("simplify", || split_into_batches(&mut entries));
     let simplified = stages.each("simplify", batches.len(), |batch| {
-        Ok(simplify_batch(&mesh, batches[batch], &face_counts, ground, tolerance_m))
+        Ok(simplify_batch(&mesh, batches[batch], &face_counts, ground, tolerances))
     })?;
 
     drop(entries);
     drop(face_counts);
     drop(mesh.triangles);
-    Ok(stages.run("seams", || simplify_seams(&mesh.points, simplified, ground, tolerance_m)))
+    Ok(stages.run("seams", || simplify_seams(mesh.points, simplified, ground, tolerances)))
 }
 
 fn count_faces_at_points(mesh: &TaggedMesh) -> Vec<u32> {
@@ -98,17 +109,22 @@ fn simplify_batch(
     batch: &[BatchEntry],
     face_counts: &[u32],
     ground: &Ground,
-    tolerance_m: f64,
+    tolerances: Tolerances,
 ) -> SimplifiedBatch {
     let faces = batch.iter().map(|entry| Face::from(&whole.triangles[entry.triangle as usize])).collect();
     let mut mesh = HalfEdgeMesh::new(&whole.points, faces, RemovedBorderPoints::default());
     let seam_points = mesh.pin_shared_points(face_counts);
-    decimate(&mut mesh, |_| true, ground, tolerance_m);
+    decimate(&mut mesh, |_| true, ground, tolerances, &PASS_TOLERANCE_SHARES);
     SimplifiedBatch { faces: mesh.global_faces(), removed_border_points: mesh.removed_border_points, seam_points }
 }
 
 /// Joins the batches, and decimates outward from the points that they had pinned.
-fn simplify_seams(points: &[DVec3], batches: Vec<SimplifiedBatch>, ground: &Ground, tolerance_m: f64) -> TaggedMesh {
+fn simplify_seams(
+    points: Vec<DVec3>,
+    batches: Vec<SimplifiedBatch>,
+    ground: &Ground,
+    tolerances: Tolerances,
+) -> SimplifiedMesh {
     let mut faces = Vec::new();
     let mut removed_border_points = RemovedBorderPoints::default();
     let mut is_on_seam = vec![false; points.len()];
@@ -120,19 +136,49 @@ fn simplify_seams(points: &[DVec3], batches: Vec<SimplifiedBatch>, ground: &Grou
         }
     }
 
-    let mut mesh = HalfEdgeMesh::new(points, faces, removed_border_points);
-    decimate(&mut mesh, |point| is_on_seam[point as usize], ground, tolerance_m);
-    mesh.into_tagged_mesh()
+    let mut mesh = HalfEdgeMesh::new(&points, faces, removed_border_points);
+    decimate(&mut mesh, |point| is_on_seam[point as usize], ground, tolerances, &PASS_TOLERANCE_SHARES);
+    SimplifiedMesh { points, mesh }
+}
+
+impl SimplifiedMesh {
+    pub fn surfaces(&self) -> impl Iterator<Item = SurfaceIndex> {
+        self.mesh.remaining_faces().map(|face| face.tag.surface)
+    }
+
+    /// Lets `retag` change the surfaces of the triangles, and then simplifies further. Errors are still measured against
+    /// the ground and the traced borders.
+    pub fn coarsen(&mut self, ground: &Ground, tolerances: Tolerances, retag: impl FnOnce(&mut TaggedMesh)) {
+        let mut faces = self.mesh.global_faces();
+        let triangles = self.mesh.remaining_faces().map(TaggedTriangle::from).collect();
+        let mut tagged = TaggedMesh { points: take(&mut self.mesh.points), triangles };
+        retag(&mut tagged);
+        faces.iter_mut().zip(tagged.triangles).for_each(|(face, triangle)| face.tag = triangle.tag);
+
+        self.mesh = HalfEdgeMesh::new(&self.points, faces, take(&mut self.mesh.removed_border_points));
+        decimate(&mut self.mesh, |_| true, ground, tolerances, &[1.0]);
+    }
+
+    pub fn into_tagged_mesh(self) -> TaggedMesh {
+        let triangles = self.mesh.remaining_faces().map(TaggedTriangle::from).collect();
+        TaggedMesh { points: self.mesh.points, triangles }
+    }
 }
 
 /// Tries to remove the points whose index in the whole mesh passes `is_seed`, and any whose neighbour is removed.
 /// Neighbours are never removed in the same sweep, so that the mesh thins evenly and no vertex gathers many edges.
-fn decimate(mesh: &mut HalfEdgeMesh, is_seed: impl Fn(u32) -> bool, ground: &Ground, tolerance_m: f64) {
-    let mut remover = VertexRemover::new(ground, tolerance_m);
+fn decimate(
+    mesh: &mut HalfEdgeMesh,
+    is_seed: impl Fn(u32) -> bool,
+    ground: &Ground,
+    tolerances: Tolerances,
+    pass_shares: &[f64],
+) {
+    let mut remover = VertexRemover::new(ground, tolerances);
     let mut is_candidate: Vec<bool> = mesh.global_indices.iter().map(|&point| is_seed(point)).collect();
     let mut is_in_next_sweep = vec![false; is_candidate.len()];
-    for share in PASS_TOLERANCE_SHARES {
-        let max_error_m = share * tolerance_m;
+    for share in pass_shares {
+        let max_errors = Tolerances { border_m: share * tolerances.border_m, height_m: share * tolerances.height_m };
         let vertices = 0..is_candidate.len() as u32;
         let mut sweep: Vec<u32> =
             vertices.filter(|&vertex| is_candidate[vertex as usize] && mesh.is_removable(vertex)).collect();
@@ -140,7 +186,7 @@ fn decimate(mesh: &mut HalfEdgeMesh, is_seed: impl Fn(u32) -> bool, ground: &Gro
         while !sweep.is_empty() {
             let mut next_sweep = Vec::new();
             for vertex in sweep {
-                if is_in_next_sweep[vertex as usize] || !remover.try_remove(mesh, vertex, max_error_m) {
+                if is_in_next_sweep[vertex as usize] || !remover.try_remove(mesh, vertex, max_errors) {
                     continue;
                 }
                 for neighbour in remover.last_neighbours().filter(|&neighbour| mesh.is_removable(neighbour)) {

@@ -7,6 +7,7 @@ use super::half_edge::{Face, HalfEdgeMesh};
 use super::star::{MAX_RING_POINTS, RingPoint, Sector, Star};
 use crate::adjacency::NONE;
 use crate::ground::Ground;
+use crate::settings::Tolerances;
 
 /// The outline, tiles' edges and creases lose only points that are this near to collinear. It allows for the rounding
 /// of a source's 32-bit floats.
@@ -25,8 +26,9 @@ pub struct VertexRemover<'a> {
 }
 
 impl<'a> VertexRemover<'a> {
-    pub fn new(ground: &'a Ground, tolerance_m: f64) -> Self {
-        Self { ground, star: Star::default(), filler: HoleFiller::new(ground, tolerance_m), new_triangles: Vec::new() }
+    pub fn new(ground: &'a Ground, tolerances: Tolerances) -> Self {
+        let filler = HoleFiller::new(ground, tolerances.border_m.min(tolerances.height_m));
+        Self { ground, star: Star::default(), filler, new_triangles: Vec::new() }
     }
 
     /// The neighbours of the vertex that was just removed.
@@ -35,13 +37,13 @@ impl<'a> VertexRemover<'a> {
     }
 
     /// Returns whether the vertex was removed. If not, the mesh is unchanged.
-    pub fn try_remove(&mut self, mesh: &mut HalfEdgeMesh, vertex: u32, max_error_m: f64) -> bool {
+    pub fn try_remove(&mut self, mesh: &mut HalfEdgeMesh, vertex: u32, max_errors: Tolerances) -> bool {
         if !mesh.is_removable(vertex) || !self.star.gather(mesh, vertex) {
             return false;
         }
         let chord = self.star.chord();
         if let Some(chord) = chord
-            && !(self.keeps_topology(mesh) && self.keeps_border(mesh, vertex, chord, max_error_m))
+            && !(self.keeps_topology(mesh) && self.keeps_border(mesh, vertex, chord, max_errors.border_m))
         {
             return false;
         }
@@ -49,7 +51,10 @@ impl<'a> VertexRemover<'a> {
         self.new_triangles.clear();
         let centre = mesh.points[vertex as usize];
         for sector in &self.star.sectors {
-            if !self.filler.fill(&Hole { star: &self.star, sector, centre, max_error_m }, &mut self.new_triangles) {
+            if !self.filler.fill(
+                &Hole { star: &self.star, sector, centre, max_error_m: max_errors.height_m },
+                &mut self.new_triangles,
+            ) {
                 return false;
             }
         }
