@@ -19,8 +19,8 @@ export async function checkTextures(page, textures, pictures) {
     /** @type {number[]} */
     const found = await call(page, "textures.js", "levelErrors", `/textures/${file}`, `/textures/${reference}`);
     hold(`${file}: levels that three.js lacks`, errors.length - found.length, "<=", 0);
-    // Basis may be transcoded to BC7, which loses a little more.
-    const allowed = ["uastc", "etc1s"].includes(format) ? 1 : 0.6;
+    // Basis is transcoded to a GPU's format, which loses a little more.
+    const allowed = { uastc: 1, etc1s: 2 }[format] ?? 0.6;
     const gap = Math.max(...found.map((error, level) => Math.abs(error - errors[level])));
     hold(`${file}: three.js's error against the report's, worst level`, gap, "<=", allowed);
   }

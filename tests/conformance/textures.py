@@ -98,7 +98,8 @@ class Check:
         return errors
 
     def extract(self, file: str, level: int) -> Texels:
-        self.ktx("extract", "--level", level, self.folder / file, self.folder / f"{file}_{level}.png")
+        transcode = ["--transcode", "rgba8"] if "etc1s" in file else []
+        self.ktx("extract", "--level", level, *transcode, self.folder / file, self.folder / f"{file}_{level}.png")
         return self.read(f"{file}_{level}.png")
 
     def decode(self, baked: Baked, read: Callable[[str, int], Texels]) -> None:
@@ -134,10 +135,10 @@ class Check:
             for stem, extra in stored + compressed:
                 errors = self.validate(source, f"{stem}.ktx2", *options, *extra)
                 baked = Baked(f"{stem}.ktx2", kind, references[role], errors)
-                if kind == "astc8x8":
-                    # three.js does not load it.
+                # three.js does not load the first, and does not give the second's own texels.
+                if kind in ("astc8x8", "etc1s"):
                     self.decode(baked, self.extract)
-                elif kind == "uastc" or (kind in OTHER_FORMATS and "--zstd" not in extra):
+                if kind == "uastc" or (kind in OTHER_FORMATS and kind != "astc8x8" and "--zstd" not in extra):
                     for_gpu.append(baked)
             for stem, extra in stored if kind in DDS_FORMATS else []:
                 errors = self.bake(source, f"{stem}.dds", *options, *extra)
