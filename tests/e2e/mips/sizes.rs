@@ -1,7 +1,7 @@
 //! How `bake-mips` resizes an image.
 
 use crate::support::Project;
-use crate::support::pictures::{levels, with_image};
+use crate::support::pictures::{half_float_reds, levels, with_image};
 
 fn baked_size(project: &Project, options: &str) -> (u32, u32) {
     project.line(&format!("bake-mips in.png -o out.ktx2 {options}")).succeeds();
@@ -47,4 +47,17 @@ fn a_shrunk_image_is_filtered_in_linear_light_and_keeps_its_cells_apart() {
     let halves = with_image(100, 50, |x, _| if x < 50 { [255, 0, 0, 255] } else { [0, 0, 255, 255] });
     let first = &levels(&halves, "--max-size 30 --cells 2x1")[0];
     assert!(first.enumerate_pixels().all(|(x, _, texel)| texel[0] == if x < 15 { 255 } else { 0 }));
+}
+
+#[test]
+fn a_sun_keeps_its_light_at_any_size() {
+    let project = Project::new();
+    let sky = image::Rgb32FImage::from_fn(50, 42, |x, y| [if (x, y) == (17, 9) { 4200.0 } else { 0.0 }; 3].into());
+    sky.save(project.path("in.exr")).unwrap();
+    for options in ["--whole-blocks", "--power-of-two up", "--power-of-two nearest", "--max-size 31"] {
+        project.line(&format!("bake-mips in.exr -o out.ktx2 {options}")).succeeds();
+        let reds = &half_float_reds(&project.read("out.ktx2"))[0];
+        let mean = reds.iter().sum::<f32>() / reds.len() as f32;
+        assert!((mean - 2.0).abs() < 0.005, "{options}: {mean}");
+    }
 }

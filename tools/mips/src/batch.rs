@@ -78,6 +78,9 @@ impl<'a> Batch<'a> {
             _ if layering.joins_images() => {
                 bail!("{}: --pack, --cube and --array make one texture; name its file", output.display())
             }
+            _ if from_extension.is_some() && !is_folder && layering.pack.is_some() => {
+                bail!("{}: --pack takes only the first of the images; number them, as in r1,r2,r3", output.display())
+            }
             _ if from_extension.is_some() && !is_folder => {
                 bail!("{}: several images need a folder to go in; choose their kind with --container", output.display())
             }
@@ -93,7 +96,7 @@ impl<'a> Batch<'a> {
 
     pub(crate) fn read(&self, job: &Job, settings: &Settings) -> Result<Sources> {
         let ExtraImages { alpha, normal_map, level_image, layering } = self.extra;
-        let layers = layering.read(&job.images, settings.layout(), &self.inputs)?;
+        let layers = layering.read(&job.images, settings, &self.inputs)?;
         let read = |path: &Path| {
             ImageFile::open(path, &self.inputs)?
                 .decode_only_layer(layers.floats)
@@ -105,7 +108,7 @@ impl<'a> Batch<'a> {
             normal_map: normal_map.as_deref().map(read).transpose()?,
             custom_levels: level_image.iter().map(read_with_name).collect::<Result<_>>()?,
         };
-        Ok(Sources { layers, companions, is_packed: layering.files_per_layer() > 1 })
+        Ok(Sources { layers, companions, is_packed: layering.pack.is_some() })
     }
 }
 
@@ -141,8 +144,14 @@ fn list_joined(arguments: &[PathBuf], output: &Path, layering: &Layering, inputs
         "--pack takes {per_layer} images for each layer, but {} were given",
         images.len()
     );
-    if layering.cube && per_layer == 1 {
-        cube::sort_faces(&mut images);
+    let is_order_known = !layering.cube || cube::sort_faces(&mut images, per_layer);
+    if let Some(folder) = arguments.iter().find(|argument| !is_order_known && argument.is_dir()) {
+        let file = ImageFile::open(&images[0], inputs)?.description;
+        ensure!(
+            file.width != file.height || file.layers > 1,
+            "{}: its names do not say which face is which; end them in px, nx, py, ny, pz and nz, or list the files in that order",
+            folder.display()
+        );
     }
     Ok(images)
 }

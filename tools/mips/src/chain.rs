@@ -110,7 +110,12 @@ fn resize(
     space: FilterSpace,
     settings: &Settings,
 ) -> Image {
-    let settings = &settings_for_resizing(settings, role, size.0 > source.width || size.1 > source.height);
+    let settings = &settings_for_resizing(settings, role);
+    // Light is what comes in the largest images, and has no coverage or roughness that needs a third copy.
+    let is_light = role == Role::Hdr && source.depth().is_float() && settings.cutoff.is_none();
+    if is_light && settings.filters(role, 1) == [Some(Filter::Box); 2] {
+        return Pyramid::new(source, space, Kernel::Box, settings.layout()).into_level(size);
+    }
     let downsampler =
         Downsampler { base: source, normal_map: normal_map.as_ref().unwrap_or(source), role, space, settings };
     let (resized, _) = downsampler.build_levels(&[(source.width, source.height), size]).remove(0);

@@ -61,7 +61,7 @@ impl Chains {
 
     /// Warnings of what `format` loses or changes of these chains.
     pub fn format_warnings(&self, format: Format) -> Vec<String> {
-        let Chain { role, space, ref levels, .. } = *self.first();
+        let Chain { role, space, ref levels, ref settings, .. } = *self.first();
         let name = format.name();
         let mut warnings = Vec::new();
         if space.srgb && !format.has_srgb() {
@@ -73,10 +73,16 @@ impl Chains {
         let Image { width, height, .. } = levels[0];
         if self.asked_size != [width, height] {
             let [asked_width, asked_height] = self.asked_size;
+            let advice =
+                if settings.resize.power_of_two.is_none() { "; give --whole-blocks if that is meant" } else { "" };
             warnings.push(format!(
                 "it was stretched to {width} x {height}, since Direct3D, WebGPU and glTF refuse {name} of {asked_width} x \
-                 {asked_height}; give --whole-blocks if that is meant"
+                 {asked_height}{advice}"
             ));
+        }
+
+        if format == Format::Etc1s && !role.is_colour() {
+            warnings.push("etc1s mixes the channels of normals and data; uastc keeps them apart".to_owned());
         }
 
         let loses_alpha = format.channels() < 4 || (format == Format::Bc1 && !role.is_colour());

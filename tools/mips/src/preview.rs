@@ -5,7 +5,7 @@ use std::convert::identity;
 use anyhow::Result;
 use bakehouse_preview::{Canvas, Colour};
 use bakehouse_texture::filter::Kernel;
-use bakehouse_texture::{Image, Texture};
+use bakehouse_texture::{CUBE_FACES, Image, Texture};
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::chain::Chain;
@@ -16,8 +16,8 @@ use crate::pyramid::Pyramid;
 
 /// More would make the sheet wider than a screen.
 const MAX_PREVIEWED_LEVELS: usize = 7;
-/// The faces of one cube.
-const MAX_PREVIEWED_LAYERS: usize = 6;
+const FACE_TITLES: [&str; CUBE_FACES] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
+const MAX_PREVIEWED_LAYERS: usize = CUBE_FACES;
 /// The longer side of each picture, in pixels. A chart so has one column for each 8-bit value.
 const PICTURE_SIDE: usize = 256;
 /// The checkerboard behind clear texels: the side of a square in pixels, and its two colours.
@@ -54,7 +54,11 @@ impl Chains {
         for (layer, chain) in self.layers.iter().enumerate().take(MAX_PREVIEWED_LAYERS) {
             let base = &chain.levels[0];
             let source = Picture::of(chain, base, base, identity);
-            let name = if self.layers.len() > 1 { format!("layer {layer}") } else { name.to_owned() };
+            let name = match self.layers.len() {
+                1 => name.to_owned(),
+                _ if self.shape.is_cube => FACE_TITLES[layer].to_owned(),
+                _ => format!("layer {layer}"),
+            };
 
             // Premultiplied levels are already weighted by alpha.
             let alpha_weighted = chain.space.alpha_weighted && !chain.settings.premultiply;

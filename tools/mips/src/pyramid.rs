@@ -36,4 +36,12 @@ impl<'a> Pyramid<'a> {
         };
         self.plane.insert(plane)
     }
+
+    /// One level as stored texels, made in the place of its averages.
+    pub fn into_level(mut self, size: (usize, usize)) -> Image {
+        self.downsample_to(size);
+        let mut level = self.plane.expect("it was just made");
+        level.update(|_, _, mean| self.space.store(mean));
+        level
+    }
 }

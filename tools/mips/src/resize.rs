@@ -40,7 +40,11 @@ impl Resize {
     pub(crate) fn asked_size(&self, source: [usize; 2], format: Format, cells: [usize; 2]) -> [usize; 2] {
         let max_side = self.max_size.unwrap_or(MAX_SIDE);
         let longest = source[0].max(source[1]);
-        let size = source.map(|side| ((side * max_side.min(longest) + longest / 2) / longest).max(1));
+        let size = [0, 1].map(|axis| {
+            let side = ((source[axis] * max_side.min(longest) + longest / 2) / longest).max(1);
+            let step = if source[axis].is_multiple_of(cells[axis]) && side > cells[axis] { cells[axis] } else { 1 };
+            side / step * step
+        });
         match self.power_of_two {
             Some(rounding) => size.map(|side| rounding.apply(side).min(1 << max_side.ilog2())),
             None if self.whole_blocks => self.in_whole_blocks(size, format.block_side().max(DEFAULT_BLOCK_SIDE), cells),
@@ -62,8 +66,9 @@ impl Resize {
             let keeps_cells = |side_in_blocks: &usize| {
                 !side.is_multiple_of(cells[axis]) || side_in_blocks.is_multiple_of(cells[axis])
             };
-            let mut larger = (side.next_multiple_of(block)..=max_side).step_by(block);
-            larger.find(keeps_cells).unwrap_or((side / block).max(1) * block)
+            let larger = (side.next_multiple_of(block)..=max_side).step_by(block);
+            let smaller = (1..=side / block).rev().map(|blocks| blocks * block);
+            larger.chain(smaller).find(keeps_cells).unwrap_or((side / block).max(1) * block)
         })
     }
 }
@@ -82,12 +87,11 @@ impl Rounding {
 
 /// The settings with which a source is filtered to level 0. That is also seen magnified, so it gets a sinc, unless its
 /// texels must be the source's or another average was chosen.
-pub fn settings_for_resizing(settings: &Settings, role: Role, is_enlarged: bool) -> Settings {
+pub fn settings_for_resizing(settings: &Settings, role: Role) -> Settings {
     let choose = |given: Option<Filter>| match given {
-        Some(Filter::Box) if !is_enlarged => given,
-        Some(Filter::Nearest | Filter::Lanczos) => given,
-        // A sinc's clamp would lose the light of a sun.
-        None if role == Role::Hdr && !is_enlarged => Some(Filter::Box),
+        Some(Filter::Box | Filter::Nearest | Filter::Lanczos) => given,
+        // A sinc's clamp would change the light of a sun.
+        None if role == Role::Hdr => Some(Filter::Box),
         _ => Some(Filter::Kaiser),
     };
     let alpha_filter = choose(settings.alpha_filter.or(settings.filter));
@@ -109,6 +113,8 @@ mod tests {
         assert_eq!(size(None, None, true, Format::Astc8x8, [1, 1]), [456, 96]);
         assert_eq!(size(Some(102), None, false, Format::Etc2, [1, 1]), [102, 20]);
         assert_eq!(size(Some(102), None, false, Format::Bc1, [1, 1]), [100, 20]);
+        assert_eq!(size(Some(102), None, false, Format::Rgba8, [5, 3]), [100, 18]);
+        assert_eq!(size(Some(456), None, false, Format::Bc1, [5, 5]), [440, 100]);
         assert_eq!(size(Some(1), None, false, Format::Bc1, [1, 1]), [4, 4]);
         let powers = [Rounding::Nearest, Rounding::Up, Rounding::Down]
             .map(|rounding| size(None, Some(rounding), false, Format::Bc1, [1, 1]));

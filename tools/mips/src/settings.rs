@@ -63,7 +63,7 @@ pub enum Channels {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Levels")]
 pub struct Settings {
-    /// What the numbers mean [default: normal for a normal map; else data for bc4, bc5 and packed images, hdr for a float image, or color]
+    /// What the numbers mean [default: normal for a normal map; else data for bc4, bc5 and packed images, hdr for a float image, data for a file tagged as linear, or color]
     #[arg(long, ignore_case = true)]
     pub role: Option<Role>,
     /// How levels are made [default: by role]

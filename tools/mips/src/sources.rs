@@ -11,11 +11,14 @@ use crate::layers::Layers;
 use crate::normal_map::is_normal_map;
 use crate::settings::{Role, Settings};
 
+/// That encoder holds up to 80 bytes for each texel.
+const MAX_ETC1S_TEXELS: usize = 8192 * 4096;
+
 pub struct Sources {
     pub layers: Layers,
     /// Only a texture of one layer has any.
     pub companions: Companions,
-    /// Whether its channels come from several images, and so are unrelated.
+    /// Whether its channels were put together by `--pack`, and so are unrelated.
     pub is_packed: bool,
 }
 
@@ -38,6 +41,7 @@ impl Sources {
             None if !rules_out_normal && self.images().all(is_normal_map) => Role::Normal,
             None if matches!(format, Some(Format::Bc4 | Format::Bc5)) => Role::Data,
             None if self.has_floats() => Role::Hdr,
+            None if self.layers.is_tagged_linear && !settings.premultiply => Role::Data,
             None => Role::Color,
         }
     }
@@ -50,7 +54,7 @@ impl Sources {
     }
 
     pub fn build_chains(self, role: Role, format: Format, settings: &Settings, stages: &Stages) -> Result<Chains> {
-        let Self { layers: Layers { images, shape, floats }, mut companions, .. } = self;
+        let Self { layers: Layers { images, shape, floats, .. }, mut companions, .. } = self;
         ensure!(
             images.len() == 1 || companions.is_empty(),
             "--alpha, --normal-map and --level-image are for one image, not a cube map or an array"
@@ -59,8 +63,10 @@ impl Sources {
         let (first_name, first) = &images[0];
         let size = size_of(first);
         if let Some((name, other)) = images.iter().find(|(_, image)| size_of(image) != size) {
+            let is_in_proportion = other.width * first.height == other.height * first.width;
+            let advice = if is_in_proportion { ", or give a --max-size that shrinks both to one" } else { "" };
             bail!(
-                "{name} is {} x {}, but {first_name} is {} x {}; make them one size, or give --max-size",
+                "{name} is {} x {}, but {first_name} is {} x {}; make them one size{advice}",
                 other.width,
                 other.height,
                 first.width,
@@ -68,6 +74,11 @@ impl Sources {
             );
         }
         ensure!(!shape.is_cube || size[0] == size[1], "its faces are {} x {}; make them square", size[0], size[1]);
+        let texels = size[0] * size[1] * images.len();
+        ensure!(
+            format != Format::Etc1s || texels <= MAX_ETC1S_TEXELS,
+            "etc1s takes at most {MAX_ETC1S_TEXELS} texels, not {texels}; give --max-size, or use uastc"
+        );
 
         let asked_size = settings.resize.asked_size([first.width, first.height], format, settings.cells);
         let depth = if format.is_float() { floats } else { Depth::U8 };

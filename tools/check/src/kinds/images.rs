@@ -23,6 +23,7 @@ pub fn measure_image(subject: &Subject, facts: &mut Facts) -> Result<()> {
     facts.set("width", image.width);
     facts.set("height", image.height);
     facts.set("layers", image.layers);
+    facts.set("cube", image.shape.is_cube);
     facts.set("levels", image.levels);
     facts.set("format", image.format());
     facts.set("srgb", image.srgb);

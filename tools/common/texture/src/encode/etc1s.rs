@@ -7,9 +7,6 @@ use basis_universal::{BasisTextureFormat, ColorSpace, Compressor, CompressorImag
 
 use crate::{Alpha, Encoding, Format, Image, Quality, Texture};
 
-/// The encoder holds about 80 bytes for each texel, on one thread.
-const MAX_TEXELS: usize = 4096 * 4096 * 2;
-
 /// A little-endian number in a `.basis` file: its offset in a record, and its bytes.
 type Field = (usize, usize);
 
@@ -26,11 +23,6 @@ const SLICE_SECTION: [Field; 2] = [(13, 4), (17, 4)];
 
 /// Fills in a texture's blocks and global data.
 pub fn encode(texture: &mut Texture) -> Result<()> {
-    let texels = texture.base().width * texture.base().height * texture.layers.len();
-    ensure!(
-        texels <= MAX_TEXELS,
-        "etc1s takes at most {MAX_TEXELS} texels, not {texels}; give --max-size, or use uastc"
-    );
     let file = compress(&texture.encoding, &texture.layers)?;
     lay_out(texture, &file).context("the ETC1S encoder wrote a file that cannot be read")
 }

@@ -56,7 +56,7 @@ impl Taps {
     }
 }
 
-/// Averages the image of size `from`, whose texels `source` gives, to the size `to`. Only a sinc can enlarge.
+/// Averages the image of size `from`, whose texels `source` gives, to the size `to`.
 pub fn resample(
     from: (usize, usize),
     source: impl Fn(usize, usize) -> Vec4 + Sync,
@@ -115,7 +115,7 @@ fn resample_rows(
 fn compute_taps(from: usize, to: usize, kernel: Kernel, axis: Axis) -> Vec<Taps> {
     let scale = from as f64 / to as f64;
     let stretch = scale.max(1.0);
-    let radius = stretch * if kernel == Kernel::Box { 0.5 } else { LOBES };
+    let radius = if kernel == Kernel::Box { scale * 0.5 } else { stretch * LOBES };
     let taps = |texel: usize| {
         let span = axis.cell_span(axis.cell_of(texel, to), from);
         let centre = (texel as f64 + 0.5) * scale;
