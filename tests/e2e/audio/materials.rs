@@ -1,5 +1,7 @@
 //! Surfaces that come from materials.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3};
 use serde_json::{Value, json};
 
@@ -67,4 +69,28 @@ fn materials_mix_with_paint() {
 
     project.write("surfaces.toml", "default = 'grass'\n[materials]\n'M_Stele*' = 'metal'");
     project.line("bake-audio level.glb --surfaces surfaces.toml -o a.glb").fails(2, &["surfaces.toml", "M_Stele*"]);
+}
+
+/// An OBJ's part of this material, with a square for each metre of `xs` by `zs`, `lift` metres above rolling hills.
+fn rolling_patch(material: &str, xs: Range<u8>, zs: Range<u8>, lift: f64) -> String {
+    let vertex =
+        |x: u8, z: u8| format!("v {x} {} {z}\n", (f64::from(x) / 4.0).sin() * (f64::from(z) / 5.0).cos() + lift);
+    let square = |(x, z): (u8, u8)| {
+        [(x, z), (x, z + 1), (x + 1, z + 1), (x + 1, z)].map(|(x, z)| vertex(x, z)).concat()
+            + "f -4 -3 -2\nf -4 -2 -1\n"
+    };
+    let squares: String = xs.flat_map(|x| zs.clone().map(move |z| (x, z))).map(square).collect();
+    format!("usemtl {material}\n{squares}")
+}
+
+#[test]
+fn a_road_just_above_the_terrain_and_a_rug_copied_from_its_faces_stay_on_top() {
+    let project = Project::new();
+    let patches = [("grass", 0..30, 0.0), ("road", 10..14, 0.03), ("rug", 20..23, 0.0)];
+    project.write("level.obj", patches.map(|(material, xs, lift)| rolling_patch(material, xs, 0..30, lift)).concat());
+    let baked = bake_by_materials(&project, "level.obj");
+    for z in (0..100).map(|step| f64::from(step) * 0.29 + 0.4) {
+        let heard = [5.1, 10.3, 11.9, 13.6, 21.4].map(|x| baked.surface_at(x, z));
+        assert_eq!(heard, ["grass", "road", "road", "road", "rug"], "{z}");
+    }
 }

@@ -13,6 +13,7 @@ mod ground;
 mod limits;
 mod materials;
 mod mesh;
+mod overlays;
 mod paint;
 mod plan_grid;
 mod preview;
@@ -33,12 +34,13 @@ use serde::Serialize;
 use crate::collision_mesh::{CollisionMesh, omitted_surfaces};
 pub use crate::export::{GlbStyle, GridSettings, IdGrid, SurfaceMeshes, surface_table};
 pub use crate::ground::{Ground, GroundOptions};
+use crate::overlays::HeightWeights;
 pub use crate::paint::Paint;
 use crate::paint::{Images, ReadFile};
 use crate::report::Report;
 pub use crate::settings::Settings;
 use crate::settings::Tolerances;
-use crate::simplify::SimplifiedMesh;
+use crate::simplify::{Reference, SimplifiedMesh};
 pub use crate::spec::Spec;
 use crate::surfaces::Surfaces;
 
@@ -96,7 +98,9 @@ fn build_mesh(ground: &Ground, paint: &Paint, settings: &Settings, stages: &Stag
         small_regions::merge(mesh, paint.surfaces.hole, settings.min_region_area_m2(tolerances))
     };
     let mut merged_regions = stages.run("specks", || merge_specks(&mut traced, tolerances));
-    let mut mesh = simplify::simplify(traced, ground, tolerances, stages)?;
+    let weights = stages.run("overlays", || HeightWeights::new(ground, tolerances.height_m));
+    let reference = Reference { ground, weights: &weights };
+    let mut mesh = simplify::simplify(traced, reference, tolerances, stages)?;
 
     if let Some(budget) = settings.max_triangles {
         let omitted = omitted_surfaces(&paint.surfaces, settings);
@@ -105,7 +109,7 @@ fn build_mesh(ground: &Ground, paint: &Paint, settings: &Settings, stages: &Stag
         let triangles = count(&mesh);
         let coarsen = |coarser: Tolerances| {
             stages.run("budget", || {
-                mesh.coarsen(ground, coarser, |tagged| merged_regions += merge_specks(tagged, coarser))
+                mesh.coarsen(reference, coarser, |tagged| merged_regions += merge_specks(tagged, coarser))
             });
             count(&mesh)
         };

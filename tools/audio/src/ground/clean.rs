@@ -88,19 +88,24 @@ pub fn flip_winding(triangles: &mut [GroundTriangle]) {
     }
 }
 
-/// Two-sided ground is often stored as two copies. Of triangles with the same corners, the one that faces up stays.
-pub fn remove_duplicate_triangles(triangles: &mut Vec<GroundTriangle>) {
+/// Two-sided ground is often stored as two copies. Of triangles with the same corners, the one that faces up stays; and
+/// of those, the one of the smaller part, since a rug is made by copying some of a floor's faces.
+pub fn remove_duplicate_triangles(triangles: &mut Vec<GroundTriangle>, part_count: usize) {
+    let mut part_sizes = vec![0u32; part_count];
+    for triangle in triangles.iter() {
+        part_sizes[triangle.part as usize] += 1;
+    }
     let sort_key = |(index, triangle): (usize, &GroundTriangle)| {
         let mut corners = triangle.corners;
         corners.sort_unstable();
-        (corners, triangle.facing as u8, index as u32)
+        (corners, triangle.facing as u8, part_sizes[triangle.part as usize], index as u32)
     };
     let mut sorted: Vec<_> = triangles.par_iter().enumerate().map(sort_key).collect();
     sorted.par_sort_unstable();
 
     let mut is_kept = vec![false; triangles.len()];
     for duplicates in sorted.chunk_by(|a, b| a.0 == b.0) {
-        let (_, _, first) = duplicates[0];
+        let (.., first) = duplicates[0];
         is_kept[first as usize] = true;
     }
     let mut is_kept = is_kept.into_iter();

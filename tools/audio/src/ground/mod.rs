@@ -82,7 +82,7 @@ impl Ground {
             triangle.facing = Facing::from_normal(normal.normalize());
         });
         if !is_clean {
-            clean::remove_duplicate_triangles(&mut triangles);
+            clean::remove_duplicate_triangles(&mut triangles, parts.len());
         }
 
         let [min, max] = extent_of(points.iter().copied());

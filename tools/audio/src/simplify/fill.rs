@@ -3,6 +3,7 @@
 
 use glam::DVec3;
 
+use super::Reference;
 use super::height_error::{GroundWalker, HeightTriangle, fast_max, segment_error_m};
 use super::star::{MAX_RING_POINTS, Sector, Star};
 use crate::ground::Ground;
@@ -47,10 +48,10 @@ pub struct Hole<'a> {
 }
 
 impl<'a> HoleFiller<'a> {
-    pub fn new(ground: &'a Ground, tolerance_m: f64) -> Self {
+    pub fn new(reference: Reference<'a>, tolerance_m: f64) -> Self {
         Self {
-            ground,
-            walker: GroundWalker::new(ground),
+            ground: reference.ground,
+            walker: GroundWalker::new(reference),
             tolerance_m,
             tried: [0; MAX_RING_POINTS],
             solutions: [[None; MAX_RING_POINTS]; MAX_RING_POINTS],

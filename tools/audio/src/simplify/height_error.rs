@@ -2,8 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
+use super::Reference;
 use crate::adjacency::NONE;
-use crate::ground::Ground;
 
 /// A triangle is widened by about this much, so that ground which only touches it counts, and the walk over the ground
 /// can get round a corner.
@@ -84,9 +84,14 @@ pub fn fast_max(one: f64, other: f64) -> f64 {
     if other > one { other } else { one }
 }
 
+/// The bound that a face keeps of its error. Over weighted ground there is none, so every change there is measured.
+pub fn error_bound_m(error_m: f64, max_weight: u8) -> f64 {
+    if max_weight > 1 { f64::INFINITY } else { error_m }
+}
+
 /// One thread's state for flood fills over the ground's triangles.
 pub struct GroundWalker<'a> {
-    ground: &'a Ground,
+    reference: Reference<'a>,
     /// For each of the ground's triangles: `generation` once it is on the stack, and one more once it has been visited.
     stamps: Vec<u32>,
     /// Rises by two for each walk, so that the stamps need no clearing.
@@ -95,11 +100,11 @@ pub struct GroundWalker<'a> {
 }
 
 impl<'a> GroundWalker<'a> {
-    pub fn new(ground: &'a Ground) -> Self {
-        Self { ground, stamps: vec![0; ground.triangles.len()], generation: 0, stack: Vec::new() }
+    pub fn new(reference: Reference<'a>) -> Self {
+        Self { reference, stamps: vec![0; reference.ground.triangles.len()], generation: 0, stack: Vec::new() }
     }
 
-    /// The triangle's error in metres, unless it is over `max_error_m`. The triangle is relative to `centre`, and
+    /// The bound of the triangle's error, unless its weighted error is over `max_error_m`. The triangle is relative to `centre`, and
     /// `start` is the ground's triangle under one of its corners.
     ///
     /// Both surfaces are flat between their edges, so the extremes are at the ends of the ground's edges, once those
@@ -111,7 +116,7 @@ impl<'a> GroundWalker<'a> {
         centre: DVec3,
         max_error_m: f64,
     ) -> Option<f64> {
-        let ground = self.ground;
+        let Reference { ground, weights } = self.reference;
         let facing = ground.triangles[start as usize].facing;
         let locate = |corner: u32| triangle.locate(facing.to_local(ground.points[corner as usize] - centre));
         self.generation += 2;
@@ -119,6 +124,7 @@ impl<'a> GroundWalker<'a> {
         self.stack.push(start);
 
         let mut error_m = 0.0;
+        let mut max_weight = 1;
         while let Some(current) = self.stack.pop() {
             self.stamps[current as usize] = self.generation + 1;
             let [a, b, c] = ground.triangles[current as usize].corners;
@@ -131,7 +137,9 @@ impl<'a> GroundWalker<'a> {
                     continue;
                 }
                 let Some(edge_error_m) = segment_error_m(&corners[from], &corners[to]) else { continue };
-                error_m = fast_max(error_m, edge_error_m);
+                let weight = weights.of(current as usize).max(neighbour.map_or(1, |neighbour| weights.of(neighbour)));
+                error_m = fast_max(error_m, edge_error_m * f64::from(weight));
+                max_weight = max_weight.max(weight);
 
                 if let Some(neighbour) = neighbour
                     && self.stamps[neighbour] < self.generation
@@ -145,6 +153,6 @@ impl<'a> GroundWalker<'a> {
                 return None;
             }
         }
-        Some(error_m)
+        Some(error_bound_m(error_m, max_weight))
     }
 }

@@ -22,9 +22,11 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use self::half_edge::{Face, HalfEdgeMesh, RemovedBorderPoints};
+use self::height_error::error_bound_m;
 use self::remove::VertexRemover;
 use crate::ground::Ground;
 use crate::mesh::{TaggedMesh, TaggedTriangle};
+use crate::overlays::HeightWeights;
 use crate::settings::Tolerances;
 use crate::surfaces::SurfaceIndex;
 
@@ -41,6 +43,13 @@ pub struct SimplifiedMesh {
     mesh: HalfEdgeMesh,
 }
 
+/// What heights are measured against.
+#[derive(Clone, Copy)]
+pub struct Reference<'a> {
+    pub ground: &'a Ground,
+    pub weights: &'a HeightWeights,
+}
+
 /// A triangle to be sorted into a batch.
 struct BatchEntry {
     first_corner: Vec3,
@@ -55,18 +64,23 @@ struct SimplifiedBatch {
     seam_points: Vec<u32>,
 }
 
-pub fn simplify(mesh: TaggedMesh, ground: &Ground, tolerances: Tolerances, stages: &Stages) -> Result<SimplifiedMesh> {
+pub fn simplify(
+    mesh: TaggedMesh,
+    reference: Reference,
+    tolerances: Tolerances,
+    stages: &Stages,
+) -> Result<SimplifiedMesh> {
     let (face_counts, mut entries) =
         stages.run("simplify", || rayon::join(|| count_faces_at_points(&mesh), || list_batch_entries(&mesh)));
     let batches = stages.run("simplify", || split_into_batches(&mut entries));
     let simplified = stages.each("simplify", batches.len(), |batch| {
-        Ok(simplify_batch(&mesh, batches[batch], &face_counts, ground, tolerances))
+        Ok(simplify_batch(&mesh, batches[batch], &face_counts, reference, tolerances))
     })?;
 
     drop(entries);
     drop(face_counts);
     drop(mesh.triangles);
-    Ok(stages.run("seams", || simplify_seams(mesh.points, simplified, ground, tolerances)))
+    Ok(stages.run("seams", || simplify_seams(mesh.points, simplified, reference, tolerances)))
 }
 
 fn count_faces_at_points(mesh: &TaggedMesh) -> Vec<u32> {
@@ -108,13 +122,18 @@ fn simplify_batch(
     whole: &TaggedMesh,
     batch: &[BatchEntry],
     face_counts: &[u32],
-    ground: &Ground,
+    reference: Reference,
     tolerances: Tolerances,
 ) -> SimplifiedBatch {
-    let faces = batch.iter().map(|entry| Face::from(&whole.triangles[entry.triangle as usize])).collect();
+    let face = |entry: &BatchEntry| {
+        let triangle = &whole.triangles[entry.triangle as usize];
+        let error_m = error_bound_m(0.0, reference.weights.of(triangle.ground_triangle as usize)) as f32;
+        Face { error_m, ..Face::from(triangle) }
+    };
+    let faces = batch.iter().map(face).collect();
     let mut mesh = HalfEdgeMesh::new(&whole.points, faces, RemovedBorderPoints::default());
     let seam_points = mesh.pin_shared_points(face_counts);
-    decimate(&mut mesh, |_| true, ground, tolerances, &PASS_TOLERANCE_SHARES);
+    decimate(&mut mesh, |_| true, reference, tolerances, &PASS_TOLERANCE_SHARES);
     SimplifiedBatch { faces: mesh.global_faces(), removed_border_points: mesh.removed_border_points, seam_points }
 }
 
@@ -122,7 +141,7 @@ fn simplify_batch(
 fn simplify_seams(
     points: Vec<DVec3>,
     batches: Vec<SimplifiedBatch>,
-    ground: &Ground,
+    reference: Reference,
     tolerances: Tolerances,
 ) -> SimplifiedMesh {
     let mut faces = Vec::new();
@@ -137,7 +156,7 @@ fn simplify_seams(
     }
 
     let mut mesh = HalfEdgeMesh::new(&points, faces, removed_border_points);
-    decimate(&mut mesh, |point| is_on_seam[point as usize], ground, tolerances, &PASS_TOLERANCE_SHARES);
+    decimate(&mut mesh, |point| is_on_seam[point as usize], reference, tolerances, &PASS_TOLERANCE_SHARES);
     SimplifiedMesh { points, mesh }
 }
 
@@ -148,7 +167,7 @@ impl SimplifiedMesh {
 
     /// Lets `retag` change the surfaces of the triangles, and then simplifies further. Errors are still measured against
     /// the ground and the traced borders.
-    pub fn coarsen(&mut self, ground: &Ground, tolerances: Tolerances, retag: impl FnOnce(&mut TaggedMesh)) {
+    pub fn coarsen(&mut self, reference: Reference, tolerances: Tolerances, retag: impl FnOnce(&mut TaggedMesh)) {
         let mut faces = self.mesh.global_faces();
         let triangles = self.mesh.remaining_faces().map(TaggedTriangle::from).collect();
         let mut tagged = TaggedMesh { points: take(&mut self.mesh.points), triangles };
@@ -156,7 +175,7 @@ impl SimplifiedMesh {
         faces.iter_mut().zip(tagged.triangles).for_each(|(face, triangle)| face.tag = triangle.tag);
 
         self.mesh = HalfEdgeMesh::new(&self.points, faces, take(&mut self.mesh.removed_border_points));
-        decimate(&mut self.mesh, |_| true, ground, tolerances, &[1.0]);
+        decimate(&mut self.mesh, |_| true, reference, tolerances, &[1.0]);
     }
 
     pub fn into_tagged_mesh(self) -> TaggedMesh {
@@ -170,11 +189,11 @@ impl SimplifiedMesh {
 fn decimate(
     mesh: &mut HalfEdgeMesh,
     is_seed: impl Fn(u32) -> bool,
-    ground: &Ground,
+    reference: Reference,
     tolerances: Tolerances,
     pass_shares: &[f64],
 ) {
-    let mut remover = VertexRemover::new(ground, tolerances);
+    let mut remover = VertexRemover::new(reference, tolerances);
     let mut is_candidate: Vec<bool> = mesh.global_indices.iter().map(|&point| is_seed(point)).collect();
     let mut is_in_next_sweep = vec![false; is_candidate.len()];
     for share in pass_shares {

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::Reference;
 use super::fill::{FillTriangle, Hole, HoleFiller};
 use super::half_edge::{Face, HalfEdgeMesh};
 use super::star::{MAX_RING_POINTS, RingPoint, Sector, Star};
@@ -26,9 +27,9 @@ pub struct VertexRemover<'a> {
 }
 
 impl<'a> VertexRemover<'a> {
-    pub fn new(ground: &'a Ground, tolerances: Tolerances) -> Self {
-        let filler = HoleFiller::new(ground, tolerances.border_m.min(tolerances.height_m));
-        Self { ground, star: Star::default(), filler, new_triangles: Vec::new() }
+    pub fn new(reference: Reference<'a>, tolerances: Tolerances) -> Self {
+        let filler = HoleFiller::new(reference, tolerances.border_m.min(tolerances.height_m));
+        Self { ground: reference.ground, star: Star::default(), filler, new_triangles: Vec::new() }
     }
 
     /// The neighbours of the vertex that was just removed.
