@@ -136,3 +136,21 @@ fn a_chain_out_of_order_is_refused() {
         project.line(&format!("bake-impostor house.glb -o far.glb {options}")).fails(2, &[cause]);
     }
 }
+
+#[test]
+fn a_distance_and_a_texel_size_hold_for_the_largest_copy() {
+    let mut source = TestBuilding::default();
+    let material = source.add_colour_material([0.5; 3]);
+    let mesh = source.add_box_mesh([0.0; 3], [4.0; 3], [material; 6]);
+    source.add_root(json!({"name": "small", "mesh": mesh}));
+    source.add_root(json!({"name": "large", "mesh": mesh, "scale": [3, 3, 3], "translation": [50, 0, 0]}));
+    let project = Project::new();
+    project.write("pair.glb", source.finish());
+    for (options, field, most) in
+        [("--distance 100", "switch_distance_m", 100.01), ("--texel-size 0.05", "texel_m", 0.0501)]
+    {
+        project.line(&format!("bake-impostor pair.glb --scene -o far.glb --report far.json {options}")).succeeds();
+        let large = &project.json("far.json")["buildings"][1];
+        assert!(large["copy_of"] == "small" && number(large, field) <= most, "{large}");
+    }
+}

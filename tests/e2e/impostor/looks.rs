@@ -138,6 +138,68 @@ fn factors_vertex_colours_uv_sets_transforms_and_other_maps_are_baked() {
     assert!(assert_left_half(5, WHITE).normal.abs_diff_eq(Vec3::new(0.0, 0.6, -0.8), 0.03));
 }
 
+fn add_box_of(source: &mut TestBuilding, low: [f32; 3], high: [f32; 3], material: serde_json::Value) {
+    let material = source.glb.push("materials", material);
+    let mesh = source.add_box_mesh(low, high, [material; 6]);
+    source.add_root(json!({"mesh": mesh}));
+}
+
+#[test]
+fn glass_is_kept_with_what_lies_behind_it_unless_it_is_nearly_clear() {
+    let glass = |opacity: f32| json!({"name": "pane", "alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 1, opacity]}});
+    let house = |opacity: f32| {
+        let mut source = TestBuilding::default();
+        source.add_box([-1.0; 3], [1.0; 3], [1.0, 0.0, 0.0]);
+        add_box_of(&mut source, [0.0, -1.0, 1.0], [3.0, 1.0, 1.3], glass(opacity));
+        source
+    };
+    let (viewer, _) = bake(house(0.4));
+    viewer.assert_colour([2.2, 0.1, 1.3], Vec3::Z, BLUE);
+    viewer.assert_colour([0.5, 0.1, 1.3], Vec3::Z, [203, 0, 170]);
+
+    let project = Project::new();
+    project.write("house.glb", house(0.1).finish());
+    assert!(project.line("bake-impostor house.glb -o far.glb").succeeds().stderr.contains("`pane` is left out"));
+    assert!(Viewer::open(&project.read("far.glb")).trace([2.2, 0.1, 1.3], Vec3::Z).is_none());
+
+    let mut pane = TestBuilding::default();
+    add_box_of(&mut pane, [0.0; 3], [1.0; 3], glass(0.1));
+    project.write("pane.glb", pane.finish());
+    for options in ["", "--octahedral sphere --frames 4"] {
+        project.line(&format!("bake-impostor pane.glb -o far.glb {options}")).fails(2, &["`pane`", "transparent"]);
+    }
+}
+
+#[test]
+fn unlit_stays_unlit_beside_lit_and_a_beacon_leaves_windows_their_colour() {
+    let unlit =
+        json!({"extensions": {"KHR_materials_unlit": {}}, "pbrMetallicRoughness": {"baseColorFactor": [0, 1, 0, 1]}});
+    let strength = json!({"KHR_materials_emissive_strength": {"emissiveStrength": 2000}});
+    let project = Project::new();
+    let mut house = TestBuilding::default();
+    add_box_of(&mut house, [0.0; 3], [2.0; 3], json!({"emissiveFactor": [0.5, 0.25, 0.125]}));
+    add_box_of(&mut house, [0.0, 2.0, 0.0], [2.0, 3.0, 2.0], unlit.clone());
+    add_box_of(
+        &mut house,
+        [0.0, 3.0, 0.0],
+        [2.0, 4.0, 2.0],
+        json!({"emissiveFactor": [1, 0.216, 0], "extensions": strength}),
+    );
+    project.write("house.glb", house.finish());
+    let mut sign = TestBuilding::default();
+    add_box_of(&mut sign, [9.0; 3], [10.0; 3], unlit);
+    project.write("sign.glb", sign.finish());
+    let warnings = project.line("bake-impostor house.glb sign.glb -o far.glb --pixels 48").succeeds().stderr;
+    assert!(warnings.contains("2000 is dimmed to 16"), "{warnings}");
+
+    let viewer = Viewer::open(&project.read("far.glb"));
+    let emission_at = |height: f32| viewer.trace([1.1, height, 2.0], Vec3::Z).unwrap().emission;
+    // The sRGB of each over the strength of 16.
+    assert_eq!([1.0, 2.5, 3.5].map(emission_at), [[49, 34, 22], [0, 71, 0], [255, 128, 0]]);
+    let materials: Vec<_> = viewer.file.materials().map(|material| material.name().unwrap()).collect();
+    assert_eq!(materials, ["far_0", "far_0_unlit"]);
+}
+
 #[test]
 fn between_an_octahedral_impostors_pictures_the_error_is_measured_and_falls_with_more_of_them() {
     let project = Project::new();

@@ -182,3 +182,32 @@ fn marks_that_are_not_there_are_warned_of() {
     let line = "bake-impostor house.glb -o far.glb --important belfry --important-color 1";
     project.line(line).fails(0, &["belfry", "set 1 of vertex colours"]);
 }
+
+#[test]
+fn a_lawn_of_one_sheet_keeps_its_straight_edges() {
+    let mut source = panelled_block();
+    let green = source.add_colour_material([0.0, 1.0, 0.0]);
+    let lawn = source.add_quad(Vec3::ZERO, Vec3::X * 20.0, Vec3::NEG_Z * 17.0, green);
+    let mesh = source.glb.push("meshes", json!({"primitives": [lawn]}));
+    source.add_root(json!({"mesh": mesh}));
+    let (viewer, _) = bake(source, "");
+    for x in (-39..40).map(|step| step as f32 / 2.0 + 0.01) {
+        viewer.assert_colour([x, 0.0, 16.9], Vec3::Y, [0, 255, 0]);
+        assert!(viewer.trace([x, 0.0, 17.1], Vec3::Y).is_none(), "{x}");
+    }
+}
+
+#[test]
+fn a_wall_of_many_flat_faces_leaves_the_count_to_a_lamp() {
+    let mut source = TestBuilding::default();
+    let grey = source.add_colour_material(GREY);
+    let tiles = (0..14).flat_map(|column| (0..14).map(move |row| Vec3::new(column as f32, row as f32, 0.0)));
+    let wall: Vec<Value> = tiles.map(|centre| source.add_quad(centre, Vec3::X * 0.5, Vec3::Y * 0.5, grey)).collect();
+    let mesh = source.glb.push("meshes", json!({"primitives": wall}));
+    source.add_root(json!({"mesh": mesh}));
+    source.add_box([2.95, 13.5, -0.05], [3.05, 22.0, 0.05], GREY);
+    source.add_box([2.8, 22.0, -0.2], [3.2, 22.4, 0.2], RED);
+    let (viewer, report) = bake(source, "");
+    assert!(report["triangles"].as_u64().unwrap() < 40, "{report}");
+    viewer.assert_colour([3.17, 22.3, 0.2], Vec3::Z, [255, 0, 0]);
+}

@@ -34,7 +34,8 @@ pub fn build_prototypes<'a>(
     let prototypes = stages.each("proxies", table.originals.len(), |prototype| {
         let building = table.originals[prototype];
         let source = loader.load(building)?;
-        Prototype::build(&source, settings).with_context(|| format!("`{}`", buildings.names()[building]))
+        let max_scale = table.entries[table.largest_copies[prototype]].from_original.scale;
+        Prototype::build(&source, max_scale, settings).with_context(|| format!("`{}`", buildings.names()[building]))
     })?;
     Ok(District { settings, has_preview: wanted.preview, table, prototypes, loader })
 }

@@ -94,7 +94,7 @@ impl Baked for Impostors<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.report.warnings(self.district.settings)
+        self.report.warnings(&self.district)
     }
 
     fn preview(&self) -> Result<Vec<u8>> {

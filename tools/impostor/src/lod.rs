@@ -39,6 +39,8 @@ struct Draft {
     chart_requests: Vec<ChartRequest>,
     /// As the probes show it, in diagonals.
     outline_error: f32,
+    /// Whether any texel is not a hole.
+    is_drawn: bool,
 }
 
 /// Probes geometry, and measures it against one source.
@@ -49,13 +51,13 @@ struct Prober<'a> {
     card_density: f32,
 }
 
-pub fn build_lods(source: &Source, settings: &Settings) -> Result<Vec<Lod>> {
+pub fn build_lods(source: &Source, max_scale: f64, settings: &Settings) -> Result<Vec<Lod>> {
     let goals = settings.lod_goals(source.proxy.is_some());
     let finest = goals[0].generated_triangles();
     let builder = settings.octahedral_grid().is_none().then(|| ProxyBuilder::new(source, finest));
     let build = |(index, goal): (usize, &LodGoal)| {
-        let given_density = settings.given_density(source.diagonal_m()).filter(|_| index == 0);
-        let max_error = goal.distance_m.map(|distance_m| settings.screen().max_error(distance_m, source));
+        let given_density = settings.given_density(source.diagonal_m() * max_scale).filter(|_| index == 0);
+        let max_error = goal.distance_m.map(|distance_m| settings.screen().max_error(distance_m / max_scale, source));
         let distance_density =
             max_error.map(|error| settings.limit_density(density_for(error).max(MIN_NEEDED_DENSITY)));
 
@@ -76,9 +78,14 @@ pub fn build_lods(source: &Source, settings: &Settings) -> Result<Vec<Lod>> {
             }
         };
         let draft = match (&builder, settings.octahedral_grid()) {
-            (Some(builder), _) => draft_proxy(builder, &prober, goal.max_triangles, max_error)?,
+            (Some(builder), _) => draft_proxy(builder, &prober, goal.max_triangles, max_error),
             (None, grid) => prober.draft(ChartedMesh::from_grid(source, grid.expect("there is no proxy")), &[]),
         };
+
+        ensure!(
+            draft.is_drawn,
+            "nothing of it is large enough to see, or all of it is transparent; leave out stray pieces far from it, or --ignore it"
+        );
 
         let needed = density_for(draft.outline_error).clamp(usual_density, MAX_NEEDED_DENSITY);
         let min_density = match distance_density {
@@ -100,29 +107,28 @@ pub fn lod_name(building: &str, lod: usize, lod_count: usize) -> String {
 }
 
 /// The proxy of `max_triangles`; or, if that is within `max_error`, the coarsest one that is.
-fn draft_proxy(builder: &ProxyBuilder, prober: &Prober, max_triangles: usize, max_error: Option<f32>) -> Result<Draft> {
+fn draft_proxy(builder: &ProxyBuilder, prober: &Prober, max_triangles: usize, max_error: Option<f32>) -> Draft {
     let draft_with = |triangles: usize| {
         let proxy = builder.build(triangles);
         prober.draft(ChartedMesh::from_proxy(prober.source, &proxy), &proxy.visibility)
     };
     let mut best = draft_with(max_triangles);
     let mut enough = best.geometry.triangle_count();
-    ensure!(enough > 0, "nothing of it is large enough to see; leave out stray pieces far from it");
 
     // Bisection, by geometric means.
-    let Some(max_error) = max_error.map(|error| error * PROBE_ERROR_SHARE) else { return Ok(best) };
+    let Some(max_error) = max_error.map(|error| error * PROBE_ERROR_SHARE) else { return best };
     let mut too_few = MIN_TRIANGLES - 1;
     while best.outline_error <= max_error && enough > too_few + 1 + too_few / SEARCH_PRECISION_DIVISOR {
         let triangles = (too_few * enough).isqrt().max(too_few + 1);
         let draft = draft_with(triangles);
-        if draft.outline_error <= max_error && draft.geometry.triangle_count() > 0 {
+        if draft.outline_error <= max_error && draft.is_drawn {
             best = draft;
             enough = triangles;
         } else {
             too_few = triangles;
         }
     }
-    Ok(best)
+    best
 }
 
 impl<'a> Prober<'a> {
@@ -135,9 +141,10 @@ impl<'a> Prober<'a> {
         let textures = probes.iter().map(|probe| (&probe.image.grid, probe.transform)).collect();
         let textured = TexturedMesh::new(&geometry, textures);
         let outline_error = self.silhouettes.outline_error(|view| textured.draw_mask(view));
+        let is_drawn = probes.iter().flat_map(|probe| &probe.image.grid.texels).any(|texel| !texel.is_hole());
         let chart_requests =
             probes.into_iter().zip(&geometry.charts).map(|(probe, chart)| probe.into_request(chart.kind)).collect();
-        Draft { geometry, chart_requests, outline_error }
+        Draft { geometry, chart_requests, outline_error, is_drawn }
     }
 }
 

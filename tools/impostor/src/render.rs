@@ -29,6 +29,8 @@ const REFERENCE_RESOLUTION: f32 = 80.0;
 
 /// The background's grey, in linear light.
 const BACKGROUND: f32 = 0.2;
+/// That of lit pictures is a dull sky, against which grey buildings show.
+const PREVIEW_BACKGROUND: Vec3 = Vec3::new(0.13, 0.22, 0.38);
 /// The direction toward the light along the view's right, up and forward: over the viewer's left shoulder.
 const LIGHT_DIRECTION: Vec3 = Vec3::new(-0.55, 0.6, -0.6);
 /// The factors on base colour in full shadow, and added in full light.
@@ -48,6 +50,8 @@ pub struct Render {
 pub struct Fragment {
     /// The base colour, in linear light.
     pub colour: Vec3,
+    /// As a page holds it.
+    pub emission: Vec3,
     /// Of any length.
     pub normal: Vec3,
 }
@@ -91,7 +95,7 @@ fn render_source(source: &Source, outward: Vec3, resolution: f32, shading: Shadi
     Render::trace(view, shading, |origin, direction| {
         let hit = source.scene.nearest_visible(&Ray::new(origin, direction))?;
         let surface = source.surface(&hit, 0.0);
-        Some(Fragment { colour: surface.colour, normal: surface.normal })
+        Some(Fragment { colour: surface.colour, emission: surface.emission, normal: surface.normal })
     })
 }
 
@@ -104,13 +108,14 @@ impl Render {
     fn trace(view: View, shading: Shading, trace_ray: impl Fn(Vec3, Vec3) -> Option<Fragment> + Sync) -> Self {
         let to_light = view.up * LIGHT_DIRECTION.y + view.right * LIGHT_DIRECTION.x + view.forward * LIGHT_DIRECTION.z;
         let to_light = to_light.normalize();
-        let shade = |Fragment { colour, normal }| match shading {
-            Shading::Unlit => colour,
+        let shade = |Fragment { colour, emission, normal }| match shading {
+            Shading::Unlit => colour + emission,
             Shading::Lambert => {
-                colour * (AMBIENT_LIGHT + DIRECT_LIGHT * normal.normalize_or_zero().dot(to_light).max(0.0))
+                colour * (AMBIENT_LIGHT + DIRECT_LIGHT * normal.normalize_or_zero().dot(to_light).max(0.0)) + emission
             }
         };
 
+        let background = if matches!(shading, Shading::Unlit) { Vec3::splat(BACKGROUND) } else { PREVIEW_BACKGROUND };
         let (width, height) = image_size(&view);
         let trace_pixel = |index: usize| {
             let mut sum = Vec3::ZERO;
@@ -121,7 +126,7 @@ impl Render {
                 let (origin, direction) = view.ray(x, y);
                 let fragment = trace_ray(origin, direction);
                 coverage_mask |= u8::from(fragment.is_some()) << ray;
-                sum += fragment.map_or(Vec3::splat(BACKGROUND), shade);
+                sum += fragment.map_or(background, shade);
             }
             Pixel { srgb: encode_srgb(sum / RAYS_PER_PIXEL as f32), coverage_mask }
         };

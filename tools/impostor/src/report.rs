@@ -1,5 +1,7 @@
 //! The report of a bake, and the warnings and summary that follow from it.
 
+use std::collections::BTreeSet;
+
 use bakehouse_files::text;
 use serde::Serialize;
 
@@ -9,8 +11,10 @@ use crate::lod::{Lod, lod_name};
 use crate::measure::BakedLod;
 use crate::page::Page;
 use crate::probe::ChartContent;
+use crate::prototype::Prototype;
 use crate::screen::density_for;
 use crate::settings::Settings;
+use crate::source::MIN_GLASS_OPACITY;
 
 /// Below this intersection over union, an impostor's silhouette is visibly wrong, and gets a warning.
 const MIN_SILHOUETTE_IOU: f64 = 0.85;
@@ -114,14 +118,27 @@ impl Report {
         )
     }
 
-    pub fn warnings(&self, settings: &Settings) -> Vec<String> {
-        let originals = self.buildings.iter().filter(|building| building.copy_of.is_none());
-        originals.flat_map(|building| building.warnings(settings)).collect()
+    pub fn warnings(&self, district: &District) -> Vec<String> {
+        let District { settings, table, prototypes, .. } = district;
+        let of_prototype = |(&building, prototype): (&usize, &Prototype)| {
+            self.buildings[building].warnings(settings, prototype.has_given_proxy)
+        };
+        let mut warnings: Vec<String> = table.largest_copies.iter().zip(prototypes).flat_map(of_prototype).collect();
+        for name in prototypes.iter().flat_map(|prototype| &prototype.clear_materials).collect::<BTreeSet<_>>() {
+            warnings.push(format!("material `{name}` is left out, since its opacity is under {MIN_GLASS_OPACITY}"));
+        }
+        if table.emissive_strength < table.max_emission {
+            warnings.push(format!(
+                "an emission of {} is dimmed to {}, so that the fainter ones keep their colour",
+                table.max_emission, table.emissive_strength
+            ));
+        }
+        warnings
     }
 }
 
 impl BuildingReport {
-    fn warnings(&self, settings: &Settings) -> Vec<String> {
+    fn warnings(&self, settings: &Settings, has_given_proxy: bool) -> Vec<String> {
         let name = &self.name;
         let mut warnings = Vec::new();
         let silhouette_iou = self.finest.silhouette_iou;
@@ -129,6 +146,7 @@ impl BuildingReport {
         if silhouette_iou < min_iou {
             let remedy = match settings.octahedral_grid() {
                 Some(_) => "raise --frames",
+                None if has_given_proxy => "check that its proxy is in its place, and faces out",
                 None => "raise --triangles, or try --octahedral",
             };
             warnings.push(format!("`{name}` matches only {:.0}% of its outline; {remedy}", silhouette_iou * 100.0));
@@ -143,7 +161,11 @@ impl BuildingReport {
             if let Some(distance_m) =
                 goal.distance_m.filter(|&distance_m| lod.switch_distance_m > distance_m * MAX_DISTANCE_ROUNDING)
             {
-                let remedy = if lod.is_limited_by_outline { "raise --triangles" } else { "raise --pixels or --atlas" };
+                let remedy = match settings.max_bytes {
+                    _ if lod.is_limited_by_outline => "raise --triangles",
+                    Some(_) => "raise --max-bytes",
+                    None => "raise --pixels or --atlas",
+                };
                 warnings.push(format!(
                     "`{}` keeps within --pixel-error only from {:.0} m, not {distance_m} m; {remedy}",
                     lod.node, lod.switch_distance_m

@@ -55,7 +55,7 @@ pub struct Settings {
     #[arg(long, value_name = "DEGREES", default_value_t = 60.0, value_parser = values::between(1.0, 179.0))]
     pub fov_y: f64,
     /// Take pictures from all round instead, for trees and other things that no proxy suits; needs a shader
-    #[arg(long = "octahedral", value_name = "DOME", conflicts_with_all = ["triangles", "distances_m", "proxy", "proxy_nodes"])]
+    #[arg(long = "octahedral", value_name = "DOME", conflicts_with_all = ["triangles", "distances_m", "proxy", "proxy_nodes", "important", "important_color"])]
     pub dome: Option<Dome>,
     /// Pictures along each side of the octahedral grid, 4 to 32 [default: 8 for a hemisphere, 12 for a sphere]
     #[arg(long, value_name = "N", requires = "dome", value_parser = values::count(4..=32))]

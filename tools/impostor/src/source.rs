@@ -1,15 +1,15 @@
 //! A building ready for rays, in its normalised space: walls along the axes, the ground at zero, and a diagonal of one.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
-use bakehouse_geometry::rays::Hit;
+use bakehouse_geometry::rays::{Hit, Ray};
 use bakehouse_geometry::{Bounds, Mesh, wall_angle};
-use bakehouse_model::AlphaMode;
 use bakehouse_texture::SamplerCache;
 use bakehouse_world::{Scene, SceneBuilder, Surface};
-use glam::{DAffine3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DQuat, DVec3, Mat3, Vec3};
 
 use crate::buildings::{Buildings, ModelSubset};
 
@@ -19,6 +19,8 @@ const VALID_DIAGONALS_M: RangeInclusive<f64> = 1e-6..=1e8;
 const MAX_PROXY_RADIUS: f32 = 3.0;
 /// A given proxy needs a triangle with a larger doubled area than this, in square diagonals.
 const MIN_PROXY_DOUBLE_AREA: f32 = 1e-8;
+/// Glass is solid from this opacity on, at which a front and a back pane together hide half of what is behind them.
+pub const MIN_GLASS_OPACITY: f32 = 0.3;
 /// An error on a part that the artist has marked counts this many times.
 const MAX_IMPORTANCE: f32 = 4.0;
 
@@ -89,6 +91,7 @@ impl<'a> SourceLoader<'a> {
         let proxy = building.proxy.as_ref().map(normalise_proxy).transpose()?;
 
         let mut scene = builder.build();
+        scene.min_glass_opacity = MIN_GLASS_OPACITY;
         scene.load_textures(&self.textures, |model, image| self.buildings.image_bytes(model, image).map(Cow::Owned))?;
         let bounds = scene.mesh.bounds();
         let is_unlit = scene.materials().all(|material| material.unlit);
@@ -138,6 +141,12 @@ impl Source {
         self.to_world.matrix3.y_axis.length()
     }
 
+    /// The names of the materials that are left out because they are too clear.
+    pub fn clear_materials(&self) -> BTreeSet<String> {
+        let clear = self.scene.materials().filter(|material| material.blended_opacity() < MIN_GLASS_OPACITY);
+        clear.map(|material| material.name.clone()).collect()
+    }
+
     /// How many times an error counts at the point of the source that is closest to this one.
     pub fn importance_near(&self, point: Vec3) -> f32 {
         let closest = (!self.importance.is_empty()).then(|| self.scene.tracer.closest(point, 1.0)).flatten();
@@ -153,24 +162,37 @@ impl Source {
         self.scene.mesh.triangles[triangle as usize].map(|vertex| self.importance[vertex as usize]).into()
     }
 
-    /// Its triangles, with a back face added for each double-sided one. `None` if any material is not opaque.
-    pub fn opaque_mesh(&self) -> Option<Mesh> {
-        if self.scene.materials().any(|material| material.alpha_mode != AlphaMode::Opaque) {
-            return None;
-        }
-        let mut mesh = self.scene.mesh.clone();
-        for (&[a, b, c], triangle) in self.scene.mesh.triangles.iter().zip(0..) {
-            if self.scene.material(triangle).double_sided {
-                mesh.triangles.push([a, c, b]);
-            }
-        }
-        Some(mesh)
-    }
-
-    /// As [`Scene::surface`], with emission divided by the district's emissive strength.
+    /// As [`Scene::surface`], in the terms of a page: glass is mixed with what lies straight behind it, an unlit part of a
+    /// lit building glows, and emission is divided by the district's emissive strength.
     #[inline]
     pub fn surface(&self, hit: &Hit, filter_width: f32) -> Surface {
+        let mut surface = self.opaque_surface(hit, filter_width);
+        let opacity = self.scene.material(hit.triangle).blended_opacity();
+        if let Some(behind) = (opacity < 1.0).then(|| self.hit_behind(hit)).flatten() {
+            let behind = self.opaque_surface(&behind, filter_width);
+            surface.colour = behind.colour.lerp(surface.colour, opacity);
+            surface.emission = behind.emission.lerp(surface.emission, opacity);
+        }
+        surface
+    }
+
+    #[inline]
+    fn opaque_surface(&self, hit: &Hit, filter_width: f32) -> Surface {
         let surface = self.scene.surface(hit, filter_width);
+        if self.scene.material(hit.triangle).unlit && !self.is_unlit {
+            return Surface { colour: Vec3::ZERO, emission: surface.colour * self.emission_scale, ..surface };
+        }
         Surface { emission: surface.emission * self.emission_scale, ..surface }
+    }
+
+    /// The first thing behind a pane that is not glass.
+    fn hit_behind(&self, pane: &Hit) -> Option<Hit> {
+        let Self { scene, .. } = self;
+        let [a, b, c] = scene.mesh.corners(pane.triangle as usize);
+        let outward = scene.mesh.area_normal(pane.triangle as usize).try_normalize()?;
+        let ray = Ray::new(Mat3::from_cols(a, b, c) * pane.barycentrics, if pane.front { -outward } else { outward });
+        scene
+            .tracer
+            .nearest_where(&ray, |hit| scene.material(hit.triangle).blended_opacity() >= 1.0 && scene.is_drawn(hit))
     }
 }

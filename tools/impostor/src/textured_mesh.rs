@@ -90,7 +90,8 @@ impl<'a> TexturedMesh<'a> {
         let chart = self.chart_of_triangle[hit.triangle as usize];
         let uv = self.geometry.charts[chart].uv(ray.at(hit.distance));
         let normal = self.sample_normal(chart, uv) * if hit.front { 1.0 } else { -1.0 };
-        Some(Fragment { colour: self.sample_colour(chart, uv).truncate(), normal })
+        let emission = self.sample(chart, uv, Texel::linear_emission);
+        Some(Fragment { colour: self.sample_colour(chart, uv).truncate(), emission, normal })
     }
 
     /// The alpha of [`Self::trace_octahedral`] alone.
@@ -105,15 +106,21 @@ impl<'a> TexturedMesh<'a> {
     fn trace_octahedral(&self, grid: OctahedralGrid, origin: Vec3, direction: Vec3) -> Option<Fragment> {
         let mut premultiplied = Vec4::ZERO;
         let mut normal = Vec3::ZERO;
+        let mut emission = Vec3::ZERO;
         for (frame, weight) in grid.blend_weights(-direction) {
             if let Some(uv) = self.parallax_uv(frame, origin, direction) {
                 let colour = self.sample_colour(frame, uv);
                 premultiplied += colour.with_w(1.0) * colour.w * weight;
+                emission += self.sample(frame, uv, Texel::linear_emission) * colour.w * weight;
                 normal += self.sample_normal(frame, uv) * colour.w * weight;
             }
         }
         let alpha = premultiplied.w;
-        (alpha >= ALPHA_CUTOFF).then(|| Fragment { colour: premultiplied.truncate() / alpha, normal })
+        (alpha >= ALPHA_CUTOFF).then(|| Fragment {
+            colour: premultiplied.truncate() / alpha,
+            emission: emission / alpha,
+            normal,
+        })
     }
 
     /// Where a ray meets the surface that a frame's depths describe, if that is on its card.

@@ -142,6 +142,11 @@ impl Default for Material {
 }
 
 impl Material {
+    /// The factor of its opacity if it is blended, and else one.
+    pub fn blended_opacity(&self) -> f32 {
+        if self.alpha_mode == AlphaMode::Blend { self.base_colour.w } else { 1.0 }
+    }
+
     /// Whether it surely hides what lies behind it.
     pub fn is_opaque(&self) -> bool {
         self.alpha_mode == AlphaMode::Opaque && self.transmission <= 0.0

@@ -17,7 +17,7 @@ pub struct Marks {
     nodes: Patterns,
     /// The set of vertex colours whose red marks what matters.
     colour_set: Option<usize>,
-    has_found_colours: AtomicBool,
+    has_found_red: AtomicBool,
 }
 
 /// A model with its marked nodes.
@@ -28,7 +28,7 @@ pub struct MarkedModel {
 
 impl Marks {
     pub fn new(patterns: &[String], colour_set: Option<usize>) -> Result<Self> {
-        Ok(Self { nodes: Patterns::new(patterns)?, colour_set, has_found_colours: AtomicBool::new(false) })
+        Ok(Self { nodes: Patterns::new(patterns)?, colour_set, has_found_red: AtomicBool::new(false) })
     }
 
     /// Finds a model's marked nodes. If its first colours are marks, white ones go before them, so that they do not tint.
@@ -49,7 +49,7 @@ impl Marks {
         for (instance, primitive) in subset.primitives() {
             let least = f32::from(model.is_marked[instance.node]);
             match self.painted_colours(primitive) {
-                Some(colours) => marks.extend(colours.iter().map(|colour| colour.x.clamp(least, 1.0))),
+                Some(colours) => marks.extend(colours.iter().map(|colour| redness(colour).clamp(least, 1.0))),
                 None => marks.resize(marks.len() + primitive.mesh.positions.len(), least),
             }
         }
@@ -58,15 +58,21 @@ impl Marks {
 
     fn painted_colours<'a>(&self, primitive: &'a Primitive) -> Option<&'a Vec<Vec4>> {
         let colours = primitive.colour_sets.get(self.colour_set?.max(1))?;
-        self.has_found_colours.store(true, Ordering::Relaxed);
+        self.has_found_red.fetch_or(colours.iter().any(|colour| redness(colour) > 0.0), Ordering::Relaxed);
         Some(colours)
     }
 
     /// For the marks that were asked for and never found.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let missing = self.colour_set.filter(|_| !self.has_found_colours.load(Ordering::Relaxed));
-        let warning =
-            |set| format!("no mesh has set {set} of vertex colours, which --important-color names; sets count from 0");
+        let missing = self.colour_set.filter(|_| !self.has_found_red.load(Ordering::Relaxed));
+        let warning = |set| {
+            format!("no mesh has red in set {set} of vertex colours, which --important-color names; sets count from 0")
+        };
         self.nodes.warnings().chain(missing.map(warning))
     }
+}
+
+/// A new layer of colours is white in some programs and black in others, and neither is red.
+fn redness(colour: &Vec4) -> f32 {
+    colour.x - colour.y.max(colour.z)
 }

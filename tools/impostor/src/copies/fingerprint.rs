@@ -22,8 +22,8 @@ pub struct Fingerprint {
     /// The means of short runs of vertices, which take less room than the vertices and move when any one does.
     points: Vec<DVec3>,
     pub pivot: DVec3,
-    /// The largest channel of any of its materials' emissive factors.
-    pub max_emission: f32,
+    /// The largest channel of each emissive factor of its materials, if that is not black.
+    pub emissions: Vec<f32>,
 }
 
 impl Fingerprint {
@@ -42,7 +42,7 @@ impl Fingerprint {
             attribute_hash: hash_attributes(&building, &material_hashes),
             points: summarise_vertices(&building),
             pivot: building.pivot,
-            max_emission: emissions.fold(0.0, f32::max),
+            emissions: emissions.filter(|&emission| emission > 0.0).collect(),
         })
     }
 

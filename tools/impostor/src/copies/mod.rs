@@ -11,16 +11,27 @@ use self::fingerprint::Fingerprint;
 pub use self::similarity::Similarity;
 use crate::buildings::Buildings;
 
+/// A copy is larger than another from this ratio on. Below it, they differ by rounding.
+const MIN_LARGER_SCALE: f64 = 1.0001;
+/// Emissive maps have 8 bits, so their strength is at most this multiple of the faintest emission, which keeps its colour.
+const MAX_EMISSION_RATIO: f32 = 32.0;
+/// A fainter one counts as this, since it hardly shows.
+const MIN_KEPT_EMISSION: f32 = 0.25;
+
 /// Every building, and the original that each is a copy of.
 pub struct BuildingTable {
     /// One for each building.
     pub entries: Vec<BuildingEntry>,
     /// The indices of the buildings that are not copies. Each becomes a prototype.
     pub originals: Vec<usize>,
-    /// The approximate diagonal of each original.
+    /// For each original, the largest of it and its copies, which the prototype must suit.
+    pub largest_copies: Vec<usize>,
+    /// The approximate diagonal of each of those.
     pub diagonals_m: Vec<f64>,
-    /// The brightest emissive factor of any material, and at least one. Emissive maps are divided by it.
+    /// Emissive maps are divided by this: the brightest emission, unless that would leave the faintest too few steps.
     pub emissive_strength: f32,
+    /// The brightest emissive factor of any material, and at least one.
+    pub max_emission: f32,
 }
 
 pub struct BuildingEntry {
@@ -38,7 +49,7 @@ pub fn find_copies(buildings: &dyn Buildings, stages: &Stages) -> Result<Buildin
     let fingerprints = stages.each("read", names.len(), |building| Fingerprint::compute(buildings, building))?;
 
     let mut originals: Vec<usize> = Vec::new();
-    let mut entries = Vec::new();
+    let mut entries: Vec<BuildingEntry> = Vec::new();
     for (building, fingerprint) in fingerprints.iter().enumerate() {
         let match_original = |(prototype, &original): (usize, &usize)| {
             Some((prototype, fingerprints[original].find_transform_to(fingerprint)?))
@@ -52,7 +63,18 @@ pub fn find_copies(buildings: &dyn Buildings, stages: &Stages) -> Result<Buildin
         entries.push(BuildingEntry { name, pivot: fingerprint.pivot, prototype, from_original });
     }
 
-    let diagonals_m = originals.iter().map(|&original| fingerprints[original].diagonal_m()).collect();
-    let emissive_strength = fingerprints.iter().map(|fingerprint| fingerprint.max_emission).fold(1.0, f32::max);
-    Ok(BuildingTable { entries, originals, diagonals_m, emissive_strength })
+    let scale_of = |building: usize| entries[building].from_original.scale;
+    let mut largest_copies = originals.clone();
+    for (building, entry) in entries.iter().enumerate() {
+        if scale_of(building) > scale_of(largest_copies[entry.prototype]) * MIN_LARGER_SCALE {
+            largest_copies[entry.prototype] = building;
+        }
+    }
+    let diagonals_m = largest_copies.iter().map(|&building| fingerprints[building].diagonal_m()).collect();
+
+    let emissions = || fingerprints.iter().flat_map(|fingerprint| &fingerprint.emissions).copied();
+    let max_emission = emissions().fold(1.0, f32::max);
+    let min_emission = emissions().fold(max_emission, f32::min).max(MIN_KEPT_EMISSION);
+    let emissive_strength = max_emission.min(min_emission * MAX_EMISSION_RATIO);
+    Ok(BuildingTable { entries, originals, largest_copies, diagonals_m, emissive_strength, max_emission })
 }

@@ -6,13 +6,14 @@ use bakehouse_model::{AlphaMode, Material, Reflectance};
 use glam::{Vec3, Vec4};
 use serde_json::json;
 
+use crate::atlas::ChartId;
 use crate::district::District;
 use crate::maps::MapKind;
 use crate::page::Page;
 use crate::settings::PageFormat;
 use crate::texels::ALPHA_CUTOFF;
 
-/// The materials of one page, which share its maps.
+/// The materials of a page's lit buildings, or of its unlit ones. All share its maps.
 #[derive(Clone, Copy)]
 pub struct PageMaterials {
     pub single_sided: Option<MaterialId>,
@@ -20,7 +21,7 @@ pub struct PageMaterials {
     pub double_sided: Option<MaterialId>,
 }
 
-/// Adds the materials that a page's charts need. Its maps go into the GLB if glTF can hold their format, and else into
+/// Adds the materials that a page's charts need, the lit and then the unlit. Its maps go into the GLB if glTF can hold their format, and else into
 /// `sidecars`.
 pub fn add_materials(
     glb: &mut Glb,
@@ -28,7 +29,7 @@ pub fn add_materials(
     page: &Page,
     name: &str,
     sidecars: &mut Vec<(String, Vec<u8>)>,
-) -> PageMaterials {
+) -> [PageMaterials; 2] {
     let has_map = |kind: MapKind| page.maps.files.iter().any(|&(other, _)| other == kind);
     let constant = |kind: MapKind| (!has_map(kind)).then_some(page.maps.constants);
     let [_, roughness, metallic] =
@@ -40,7 +41,6 @@ pub fn add_materials(
         emissive: constant(MapKind::Emissive).map_or(Vec3::ZERO, |texel| texel.linear_emission() * strength),
         reflectance: Reflectance::untextured(metallic, roughness),
         alpha_mode: if page.maps.has_holes { AlphaMode::Mask { cutoff: ALPHA_CUTOFF } } else { AlphaMode::Opaque },
-        unlit: page.layout.prototypes.iter().all(|&prototype| district.prototypes[prototype].is_unlit),
         ..Material::default()
     };
     match district.settings.texture {
@@ -51,11 +51,17 @@ pub fn add_materials(
     }
 
     let ids = || page.layout.allocations.iter().flat_map(|allocation| &allocation.charts);
-    let mut add = |double_sided: bool, name: String| {
-        let is_used = ids().any(|id| id.chart(&district.prototypes).kind.is_double_sided() == double_sided);
-        is_used.then(|| glb.material(&Material { name, double_sided, ..material.clone() }))
-    };
-    PageMaterials { single_sided: add(false, name.to_owned()), double_sided: add(true, format!("{name}_foliage")) }
+    let is_unlit = |id: &ChartId| district.prototypes[id.prototype].is_unlit;
+    let has_lit = !ids().all(is_unlit);
+    [false, true].map(|unlit| {
+        let name = if unlit && has_lit { format!("{name}_unlit") } else { name.to_owned() };
+        let mut add = |double_sided: bool, name: String| {
+            let mut charts = ids().filter(|id| is_unlit(id) == unlit).map(|id| id.chart(&district.prototypes));
+            let is_used = charts.any(|chart| chart.kind.is_double_sided() == double_sided);
+            is_used.then(|| glb.material(&Material { name, double_sided, unlit, ..material.clone() }))
+        };
+        PageMaterials { single_sided: add(false, name.clone()), double_sided: add(true, format!("{name}_foliage")) }
+    })
 }
 
 /// Adds a page's maps to the GLB, as the material's textures.

@@ -43,6 +43,7 @@ pub fn export_files(district: &District, pages: &[Page], stem: &str) -> Result<O
     for (index, page) in pages.iter().enumerate() {
         let materials = material::add_materials(&mut glb, district, page, &format!("{stem}_{index}"), &mut sidecars);
         for impostor in &page.impostors {
+            let materials = materials[usize::from(district.prototypes[impostor.prototype].is_unlit)];
             baked_by_prototype.insert(impostor.prototype, (impostor, page.layout.size.as_vec2(), materials));
         }
     }

@@ -86,7 +86,7 @@ impl Accumulator {
         if self.misses == 0.0 { 1.0 } else { self.hits / (self.hits + self.misses) }
     }
 
-    /// The mean of the hits, opaque, with its normal in `tangent_frame`.
+    /// The mean of the hits, opaque, with its normal in `tangent_frame`. Emission above one is dimmed, which keeps its hue.
     pub fn resolve(&self, tangent_frame: Mat3) -> Texel {
         let divisor = self.hits.max(1.0);
         let [red, green, blue] = encode_srgb(self.sum.colour / divisor);
@@ -97,7 +97,7 @@ impl Accumulator {
             colour: [red, green, blue, u8::MAX],
             normal: encode_unorm3(normal * 0.5 + 0.5),
             orm: if self.has_hit() { encode_unorm3(self.sum.orm / divisor) } else { DEFAULT_ORM },
-            emission: encode_srgb(self.sum.emission / divisor),
+            emission: encode_srgb(self.sum.emission / divisor.max(self.sum.emission.max_element())),
             depth: encode_unorm(self.depth_sum / divisor * 0.5 + 0.5),
         }
     }

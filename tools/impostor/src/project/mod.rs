@@ -83,15 +83,15 @@ impl<'a> Projector<'a> {
         let trace = |(index, face): (usize, &Option<u32>)| {
             let corner = Vec2::new((index % width) as f32, (index / width) as f32);
             let face = &faces[(*face)? as usize];
-            let samples = self.sample_texel(chart.kind, face, corner);
+            let mut samples = self.sample_texel(chart.kind, face, corner);
             let is_crack =
                 chart.kind == ChartKind::Shell && samples.coverage() < 1.0 && self.touches_source(face, corner);
-            let texel = samples.resolve(tangent_frame);
-            Some(TracedTexel {
-                texel,
-                has_hit: samples.has_hit(),
-                coverage: if is_crack { 1.0 } else { samples.coverage() },
-            })
+            let coverage = if is_crack { 1.0 } else { samples.coverage() };
+            // A chart that is drawn with no hit anywhere would be black.
+            if coverage > 0.0 && !samples.has_hit() {
+                self.sample_closest_surface(face, face.point_at(corner + 0.5), &mut samples);
+            }
+            Some(TracedTexel { texel: samples.resolve(tangent_frame), has_hit: samples.has_hit(), coverage })
         };
         let traced: Vec<Option<TracedTexel>> =
             texel_faces.par_iter().enumerate().with_min_len(MIN_TEXELS_PER_TASK).map(trace).collect();

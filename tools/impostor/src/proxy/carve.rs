@@ -4,6 +4,7 @@
 use bakehouse_geometry::View;
 use glam::{Affine3A, IVec3, Vec3, Vec3A};
 
+use super::borders::Borders;
 use super::depth_maps::{DepthMap, DepthMaps, SeenPoint};
 use super::quadric::Quadric;
 use crate::source::Source;
@@ -12,6 +13,8 @@ use crate::source::Source;
 const MARGIN_VOXELS: i32 = 3;
 /// A voxel is empty when this many views see it, so that one view through a window does not tunnel into a room.
 const MIN_CARVING_VIEWS: usize = 3;
+/// A voxel holds a flat sheet if its samples' planes stay this near to it, a voxel away.
+const MAX_SHEET_UNEVENNESS_VOXELS: f32 = 0.2;
 /// The index in `VoxelGrid::samples` of the empty entry that voxels without a surface share.
 const NO_SAMPLES: u32 = 0;
 
@@ -33,7 +36,7 @@ pub struct VoxelGrid {
 /// Sums over the points of the source's surface that the depth maps found in a voxel.
 #[derive(Clone, Copy, Default)]
 pub struct SurfaceSamples {
-    /// The sum of their tangent planes.
+    /// The sum of their tangent planes, and of the planes of the borders near them.
     pub quadric: Quadric,
     pub position_sum: Vec3,
     pub count: f32,
@@ -41,7 +44,12 @@ pub struct SurfaceSamples {
 }
 
 /// `earlier` is the grid of the same views with more in them, if there is one. What is empty there needs no test.
-pub fn carve_voxels(source: &Source, depth_maps: &DepthMaps, earlier: Option<&VoxelGrid>) -> VoxelGrid {
+pub fn carve_voxels(
+    source: &Source,
+    borders: &Borders,
+    depth_maps: &DepthMaps,
+    earlier: Option<&VoxelGrid>,
+) -> VoxelGrid {
     let mut grid = VoxelGrid::solid_around(source, depth_maps.pixel_size);
     if let Some(earlier) = earlier {
         grid.occupancy.copy_from_slice(&earlier.occupancy);
@@ -49,6 +57,7 @@ pub fn carve_voxels(source: &Source, depth_maps: &DepthMaps, earlier: Option<&Vo
     for map in &depth_maps.maps {
         grid.add_surface_samples(map);
     }
+    grid.add_borders(borders, depth_maps);
     grid.carve_from_outside(depth_maps);
     grid
 }
@@ -136,6 +145,23 @@ impl VoxelGrid {
             samples.position_sum += point;
             samples.count += 1.0;
             samples.exposure_sum += map.exposure[pixel as usize];
+        }
+    }
+
+    /// Adds the planes of open edges to the voxels that hold nothing but a flat sheet.
+    fn add_borders(&mut self, borders: &Borders, depth_maps: &DepthMaps) {
+        let planes_at = |point: &SeenPoint| {
+            let planes = borders.planes_near(point, self.voxel_size)?;
+            let index = self.sample_indices[self.index(self.voxel_at(point.position))] as usize;
+            let SurfaceSamples { quadric, count, .. } = self.samples[index];
+            let max_error = f64::from(count * (MAX_SHEET_UNEVENNESS_VOXELS * self.voxel_size).powi(2));
+            let is_level = |along: Vec3| quadric.error(point.position + along * self.voxel_size) <= max_error;
+            let (across, along) = point.normal.try_normalize()?.any_orthonormal_pair();
+            (is_level(across) && is_level(along)).then_some((index, planes))
+        };
+        let found: Vec<_> = depth_maps.maps.iter().flat_map(DepthMap::outline_points).filter_map(planes_at).collect();
+        for (index, planes) in found {
+            self.samples[index].quadric += planes;
         }
     }
 

@@ -3,8 +3,10 @@
 //! Foliage becomes a billboard cloud, thin parts become prisms and cards, and the rest becomes the shell. Lengths are
 //! in the source's normalised space, where its diagonal is one.
 
+mod borders;
 mod carve;
 mod depth_maps;
+mod exact;
 mod foliage;
 mod moments;
 mod morphology;
@@ -17,6 +19,7 @@ mod thin;
 
 use bakehouse_geometry::Mesh;
 
+use self::borders::Borders;
 use self::carve::{VoxelGrid, carve_voxels};
 use self::depth_maps::DepthMaps;
 pub use self::foliage::BILLBOARD_TRIANGLES;
@@ -45,6 +48,7 @@ const MIN_THIN_REACH: f32 = 0.11;
 pub struct ProxyBuilder<'a> {
     source: &'a Source,
     foliage: Option<Foliage>,
+    borders: Borders<'a>,
     /// Of everything but the foliage, as are the voxels and the thin parts.
     depth_maps: DepthMaps,
     voxels: VoxelGrid,
@@ -75,10 +79,11 @@ impl<'a> ProxyBuilder<'a> {
         if foliage.is_some() {
             depth_maps = depth_maps.of_shell(source, &partition);
         }
-        let voxels = carve_voxels(source, &depth_maps, None);
+        let borders = Borders::find(&source.scene.mesh);
+        let voxels = carve_voxels(source, &borders, &depth_maps, None);
         let thin_parts =
             if is_generated { find_thin_parts(source, &partition, &voxels, &depth_maps) } else { Vec::new() };
-        Self { source, foliage, depth_maps, voxels, thin_parts, outline_points }
+        Self { source, foliage, borders, depth_maps, voxels, thin_parts, outline_points }
     }
 
     /// A proxy of at most this many triangles.
@@ -95,12 +100,12 @@ impl<'a> ProxyBuilder<'a> {
         self.source_as_proxy(max_triangles).unwrap_or_else(|| self.generate(max_triangles))
     }
 
-    /// The source's own triangles, if it is opaque and already within the count.
+    /// The source's own surface, if it is opaque and within the count, perhaps once its flat faces are merged.
     fn source_as_proxy(&self, max_triangles: usize) -> Option<Proxy> {
-        if self.source.scene.mesh.triangles.len() > max_triangles || self.foliage.is_some() {
+        if self.foliage.is_some() {
             return None;
         }
-        let mesh = shell::visible_part(&self.source.opaque_mesh()?, &self.depth_maps);
+        let mesh = shell::visible_part(&exact::exact_surface(self.source, max_triangles)?, &self.depth_maps);
         (1..=max_triangles).contains(&mesh.triangles.len()).then(|| Proxy::from_shell(mesh, &self.depth_maps))
     }
 
@@ -134,7 +139,7 @@ impl<'a> ProxyBuilder<'a> {
             shell_from(&self.voxels, &self.depth_maps)
         } else {
             let depth_maps = self.depth_maps.of_shell(self.source, &partition);
-            shell_from(&carve_voxels(self.source, &depth_maps, Some(&self.voxels)), &depth_maps)
+            shell_from(&carve_voxels(self.source, &self.borders, &depth_maps, Some(&self.voxels)), &depth_maps)
         };
         Proxy { thin_shapes, billboards, partition, ..shell }
     }

@@ -31,6 +31,8 @@ pub struct Scene {
     pub mesh: Mesh,
     /// Takes every triangle for solid, from both sides.
     pub tracer: Tracer,
+    /// A blended material with at least this factor of opacity is cut out only by its textures and colours. One at first.
+    pub min_glass_opacity: f32,
     models: Vec<Arc<Model>>,
     draws: Vec<Draw>,
     draw_of_triangle: Vec<u32>,
@@ -102,7 +104,7 @@ impl SceneBuilder {
     pub fn build(self) -> Scene {
         let Self { mesh, models, draws, draw_of_triangle, .. } = self;
         let samplers = models.iter().map(|model| vec![[None, None]; model.images.len()]).collect();
-        Scene { tracer: Tracer::new(&mesh), mesh, models, draws, draw_of_triangle, samplers }
+        Scene { tracer: Tracer::new(&mesh), min_glass_opacity: 1.0, mesh, models, draws, draw_of_triangle, samplers }
     }
 }
 

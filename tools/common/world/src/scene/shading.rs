@@ -82,7 +82,12 @@ impl Scene {
             let has_alpha = fragment.sampler(&slot, false).is_some_and(Sampler::has_alpha);
             fragment.texture(&Some(slot), false)[if has_alpha { 3 } else { 1 }]
         });
-        let cutoff = if let AlphaMode::Mask { cutoff } = fragment.material.alpha_mode { cutoff } else { BLEND_CUTOFF };
+        let factor = fragment.material.blended_opacity();
+        let cutoff = match fragment.material.alpha_mode {
+            AlphaMode::Mask { cutoff } => cutoff,
+            _ if factor >= self.min_glass_opacity => BLEND_CUTOFF * factor,
+            _ => BLEND_CUTOFF,
+        };
         fragment.base_colour().w * opacity >= cutoff
     }
 
