@@ -1,5 +1,7 @@
 //! The chains of a texture's layers, their encoding in a GPU format, and warnings of what that format cannot hold.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use bakehouse_texture::{Alpha, Encoding, Format, Image, MAX_HALF_FLOAT, Shape, Texture};
 use glam::Vec4;
@@ -39,18 +41,17 @@ impl Chains {
         Texture::encode(self.layers.iter().map(|chain| &chain.levels[..]).collect(), self.shape, encoding)
     }
 
-    /// Visits each strip of a level as a GPU reads it from `texture`, with its first row. Without a texture, the one
-    /// strip is the uncompressed level.
+    /// As [`Texture::for_each_decoded_strip`]. Without a texture, a layer's one strip is its uncompressed level.
     pub fn for_each_decoded_strip(
         &self,
-        layer: usize,
+        layers: Range<usize>,
         level: usize,
         texture: Option<&Texture>,
-        mut visit: impl FnMut(usize, &Image),
+        mut visit: impl FnMut(usize, usize, &Image),
     ) -> Result<()> {
         match texture {
-            Some(texture) => texture.for_each_decoded_strip(layer, level, visit)?,
-            None => visit(0, &self.layers[layer].levels[level]),
+            Some(texture) => texture.for_each_decoded_strip(layers, level, visit)?,
+            None => layers.for_each(|layer| visit(layer, 0, &self.layers[layer].levels[level])),
         }
         Ok(())
     }

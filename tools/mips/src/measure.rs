@@ -80,14 +80,13 @@ impl Chains {
             let mut histograms = [Histogram::EMPTY; 4];
             let mut passing = 0.0;
             let mut squared_error = 0.0;
-            for (layer, chain) in self.layers.iter().enumerate() {
-                self.for_each_decoded_strip(layer, index, texture, |first_row, strip| {
-                    let share = strip.height as f64 / rows as f64;
-                    add_histograms(&mut histograms, chain, strip, share);
-                    passing += coverage(strip, cutoff) * share;
-                    squared_error += chain.squared_error(&chain.levels[index], first_row, strip, psnr_channels);
-                })?;
-            }
+            self.for_each_decoded_strip(0..self.layers.len(), index, texture, |layer, first_row, strip| {
+                let chain = &self.layers[layer];
+                let share = strip.height as f64 / rows as f64;
+                add_histograms(&mut histograms, chain, strip, share);
+                passing += coverage(strip, cutoff) * share;
+                squared_error += chain.squared_error(&chain.levels[index], first_row, strip, psnr_channels);
+            })?;
             let per_channel = |figure: fn(&Histogram, &Histogram) -> Option<f64>| {
                 std::array::from_fn(|channel| {
                     let value = figure(&histograms[channel], &base[channel]);

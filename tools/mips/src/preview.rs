@@ -68,7 +68,7 @@ impl Chains {
             let mut box_row = vec![source.cell(0, "Source, then box filter", &source)];
             for (index, level) in chain.levels.iter().enumerate().take(MAX_PREVIEWED_LEVELS) {
                 let mut baked = Picture::new(chain, level);
-                self.for_each_decoded_strip(layer, index, texture, |first_row, strip| {
+                self.for_each_decoded_strip(layer..layer + 1, index, texture, |_, first_row, strip| {
                     baked.add_strip(first_row, strip, identity)
                 })?;
                 baked_row.push(baked.cell(index, &name, &source));

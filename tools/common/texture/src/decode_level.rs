@@ -1,6 +1,7 @@
 //! Decodes a level's stored bytes into texels.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
@@ -49,14 +50,25 @@ impl Storage {
     }
 }
 
-/// One level of one layer of a KTX2 file in ASTC or a Basis format, as RGBA bytes. A cube's faces count as layers.
-pub fn transcode(file: &[u8], layer: usize, level: usize) -> Result<Vec<u8>> {
-    let texels = Transcoder::new(file).and_then(|transcoder| {
-        let faces = transcoder.face_count().max(1);
-        let layer = layer as u32;
-        transcoder.transcode_image(level as u32, layer / faces, layer % faces, TargetFormat::Rgba32, DecodeFlags::NONE)
-    });
-    texels.map_err(|error| anyhow!("its blocks cannot be decoded: {error:?}"))
+/// Some layers of one level of a KTX2 file in ASTC or a Basis format, each of `texel_count` texels. A cube's faces count
+/// as layers.
+pub fn transcode(file: &[u8], layers: Range<usize>, level: usize, texel_count: usize) -> Result<Vec<Vec<[u8; 4]>>> {
+    let undecodable = |error| anyhow!("its blocks cannot be decoded: {error:?}");
+    let transcoder = Transcoder::new(file).map_err(undecodable)?;
+    let faces = transcoder.face_count().max(1);
+    let transcode_layer = |layer: u32| {
+        let bytes = transcoder.transcode_image(
+            level as u32,
+            layer / faces,
+            layer % faces,
+            TargetFormat::Rgba32,
+            DecodeFlags::NONE,
+        );
+        let bytes = bytes.map_err(undecodable)?;
+        ensure!(bytes.len() == texel_count * 4, "its blocks decode to the wrong size");
+        Ok(bytes.as_chunks().0.to_vec())
+    };
+    layers.map(|layer| transcode_layer(layer as u32)).collect()
 }
 
 struct StoredLevel<'a> {
@@ -130,10 +142,8 @@ impl StoredLevel<'_> {
                 Ktx2Writer { srgb, has_primaries: srgb, ..Ktx2Writer::new(storage, width, band.len() / width) };
             let mut file = Cursor::new(Vec::new());
             writer.write(&[stored.len()], &|_, out| out.write_all(stored), &mut file)?;
-            let decoded = transcode(file.get_ref(), 0, 0)?;
-            ensure!(decoded.len() == band.len() * 4, "its blocks decode to the wrong size");
-            band.as_flattened_mut().copy_from_slice(&decoded);
-            Ok(())
+            band.copy_from_slice(&transcode(file.get_ref(), 0..1, 0, band.len())?[0]);
+            anyhow::Ok(())
         })?;
         Ok(texels)
     }

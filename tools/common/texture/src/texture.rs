@@ -1,6 +1,7 @@
 //! Mip chains in a GPU format: one, or those of an array's layers and a cube's faces.
 
 use std::io::{self, Cursor, Write};
+use std::ops::Range;
 
 use anyhow::Result;
 use bakehouse_files::WriteSeek;
@@ -90,29 +91,31 @@ impl Texture<'_> {
         }
     }
 
-    /// Calls `visit` with each strip of one level of one layer as a GPU reads it, and with the strip's first row.
+    /// Calls `visit` with the layer, the first row and the texels of each strip of one level of some layers, as a GPU
+    /// reads it.
     pub fn for_each_decoded_strip(
         &self,
-        layer: usize,
+        layers: Range<usize>,
         level: usize,
-        mut visit: impl FnMut(usize, &Image),
+        mut visit: impl FnMut(usize, usize, &Image),
     ) -> Result<()> {
-        let image @ &Image { width, height, .. } = &self.layers[layer][level];
+        let Image { width, height, .. } = self.layers[0][level];
         if self.encoding.format == Format::Etc1s {
-            let bytes = transcode(&self.ktx2(false)?, layer, level)?;
-            visit(0, &Image { width, height, texels: Texels::U8(bytes.as_chunks().0.to_vec()) });
+            for (layer, texels) in layers.clone().zip(transcode(&self.ktx2(false)?, layers, level, width * height)?) {
+                visit(layer, 0, &Image { width, height, texels: Texels::U8(texels) });
+            }
             return Ok(());
         }
         let storage = self.encoding.storage();
-        for rows in strips(height) {
+        for (layer, rows) in layers.flat_map(|layer| strips(height).map(move |rows| (layer, rows))) {
             let decode = |bytes: &[u8]| self.encoding.decode(bytes, width, rows.len());
             let strip = match self.blocks.get(level) {
                 Some(layers) => {
                     decode(&layers[layer][storage.bytes(width, rows.start)..storage.bytes(width, rows.end)])?
                 }
-                None => decode(&self.encoding.encode_plain(image, rows.clone()))?,
+                None => decode(&self.encoding.encode_plain(&self.layers[layer][level], rows.clone()))?,
             };
-            visit(rows.start, &strip);
+            visit(layer, rows.start, &strip);
         }
         Ok(())
     }

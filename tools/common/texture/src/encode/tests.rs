@@ -147,7 +147,7 @@ fn every_file_of_every_shape_is_read_back_and_refused_when_cut() {
             Texture::encode(chains[..layers].iter().map(|chain| &chain[..]).collect(), shape, encoding).unwrap();
         let mut expected = Vec::new();
         for layer in 0..layers {
-            texture.for_each_decoded_strip(layer, 0, |_, strip| expected.push(strip.clone())).unwrap();
+            texture.for_each_decoded_strip(layer..layer + 1, 0, |_, _, strip| expected.push(strip.clone())).unwrap();
         }
         assert_eq!(texture.dds().is_ok(), format.fits_dds());
         for file in [texture.ktx2(false), texture.ktx2(true), texture.dds()].into_iter().flatten() {

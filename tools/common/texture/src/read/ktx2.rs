@@ -96,16 +96,16 @@ impl Ktx2Reader {
         // The transcoder needs no keys and values, and runs past their end if the last is not padded.
         let mut file = source.all()?;
         file[KVD_LENGTH_FIELD].fill(0);
-        let transcode_layer = |layer: usize| {
-            let bytes = decode_level::transcode(&file, layer, 0).map_err(|error| source.error(error))?;
-            ensure!(bytes.len() == width * height * 4, source.error("its blocks decode to the wrong size"));
-            let mut image = Image { width, height, texels: Texels::U8(bytes.as_chunks().0.to_vec()) };
+        let layers =
+            decode_level::transcode(&file, 0..layers, 0, width * height).map_err(|error| source.error(error))?;
+        let to_image = |texels| {
+            let mut image = Image { width, height, texels: Texels::U8(texels) };
             if self.premultiplied {
                 sanitize::unpremultiply(&mut image, srgb == Some(true));
             }
-            Ok(image)
+            image
         };
-        (0..layers).map(transcode_layer).collect()
+        Ok(layers.into_iter().map(to_image).collect())
     }
 
     /// Checks the size of every level.
