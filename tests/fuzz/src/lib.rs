@@ -95,8 +95,11 @@ pub fn read_image(bytes: &[u8], signature: &[u8]) {
     if !bytes.starts_with(signature) {
         return;
     }
-    if let Ok(bakehouse_texture::ImageFile { description, .. }) = bakehouse_texture::ImageFile::from_bytes(bytes) {
-        assert!(description.gpu_bytes() > 0 && !description.format().is_empty());
+    if let Ok(mut file) = bakehouse_texture::ImageFile::from_bytes(bytes) {
+        assert!(file.description.gpu_bytes() > 0 && !file.description.format().is_empty());
+        // A budget reads every level, and bake-mips every layer. Either may refuse the file.
+        let _ = file.verify();
+        let _ = file.decode(bakehouse_texture::Depth::F32);
     }
     if let Ok(image) = bakehouse_texture::decode(bytes) {
         assert!(image.get(image.width - 1, image.height - 1).is_finite());
