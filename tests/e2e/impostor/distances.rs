@@ -85,9 +85,7 @@ fn maps_that_are_constant_become_factors() {
     let mut source = TestBuilding::default();
     let pbr = json!({"baseColorFactor": [0.2, 0.4, 0.6, 1], "roughnessFactor": 0.4, "metallicFactor": 0});
     let material = json!({"pbrMetallicRoughness": pbr, "emissiveFactor": [1, 0.5, 0]});
-    let material = source.glb.push("materials", material);
-    let mesh = source.add_box_mesh([0.0; 3], [3.0, 4.0, 5.0], [material; 6]);
-    source.add_root(json!({"mesh": mesh}));
+    source.add_box_of([0.0; 3], [3.0, 4.0, 5.0], material);
     let (viewer, _) = bake(source, "");
     assert_eq!(viewer.file.images().len(), 0);
     let hit = viewer.assert_colour([1.0, 2.0, 5.0], Vec3::Z, [124, 170, 203]);

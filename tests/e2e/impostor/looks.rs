@@ -138,19 +138,13 @@ fn factors_vertex_colours_uv_sets_transforms_and_other_maps_are_baked() {
     assert!(assert_left_half(5, WHITE).normal.abs_diff_eq(Vec3::new(0.0, 0.6, -0.8), 0.03));
 }
 
-fn add_box_of(source: &mut TestBuilding, low: [f32; 3], high: [f32; 3], material: serde_json::Value) {
-    let material = source.glb.push("materials", material);
-    let mesh = source.add_box_mesh(low, high, [material; 6]);
-    source.add_root(json!({"mesh": mesh}));
-}
-
 #[test]
 fn glass_is_kept_with_what_lies_behind_it_unless_it_is_nearly_clear() {
     let glass = |opacity: f32| json!({"name": "pane", "alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 1, opacity]}});
     let house = |opacity: f32| {
         let mut source = TestBuilding::default();
         source.add_box([-1.0; 3], [1.0; 3], [1.0, 0.0, 0.0]);
-        add_box_of(&mut source, [0.0, -1.0, 1.0], [3.0, 1.0, 1.3], glass(opacity));
+        source.add_box_of([0.0, -1.0, 1.0], [3.0, 1.0, 1.3], glass(opacity));
         source
     };
     let (viewer, _) = bake(house(0.4));
@@ -163,7 +157,7 @@ fn glass_is_kept_with_what_lies_behind_it_unless_it_is_nearly_clear() {
     assert!(Viewer::open(&project.read("far.glb")).trace([2.2, 0.1, 1.3], Vec3::Z).is_none());
 
     let mut pane = TestBuilding::default();
-    add_box_of(&mut pane, [0.0; 3], [1.0; 3], glass(0.1));
+    pane.add_box_of([0.0; 3], [1.0; 3], glass(0.1));
     project.write("pane.glb", pane.finish());
     for options in ["", "--octahedral sphere --frames 4"] {
         project.line(&format!("bake-impostor pane.glb -o far.glb {options}")).fails(2, &["`pane`", "transparent"]);
@@ -177,17 +171,16 @@ fn unlit_stays_unlit_beside_lit_and_a_beacon_leaves_windows_their_colour() {
     let strength = json!({"KHR_materials_emissive_strength": {"emissiveStrength": 2000}});
     let project = Project::new();
     let mut house = TestBuilding::default();
-    add_box_of(&mut house, [0.0; 3], [2.0; 3], json!({"emissiveFactor": [0.5, 0.25, 0.125]}));
-    add_box_of(&mut house, [0.0, 2.0, 0.0], [2.0, 3.0, 2.0], unlit.clone());
-    add_box_of(
-        &mut house,
+    house.add_box_of([0.0; 3], [2.0; 3], json!({"emissiveFactor": [0.5, 0.25, 0.125]}));
+    house.add_box_of([0.0, 2.0, 0.0], [2.0, 3.0, 2.0], unlit.clone());
+    house.add_box_of(
         [0.0, 3.0, 0.0],
         [2.0, 4.0, 2.0],
         json!({"emissiveFactor": [1, 0.216, 0], "extensions": strength}),
     );
     project.write("house.glb", house.finish());
     let mut sign = TestBuilding::default();
-    add_box_of(&mut sign, [9.0; 3], [10.0; 3], unlit);
+    sign.add_box_of([9.0; 3], [10.0; 3], unlit);
     project.write("sign.glb", sign.finish());
     let warnings = project.line("bake-impostor house.glb sign.glb -o far.glb --pixels 48").succeeds().stderr;
     assert!(warnings.contains("2000 is dimmed to 16"), "{warnings}");

@@ -31,9 +31,8 @@ pub struct TestBuilding {
 }
 
 impl TestBuilding {
-    pub fn add_colour_material(&mut self, [r, g, b]: [f32; 3]) -> usize {
-        let pbr = json!({"baseColorFactor": [r, g, b, 1], "metallicFactor": 0});
-        self.glb.push("materials", json!({"pbrMetallicRoughness": pbr}))
+    pub fn add_colour_material(&mut self, colour: [f32; 3]) -> usize {
+        self.glb.push("materials", colour_material(colour))
     }
 
     /// `texel` gives the RGBA at a column and a row, counted from the top left.
@@ -72,7 +71,12 @@ impl TestBuilding {
 
     /// Adds a root node with a box of one colour.
     pub fn add_box(&mut self, low: [f32; 3], high: [f32; 3], colour: [f32; 3]) {
-        let material = self.add_colour_material(colour);
+        self.add_box_of(low, high, colour_material(colour));
+    }
+
+    /// The same with any material.
+    pub fn add_box_of(&mut self, low: [f32; 3], high: [f32; 3], material: Value) {
+        let material = self.glb.push("materials", material);
         let mesh = self.add_box_mesh(low, high, [material; 6]);
         self.add_root(json!({"mesh": mesh}));
     }
@@ -84,6 +88,10 @@ impl TestBuilding {
     pub fn finish(self) -> Vec<u8> {
         self.glb.finish(&self.roots)
     }
+}
+
+fn colour_material([r, g, b]: [f32; 3]) -> Value {
+    json!({"pbrMetallicRoughness": {"baseColorFactor": [r, g, b, 1], "metallicFactor": 0}})
 }
 
 /// Ray-traces a baked GLB.

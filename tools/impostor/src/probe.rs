@@ -1,6 +1,6 @@
 //! Bakes each chart at a low resolution before the atlas is packed, to learn what it needs.
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use rayon::prelude::*;
 
 use crate::charted_mesh::ChartedMesh;
@@ -80,7 +80,7 @@ fn density_factor(source: &Source, geometry: &ChartedMesh, chart: &Chart, visibi
         ChartKind::Lattice { .. } => LATTICE_DENSITY,
         ChartKind::Prism | ChartKind::Billboard { .. } => 1.0,
     };
-    factor * mean(&|triangle| source.importance_near(mesh.corners(triangle).iter().sum::<Vec3>() / 3.0)).sqrt()
+    factor * mean(&|triangle| source.importance_near(mesh.centroid(triangle))).sqrt()
 }
 
 impl Probe {

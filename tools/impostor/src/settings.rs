@@ -16,7 +16,7 @@ pub const DEFAULT_TRIANGLES: usize = 300;
 /// With `--distance`, the error sets the count, and this only bounds it.
 const DEFAULT_TRIANGLES_WITH_DISTANCE: usize = 2400;
 const MAX_LODS: usize = 8;
-/// Without `--pixels`, pages are added until buildings have this density, or the lower one that they need.
+/// Without `--pixels`, pages are added until buildings of the default triangle count have this density.
 pub const DEFAULT_PIXELS: f32 = 128.0;
 /// The most texels along a diagonal that `--distance` asks for.
 const MAX_DISTANCE_DENSITY: f32 = 1024.0;
@@ -69,7 +69,7 @@ pub struct Settings {
     /// How long a block encoder searches
     #[arg(long, help_heading = ATLAS_HEADING, default_value = "balanced", ignore_case = true)]
     pub quality: Quality,
-    /// The fewest texels along a building's diagonal, 8 to 4096 [default: 128, or fewer if its switch distance needs fewer]
+    /// The fewest texels along a building's diagonal, 8 to 4096 [default: 128; fewer under 300 triangles; with --distance, what that needs]
     #[arg(long, help_heading = ATLAS_HEADING, value_name = "N", value_parser = values::count(8..=4096))]
     pub pixels: Option<usize>,
     /// The largest texel, 0.0001 to 1000, in place of --pixels, so that small buildings get fewer than large ones

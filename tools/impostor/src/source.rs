@@ -141,6 +141,12 @@ impl Source {
         self.to_world.matrix3.y_axis.length()
     }
 
+    /// Whether a point of a triangle is not cut out.
+    #[inline]
+    pub fn is_solid_at(&self, triangle: u32, barycentrics: Vec3) -> bool {
+        self.scene.is_solid(&Hit { distance: 0.0, triangle, barycentrics, front: true })
+    }
+
     /// The names of the materials that are left out because they are too clear.
     pub fn clear_materials(&self) -> BTreeSet<String> {
         let clear = self.scene.materials().filter(|material| material.blended_opacity() < MIN_GLASS_OPACITY);

@@ -28,6 +28,12 @@ impl Mesh {
         self.triangles[triangle].map(|index| self.positions[index as usize])
     }
 
+    /// The mean of a triangle's corners.
+    #[inline]
+    pub fn centroid(&self, triangle: usize) -> Vec3 {
+        self.corners(triangle).iter().sum::<Vec3>() / 3.0
+    }
+
     /// A triangle's normal, whose length is twice the triangle's area.
     #[inline]
     pub fn area_normal(&self, triangle: usize) -> Vec3 {

@@ -82,7 +82,7 @@ impl MeshBuilder<'_> {
         let rotation = (self.prototype.to_world.matrix3 / self.prototype.diagonal_m).as_mat3();
         let frame = rotation * self.chart_transforms[index].tangent_frame(chart);
         let is_backed = |&triangle: &usize| {
-            let centre = mesh.corners(triangle).iter().sum::<Vec3>() / 3.0;
+            let centre = mesh.centroid(triangle);
             let faces_away = |other: u32| mesh.area_normal(other as usize).dot(chart.frame.z_axis) < 0.0;
             tracer.closest_where(centre, SHEET_LIFT, faces_away).is_some()
         };

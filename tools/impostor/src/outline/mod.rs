@@ -4,9 +4,8 @@
 mod mask;
 
 use bakehouse_geometry::View;
-use bakehouse_geometry::rays::Hit;
 use bakehouse_model::{AlphaMode, Material};
-use glam::{Mat3, Vec3};
+use glam::Mat3;
 use rayon::prelude::*;
 
 pub use self::mask::{Fill, Mask};
@@ -79,10 +78,6 @@ fn fills_of(material: &Material) -> [Fill; 2] {
 }
 
 fn draw_source(source: &Source, fills: &[[Fill; 2]], view: &View) -> Mask {
-    let scene = &source.scene;
     let fill_of = |triangle: usize, is_front: bool| fills[triangle][usize::from(is_front)];
-    let is_solid = |triangle: usize, barycentrics: Vec3| {
-        scene.is_solid(&Hit { distance: 0.0, triangle: triangle as u32, barycentrics, front: true })
-    };
-    Mask::draw(&scene.mesh, view, fill_of, is_solid)
+    Mask::draw(&source.scene.mesh, view, fill_of, |triangle, weights| source.is_solid_at(triangle as u32, weights))
 }

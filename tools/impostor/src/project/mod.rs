@@ -9,7 +9,7 @@ mod alpha;
 mod face;
 mod pattern;
 
-use bakehouse_geometry::rays::{ClosestPoint, Hit, Ray, Tracer};
+use bakehouse_geometry::rays::{Hit, Ray, Tracer};
 use bakehouse_world::Surface;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
@@ -149,9 +149,7 @@ impl<'a> Projector<'a> {
     fn touches_source(&self, face: &Face, corner: Vec2) -> bool {
         let scene = &self.source.scene;
         let closest = scene.tracer.closest(face.point_at(corner + 0.5), face.texel_size * MAX_CRACK_GAP_TEXELS);
-        closest.is_some_and(|ClosestPoint { distance, triangle, barycentrics }| {
-            scene.is_solid(&Hit { distance, triangle, barycentrics, front: true })
-        })
+        closest.is_some_and(|closest| self.source.is_solid_at(closest.triangle, closest.barycentrics))
     }
 
     /// Adds the first hit along a card's normal, within `half_depth` of it, that `is_own` accepts, and its depth.

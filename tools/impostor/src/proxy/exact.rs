@@ -2,8 +2,8 @@
 
 use bakehouse_geometry::Mesh;
 use bakehouse_model::AlphaMode;
-use meshopt::{SimplifyOptions, VertexDataAdapter};
 
+use super::decimate::decimate;
 use crate::source::Source;
 use crate::topology::weld_vertices;
 
@@ -24,10 +24,10 @@ pub fn exact_surface(source: &Source, max_triangles: usize) -> Option<Mesh> {
         let chosen = (0..count).filter(|&triangle| scene.material(triangle as u32).double_sided == double_sided);
         let triangles = chosen.map(|triangle| scene.mesh.triangles[triangle]).collect();
         let mesh = Mesh { positions: scene.mesh.positions.clone(), triangles };
-        if count > max_triangles && !mesh.triangles.is_empty() { merge_flat_faces(&mesh) } else { Some(mesh) }
+        if count > max_triangles && !mesh.triangles.is_empty() { merge_flat_faces(&mesh) } else { mesh }
     };
-    let mut mesh = faces(false)?;
-    let mut sheets = faces(true)?;
+    let mut mesh = faces(false);
+    let mut sheets = faces(true);
     if mesh.triangles.len() + sheets.triangles.len() > max_triangles {
         return None;
     }
@@ -37,16 +37,7 @@ pub fn exact_surface(source: &Source, max_triangles: usize) -> Option<Mesh> {
     Some(mesh)
 }
 
-fn merge_flat_faces(mesh: &Mesh) -> Option<Mesh> {
+fn merge_flat_faces(mesh: &Mesh) -> Mesh {
     let Mesh { positions, triangles } = weld_vertices(mesh);
-    let vertices = VertexDataAdapter::new(bytemuck::cast_slice(&positions), size_of::<glam::Vec3>(), 0).ok()?;
-    let indices = meshopt::simplify(
-        triangles.as_flattened(),
-        &vertices,
-        0,
-        MAX_MERGE_ERROR,
-        SimplifyOptions::ErrorAbsolute,
-        None,
-    );
-    Some(Mesh { positions, triangles: indices.as_chunks().0.to_vec() })
+    Mesh { triangles: decimate(&positions, triangles, 0, MAX_MERGE_ERROR), positions }
 }

@@ -5,6 +5,7 @@
 
 mod borders;
 mod carve;
+mod decimate;
 mod depth_maps;
 mod exact;
 mod foliage;

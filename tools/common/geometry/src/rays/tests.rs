@@ -202,7 +202,7 @@ fn a_large_tree_is_whole_and_the_same_at_any_thread_count() {
     });
     assert!(one.tree.nodes == three.tree.nodes);
     for triangle in (0..mesh.triangles.len()).step_by(37) {
-        let centre = mesh.corners(triangle).iter().sum::<Vec3>() / 3.0;
+        let centre = mesh.centroid(triangle);
         assert_eq!(three.nearest(&Ray::new(centre + Vec3::Y, Vec3::NEG_Y)).unwrap().triangle, triangle as u32);
     }
 }

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_geometry::rays::Hit;
 use bakehouse_geometry::{Bounds, Mesh, UnionFind};
 use bakehouse_model::AlphaMode;
 use foldhash::{HashMap, HashMapExt};
@@ -129,7 +128,7 @@ fn is_small(mesh: &Mesh, piece: &Piece) -> bool {
 fn stands_free(source: &Source, piece: &Piece, is_candidate: &[bool], max_gap: f32) -> bool {
     let probes = piece.triangles.iter().step_by(piece.triangles.len().div_ceil(MAX_GAP_PROBES));
     let is_backed = |&&triangle: &&u32| {
-        let centre = source.scene.mesh.corners(triangle as usize).iter().sum::<Vec3>() / 3.0;
+        let centre = source.scene.mesh.centroid(triangle as usize);
         source.scene.tracer.closest_where(centre, max_gap, |other| !is_candidate[other as usize]).is_some()
     };
     probes.clone().filter(is_backed).count() * 2 <= probes.count()
@@ -163,7 +162,7 @@ fn sample_triangle(source: &Source, triangle: u32, spacing: f32, mut visit: impl
     for (row, column) in (0..steps).flat_map(|row| (0..steps - row).map(move |column| (row, column))) {
         let weights =
             (Vec3::new(row as f32, column as f32, (steps - 1 - row - column) as f32) + 1.0 / 3.0) / steps as f32;
-        if source.scene.is_solid(&Hit { distance: 0.0, triangle, barycentrics: weights, front: true }) {
+        if source.is_solid_at(triangle, weights) {
             visit(a * weights.x + b * weights.y + c * weights.z);
             passed += 1;
         }

@@ -4,10 +4,10 @@
 use bakehouse_geometry::Mesh;
 use foldhash::{HashMap, HashMapExt};
 use glam::{IVec3, Vec3, Vec4};
-use meshopt::{SimplifyOptions, VertexDataAdapter};
 use rayon::prelude::*;
 
 use crate::proxy::carve::{SurfaceSamples, VoxelGrid};
+use crate::proxy::decimate::decimate;
 use crate::proxy::morphology::close_gaps;
 use crate::settings::DEFAULT_TRIANGLES;
 
@@ -38,7 +38,7 @@ pub fn extract_surface(grid: &VoxelGrid, final_triangles: usize) -> Mesh {
             position.y = 0.0;
         }
     }
-    decimate(mesh, final_triangles.max(DEFAULT_TRIANGLES) * DECIMATION_HEADROOM, grid.voxel_size)
+    decimate_surface(mesh, final_triangles.max(DEFAULT_TRIANGLES) * DECIMATION_HEADROOM, grid.voxel_size)
 }
 
 /// Corners of the grid, and two triangles on them for each face between a solid and an empty voxel, once
@@ -104,7 +104,7 @@ fn smooth_unsnapped_vertices(mesh: &mut Mesh, snapped: &[Option<Vec3>]) {
 }
 
 /// Quickly removes the many triangles that hardly change the shape.
-fn decimate(mesh: Mesh, target_triangles: usize, voxel_size: f32) -> Mesh {
+fn decimate_surface(mesh: Mesh, target_triangles: usize, voxel_size: f32) -> Mesh {
     // meshoptimizer treats coincident vertices as a seam and will not collapse them, so it is given jittered ones.
     let jitter = |(position, vertex): (&Vec3, u32)| {
         let hash = vertex.wrapping_mul(HASH_MULTIPLIER);
@@ -112,16 +112,6 @@ fn decimate(mesh: Mesh, target_triangles: usize, voxel_size: f32) -> Mesh {
         *position + steps * voxel_size * JITTER_STEP_VOXELS
     };
     let jittered: Vec<Vec3> = mesh.positions.iter().zip(0..).map(jitter).collect();
-    let Ok(vertices) = VertexDataAdapter::new(bytemuck::cast_slice(&jittered), size_of::<Vec3>(), 0) else {
-        return mesh;
-    };
-    let indices = meshopt::simplify(
-        mesh.triangles.as_flattened(),
-        &vertices,
-        target_triangles * 3,
-        voxel_size * MAX_DECIMATION_ERROR_VOXELS,
-        SimplifyOptions::ErrorAbsolute,
-        None,
-    );
-    Mesh { positions: mesh.positions, triangles: indices.as_chunks().0.to_vec() }
+    let triangles = decimate(&jittered, mesh.triangles, target_triangles, voxel_size * MAX_DECIMATION_ERROR_VOXELS);
+    Mesh { positions: mesh.positions, triangles }
 }

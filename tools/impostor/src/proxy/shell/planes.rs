@@ -115,7 +115,7 @@ fn find_large_planes(mesh: &Mesh, pixels: &[f32], pixel_size: f32) -> (Vec<Plane
     let mut groups: HashMap<IVec4, Group> = HashMap::new();
     for (side, &pixels) in pixels.iter().enumerate().filter(|&(_, &pixels)| pixels > 0.0) {
         let normal = mesh.area_normal(side / 2).normalize_or_zero() * if side % 2 == 0 { 1.0 } else { -1.0 };
-        let centre = mesh.corners(side / 2).iter().sum::<Vec3>() / 3.0;
+        let centre = mesh.centroid(side / 2);
         let key = (normal / NORMAL_STEP).extend(normal.dot(centre) / (OFFSET_STEP_PIXELS * pixel_size));
         let group = groups.entry(key.round().as_ivec4()).or_default();
         group.normal_sum += normal * pixels;
