@@ -38,7 +38,10 @@ impl Chains {
         let srgb = space.srgb && format.has_srgb();
         let encoding =
             Encoding { format, quality: file.quality, srgb, alpha, normal_map: role == Role::Normal, rdo: file.rdo };
-        Texture::encode(self.layers.iter().map(|chain| &chain.levels[..]).collect(), self.shape, encoding)
+        let layers = self.layers.iter().map(|chain| &chain.levels[..]).collect();
+        let mut texture = Texture::encode(layers, self.shape, encoding)?;
+        texture.is_bottom_up = settings.flip_v;
+        Ok(texture)
     }
 
     /// As [`Texture::for_each_decoded_strip`]. Without a texture, a layer's one strip is its uncompressed level.

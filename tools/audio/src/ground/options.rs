@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_command::{Stages, values};
 use bakehouse_files::Inputs;
-use bakehouse_texture::{Heights, RawLayout};
+use bakehouse_texture::{Heights, ImageFile, RawLayout};
 use bakehouse_world::WorldOptions;
 use clap::Args;
 
@@ -39,7 +39,7 @@ struct HeightOptions {
     /// Where the first column and row are, at height 0 [default: 0,0,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = within_world(values::point), allow_hyphen_values = true)]
     origin: Option<[f64; 3]>,
-    /// The metres that black and white stand for [default: floats are metres]
+    /// The metres that black and white stand for [default: floats and signed integers are metres]
     #[arg(long, value_name = "LOW,HIGH", value_parser = within_world(values::pair), allow_hyphen_values = true)]
     height_range: Option<[f64; 2]>,
     /// Turn ground and paint about the origin, anticlockwise from above; -360 to 360
@@ -92,7 +92,8 @@ impl GroundOptions {
             }
             Some(path) => {
                 let read = || self.heights.read_part(path, &inputs.read(path)?).with_context(|| first_file.to_string());
-                (vec![stages.run("read", read)?], Vec::new())
+                let (part, warning) = stages.run("read", read)?;
+                (vec![part], Vec::from_iter(warning))
             }
             None if self.heights.size.is_some() => {
                 bail!("{first_file}: a model has a size of its own; leave out --size")
@@ -109,7 +110,8 @@ impl GroundOptions {
 }
 
 impl HeightOptions {
-    fn read_part(&self, path: &Path, bytes: &[u8]) -> Result<Part> {
+    /// The ground, and a warning if it has holes.
+    fn read_part(&self, path: &Path, bytes: &[u8]) -> Result<(Part, Option<String>)> {
         let size_m = self.size.context(
             "a height map does not say how large it is; give the metres with --size X,Z, and for integers \
              --height-range LOW,HIGH",
@@ -131,11 +133,12 @@ impl HeightOptions {
                 self.raw_size.is_none() && !self.big_endian,
                 "--raw-size and --big-endian are for raw files; leave them out"
             );
-            let image = bakehouse_texture::decode(bytes)?;
-            terrain::check_size([image.width, image.height])?;
-            Heights::from_image(&image)
+            let mut file = ImageFile::from_bytes(bytes)?;
+            terrain::check_size([file.description.width, file.description.height])?;
+            Heights::from_image(&mut file, self.height_range.is_none())?
         };
-        terrain.build_part(&heights, path.display().to_string())
+        let warning = terrain::describe_voids(&heights.map).map(|voids| format!("{}: {voids}", path.display()));
+        Ok((terrain.build_part(&heights, path.display().to_string())?, warning))
     }
 }
 

@@ -22,9 +22,14 @@ pub const DDSD_LINEARSIZE: u32 = 0x8_0000;
 pub const DDPF_ALPHAPIXELS: u32 = 0x1;
 pub const DDPF_ALPHA: u32 = 0x2;
 pub const DDPF_FOURCC: u32 = 0x4;
+pub const DDPF_PALETTEINDEXED8: u32 = 0x20;
 pub const DDPF_YUV: u32 = 0x200;
+pub const DDPF_ALPHAPREMULT: u32 = 0x8000;
 pub const DDPF_LUMINANCE: u32 = 0x2_0000;
+pub const DDPF_BUMPLUMINANCE: u32 = 0x4_0000;
 pub const DDPF_BUMPDUDV: u32 = 0x8_0000;
+/// NVIDIA's mark of a normal map.
+pub const DDPF_NORMAL: u32 = 0x8000_0000;
 
 // Bits of `Header::caps` and `Header::caps2`.
 pub const DDSCAPS_COMPLEX: u32 = 0x8;

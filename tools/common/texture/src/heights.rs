@@ -5,20 +5,35 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use bakehouse_geometry::HeightMap;
 
-use crate::{Depth, Image};
+use crate::ImageFile;
 
 /// Extensions of raw files, with the bytes of each sample if they state that.
 const RAW_EXTENSIONS: [(&str, Option<usize>); 4] = [("raw", None), ("r8", Some(1)), ("r16", Some(2)), ("r32", Some(4))];
 /// A larger float stands for no data, or has its bytes in the wrong order.
 const MAX_HEIGHT: f32 = 1e8;
+/// What GIS tools write where they have no data. A file does not always say so.
+const CUSTOMARY_VOIDS: [f32; 6] = [-9999.0, -32_767.0, -32_768.0, -99_999.0, -999_999.0, 32_767.0];
+/// Such a value is a height if others come this near it, as on the floor of an ocean.
+const MIN_VOID_GAP: f32 = 500.0;
+
+/// What the numbers of a height map measure.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum HeightUnit {
+    /// They were unsigned integers, and are now 0 to 1.
+    Fraction,
+    /// They are floats, of which the file says no more.
+    Unstated,
+    /// They were signed integers, or have been converted by the scale or unit that the file states.
+    Metres,
+}
 
 /// A height map as a file holds it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Heights {
-    /// The heights, starting with the file's first row.
+    /// The heights, starting with the file's first row. There is no surface where the file has no data.
     pub map: HeightMap,
-    /// Whether they were integers, and are now 0 to 1.
-    pub are_fractions: bool,
+    /// What they measure.
+    pub unit: HeightUnit,
 }
 
 /// The layout of a raw file, which has no header to state it.
@@ -58,10 +73,26 @@ impl RawLayout {
 }
 
 impl Heights {
-    /// Takes heights from the red or grey of an image.
-    pub fn from_image(image: &Image) -> Self {
+    fn new(columns: usize, mut heights: Vec<f32>, unit: HeightUnit) -> Self {
+        let is_apart = |void: &f32| {
+            heights.iter().all(|height| height == void || (height - void).abs() > MIN_VOID_GAP || height.is_nan())
+        };
+        let voids: Vec<f32> =
+            CUSTOMARY_VOIDS.into_iter().filter(|void| heights.contains(void)).filter(is_apart).collect();
+        for height in &mut heights {
+            if height.is_nan() || height.abs() > MAX_HEIGHT || voids.contains(height) {
+                *height = f32::NEG_INFINITY;
+            }
+        }
+        Self { map: HeightMap { columns, heights }, unit }
+    }
+
+    /// Takes heights from the red or grey of an image. If `applies_unit`, a scale or unit that a TIFF states is applied.
+    pub fn from_image(file: &mut ImageFile, applies_unit: bool) -> Result<Self> {
+        let (image, unit) = file.decode_heights(applies_unit)?;
+        let image = &image;
         let heights = (0..image.height).flat_map(|y| (0..image.width).map(move |x| image.get(x, y).x)).collect();
-        Self { map: HeightMap { columns: image.width, heights }, are_fractions: image.depth() != Depth::F32 }
+        Ok(Self::new(image.width, heights, unit))
     }
 
     /// Reads the bytes of a raw file.
@@ -83,7 +114,7 @@ impl Heights {
                 heights[index]
             );
         }
-        Ok(Self { map: HeightMap { columns, heights }, are_fractions })
+        Ok(Self::new(columns, heights, if are_fractions { HeightUnit::Fraction } else { HeightUnit::Unstated }))
     }
 }
 

@@ -23,9 +23,9 @@ mod texture;
 mod write;
 
 pub use self::format::{Alpha, Encoding, Format, Quality};
-pub use self::heights::{Heights, RawLayout};
+pub use self::heights::{HeightUnit, Heights, RawLayout};
 pub use self::image::{Depth, Image, Texels};
-pub use self::read::{Description, ImageFile, MAX_SIDE, decode, decode_indices, is_image_name, read};
+pub use self::read::{Description, ImageFile, MAX_SIDE, decode, decode_indices, decode_texture, is_image_name, read};
 pub use self::sampler::{Sampler, SamplerCache};
 pub use self::shape::{CUBE_FACES, MAX_LAYERS, Shape};
 pub use self::storage::{MAX_HALF_FLOAT, level_sizes};

@@ -20,6 +20,8 @@ const RDO_ZSTD_LEVEL: i32 = 19;
 pub struct Texture<'a> {
     /// How they were encoded.
     pub encoding: Encoding,
+    /// Whether its pictures have their bottom row first, which a KTX2 file then says.
+    pub is_bottom_up: bool,
     pub(crate) shape: Shape,
     /// The levels of each layer, the largest first.
     pub(crate) layers: Vec<&'a [Image]>,
@@ -47,6 +49,7 @@ impl Texture<'_> {
             srgb: encoding.is_srgb(),
             has_primaries: encoding.is_srgb() || is_light,
             premultiplied: encoding.alpha == Alpha::Premultiplied && encoding.keeps_alpha(),
+            is_bottom_up: self.is_bottom_up,
             zstd_level: (zstd && encoding.format != Format::Etc1s).then_some(zstd_level),
             global_data: &self.global_data,
             ..Ktx2Writer::new(encoding.storage(), self.base().width, self.base().height)

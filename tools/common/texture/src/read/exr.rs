@@ -1,6 +1,6 @@
-//! OpenEXR in: the display window of the first layer that has colour.
+//! OpenEXR in: the display window of its layer of colour.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use exr::block::UncompressedBlock;
 use exr::block::lines::LineRef;
 use exr::block::reader::ChunksReader;
@@ -10,12 +10,10 @@ use exr::meta::header::Header;
 use glam::Vec4;
 use half::f16;
 
+use super::exr_layers::{ChannelMap, choose_layer};
 use super::source::Source;
 use super::{Description, check_size, check_texel_count, sanitize, truncated_error, unreadable_error};
 use crate::{Depth, Image};
-
-/// For red, green, blue and alpha, the index of the file's channel that holds it.
-type ChannelMap = [Option<usize>; 4];
 
 /// Each chunk has an entry in the table of offsets, and a header of its own.
 const MIN_CHUNK_BYTES: usize = 16;
@@ -98,34 +96,5 @@ fn read_samples_as_f32(line: &LineRef, kind: SampleType) -> exr::error::Result<V
         SampleType::F16 => line.read_samples::<f16>().map(|value| Ok(value?.to_f32())).collect(),
         SampleType::F32 => line.read_samples::<f32>().collect(),
         SampleType::U32 => line.read_samples::<u32>().map(|value| Ok(value? as f32)).collect(),
-    }
-}
-
-/// Channels without a layer's name come first, then a render's combined pass, then the first layer with colour.
-fn choose_layer(parts: &[Header]) -> Result<(usize, ChannelMap)> {
-    let mut layers = Vec::new();
-    for (part, header) in parts.iter().enumerate().filter(|(_, header)| !header.deep) {
-        let names: Vec<String> =
-            header.channels.list.iter().map(|channel| channel.name.to_string().to_uppercase()).collect();
-        if names.iter().any(|name| name == "RY") {
-            bail!("this EXR holds luminance and chroma; save it as RGB");
-        }
-        for name in &names {
-            let prefix = &name[..name.rfind('.').map_or(0, |dot| dot + 1)];
-            let find = |letter| names.iter().position(|name| name.strip_prefix(prefix) == Some(letter));
-            let channel_map = match ["R", "G", "B", "Y", "A"].map(find) {
-                _ if names.len() == 1 => [Some(0), Some(0), Some(0), None],
-                [None, None, None, None, _] => continue,
-                [None, None, None, Some(_), _] if find("X").is_some() => ["X", "Y", "Z", "A"].map(find),
-                [None, None, None, grey, alpha] => [grey, grey, grey, alpha],
-                [red, green, blue, _, alpha] => [red, green, blue, alpha],
-            };
-            let priority = (!prefix.is_empty(), !prefix.ends_with("COMBINED."));
-            layers.push((priority, part, channel_map));
-        }
-    }
-    match layers.into_iter().min_by_key(|&(priority, ..)| priority) {
-        Some((_, part, channel_map)) => Ok((part, channel_map)),
-        None => bail!("this EXR has no flat R, G, B or Y channel; save it as RGB or RGBA"),
     }
 }

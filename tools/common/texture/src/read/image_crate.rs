@@ -1,13 +1,14 @@
-//! PNG, JPEG, TGA, WebP and Radiance HDR, through the `image` crate.
+//! PNG, JPEG, TGA, BMP, WebP and Radiance HDR, through the `image` crate.
 
 use anyhow::Result;
 use image::codecs::hdr::HdrDecoder;
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageFormat, ImageReader};
 
+use super::orientation::{turn_upright, upright_size};
 use super::source::{Source, Stream};
 use super::{Description, check_size, check_texel_count, expand, truncated_error, unreadable_error};
-use crate::{Depth, Image, Texels};
+use crate::{Depth, Image};
 
 const PNG_SIGNATURE_BYTES: u64 = 8;
 /// A chunk's length, type and checksum.
@@ -22,17 +23,20 @@ const MAX_PNG_TEXELS_PER_BYTE: usize = 1032 * 8;
 const MAX_JPEG_TEXELS_PER_BYTE: usize = 64 * 8;
 /// In TGA and HDR, a run of two bytes stands for at most 128 values.
 const MAX_RUN_LENGTH_TEXELS_PER_BYTE: usize = 64;
+/// In BMP, for 255.
+const MAX_BMP_TEXELS_PER_BYTE: usize = 128;
 
 const JPEG_START_OF_SCAN: u8 = 0xda;
 const JPEG_END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-/// The offset of the byte whose low four bits are a TGA's number of alpha bits.
-const TGA_DESCRIPTOR_OFFSET: u64 = 17;
+/// What JPEG has before its EXIF data, and some programs copy into a WebP or a PNG.
+const EXIF_PREFIX: &[u8] = b"Exif\0\0";
 
 pub fn describe(source: &mut Source, format: ImageFormat) -> Result<Description> {
     let (name, max_texels_per_byte) = match format {
         ImageFormat::Png => ("PNG", MAX_PNG_TEXELS_PER_BYTE),
         ImageFormat::Jpeg => ("JPEG", MAX_JPEG_TEXELS_PER_BYTE),
         ImageFormat::Tga => ("TGA", MAX_RUN_LENGTH_TEXELS_PER_BYTE),
+        ImageFormat::Bmp => ("BMP", MAX_BMP_TEXELS_PER_BYTE),
         ImageFormat::Hdr => ("HDR", MAX_RUN_LENGTH_TEXELS_PER_BYTE),
         // A flat picture of any size takes a few bytes.
         _ => ("WebP", usize::MAX),
@@ -44,13 +48,12 @@ pub fn describe(source: &mut Source, format: ImageFormat) -> Result<Description>
         check_size(width as usize, height as usize)?;
     }
 
-    let (size, depth) = {
+    let ([width, height], depth) = {
         let mut decoder = open(source, format)?;
         let (width, height) = decoder.dimensions();
-        let is_transposed = find_orientation(&mut *decoder, format).is_some_and(|orientation| flips_of(orientation).0);
-        (if is_transposed { [height, width] } else { [width, height] }, depth_of(&*decoder, Depth::F32))
+        let size = upright_size([width as usize, height as usize], find_orientation(&mut *decoder));
+        (size, depth_of(&*decoder, Depth::F32))
     };
-    let [width, height] = size.map(|side| side as usize);
     check_texel_count(width, height, source.length, max_texels_per_byte)?;
     check_end(source, format)?;
     let container = if format == ImageFormat::Jpeg { "jpeg" } else { format.extensions_str()[0] };
@@ -61,15 +64,12 @@ pub fn decode(source: &mut Source, format: ImageFormat, floats: Depth) -> Result
     let name = source.name;
     let mut decoder = open(source, format)?;
     let (width, height) = decoder.dimensions();
-    let orientation = find_orientation(&mut *decoder, format);
+    let orientation = find_orientation(&mut *decoder);
     let channels = decoder.color_type().channel_count();
     let depth = depth_of(&*decoder, floats);
     let fill = |values: &mut [u8]| decoder.read_image_boxed(values).map_err(|error| unreadable_error(name, error));
-    let mut image = expand::decode_into((width as usize, height as usize), depth, channels.into(), fill)?;
-    if format == ImageFormat::Tga {
-        make_opaque_if_alpha_is_padding(&mut image, source.array(TGA_DESCRIPTOR_OFFSET)?);
-    }
-    Ok(apply_orientation(image, orientation))
+    let image = expand::decode_into((width as usize, height as usize), depth, channels.into(), fill)?;
+    Ok(turn_upright(image, orientation))
 }
 
 fn open<'s>(source: &'s mut Source, format: ImageFormat) -> Result<Box<dyn ImageDecoder + 's>> {
@@ -82,8 +82,13 @@ fn open<'s>(source: &'s mut Source, format: ImageFormat) -> Result<Box<dyn Image
     Ok(Box::new(ImageReader::with_format(source.from(0)?, format).into_decoder().map_err(damaged)?))
 }
 
-fn find_orientation(decoder: &mut dyn ImageDecoder, format: ImageFormat) -> Option<Orientation> {
-    if format == ImageFormat::Jpeg { decoder.orientation().ok() } else { None }
+fn find_orientation(decoder: &mut dyn ImageDecoder) -> Orientation {
+    let exif = decoder.exif_metadata().ok().flatten().unwrap_or_default();
+    exif_orientation(&exif)
+}
+
+pub fn exif_orientation(exif: &[u8]) -> Orientation {
+    Orientation::from_exif_chunk(exif.strip_prefix(EXIF_PREFIX).unwrap_or(exif)).unwrap_or(Orientation::NoTransforms)
 }
 
 fn depth_of(decoder: &dyn ImageDecoder, floats: Depth) -> Depth {
@@ -133,46 +138,4 @@ fn check_end(source: &mut Source, format: ImageFormat) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// A TGA that declares no alpha bits may still have a fourth byte. Some programs keep alpha there, others zeros.
-fn make_opaque_if_alpha_is_padding(image: &mut Image, [descriptor]: [u8; 1]) {
-    if let Texels::U8(texels) = &mut image.texels
-        && descriptor & 0xf == 0
-        && texels.iter().all(|texel| texel[3] == 0)
-    {
-        for texel in texels {
-            texel[3] = 255;
-        }
-    }
-}
-
-/// Whether an EXIF or TIFF orientation transposes an image, and then whether it flips the source's columns and its rows.
-pub fn flips_of(orientation: Orientation) -> (bool, bool, bool) {
-    match orientation {
-        Orientation::NoTransforms => (false, false, false),
-        Orientation::FlipHorizontal => (false, true, false),
-        Orientation::Rotate180 => (false, true, true),
-        Orientation::FlipVertical => (false, false, true),
-        Orientation::Rotate90FlipH => (true, false, false),
-        Orientation::Rotate90 => (true, false, true),
-        Orientation::Rotate270FlipH => (true, true, true),
-        Orientation::Rotate270 => (true, true, false),
-    }
-}
-
-pub fn apply_orientation(image: Image, orientation: Option<Orientation>) -> Image {
-    let Some(orientation) = orientation.filter(|&orientation| orientation != Orientation::NoTransforms) else {
-        return image;
-    };
-    let (transposed, flip_x, flip_y) = flips_of(orientation);
-    let width = if transposed { image.height } else { image.width };
-    let height = if transposed { image.width } else { image.height };
-    Image::from_fn(width, height, image.depth(), |x, y| {
-        let column = if transposed { y } else { x };
-        let row = if transposed { x } else { y };
-        let source_x = if flip_x { image.width - 1 - column } else { column };
-        let source_y = if flip_y { image.height - 1 - row } else { row };
-        image.get(source_x, source_y)
-    })
 }

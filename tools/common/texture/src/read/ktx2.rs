@@ -4,14 +4,18 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
+use bakehouse_files::text;
+use image::metadata::Orientation;
 use ktx2::dfd::{Basic, BlockHeader, DataFormatFlags, SampleInformation};
-use ktx2::{ColorModel, Header, LevelIndex, SupercompressionScheme as Scheme, TransferFunction};
+use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme as Scheme, TransferFunction};
 
+use super::channels::{Channels, Swizzle};
+use super::orientation::turn_upright;
 use super::source::Source;
-use super::{Description, check_level_count, check_size, decode_base_level, sanitize, unreadable_error};
+use super::{Description, check_level_count, check_size, decode_base_level, unreadable_error};
 use crate::format_ids::VULKAN;
 use crate::storage::{Storage, level_size};
-use crate::write::ktx2::UASTC_RGB;
+use crate::write::ktx2::{ORIENTATION_KEY, UASTC_RGBA};
 use crate::{CUBE_FACES, Depth, Image, Shape, Texels, decode_level};
 
 /// A data format descriptor starts with its own length, and then the header of its basic block.
@@ -26,12 +30,19 @@ const CHANNEL_OFFSET: usize = BASIC_BLOCK_OFFSET + Basic::FIXED_LENGTH + 3;
 const MIN_DESCRIPTOR_BYTES: usize = BASIC_BLOCK_OFFSET + Basic::FIXED_LENGTH + SampleInformation::LENGTH;
 /// Where the header holds the length of the key/value data.
 const KVD_LENGTH_FIELD: Range<usize> = 60..64;
+// The channel ids of the Basis formats, from the Khronos Data Format specification.
+const UASTC_RRR: u8 = 4;
+const UASTC_RRRG: u8 = 5;
+const UASTC_RG: u8 = 6;
+const ETC1S_RRR: u8 = 3;
+const ETC1S_GGG: u8 = 4;
 const RESAVE_HINT: &str = "save it as RGBA, BC, ASTC, ETC2 or UASTC";
 
 /// What is needed to decode a file, besides its description.
 pub struct Ktx2Reader {
     zstd: bool,
-    premultiplied: bool,
+    channels: Channels,
+    pub orientation: Orientation,
     levels: Vec<LevelIndex>,
 }
 
@@ -73,18 +84,23 @@ pub fn open(source: &mut Source) -> Result<(Description, Ktx2Reader)> {
         storage,
         generates_mips: header.level_count == 0,
     };
-    let premultiplied =
-        DataFormatFlags::from_bits_truncate(descriptor[FLAGS_OFFSET]).contains(DataFormatFlags::ALPHA_PREMULTIPLIED);
-    Ok((description, Ktx2Reader { zstd, premultiplied, levels }))
+    let keys = source.bytes(header.index.kvd_byte_offset.into(), header.index.kvd_byte_length.into())?;
+    let channels = find_channels(storage, &descriptor, &keys)?;
+    Ok((description, Ktx2Reader { zstd, channels, orientation: find_orientation(&keys)?, levels }))
 }
 
 impl Ktx2Reader {
     pub fn decode(&self, source: &mut Source, description: &Description, floats: Depth) -> Result<Vec<Image>> {
-        if matches!(description.storage, Storage::Etc1s { .. }) {
-            return self.transcode(source, description);
-        }
+        let layers = match description.storage {
+            Storage::Etc1s { .. } => self.transcode(source, description)?,
+            _ => self.decode_blocks(source, description, floats)?,
+        };
+        Ok(layers.into_iter().map(|layer| turn_upright(layer, self.orientation)).collect())
+    }
+
+    fn decode_blocks(&self, source: &mut Source, description: &Description, floats: Depth) -> Result<Vec<Image>> {
         let mut level = self.open_level(source, 0)?;
-        let decode_layer = |_| decode_base_level(&mut level, description, self.premultiplied, floats);
+        let decode_layer = |_| decode_base_level(&mut level, description, self.channels, floats);
         let layers = (0..description.layers).map(decode_layer).collect::<Result<_>>()?;
         let is_at_end = level.read(&mut [0]).is_ok_and(|count| count == 0);
         ensure!(is_at_end, unreadable_error("KTX2", "level 0 has more bytes than its size needs"));
@@ -100,9 +116,7 @@ impl Ktx2Reader {
             decode_level::transcode(&file, 0..layers, 0, width * height).map_err(|error| source.error(error))?;
         let to_image = |texels| {
             let mut image = Image { width, height, texels: Texels::U8(texels) };
-            if self.premultiplied {
-                sanitize::unpremultiply(&mut image, srgb == Some(true));
-            }
+            self.channels.apply(&mut image, srgb == Some(true));
             image
         };
         Ok(layers.into_iter().map(to_image).collect())
@@ -138,10 +152,63 @@ fn find_storage(header: &Header, descriptor: &[u8]) -> Result<(Storage, bool)> {
         return VULKAN.storage(format).with_context(unknown);
     }
     let storage = match ColorModel::new(descriptor[COLOR_MODEL_OFFSET]) {
-        Some(ColorModel::UASTC) => Storage::Uastc { alpha: descriptor[CHANNEL_OFFSET] & 0xf != UASTC_RGB },
+        Some(ColorModel::UASTC) => {
+            Storage::Uastc { alpha: matches!(channel_id(descriptor, 0), Some(UASTC_RGBA | UASTC_RRRG)) }
+        }
         // Alpha is a second sample.
-        Some(ColorModel::ETC1S) => Storage::Etc1s { alpha: descriptor.len() > MIN_DESCRIPTOR_BYTES },
+        Some(ColorModel::ETC1S) => Storage::Etc1s { alpha: channel_id(descriptor, 1).is_some() },
         _ => bail!("colour model {} is not read; {RESAVE_HINT}", descriptor[COLOR_MODEL_OFFSET]),
     };
     Ok((storage, descriptor[TRANSFER_FUNCTION_OFFSET] == TransferFunction::SRGB.value()))
+}
+
+fn channel_id(descriptor: &[u8], sample: usize) -> Option<u8> {
+    descriptor.get(CHANNEL_OFFSET + sample * SampleInformation::LENGTH).map(|byte| byte & 0xf)
+}
+
+/// A key's text.
+fn find_value<'a>(keys: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    let (_, value) = KeyValueDataIterator::new(keys).find(|&(found, _)| found == key)?;
+    value.split(|&byte| byte == 0).next()
+}
+
+fn invalid_value_error(key: &str, value: &[u8]) -> anyhow::Error {
+    unreadable_error("KTX2", format!("its {key} is `{:.20}`", text::printable(&text::decode(value))))
+}
+
+fn find_orientation(keys: &[u8]) -> Result<Orientation> {
+    // A third letter is for depth.
+    Ok(match find_value(keys, ORIENTATION_KEY) {
+        None | Some(b"r" | [b'r', b'd', ..]) => Orientation::NoTransforms,
+        Some([b'r', b'u', ..]) => Orientation::FlipVertical,
+        Some(b"l" | [b'l', b'd', ..]) => Orientation::FlipHorizontal,
+        Some([b'l', b'u', ..]) => Orientation::Rotate180,
+        Some(other) => return Err(invalid_value_error(ORIENTATION_KEY, other)),
+    })
+}
+
+fn find_channels(storage: Storage, descriptor: &[u8], keys: &[u8]) -> Result<Channels> {
+    // Only the options that KTX-Software notes tell its normal maps from other images of two channels.
+    let options = text::decode(find_value(keys, "KTXwriterScParams").unwrap_or_default()).replace('_', "-");
+    let is_normal_mode = options.contains("--normal-mode") && !options.contains("swizzle");
+    let stored = match (storage, channel_id(descriptor, 0), channel_id(descriptor, 1)) {
+        (Storage::Uastc { .. }, Some(UASTC_RRR), _) | (Storage::Etc1s { .. }, Some(ETC1S_RRR), None) => Swizzle::RED,
+        (Storage::Uastc { .. }, Some(UASTC_RRRG), _) | (Storage::Etc1s { .. }, _, Some(ETC1S_GGG)) => {
+            Swizzle::RED_ALPHA
+        }
+        (Storage::Uastc { .. }, Some(UASTC_RG), _) => Swizzle::RED_GREEN,
+        (Storage::Astc(..), ..) if is_normal_mode => Swizzle::RED_ALPHA,
+        (Storage::Plain(_, "l") | Storage::Bc4 { .. } | Storage::EacRed, ..) => Swizzle::RED,
+        _ => Swizzle::IDENTITY,
+    };
+    let parse = |letters| Swizzle::parse(letters).ok_or_else(|| invalid_value_error("KTXswizzle", letters));
+    let stated = find_value(keys, "KTXswizzle").map(parse).transpose()?.unwrap_or(Swizzle::IDENTITY);
+    let swizzle = stored.then(stated);
+    let has_normals = Channels::of(storage).lacks_normal_z || is_normal_mode && stored == Swizzle::RED_ALPHA;
+    let flags = DataFormatFlags::from_bits_truncate(descriptor[FLAGS_OFFSET]);
+    Ok(Channels {
+        swizzle: if swizzle == Swizzle::RED { Swizzle::GREY } else { swizzle },
+        lacks_normal_z: has_normals && matches!(stated, Swizzle::IDENTITY | Swizzle::RED_GREEN),
+        is_premultiplied: flags.contains(DataFormatFlags::ALPHA_PREMULTIPLIED),
+    })
 }

@@ -1,35 +1,40 @@
 //! Image files in. A file's first bytes choose its reader, and its header is checked before any texel is allocated.
 
+mod channels;
 mod dds;
 mod expand;
 mod exr;
+mod exr_layers;
+mod file_kind;
 mod image_crate;
 mod indices;
 mod ktx2;
+mod orientation;
 mod sanitize;
 mod source;
 #[cfg(test)]
 mod tests;
+mod tga;
 mod tiff;
 
-use std::io::{BufReader, Cursor, Read};
+use std::io::{BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bakehouse_files::Inputs;
 use image::ImageFormat;
 
+use self::channels::Channels;
+use self::file_kind::{FileKind, SIGNATURE_BYTES};
 pub use self::indices::decode_indices;
 use self::source::Source;
 use crate::storage::{SampleType, Storage, full_level_count, strips};
-use crate::{Depth, Image, Shape};
+use crate::{Depth, HeightUnit, Image, Shape};
 
 /// The maximum width or height, in texels. It is also the limit of common GPUs.
 pub const MAX_SIDE: usize = 16_384;
-/// The bytes by which a file's kind is known.
-const SIGNATURE_BYTES: u64 = 12;
 
-const EXTENSIONS: [&str; 11] = ["png", "jpg", "jpeg", "tga", "webp", "tif", "tiff", "exr", "hdr", "dds", "ktx2"];
+const EXTENSIONS: [&str; 12] = ["png", "jpg", "jpeg", "tga", "bmp", "webp", "tif", "tiff", "exr", "hdr", "dds", "ktx2"];
 
 /// The size and format of an image file.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,6 +109,15 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     ImageFile::from_bytes(bytes)?.decode_only_layer(Depth::F32)
 }
 
+/// As [`decode`], for a model's texture. UVs address a KTX2's texels as they are stored, whichever way is up.
+pub fn decode_texture(bytes: &[u8]) -> Result<Image> {
+    let mut file = ImageFile::from_bytes(bytes)?;
+    if let Reader::Ktx2(reader) = &mut file.reader {
+        reader.orientation = image::metadata::Orientation::NoTransforms;
+    }
+    file.decode_only_layer(Depth::F32)
+}
+
 /// An image file whose header has been read. No reader holds more of the file than it needs at a time.
 pub struct ImageFile<'a> {
     /// What its header says.
@@ -114,7 +128,7 @@ pub struct ImageFile<'a> {
 
 enum Reader {
     ImageCrate(ImageFormat),
-    Tiff,
+    Tiff(Box<tiff::TiffReader>),
     Exr,
     Dds(dds::DdsReader),
     Ktx2(ktx2::Ktx2Reader),
@@ -130,14 +144,16 @@ impl<'a> ImageFile<'a> {
 
     /// The same for a file in memory.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
-        Self::new(Source::new(Cursor::new(bytes), bytes.len() as u64))
+        Self::new(Source::from_bytes(bytes, "file"))
     }
 
     fn new(mut source: Source<'a>) -> Result<Self> {
         let kind = FileKind::detect(&source.bytes(0, source.length.min(SIGNATURE_BYTES))?)?;
         let (description, reader) = match kind {
             FileKind::ImageCrate(format) => (image_crate::describe(&mut source, format)?, Reader::ImageCrate(format)),
-            FileKind::Tiff => (tiff::describe(&mut source)?, Reader::Tiff),
+            FileKind::Tiff => {
+                tiff::open(&mut source).map(|(description, reader)| (description, Reader::Tiff(Box::new(reader))))?
+            }
             FileKind::Exr => (exr::describe(&mut source)?, Reader::Exr),
             FileKind::Dds => dds::open(&mut source).map(|(description, reader)| (description, Reader::Dds(reader)))?,
             FileKind::Ktx2 => {
@@ -149,23 +165,45 @@ impl<'a> ImageFile<'a> {
 
     /// Level 0 of each layer. Floats get the depth `floats`.
     pub fn decode(&mut self, floats: Depth) -> Result<Vec<Image>> {
-        let Self { description, source, .. } = self;
-        let mut layers = match &self.reader {
-            Reader::ImageCrate(format) => vec![image_crate::decode(source, *format, floats)?],
-            Reader::Tiff => vec![tiff::decode(source, floats)?],
-            Reader::Exr => vec![exr::decode(source, floats)?],
-            Reader::Dds(reader) => reader.decode(source, description, floats)?,
-            Reader::Ktx2(reader) => reader.decode(source, description, floats)?,
-        };
+        let mut layers = self.decode_as_stored(floats)?;
         layers.iter_mut().for_each(sanitize::replace_non_finite);
         Ok(layers)
     }
 
+    /// As [`Self::decode`], but 32-bit floats may not be finite.
+    fn decode_as_stored(&mut self, floats: Depth) -> Result<Vec<Image>> {
+        let Self { description, source, .. } = self;
+        Ok(match &self.reader {
+            Reader::ImageCrate(ImageFormat::Tga) => vec![tga::decode(source)?],
+            Reader::ImageCrate(format) => vec![image_crate::decode(source, *format, floats)?],
+            Reader::Tiff(reader) => vec![reader.decode(source, floats)?],
+            Reader::Exr => vec![exr::decode(source, floats)?],
+            Reader::Dds(reader) => reader.decode(source, description, floats)?,
+            Reader::Ktx2(reader) => reader.decode(source, description, floats)?,
+        })
+    }
+
     /// As [`Self::decode`], for a file that must have one layer.
     pub fn decode_only_layer(&mut self, floats: Depth) -> Result<Image> {
+        self.check_one_layer()?;
+        Ok(self.decode(floats)?.remove(0))
+    }
+
+    /// Its one layer, whose red is a height. That is not finite where there is none.
+    pub(crate) fn decode_heights(&mut self, applies_unit: bool) -> Result<(Image, HeightUnit)> {
+        if let Reader::Tiff(reader) = &self.reader {
+            return reader.decode_heights(&mut self.source, applies_unit);
+        }
+        self.check_one_layer()?;
+        let image = self.decode_as_stored(Depth::F32)?.remove(0);
+        let unit = if image.depth().is_float() { HeightUnit::Unstated } else { HeightUnit::Fraction };
+        Ok((image, unit))
+    }
+
+    fn check_one_layer(&self) -> Result<()> {
         let layers = self.description.layers;
         ensure!(layers == 1, "it is a cube map or an array, of {layers} pictures; save each on its own");
-        Ok(self.decode(floats)?.remove(0))
+        Ok(())
     }
 
     /// Reads all of the file to find any damage. This takes as much memory as its texels, with large floats as halves.
@@ -176,34 +214,6 @@ impl<'a> ImageFile<'a> {
             Reader::Ktx2(reader) => reader.verify(&mut self.source, &self.description),
             _ => self.decode(Depth::floats_for(width * height)).map(drop),
         }
-    }
-}
-
-enum FileKind {
-    ImageCrate(ImageFormat),
-    Tiff,
-    Exr,
-    Dds,
-    Ktx2,
-}
-
-impl FileKind {
-    /// `image::guess_format` does not know TGA, KTX2, BigTIFF or the `#?RGBE` signature.
-    fn detect(bytes: &[u8]) -> Result<Self> {
-        Ok(match bytes {
-            [] => bail!("the file is empty; save it again"),
-            [0x89, b'P', b'N', b'G', ..] => Self::ImageCrate(ImageFormat::Png),
-            [0xff, 0xd8, 0xff, ..] => Self::ImageCrate(ImageFormat::Jpeg),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::ImageCrate(ImageFormat::WebP),
-            [b'#', b'?', ..] => Self::ImageCrate(ImageFormat::Hdr),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
-            [0x76, 0x2f, 0x31, 0x01, ..] => Self::Exr,
-            [b'D', b'D', b'S', b' ', ..] => Self::Dds,
-            [0xab, b'K', b'T', b'X', b' ', b'2', ..] => Self::Ktx2,
-            // TGA has no signature: these are its palette flag and its kinds of image.
-            [_, 0 | 1, 1..=3 | 9..=11, ..] => Self::ImageCrate(ImageFormat::Tga),
-            _ => bail!("this is not a PNG, JPEG, TGA, WebP, TIFF, EXR, HDR, DDS or KTX2 image; save it as one of them"),
-        })
     }
 }
 
@@ -239,12 +249,12 @@ fn unreadable_error(container: &str, cause: impl std::fmt::Display) -> anyhow::E
     anyhow!("the {container} cannot be read ({}); save it again", cause.to_string().trim().trim_end_matches('.'))
 }
 
-/// Decodes level 0 of one layer of a DDS or KTX2, strip by strip, to straight alpha and with Z reconstructed for a
-/// two-channel normal map. The image grows as it is read, so that a false size in the header cannot take memory.
+/// Decodes level 0 of one layer of a DDS or KTX2, strip by strip. The image grows as it is read, so that a false size in
+/// the header cannot take memory.
 fn decode_base_level(
     level: &mut dyn Read,
     description: &Description,
-    premultiplied: bool,
+    channels: Channels,
     floats: Depth,
 ) -> Result<Image> {
     let Description { container, width, height, storage, .. } = *description;
@@ -254,12 +264,7 @@ fn decode_base_level(
         let mut bytes = vec![0; storage.bytes(width, rows.len())];
         level.read_exact(&mut bytes).map_err(|error| unreadable_error(&container.to_uppercase(), error))?;
         let mut strip = storage.decode(&bytes, width, rows.len(), srgb)?;
-        if matches!(storage, Storage::Bc5 { .. } | Storage::EacRedGreen) {
-            strip.reconstruct_normal_z();
-        }
-        if premultiplied {
-            sanitize::unpremultiply(&mut strip, srgb);
-        }
+        channels.apply(&mut strip, srgb);
         whole.get_or_insert_with(|| Image::blank(width, 0, strip.depth().min(floats))).append(&strip);
     }
     whole.context("it has no rows")

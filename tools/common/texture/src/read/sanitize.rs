@@ -16,9 +16,8 @@ pub fn replace_non_finite(image: &mut Image) {
 
 /// Divides colour by alpha, in linear light. Colour under zero alpha, such as an additive flame's, is left as it is.
 pub fn unpremultiply(image: &mut Image, is_srgb: bool) {
-    replace_non_finite(image);
     image.update(|_, _, texel| match texel.w {
-        alpha if alpha <= 0.0 || alpha == 1.0 => texel,
+        alpha if alpha <= 0.0 || alpha == 1.0 || !alpha.is_finite() => texel,
         alpha if is_srgb => srgb::to_encoded((srgb::to_linear(texel) / alpha).min(glam::Vec4::ONE).with_w(alpha)),
         alpha => (texel / alpha).with_w(alpha),
     });

@@ -1,6 +1,6 @@
 //! A file or some bytes, of which readers take only the parts that they need.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{BufRead, Cursor, Seek, SeekFrom};
 
 use anyhow::Result;
 
@@ -20,6 +20,10 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(stream: impl Stream + 'a, length: u64) -> Self {
         Self { stream: Box::new(stream), length, name: "file" }
+    }
+
+    pub fn from_bytes(bytes: &'a [u8], name: &'static str) -> Self {
+        Self { name, ..Self::new(Cursor::new(bytes), bytes.len() as u64) }
     }
 
     /// The stream, from this offset on.
@@ -50,33 +54,5 @@ impl<'a> Source<'a> {
 
     pub fn error(&self, cause: impl std::fmt::Display) -> anyhow::Error {
         unreadable_error(self.name, cause)
-    }
-}
-
-/// A stream in which some bytes read as others.
-pub struct Patched<S> {
-    pub stream: S,
-    /// Offsets, and the bytes there.
-    pub patches: Vec<(u64, u8)>,
-}
-
-impl<S: Read + Seek> Read for Patched<S> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.patches.is_empty() {
-            return self.stream.read(buffer);
-        }
-        let start = self.stream.stream_position()?;
-        let count = self.stream.read(buffer)?;
-        for &(offset, byte) in self.patches.iter().filter(|(offset, _)| (start..start + count as u64).contains(offset))
-        {
-            buffer[(offset - start) as usize] = byte;
-        }
-        Ok(count)
-    }
-}
-
-impl<S: Seek> Seek for Patched<S> {
-    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.stream.seek(position)
     }
 }

@@ -13,10 +13,13 @@ use crate::format_ids::VULKAN;
 use crate::storage::Storage;
 
 /// It names no version, so that a release which bakes the same texels writes the same file.
-const WRITER_KEY_VALUE: &[u8] = b"KTXwriter\0Bakehouse\0";
+const WRITER: (&str, &str) = ("KTXwriter", "Bakehouse");
+/// The key that says which way columns and rows run. Without it, that is to the right and down.
+pub const ORIENTATION_KEY: &str = "KTXorientation";
+const BOTTOM_UP: (&str, &str) = (ORIENTATION_KEY, "ru");
 /// The channel ids of a UASTC descriptor's one sample.
-pub const UASTC_RGB: u8 = 0;
-const UASTC_RGBA: u8 = 3;
+const UASTC_RGB: u8 = 0;
+pub const UASTC_RGBA: u8 = 3;
 /// The channel ids of an ETC1S descriptor's samples: the colour, and the alpha if there is any.
 const ETC1S_CHANNELS: [u8; 2] = [0, 15];
 const ETC1S_SLICE_BITS: NonZeroU8 = NonZeroU8::new(64).unwrap();
@@ -37,6 +40,7 @@ pub struct Ktx2Writer<'a> {
     /// Whether the texels are colour. glTF's Basis extension requires that other data has no primaries.
     pub has_primaries: bool,
     pub premultiplied: bool,
+    pub is_bottom_up: bool,
     pub zstd_level: Option<i32>,
     /// That of ETC1S.
     pub global_data: &'a [u8],
@@ -54,6 +58,7 @@ impl Ktx2Writer<'_> {
             srgb: false,
             has_primaries: false,
             premultiplied: false,
+            is_bottom_up: false,
             zstd_level: None,
             global_data: &[],
         }
@@ -107,8 +112,12 @@ impl Ktx2Writer<'_> {
         file.extend(dfd_byte_length.to_le_bytes().into_iter().chain(descriptor));
 
         let kvd_byte_offset = file.len() as u32;
-        file.extend((WRITER_KEY_VALUE.len() as u32).to_le_bytes().iter().chain(WRITER_KEY_VALUE));
-        file.resize(file.len().next_multiple_of(4), 0);
+        // Keys are sorted.
+        for (key, value) in self.is_bottom_up.then_some(BOTTOM_UP).into_iter().chain([WRITER]) {
+            let pair = format!("{key}\0{value}\0");
+            file.extend((pair.len() as u32).to_le_bytes().into_iter().chain(pair.bytes()));
+            file.resize(file.len().next_multiple_of(4), 0);
+        }
         let kvd_byte_length = file.len() as u32 - kvd_byte_offset;
 
         let mut sgd_byte_offset = 0;
