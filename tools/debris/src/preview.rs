@@ -58,7 +58,7 @@ impl Debris<'_> {
 
     /// The shot's first perspective camera in each frame, if it has one.
     fn track_camera(&self) -> Vec<Camera> {
-        let camera = self.shot.cameras().into_iter().find(|camera| !camera.orthographic);
+        let camera = self.shot.cameras().into_iter().find(|camera| !camera.orthographic && camera.unread.is_none());
         let seconds = self.water.frames().iter().map(|frame| frame.seconds);
         camera.map_or_else(Vec::new, |camera| self.shot.camera_track(&camera, seconds))
     }

@@ -63,7 +63,7 @@ pub fn build(
         prepare::replace_alpha(&mut image, &alpha);
     }
     if let Some(normal_map) = &mut normal_map {
-        prepare::reconstruct_missing_z(normal_map);
+        normal_map.reconstruct_missing_z();
     }
     let space = FilterSpace {
         srgb: role.is_colour() && !depth.is_float(),

@@ -30,7 +30,7 @@ pub fn prepare_level(mut image: Image, role: Role, target: Depth, space: FilterS
         if settings.flip_green {
             image.update(|_, _, texel| texel.with_y(1.0 - texel.y));
         }
-        reconstruct_missing_z(&mut image);
+        image.reconstruct_missing_z();
     }
     if space.alpha_weighted && !settings.keep_hidden_color && !settings.premultiply {
         dilate(&mut image, settings.layout());
@@ -44,11 +44,4 @@ pub fn premultiply(image: &mut Image, space: FilterSpace) {
         true => srgb::to_encoded((srgb::to_linear(texel) * texel.w).with_w(texel.w)),
         false => (texel * texel.w).with_w(texel.w),
     });
-}
-
-/// Computes blue for a normal map that has only two channels, which shows as blue that is zero everywhere.
-pub fn reconstruct_missing_z(image: &mut Image) {
-    if (0..image.height).all(|y| (0..image.width).all(|x| image.get(x, y).z == 0.0)) {
-        image.reconstruct_normal_z();
-    }
 }

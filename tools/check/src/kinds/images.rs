@@ -85,16 +85,18 @@ fn describe_all(
 ) -> Result<Vec<(String, Description)>> {
     let mut textures = Vec::new();
     for (index, image) in model.images.iter().enumerate() {
-        let name = match &image.source {
-            ImageSource::File(_) if model.images[..index].iter().any(|other| other.source == image.source) => continue,
-            ImageSource::File(spellings) => spellings.first().unwrap_or(&image.name),
-            ImageSource::Embedded(_) => &image.name,
+        let spellings = match &image.source {
+            ImageSource::File { .. } if model.images[..index].iter().any(|other| other.source == image.source) => {
+                continue;
+            }
+            ImageSource::File { spellings, .. } => Some(spellings),
+            ImageSource::Embedded(_) => None,
         };
-        let label = if name.is_empty() { format!("image {index}") } else { format!("image {index} `{name}`") };
+        let label = model.describe_image(index);
         let bytes = model.image_bytes(index, inputs)?;
         let description =
             describe(&bytes, reading).map_err(|error| anyhow!("{}: {label}: {error:#}", model.path.display()))?;
-        if let ImageSource::File(_) = image.source {
+        if let Some(name) = spellings.and_then(|spellings| spellings.first()) {
             files.push(to_shared_texture(Path::new(&name.replace('\\', "/")), &bytes[..], &description)?);
         }
         textures.push((label, description));

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::paths;
+use anyhow::{Result, bail};
+
+use crate::{paths, text};
 
 /// One depfile's contents.
 #[derive(Debug, Default, Eq, PartialEq)]
@@ -20,6 +22,7 @@ pub struct Depfile {
 const MISSING_TARGET: &str = ".MISSING";
 /// A target that never exists, so that whatever needs it is out of date.
 const FORCE_TARGET: &str = ".bake-force";
+const BLANKS: [char; 2] = [' ', '\t'];
 
 /// The escape for each character that is special to GNU make. A backslash does not hide `=`, `;` or a tab from all of
 /// make's passes, so those are written as function calls, which are expanded afterwards. A line break has no escape:
@@ -39,6 +42,8 @@ const ESCAPES: [(char, &str); 11] = [
 ];
 /// A bare `|` would begin the order-only prerequisites.
 const PREREQUISITE_ESCAPE: (char, &str) = ('|', r"\|");
+/// Some compilers put a path in quotes, so a path that starts with one hides it.
+const QUOTE_ESCAPE: (char, &str) = ('"', "$(strip \")");
 /// A bare `%` would make a pattern rule.
 const TARGET_ESCAPE: (char, &str) = ('%', r"\%");
 
@@ -79,10 +84,12 @@ impl Depfile {
     }
 
     /// Reads what a baker or a compiler wrote. Rules without prerequisites after the first are skipped.
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Result<Self> {
         let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
         let mut depfile = Self::default();
-        for rule in joined.lines().map(parse_rule) {
+        // Only make can use the rule that a baker writes for missing files.
+        for line in joined.lines().filter(|line| !line.ends_with(&format!(" {FORCE_TARGET} )"))) {
+            let rule = parse_rule(line)?;
             if rule.targets == [Path::new(MISSING_TARGET)] {
                 depfile.missing.extend(rule.prerequisites);
             } else if depfile.targets.is_empty() || !rule.prerequisites.is_empty() {
@@ -90,7 +97,7 @@ impl Depfile {
                 depfile.prerequisites.extend(rule.prerequisites);
             }
         }
-        depfile
+        Ok(depfile)
     }
 }
 
@@ -110,7 +117,8 @@ fn escape(path: &Path, side_escape: (char, &str)) -> String {
     let (drive, rest) = path.split_at(if paths::has_drive(&path) { 2 } else { 0 });
     let mut word = drive.to_owned();
     for character in rest.chars() {
-        match ESCAPES.iter().chain([&side_escape]).find(|(special, _)| *special == character) {
+        let quote_escape = word.is_empty().then_some(&QUOTE_ESCAPE);
+        match ESCAPES.iter().chain([&side_escape]).chain(quote_escape).find(|(special, _)| *special == character) {
             Some((_, escaped)) => word.push_str(escaped),
             None => word.push(character),
         }
@@ -126,34 +134,61 @@ fn to_wildcard(path: &Path) -> String {
     to_text(path).chars().map(|character| if is_plain(character) { character } else { '?' }).collect()
 }
 
-fn parse_rule(line: &str) -> Depfile {
+fn parse_rule(line: &str) -> Result<Depfile> {
     let mut rule = Depfile::default();
-    let mut word = String::new();
     let mut after_colon = false;
-    let line = format!("{line} ");
-    let mut rest = line.as_str();
-    while let Some(character) = rest.chars().next() {
-        let escapes = ESCAPES.iter().chain(&[PREREQUISITE_ESCAPE, TARGET_ESCAPE, ('\t', "\\\t")]);
-        let unescape = |&(special, escaped): &(char, &str)| Some((special, rest.strip_prefix(escaped)?));
-        if let Some((special, after)) = escapes.into_iter().find_map(unescape) {
-            word.push(special);
+    let mut rest = line.trim_start_matches(BLANKS);
+    while !rest.is_empty() && !rest.starts_with('#') {
+        if !after_colon && let Some(after) = ["::", "&:", ":"].iter().find_map(|colon| rest.strip_prefix(colon)) {
+            after_colon = true;
             rest = after;
-            continue;
-        }
-        rest = &rest[character.len_utf8()..];
-        // A colon before a slash belongs to a Windows drive.
-        let is_separator = character == ':' && !after_colon && !rest.starts_with(['/', '\\']);
-        if is_separator || matches!(character, ' ' | '\t') {
-            if !word.is_empty() {
-                let list = if after_colon { &mut rule.prerequisites } else { &mut rule.targets };
-                list.push(std::mem::take(&mut word).into());
-            }
-            after_colon |= is_separator;
+        } else if after_colon && let Some(after) = rest.strip_prefix("| ") {
+            // The files that follow only have to exist, but watching them too is safe.
+            rest = after;
         } else {
-            word.push(character);
+            let list = if after_colon { &mut rule.prerequisites } else { &mut rule.targets };
+            list.push(take_path(&mut rest, after_colon)?.into());
         }
+        rest = rest.trim_start_matches(BLANKS);
     }
-    rule
+    if !after_colon && !rule.targets.is_empty() {
+        bail!("the line `{:.60}` is not of the form `TARGET: FILES`", text::printable(line.trim()));
+    }
+    Ok(rule)
+}
+
+/// Takes the path at the start of `rest`. Within quotes nothing is escaped, as for NMake and Jom.
+fn take_path(rest: &mut &str, after_colon: bool) -> Result<String> {
+    if let Some(quoted) = rest.strip_prefix('"') {
+        let Some((path, after)) = quoted.split_once('"') else {
+            bail!("the quote of `{:.60}` is not closed", text::printable(rest));
+        };
+        *rest = after;
+        return Ok(path.to_owned());
+    }
+    let mut path = String::new();
+    while let Some(character) = rest.chars().next() {
+        let escapes = ESCAPES.iter().chain(&[PREREQUISITE_ESCAPE, TARGET_ESCAPE, QUOTE_ESCAPE, ('\t', "\\\t")]);
+        let unescape = |&(special, escaped): &(char, &str)| Some((special, rest.strip_prefix(escaped)?));
+        let (character, after) = match escapes.into_iter().find_map(unescape) {
+            Some(unescaped) => unescaped,
+            None if rest.starts_with("$(") || rest.starts_with("${") => {
+                bail!("make's variables are not expanded, as in `{:.60}`", text::printable(rest));
+            }
+            None => {
+                let after = &rest[character.len_utf8()..];
+                // A colon before a slash belongs to a Windows drive.
+                let ends_targets = character == ':' && !after_colon && !after.starts_with(['/', '\\']);
+                if ends_targets || BLANKS.contains(&character) {
+                    break;
+                }
+                (character, after)
+            }
+        };
+        path.push(character);
+        *rest = after;
+    }
+    Ok(path)
 }
 
 #[cfg(test)]
@@ -174,23 +209,42 @@ mod tests {
     fn a_drive_keeps_its_bare_colon() {
         let depfile = depfile("C:/a b", &["d:/a:b"]);
         assert!(depfile.render_for_make(&[]).starts_with("C:/a\\ b: \\\n  d:/a\\:b\n"));
-        assert_eq!(Depfile::parse(&depfile.render_for_make(&[])), depfile);
+        assert_eq!(Depfile::parse(&depfile.render_for_make(&[])).unwrap(), depfile);
     }
 
     #[test]
     fn random_names_survive_a_round_trip() {
         let mut random = fastrand::Rng::with_seed(1);
-        let letters: Vec<char> = "ab $#:'é=;|%[]()*?\t\n".chars().collect();
+        let letters: Vec<char> = "ab \"$#:'é=;|%[]()*?\t\n".chars().collect();
         let mut names =
             || (0..3).map(|_| (0..6).filter_map(|_| random.choice(&letters)).collect::<String>().into()).collect();
         for _ in 0..500 {
             let depfile = Depfile { targets: names(), prerequisites: names(), missing: names() };
-            assert_eq!(Depfile::parse(&depfile.render_for_runner()), depfile);
+            assert_eq!(Depfile::parse(&depfile.render_for_runner()).unwrap(), depfile);
         }
     }
 
     #[test]
     fn a_compilers_phony_rules_and_drive_letters_are_understood() {
-        assert_eq!(Depfile::parse("C:/a.o: a.c \\\r\n a.h\r\n\r\na.h:\r\n"), depfile("C:/a.o", &["a.c", "a.h"]));
+        assert_eq!(
+            Depfile::parse("C:/a.o: a.c \\\r\n a.h\r\n\r\na.h:\r\n").unwrap(),
+            depfile("C:/a.o", &["a.c", "a.h"])
+        );
+    }
+
+    #[test]
+    fn quotes_comments_and_makes_other_separators_are_understood() {
+        let quoted = Depfile::parse("\"a b.o\": \"C:\\x y\\#$.h\" \\\n\"c d.h\" e\"f.h").unwrap();
+        assert_eq!(quoted, depfile("a b.o", &["C:\\x y\\#$.h", "c d.h", "e\"f.h"]));
+        for text in ["# made by: x\na.o: a.c a.h # all", "a.o :: a.c a.h", "a.o &: a.c | a.h"] {
+            assert_eq!(Depfile::parse(text).unwrap(), depfile("a.o", &["a.c", "a.h"]), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_would_lose_a_file_is_refused() {
+        for (text, cause) in [("a.o: \"a b.h", "not closed"), ("a.o: $(SRC)/a.h", "variables"), ("a.h\nb.h", "`a.h`")] {
+            assert!(Depfile::parse(text).unwrap_err().to_string().contains(cause), "{text}");
+        }
     }
 }

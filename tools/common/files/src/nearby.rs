@@ -14,11 +14,12 @@ pub fn find(model: &Path, written: &str, inputs: &Inputs) -> Option<PathBuf> {
     inputs.find(folder_of(model), &text::portable_path(written))
 }
 
-/// Tries [`find`] on each spelling of a path. Then tries ever shorter suffixes of each, and its file name in the usual
-/// texture folders.
-pub fn search(model: &Path, spellings: &[String], inputs: &Inputs) -> Option<PathBuf> {
-    let as_written = spellings.iter().find_map(|written| find(model, written, inputs));
-    as_written.or_else(|| spellings.iter().find_map(|written| find_moved(model, written, inputs)))
+/// Tries [`find`] on each spelling of a path, from each of some files in turn. Then tries ever shorter suffixes of
+/// each, and its file name in the usual texture folders.
+pub fn search(from: &[&Path], spellings: &[String], inputs: &Inputs) -> Option<PathBuf> {
+    let tries = || from.iter().flat_map(|file| spellings.iter().map(move |written| (file, written)));
+    let as_written = tries().find_map(|(file, written)| find(file, written, inputs));
+    as_written.or_else(|| tries().find_map(|(file, written)| find_moved(file, written, inputs)))
 }
 
 fn find_moved(model: &Path, written: &str, inputs: &Inputs) -> Option<PathBuf> {

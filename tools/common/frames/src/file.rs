@@ -15,7 +15,7 @@ use super::blender::{self, Domain};
 use super::format::Format;
 use super::sample::Sample;
 use super::vdb::Volume;
-use super::{CacheOptions, DEFAULT_FPS, bgeo, usd, vtk};
+use super::{CacheOptions, bgeo, usd, vtk};
 
 /// Just under 2 GiB, since one byte more would double the buffer.
 const MAX_UNZIPPED_BYTES: u64 = (1 << 31) - 1;
@@ -71,7 +71,7 @@ impl FrameFile<'_> {
             }
             Format::Usd => usd::catch_panics(|| {
                 let geometry = usd::UsdGeometry::open(&self.file, self.path, object, self.inputs)?;
-                if geometry.frames(DEFAULT_FPS)?.len() > 1 {
+                if geometry.frames(None)?.len() > 1 {
                     bail!(NOT_ONE_FRAME);
                 }
                 geometry.read(0, placement)

@@ -23,7 +23,7 @@ pub struct SimulationOptions {
     /// or an Alembic or USD file
     #[arg(value_hint = ValueHint::FilePath)]
     frames: PathBuf,
-    /// Frames a second, 0.000001 to 1000000; a cache that states its times keeps them [default: 30]
+    /// Frames a second, 0.000001 to 1000000; a cache that states its times keeps them [default: 30; in USD, 24]
     #[arg(long, value_name = "N", value_parser = values::between(1e-6, 1e6))]
     fps: Option<f64>,
     /// The frame numbers to bake, ends included: 10..40, 10.. or ..40 [default: all]

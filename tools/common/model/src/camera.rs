@@ -3,8 +3,8 @@
 use bakehouse_geometry::Camera;
 use glam::{DMat4, DVec3, Vec3};
 
-use super::Model;
 use super::keyframes::Track;
+use super::{Model, Node};
 
 /// A camera of the default scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,12 @@ pub struct ModelCamera {
     pub orthographic: bool,
     /// The node that carries it.
     pub node: usize,
+    /// Something in the file that moves or turns it, and is not read.
+    pub unread: Option<String>,
+    /// The node that it is aimed at, whatever its own rotation.
+    pub(super) target: Option<usize>,
+    /// The node that its top then points toward, in place of +Y.
+    pub(super) up_target: Option<usize>,
     pub(super) fov_y: Track,
     pub(super) aspect: Option<f32>,
 }
@@ -34,6 +40,13 @@ pub struct CameraPose {
     pub aspect: Option<f32>,
 }
 
+impl ModelCamera {
+    /// Its own, and its targets.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = usize> + use<> {
+        [Some(self.node), self.target, self.up_target].into_iter().flatten()
+    }
+}
+
 impl Model {
     /// The cameras of the default scene, in the order of their nodes.
     pub fn cameras(&self) -> Vec<ModelCamera> {
@@ -42,12 +55,14 @@ impl Model {
 
     /// One of this model's cameras at a time on the file's clock, moved by its own animation and its parents'.
     pub fn camera_at(&self, camera: &ModelCamera, seconds: f64) -> CameraPose {
-        let mut world = DMat4::IDENTITY;
-        for node in self.ancestry(camera.node).map(|node| &self.nodes[node]) {
-            world = node.motion.as_ref().map_or(node.local, |motion| motion.sample(seconds)) * world;
-        }
-        let forward = (-world.z_axis.truncate()).normalize_or(DVec3::NEG_Z);
-        let up = world.y_axis.truncate().reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
+        let world = self.world_at(camera.node, seconds);
+        let toward = |node: usize| (self.world_at(node, seconds).w_axis - world.w_axis).truncate();
+        let (forward, up) = match camera.target {
+            Some(target) => (toward(target), camera.up_target.map_or(DVec3::Y, toward)),
+            None => (-world.z_axis.truncate(), world.y_axis.truncate()),
+        };
+        let forward = forward.normalize_or(DVec3::NEG_Z);
+        let up = up.reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
         CameraPose {
             eye: world.w_axis.truncate(),
             forward: forward.as_vec3(),
@@ -55,6 +70,11 @@ impl Model {
             fov_y: camera.fov_y.sample(seconds).x as f32,
             aspect: camera.aspect,
         }
+    }
+
+    fn world_at(&self, node: usize, seconds: f64) -> DMat4 {
+        let local = |node: &Node| node.motion.as_ref().map_or(node.local, |motion| motion.sample(seconds));
+        self.ancestry(node).fold(DMat4::IDENTITY, |world, node| local(&self.nodes[node]) * world)
     }
 
     /// One of this model's perspective cameras, at each of some times.
@@ -69,11 +89,11 @@ impl Model {
         seconds.map(|seconds| as_camera(self.camera_at(camera, seconds))).collect()
     }
 
-    /// For each node, whether it carries a camera or is an ancestor of one that does.
+    /// For each node, whether it is a camera or a camera's target, or an ancestor of one.
     pub(super) fn camera_ancestors(&self) -> Vec<bool> {
         let mut is_ancestor = vec![false; self.nodes.len()];
-        for camera in &self.cameras {
-            for node in self.ancestry(camera.node) {
+        for carrier in self.cameras.iter().flat_map(ModelCamera::nodes) {
+            for node in self.ancestry(carrier) {
                 if std::mem::replace(&mut is_ancestor[node], true) {
                     break;
                 }

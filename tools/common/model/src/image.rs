@@ -1,6 +1,7 @@
 //! A model's images, which stay encoded until a tool needs their pixels.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use bakehouse_files::{Inputs, nearby};
@@ -21,18 +22,40 @@ pub struct Image {
 pub enum ImageSource {
     /// In the model's file.
     Embedded(Vec<u8>),
-    /// In another file, whose path may have been written on another machine. Each entry spells it another way.
-    File(Vec<String>),
+    /// In another file, whose path may have been written on another machine.
+    File {
+        /// Each spells its path another way.
+        spellings: Vec<String>,
+        /// The material library that names it, if the model does not. The path starts there.
+        named_in: Option<PathBuf>,
+    },
+}
+
+impl ImageSource {
+    pub(super) fn file(spellings: impl IntoIterator<Item = String>) -> Self {
+        Self::File { spellings: spellings.into_iter().collect(), named_in: None }
+    }
 }
 
 impl Model {
+    /// An image's number, and its path as the model has it or else its name, for messages.
+    pub fn describe_image(&self, index: usize) -> String {
+        let Image { name, source } = &self.images[index];
+        let name = match source {
+            ImageSource::File { spellings, .. } => spellings.first().unwrap_or(name),
+            ImageSource::Embedded(_) => name,
+        };
+        if name.is_empty() { format!("image {index}") } else { format!("image {index} `{name}`") }
+    }
+
     /// An image's bytes. A file that is not where the model says is searched for near the model.
     pub fn image_bytes(&self, image: usize, inputs: &Inputs) -> Result<Cow<'_, [u8]>> {
-        let spellings = match &self.images[image].source {
+        let (spellings, named_in) = match &self.images[image].source {
             ImageSource::Embedded(bytes) => return Ok(Cow::Borrowed(bytes)),
-            ImageSource::File(spellings) => spellings,
+            ImageSource::File { spellings, named_in } => (spellings, named_in),
         };
-        if let Some(path) = nearby::search(&self.path, spellings, inputs) {
+        let from = Vec::from_iter(named_in.as_deref().into_iter().chain([&*self.path]));
+        if let Some(path) = nearby::search(&from, spellings, inputs) {
             return Ok(Cow::Owned(inputs.read(&path)?));
         }
         let user =

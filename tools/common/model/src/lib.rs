@@ -10,6 +10,7 @@ mod flipbook;
 mod gltf;
 mod image;
 mod keyframes;
+mod light;
 mod material;
 mod names;
 mod nan;
@@ -27,11 +28,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use bakehouse_files::Inputs;
 use bakehouse_geometry::Placement;
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat4, DVec3};
 
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
 use self::keyframes::Motion;
+pub use self::light::{Decay, Light, LightKind};
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
 pub use self::names::NamePattern;
 pub use self::primitive::{Lines, ModelMesh, Primitive};
@@ -57,6 +59,8 @@ pub struct Model {
     pub skins: Vec<Skin>,
     /// The lights of the default scene.
     pub lights: Vec<Light>,
+    /// Something in the file that lights the scene, and is not read.
+    pub unread_lighting: Option<String>,
     /// What was left out or guessed. Each names the file.
     pub warnings: Vec<String>,
     cameras: Vec<ModelCamera>,
@@ -108,37 +112,6 @@ pub struct Skin {
     pub name: String,
     /// The nodes that are its joints, whether or not a vertex uses them.
     pub joints: Vec<usize>,
-}
-
-/// A punctual light. It shines along its node's -Z.
-#[derive(Clone, Debug)]
-pub struct Light {
-    /// The node that carries it.
-    pub node: usize,
-    /// Directional, point or spot.
-    pub kind: LightKind,
-    /// Linear RGB.
-    pub colour: Vec3,
-    /// Lux for a directional light, else candela. FBX states no unit, and its 100% is 1.
-    pub intensity: f32,
-    /// The distance at which it has faded to nothing, in metres.
-    pub range: Option<f32>,
-}
-
-/// The shape of a light.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LightKind {
-    /// From infinitely far.
-    Directional,
-    /// In all directions.
-    Point,
-    /// In a cone.
-    Spot {
-        /// From the axis to where it starts to fade, in radians.
-        inner_angle: f32,
-        /// From the axis to where it ends, in radians.
-        outer_angle: f32,
-    },
 }
 
 /// A format of model files.

@@ -1,7 +1,11 @@
 //! How surfaces look, in glTF's terms.
 
+use anyhow::{Result, bail};
+use bakehouse_files::text;
 use bakehouse_geometry::Wrap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
+
+use super::Model;
 
 /// A surface's look. Factors are linear, and multiply their textures.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +22,8 @@ pub struct Material {
     pub reflectance: Reflectance,
     /// In tangent space, with green up.
     pub normal_texture: Option<TextureSlot>,
+    /// Whether that may hold heights instead. FBX and MTL keep both in one place, so only its texels tell.
+    pub normal_may_be_bump: bool,
     /// Multiplies the normal texture's X and Y.
     pub normal_scale: f32,
     /// Ambient occlusion, in the red channel.
@@ -40,6 +46,8 @@ pub struct Material {
     pub unlit: bool,
     /// glTF's `extras` or FBX's user properties; null if there are none.
     pub extras: serde_json::Value,
+    /// Something in the file that changes its look, and is not read. See [`Model::check_material`].
+    pub unread: Option<String>,
 }
 
 /// The two ways in which files describe reflection.
@@ -126,6 +134,7 @@ impl Default for Material {
             opacity_texture: None,
             reflectance: Reflectance::untextured(0.0, 1.0),
             normal_texture: None,
+            normal_may_be_bump: false,
             normal_scale: 1.0,
             occlusion_texture: None,
             occlusion_strength: 1.0,
@@ -137,6 +146,7 @@ impl Default for Material {
             double_sided: false,
             unlit: false,
             extras: serde_json::Value::Null,
+            unread: None,
         }
     }
 }
@@ -162,5 +172,21 @@ impl Material {
         };
         let colour = [self.base_colour_texture, self.opacity_texture, self.emissive_texture, self.transmission_texture];
         colour.into_iter().chain([self.normal_texture, self.occlusion_texture]).chain(reflectance).flatten()
+    }
+}
+
+impl Model {
+    /// The file, and a material's number and name, for messages.
+    pub fn describe_material(&self, index: usize) -> String {
+        format!("{}: material {index} `{}`", self.path.display(), self.materials[index].name)
+    }
+
+    /// Fails if a material's look was not read in full. Whatever draws or copies it must call this.
+    pub fn check_material(&self, index: usize) -> Result<()> {
+        if let Some(unread) = &self.materials[index].unread {
+            let unread = text::printable(unread);
+            bail!("{}: {unread} is not read; remove it, or bake it into plain textures", self.describe_material(index));
+        }
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ mod format_ids;
 mod half_float;
 mod heights;
 mod image;
+mod normals;
 mod read;
 mod sampler;
 mod shape;
@@ -26,7 +27,7 @@ pub use self::format::{Alpha, Encoding, Format, Quality};
 pub use self::heights::{HeightUnit, Heights, RawLayout};
 pub use self::image::{Depth, Image, Texels};
 pub use self::read::{Description, ImageFile, MAX_SIDE, decode, decode_indices, decode_texture, is_image_name, read};
-pub use self::sampler::{Sampler, SamplerCache};
+pub use self::sampler::{Sampler, SamplerCache, TextureKind};
 pub use self::shape::{CUBE_FACES, MAX_LAYERS, Shape};
 pub use self::storage::{MAX_HALF_FLOAT, level_sizes};
 #[cfg(feature = "encoders")]

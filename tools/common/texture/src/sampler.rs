@@ -22,10 +22,28 @@ static BYTE_VALUES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
     [std::array::from_fn(plain), std::array::from_fn(|byte| srgb::to_linear(Vec4::splat(plain(byte))).x)]
 });
 
+/// What a material takes a texture for.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum TextureKind {
+    /// sRGB.
+    Colour,
+    /// Plain numbers.
+    Data,
+    /// Normals, perhaps without their Z.
+    Normals,
+    /// The same, or heights, which are turned into normals.
+    NormalsOrBump,
+}
+
+impl TextureKind {
+    /// How many kinds there are.
+    pub const COUNT: usize = Self::NormalsOrBump as usize + 1;
+}
+
 /// Decodes each image file once, however many models use it.
 #[derive(Default)]
 pub struct SamplerCache {
-    samplers: Mutex<HashMap<(blake3::Hash, bool), Arc<Sampler>>>,
+    samplers: Mutex<HashMap<(blake3::Hash, TextureKind), Arc<Sampler>>>,
 }
 
 /// A texture and its mips, in 8 bits.
@@ -45,15 +63,21 @@ struct MipLevel {
 }
 
 impl SamplerCache {
-    /// The sampler of an image file that holds sRGB, or plain numbers.
-    pub fn get(&self, file: &[u8], is_srgb: bool) -> Result<Arc<Sampler>> {
-        let key = (blake3::hash(file), is_srgb);
+    /// The sampler of an image file.
+    pub fn get(&self, file: &[u8], kind: TextureKind) -> Result<Arc<Sampler>> {
+        let key = (blake3::hash(file), kind);
         let samplers = || self.samplers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(sampler) = samplers().get(&key) {
             return Ok(sampler.clone());
         }
         // Decoding uses other threads, which may call this too, so the lock is not held meanwhile.
-        let sampler = Arc::new(Sampler::new(crate::decode(file)?, is_srgb));
+        let mut image = crate::decode_texture(file)?;
+        match kind {
+            TextureKind::NormalsOrBump if image.holds_heights() => image = image.heights_to_normals(),
+            TextureKind::NormalsOrBump | TextureKind::Normals => image.reconstruct_missing_z(),
+            TextureKind::Colour | TextureKind::Data => {}
+        }
+        let sampler = Arc::new(Sampler::new(image, kind == TextureKind::Colour));
 
         let mut samplers = samplers();
         let texels: usize = samplers.values().map(|sampler| sampler.levels[0].texels.len()).sum();

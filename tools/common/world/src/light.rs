@@ -1,8 +1,8 @@
 //! A world's punctual lights, and the light that each gives a point.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_model::LightKind;
+use bakehouse_model::{Decay, LightKind};
 use glam::{DVec3, Vec3};
 
 use crate::World;
@@ -22,32 +22,42 @@ pub struct Light {
     kind: LightKind,
     position: Vec3,
     forward: Vec3,
-    /// In candela, or in lux if it is directional.
+    /// In lux: at a metre, unless it is directional.
     power: Vec3,
+    decay: Decay,
     range_m: Option<f32>,
 }
 
 impl World {
     /// The lights of all its models.
     pub fn lights(&self) -> Result<Vec<Light>> {
+        if let Some((model, unread)) =
+            self.models.iter().find_map(|model| Some((model, model.unread_lighting.as_ref()?)))
+        {
+            bail!("{}: {unread} is not read; export the model without it", model.path.display());
+        }
         let mut lights = Vec::new();
         for (model, source) in self.models.iter().flat_map(|model| model.lights.iter().map(move |light| (model, light)))
         {
             let node = &model.nodes[source.node];
+            let place = || format!("{}: the light on node {} `{}`", model.path.display(), source.node, node.name);
+            if let Some(unread) = &source.unread {
+                bail!("{}: {unread} is not read; export it without, or leave it out with --ignore", place());
+            }
+            let to_target = |target: usize| (model.nodes[target].world.w_axis - node.world.w_axis).truncate();
             let light = Light {
                 kind: source.kind,
                 position: (node.world.w_axis.truncate() - self.origin).as_vec3(),
-                forward: (-node.world.z_axis.truncate()).normalize_or(DVec3::NEG_Z).as_vec3(),
+                forward: source
+                    .target
+                    .map_or(-node.world.z_axis.truncate(), to_target)
+                    .normalize_or(DVec3::NEG_Z)
+                    .as_vec3(),
                 power: source.colour * source.intensity,
+                decay: source.decay,
                 range_m: source.range.filter(|&range| range > 0.0),
             };
-            ensure!(
-                light.is_valid(),
-                "{}: the light on node {} `{}` is negative or out of range; repair its colour, intensity or place",
-                model.path.display(),
-                source.node,
-                node.name
-            );
+            ensure!(light.is_valid(), "{} is negative or out of range; repair its colour, intensity or place", place());
             lights.push(light);
         }
         Ok(lights)
@@ -55,14 +65,16 @@ impl World {
 }
 
 impl Light {
-    /// The illuminance on a small surface that faces the light, falling off as KHR_lights_punctual advises.
+    /// The illuminance on a small surface that faces the light. Ranges and cones fade as KHR_lights_punctual advises.
     pub fn lux_at(&self, point: Vec3, occluders: &Tracer) -> Vec3 {
         let (attenuation, shadow_ray) = if self.kind == LightKind::Directional {
             (1.0, Ray::new(point, -self.forward))
         } else {
             let toward = (self.position - point).normalize_or_zero();
             let distance_m = self.position.distance(point);
-            let attenuation = self.cone(toward) * self.window(distance_m) / squared(distance_m.max(RADIUS_M));
+            let decayed_m = distance_m.max(RADIUS_M).max(self.decay.start_m);
+            let decay: f32 = std::iter::repeat_n(decayed_m, self.decay.exponent.into()).product();
+            let attenuation = self.cone(toward) * self.window(distance_m) / decay;
             (attenuation, Ray { far: (distance_m - SHADOW_BIAS_M).max(0.0), ..Ray::new(point, toward) })
         };
         if attenuation > 0.0 && !occluders.is_blocked(&shadow_ray) { self.power * attenuation } else { Vec3::ZERO }
@@ -77,6 +89,9 @@ impl Light {
     }
 
     fn cone(&self, toward: Vec3) -> f32 {
+        if self.kind == LightKind::Area {
+            return (-toward.dot(self.forward)).max(0.0);
+        }
         let LightKind::Spot { inner_angle, outer_angle } = self.kind else { return 1.0 };
         let inner = libm::cosf(inner_angle);
         let outer = libm::cosf(outer_angle);

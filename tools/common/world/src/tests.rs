@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Ray;
-use bakehouse_model::{AlphaMode, Image, ImageSource, LightKind, ModelMesh, Primitive, TextureSlot};
+use bakehouse_model::{AlphaMode, Decay, Image, ImageSource, LightKind, ModelMesh, Primitive, TextureSlot};
 use bakehouse_texture::{Png, PngChannels, SamplerCache};
 use glam::{Affine2, DMat4, Vec2, Vec3, Vec4};
 use serde_json::{Value, json};
@@ -104,7 +104,10 @@ fn a_level_far_out_keeps_its_millimetres_and_its_lights() {
         kind: LightKind::Point,
         colour: Vec3::ONE,
         intensity: 8.0,
+        decay: Decay::INVERSE_SQUARE,
         range: None,
+        target: None,
+        unread: None,
     });
     let world = whole([floors("floor").node("floor", None, place, Value::Null), Floors(lit)]);
     let scene = world.scene(|_| true);

@@ -58,6 +58,10 @@ impl ShotOptions {
                 vec![Camera::looking_at(eye, target, fov_y, Camera::DEFAULT_ASPECT); frames.len()]
             }
             (None, Some(model)) => match self.choose_camera(model, &mut warnings)? {
+                Some(ModelCamera { name, unread: Some(unread), .. }) => bail!(
+                    "{}: camera `{name}`: {unread} is not read; bake its animation before exporting",
+                    model.path.display()
+                ),
                 Some(camera) => model.camera_track(&camera, frames.iter().map(|frame| frame.seconds)),
                 None => Vec::new(),
             },

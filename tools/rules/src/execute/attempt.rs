@@ -102,13 +102,19 @@ impl<'a> Attempt<'a> {
         let TaskResult { exit, run_log } = result;
         let job = self.job;
         let bytes = self.depfile.as_ref().and_then(|path| fs::read(path).ok());
-        let listed = bytes.map(|bytes| Depfile::parse(&text::decode(&bytes)));
+        let (listed, unread) = match bytes.map(|bytes| Depfile::parse(&text::decode(&bytes))).transpose() {
+            Ok(listed) => (listed, None),
+            Err(cause) => (None, Some(cause)),
+        };
         let discovered = listed.as_ref().map(|listed| discovered_inputs(job, listed));
 
         let mut outputs = Vec::new();
         let checked = match (exit, &listed, &self.depfile) {
             (Exit::Failure(cause) | Exit::Lost(cause), ..) => Err(anyhow!(cause)),
-            (_, None, Some(path)) => Err(anyhow!("ended well but did not write its depfile, {path}")),
+            (_, None, Some(path)) => Err(match unread {
+                Some(cause) => anyhow!("ended well, but in its depfile, {path}, {cause}"),
+                None => anyhow!("ended well but did not write its depfile, {path}"),
+            }),
             _ => collect_outputs(job, listed.as_ref().unwrap_or(&Depfile::default()), files, &mut outputs),
         };
         if let Err(error) = checked {

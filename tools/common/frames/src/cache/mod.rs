@@ -187,7 +187,7 @@ fn open_usd(
     let file = inputs.open(path)?;
     let opened = usd::catch_panics(|| {
         let geometry = UsdGeometry::open(&file, path, options.object.as_deref(), inputs)?;
-        let mut frames = geometry.frames(fps)?;
+        let mut frames = geometry.frames(options.fps)?;
         if frames.is_empty() {
             frames.push(numbered_frame(number, fps));
         }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_files::{Inputs, nearby, text};
@@ -19,12 +20,28 @@ pub struct LayerResolver {
     /// The root layer's canonical path. It is already recorded under the path that the user gave.
     root: Option<PathBuf>,
     inputs: Inputs,
+    fault: LayerFault,
+}
+
+/// The first layer that was missing or could not be read. The library passes over a value clip that is so.
+#[derive(Clone, Default)]
+pub struct LayerFault(Arc<OnceLock<String>>);
+
+impl LayerFault {
+    pub fn check(&self) -> Result<()> {
+        self.0.get().map_or(Ok(()), |fault| Err(anyhow!("{fault}")))
+    }
 }
 
 impl LayerResolver {
-    pub fn open_stage(root: &Path, inputs: &Inputs) -> Result<Stage> {
+    pub fn open_stage(root: &Path, inputs: &Inputs, fault: &LayerFault) -> Result<Stage> {
         let name = root.to_str().context("the path is not valid Unicode; rename the file")?;
-        let layers = Self { files: DefaultResolver::new(), root: root.canonicalize().ok(), inputs: inputs.clone() };
+        let layers = Self {
+            files: DefaultResolver::new(),
+            root: root.canonicalize().ok(),
+            inputs: inputs.clone(),
+            fault: fault.clone(),
+        };
         Stage::builder().resolver(layers).open(name).map_err(|error| match error.downcast_ref::<io::Error>() {
             Some(own) if own.kind() == io::ErrorKind::Other => anyhow!("{own}"),
             _ => anyhow!("this is not a whole USD file ({error:#}); copy or export it again"),
@@ -74,6 +91,7 @@ impl Resolver for LayerResolver {
             if self.inputs.is_there(file) {
                 self.inputs.record(file);
             }
+            self.fault.0.get_or_init(|| format!("{identifier} is missing; restore it, or export the stage flattened"));
         }
         resolved
     }

@@ -1,31 +1,56 @@
-//! Selects one mesh or set of points among a stage's prims.
+//! Selects one mesh, set of points or instancer among a stage's prims.
 
 use anyhow::{Result, bail};
 use openusd::usd::{Prim, Stage};
 
 use super::nesting::MAX_DEPTH;
+use super::values::{to_token, type_of};
 
+pub const INSTANCER: &str = "PointInstancer";
 /// How many meshes an error lists.
 const MAX_LISTED: usize = 12;
 /// From this many levels above a shape, all groups match equally well. Nearer are the shape and its transform.
 const GROUP_LEVEL: usize = 2;
 
-/// The chosen prim, followed by its ancestors. Points are considered only if no mesh fits.
-pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
-    let mut prims = Vec::new();
-    let mut meshes = Vec::new();
-    let mut points = Vec::new();
-    collect_prims(&stage.prim(openusd::sdf::Path::abs_root()), 0, &mut prims)?;
-    for prim in prims {
-        match prim.type_name()?.as_ref().map(|name| name.as_str()) {
-            Some("Mesh") => meshes.push(prim.path().as_str().to_owned()),
-            Some("Points") => points.push(prim.path().as_str().to_owned()),
-            _ => {}
-        }
+/// What a prim is drawn for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// The final picture: `default` or `render`.
+    Default,
+    /// A stand-in for that, or an aid such as a collider: `proxy` or `guide`.
+    Preview,
+}
+
+impl Purpose {
+    pub fn of(prim: &Prim, inherited: Self) -> Result<Self> {
+        Ok(match to_token(prim.attribute("purpose").get()?).as_deref() {
+            _ if type_of(prim)?.is_empty() => inherited,
+            Some("proxy" | "guide") => Self::Preview,
+            Some(_) => Self::Default,
+            None => inherited,
+        })
     }
-    let fitting = |paths: &[String]| wanted.map_or_else(|| paths.to_vec(), |wanted| filter_by_name(paths, wanted));
-    let chosen = Some(fitting(&meshes)).filter(|found| !found.is_empty()).unwrap_or_else(|| fitting(&points));
-    let all = [meshes, points].concat();
+}
+
+/// Paths of prims, in the order in which they are preferred.
+#[derive(Default)]
+struct Candidates {
+    meshes: Vec<String>,
+    points_and_instancers: Vec<String>,
+    /// These are read only by name.
+    previews: Vec<String>,
+}
+
+/// The chosen prim, followed by its ancestors.
+pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
+    let mut candidates = Candidates::default();
+    candidates.collect(&stage.prim(openusd::sdf::Path::abs_root()), 0, Purpose::Default)?;
+    let Candidates { meshes, points_and_instancers, previews } = candidates;
+    let tiers = [meshes, points_and_instancers, previews];
+    let fitting = |paths: &Vec<String>| wanted.map_or_else(|| paths.clone(), |wanted| filter_by_name(paths, wanted));
+    let considered = &tiers[..tiers.len() - usize::from(wanted.is_none())];
+    let chosen = considered.iter().map(fitting).find(|found| !found.is_empty()).unwrap_or_default();
+    let all = tiers.concat();
     match (&chosen[..], wanted) {
         ([only], _) => {
             let ends = only.match_indices('/').skip(1).map(|(end, _)| end).chain([only.len()]);
@@ -36,6 +61,9 @@ pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
         }
         _ if all.is_empty() => bail!("the file holds no mesh and no points; export the surface as polygons"),
         ([], Some(wanted)) => bail!("no mesh is called `{wanted}`; choose one of {}", list_paths(&all)),
+        ([], None) => {
+            bail!("the purpose of every mesh is proxy or guide; choose one with --object: {}", list_paths(&all))
+        }
         (_, Some(wanted)) => {
             bail!("`{wanted}` fits {} meshes; choose one by its path: {}", chosen.len(), list_paths(&chosen))
         }
@@ -43,8 +71,32 @@ pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
     }
 }
 
-/// The prims below one that take part in the scene. The library's own walk never ends on a name that reads as a path.
-fn collect_prims(parent: &Prim, depth: usize, prims: &mut Vec<Prim>) -> Result<()> {
+impl Candidates {
+    /// Adds those below a prim that take part in the scene. What lies below an instancer is drawn only by it.
+    fn collect(&mut self, parent: &Prim, depth: usize, inherited: Purpose) -> Result<()> {
+        for child in list_children(parent, depth)? {
+            if !(child.is_loaded()? && child.is_defined()?) || child.is_abstract()? {
+                continue;
+            }
+            let purpose = Purpose::of(&child, inherited)?;
+            let kind = type_of(&child)?;
+            let path = child.path().as_str().to_owned();
+            match kind.as_str() {
+                "Mesh" | "Points" | INSTANCER if purpose == Purpose::Preview => self.previews.push(path),
+                "Mesh" => self.meshes.push(path),
+                "Points" | INSTANCER => self.points_and_instancers.push(path),
+                _ => {}
+            }
+            if kind != INSTANCER {
+                self.collect(&child, depth + 1, purpose)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The library's own walk never ends on a name that reads as a path.
+pub fn list_children(parent: &Prim, depth: usize) -> Result<Vec<Prim>> {
     for name in parent.child_names()? {
         let place = parent.path().as_str();
         let name = name.as_str();
@@ -54,13 +106,7 @@ fn collect_prims(parent: &Prim, depth: usize, prims: &mut Vec<Prim>) -> Result<(
             bail!("its prims nest over {MAX_DEPTH} deep; export the surface alone");
         }
     }
-    for child in parent.children()? {
-        if child.is_loaded()? && child.is_defined()? && !child.is_abstract()? {
-            prims.push(child.clone());
-            collect_prims(&child, depth + 1, prims)?;
-        }
-    }
-    Ok(())
+    parent.children()
 }
 
 /// Matches a shape's own name or its transform's, or failing those the name of any group above it.

@@ -1,19 +1,70 @@
 //! A prim's world transform and visibility, which depend on its ancestors too.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use glam::{DMat4, DQuat, DVec3};
 use openusd::sdf::Value;
 use openusd::usd::{Prim, TimeCode};
 
+use super::values::{to_numbers, to_token, type_of};
+
 const INVERT: &str = "!invert!";
 const RESET: &str = "!resetXformStack!";
 
-/// A prim, followed by its ancestors.
-pub struct PrimChain(pub Vec<Prim>);
+/// What places and shows a prim.
+pub struct PrimChain {
+    /// The prim and its ancestors, without those that have no type. They can be neither hidden nor moved.
+    prims: Vec<Prim>,
+    /// Innermost first, each with its name in `xformOpOrder`.
+    operations: Vec<(Prim, String)>,
+}
 
 impl PrimChain {
+    /// `lineage` is a prim, followed by its ancestors.
+    pub fn new(lineage: Vec<Prim>) -> Result<Self> {
+        let mut chain = Self { prims: Vec::new(), operations: Vec::new() };
+        let mut inherits = true;
+        for prim in lineage {
+            match type_of(&prim)?.as_str() {
+                "" => continue,
+                "Scope" => {}
+                _ => {
+                    inherits =
+                        inherits && chain.add_operations(&prim).with_context(|| prim.path().as_str().to_owned())?
+                }
+            }
+            chain.prims.push(prim);
+        }
+        Ok(chain)
+    }
+
+    /// Returns whether the prim's ancestors move it too.
+    fn add_operations(&mut self, prim: &Prim) -> Result<bool> {
+        let names: Vec<String> = match prim.attribute("xformOpOrder").get()? {
+            Some(Value::TokenVec(names)) => names.into_iter().map(Into::into).collect(),
+            Some(Value::StringVec(names)) => names,
+            _ => Vec::new(),
+        };
+        for name in names.into_iter().rev() {
+            if name == RESET {
+                return Ok(false);
+            }
+            // The library takes other characters for parts of a path, and may then never return.
+            let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, ':' | '_');
+            let attribute = name.trim_start_matches(INVERT);
+            if attribute.is_empty() || !attribute.chars().all(is_plain) {
+                bail!("`{name:.80}` is not a name for a transform; export the file again");
+            }
+            // The library does not evaluate splines, and fails on a binary one.
+            if !matches!(prim.attribute(attribute).get_metadata::<Value>("spline"), Ok(None)) {
+                bail!("`{attribute}` is animated by a spline, which is not read; export it as time samples");
+            }
+            self.operations.push((prim.clone(), name));
+        }
+        Ok(true)
+    }
+
     pub fn is_visible(&self, time: TimeCode) -> Result<bool> {
-        for prim in &self.0 {
+        for prim in &self.prims {
             if to_token(prim.attribute("visibility").get_at(time)?).as_deref() == Some("invisible") {
                 return Ok(false);
             }
@@ -23,7 +74,7 @@ impl PrimChain {
 
     pub fn matrix(&self, time: TimeCode) -> Result<DMat4> {
         let mut matrix = DMat4::IDENTITY;
-        for (prim, name) in self.operations()? {
+        for (prim, name) in &self.operations {
             let attribute = name.trim_start_matches(INVERT);
             if let Some(value) = prim.attribute(attribute).get_at(time)? {
                 let step = operation_matrix(attribute, value)?;
@@ -35,64 +86,9 @@ impl PrimChain {
 
     /// The time codes of the operation with the most samples.
     pub fn time_codes(&self) -> Result<Vec<f64>> {
-        let codes = |(prim, name): (&Prim, String)| prim.attribute(name.trim_start_matches(INVERT)).time_sample_times();
-        let all = self.operations()?.into_iter().map(codes).collect::<Result<Vec<_>>>()?;
+        let codes = |(prim, name): &(Prim, String)| prim.attribute(name.trim_start_matches(INVERT)).time_sample_times();
+        let all = self.operations.iter().map(codes).collect::<Result<Vec<_>>>()?;
         Ok(all.into_iter().max_by_key(Vec::len).unwrap_or_default())
-    }
-
-    /// The transform operations of the prim and its ancestors, innermost first.
-    fn operations(&self) -> Result<Vec<(&Prim, String)>> {
-        let mut operations = Vec::new();
-        for prim in &self.0 {
-            let names: Vec<String> = match prim.attribute("xformOpOrder").get()? {
-                Some(Value::TokenVec(names)) => names.into_iter().map(Into::into).collect(),
-                Some(Value::StringVec(names)) => names,
-                _ => Vec::new(),
-            };
-            for name in names.into_iter().rev() {
-                if name == RESET {
-                    return Ok(operations);
-                }
-                // The library takes other characters for parts of a path, and may then never return.
-                let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, ':' | '_');
-                let attribute = name.trim_start_matches(INVERT);
-                if attribute.is_empty() || !attribute.chars().all(is_plain) {
-                    bail!(
-                        "{}: `{name:.80}` is not a name for a transform; export the file again",
-                        prim.path().as_str()
-                    );
-                }
-                operations.push((prim, name));
-            }
-        }
-        Ok(operations)
-    }
-}
-
-pub fn to_token(value: Option<Value>) -> Option<String> {
-    match value? {
-        Value::Token(token) => Some(token.into()),
-        Value::String(text) => Some(text),
-        _ => None,
-    }
-}
-
-/// The components of a number, a vector, a quaternion (real part last) or a matrix, of any precision.
-pub fn to_numbers(value: Value) -> Vec<f64> {
-    match value {
-        Value::Int(number) => vec![number.into()],
-        Value::Int64(number) => vec![number as f64],
-        Value::Half(number) => vec![number.into()],
-        Value::Float(number) => vec![number.into()],
-        Value::Double(number) => vec![number],
-        Value::Vec3h(parts) => [parts.x, parts.y, parts.z].map(f64::from).into(),
-        Value::Vec3f(parts) => [parts.x, parts.y, parts.z].map(f64::from).into(),
-        Value::Vec3d(parts) => vec![parts.x, parts.y, parts.z],
-        Value::Quath(parts) => [parts.x, parts.y, parts.z, parts.w].map(f64::from).into(),
-        Value::Quatf(parts) => [parts.x, parts.y, parts.z, parts.w].map(f64::from).into(),
-        Value::Quatd(parts) => vec![parts.x, parts.y, parts.z, parts.w],
-        Value::Matrix4d(matrix) => matrix.0.into(),
-        _ => Vec::new(),
     }
 }
 

@@ -130,7 +130,7 @@ impl<'a> Volume<'a> {
 
     fn find_level_set(&self, wanted: Option<&str>) -> Result<&GridHeader<'a>> {
         let is_distance = |header: &&GridHeader| {
-            matches!(&*header.value_type, "float" | "double") && !header.is_of_class("fog volume")
+            matches!(&*header.value_type, "half" | "float" | "double") && !header.is_of_class("fog volume")
         };
         let all: Vec<&GridHeader> = self.headers.iter().filter(is_distance).collect();
         let named = |name: &str| all.iter().copied().find(|header| header.name == name);

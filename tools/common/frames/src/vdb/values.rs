@@ -45,12 +45,23 @@ pub struct ValueEncoding<const N: usize> {
     full_bytes: usize,
     /// The size of a component in a node's array.
     array_bytes: usize,
+    /// Whether floats were made halves as they were saved. A grid of halves has them from the start.
+    is_halved: bool,
 }
 
 impl<const N: usize> ValueEncoding<N> {
     pub fn of(entry: &GridHeader) -> Self {
-        let full_bytes = if matches!(entry.value_type.as_str(), "double" | "vec3d") { 8 } else { 4 };
-        Self { compression: entry.compression, full_bytes, array_bytes: if entry.is_half { 2 } else { full_bytes } }
+        let full_bytes = match entry.value_type.as_str() {
+            "half" => 2,
+            "double" | "vec3d" => 8,
+            _ => 4,
+        };
+        Self {
+            compression: entry.compression,
+            full_bytes,
+            array_bytes: if entry.is_half { 2 } else { full_bytes },
+            is_halved: entry.is_half && full_bytes > 2,
+        }
     }
 
     pub fn read_single(&self, cursor: &mut Cursor) -> Result<[f32; N]> {
@@ -82,8 +93,8 @@ impl<const N: usize> ValueEncoding<N> {
     }
 
     fn unpack(&self, cursor: &mut Cursor, bytes: usize) -> Result<Vec<u8>> {
-        // An empty array of halves lacks even its length.
-        if self.compression & (ZIP | BLOSC) == 0 || (bytes == 0 && self.array_bytes == 2) {
+        // An empty array that was halved lacks even its length.
+        if self.compression & (ZIP | BLOSC) == 0 || (bytes == 0 && self.is_halved) {
             return Ok(cursor.take(bytes)?.to_vec());
         }
         let length = cursor.number(i64::from_le_bytes)?;

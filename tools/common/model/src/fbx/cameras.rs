@@ -4,9 +4,10 @@ use anyhow::{Result, anyhow};
 use glam::DVec4;
 use ufbx::{AnimStack, ApertureMode, BakeOpts, BakedAnim, BakedVec3, ProjectionMode, Scene};
 
+use super::nodes::find_linked;
 use super::{element_index, is_from_blender, to_vector};
 use crate::keyframes::{Interpolation, Motion, Track};
-use crate::{Model, ModelCamera, camera};
+use crate::{Model, ModelCamera, ancestry, camera};
 
 /// Keys a frame along a curve, so that times between frames follow it too.
 const KEYS_PER_FRAME: f64 = 4.0;
@@ -57,12 +58,14 @@ pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
         }
     }
 
-    for (node, _) in cameras {
-        let ufbx::Element { name, connections_dst, .. } = &node.element;
-        if connections_dst.iter().any(|link| link.dst_prop == "LookAtProperty") {
-            model
-                .warnings
-                .push(format!("the aim target of camera `{name}` is ignored; bake its animation before exporting"));
+    for constraint in scene.constraints.iter().filter(|constraint| constraint.active && constraint.weight != 0.0) {
+        // A node that has keys of its own has had the constraint baked into them.
+        let driven = constraint.node.as_ref().map(|node| element_index(&node.element));
+        let Some(driven) = driven.filter(|&node| model.nodes[node].motion.is_none()) else { continue };
+        for camera in &mut model.cameras {
+            if camera.nodes().flat_map(|node| ancestry(&model.nodes, node)).any(|node| node == driven) {
+                camera.unread = Some(format!("the constraint `{}`", constraint.element.name));
+            }
         }
     }
     Ok(())
@@ -70,7 +73,13 @@ pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
 
 fn convert_camera(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
     let orthographic = lens.projection_mode == ProjectionMode::Orthographic;
+    let target = find_linked(node, "LookAtProperty");
+    let is_rolled = lens.element.props.find_prop("Roll").is_some_and(|roll| roll.value_vec4.x != 0.0)
+        || lens.element.connections_dst.iter().any(|link| link.dst_prop == "Roll");
     ModelCamera {
+        unread: (target.is_some() && is_rolled).then(|| "a roll about its aim".to_owned()),
+        target,
+        up_target: find_linked(node, "UpVectorProperty"),
         name: camera::choose_name(element_index(&node.element), [&node.element.name, &lens.element.name]),
         orthographic,
         node: element_index(&node.element),

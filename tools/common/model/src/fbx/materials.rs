@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bakehouse_files::text;
 use bakehouse_geometry::Wrap;
 use glam::{Affine2, DVec3, Mat2, Vec3};
-use ufbx::{MaterialMap, Scene, ShaderType, WrapMode};
+use ufbx::{MaterialMap, Scene, ShaderType, TextureType, WrapMode};
 
 use super::is_from_blender;
 use super::properties::user_properties;
@@ -26,7 +26,12 @@ pub fn add_materials(scene: &Scene, model: &mut Model) {
 
 fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> Material {
     let ufbx::Material { pbr, fbx, features, .. } = material;
-    let mut slot = |map: &MaterialMap| images.slot(map, material);
+    let is_from_blender = is_from_blender(images.scene);
+    let mut unread = None;
+    let mut slot = |map: &MaterialMap| {
+        unread = find_unread_texture(map).or(unread.take());
+        images.slot(map, material)
+    };
     // The older shaders' transparency is reported as transmission too, but means opacity.
     let transmits = features.pbr.enabled && material.shader_type != ShaderType::BlenderPhong;
     let base_colour_texture = slot(&pbr.base_color);
@@ -35,6 +40,11 @@ fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> M
         [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor].into_iter().find_map(&mut slot);
     let metallic_texture = slot(&pbr.metalness);
     let roughness_texture = slot(&pbr.roughness);
+    let normal_map = slot(&pbr.normal_map);
+    let normal_texture = normal_map.or_else(|| slot(&fbx.bump));
+    // Other programs apply the factor to a bump map alone.
+    let has_bump_factor = normal_texture.is_some() && (normal_map.is_none() || is_from_blender);
+    let occlusion_texture = slot(&pbr.ambient_occlusion);
     let opacity = if opacity_texture.is_some() { 1.0 } else { read_opacity(material, transmits).clamp(0.0, 1.0) };
     // A texture replaces its factor here, where in glTF it multiplies it.
     let colour_factor =
@@ -54,8 +64,10 @@ fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> M
             roughness: number_factor(roughness_texture, &pbr.roughness, 1.0).clamp(0.0, 1.0),
             roughness_texture,
         },
-        normal_texture: slot(&pbr.normal_map),
-        occlusion_texture: slot(&pbr.ambient_occlusion),
+        normal_texture,
+        normal_may_be_bump: normal_texture.is_some(),
+        normal_scale: read_number(&fbx.bump_factor).filter(|_| has_bump_factor).unwrap_or(1.0),
+        occlusion_texture,
         emissive: colour_factor(emissive_texture, &pbr.emission_color, Vec3::ZERO)
             * read_number(&pbr.emission_factor).unwrap_or(1.0),
         emissive_texture,
@@ -64,8 +76,20 @@ fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> M
         double_sided: features.double_sided.enabled,
         unlit: features.unlit.enabled,
         extras: user_properties(&material.element.props),
+        unread,
         ..Material::default()
     }
+}
+
+/// A texture that is made of several files, or of none.
+fn find_unread_texture(map: &MaterialMap) -> Option<String> {
+    let texture = map.texture.as_ref().filter(|_| map.texture_enabled)?;
+    let kind = match (texture.file_textures.len(), texture.type_) {
+        (2.., _) => "layered",
+        (0, TextureType::Procedural | TextureType::Shader) => "procedural",
+        _ => return None,
+    };
+    Some(format!("the {kind} texture `{}`", texture.element.name))
 }
 
 /// Exporters disagree on where opacity goes, so the properties are tried from the most reliable to the least.
@@ -74,8 +98,12 @@ fn read_opacity(material: &ufbx::Material, transmits: bool) -> f32 {
         material.element.props.props.iter().find(|prop| prop.name == name).map(|prop| prop.value_vec4.x as f32)
     };
     let transparency = || {
-        let tint = read_colour(&material.fbx.transparency_color).filter(|_| !transmits)?;
-        Some(read_number(&material.fbx.transparency_factor)? * tint.element_sum() / 3.0)
+        let factor = read_number(&material.fbx.transparency_factor).filter(|_| !transmits)?;
+        // The tint's default is black. Without one, only a factor of 1, as Maya always writes, leaves it opaque.
+        if property("TransparentColor").is_none() && factor < 1.0 {
+            return Some(factor);
+        }
+        Some(factor * read_colour(&material.fbx.transparency_color)?.element_sum() / 3.0)
     };
     let stated = read_number(&material.pbr.opacity).or_else(|| property("Opacity"));
     stated.unwrap_or_else(|| 1.0 - transparency().unwrap_or(0.0))
@@ -92,7 +120,6 @@ fn read_colour(map: &MaterialMap) -> Option<Vec3> {
 
 impl ImageCollector<'_> {
     fn slot(&mut self, map: &MaterialMap, material: &ufbx::Material) -> Option<TextureSlot> {
-        // Of a layered or procedural texture, only the first file is used.
         let texture = map.texture.as_ref().filter(|_| map.texture_enabled)?.file_textures.first()?;
         let file = self.scene.texture_files.get(texture.file_index as usize)?;
         let image = *self.by_file.entry(texture.file_index).or_insert_with(|| {
@@ -122,7 +149,7 @@ fn image_source(file: &ufbx::TextureFile) -> ImageSource {
     }
     let written = [&file.raw_relative_filename, &file.raw_absolute_filename, &file.raw_filename];
     let spellings = written.map(|path| text::decode(path).trim_matches('"').to_owned());
-    ImageSource::File(spellings.into_iter().filter(|path| !path.is_empty()).collect())
+    ImageSource::file(spellings.into_iter().filter(|path| !path.is_empty()))
 }
 
 fn uv_transform(texture: &ufbx::Texture, scene: &Scene) -> Affine2 {

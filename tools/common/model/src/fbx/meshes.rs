@@ -4,23 +4,29 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use glam::{DMat4, DVec3, DVec4, Vec2, Vec4};
-use ufbx::Scene;
+use ufbx::{ElementType, Scene, TessellateSurfaceOpts};
 
 use super::properties::user_properties;
 use super::{element_index, to_matrix, to_vector};
 use crate::corners::{mesh_offset, weld_corners};
 use crate::{Instance, Model, ModelMesh, Primitive};
 
+/// A file states how finely a NURBS surface is shown. The least is ufbx's default, and the most bounds the memory.
+const MIN_PIECES_PER_SPAN: u32 = 4;
+const MAX_PIECES_PER_SPAN: u32 = 16;
+
 pub fn add_meshes(scene: &Scene, drawn: &[&ufbx::Node], model: &mut Model) -> Result<()> {
     let mut converted = HashMap::new();
     for node in drawn {
-        let Some(mesh) = &node.mesh else { continue };
+        let tessellated = tessellate(node).with_context(|| format!("object `{}`", node.element.name))?;
+        let Some(mesh) = node.mesh.as_deref().or(tessellated.as_deref()) else { continue };
+        let geometry = node.mesh.as_ref().map(|mesh| &mesh.element).or(node.attrib.as_deref());
         // Each instance of a mesh has its own materials.
         let materials: Vec<usize> = node.materials.iter().map(|material| element_index(&material.element)).collect();
         let origin = mesh.skinned_position.values.first().map_or(DVec3::ZERO, |&first| mesh_offset(to_vector(first)));
-        let mesh_index = match converted.entry((element_index(&mesh.element), materials)) {
+        let mesh_index = match converted.entry((geometry.map(|geometry| geometry.element_id), materials)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 let (_, materials) = new.key();
@@ -40,6 +46,28 @@ pub fn add_meshes(scene: &Scene, drawn: &[&ufbx::Node], model: &mut Model) -> Re
         model.instances.push(Instance { node, number: 0, mesh: mesh_index, transform });
     }
     Ok(())
+}
+
+/// The polygons of a node's NURBS surface, if it has one. Other geometry that is not polygons is refused.
+fn tessellate(node: &ufbx::Node) -> Result<Option<ufbx::MeshRoot>> {
+    let Some(attribute) = &node.attrib else { return Ok(None) };
+    let unread = match attribute.type_ {
+        ElementType::NurbsTrimSurface => Some("a trimmed NURBS surface"),
+        ElementType::ProceduralGeometry => Some("procedural geometry"),
+        _ => None,
+    };
+    if let Some(unread) = unread {
+        bail!("{unread} is not read; convert it to polygons");
+    }
+    let Some(surface) = ufbx::as_nurbs_surface(attribute) else { return Ok(None) };
+    let pieces = |stated: u32| stated.clamp(MIN_PIECES_PER_SPAN, MAX_PIECES_PER_SPAN) as usize;
+    let options = TessellateSurfaceOpts {
+        span_subdivision_u: pieces(surface.span_subdivision_u),
+        span_subdivision_v: pieces(surface.span_subdivision_v),
+        ..TessellateSurfaceOpts::default()
+    };
+    let mesh = ufbx::tessellate_nurbs_surface(surface, options);
+    mesh.map(Some).map_err(|error| anyhow!("its NURBS surface is damaged ({}); export it again", error.description))
 }
 
 fn convert_mesh(mesh: &ufbx::Mesh, origin: DVec3, materials: &[usize], default_material: usize) -> Result<ModelMesh> {

@@ -2,13 +2,14 @@
 
 mod cameras;
 mod curves;
+mod lights;
 mod materials;
 mod meshes;
 mod nodes;
 mod playback;
 mod properties;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bakehouse_files::text;
 use glam::{DMat4, DVec3};
 use ufbx::{CoordinateAxes, Exporter, FileFormat, LoadOpts, Scene, SceneRoot, WarningType};
@@ -20,6 +21,11 @@ const BINARY_SIGNATURE: &[u8] = b"Kaydara";
 /// Without a pose, only the animation of cameras is read.
 pub(super) fn read(bytes: &[u8], pose: Option<Pose>) -> Result<Model> {
     let stored = if bytes.starts_with(BINARY_SIGNATURE) { load(bytes)? } else { load(text::decode(bytes).as_bytes())? };
+    ensure!(
+        stored.metadata.warnings.iter().all(|warning| warning.type_ != WarningType::UnsupportedVersion),
+        "FBX version {} is not read; export it as FBX 2020",
+        stored.metadata.version
+    );
     let playback = pose.map(|_| playback::Playback::new(&stored)).transpose()?;
     let played = pose.map(|pose| playback::play(&stored, pose)).transpose()?.flatten();
     let scene = played.as_ref().unwrap_or(&stored);
@@ -34,7 +40,7 @@ pub(super) fn read(bytes: &[u8], pose: Option<Pose>) -> Result<Model> {
     }
     curves::add_curves(&drawn, &mut model);
     cameras::add_cameras(scene, &mut model)?;
-    model.lights = drawn.iter().filter_map(|node| nodes::convert_light(node)).collect();
+    model.lights = drawn.iter().filter_map(|node| lights::convert_light(scene, node)).collect();
     model.skins = scene.skin_deformers.iter().map(|skin| nodes::convert_skin(skin)).collect();
     model.warnings.extend(list_warnings(scene));
     Ok(model)
@@ -64,12 +70,10 @@ fn load(bytes: &[u8]) -> Result<SceneRoot> {
 
 /// Warnings of lost geometry or images. ufbx repairs the other faults that it reports.
 fn list_warnings(scene: &Scene) -> impl Iterator<Item = String> {
-    use WarningType::{BadBase64Content, MissingGeometryData, TruncatedArray, UnsupportedVersion};
-    let serious = [BadBase64Content, MissingGeometryData, TruncatedArray, UnsupportedVersion];
+    use WarningType::{BadBase64Content, MissingGeometryData, TruncatedArray};
+    let serious = [BadBase64Content, MissingGeometryData, TruncatedArray];
     let reported = scene.metadata.warnings.iter().filter(move |warning| serious.contains(&warning.type_));
-    let nurbs =
-        (!scene.nurbs_surfaces.is_empty()).then(|| "NURBS surfaces are left out; convert them to polygons".into());
-    reported.map(|warning| warning.description.to_string()).chain(nurbs)
+    reported.map(|warning| warning.description.to_string())
 }
 
 fn is_from_blender(scene: &Scene) -> bool {

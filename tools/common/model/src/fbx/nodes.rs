@@ -1,11 +1,11 @@
-//! The hierarchy, with its lights and skins.
+//! The hierarchy, with its skins.
 
 use glam::DMat4;
-use ufbx::{ElementType, LightType, Scene};
+use ufbx::{ElementType, Scene};
 
 use super::properties::user_properties;
-use super::{element_index, to_matrix, to_vector};
-use crate::{Light, LightKind, Node, Skin};
+use super::{element_index, to_matrix};
+use crate::{Node, Skin};
 
 pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
     let convert = |node: &ufbx::Node| Node {
@@ -29,28 +29,29 @@ pub fn list_drawn(scene: &Scene, blinks: impl Fn(usize) -> bool) -> Vec<&ufbx::N
     let mut pending = vec![&*scene.root_node];
     while let Some(node) = pending.pop() {
         drawn.push(node);
-        let shown_children = if node.attrib_type == ElementType::LodGroup { 1 } else { usize::MAX };
-        let children = node.children.iter().take(shown_children).map(|child| &**child);
-        pending.extend(children.filter(|child| child.visible || blinks(element_index(&child.element))));
+        // ufbx moves the children that inherit a scale in their own way to a helper below their parent.
+        let helper = node.scale_helper.as_deref();
+        drawn.extend(helper);
+        let all = node.children.iter().chain(helper.into_iter().flat_map(|helper| helper.children.iter()));
+        let mut children: Vec<&ufbx::Node> = all.map(|child| &**child).filter(|child| !child.is_scale_helper).collect();
+        if node.attrib_type == ElementType::LodGroup {
+            children.truncate(1);
+        }
+        pending.extend(children.into_iter().filter(|child| is_visible(child) || blinks(element_index(&child.element))));
     }
     drawn.sort_by_key(|node| element_index(&node.element));
     drawn
 }
 
-pub fn convert_light(node: &ufbx::Node) -> Option<Light> {
-    let light = node.light.as_ref().filter(|light| light.cast_light)?;
-    let half_angle = |degrees: f64| (degrees / 2.0).to_radians() as f32;
-    let kind = match light.type_ {
-        LightType::Point => LightKind::Point,
-        LightType::Directional => LightKind::Directional,
-        LightType::Spot => {
-            LightKind::Spot { inner_angle: half_angle(light.inner_angle), outer_angle: half_angle(light.outer_angle) }
-        }
-        LightType::Area | LightType::Volume => return None,
-    };
-    let colour = to_vector(light.color).as_vec3();
-    let intensity = light.intensity as f32;
-    Some(Light { node: element_index(&node.element), kind, colour, intensity, range: None })
+/// Old files state it in per cent, which ufbx takes for hidden.
+pub fn is_visible(node: &ufbx::Node) -> bool {
+    node.element.props.find_prop("Visibility").is_none_or(|visibility| visibility.value_vec4.x != 0.0)
+}
+
+/// The node that one of a node's properties refers to, such as its aim.
+pub fn find_linked(node: &ufbx::Node, property: &str) -> Option<usize> {
+    let links = node.element.connections_dst.iter().filter(|link| link.dst_prop == property);
+    links.filter_map(|link| ufbx::as_node(&link.src)).map(|linked| element_index(&linked.element)).next()
 }
 
 pub fn convert_skin(skin: &ufbx::SkinDeformer) -> Skin {

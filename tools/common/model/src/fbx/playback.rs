@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bakehouse_geometry::extent_of;
 use glam::{DQuat, DVec3};
 use ufbx::{EvaluateOpts, Scene, SceneRoot};
 
 use super::cameras::bake_take;
+use super::nodes::is_visible;
 use super::{element_index, to_matrix, to_vector};
 use crate::reach::{self, CarriedBox, Extent, Rig, TransformRange};
 use crate::{Model, Pose};
@@ -37,6 +38,10 @@ pub struct Playback {
 
 impl Playback {
     pub fn new(scene: &Scene) -> Result<Self> {
+        ensure!(
+            scene.cache_deformers.is_empty(),
+            "a mesh is moved by a geometry cache, which is not read; export the model without it"
+        );
         let mut playback = Self { ranges: vec![None; scene.nodes.len()], weights: BTreeMap::new() };
         for take in &scene.anim_stacks {
             let baked = bake_take(scene, take)?;
@@ -78,7 +83,7 @@ impl Playback {
         let mut values = property.keys.iter().map(|key| key.value.x);
         match (&*property.name, ufbx::as_node(&scene.elements[element_id as usize])) {
             ("Visibility", Some(node)) => {
-                self.range_of(node).blinks |= values.any(|value| (value != 0.0) != node.visible)
+                self.range_of(node).blinks |= values.any(|value| (value != 0.0) != is_visible(node))
             }
             ("DeformPercent", _) => {
                 let known = self.weights.remove(&element_id).into_iter().flatten();

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::fields;
 use crate::keyframes::Interpolation;
 
 /// Declares objects whose keys are in camel case, and may all be left out.
@@ -15,7 +16,8 @@ macro_rules! objects {
     ($(struct $name:ident { $($(#[$attribute:meta])* $field:ident: $kind:ty,)* })*) => {$(
         #[derive(Default, Deserialize)]
         #[serde(default, rename_all = "camelCase")]
-        pub struct $name { $($(#[$attribute])* pub $field: $kind,)* }
+        pub struct $name { $($(#[$attribute])* #[serde(deserialize_with = "fields::deserialize")] pub $field: $kind,)* }
+        fields::plain_fields!($name);
     )*};
 }
 
@@ -44,6 +46,7 @@ objects! {
     }
     struct Asset {
         version: String,
+        min_version: Option<String>,
     }
     struct DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
@@ -237,6 +240,8 @@ objects! {
         emission: Emission,
         #[serde(rename = "KHR_materials_unlit")]
         unlit: Option<Value>,
+        #[serde(flatten)]
+        others: BTreeMap<String, Value>,
     }
     struct SpecularGlossiness {
         diffuse_factor: Option<[f32; 4]>,
@@ -262,6 +267,8 @@ objects! {
     struct SlotExtensions {
         #[serde(rename = "KHR_texture_transform")]
         transform: UvTransform,
+        #[serde(flatten)]
+        others: BTreeMap<String, Value>,
     }
     struct UvTransform {
         offset: [f32; 2],
@@ -283,6 +290,8 @@ objects! {
         dds: TextureSource,
         #[serde(rename = "EXT_texture_avif")]
         avif: TextureSource,
+        #[serde(flatten)]
+        others: BTreeMap<String, Value>,
     }
     struct TextureSource {
         source: Option<usize>,

@@ -26,8 +26,8 @@ impl Reader<'_> {
                 ImageSource::Embedded(bytes.to_vec())
             }
             (None, Some(Uri::Data(bytes))) => ImageSource::Embedded(bytes),
-            (None, Some(Uri::File(path))) => ImageSource::File(vec![path]),
-            (None, None) => ImageSource::File(image.name.iter().cloned().collect()),
+            (None, Some(Uri::File(path))) => ImageSource::file([path]),
+            (None, None) => ImageSource::file(image.name.clone()),
         };
         Ok(Image { name: image.name.clone().unwrap_or_default(), source })
     }
@@ -45,6 +45,7 @@ impl Reader<'_> {
             opacity_texture: None,
             reflectance: self.read_reflectance(material)?,
             normal_texture: self.read_slot(&material.normal_texture)?,
+            normal_may_be_bump: false,
             normal_scale: material.normal_texture.as_ref().and_then(|slot| slot.scale).unwrap_or(1.0),
             occlusion_texture: self.read_slot(&material.occlusion_texture)?,
             occlusion_strength: material.occlusion_texture.as_ref().and_then(|slot| slot.strength).unwrap_or(1.0),
@@ -61,7 +62,28 @@ impl Reader<'_> {
             double_sided: material.double_sided,
             unlit: extensions.unlit.is_some(),
             extras: material.extras.clone(),
+            unread: self.find_unread_extension(material).map(|name| format!("the extension {name}")),
         })
+    }
+
+    /// One that the file requires, or that holds a texture's only image. The format lets any other be ignored.
+    fn find_unread_extension<'m>(&'m self, material: &'m document::Material) -> Option<&'m String> {
+        let document::Material { pbr_metallic_roughness: metal, extensions, .. } = material;
+        let gloss = extensions.specular_glossiness.iter();
+        let slots = gloss.flat_map(|gloss| [&gloss.diffuse_texture, &gloss.specular_glossiness_texture]).chain([
+            &metal.base_color_texture,
+            &metal.metallic_roughness_texture,
+            &material.normal_texture,
+            &material.occlusion_texture,
+            &material.emissive_texture,
+        ]);
+        let is_required = |name: &&String| self.document.extensions_required.contains(name);
+        let of_slot = |slot: &'m TextureInfo| {
+            let texture = self.document.textures.get(slot.index).filter(|texture| find_source(texture).is_none());
+            let only_source = texture.and_then(|texture| texture.extensions.others.keys().next());
+            only_source.or(slot.extensions.others.keys().find(is_required))
+        };
+        extensions.others.keys().find(is_required).or_else(|| slots.flatten().find_map(of_slot))
     }
 
     fn read_reflectance(&self, material: &document::Material) -> Result<Reflectance> {
@@ -85,10 +107,7 @@ impl Reader<'_> {
     fn read_slot(&self, slot: &Option<TextureInfo>) -> Result<Option<TextureSlot>> {
         let Some(slot) = slot else { return Ok(None) };
         let texture = lookup(&self.document.textures, slot.index, "texture")?;
-        let others = &texture.extensions;
-        // A PNG or JPEG comes first, since the others are usually lossy copies of it.
-        let sources = [texture.source, others.webp.source, others.basis.source, others.dds.source, others.avif.source];
-        let Some(image) = sources.into_iter().flatten().next() else { return Ok(None) };
+        let Some(image) = find_source(texture) else { return Ok(None) };
         lookup(&self.document.images, image, "image")?;
         let sampler = match texture.sampler {
             Some(sampler) => lookup(&self.document.samplers, sampler, "sampler")?,
@@ -109,4 +128,10 @@ impl Reader<'_> {
             nearest: sampler.mag_filter == Some(NEAREST),
         }))
     }
+}
+
+/// A PNG or JPEG comes first, since the others are usually lossy copies of it. An AVIF is refused when it is decoded.
+fn find_source(texture: &document::Texture) -> Option<usize> {
+    let others = &texture.extensions;
+    texture.source.or(others.webp.source).or(others.basis.source).or(others.dds.source).or(others.avif.source)
 }

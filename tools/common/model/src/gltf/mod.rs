@@ -6,6 +6,7 @@ mod budget;
 mod buffers;
 mod document;
 mod draco;
+mod fields;
 mod instances;
 mod materials;
 mod meshes;
@@ -27,10 +28,9 @@ use self::playback::Playback;
 use super::{Model, Pose};
 
 /// Extensions that may be required and are read in full.
-const SUPPORTED_EXTENSIONS: [&str; 17] = [
+const SUPPORTED_EXTENSIONS: [&str; 16] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
-    "EXT_texture_avif",
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
@@ -61,7 +61,7 @@ struct Reader<'a> {
 /// Without a pose, only the animation of cameras is read.
 pub(super) fn read(path: &Path, bytes: &[u8], pose: Option<Pose>, inputs: &Inputs) -> Result<Model> {
     let (document, binary_chunk) = parse_document(bytes)?;
-    let mut model = Model { warnings: check_extensions(&document)?, ..Model::default() };
+    let mut model = Model { unread_lighting: check_extensions(&document)?, ..Model::default() };
     let budget = MemoryBudget::new();
     budget.add_stored_bytes(bytes.len());
     let buffers = Buffers::load(&document, binary_chunk.as_deref(), path, inputs, &budget)?;
@@ -94,6 +94,9 @@ fn parse_document(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
     // Some exporters pad the JSON chunk with zeros instead of spaces.
     let document: Document = serde_json::from_str(text::decode(&json).trim_end_matches('\0'))
         .map_err(|error| anyhow!("this is not valid glTF 2: {error}; export the file again"))?;
+    if let Some(version) = document.asset.min_version.as_ref().filter(|&version| version != "2.0") {
+        bail!("it needs glTF {version:.20}; export it as glTF 2.0");
+    }
     match document.asset.version.as_str() {
         "" => bail!("this JSON has no `asset.version`, so it is not glTF; export the file again"),
         version if version.split('.').next() == Some("2") => Ok((document, binary_chunk)),
@@ -115,14 +118,14 @@ fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
     gltf::Glb::from_slice(&bytes[..length]).map_err(|error| anyhow!("the GLB is damaged: {error}; export it again"))
 }
 
-/// Refuses a file whose shape may depend on an unknown extension, and warns where only its look does.
-fn check_extensions(document: &Document) -> Result<Vec<String>> {
-    let unsupported = document.extensions_required.iter().filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str()));
-    let warn_or_refuse = |name: &String| {
-        if !["_materials_", "_texture_", "_lights_"].iter().any(|part| name.contains(part)) {
-            bail!("it needs the extension {name}, which is not read; export it without");
-        }
-        Ok(format!("the extension {name} is ignored, so the model may look different"))
-    };
-    unsupported.map(warn_or_refuse).collect()
+/// Refuses a file whose shape may depend on an extension that is not read, and names one that its light depends on.
+/// Each material notes its own.
+fn check_extensions(document: &Document) -> Result<Option<String>> {
+    let mut unread = document.extensions_required.iter().filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str()));
+    let changes_only_look =
+        |name: &&String| ["_materials_", "_texture_", "_lights_"].iter().any(|part| name.contains(part));
+    if let Some(name) = unread.clone().find(|name| !changes_only_look(name)) {
+        bail!("it needs the extension {name}, which is not read; export it without");
+    }
+    Ok(unread.find(|name| name.contains("_lights_")).map(|name| format!("the required extension {name}")))
 }

@@ -9,7 +9,7 @@ use glam::{DMat4, DQuat, DVec3, DVec4, Vec3};
 use super::Reader;
 use super::document::{self, lookup};
 use crate::keyframes::{self, Track};
-use crate::{Light, LightKind, Model, ModelCamera, Node, Skin, camera};
+use crate::{Decay, Light, LightKind, Model, ModelCamera, Node, Skin, camera};
 
 impl document::Node {
     /// Its scale, rotation and translation, however they are stored.
@@ -122,6 +122,9 @@ impl Reader<'_> {
             name: camera::choose_name(node, [node_name, name.as_deref().unwrap_or_default()]),
             orthographic: perspective.is_none(),
             node,
+            unread: None,
+            target: None,
+            up_target: None,
             fov_y: Track::constant(DVec4::splat(fov_y)),
             aspect: perspective
                 .as_ref()
@@ -143,7 +146,16 @@ impl Reader<'_> {
         };
         let colour = light.color.map_or(Vec3::ONE, Vec3::from);
         let intensity = light.intensity.unwrap_or(1.0);
-        Ok(Light { node, kind, colour, intensity, range: light.range })
+        Ok(Light {
+            node,
+            kind,
+            colour,
+            intensity,
+            decay: Decay::INVERSE_SQUARE,
+            range: light.range,
+            target: None,
+            unread: None,
+        })
     }
 }
 

@@ -13,5 +13,6 @@ pub(crate) mod model;
 mod mtl;
 mod parser;
 mod scene;
+mod smoothing;
 
 pub use self::frame::parse_mesh;

@@ -22,6 +22,9 @@ pub fn read(path: &Path, bytes: &[u8], placement: Placement, inputs: &Inputs) ->
         bail!("this is not a Wavefront OBJ mesh; export it again");
     }
 
+    scene.add_smooth_normals();
+    scene.scale_byte_colours();
+
     // Adding zero turns -0 into 0, whose sign would show in outputs.
     let world = placement.matrix() + DMat4::ZERO;
     let mut model = Model { roots: (1..=scene.objects.len()).collect(), ..Model::default() };

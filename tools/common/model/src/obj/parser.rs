@@ -51,6 +51,7 @@ pub trait Visitor<'a> {
     fn uv(&mut self, _uv: [f64; 2]) {}
     fn normal(&mut self, _normal: [f64; 3]) {}
     fn material(&mut self, _line: &'a [u8]) {}
+    fn smoothing_group(&mut self, _line: &'a [u8]) {}
     fn library(&mut self, _line: &'a [u8]) {}
     fn comment(&mut self, _line: &'a [u8]) {}
 }
@@ -116,7 +117,10 @@ impl<'a> Parser<'a> {
                 }
             }
             Some(b"vt") if V::READS_ATTRIBUTES => {
-                visitor.uv(self.parse_floats().ok_or("a texture coordinate needs two numbers")?);
+                const FAULT: Fault = "a texture coordinate needs one or two numbers";
+                let u = self.lexer.take_float().ok_or(FAULT)?;
+                let is_whole_line = !self.lexer.skip_blanks() && !self.lexer.rest.is_empty();
+                visitor.uv([u, if is_whole_line { 0.0 } else { self.lexer.take_float().ok_or(FAULT)? }]);
                 self.uv_count += 1;
             }
             Some(b"vn") if V::READS_ATTRIBUTES => {
@@ -130,7 +134,10 @@ impl<'a> Parser<'a> {
             Some(b"g") => visitor.group(self.lexer.take_line()),
             Some(b"usemtl") => visitor.material(self.lexer.take_line()),
             Some(b"mtllib") => visitor.library(self.lexer.take_line()),
-            Some(b"vt" | b"vn" | b"s") => {}
+            Some(b"s") => visitor.smoothing_group(self.lexer.take_line()),
+            Some(b"surf" | b"bzp" | b"bsp" | b"cdp") => return Err("a free-form surface is not read, only polygons"),
+            Some(b"call") => return Err("`call`, which takes in another file, is not read"),
+            Some(b"vt" | b"vn") => {}
             Some(_) => visitor.unknown_statement(),
             None => visitor.comment(self.lexer.take_line()),
         }

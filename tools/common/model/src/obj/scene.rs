@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::{DVec3, DVec4, Vec2, Vec4};
 
 use super::lexer::{Lexer, parse_name};
-use super::parser::{AttributeIndices, Corners, Topology, Visitor};
+use super::parser::{AttributeIndices, Corners, NO_INDEX, Topology, Visitor};
 
 /// ZBrush's groups are polygroups of one mesh, not objects.
 const ZBRUSH_COMMENT: &[u8] = b"File exported by ZBrush";
@@ -27,6 +27,8 @@ pub struct Scene<'a> {
     pub corner_positions: Vec<u32>,
     /// The UV and normal indices of every corner.
     pub corner_attributes: Vec<AttributeIndices>,
+    /// The corners and the smoothing group of each face that has one, and no normals.
+    pub smoothed_faces: Vec<(Range<usize>, u64)>,
     pub objects: Vec<Object>,
     /// In the order of their first `usemtl` lines.
     pub material_names: Vec<Vec<u8>>,
@@ -65,6 +67,8 @@ struct State {
     starts_group: bool,
     ignores_groups: bool,
     has_polypaint: bool,
+    /// Zero for none.
+    smoothing_group: u64,
     material: Option<usize>,
     material_by_name: HashMap<Vec<u8>, usize>,
     /// For the latest object.
@@ -85,6 +89,16 @@ impl Scene<'_> {
         }
         state.starts_object = false;
         state.starts_group = false;
+    }
+
+    /// Some scanners write colours from 0 to 255. Those are whole numbers, unlike any light above 1.
+    pub fn scale_byte_colours(&mut self) {
+        let channels = || self.colours.iter().flatten().flat_map(|colour| colour.to_array());
+        if channels().any(|value| value > 1.0) && channels().all(|value| value.fract() == 0.0 && value <= 255.0) {
+            for colour in self.colours.iter_mut().flatten() {
+                *colour = (*colour / 255.0).with_w(if colour.w > 1.0 { colour.w / 255.0 } else { colour.w });
+            }
+        }
     }
 
     fn add_polypaint(&mut self, digits: &[u8]) {
@@ -145,6 +159,10 @@ impl<'a> Visitor<'a> for Scene<'a> {
             Topology::Polyline => part.segments.extend(positions.array_windows::<2>()),
             Topology::Face | Topology::Points => {}
         }
+        let lacks_normals = corners.attributes.iter().all(|indices| indices.normal == NO_INDEX);
+        if topology == Topology::Face && positions.len() >= 3 && self.state.smoothing_group > 0 && lacks_normals {
+            self.smoothed_faces.push((start..object.corners.end, self.state.smoothing_group));
+        }
     }
 
     fn object(&mut self, line: &[u8]) {
@@ -188,6 +206,13 @@ impl<'a> Visitor<'a> for Scene<'a> {
                 self.material_names.len() - 1
             })
         });
+    }
+
+    fn smoothing_group(&mut self, line: &[u8]) {
+        self.state.smoothing_group = match (Lexer { rest: line }).next() {
+            Some(b"on") => 1,
+            word => word.and_then(|word| str::from_utf8(word).ok()?.parse().ok()).unwrap_or(0),
+        };
     }
 
     fn library(&mut self, line: &'a [u8]) {

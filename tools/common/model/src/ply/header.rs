@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 
+const TEXTURE_FILE: &str = "texturefile";
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Encoding {
     Ascii,
@@ -77,6 +79,8 @@ impl Element {
 pub struct Header {
     pub encoding: Encoding,
     pub elements: Vec<Element>,
+    /// The images that `comment TextureFile` lines name, as MeshLab and scanners write them.
+    pub texture_files: Vec<String>,
 }
 
 /// The header, and the bytes that follow it.
@@ -88,16 +92,18 @@ pub fn parse(mut rest: &[u8]) -> Result<(Header, &[u8])> {
     let line_end = if rest.get(3) == Some(&b'\r') && rest.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
     let mut encoding = None;
     let mut elements = Vec::<Element>::new();
+    let mut texture_files = Vec::new();
     let mut line_number = 0;
     loop {
         line_number += 1;
         let mut parts = rest.splitn(2, |&byte| byte == line_end);
-        let line = String::from_utf8_lossy(parts.next().unwrap_or_default()).to_ascii_lowercase();
+        let written = String::from_utf8_lossy(parts.next().unwrap_or_default());
+        let line = written.to_ascii_lowercase();
         let words: Vec<&str> = line.split_ascii_whitespace().collect();
         let following = parts.next();
         if words == ["end_header"] {
             let encoding = encoding.context("the header has no `format` line; export the file again")?;
-            return Ok((Header { encoding, elements }, following.unwrap_or_default()));
+            return Ok((Header { encoding, elements, texture_files }, following.unwrap_or_default()));
         }
         rest = following.context("the file is cut short, in its header; copy or export it again")?;
         let invalid_line =
@@ -116,6 +122,10 @@ pub fn parse(mut rest: &[u8]) -> Result<(Header, &[u8])> {
                     .with_context(invalid_line)?
                     .properties
                     .push(parse_property(words).with_context(invalid_line)?);
+            }
+            ["comment", TEXTURE_FILE, _, ..] => {
+                let start = line.find(TEXTURE_FILE).unwrap_or_default() + TEXTURE_FILE.len();
+                texture_files.push(written[start..].trim().to_owned());
             }
             ["format" | "element", ..] => bail!(invalid_line()),
             // Comments, which not every exporter marks as such.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Hit, Ray, Tracer};
 use bakehouse_model::{AlphaMode, Instance, Material, Model, Primitive};
-use bakehouse_texture::{Sampler, SamplerCache};
+use bakehouse_texture::{Sampler, SamplerCache, TextureKind};
 use glam::{DMat3, DVec3, Mat3, Quat};
 
 pub use self::shading::Surface;
@@ -36,8 +36,8 @@ pub struct Scene {
     models: Vec<Arc<Model>>,
     draws: Vec<Draw>,
     draw_of_triangle: Vec<u32>,
-    /// By model, then by image: as plain numbers, and as sRGB.
-    samplers: Vec<Vec<[Option<Arc<Sampler>>; 2]>>,
+    /// By model, then by image, then by kind.
+    samplers: Vec<Vec<[Option<Arc<Sampler>>; TextureKind::COUNT]>>,
 }
 
 /// One instance of one primitive.
@@ -103,7 +103,7 @@ impl SceneBuilder {
     /// Builds the ray tree. Every texture counts as white until [`Scene::load_textures`].
     pub fn build(self) -> Scene {
         let Self { mesh, models, draws, draw_of_triangle, .. } = self;
-        let samplers = models.iter().map(|model| vec![[None, None]; model.images.len()]).collect();
+        let samplers = models.iter().map(|model| vec![Default::default(); model.images.len()]).collect();
         Scene { tracer: Tracer::new(&mesh), min_glass_opacity: 1.0, mesh, models, draws, draw_of_triangle, samplers }
     }
 }
@@ -114,7 +114,9 @@ fn normal_matrix(Mat3 { x_axis: x, y_axis: y, z_axis: z }: Mat3, is_mirrored: bo
 }
 
 impl Scene {
-    /// Decodes the images of its materials. `read_image` gives an image's file, as [`Model::image_bytes`] does.
+    /// Decodes the images of its materials, and refuses those that were not read in full.
+    ///
+    /// `read_image` gives an image's file, as [`Model::image_bytes`] does.
     pub fn load_textures(
         &mut self,
         cache: &SamplerCache,
@@ -123,22 +125,15 @@ impl Scene {
         let mut users = BTreeMap::new();
         for draw in &self.draws {
             let (primitive, material) = self.primitive(draw);
-            users.extend(
-                shading::images(material).map(|(image, is_srgb)| ((draw.model, image, is_srgb), primitive.material)),
-            );
+            self.models[draw.model].check_material(primitive.material)?;
+            users
+                .extend(shading::images(material).map(|(image, kind)| ((draw.model, image, kind), primitive.material)));
         }
-        for ((index, image, is_srgb), material) in users {
+        for ((index, image, kind), material) in users {
             let model = &self.models[index];
-            let place = || {
-                let name = &model.materials[material].name;
-                format!(
-                    "{}: material {material} `{name}`: image {image} `{}`",
-                    model.path.display(),
-                    model.images[image].name
-                )
-            };
-            let sampler = cache.get(&read_image(model, image)?, is_srgb).with_context(place)?;
-            self.samplers[index][image][usize::from(is_srgb)] = Some(sampler);
+            let place = || format!("{}: {}", model.describe_material(material), model.describe_image(image));
+            let sampler = cache.get(&read_image(model, image)?, kind).with_context(place)?;
+            self.samplers[index][image][kind as usize] = Some(sampler);
         }
         Ok(())
     }

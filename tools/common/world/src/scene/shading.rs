@@ -2,6 +2,7 @@
 
 use bakehouse_geometry::rays::Hit;
 use bakehouse_model::{AlphaMode, Material, Primitive, Reflectance, TextureSlot};
+use bakehouse_texture::TextureKind::{self, Colour, Data};
 use bakehouse_texture::{Sampler, srgb};
 use glam::{Vec2, Vec3, Vec4};
 
@@ -42,8 +43,8 @@ struct Fragment<'a> {
     share: f32,
 }
 
-/// The images that shading reads, and whether as sRGB.
-pub fn images(material: &Material) -> impl Iterator<Item = (usize, bool)> {
+/// The images that shading reads, and as what.
+pub fn images(material: &Material) -> impl Iterator<Item = (usize, TextureKind)> {
     let (specular, metallic, roughness) = match material.reflectance {
         Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
             (None, metallic_texture, roughness_texture)
@@ -51,9 +52,14 @@ pub fn images(material: &Material) -> impl Iterator<Item = (usize, bool)> {
         Reflectance::SpecularGlossiness { texture, .. } => (texture, None, None),
     };
     let colours = [material.base_colour_texture, material.emissive_texture, specular];
-    let numbers = [material.opacity_texture, material.normal_texture, material.occlusion_texture, metallic, roughness];
-    let colours = colours.into_iter().flatten().map(|slot| (slot.image, true));
-    colours.chain(numbers.into_iter().flatten().map(|slot| (slot.image, false)))
+    let numbers = [material.opacity_texture, material.occlusion_texture, metallic, roughness];
+    let colours = colours.into_iter().flatten().map(|slot| (slot.image, Colour));
+    let numbers = numbers.into_iter().flatten().map(|slot| (slot.image, Data));
+    colours.chain(numbers).chain(material.normal_texture.map(|slot| (slot.image, normal_kind(material))))
+}
+
+fn normal_kind(material: &Material) -> TextureKind {
+    if material.normal_may_be_bump { TextureKind::NormalsOrBump } else { TextureKind::Normals }
 }
 
 impl Scene {
@@ -66,12 +72,12 @@ impl Scene {
         let material = fragment.material;
         let (colour, roughness, metalness) = fragment.reflectance(fragment.base_colour().truncate());
         let occlusion =
-            1.0 + material.occlusion_strength * (fragment.texture(&material.occlusion_texture, false).x - 1.0);
+            1.0 + material.occlusion_strength * (fragment.texture(&material.occlusion_texture, Data).x - 1.0);
         Surface {
             colour,
             normal: fragment.normal(face / twice_area) * if hit.front { 1.0 } else { -1.0 },
             orm: Vec3::new(occlusion, roughness, metalness),
-            emission: material.emissive * fragment.texture(&material.emissive_texture, true).truncate(),
+            emission: material.emissive * fragment.texture(&material.emissive_texture, Colour).truncate(),
         }
     }
 
@@ -79,8 +85,8 @@ impl Scene {
     pub(super) fn passes_alpha_test(&self, hit: &Hit) -> bool {
         let fragment = self.fragment(hit, 0.0);
         let opacity = fragment.material.opacity_texture.map_or(1.0, |slot| {
-            let has_alpha = fragment.sampler(&slot, false).is_some_and(Sampler::has_alpha);
-            fragment.texture(&Some(slot), false)[if has_alpha { 3 } else { 1 }]
+            let has_alpha = fragment.sampler(&slot, Data).is_some_and(Sampler::has_alpha);
+            fragment.texture(&Some(slot), Data)[if has_alpha { 3 } else { 1 }]
         });
         let factor = fragment.material.blended_opacity();
         let cutoff = match fragment.material.alpha_mode {
@@ -125,17 +131,17 @@ impl Fragment<'_> {
     }
 
     #[inline(always)]
-    fn texture(&self, slot: &Option<TextureSlot>, is_srgb: bool) -> Vec4 {
-        slot.as_ref().map_or(Vec4::ONE, |slot| self.sample(slot, is_srgb))
+    fn texture(&self, slot: &Option<TextureSlot>, kind: TextureKind) -> Vec4 {
+        slot.as_ref().map_or(Vec4::ONE, |slot| self.sample(slot, kind))
     }
 
     #[inline]
-    fn sampler(&self, slot: &TextureSlot, is_srgb: bool) -> Option<&Sampler> {
-        self.scene.samplers[self.draw.model][slot.image][usize::from(is_srgb)].as_deref()
+    fn sampler(&self, slot: &TextureSlot, kind: TextureKind) -> Option<&Sampler> {
+        self.scene.samplers[self.draw.model][slot.image][kind as usize].as_deref()
     }
 
-    fn sample(&self, slot: &TextureSlot, is_srgb: bool) -> Vec4 {
-        let Some(sampler) = self.sampler(slot, is_srgb) else { return Vec4::ONE };
+    fn sample(&self, slot: &TextureSlot, kind: TextureKind) -> Vec4 {
+        let Some(sampler) = self.sampler(slot, kind) else { return Vec4::ONE };
         let [a, b, c] = self.uvs(slot);
         let uv_area = (b - a).perp_dot(c - a).abs() * self.share;
         sampler.sample(self.interpolate([a, b, c]), uv_area, slot.wrap, slot.nearest)
@@ -147,7 +153,7 @@ impl Fragment<'_> {
             let colours = self.corners(set);
             self.interpolate(if self.primitive.colours_are_srgb { colours.map(srgb::to_linear) } else { colours })
         });
-        self.material.base_colour * painted * self.texture(&self.material.base_colour_texture, true)
+        self.material.base_colour * painted * self.texture(&self.material.base_colour_texture, Colour)
     }
 
     /// Base colour, roughness and metalness.
@@ -156,13 +162,13 @@ impl Fragment<'_> {
         match &self.material.reflectance {
             _ if self.material.unlit => (colour, 1.0, 0.0),
             Reflectance::MetallicRoughness { metallic, metallic_texture, roughness, roughness_texture } => {
-                let rough = self.texture(roughness_texture, false);
+                let rough = self.texture(roughness_texture, Data);
                 let metal =
-                    if metallic_texture == roughness_texture { rough } else { self.texture(metallic_texture, false) };
+                    if metallic_texture == roughness_texture { rough } else { self.texture(metallic_texture, Data) };
                 (colour, roughness * rough.y, metallic * metal.z)
             }
             Reflectance::SpecularGlossiness { specular, glossiness, texture } => {
-                let texel = self.texture(texture, true);
+                let texel = self.texture(texture, Colour);
                 let (colour, metalness) = as_metal(colour, *specular * texel.truncate());
                 (colour, 1.0 - glossiness * texel.w, metalness)
             }
@@ -180,7 +186,7 @@ impl Fragment<'_> {
         let normal = smooth.map_or(face, |normal| normal.normalize_or(face));
         let Some(slot) = &self.material.normal_texture else { return normal };
         let Some((right, up)) = self.tangents(slot, normal) else { return normal };
-        let bent = self.sample(slot, false) * 2.0 - 1.0;
+        let bent = self.sample(slot, normal_kind(self.material)) * 2.0 - 1.0;
         ((right * bent.x + up * bent.y) * self.material.normal_scale + normal * bent.z).normalize_or(normal)
     }
 

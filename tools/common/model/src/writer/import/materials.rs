@@ -23,6 +23,7 @@ pub struct Materials<'a> {
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 enum ImageRecipe {
     Plain(usize),
+    NormalsOrBump(usize),
     ColourAndOpacity(Option<usize>, usize),
     MetalnessAndRoughness(Option<usize>, Option<usize>),
 }
@@ -36,6 +37,7 @@ impl<'a> Materials<'a> {
         if let Some(&known) = self.materials.get(&index) {
             return Ok(known);
         }
+        self.model.check_material(index)?;
         let material = self.store_images(glb, self.model.materials[index].clone())?;
         let id = glb.material(&material);
         self.materials.insert(index, id);
@@ -45,12 +47,14 @@ impl<'a> Materials<'a> {
     /// Stores a material's images, and points its slots at them. Images that are packed into one take the first's UVs.
     fn store_images(&mut self, glb: &mut Glb, mut material: Material) -> Result<Material> {
         let image = |slot: Option<TextureSlot>| slot.map(|slot| slot.image);
-        let mut plain = vec![
-            &mut material.normal_texture,
-            &mut material.occlusion_texture,
-            &mut material.emissive_texture,
-            &mut material.transmission_texture,
-        ];
+        let mut plain =
+            vec![&mut material.occlusion_texture, &mut material.emissive_texture, &mut material.transmission_texture];
+        match &mut material.normal_texture {
+            Some(slot) if material.normal_may_be_bump => {
+                slot.image = self.store_image(glb, ImageRecipe::NormalsOrBump(slot.image))?.0;
+            }
+            slot => plain.push(slot),
+        }
         match material.opacity_texture.take() {
             Some(opacity) => {
                 let source = ImageRecipe::ColourAndOpacity(image(material.base_colour_texture), opacity.image);
@@ -86,6 +90,12 @@ impl<'a> Materials<'a> {
                 let (format, file) = self.storable_file(image)?;
                 (self.model.images[image].name.as_str(), format, file)
             }
+            ImageRecipe::NormalsOrBump(image) => match self.decode(Some(image))? {
+                heights if heights.holds_heights() => {
+                    ("", ImageFormat::Png, png(&heights.heights_to_normals(), false)?)
+                }
+                _ => return self.store_image(glb, ImageRecipe::Plain(image)),
+            },
             ImageRecipe::ColourAndOpacity(colour, opacity) => {
                 let images = [self.decode(colour)?, self.decode(Some(opacity))?];
                 // An image without alpha holds the opacity as grey, which is read from green.
@@ -121,8 +131,8 @@ impl<'a> Materials<'a> {
 
     fn decode(&self, image: Option<usize>) -> Result<Image> {
         let Some(index) = image else { return Ok(Image::from_fn(1, 1, Depth::U8, |_, _| Vec4::ONE)) };
-        let place = || format!("{}: image {index} `{}`", self.model.path.display(), self.model.images[index].name);
-        bakehouse_texture::decode(&(self.read_image)(index)?).with_context(place)
+        let place = || format!("{}: {}", self.model.path.display(), self.model.describe_image(index));
+        bakehouse_texture::decode_texture(&(self.read_image)(index)?).with_context(place)
     }
 }
 
