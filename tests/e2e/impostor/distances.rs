@@ -81,13 +81,14 @@ fn a_page_is_as_large_as_the_switch_distance_needs_whatever_the_most_allowed() {
 }
 
 #[test]
-fn maps_that_are_constant_become_factors() {
+fn maps_that_are_constant_become_factors_or_one_block() {
     let mut source = TestBuilding::default();
     let pbr = json!({"baseColorFactor": [0.2, 0.4, 0.6, 1], "roughnessFactor": 0.4, "metallicFactor": 0});
     let material = json!({"pbrMetallicRoughness": pbr, "emissiveFactor": [1, 0.5, 0]});
     source.add_box_of([0.0; 3], [3.0, 4.0, 5.0], material);
     let (viewer, _) = bake(source, "");
-    assert_eq!(viewer.file.images().len(), 0);
+    let names = Vec::from_iter(viewer.file.images().map(|image| image.name().unwrap().rsplit('_').next().unwrap()));
+    assert_eq!(names, ["color", "normal"]);
     let hit = viewer.assert_colour([1.0, 2.0, 5.0], Vec3::Z, [124, 170, 203]);
     assert!(hit.emission == [255, 188, 0] && (hit.roughness - 0.4).abs() < 0.01 && hit.normal == Vec3::Z, "{hit:?}");
 

@@ -12,6 +12,8 @@ use crate::texels::{ALPHA_CUTOFF, Texel, TexelGrid};
 
 /// A map is constant if no texel is further than this from the mean, in steps of 255.
 const CONSTANT_TOLERANCE: u8 = 2;
+/// The side of a colour or normal map that is constant: one block. Every page has those two, so that one shader draws all.
+const CONSTANT_MAP_SIDE: usize = 4;
 const FLAT_NORMAL: [u8; 3] = [128, 128, 255];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -27,7 +29,7 @@ pub enum MapKind {
 pub struct PageMaps {
     pub files: Vec<(MapKind, Vec<u8>)>,
     pub has_holes: bool,
-    /// Has the value of each map that is the same everywhere, and so has no file.
+    /// Has the value of each map that is the same everywhere, for those that then have no file.
     pub constants: Texel,
 }
 
@@ -78,22 +80,34 @@ impl PageMaps {
         }
         let constants = mean_solid_texel(page);
         let is_octahedral = settings.octahedral_grid().is_some();
-        let is_needed = |&kind: &MapKind| match kind {
+        let varies = |kind: MapKind| match kind {
             MapKind::Colour | MapKind::Normal | MapKind::Depth if is_octahedral => true,
             MapKind::Colour if has_holes => true,
             MapKind::Depth => false,
             _ => !is_constant(page, kind, &constants),
         };
-        let kinds: Vec<MapKind> = MapKind::ALL.into_iter().filter(is_needed).collect();
-        let maps: Vec<EncodedMap> =
-            kinds.par_iter().map(|&kind| encode_map(page, kind, has_holes, settings)).collect::<Result<_>>()?;
+        let to_image = |kind: MapKind| {
+            let ([width, height], texels) = match kind {
+                _ if varies(kind) => {
+                    ([page.width, page.height], page.texels.iter().map(|texel| kind.rgba(texel)).collect())
+                }
+                MapKind::Colour | MapKind::Normal => {
+                    ([CONSTANT_MAP_SIDE; 2], vec![kind.rgba(&constants); CONSTANT_MAP_SIDE.pow(2)])
+                }
+                _ => return None,
+            };
+            Some((kind, Image { width, height, texels: Texels::U8(texels) }))
+        };
+        let encode = |(kind, image)| Ok((kind, encode_map(image, kind, has_holes, settings)?));
+        let maps: Vec<(MapKind, EncodedMap)> =
+            MapKind::ALL.into_par_iter().filter_map(to_image).map(encode).collect::<Result<_>>()?;
 
-        if let Some(Image { texels: Texels::U8(colours), .. }) = maps.iter().find_map(|map| map.decoded.as_ref()) {
-            for (texel, &colour) in page.texels.iter_mut().zip(colours) {
+        if let Some(Image { texels: Texels::U8(colours), .. }) = maps.iter().find_map(|(_, map)| map.decoded.as_ref()) {
+            for (texel, &colour) in page.texels.iter_mut().zip(colours.iter().cycle()) {
                 texel.colour = colour;
             }
         }
-        let files = kinds.into_iter().zip(maps).map(|(kind, map)| (kind, map.file)).collect();
+        let files = maps.into_iter().map(|(kind, map)| (kind, map.file)).collect();
         Ok(Self { files, has_holes, constants })
     }
 
@@ -122,10 +136,8 @@ fn is_constant(page: &TexelGrid, kind: MapKind, constants: &Texel) -> bool {
     page.texels.iter().all(|texel| texel.is_hole() || is_near(texel))
 }
 
-fn encode_map(page: &TexelGrid, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {
-    let TexelGrid { width, height, .. } = *page;
-    let texels = Texels::U8(page.texels.iter().map(|texel| kind.rgba(texel)).collect());
-    let image = Image { width, height, texels };
+fn encode_map(image: Image, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {
+    let Image { width, height, .. } = image;
     let Some(format) = block_format(settings.texture, kind) else {
         return Ok(EncodedMap { file: png(&image, kind.is_srgb())?, decoded: None });
     };
@@ -133,7 +145,8 @@ fn encode_map(page: &TexelGrid, kind: MapKind, has_holes: bool, settings: &Setti
     let alpha = if has_holes && kind == MapKind::Colour { Alpha::Cutout(ALPHA_CUTOFF) } else { Alpha::Opaque };
     let normal_map = kind == MapKind::Normal;
     let encoding = Encoding { format, quality: settings.quality, srgb: kind.is_srgb(), alpha, normal_map, rdo: None };
-    let level_count = if settings.whole_chain { width.max(height).ilog2() as usize + 1 } else { settings.levels };
+    let whole_chain = width.max(height).ilog2() as usize + 1;
+    let level_count = if settings.whole_chain { whole_chain } else { settings.levels.min(whole_chain) };
     let mut levels = vec![image];
     while let [.., last] = &levels[..]
         && levels.len() < level_count

@@ -3,7 +3,7 @@
 use bakehouse_geometry::Wrap;
 use bakehouse_model::writer::{Filter, Glb, ImageFormat, MaterialId, Sampler, widen};
 use bakehouse_model::{AlphaMode, Material, Reflectance};
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use serde_json::json;
 
 use crate::atlas::ChartId;
@@ -37,7 +37,6 @@ pub fn add_materials(
     let strength = district.table.emissive_strength;
     let mut material = Material {
         name: name.to_owned(),
-        base_colour: constant(MapKind::Colour).map_or(Vec4::ONE, |texel| texel.linear_colour()),
         emissive: constant(MapKind::Emissive).map_or(Vec3::ZERO, |texel| texel.linear_emission() * strength),
         reflectance: Reflectance::untextured(metallic, roughness),
         alpha_mode: if page.maps.has_holes { AlphaMode::Mask { cutoff: ALPHA_CUTOFF } } else { AlphaMode::Opaque },
