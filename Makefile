@@ -47,8 +47,8 @@ bench: tools $(VENV)/installed $(NODE_TOOLS)
 	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
 	for name in $(filter-out rays,$(BENCHES)); do $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
 
-fuzz: tools
-	$(PYTHON) -B tests/fuzz/run.py $(BIN) $(FUZZ)
+fuzz: tools $(VENV)/installed
+	$(VENV)/bin/python -B tests/fuzz/run.py $(BIN) $(FUZZ)
 
 dist: tools
 	$(PYTHON) -B packaging/archive.py $(BIN) $(TARGET)/dist

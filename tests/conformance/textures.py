@@ -24,6 +24,7 @@ KTX_TOOLS = ROOT / "tests/conformance/node_modules/ktx2tools/bin/linux"
 DDS_FORMATS = {"rgba8": 4, "rgba16f": 4, "bc1": 4, "bc3": 4, "bc4": 1, "bc5": 2, "bc6h": 3, "bc7": 4}
 OTHER_FORMATS = ("astc", "astc6x6", "astc8x8", "etc2", "uastc", "etc1s")
 BASIS_FORMATS = {"uastc", "etc1s"}
+NOT_FOR_GLTF = {"--premultiply", "--flip-v"}
 RDO_FORMATS = ("bc1", "bc3", "bc4", "bc5", "bc7", "etc2", "uastc")
 WITHOUT_SRGB = ("rgba16f", "bc4", "bc5", "bc6h")
 DXGI_HALF_RGBA = 10
@@ -92,7 +93,7 @@ class Check:
 
     def validate(self, source: Path, file: str, *options: str) -> list[float]:
         errors = self.bake(source, file, *options)
-        for_gltf = ["--gltf-basisu"] if BASIS_FORMATS & set(options) and "--premultiply" not in options else []
+        for_gltf = ["--gltf-basisu"] if BASIS_FORMATS & set(options) and not NOT_FOR_GLTF & set(options) else []
         code = self.ktx("validate", "--warnings-as-errors", *for_gltf, self.folder / file)
         self.hold(f"{file}: exit code of ktx validate", code, 0)
         return errors
@@ -154,6 +155,7 @@ class Check:
             self.validate(opaque, f"opaque-{kind}.ktx2", "--format", kind, "--role", "normal")
         for kind in ("rgba8", "bc7", "uastc"):
             self.validate(source, f"premultiplied-{kind}.ktx2", "--format", kind, "--premultiply")
+            self.validate(source, f"flipped-{kind}.ktx2", "--format", kind, "--flip-v")
 
     def layers(self) -> None:
         """Each face and layer must be where other programs look for it."""

@@ -161,7 +161,7 @@ def rooms(length: int) -> Json:
 def ply() -> Iterator[bytes]:
     def header(encoding: str, vertex: list[str], rest: str) -> bytes:
         properties = "".join(f"property {line}\n" for line in ["float x", "float y", "float z", *vertex])
-        return f"ply\nformat {encoding} 1.0\ncomment a\nelement vertex 4\n{properties}{rest}end_header\n".encode()
+        return f"ply\nformat {encoding} 1.0\ncomment TextureFile a\nelement vertex 4\n{properties}{rest}end_header\n".encode()
 
     faces = "element face 2\nproperty list uchar int vertex_indices\nproperty ushort flags\n"
     concave = [2, 0, 0, 0.5, 0.5, 0, 0, 2, 0, 0, 0, 0]
@@ -181,6 +181,7 @@ def obj() -> Iterator[bytes]:
         b"mtllib water.mtl\no water\nv 2 0 0\nv 0.5 0.5 0 1 1 1\nv 0 2 0\nv 0 0 0\nvt 0 1\nvn 0 0 1\nusemtl wet\ns 1\n"
         b"f 1/1/1 2/1/1 3/1/1 4/1/1\ng a b # c\nusemtl dry\nf -1 -2 \\\n -3\nl 1 2\np 1\n\0"
         b"newmtl wet\nKd 1 0.5 0\nKe 1\nd 0.5\nNs 9\nPm 1\nmap_Kd -s 1 2 -o 0.5 -clamp on a b.png\nmap_d a b.png\n"
-        b'newmtl dry\nTr 0.1\nPr 1\nbump "n.png" -bm 2\n'
+        b'newmtl dry\nTr 0.1\nPr 1\nbump "n.png" -bm 2\nillum 4\nTf 0.5\nmap_Pr -mm 0 1 -imfchan g a\ndecal b\n'
     )
+    yield b"v 0 0 0 255 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nvt 1\ns 2\nf 1 2 3\nf 1 3 4\n"
     yield b"# File exported by ZBrush\rv 0 0 0\rv 1 0 0\rv 0 1 0\rvn 1.#QNAN 0 0\r#MRGB ff102030\rg \xe9\rf 1//1 2 3\r"

@@ -7,9 +7,10 @@ import struct
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import seed_images
 import seed_models
 
 HERE = Path(__file__).resolve().parent
@@ -59,6 +60,13 @@ def usd() -> Iterator[bytes]:
         b'class "b" {\ndef Mesh "w" {\npoint3f[] points.timeSamples = {1: [(1, 0, 0), (0, 0, 0), (0, 0, 1)]}\n'
         b"int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n}\n}\n"
     )
+    yield (
+        b'#usda 1.0\ndef PointInstancer "i" (inactiveIds = [7]) {\nrel prototypes = [</i/p>]\nint[] protoIndices = [0, 0]\n'
+        b"point3f[] positions.timeSamples = {1: [(0, 0, 0), (1, 0, 0)]}\nint64[] ids = [7, 8]\nint64[] invisibleIds = [9]\n"
+        b"quath[] orientations = [(1, 0, 0, 0), (0, 1, 0, 0)]\nvector3f[] velocities = [(1, 0, 0), (1, 0, 0)]\n"
+        b'def Scope "p" {\ntoken purpose = "render"\ndef Mesh "w" {\npoint3f[] points = [(1, 0, 0), (0, 0, 0), (0, 0, 1)]\n'
+        b"int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n}\n}\n}\n"
+    )
 
 
 def vdb_of_one_leaf(compression: int, kind: str, transform: bytes) -> bytes:
@@ -73,8 +81,9 @@ def vdb_of_one_leaf(compression: int, kind: str, transform: bytes) -> bytes:
         return b"\0" + struct.pack("<q", len(packed)) + packed
 
     tables = b"".join(mask(places, 1) + mask(places, 0) + values(b"") for places in (32768, 4096))
-    leaf = mask(512, 2) * 2 + values(struct.pack("<e" if "Half" in kind else "<f", -1))
-    root = words(1) + struct.pack("<f2I3if?3i", 1, 1, 1, 4096, 0, 0, -1, True, 0, 0, 0)
+    leaf = mask(512, 2) * 2 + values(struct.pack("<e" if "half" in kind.lower() else "<f", -1))
+    single = "e" if "half" in kind else "f"
+    root = words(1) + struct.pack(f"<{single}2I3i{single}?3i", 1, 1, 1, 4096, 0, 0, -1, True, 0, 0, 0)
     grid = words(compression, 1) + counted_strings("class", "string", "level set") + transform + root + tables + leaf
     start = b" BDV\0\0\0\0" + words(224, 10, 0) + b"\1" * 37 + words(0, 1) + counted_strings("surface", kind, "")
     return start + struct.pack("<3Q", len(start) + 24, 0, len(start) + 24 + len(grid)) + grid
@@ -90,6 +99,7 @@ def vdb() -> Iterator[bytes]:
     matrix = struct.pack("<16d", *[cell % 5 == 0 for cell in range(16)])
     yield vdb_of_one_leaf(2, "Tree_float_5_4_3", counted_strings("UniformScaleTranslateMap") + scale)
     yield vdb_of_one_leaf(3, "Tree_float_5_4_3_HalfFloat", counted_strings("AffineMap") + matrix)
+    yield vdb_of_one_leaf(3, "Tree_half_5_4_3", counted_strings("AffineMap") + matrix)
     yield vdb_of_one_leaf(6, "Tree_float_5_4_3", counted_strings("ScaleMap") + scale[:120])
 
 
@@ -108,8 +118,15 @@ def textures(commands: Path, scratch: Path, ending: str, formats: list[str]) -> 
 
 def ktx2(commands: Path, scratch: Path) -> Iterator[bytes]:
     formats = ["bc7", "rgba8 --zstd", "rgba16f", "bc1 --premultiply", "astc6x6", "etc2", "uastc", "uastc --zstd"]
+    formats += ["etc1s", "bc5 --flip-v"]
     files = list(textures(commands, scratch, ".ktx2", formats))
     yield from files
+    for pair in [b"KTXswizzle\0rrrg", b"KTXwriterScParams\0--normal-mode"]:
+        yield (
+            files[-1]
+            .replace(b"KTXorientation\0ru\0\0\0\x14\0\0\0KTXwriter\0Bakehouse\0", pair.ljust(44, b"\0"))
+            .replace(words(18) + pair, words(44) + pair)
+        )
     # The formats that are read but not written: one texel, in a level of each size that it may need.
     for code in VULKAN_FORMATS:
         for size in (1, 2, 3, 4, 8, 16):
@@ -142,16 +159,21 @@ def write(commands: Path, corpus: Path) -> None:
     """Adds the seeds to a folder for each target."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        targets = {
+        targets: dict[str, Iterable[bytes]] = {
             "alembic": (path.read_bytes() for path in sorted(DATA.glob("alembic/*.abc"))),
             "bgeo": bgeo(),
             "blender": blender(),
             "dds": dds(commands, scratch),
+            "depfile": [b'# a\n"a b.o" c\\ d.o: C:\\e$$.h \\\n f\\#.h | $(strip =)\n.MISSING: g\nf:\n'],
+            "exr": seed_images.exr(scratch),
+            "fbx": [(HERE / "scene.fbx").read_bytes()],
             "gltf": seed_models.gltf(),
+            "image": seed_images.image(scratch),
             "ktx2": ktx2(commands, scratch),
             "obj": seed_models.obj(),
             "ply": seed_models.ply(),
             "state": state(commands, scratch),
+            "tiff": seed_images.tiff(scratch),
             "tome": tome(commands, scratch),
             "usd": usd(),
             "vdb": vdb(),

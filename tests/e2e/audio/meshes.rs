@@ -61,6 +61,25 @@ fn every_form_of_a_height_map_gives_the_same_ground() {
 }
 
 #[test]
+fn the_ground_has_a_hole_where_a_height_map_has_no_data() {
+    let project = painted_project(1, 1, |_, _| GRASS);
+    for void in [f32::NAN, -9999.0, f32::MIN] {
+        let height = |x: u32, y: u32| [if (x, y) == (2, 1) { void } else { 160.0 + x as f32 }; 3].into();
+        image::Rgb32FImage::from_fn(9, 9, height).save(project.path("h.exr")).unwrap();
+        for (options, z) in [("", 10.0), ("--flip-rows", 70.0)] {
+            let baked = bake(&project, &format!("h.exr --size 80 {options}"));
+            assert_eq!([baked.surface_at(20.0, z), baked.surface_at(20.0, 80.0 - z)], ["nothing", "grass"]);
+            assert!((baked.area("grass") - 6100.0).abs() < 1.0 && (baked.height_at(40.0, z) - 164.0).abs() < 0.01);
+            assert!(
+                baked.report["warnings"]
+                    .to_string()
+                    .contains("1 of 81 heights have no data, the first at column 2, row 1")
+            );
+        }
+    }
+}
+
+#[test]
 fn a_path_of_one_metre_survives_on_noisy_ground_and_small_regions_are_merged() {
     let path_x = |z: f64| 16.0 + 6.0 * (z / 5.0).sin();
     let project =

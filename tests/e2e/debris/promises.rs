@@ -14,7 +14,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-debris", 2, &[("baked/flood/debris/debris.glb", "53d031d61f3285d0")]);
+    assert_known_bytes(&BAKED, "bake-debris", 3, &[("baked/flood/debris/debris.glb", "53d031d61f3285d0")]);
 }
 
 #[test]

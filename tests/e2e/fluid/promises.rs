@@ -21,7 +21,7 @@ fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(
         &BAKED,
         "bake-fluid",
-        3,
+        4,
         &[
             ("baked/flood/variants/dense.glb", "42807f4b1b4a99ac"),
             ("baked/flood/flood.glb", "f791b2a089535005"),

@@ -90,7 +90,7 @@ fn maps_that_are_constant_become_factors_or_one_block() {
     let names = Vec::from_iter(viewer.file.images().map(|image| image.name().unwrap().rsplit('_').next().unwrap()));
     assert_eq!(names, ["color", "normal"]);
     let hit = viewer.assert_colour([1.0, 2.0, 5.0], Vec3::Z, [124, 170, 203]);
-    assert!(hit.emission == [255, 188, 0] && (hit.roughness - 0.4).abs() < 0.01 && hit.normal == Vec3::Z, "{hit:?}");
+    assert!(hit.emission == [255, 188, 0] && (hit.roughness - 0.4).abs() < 0.01 && hit.normal.z > 0.9999, "{hit:?}");
 
     let (viewer, _) = bake(panelled_block(), "");
     assert!(viewer.file.images().all(|image| !image.name().unwrap().ends_with("orm")));

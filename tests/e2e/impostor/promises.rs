@@ -19,7 +19,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-impostor", 3, &[("baked/district/district.glb", "9dc0719f6b25e535")]);
+    assert_known_bytes(&BAKED, "bake-impostor", 4, &[("baked/district/district.glb", "9dc0719f6b25e535")]);
 }
 
 #[test]

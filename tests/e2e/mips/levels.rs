@@ -261,3 +261,14 @@ fn flip_v_flips_every_level_vertically() {
     let flipped: Vec<_> = levels(&project, "").iter().map(image::imageops::flip_vertical).collect();
     assert_eq!(levels(&project, "--flip-v"), flipped);
 }
+
+#[test]
+fn a_flipped_ktx2_says_so_and_is_read_upright() {
+    let project = with_image(12, 10, |x, y| [x as u8 * 20, y as u8 * 25, 0, 255]);
+    project.line("bake-mips in.png -o flipped.ktx2 --flip-v").succeeds();
+    let file = ktx2::Reader::new(project.read("flipped.ktx2")).unwrap();
+    assert_eq!(file.key_value_data().next(), Some(("KTXorientation", &b"ru\0"[..])));
+    project.line("bake-mips flipped.ktx2 -o again.ktx2").succeeds();
+    project.line("bake-mips in.png -o upright.ktx2").succeeds();
+    assert_eq!(project.read("again.ktx2"), project.read("upright.ktx2"));
+}

@@ -39,7 +39,7 @@ fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(
         &project,
         "bake-mips",
-        3,
+        4,
         &[("froth.ktx2", "a2d3f3355528124b"), ("sparkle.ktx2", "001468738a481813"), ("fern.ktx2", "c2b3aba8dbaf9d8f")],
     );
 }

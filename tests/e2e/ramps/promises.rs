@@ -15,7 +15,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-ramps", 2, &[("baked/light/corridor.png", "278e7402b7075fac")]);
+    assert_known_bytes(&BAKED, "bake-ramps", 3, &[("baked/light/corridor.png", "278e7402b7075fac")]);
 }
 
 #[test]

@@ -74,9 +74,11 @@ fn a_value_clip_or_a_blender_cache_s_grids_that_are_added_are_noticed() {
     let fluid =
         "[[rule]]\nname = 'f'\ninputs = 'sim/w.usda'\ntool = 'fluid'\noutput = 'o.glb'\noptions = { max-joints = 40 }";
     let clips = project(fluid, &[("sim/w.usda", stage), ("sim/a.usda", &clip(1))]);
-    clips.bake("").succeeds();
+    clips.bake("").fails(1, &["b.usda is missing"]);
     clips.write("sim/b.usda", clip(2));
-    clips.bake("-n").fails(0, &["because sim/b.usda was added"]);
+    clips.bake("").succeeds();
+    clips.write("sim/b.usda", clip(2) + "\n");
+    clips.bake("-n").fails(0, &["because sim/b.usda"]);
 
     let debris = "[[rule]]\nname = 'd'\ninputs = 'sim/mesh'\ntool = 'debris'\noutput = 'o.glb'\noptions = { props = 'p.glb', shot = 's.glb' }";
     let blender = project(debris, &[]);
@@ -243,4 +245,22 @@ fn overrides_are_used_in_any_case_or_when_a_rule_makes_them_and_refused_without_
     project.write("bake-rules/default.toml", format!("{TOOL}{}", copy_rule("text", "src/a.txt.bake.toml")));
     project.baked("fake");
     assert_eq!(project.text("out/a.up"), "A?");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_quoted_path_in_a_depfile_is_watched_and_a_depfile_that_is_not_understood_fails_its_job() {
+    let run = "['sh', '-c', 'cp listed o.d; cat \"a b.h\" > o']";
+    let project = project(
+        &format!("[[rule]]\nname = 'r'\ninputs = ['listed']\noutput = 'o'\ndepfile = 'o.d'\nrun = {run}\n"),
+        &[],
+    );
+    project.write("listed", "o: \"a b.h\"\n");
+    for text in ["first", "second"] {
+        project.write("a b.h", text);
+        project.bake("").succeeds();
+        assert_eq!(project.read("o"), text.as_bytes());
+    }
+    project.write("listed", "o: $(HEADERS)\n");
+    project.bake("").fails(1, &["o.d", "$(HEADERS)"]);
 }

@@ -12,6 +12,8 @@ use bakehouse_geometry::Placement;
 const MAX_FRAMES: usize = 3;
 /// A scene may validly draw far more than its file holds, and merging that only takes time.
 const MAX_MERGED_TRIANGLES: u64 = 100_000;
+/// A few bytes may validly hold a flat image of gigabytes.
+const MAX_DECODED_TEXELS: usize = 1 << 18;
 /// Before the seeds' first key, and between their keys.
 const CAMERA_SECONDS: [f64; 3] = [-1.0, 0.25, 1.5];
 
@@ -87,19 +89,25 @@ pub fn read_model(path: &Path) {
     }
 }
 
-/// Describes and decodes an image that starts with a signature. Other kinds are read by other people's crates.
-pub fn read_image(bytes: &[u8], signature: &[u8]) {
+/// Describes and decodes an image that starts with one of some signatures.
+pub fn read_image(bytes: &[u8], signatures: &[&[u8]]) {
     static POOL: Once = Once::new();
     // Handing a few texels to another thread would take nearly all the time.
     POOL.call_once(|| rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap());
-    if !bytes.starts_with(signature) {
+    if !signatures.iter().any(|signature| bytes.starts_with(signature)) {
         return;
     }
-    if let Ok(mut file) = bakehouse_texture::ImageFile::from_bytes(bytes) {
-        assert!(file.description.gpu_bytes() > 0 && !file.description.format().is_empty());
-        // A budget reads every level, and bake-mips every layer. Either may refuse the file.
-        let _ = file.verify();
-        let _ = file.decode(bakehouse_texture::Depth::F32);
+    let Ok(mut file) = bakehouse_texture::ImageFile::from_bytes(bytes) else { return };
+    assert!(file.description.gpu_bytes() > 0 && !file.description.format().is_empty());
+    if file.description.width * file.description.height > MAX_DECODED_TEXELS {
+        return;
+    }
+    // A budget reads every level, and bake-mips every layer. Either may refuse the file.
+    let _ = file.verify();
+    let _ = file.decode(bakehouse_texture::Depth::F16);
+    let _ = bakehouse_texture::decode_indices(bytes);
+    if let Ok(heights) = bakehouse_texture::Heights::from_image(&mut file, Default::default()) {
+        assert!(heights.map.heights.iter().all(|&height| height < f32::INFINITY));
     }
     if let Ok(image) = bakehouse_texture::decode(bytes) {
         assert!(image.get(image.width - 1, image.height - 1).is_finite());

@@ -24,7 +24,7 @@ use crate::report::Report;
 pub use crate::settings::Settings;
 
 /// Rises whenever the same simulation, models and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 2;
+pub const OUTPUT_VERSION: u32 = 3;
 
 /// Props, and where each is in every frame.
 pub struct Debris<'a> {

@@ -57,7 +57,7 @@ use crate::survey::SampleFrame;
 use crate::water_clip::WaterClip;
 
 /// Rises whenever the same simulation, shot and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 3;
+pub const OUTPUT_VERSION: u32 = 4;
 
 /// Bakes a simulation. Each thread holds one frame at a time, so frames are read several times.
 pub fn bake<'a>(

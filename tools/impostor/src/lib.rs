@@ -49,7 +49,7 @@ use crate::report::Report;
 pub use crate::settings::{PageFormat, Settings};
 
 /// Rises whenever the same buildings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 3;
+pub const OUTPUT_VERSION: u32 = 4;
 
 /// A finished bake.
 pub struct Impostors<'a> {

@@ -41,7 +41,7 @@ pub use crate::resize::{Resize, Rounding};
 pub use crate::settings::{Channels, Filter, Role, Settings};
 
 /// Rises whenever the same images would give other bytes.
-pub const OUTPUT_VERSION: u32 = 3;
+pub const OUTPUT_VERSION: u32 = 4;
 
 /// A folder's preview shows only this many of its images, so that the sheet stays a size that viewers can open.
 const MAX_PREVIEWED_IMAGES: usize = 8;

@@ -27,7 +27,7 @@ use crate::report::Report;
 pub use crate::settings::{FitSettings, Settings};
 
 /// Rises whenever the same sources and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 2;
+pub const OUTPUT_VERSION: u32 = 3;
 
 /// Where the light comes from.
 pub enum Source {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_command::{Stages, values};
 use bakehouse_files::Inputs;
-use bakehouse_texture::{Heights, ImageFile, RawLayout};
+use bakehouse_texture::{HeightNotes, Heights, ImageFile, RawLayout};
 use bakehouse_world::WorldOptions;
 use clap::Args;
 
@@ -91,7 +91,9 @@ impl GroundOptions {
                 bail!("{}: a height map is baked alone; name no other ground", path.display())
             }
             Some(path) => {
-                let read = || self.heights.read_part(path, &inputs.read(path)?).with_context(|| first_file.to_string());
+                let read = || {
+                    self.heights.read_part(path, &inputs.read(path)?, inputs).with_context(|| first_file.to_string())
+                };
                 let (part, warning) = stages.run("read", read)?;
                 (vec![part], Vec::from_iter(warning))
             }
@@ -111,7 +113,7 @@ impl GroundOptions {
 
 impl HeightOptions {
     /// The ground, and a warning if it has holes.
-    fn read_part(&self, path: &Path, bytes: &[u8]) -> Result<(Part, Option<String>)> {
+    fn read_part(&self, path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<(Part, Option<String>)> {
         let size_m = self.size.context(
             "a height map does not say how large it is; give the metres with --size X,Z, and for integers \
              --height-range LOW,HIGH",
@@ -135,11 +137,27 @@ impl HeightOptions {
             );
             let mut file = ImageFile::from_bytes(bytes)?;
             terrain::check_size([file.description.width, file.description.height])?;
-            Heights::from_image(&mut file, self.height_range.is_none())?
+            let side_file = if file.description.container == "tiff" { read_side_file(path, inputs)? } else { None };
+            Heights::from_image(
+                &mut file,
+                HeightNotes { ignores_unit: self.height_range.is_some(), side_file: side_file.as_deref() },
+            )?
         };
         let warning = terrain::describe_voids(&heights.map).map(|voids| format!("{}: {voids}", path.display()));
         Ok((terrain.build_part(&heights, path.display().to_string())?, warning))
     }
+}
+
+/// GDAL keeps beside a TIFF what it could not write into it.
+fn read_side_file(tiff: &Path, inputs: &Inputs) -> Result<Option<String>> {
+    let mask = tiff.with_added_extension("msk");
+    ensure!(
+        !inputs.is_there(&mask),
+        "its mask, {}, is not read; save it with an internal mask or a no-data value",
+        mask.display()
+    );
+    let notes = tiff.with_added_extension("aux.xml");
+    inputs.is_there(&notes).then(|| inputs.read_text(&notes)).transpose()
 }
 
 #[cfg(test)]

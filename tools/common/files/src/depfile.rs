@@ -44,6 +44,8 @@ const ESCAPES: [(char, &str); 11] = [
 const PREREQUISITE_ESCAPE: (char, &str) = ('|', r"\|");
 /// Some compilers put a path in quotes, so a path that starts with one hides it.
 const QUOTE_ESCAPE: (char, &str) = ('"', "$(strip \")");
+/// What other programs write, besides those.
+const OTHERS_ESCAPES: [(char, &str); 2] = [('\t', "\\\t"), (']', r"\]")];
 /// A bare `%` would make a pattern rule.
 const TARGET_ESCAPE: (char, &str) = ('%', r"\%");
 
@@ -168,7 +170,7 @@ fn take_path(rest: &mut &str, after_colon: bool) -> Result<String> {
     }
     let mut path = String::new();
     while let Some(character) = rest.chars().next() {
-        let escapes = ESCAPES.iter().chain(&[PREREQUISITE_ESCAPE, TARGET_ESCAPE, QUOTE_ESCAPE, ('\t', "\\\t")]);
+        let escapes = ESCAPES.iter().chain(&[PREREQUISITE_ESCAPE, TARGET_ESCAPE, QUOTE_ESCAPE]).chain(&OTHERS_ESCAPES);
         let unescape = |&(special, escaped): &(char, &str)| Some((special, rest.strip_prefix(escaped)?));
         let (character, after) = match escapes.into_iter().find_map(unescape) {
             Some(unescaped) => unescaped,
@@ -236,6 +238,7 @@ mod tests {
     fn quotes_comments_and_makes_other_separators_are_understood() {
         let quoted = Depfile::parse("\"a b.o\": \"C:\\x y\\#$.h\" \\\n\"c d.h\" e\"f.h").unwrap();
         assert_eq!(quoted, depfile("a b.o", &["C:\\x y\\#$.h", "c d.h", "e\"f.h"]));
+        assert_eq!(Depfile::parse(r"a.o: a\[1\].h").unwrap(), depfile("a.o", &["a[1].h"]));
         for text in ["# made by: x\na.o: a.c a.h # all", "a.o :: a.c a.h", "a.o &: a.c | a.h"] {
             assert_eq!(Depfile::parse(text).unwrap(), depfile("a.o", &["a.c", "a.h"]), "{text}");
         }

@@ -157,7 +157,8 @@ pub enum Pose {
     },
 }
 
-/// Reads a model. `placement` applies only to the formats that state no axes or units: OBJ and PLY.
+/// Reads a model. `placement` applies only to the formats that state no axes or units: OBJ, PLY, and FBX before
+/// version 6.
 pub fn read(path: &Path, placement: Placement, inputs: &Inputs) -> Result<Model> {
     read_file(path, placement, None, inputs)
 }
@@ -184,7 +185,7 @@ fn parse(path: &Path, bytes: &[u8], placement: Placement, pose: Option<Pose>, in
     }
     let mut model = match Format::of(path).or(bytes.starts_with(b"glTF").then_some(Format::Gltf)) {
         Some(Format::Gltf) => gltf::read(path, bytes, pose, inputs)?,
-        Some(Format::Fbx) => fbx::read(bytes, pose)?,
+        Some(Format::Fbx) => fbx::read(bytes, placement, pose)?,
         Some(Format::Obj) => obj::model::read(path, bytes, placement, inputs)?,
         Some(Format::Ply) => ply::model::read(path, bytes, placement)?,
         None => bail!("this is not a model format that is read; export it as glTF, GLB, FBX, OBJ or PLY"),

@@ -27,6 +27,22 @@ pub enum HeightUnit {
     Metres,
 }
 
+/// Which of a GIS tool's notes on a TIFF's heights count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeightNotes<'a> {
+    /// Whether its scale, offset and unit are left unapplied.
+    pub ignores_unit: bool,
+    /// The text of the `.aux.xml` file beside it, which wins over its own tags.
+    pub side_file: Option<&'a str>,
+}
+
+/// Metres from a sample.
+#[derive(Clone, Copy)]
+pub(crate) struct Conversion {
+    pub scale: f64,
+    pub offset: f64,
+}
+
 /// A height map as a file holds it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Heights {
@@ -87,12 +103,19 @@ impl Heights {
         Self { map: HeightMap { columns, heights }, unit }
     }
 
-    /// Takes heights from the red or grey of an image. If `applies_unit`, a scale or unit that a TIFF states is applied.
-    pub fn from_image(file: &mut ImageFile, applies_unit: bool) -> Result<Self> {
-        let (image, unit) = file.decode_heights(applies_unit)?;
+    /// Takes heights from the red or grey of an image.
+    pub fn from_image(file: &mut ImageFile, notes: HeightNotes) -> Result<Self> {
+        let (image, unit, conversion) = file.decode_heights(notes)?;
         let image = &image;
-        let heights = (0..image.height).flat_map(|y| (0..image.width).map(move |x| image.get(x, y).x)).collect();
-        Ok(Self::new(image.width, heights, unit))
+        let stored = (0..image.height).flat_map(|y| (0..image.width).map(move |x| image.get(x, y).x)).collect();
+        let mut heights = Self::new(image.width, stored, unit);
+        if let Some(Conversion { scale, offset }) = conversion {
+            for height in heights.map.heights.iter_mut().filter(|height| height.is_finite()) {
+                *height = (f64::from(*height) * scale + offset) as f32;
+                ensure!(height.abs() <= MAX_HEIGHT, "its scale or offset gives a height of {height:e} m; correct it");
+            }
+        }
+        Ok(heights)
     }
 
     /// Reads the bytes of a raw file.

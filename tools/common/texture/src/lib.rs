@@ -24,7 +24,7 @@ mod texture;
 mod write;
 
 pub use self::format::{Alpha, Encoding, Format, Quality};
-pub use self::heights::{HeightUnit, Heights, RawLayout};
+pub use self::heights::{HeightNotes, HeightUnit, Heights, RawLayout};
 pub use self::image::{Depth, Image, Texels};
 pub use self::read::{Description, ImageFile, MAX_SIDE, decode, decode_indices, decode_texture, is_image_name, read};
 pub use self::sampler::{Sampler, SamplerCache, TextureKind};

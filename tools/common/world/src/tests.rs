@@ -120,6 +120,63 @@ fn a_level_far_out_keeps_its_millimetres_and_its_lights() {
 }
 
 #[test]
+fn a_light_has_its_own_decay_shape_and_aim_and_one_that_was_not_read_is_refused() {
+    let lamp = bakehouse_model::Light {
+        node: 0,
+        kind: LightKind::Point,
+        colour: Vec3::ONE,
+        intensity: 64.0,
+        decay: Decay::INVERSE_SQUARE,
+        range: None,
+        target: None,
+        unread: None,
+    };
+    let world = |light| {
+        let mut lit = floors("a.fbx").plain("lamp", None).node("aim", None, DVec3::X, Value::Null).0;
+        lit.instances.clear();
+        lit.lights.push(light);
+        whole([Floors(lit)])
+    };
+    let lux = |light, point| {
+        let world = world(light);
+        world.lights().unwrap()[0].lux_at(point, &world.scene(|_| true).tracer).x
+    };
+    let decayed = |exponent, start_m| {
+        lux(bakehouse_model::Light { decay: Decay { exponent, start_m }, ..lamp.clone() }, Vec3::Y * 4.0)
+    };
+    assert_eq!([decayed(0, 0.0), decayed(1, 0.0), decayed(3, 0.0), decayed(2, 8.0)], [64.0, 16.0, 1.0, 1.0]);
+    let panel = bakehouse_model::Light { kind: LightKind::Area, target: Some(1), ..lamp.clone() };
+    let [ahead, aslant, behind] =
+        [Vec3::X * 4.0, Vec3::new(2.4, 3.2, 0.0), Vec3::NEG_X].map(|point| lux(panel.clone(), point));
+    assert!(ahead == 4.0 && (aslant - 2.4).abs() < 1e-4 && behind == 0.0);
+
+    let error = world(bakehouse_model::Light { unread: Some("a volume light".into()), ..lamp }).lights().unwrap_err();
+    assert!(error.to_string().starts_with("a.fbx: the light on node 0 `lamp`: a volume light is not read"));
+}
+
+#[test]
+fn a_level_bump_map_leaves_the_normal_alone_and_a_material_that_was_not_read_is_refused() {
+    let wrap = [bakehouse_geometry::Wrap::Repeat; 2];
+    let slot = TextureSlot { image: 0, uv_set: 0, transform: Affine2::IDENTITY, wrap, nearest: false };
+    let bumped = Material { normal_texture: Some(slot), normal_may_be_bump: true, ..Material::default() };
+    let normal = |material: &Material, texel: [u8; 3]| {
+        let mut floor = Floors::new("a.obj", material.clone()).plain("floor", None);
+        floor.0.images.push(Image { name: String::new(), source: ImageSource::Embedded(Vec::new()) });
+        let mut scene = whole([floor]).scene(|_| true);
+        let file = Png::new(1, 1, PngChannels::Rgb).encode_u8(&texel).unwrap();
+        scene.load_textures(&SamplerCache::default(), |_, _| Ok(Cow::Owned(file.clone())))?;
+        let hit = scene.nearest_visible(&Ray::new(Vec3::new(0.25, 2.0, 0.4), Vec3::NEG_Y)).unwrap();
+        anyhow::Ok(scene.surface(&hit, 0.0).normal)
+    };
+    for texel in [[60; 3], [200; 3], [128, 128, 255], [128, 128, 0]] {
+        assert!(normal(&bumped, texel).unwrap().y > 0.999, "{texel:?}");
+    }
+    assert!((normal(&bumped, [166, 128, 249]).unwrap().y - 0.953).abs() < 0.01);
+    let error = normal(&Material { unread: Some("`decal`".into()), ..bumped }, [0; 3]).unwrap_err();
+    assert!(error.to_string().starts_with("a.obj: material 0 ``: `decal` is not read"), "{error}");
+}
+
+#[test]
 fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
     let wrap = [bakehouse_geometry::Wrap::Clamp; 2];
     let slot = TextureSlot { image: 0, uv_set: 0, transform: Affine2::IDENTITY, wrap, nearest: true };
@@ -130,7 +187,7 @@ fn a_ray_passes_through_a_cut_out_and_finds_the_material_below() {
     };
     let mut grating = Floors::new("grating", grating).node("grating", None, DVec3::Y, Value::Null);
     let red_then_clear = Png::new(2, 1, PngChannels::Rgba).encode_u8(&[255, 0, 0, 255, 0, 0, 0, 0]).unwrap();
-    grating.0.images.push(Image { name: String::new(), source: ImageSource::File(Vec::new()) });
+    grating.0.images.push(Image { name: String::new(), source: ImageSource::Embedded(Vec::new()) });
     let moss = Material { name: "moss".into(), base_colour: Vec4::new(0.0, 0.5, 0.0, 1.0), ..Material::default() };
     let world = whole([grating, Floors::new("ground", moss).plain("ground", None)]);
 

@@ -134,3 +134,108 @@ fn a_binary_file_damaged_at_any_byte_is_read_or_named() {
         }
     }
 }
+
+const MOVED: &str = "double3 xformOp:translate = (5, 0, 0)\nuniform token[] xformOpOrder = [\"xformOp:translate\"]\n";
+
+#[test]
+fn a_scope_and_a_prim_without_a_type_move_nothing() {
+    let below = |kind: &str| stage(&prim(kind, "a", &(MOVED.to_owned() + &prim("Mesh", "w", TRIANGLE))), None).unwrap();
+    assert_eq!(["Xform", "Scope", ""].map(|kind| below(kind).positions[0].x), [6.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_stage_without_a_rate_plays_at_24_unless_one_is_given() {
+    let folder = folder(&[]);
+    let path = folder.path().join("w.usda");
+    let mesh = prim("Mesh", "w", "point3f[] points.timeSamples = {0: [], 48: []}");
+    fs::write(&path, format!("#usda 1.0\n{mesh}")).unwrap();
+    let last = |fps| {
+        Cache::open(&path, &CacheOptions { fps, ..CacheOptions::default() }, &Inputs::default()).unwrap().frames()[1]
+    };
+    assert_eq!([last(None).seconds, last(Some(12.0)).seconds], [2.0, 4.0]);
+}
+
+#[test]
+fn a_proxy_or_a_guide_is_read_only_by_name() {
+    let purpose = |purpose: &str| format!("uniform token purpose = \"{purpose}\"\n");
+    let proxy = prim("Xform", "low", &(purpose("proxy") + MOVED + &prim("Mesh", "shape", TRIANGLE)));
+    let guide = prim("Mesh", "collider", &(purpose("guide") + MOVED + TRIANGLE));
+    let all = prim("Mesh", "high", &(purpose("render") + TRIANGLE)) + &proxy + &guide;
+    assert_eq!([None, Some("low")].map(|object| stage(&all, object).unwrap().positions[0].x), [1.0, 6.0]);
+    assert!(format!("{:#}", stage(&guide, None).unwrap_err()).contains("proxy or guide"));
+}
+
+fn instancer(prototype: &str, attributes: &str) -> Result<Mesh> {
+    let body = format!(
+        "rel prototypes = [</drops/P/drop>]\npoint3f[] positions = [(0, 0, 0), (0, 10, 0), (0, 20, 0)]\n{attributes}\n\
+         over \"P\" {{\n{prototype}}}\n"
+    );
+    stage(&format!("def PointInstancer \"drops\" (inactiveIds = [7]) {{\n{body}}}\n{}", prim("Mesh", "base", "")), None)
+}
+
+#[test]
+fn an_instancer_places_its_visible_copies() {
+    let prototype = prim("Xform", "drop", &(MOVED.to_owned() + &prim("Mesh", "shape", TRIANGLE)));
+    let all = "int[] protoIndices = [0, 0, 0]\n";
+    assert_bounds(&instancer(&prototype, all).unwrap(), [[5.0, 0.0, 0.0], [6.0, 20.0, 1.0]], 0.0);
+    let one_scaled_and_turned = "int64[] ids = [7, 8, 9]\nint64[] invisibleIds = [9]\n\
+        float3[] scales = [(1, 1, 1), (2, 1, 1), (1, 1, 1)]\nquath[] orientations = [(1, 0, 0, 0), (0, 0, 1, 0), (1, 0, 0, 0)]";
+    let mesh = instancer(&prototype, &format!("{all}{one_scaled_and_turned}")).unwrap();
+    assert_bounds(&mesh, [[-12.0, 10.0, -1.0], [-10.0, 10.0, 0.0]], 1e-5);
+}
+
+#[test]
+fn what_would_change_the_surface_is_named() {
+    let mesh = prim("Mesh", "drop", TRIANGLE);
+    let spline = "double xformOp:translateX.spline = {0: 5; post linear, 10: 15; post linear}\n\
+        uniform token[] xformOpOrder = [\"xformOp:translateX\"]\n";
+    let skinned = prim("Mesh", "w", &format!("{TRIANGLE}int[] primvars:skel:jointIndices = [0]"));
+    for (read, cause) in [
+        (
+            stage(&prim("Xform", "a", &format!("{spline}{mesh}")), None),
+            "/a: `xformOp:translateX` is animated by a spline",
+        ),
+        (stage(&skinned, None), "/w: deformation by skinning"),
+        (instancer(&prim("Sphere", "drop", ""), "int[] protoIndices = [0, 0, 0]"), "copies of a Sphere"),
+        (instancer(&mesh, "int[] protoIndices = [0, 1, 0]"), "no prototype 1"),
+        (instancer(&mesh, "int[] protoIndices = [0]"), "differ in length"),
+    ] {
+        let message = format!("{:#}", read.unwrap_err());
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_missing_value_clip_is_an_error() {
+    let folder = folder(&[]);
+    let root = folder.path().join("root.usda");
+    let clips =
+        "asset[] assetPaths = [@./1.usda@, @./2.usda@]\ndouble2[] active = [(1, 0), (2, 1)]\nstring primPath = \"/w\"";
+    let declared = TRIANGLE.replace(" = [(1, 0, 0), (0, 0, 0), (0, 0, 1)]", "");
+    let mesh = format!("def Mesh \"w\" (clips = {{\ndictionary default = {{\n{clips}\n}}\n}}) {{\n{declared}}}\n");
+    fs::write(&root, format!("#usda 1.0\n{mesh}")).unwrap();
+    for frame in [1, 2] {
+        assert_refused(&root, &CacheOptions::default(), &format!("{frame}.usda is missing"));
+        let points = format!("point3f[] points.timeSamples = {{{frame}: [(1, {frame}, 0), (0, 0, 0), (0, 0, 1)]}}");
+        fs::write(folder.path().join(format!("{frame}.usda")), format!("#usda 1.0\n{}", prim("Mesh", "w", &points)))
+            .unwrap();
+    }
+    assert_eq!(first(&root, &within(2..=2)).unwrap().0.positions[0].y, 2.0);
+}
+
+#[test]
+fn a_transform_adds_its_whole_frames_between_samples_of_the_points() {
+    let folder = folder(&[]);
+    let path = folder.path().join("w.usda");
+    let moved = MOVED.replace(
+        " = (5, 0, 0)",
+        ".timeSamples = {0: (0, 0, 0), 1.25: (0, 0, 0), 2: (5, 0, 0), 2.25: (0, 0, 0), 9: (0, 0, 0)}",
+    );
+    fs::write(
+        &path,
+        format!("#usda 1.0\n{}", prim("Mesh", "w", &(moved + "point3f[] points.timeSamples = {1: [], 4: []}"))),
+    )
+    .unwrap();
+    let cache = Cache::open(&path, &CacheOptions::default(), &Inputs::default()).unwrap();
+    assert_eq!(Vec::from_iter(cache.frames().iter().map(|frame| frame.number)), [1, 2, 4]);
+}

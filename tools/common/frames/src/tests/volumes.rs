@@ -12,18 +12,26 @@ fn words(words: &[u32]) -> Vec<u8> {
 
 /// A file of one grid whose background is 1, with one table at the origin below its root.
 fn level_set(zip: bool, nodes: &[u8]) -> Vec<u8> {
+    level_set_of("float", &1f32.to_le_bytes(), zip, nodes)
+}
+
+fn level_set_of(value_type: &str, background: &[u8], zip: bool, nodes: &[u8]) -> Vec<u8> {
     let text = |text: &str| [words(&[text.len() as u32]), text.into()].concat();
     let transform = [text("UniformScaleMap"), 2f64.to_le_bytes().repeat(15)].concat();
-    let root = words(&[1, 1f32.to_bits(), 0, 1, 0, 0, 0]);
+    let root = [words(&[1]), background.to_vec(), words(&[0, 1, 0, 0, 0])].concat();
     let grid = [words(&[2 + u32::from(zip), 0]), transform, root, nodes.to_vec()].concat();
     let start = [b" BDV\0\0\0\0".into(), words(&[224, 10, 0]), vec![1; 37], words(&[0, 1])].concat();
-    let start = [start, text("sdf"), text("Tree_float_5_4_3"), text("")].concat();
+    let start = [start, text("sdf"), text(&format!("Tree_{value_type}_5_4_3")), text("")].concat();
     let offset = start.len() as u32 + 24;
     [start, words(&[offset, 0, 0, 0, offset + grid.len() as u32, 0]), grid].concat()
 }
 
 /// One leaf at the origin, outside everywhere but in voxel (1, 2, 3), with Zip or no compression.
 fn one_voxel(zip: bool) -> Vec<u8> {
+    level_set(zip, &nodes_of_one_voxel(zip, &(-1f32).to_le_bytes()))
+}
+
+fn nodes_of_one_voxel(zip: bool, value: &[u8]) -> Vec<u8> {
     let mask = |slots: usize, set: Option<usize>| {
         let mut bits = vec![0; slots / 8];
         if let Some(slot) = set {
@@ -39,7 +47,7 @@ fn one_voxel(zip: bool) -> Vec<u8> {
     };
     let table = |slots: usize| [mask(slots, Some(0)), mask(slots, None), values(&[])].concat();
     let active = mask(512, Some(64 + 2 * 8 + 3));
-    level_set(zip, &[table(32768), table(4096), active.clone(), active, values(&(-1f32).to_le_bytes())].concat())
+    [table(32768), table(4096), active.clone(), active, values(value)].concat()
 }
 
 #[test]
@@ -57,9 +65,11 @@ fn a_level_set_is_placed_by_its_transform_and_faces_outwards() {
 }
 
 #[test]
-fn zipped_and_plain_grids_are_read() {
-    for zip in [false, true] {
-        let (mesh, _) = first_of("w.vdb", &one_voxel(zip), &CacheOptions::default()).unwrap();
+fn zipped_and_plain_grids_of_floats_and_halves_are_read() {
+    let [outside, inside] = [half::f16::ONE, half::f16::NEG_ONE].map(half::f16::to_le_bytes);
+    let halves = |zip| level_set_of("half", &outside, zip, &nodes_of_one_voxel(zip, &inside));
+    for file in [one_voxel(false), one_voxel(true), halves(false), halves(true)] {
+        let (mesh, _) = first_of("w.vdb", &file, &CacheOptions::default()).unwrap();
         assert_bounds(&mesh, [[1.0, 3.0, 5.0], [3.0, 5.0, 7.0]], 1e-6);
     }
 }

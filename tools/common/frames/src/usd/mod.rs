@@ -32,6 +32,8 @@ use super::sample::Sample;
 
 /// USD's rate for a stage that states none.
 const DEFAULT_TIME_CODES_PER_SECOND: f64 = 24.0;
+/// Samples this far apart are of different frames.
+const MIN_GAP_FRAMES: f64 = 0.9;
 
 enum Content {
     Shape(Box<Shape>),
@@ -73,8 +75,11 @@ impl UsdGeometry {
             Content::Shape(shape) => shape.time_codes()?,
             Content::Instancer(instancer) => instancer.time_codes()?,
         };
-        if time_codes.len() < 2 {
-            time_codes = Some(chain.time_codes()?).filter(|moving| moving.len() > 1).unwrap_or(time_codes);
+        let moving = chain.time_codes()?;
+        if time_codes.len() < 2 && moving.len() > 1 {
+            time_codes = moving;
+        } else {
+            time_codes = fill_gaps(&time_codes, &moving, codes_per_frame(&stage)?);
         }
         layer_fault.check()?;
         if !(time_codes.iter().all(|code| code.is_finite()) && time_codes.is_sorted_by(|a, b| a < b)) {
@@ -85,8 +90,8 @@ impl UsdGeometry {
 
     /// A frame for each sample; none if nothing has time samples. `fps` is used if the stage states no rate.
     pub fn frames(&self, fps: Option<f64>) -> Result<Vec<Frame>> {
-        let frame_rate = self.read_positive_metadata("framesPerSecond")?;
-        let code_rate = self.read_positive_metadata("timeCodesPerSecond")?;
+        let frame_rate = read_positive_metadata(&self.stage, "framesPerSecond")?;
+        let code_rate = read_positive_metadata(&self.stage, "timeCodesPerSecond")?;
         let code_rate = code_rate.or(frame_rate).or(fps).unwrap_or(DEFAULT_TIME_CODES_PER_SECOND);
         let frames_per_code = frame_rate.map_or(1.0, |rate| rate / code_rate);
         let frame = |&code: &f64| Frame { number: (code * frames_per_code).round() as i64, seconds: code / code_rate };
@@ -98,7 +103,7 @@ impl UsdGeometry {
         let time = TimeCode::from(self.time_codes.get(sample).copied().unwrap_or_default());
         let placement = Placement {
             z_up: to_token(self.stage.stage_metadata("upAxis")?).map_or(fallback.z_up, |axis| axis == "Z"),
-            scale: self.read_positive_metadata("metersPerUnit")?.unwrap_or(fallback.scale),
+            scale: read_positive_metadata(&self.stage, "metersPerUnit")?.unwrap_or(fallback.scale),
         };
         let sample = self.read_at(time, placement);
         self.layer_fault.check()?;
@@ -115,12 +120,35 @@ impl UsdGeometry {
         };
         sample.transformed(placement.matrix() * self.chain.matrix(time)?)
     }
+}
 
-    fn read_positive_metadata(&self, metadata: &str) -> Result<Option<f64>> {
-        match self.stage.stage_metadata(metadata)?.map(to_numbers).as_deref() {
-            None => Ok(None),
-            Some(&[number]) if number.is_normal() && number > 0.0 => Ok(Some(number)),
-            Some(_) => bail!("the stage's `{metadata}` is not a number above zero; correct it"),
-        }
+fn read_positive_metadata(stage: &Stage, metadata: &str) -> Result<Option<f64>> {
+    match stage.stage_metadata(metadata)?.map(to_numbers).as_deref() {
+        None => Ok(None),
+        Some(&[number]) if number.is_normal() && number > 0.0 => Ok(Some(number)),
+        Some(_) => bail!("the stage's `{metadata}` is not a number above zero; correct it"),
     }
+}
+
+fn codes_per_frame(stage: &Stage) -> Result<f64> {
+    let rates =
+        read_positive_metadata(stage, "timeCodesPerSecond")?.zip(read_positive_metadata(stage, "framesPerSecond")?);
+    Ok(rates.map_or(1.0, |(codes, frames)| codes / frames))
+}
+
+/// The times of the points, and those of their transform that lie between two of them. The transform's further samples
+/// for motion blur are left out, as the points would stand still for them.
+fn fill_gaps(of_points: &[f64], of_transform: &[f64], codes_per_frame: f64) -> Vec<f64> {
+    let min_gap = MIN_GAP_FRAMES * codes_per_frame;
+    let mut others = of_transform.iter().copied().peekable();
+    let mut all: Vec<f64> = Vec::new();
+    for &code in of_points {
+        while let Some(other) = others.next_if(|&other| other < code) {
+            if all.last().is_some_and(|last| (other - last).min(code - other) >= min_gap) {
+                all.push(other);
+            }
+        }
+        all.push(code);
+    }
+    all
 }

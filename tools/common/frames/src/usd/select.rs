@@ -1,10 +1,10 @@
 //! Selects one mesh, set of points or instancer among a stage's prims.
 
 use anyhow::{Result, bail};
-use openusd::usd::{Prim, Stage};
+use openusd::usd::{Prim, Stage, TimeCode};
 
 use super::nesting::MAX_DEPTH;
-use super::values::{to_token, type_of};
+use super::values::{to_token, to_vectors, type_of};
 
 pub const INSTANCER: &str = "PointInstancer";
 /// How many meshes an error lists.
@@ -45,7 +45,11 @@ struct Candidates {
 pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
     let mut candidates = Candidates::default();
     candidates.collect(&stage.prim(openusd::sdf::Path::abs_root()), 0, Purpose::Default)?;
-    let Candidates { meshes, points_and_instancers, previews } = candidates;
+    let Candidates { mut meshes, points_and_instancers, previews } = candidates;
+    // Beside an instancer, Blender writes a mesh without points.
+    if !points_and_instancers.is_empty() {
+        meshes.retain(|path| !is_always_empty(stage, path).unwrap_or(false));
+    }
     let tiers = [meshes, points_and_instancers, previews];
     let fitting = |paths: &Vec<String>| wanted.map_or_else(|| paths.clone(), |wanted| filter_by_name(paths, wanted));
     let considered = &tiers[..tiers.len() - usize::from(wanted.is_none())];
@@ -69,6 +73,16 @@ pub fn select_prim(stage: &Stage, wanted: Option<&str>) -> Result<Vec<Prim>> {
         }
         (_, None) => bail!("the file holds {} meshes; choose one with --object: {}", chosen.len(), list_paths(&all)),
     }
+}
+
+fn is_always_empty(stage: &Stage, path: &str) -> Result<bool> {
+    let points = stage.prim(openusd::sdf::path(path)?).attribute("points").query();
+    for time in points.time_sample_times()?.into_iter().chain([0.0]) {
+        if to_vectors(points.get_at(TimeCode::from(time))?).is_some_and(|points| !points.is_empty()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 impl Candidates {

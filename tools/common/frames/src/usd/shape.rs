@@ -8,8 +8,8 @@ use openusd::usd::{AttributeQuery, Prim, TimeCode};
 use super::values::{to_integers, to_token, to_vectors, type_of};
 use crate::sample::Sample;
 
-/// What binds a mesh to a skeleton or to blend shapes.
-const DEFORMERS: [&str; 2] = ["primvars:skel:jointIndices", "skel:blendShapes"];
+/// What binds a mesh to blend shapes or to a skeleton.
+const DEFORMERS: [(&str, &str); 2] = [("skel:blendShapes", "blend shapes"), ("primvars:skel:jointIndices", "skinning")];
 
 pub struct Shape {
     is_particles: bool,
@@ -23,9 +23,9 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(prim: &Prim) -> Result<Self> {
-        for name in DEFORMERS {
+        for (name, kind) in DEFORMERS {
             let is_bound = prim.attribute(name).get::<Value>()?.is_some();
-            ensure!(!is_bound, "its skinning (`{name}`) is not read; export the deformed points");
+            ensure!(!is_bound, "deformation by {kind} is not read; export the deformed points");
         }
         let query = |name: &str| prim.attribute(name).query();
         Ok(Self {

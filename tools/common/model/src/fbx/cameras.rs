@@ -16,11 +16,17 @@ const MIN_FRAME_RATE: f64 = 1.0;
 const MAX_FRAME_RATE: f64 = 240.0;
 /// The limit on the pieces between two of the file's keys. More follow a long move better, and take more memory.
 const MAX_KEYFRAME_SEGMENTS: usize = 1024;
+/// The views of an editor, which some exporters save as cameras called `Producer Top` and so on.
+const VIEWPORTS: [&str; 7] = ["Perspective", "Top", "Bottom", "Front", "Back", "Right", "Left"];
 
 pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
+    let own_nodes = scene
+        .nodes
+        .iter()
+        .filter(|node| !node.element.name.strip_prefix("Producer ").is_some_and(|view| VIEWPORTS.contains(&view)));
     let cameras: Vec<(&ufbx::Node, &ufbx::Camera)> =
-        scene.nodes.iter().filter_map(|node| Some((&**node, &**node.camera.as_ref()?))).collect();
-    model.cameras = cameras.iter().map(|(node, lens)| convert_camera(node, lens)).collect();
+        own_nodes.filter_map(|node| Some((&**node, &**node.camera.as_ref()?))).collect();
+    model.cameras = cameras.iter().map(|(node, lens)| convert_camera(scene, node, lens)).collect();
 
     let moves_camera = model.camera_ancestors();
     let mut node_takes = Vec::new();
@@ -51,7 +57,7 @@ pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
             let (_, lens) = cameras[number];
             if lens_takes[number] == this_take
                 && !camera.orthographic
-                && let Some(track) = fov_track(&baked, lens)
+                && let Some(track) = fov_track(scene, &baked, lens)
             {
                 camera.fov_y = track;
             }
@@ -71,7 +77,14 @@ pub fn add_cameras(scene: &Scene, model: &mut Model) -> Result<()> {
     Ok(())
 }
 
-fn convert_camera(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
+/// The tangent of half the vertical field of view. Blender fits its sensor's width to the longer side by default, and
+/// does not export that.
+fn half_fov_tangent(scene: &Scene, lens: &ufbx::Camera) -> f64 {
+    let ufbx::Vec2 { x, y } = lens.field_of_view_tan;
+    if is_from_blender(scene) { x.min(y) } else { y }
+}
+
+fn convert_camera(scene: &Scene, node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
     let orthographic = lens.projection_mode == ProjectionMode::Orthographic;
     let target = find_linked(node, "LookAtProperty");
     let is_rolled = lens.element.props.find_prop("Roll").is_some_and(|roll| roll.value_vec4.x != 0.0)
@@ -83,7 +96,11 @@ fn convert_camera(node: &ufbx::Node, lens: &ufbx::Camera) -> ModelCamera {
         name: camera::choose_name(element_index(&node.element), [&node.element.name, &lens.element.name]),
         orthographic,
         node: element_index(&node.element),
-        fov_y: Track::constant(DVec4::splat(if orthographic { 0.0 } else { lens.field_of_view_deg.y.to_radians() })),
+        fov_y: Track::constant(DVec4::splat(if orthographic {
+            0.0
+        } else {
+            2.0 * libm::atan(half_fov_tangent(scene, lens))
+        })),
         aspect: Some(lens.aspect_ratio as f32).filter(|aspect| *aspect > 0.0 && aspect.is_finite()),
     }
 }
@@ -134,7 +151,7 @@ fn node_motion(baked: &BakedAnim, node: &ufbx::Element) -> Option<Motion> {
 
 /// The field of view over time. The film size is constant, so the tangent of half the angle is proportional to the
 /// reciprocal of the focal length, or to the tangent of whichever half angle is animated.
-fn fov_track(baked: &BakedAnim, lens: &ufbx::Camera) -> Option<Track> {
+fn fov_track(scene: &Scene, baked: &BakedAnim, lens: &ufbx::Camera) -> Option<Track> {
     let half_angle_tangent: fn(f64) -> f64 = |degrees| libm::tan(degrees.to_radians() / 2.0);
     let (name, to_tangent) = match lens.aperture_mode {
         ApertureMode::FocalLength => ("FocalLength", f64::recip as fn(f64) -> f64),
@@ -143,7 +160,7 @@ fn fov_track(baked: &BakedAnim, lens: &ufbx::Camera) -> Option<Track> {
     };
     let animated = &baked.elements.iter().find(|element| element.element_id == lens.element.element_id)?.props;
     let keys = &animated.iter().find(|property| property.name == name)?.keys;
-    let factor = lens.field_of_view_tan.y / to_tangent(lens.element.props.find_prop(name)?.value_vec4.x);
+    let factor = half_fov_tangent(scene, lens) / to_tangent(lens.element.props.find_prop(name)?.value_vec4.x);
     linear_track(keys.iter().map(|key| (key.time, DVec4::splat(2.0 * libm::atan(factor * to_tangent(key.value.x))))))
 }
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use bakehouse_files::text;
 use bakehouse_geometry::Wrap;
-use glam::{Affine2, DVec3, Mat2, Vec3};
+use glam::{Affine2, DVec3, Vec3};
 use ufbx::{MaterialMap, Scene, ShaderType, TextureType, WrapMode};
 
-use super::is_from_blender;
 use super::properties::user_properties;
+use super::{is_from_blender, to_vector};
 use crate::{AlphaMode, Image, ImageSource, Material, Model, Reflectance, TextureSlot};
 
 /// Gathers the images that materials use, each file once.
@@ -84,7 +84,7 @@ fn convert_material(material: &ufbx::Material, images: &mut ImageCollector) -> M
 /// A texture that is made of several files, or of none.
 fn find_unread_texture(map: &MaterialMap) -> Option<String> {
     let texture = map.texture.as_ref().filter(|_| map.texture_enabled)?;
-    let kind = match (texture.file_textures.len(), texture.type_) {
+    let kind = match (texture.file_textures.len().max(texture.layers.len()), texture.type_) {
         (2.., _) => "layered",
         (0, TextureType::Procedural | TextureType::Shader) => "procedural",
         _ => return None,
@@ -155,10 +155,11 @@ fn image_source(file: &ufbx::TextureFile) -> ImageSource {
 fn uv_transform(texture: &ufbx::Texture, scene: &Scene) -> Affine2 {
     let m = &texture.texture_to_uv;
     let mut transform = Affine2::from_cols_array(&[m.m00, m.m10, m.m01, m.m11, m.m03, m.m13].map(|value| value as f32));
-    // Blender writes the size of one repeat, where others write how many there are.
+    // Blender writes the size of one repeat, where others write how many there are, and radians the other way round.
     if is_from_blender(scene) {
-        let [u, v] = [transform.matrix2.x_axis, transform.matrix2.y_axis].map(|axis| axis / axis.length_squared());
-        transform.matrix2 = Mat2::from_cols(u, v);
+        let repeat = to_vector(texture.uv_transform.scale).truncate().as_vec2();
+        let radians = texture.element.props.find_prop("Rotation").map_or(0.0, |rotation| rotation.value_vec4.z);
+        transform = Affine2::from_scale_angle_translation(repeat.recip(), -radians as f32, transform.translation);
     }
     if texture.has_uv_transform && transform.is_finite() { TextureSlot::flip_v(transform) } else { Affine2::IDENTITY }
 }

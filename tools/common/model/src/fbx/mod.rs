@@ -9,18 +9,29 @@ mod nodes;
 mod playback;
 mod properties;
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use anyhow::{Result, anyhow, ensure};
 use bakehouse_files::text;
+use bakehouse_geometry::Placement;
 use glam::{DMat4, DVec3};
 use ufbx::{CoordinateAxes, Exporter, FileFormat, LoadOpts, Scene, SceneRoot, WarningType};
 
 use super::{Model, Pose};
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara";
+/// Older files state neither their axes nor their unit.
+const FIRST_VERSION_WITH_AXES: u32 = 6000;
+const DEFAULT_UNIT_M: f64 = 0.01;
 
 /// Without a pose, only the animation of cameras is read.
-pub(super) fn read(bytes: &[u8], pose: Option<Pose>) -> Result<Model> {
-    let stored = if bytes.starts_with(BINARY_SIGNATURE) { load(bytes)? } else { load(text::decode(bytes).as_bytes())? };
+pub(super) fn read(bytes: &[u8], placement: Placement, pose: Option<Pose>) -> Result<Model> {
+    let text = (!bytes.starts_with(BINARY_SIGNATURE)).then(|| text::decode(bytes));
+    let bytes = text.as_ref().map_or(bytes, |text| text.as_bytes());
+    let mut stored = load(bytes, Placement::default())?;
+    if stored.metadata.version < FIRST_VERSION_WITH_AXES && placement != Placement::default() {
+        stored = load(bytes, placement)?;
+    }
     ensure!(
         stored.metadata.warnings.iter().all(|warning| warning.type_ != WarningType::UnsupportedVersion),
         "FBX version {} is not read; export it as FBX 2020",
@@ -46,14 +57,21 @@ pub(super) fn read(bytes: &[u8], pose: Option<Pose>) -> Result<Model> {
     Ok(model)
 }
 
-fn load(bytes: &[u8]) -> Result<SceneRoot> {
+/// A placement other than the default is for a file that ufbx takes to be in centimetres, with +Y up.
+fn load(bytes: &[u8], placement: Placement) -> Result<SceneRoot> {
     let axes = CoordinateAxes::right_handed_y_up();
     let options = LoadOpts {
         file_format: FileFormat::Fbx,
+        use_root_transform: placement.z_up,
+        root_transform: ufbx::Transform {
+            rotation: ufbx::Quat { x: -FRAC_1_SQRT_2, y: 0.0, z: 0.0, w: FRAC_1_SQRT_2 },
+            scale: ufbx::Vec3 { x: 1.0, y: 1.0, z: 1.0 },
+            translation: ufbx::Vec3::default(),
+        },
         target_axes: axes,
         target_camera_axes: axes,
         target_light_axes: axes,
-        target_unit_meters: 1.0,
+        target_unit_meters: if placement.scale == 1.0 { 1.0 } else { DEFAULT_UNIT_M / placement.scale },
         // So that a node's world transform is always its parent's times its own.
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         use_blender_pbr_material: true,

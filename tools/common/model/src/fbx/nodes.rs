@@ -9,7 +9,7 @@ use crate::{Node, Skin};
 
 pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
     let convert = |node: &ufbx::Node| Node {
-        name: node.element.name.to_string(),
+        name: owner_of(node).element.name.to_string(),
         extras: user_properties(&node.element.props),
         parent: node.parent.as_ref().map(|parent| element_index(&parent.element)),
         children: node.children.iter().map(|child| element_index(&child.element)).collect(),
@@ -29,18 +29,29 @@ pub fn list_drawn(scene: &Scene, blinks: impl Fn(usize) -> bool) -> Vec<&ufbx::N
     let mut pending = vec![&*scene.root_node];
     while let Some(node) = pending.pop() {
         drawn.push(node);
-        // ufbx moves the children that inherit a scale in their own way to a helper below their parent.
         let helper = node.scale_helper.as_deref();
         drawn.extend(helper);
-        let all = node.children.iter().chain(helper.into_iter().flat_map(|helper| helper.children.iter()));
-        let mut children: Vec<&ufbx::Node> = all.map(|child| &**child).filter(|child| !child.is_scale_helper).collect();
-        if node.attrib_type == ElementType::LodGroup {
-            children.truncate(1);
-        }
+        let parents = || [node].into_iter().chain(helper);
+        let children: Vec<&ufbx::Node> = if parents().any(|parent| parent.attrib_type == ElementType::LodGroup) {
+            let firsts = parents().filter_map(|parent| own_children(parent).next());
+            Vec::from_iter(firsts.min_by_key(|child| child.element.element_id))
+        } else {
+            parents().flat_map(own_children).collect()
+        };
         pending.extend(children.into_iter().filter(|child| is_visible(child) || blinks(element_index(&child.element))));
     }
     drawn.sort_by_key(|node| element_index(&node.element));
     drawn
+}
+
+/// Where children inherit a scale in their own way, ufbx adds a helper below their parent. It moves the parent's scale,
+/// its mesh or other attribute, and its other children there.
+fn owner_of(node: &ufbx::Node) -> &ufbx::Node {
+    node.parent.as_deref().filter(|_| node.is_scale_helper).unwrap_or(node)
+}
+
+fn own_children(node: &ufbx::Node) -> impl Iterator<Item = &ufbx::Node> {
+    node.children.iter().map(|child| &**child).filter(|child| !child.is_scale_helper)
 }
 
 /// Old files state it in per cent, which ufbx takes for hidden.
@@ -50,7 +61,7 @@ pub fn is_visible(node: &ufbx::Node) -> bool {
 
 /// The node that one of a node's properties refers to, such as its aim.
 pub fn find_linked(node: &ufbx::Node, property: &str) -> Option<usize> {
-    let links = node.element.connections_dst.iter().filter(|link| link.dst_prop == property);
+    let links = owner_of(node).element.connections_dst.iter().filter(|link| link.dst_prop == property);
     links.filter_map(|link| ufbx::as_node(&link.src)).map(|linked| element_index(&linked.element)).next()
 }
 

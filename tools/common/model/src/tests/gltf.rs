@@ -220,10 +220,8 @@ fn a_fault_is_named_with_its_place() {
 }
 
 #[test]
-fn an_unknown_required_extension_is_refused_unless_it_only_changes_the_look() {
+fn an_unknown_required_extension_is_refused() {
     let mut gltf = Gltf::new();
-    gltf.json["extensionsRequired"] = json!(["KHR_materials_sheen"]);
-    assert!(gltf.read().warnings[0].contains("KHR_materials_sheen"));
     gltf.json["extensionsRequired"] = json!(["ACME_mesh_compression"]);
     assert!(gltf.error().contains("needs the extension ACME_mesh_compression"));
 }
@@ -255,4 +253,37 @@ fn a_camera_without_a_finite_place_and_a_corner_without_a_vertex_are_named() {
     assert!(gltf.error().contains("node 1 `eye` is placed at coordinates that are not finite"), "{}", gltf.error());
     gltf.primitive()["indices"] = json!(gltf.accessor(&[0u8, 1, 2, 0, 7, 2], 5121, "SCALAR"));
     assert!(gltf.error().contains("mesh 0: primitive 0: triangle 1 uses vertex 7"), "{}", gltf.error());
+}
+
+#[test]
+fn an_integer_may_be_written_with_a_point_but_not_be_a_fraction() {
+    let mut gltf = Gltf::new();
+    gltf.json["accessors"][0]["count"] = json!(3.0);
+    gltf.json["accessors"][0]["componentType"] = json!(5126.0);
+    gltf.json["nodes"] = json!([{"children": [1.0], "extras": {"weight": 2.0}}, {"mesh": 0.0}]);
+    gltf.primitive()["attributes"]["POSITION"] = json!(0.0);
+    let model = gltf.read();
+    assert!(model.triangle_count() == 1 && model.nodes[0].extras["weight"].is_f64());
+    for number in [2.5, -3.0] {
+        gltf.json["accessors"][0]["count"] = json!(number);
+        assert!(gltf.error().contains("stands where a count or an index must"), "{}", gltf.error());
+    }
+}
+
+#[test]
+fn an_extension_that_is_not_read_stops_only_what_depends_on_it() {
+    let mut gltf = Gltf::new();
+    gltf.json["extensionsRequired"] = json!(["KHR_materials_sheen", "EXT_lights_ies"]);
+    gltf.json["textures"] = json!([{"extensions": {"EXT_texture_astc": {"source": 0}}}]);
+    gltf.json["materials"] = json!([
+        {"extensions": {"KHR_materials_sheen": {}}},
+        {"emissiveTexture": {"index": 0}},
+        {"extensions": {"KHR_materials_ior": {}}},
+    ]);
+    let model = gltf.read();
+    let unread = [0, 1, 2].map(|material| model.materials[material].unread.as_deref());
+    assert_eq!(unread, [Some("the extension KHR_materials_sheen"), Some("the extension EXT_texture_astc"), None]);
+    assert!(model.unread_lighting.unwrap().ends_with("EXT_lights_ies"));
+    gltf.json["asset"]["minVersion"] = json!("2.1");
+    assert!(gltf.error().contains("needs glTF 2.1"));
 }

@@ -4,6 +4,7 @@ mod cameras;
 mod compression;
 mod fbx;
 mod gltf;
+mod mtl;
 mod obj;
 mod playback;
 

@@ -94,7 +94,9 @@ fn a_fault_is_named_by_its_line_and_a_broken_normal_is_none() {
         ("v 1 0", "line 5: a vertex needs three numbers"),
         ("v 1 0 0 1 x 1", "line 5: a vertex's colour"),
         ("vn 0 \\\n 1", "line 6: a normal needs three numbers"),
-        ("vt 1", "line 5: a texture coordinate needs two numbers"),
+        ("vt 1 x", "line 5: a texture coordinate needs one or two numbers"),
+        ("surf 0 1 0 1 1 2 3", "line 5: a free-form surface is not read"),
+        ("call other.obj", "line 5: `call`"),
         ("f 1 2 3.5", "line 5: a corner needs whole numbers"),
         ("f 1 2 -4", "line 5: a corner's vertex number is out of range"),
         ("f 1 2 9", "line 5: a corner uses vertex 9, but there are only 3"),
@@ -198,4 +200,40 @@ fn a_stray_byte_in_a_comment_harms_no_utf_8_name() {
     assert_eq!([&model.nodes[1].name, &model.materials[0].name], ["entrée", "pavé"]);
     assert_eq!(model.materials[0].base_colour.x, 0.5);
     assert!(model.warnings.is_empty(), "{:?}", model.warnings);
+}
+
+#[test]
+fn faces_without_normals_are_smoothed_within_their_group() {
+    let normal_at_fold = |groups: [&str; 2]| {
+        let model = parse_triangle(&format!("v 0 0 5\ns {}\nf 1 2 3\ns {}\nf 1 3 4", groups[0], groups[1]));
+        model.meshes[0].primitives[0].normals.as_ref().map(|normals| normals[0])
+    };
+    assert_near(normal_at_fold(["1", "1"]).unwrap(), Vec3::new(1.0, 0.0, 1.0).normalize().into());
+    assert_eq!([normal_at_fold(["1", "2"]), normal_at_fold(["off", "0"])], [Some(Vec3::Z), None]);
+}
+
+#[test]
+fn a_uv_may_have_one_number_and_colours_may_be_bytes() {
+    let model = parse("a.obj", b"v 0 0 0 255 51 0\nv 1 0 0 0 0 0\nv 0 1 0 1 1 1\nvt 0.25\nf 1/1 2/1 3/1\n").unwrap();
+    let primitive = &model.meshes[0].primitives[0];
+    assert_eq!(
+        (primitive.uv_sets[0][0], primitive.colour_sets[0][0]),
+        (Vec2::new(0.25, 1.0), Vec4::new(1.0, 0.2, 0.0, 1.0))
+    );
+}
+
+#[test]
+fn a_plys_texture_is_read_on_vertices_and_named_on_faces() {
+    let read = |vertex: &str, face: &str, body: &str| {
+        let header = format!(
+            "ply\nformat ascii 1.0\ncomment TextureFile My Scan.jpg\nelement vertex 3\nproperty float x\nproperty float y\n\
+             property float z\n{vertex}element face 1\nproperty list uchar int vertex_indices\n{face}end_header\n"
+        );
+        parse("a.ply", (header + body).as_bytes()).unwrap()
+    };
+    let on_vertices = read("property float s\nproperty float t\n", "", "0 0 0 0 0\n1 0 0 1 0\n0 1 0 0 1\n3 0 1 2\n");
+    assert!(on_vertices.materials[0].base_colour_texture.is_some() && on_vertices.check_material(0).is_ok());
+    assert_eq!(on_vertices.describe_image(0), "image 0 `My Scan.jpg`");
+    let on_faces = read("", "property list uchar float texcoord\n", "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 6 0 0 1 0 0 1\n");
+    assert!(on_faces.check_material(0).unwrap_err().to_string().contains("TextureFile"));
 }

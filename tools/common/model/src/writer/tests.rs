@@ -187,7 +187,7 @@ fn an_obj_is_imported_with_its_tga_and_its_separate_maps_packed_into_pngs() {
     };
     let red_tga = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 0, 0, 255];
     let obj = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl leaf\nf 1/1 2/1 3/1\n";
-    let mtl = b"newmtl leaf\nmap_Kd red.tga\nmap_Ke red.tga\nmap_d opacity.png\nmap_Pr rough.png\n";
+    let mtl = b"newmtl leaf\nmap_Kd red.tga\nmap_Ke red.tga\nmap_d opacity.png\nmap_Pr rough.png\nbump rough.png\n";
     let files: [(&str, &[u8]); 5] =
         [("a.obj", obj), ("a.mtl", mtl), ("red.tga", &red_tga), ("opacity.png", &grey(0.2)), ("rough.png", &grey(0.6))];
     let (source, _folder) = read("a.obj", &files);
@@ -202,6 +202,7 @@ fn an_obj_is_imported_with_its_tga_and_its_separate_maps_packed_into_pngs() {
     let material = &copy.materials[0];
     assert_eq!(image_of(&copy, material.base_colour_texture).get(1, 1), Vec4::new(1.0, 0.0, 0.0, 0.2));
     assert_eq!(image_of(&copy, material.emissive_texture).get(0, 0), Vec4::new(1.0, 0.0, 0.0, 1.0));
+    assert!(image_of(&copy, material.normal_texture).get(0, 0).abs_diff_eq(Vec4::new(0.5, 0.5, 1.0, 1.0), 0.01));
     let Reflectance::MetallicRoughness { roughness_texture, .. } = material.reflectance else { panic!("{material:?}") };
     assert_eq!(image_of(&copy, roughness_texture).get(0, 0), Vec4::new(1.0, 0.6, 1.0, 1.0));
 }

@@ -1,6 +1,6 @@
 //! OpenEXR in: the display window of its layer of colour.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use exr::block::UncompressedBlock;
 use exr::block::lines::LineRef;
 use exr::block::reader::ChunksReader;
@@ -60,7 +60,13 @@ pub fn decode(source: &mut Source, floats: Depth) -> Result<Image> {
 }
 
 fn damaged_error(error: exr::error::Error) -> anyhow::Error {
-    unreadable_error("EXR", error)
+    match error {
+        // The crate takes a method that is newer than itself for damage.
+        exr::error::Error::Invalid(cause) if cause.contains("compression attribute") => {
+            anyhow!("this EXR's compression is not read; save it with ZIP, PIZ or DWA")
+        }
+        error => unreadable_error("EXR", error),
+    }
 }
 
 /// Copies the part of a block that lies inside the display window into that window's texels.

@@ -35,6 +35,10 @@ const DATA_NAMES: [&str; 19] = [
     "mask",
 ];
 const CRYPTOMATTE_PREFIX: &str = "crypto";
+/// The layer that Blender's compositor makes of its view layers.
+const BLENDER_COMPOSITE: &str = "Composite.";
+/// What ends a layer's name in a stereo file.
+const VIEWS: [&str; 2] = ["left", "right"];
 /// How many layers an error lists.
 const MAX_LISTED: usize = 8;
 
@@ -52,20 +56,29 @@ pub fn choose_layer(parts: &[Header]) -> Result<(usize, ChannelMap)> {
     let layers = list_layers(parts);
     let colours: Vec<&Layer> = layers.iter().filter(|layer| layer.colour().is_some() && !layer.is_data()).collect();
     let unnamed = colours.iter().find(|layer| layer.name.is_empty());
-    let finished = colours.iter().find(|layer| PICTURE_NAMES.contains(&layer.pass_name().as_str()));
+    let finished = colours.iter().filter(|layer| PICTURE_NAMES.contains(&layer.pass_name().as_str()));
+    let finished = finished.min_by_key(|layer| !layer.name.starts_with(BLENDER_COMPOSITE));
     let layer = match (&layers[..], unnamed.or(finished), &colours[..]) {
         ([only], ..) => only,
         (_, Some(&layer), _) | (_, None, &[layer]) => layer,
         _ => {
             let names = Vec::from_iter(layers.iter().take(MAX_LISTED).map(|layer| format!("`{:.60}`", layer.name)));
             let names = text::printable(&names.join(", "));
-            bail!("which of this EXR's layers is the picture is not clear ({names}); save that one alone")
+            let count = layers.len();
+            bail!(
+                "which of this EXR's {count} layers is the picture is not clear (among them {names}); save that one alone"
+            )
         }
     };
     ensure!(!parts[layer.part].deep, "this EXR is deep; save it flat");
     ensure!(!layer.channels.contains_key("ry"), "this EXR holds luminance and chroma; save it as RGB");
     match layer.colour().or_else(|| layer.data()) {
-        Some(channels) => Ok((layer.part, channels)),
+        Some([red, green, blue, alpha]) => {
+            // RenderMan and Mantra keep alpha beside the layer.
+            let unnamed =
+                layers.iter().find(|other| other.part == layer.part && other.name.is_empty() && layers.len() > 1);
+            Ok((layer.part, [red, green, blue, alpha.or(unnamed.and_then(|unnamed| unnamed.find(&["a"])))]))
+        }
         None => bail!("this EXR has no R, G, B or Y channel; save it as RGB or RGBA"),
     }
 }
@@ -90,9 +103,9 @@ impl Layer {
         names.iter().find_map(|&name| self.channels.get(name).copied())
     }
 
-    /// The last part of its name, such as `combined` of `ViewLayer.Combined`.
+    /// The last part of its name, such as `combined` of `ViewLayer.Combined.left`.
     fn pass_name(&self) -> String {
-        self.name.rsplit('.').next().unwrap_or_default().to_lowercase()
+        self.name.rsplit('.').find(|part| !VIEWS.contains(part)).unwrap_or_default().to_lowercase()
     }
 
     fn is_data(&self) -> bool {

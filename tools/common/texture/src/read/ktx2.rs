@@ -148,7 +148,7 @@ impl Ktx2Reader {
 /// The storage, and whether it is sRGB. The Basis formats have no Vulkan format, so the descriptor identifies them.
 fn find_storage(header: &Header, descriptor: &[u8]) -> Result<(Storage, bool)> {
     if let Some(format) = header.format {
-        let unknown = || format!("Vulkan format {} is not read; {RESAVE_HINT}", format.value());
+        let unknown = || format!("the Vulkan format {format:?} is not read; {RESAVE_HINT}");
         return VULKAN.storage(format).with_context(unknown);
     }
     let storage = match ColorModel::new(descriptor[COLOR_MODEL_OFFSET]) {

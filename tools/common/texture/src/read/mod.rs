@@ -1,5 +1,6 @@
 //! Image files in. A file's first bytes choose its reader, and its header is checked before any texel is allocated.
 
+mod bmp;
 mod channels;
 mod dds;
 mod expand;
@@ -28,8 +29,9 @@ use self::channels::Channels;
 use self::file_kind::{FileKind, SIGNATURE_BYTES};
 pub use self::indices::decode_indices;
 use self::source::Source;
+use crate::heights::Conversion;
 use crate::storage::{SampleType, Storage, full_level_count, strips};
-use crate::{Depth, HeightUnit, Image, Shape};
+use crate::{Depth, HeightNotes, HeightUnit, Image, Shape};
 
 /// The maximum width or height, in texels. It is also the limit of common GPUs.
 pub const MAX_SIDE: usize = 16_384;
@@ -175,6 +177,7 @@ impl<'a> ImageFile<'a> {
         let Self { description, source, .. } = self;
         Ok(match &self.reader {
             Reader::ImageCrate(ImageFormat::Tga) => vec![tga::decode(source)?],
+            Reader::ImageCrate(ImageFormat::Bmp) => vec![bmp::decode(source)?],
             Reader::ImageCrate(format) => vec![image_crate::decode(source, *format, floats)?],
             Reader::Tiff(reader) => vec![reader.decode(source, floats)?],
             Reader::Exr => vec![exr::decode(source, floats)?],
@@ -189,15 +192,15 @@ impl<'a> ImageFile<'a> {
         Ok(self.decode(floats)?.remove(0))
     }
 
-    /// Its one layer, whose red is a height. That is not finite where there is none.
-    pub(crate) fn decode_heights(&mut self, applies_unit: bool) -> Result<(Image, HeightUnit)> {
+    /// Its one layer, whose red is a height that is NaN where there is none, and how that becomes metres.
+    pub(crate) fn decode_heights(&mut self, notes: HeightNotes) -> Result<(Image, HeightUnit, Option<Conversion>)> {
         if let Reader::Tiff(reader) = &self.reader {
-            return reader.decode_heights(&mut self.source, applies_unit);
+            return reader.decode_heights(&mut self.source, notes);
         }
         self.check_one_layer()?;
         let image = self.decode_as_stored(Depth::F32)?.remove(0);
         let unit = if image.depth().is_float() { HeightUnit::Unstated } else { HeightUnit::Fraction };
-        Ok((image, unit))
+        Ok((image, unit, None))
     }
 
     fn check_one_layer(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Makes decoded texels finite and not premultiplied, as an [`Image`] must be.
+//! Makes decoded texels finite, with an alpha that is straight and no padding, as an [`Image`] must be.
 
 use rayon::prelude::*;
 
@@ -21,4 +21,15 @@ pub fn unpremultiply(image: &mut Image, is_srgb: bool) {
         alpha if is_srgb => srgb::to_encoded((srgb::to_linear(texel) / alpha).min(glam::Vec4::ONE).with_w(alpha)),
         alpha => (texel / alpha).with_w(alpha),
     });
+}
+
+/// For a byte that some programs use for alpha, and others fill with zeros.
+pub fn make_opaque_if_all_clear(image: &mut Image) {
+    if matches!(&image.texels, Texels::U8(texels) if texels.iter().all(|texel| texel[3] == 0)) {
+        make_opaque(image);
+    }
+}
+
+pub fn make_opaque(image: &mut Image) {
+    image.update(|_, _, texel| texel.with_w(1.0));
 }

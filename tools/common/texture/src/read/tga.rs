@@ -5,7 +5,7 @@ use image::ImageFormat;
 
 use super::source::Source;
 use super::{image_crate, sanitize};
-use crate::{Depth, Image, Texels};
+use crate::{Depth, Image};
 
 const HEADER_BYTES: usize = 18;
 // Offsets into the header.
@@ -36,7 +36,6 @@ const PREMULTIPLIED_ALPHA: u8 = 4;
 #[derive(Clone, Copy, PartialEq)]
 enum ExtraBits {
     Padding,
-    /// Some programs keep alpha there, others zeros.
     AlphaUnlessZero,
     Alpha,
     Premultiplied,
@@ -64,12 +63,11 @@ pub fn decode(source: &mut Source) -> Result<Image> {
             image_crate::decode(source, ImageFormat::Tga, Depth::U8)?
         }
     };
-    if extra == ExtraBits::Premultiplied {
-        sanitize::unpremultiply(&mut image, false);
-    } else if let Texels::U8(texels) = &mut image.texels
-        && (extra == ExtraBits::Padding || extra != ExtraBits::Alpha && texels.iter().all(|texel| texel[3] == 0))
-    {
-        texels.iter_mut().for_each(|texel| texel[3] = u8::MAX);
+    match extra {
+        ExtraBits::Padding => sanitize::make_opaque(&mut image),
+        ExtraBits::AlphaUnlessZero => sanitize::make_opaque_if_all_clear(&mut image),
+        ExtraBits::Alpha => {}
+        ExtraBits::Premultiplied => sanitize::unpremultiply(&mut image, false),
     }
     Ok(image)
 }

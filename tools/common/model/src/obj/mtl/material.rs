@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::Definition;
 use super::texture::TextureStatement;
+use super::{Definition, parse_number};
 use crate::{AlphaMode, Image, Material, Reflectance, TextureSlot};
 
 /// The specular exponent `Ns` of a mirror.
@@ -12,8 +12,12 @@ const MAX_SHININESS: f32 = 1000.0;
 const REFLECTING_MODELS: [f32; 2] = [3.0, 6.0];
 const GLASS_MODELS: [f32; 2] = [4.0, 9.0];
 const REFRACTING_MODELS: [f32; 2] = [6.0, 7.0];
-/// Maps that change the colour or the opacity.
-const UNREAD_MAPS: [&str; 3] = ["decal", "map_tr", "map_opacity"];
+const NORMAL_MAPS: [&str; 6] = ["norm", "map_norm", "map_normal", "map_kn", "map_bump", "bump"];
+/// What follows `map_` in the other maps that are read, and in those that engines leave out.
+const KNOWN_MAPS: [&str; 15] =
+    ["kd", "d", "pm", "pr", "ke", "ao", "ka", "ks", "ns", "refl", "disp", "aat", "ps", "pc", "pcr"];
+/// These are not read, but show that a surface is not opaque.
+const TRANSPARENCY_MAPS: [&str; 2] = ["map_tr", "map_opacity"];
 
 /// A texture, and what multiplies it.
 #[derive(Clone, Copy)]
@@ -43,7 +47,8 @@ impl Definition<'_> {
         let metallic_map = map(&["map_pm", "map_refl"][..keywords], "lb");
         let roughness_map = map(&["map_pr", "map_ns"][..keywords], "lg");
         let emissive = map(&["map_ke"], "rgbl");
-        let normal = map(&["norm", "map_bump", "bump"], "rgbl");
+        let normal = map(&NORMAL_MAPS, "rgbl");
+        let occlusion = map(&["map_ao"], "rl");
 
         let (opacity, transmission) = self.opacity_and_transmission();
         let shininess = self.numbers("ns").next().map(|shininess| (shininess / MAX_SHININESS).clamp(0.0, 1.0));
@@ -54,7 +59,7 @@ impl Definition<'_> {
         let factor = |map: Option<Map>, value: Option<f32>| map.map(|map| map.gain.clamp(0.0, 1.0)).or(value);
         let tint = |map: Option<Map>, keyword| map.map(|map| Vec3::splat(map.gain)).or(self.colour(keyword));
         let slot = |map: Option<Map>| map.map(|map| map.slot);
-        let has_opacity_map = opacity_map.is_some() || self.has_any(&UNREAD_MAPS[1..]).is_some();
+        let has_opacity_map = opacity_map.is_some() || TRANSPARENCY_MAPS.iter().any(|keyword| self.states(keyword));
 
         Material {
             base_colour: tint(colour, "kd").unwrap_or(Vec3::ONE).extend(factor(opacity_map, None).unwrap_or(opacity)),
@@ -69,6 +74,7 @@ impl Definition<'_> {
             normal_texture: slot(normal),
             normal_may_be_bump: normal.is_some(),
             normal_scale: normal.map_or(1.0, |map| map.bump_multiplier * map.gain),
+            occlusion_texture: slot(occlusion),
             emissive: tint(emissive, "ke").unwrap_or(Vec3::ZERO),
             emissive_texture: slot(emissive),
             transmission,
@@ -98,15 +104,23 @@ impl Definition<'_> {
         self.numbers("illum").next().is_some_and(|model| models.contains(&model))
     }
 
-    fn has_any<'k>(&self, keywords: &[&'k str]) -> Option<&'k str> {
-        keywords.iter().copied().find(|keyword| self.words(keyword).next().is_some())
+    fn states(&self, keyword: &str) -> bool {
+        self.words(keyword).next().is_some()
     }
 
     fn find_unread(&self) -> Option<String> {
-        // Such as `Kd spectral`, `Kd xyz`, or numbers with a decimal comma.
-        let is_unparsed = |keyword: &&str| self.words(keyword).next().is_some() && self.colour(keyword).is_none();
-        let unparsed = ["kd", "ke", "d", "tr", "tf"].into_iter().find(is_unparsed);
-        let describe = |keyword: &str| format!("`{keyword} {:.40}`", self.statements[keyword].trim());
-        unparsed.or(self.has_any(&UNREAD_MAPS)).map(describe)
+        let is_unread = |keyword: &&String| match keyword.as_str() {
+            // Such as `Kd spectral` and `Kd xyz`.
+            "kd" | "ke" | "d" | "tr" | "tf" => self.colour(keyword).is_none(),
+            "decal" => true,
+            other => other
+                .strip_prefix("map_")
+                .is_some_and(|map| !KNOWN_MAPS.contains(&map) && !NORMAL_MAPS.contains(&other)),
+        };
+        let keyword = self.statements.keys().filter(|keyword| self.states(keyword)).filter(is_unread).min()?;
+        let has_comma =
+            self.words(keyword).any(|word| parse_number(&word.replace(',', ".")).is_some() && word.contains(','));
+        let cause = if has_comma { "the decimal comma in " } else { "" };
+        Some(format!("{cause}`{keyword:.20} {:.40}`", self.statements[keyword].trim()))
     }
 }

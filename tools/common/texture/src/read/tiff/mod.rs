@@ -18,7 +18,8 @@ use self::tags::Tags;
 use super::orientation::{turn_upright, upright_size};
 use super::source::Source;
 use super::{Description, sanitize, unreadable_error};
-use crate::{Depth, HeightUnit, Image};
+use crate::heights::Conversion;
+use crate::{Depth, HeightNotes, HeightUnit, Image};
 
 /// Bits of `NewSubfileType`.
 const REDUCED_COPY: u64 = 1;
@@ -100,22 +101,26 @@ impl TiffReader {
         self.mask_and_turn(source, image, |texel| texel.with_w(0.0)).map(Some)
     }
 
-    /// Floats whose red is the height, and NaN where there is none.
-    pub fn decode_heights(&self, source: &mut Source, applies_unit: bool) -> Result<(Image, HeightUnit)> {
-        let to_metres = if applies_unit { self.elevation.conversion()? } else { None };
+    /// As [`super::ImageFile::decode_heights`].
+    pub fn decode_heights(
+        &self,
+        source: &mut Source,
+        notes: HeightNotes,
+    ) -> Result<(Image, HeightUnit, Option<Conversion>)> {
+        let elevation = self.elevation.with_side_file(notes.side_file)?;
+        let conversion = if notes.ignores_unit { None } else { elevation.conversion()? };
         let image = self.picture.decode(source, Depth::F32, |samples| {
             let colour = self.colour.to_rgba(samples);
-            let is_void = self.elevation.is_void(samples[0]) || self.elevation.is_georeferenced() && colour.w == 0.0;
-            let height =
-                to_metres.map_or(colour.x, |to_metres| (samples[0] * to_metres.scale + to_metres.offset) as f32);
+            let is_void = elevation.is_void(samples[0]) || elevation.is_georeferenced() && colour.w == 0.0;
+            let height = if conversion.is_some() { samples[0] as f32 } else { colour.x };
             Vec4::splat(if is_void { f32::NAN } else { height })
         })?;
-        let unit = match (to_metres, self.picture.format) {
+        let unit = match (conversion, self.picture.format) {
             (Some(_), _) | (None, SampleFormat::Int) => HeightUnit::Metres,
             (None, SampleFormat::Uint) => HeightUnit::Fraction,
             (None, _) => HeightUnit::Unstated,
         };
-        Ok((self.mask_and_turn(source, image, |_| Vec4::NAN)?, unit))
+        Ok((self.mask_and_turn(source, image, |_| Vec4::NAN)?, unit, conversion))
     }
 
     fn mask_and_turn(&self, source: &mut Source, mut image: Image, hide: fn(Vec4) -> Vec4) -> Result<Image> {

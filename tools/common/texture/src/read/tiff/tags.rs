@@ -17,7 +17,7 @@ pub const REFERENCE_BLACK_WHITE: Tag = Tag::Unknown(532);
 pub const GDAL_METADATA: Tag = Tag::Unknown(42_112);
 
 /// Those that bear on the texels. Others may be large, such as Photoshop's layers.
-const READ_TAGS: [Tag; 29] = [
+const READ_TAGS: [Tag; 31] = [
     Tag::NewSubfileType,
     Tag::ImageWidth,
     Tag::ImageLength,
@@ -44,6 +44,8 @@ const READ_TAGS: [Tag; 29] = [
     LUMA_COEFFICIENTS,
     Tag::ChromaSubsampling,
     REFERENCE_BLACK_WHITE,
+    Tag::ModelPixelScaleTag,
+    Tag::ModelTiepointTag,
     Tag::GeoKeyDirectoryTag,
     GDAL_METADATA,
     Tag::GdalNodata,
@@ -114,6 +116,10 @@ impl Tags {
 
     pub fn fractions(&self, tag: Tag) -> Vec<f64> {
         self.numbers(tag).as_chunks().0.iter().map(|&[above, below]| above as f64 / below as f64).collect()
+    }
+
+    pub fn floats(&self, tag: Tag) -> Vec<f64> {
+        self.values.get(&tag.to_u16()).and_then(|value| value.clone().into_f64_vec().ok()).unwrap_or_default()
     }
 
     pub fn text(&self, tag: Tag) -> Option<String> {

@@ -1,0 +1,5 @@
+//! TIFF, as a picture, as ids and as heights.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| bakehouse_fuzz::read_image(bytes, &[b"II", b"MM"]));
