@@ -161,7 +161,8 @@ def rooms(length: int) -> Json:
 def ply() -> Iterator[bytes]:
     def header(encoding: str, vertex: list[str], rest: str) -> bytes:
         properties = "".join(f"property {line}\n" for line in ["float x", "float y", "float z", *vertex])
-        return f"ply\nformat {encoding} 1.0\ncomment TextureFile a\nelement vertex 4\n{properties}{rest}end_header\n".encode()
+        start = f"ply\nformat {encoding} 1.0\ncomment TextureFile a\n"
+        return f"{start}element vertex 4\n{properties}{rest}end_header\n".encode()
 
     faces = "element face 2\nproperty list uchar int vertex_indices\nproperty ushort flags\n"
     concave = [2, 0, 0, 0.5, 0.5, 0, 0, 2, 0, 0, 0, 0]

@@ -61,10 +61,12 @@ def usd() -> Iterator[bytes]:
         b"int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n}\n}\n"
     )
     yield (
-        b'#usda 1.0\ndef PointInstancer "i" (inactiveIds = [7]) {\nrel prototypes = [</i/p>]\nint[] protoIndices = [0, 0]\n'
-        b"point3f[] positions.timeSamples = {1: [(0, 0, 0), (1, 0, 0)]}\nint64[] ids = [7, 8]\nint64[] invisibleIds = [9]\n"
+        b'#usda 1.0\ndef PointInstancer "i" (inactiveIds = [7]) {\nrel prototypes = [</i/p>]\n'
+        b"int[] protoIndices = [0, 0]\nint64[] invisibleIds = [9]\n"
+        b"point3f[] positions.timeSamples = {1: [(0, 0, 0), (1, 0, 0)]}\nint64[] ids = [7, 8]\n"
         b"quath[] orientations = [(1, 0, 0, 0), (0, 1, 0, 0)]\nvector3f[] velocities = [(1, 0, 0), (1, 0, 0)]\n"
-        b'def Scope "p" {\ntoken purpose = "render"\ndef Mesh "w" {\npoint3f[] points = [(1, 0, 0), (0, 0, 0), (0, 0, 1)]\n'
+        b'def Scope "p" {\ntoken purpose = "render"\ndef Mesh "w" {\n'
+        b"point3f[] points = [(1, 0, 0), (0, 0, 0), (0, 0, 1)]\n"
         b"int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n}\n}\n}\n"
     )
 
@@ -121,12 +123,8 @@ def ktx2(commands: Path, scratch: Path) -> Iterator[bytes]:
     formats += ["etc1s", "bc5 --flip-v"]
     files = list(textures(commands, scratch, ".ktx2", formats))
     yield from files
-    for pair in [b"KTXswizzle\0rrrg", b"KTXwriterScParams\0--normal-mode"]:
-        yield (
-            files[-1]
-            .replace(b"KTXorientation\0ru\0\0\0\x14\0\0\0KTXwriter\0Bakehouse\0", pair.ljust(44, b"\0"))
-            .replace(words(18) + pair, words(44) + pair)
-        )
+    keys = b"KTXorientation\0ru\0"
+    yield files[-1].replace(keys, b"KTXswizzle\0rrrg".ljust(len(keys), b"\0"))
     # The formats that are read but not written: one texel, in a level of each size that it may need.
     for code in VULKAN_FORMATS:
         for size in (1, 2, 3, 4, 8, 16):

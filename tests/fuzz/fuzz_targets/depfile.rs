@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use bakehouse_files::Depfile;
+use bakehouse_files::depfile::Depfile;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(depfile) = Depfile::parse(text) {

@@ -1,4 +1,6 @@
 //! Particles in Houdini's classic binary geometry (version 5), which Partio and many SPH solvers write.
+//!
+//! splashsurf's reader (0.14) does not look at primitives, and so takes a mesh's vertices for particles.
 
 use anyhow::{Result, bail};
 use glam::Vec3;

@@ -1,4 +1,6 @@
 //! Particles in legacy VTK files, ASCII or binary, up to version 5.1.
+//!
+//! The `vtkio` crate (0.6) drops the velocities of a file of version 5.1 that has `METADATA`, without an error.
 
 use anyhow::{Context, Result, bail};
 use bakehouse_files::text::strip_bom;

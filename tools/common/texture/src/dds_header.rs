@@ -3,6 +3,7 @@
 //! The `ddsfile` crate is not used. Its reader (in 0.6) drops the masks of luminance files, knows no format for them or
 //! for the `BC4U` to `BC5S` codes, copies every level, and accepts a header whose size overflows or exceeds the file.
 //! Its writer gives other header flags for uncompressed formats and for files of one level, so our bytes would change.
+//! The `dds` crate (0.2) refuses the grey files that Pillow writes.
 
 use bytemuck::{Pod, Zeroable};
 

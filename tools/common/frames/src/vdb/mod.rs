@@ -1,7 +1,7 @@
 //! OpenVDB files: the surface of a level set, and the flow in a grid of velocities.
 //!
 //! The layers, from the bottom: [`blosc`] and [`values`] unpack a node, [`tree`] holds a grid, and [`archive`] lists
-//! a file's grids.
+//! a file's grids. The `vdb-rs` crate (0.6) gives grids of vectors as empty, and loses the background value.
 
 mod archive;
 mod blosc;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::{DMat4, DVec3, DVec4, Vec2, Vec4};
 use ufbx::{ElementType, Scene, TessellateSurfaceOpts};
 
@@ -60,6 +60,13 @@ fn tessellate(node: &ufbx::Node) -> Result<Option<ufbx::MeshRoot>> {
         bail!("{unread} is not read; convert it to polygons");
     }
     let Some(surface) = ufbx::as_nurbs_surface(attribute) else { return Ok(None) };
+    // ufbx aborts on knots that span nothing.
+    for (basis, points) in
+        [(&surface.basis_u, surface.num_control_points_u), (&surface.basis_v, surface.num_control_points_v)]
+    {
+        let fits = (2..=points + 2).contains(&basis.spans.len());
+        ensure!(fits, "the knots of its NURBS surface do not fit its points; export it again");
+    }
     let pieces = |stated: u32| stated.clamp(MIN_PIECES_PER_SPAN, MAX_PIECES_PER_SPAN) as usize;
     let options = TessellateSurfaceOpts {
         span_subdivision_u: pieces(surface.span_subdivision_u),

@@ -2,9 +2,10 @@
 //!
 //! `lexer` splits the text into words, and `parser` hands its statements to one of two visitors: `scene` keeps
 //! everything, and `frame` keeps only positions and faces, since a simulation has hundreds of large files.
-//! `model`, `meshes` and `mtl` convert a scene to a model.
+//! `model`, `meshes`, `smoothing` and `mtl` convert a scene to a model.
 //!
-//! Names stay bytes until they are shown, so that two which differ only in a Latin-1 accent remain two.
+//! ufbx reads OBJ too, but does not name a faulty line, and joins two names that differ only in a Latin-1 accent. Here
+//! names stay bytes until they are shown.
 
 mod frame;
 mod lexer;

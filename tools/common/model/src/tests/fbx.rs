@@ -231,6 +231,7 @@ fn a_nurbs_surface_is_cut_into_polygons_and_a_trimmed_one_is_refused() {
     let model = read(surface).unwrap();
     assert_eq!(model.triangle_count(), 32);
     assert_near(model.world_mesh().bounds().max, [1.0, 2.0, 0.0]);
+    assert!(read(&surface.replace("0,0,1,1", "0,0,0,1")).is_err());
     let error = read(&object("Geometry", 2, "TrimNurbsSurface", "")).unwrap_err();
     assert!(format!("{error:#}").contains("object `n1`: a trimmed NURBS surface is not read"), "{error:#}");
 }

@@ -23,6 +23,7 @@ fn walls_are_opaque_and_glass_is_not() {
     for (comment, statements, opacity, transmission) in [
         ("", "Tr 1; illum 2", 1.0, 0.0),
         ("", "Tr 0.75", 0.25, 0.0),
+        ("", "d 0,25", 0.25, 0.0),
         ("", "d -halo 0.5", 0.5, 0.0),
         ("", "d 1; Tr 0; Tf 1 1 1; Ni 1.5; illum 2", 1.0, 0.0),
         ("", "illum 4; Tf 1 1 1", 1.0, 0.0),
@@ -64,7 +65,6 @@ fn blender_keeps_metalness_and_roughness_in_the_older_statements() {
 fn what_would_change_the_look_is_named() {
     for (statement, name) in [
         ("Kd spectral oak.rfl", "`kd spectral oak.rfl`"),
-        ("Kd 0,5 0,5 0,5", "decimal comma in `kd 0,5 0,5 0,5`"),
         ("map_RMA packed.png", "`map_rma packed.png`"),
         ("decal sign.png", "`decal sign.png`"),
         ("map_Pr -imfchan r orm.png", "`-imfchan r` of `map_pr`"),

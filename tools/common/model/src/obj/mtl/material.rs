@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
+use super::Definition;
 use super::texture::TextureStatement;
-use super::{Definition, parse_number};
 use crate::{AlphaMode, Image, Material, Reflectance, TextureSlot};
 
 /// The specular exponent `Ns` of a mirror.
@@ -118,9 +118,6 @@ impl Definition<'_> {
                 .is_some_and(|map| !KNOWN_MAPS.contains(&map) && !NORMAL_MAPS.contains(&other)),
         };
         let keyword = self.statements.keys().filter(|keyword| self.states(keyword)).filter(is_unread).min()?;
-        let has_comma =
-            self.words(keyword).any(|word| parse_number(&word.replace(',', ".")).is_some() && word.contains(','));
-        let cause = if has_comma { "the decimal comma in " } else { "" };
-        Some(format!("{cause}`{keyword:.20} {:.40}`", self.statements[keyword].trim()))
+        Some(format!("`{keyword:.20} {:.40}`", self.statements[keyword].trim()))
     }
 }

@@ -113,6 +113,7 @@ impl Definition<'_> {
     }
 }
 
+/// Blanks part the numbers, so a comma within one is a decimal comma.
 fn parse_number(word: &str) -> Option<f32> {
-    word.parse().ok().filter(|number: &f32| number.is_finite())
+    word.trim_end_matches(',').replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite())
 }

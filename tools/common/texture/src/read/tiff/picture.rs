@@ -146,8 +146,8 @@ impl Picture {
     /// Whether [`Self::decode_in_place`] can read it. That would hold all of a large image as whole floats.
     pub fn decodes_in_place(&self, depth: Depth) -> bool {
         let is_native = matches!((self.format, self.bits), (SampleFormat::Uint, 8 | 16) | (SampleFormat::IEEEFP, 32));
-        let is_plain =
-            self.is_first && self.planes == 1 && self.chunk_size[0] == self.size[0] && !self.has_reversed_bits;
+        let has_lzw_tiles = self.compression == CompressionMethod::LZW && self.chunk_size[0] != self.size[0];
+        let is_plain = self.is_first && self.planes == 1 && !has_lzw_tiles && !self.has_reversed_bits;
         let is_stored = self.chunks.iter().all(|&(_, length)| length > 0);
         is_native && is_plain && is_stored && (depth != Depth::F16 || self.chunks.len() == 1)
     }
