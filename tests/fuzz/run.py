@@ -70,6 +70,7 @@ def fuzz(program: Path, seconds: float) -> int:
         if result.returncode != 0:
             findings += 1
             with (WORK / "findings" / f"{program.name}.log").open("a") as log:
+                log.write(f"exit code {result.returncode}\n")
                 log.writelines(line for line in result.stderr.splitlines(True) if not line.startswith("#"))
     print(f"{program.name}: {spent:.0f} CPU seconds, {runs} runs, {edges} edges, {findings} findings", flush=True)
     return findings

@@ -108,12 +108,15 @@ fn deep_nesting_is_refused_but_not_in_strings_and_comments() {
 
 #[test]
 fn a_name_that_reads_as_a_path_is_refused_and_what_is_switched_off_is_not_chosen() {
-    for name in [".", "a}"] {
+    for name in [".", "a }"] {
         let message = format!("{:#}", stage(&prim("Xform", "sim", &prim("Mesh", name, TRIANGLE)), None).unwrap_err());
         assert!(message.contains(&format!("/sim: `{name}` is not a name")), "{message}");
     }
     let moved = prim("Mesh", "water", &format!("{TRIANGLE}token[] xformOpOrder = [\"xformOp:a,b.c\"]"));
     assert!(format!("{:#}", stage(&moved, None).unwrap_err()).contains("not a name for a transform"));
+    for text in ["def \"a\" (references = </b}c>) {\n}\n", "(defaultPrim = \"a}b\")\n"] {
+        assert!(format!("{:#}", stage(text, None).unwrap_err()).contains("closes a brace"));
+    }
     let inner = prim("Mesh", "shape", TRIANGLE);
     let others = ["class \"a\"", "over \"b\"", "def \"c\" (active = false)"]
         .map(|specifier| format!("{specifier} {{\n{inner}}}\n"));
@@ -198,6 +201,7 @@ fn what_would_change_the_surface_is_named() {
         (stage(&skinned, None), "/w: deformation by skinning"),
         (instancer(&prim("Sphere", "drop", ""), "int[] protoIndices = [0, 0, 0]"), "copies of a Sphere"),
         (instancer(&mesh, "int[] protoIndices = [0, 1, 0]"), "no prototype 1"),
+        (instancer("", "int[] protoIndices = [0, 0, 0]"), "/drops/P/drop is missing"),
         (instancer(&mesh, "int[] protoIndices = [0]"), "differ in length"),
     ] {
         let message = format!("{:#}", read.unwrap_err());

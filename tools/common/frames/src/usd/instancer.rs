@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use bakehouse_files::text;
 use glam::{DMat4, DQuat, Vec3};
 use openusd::sdf::Value;
-use openusd::usd::{Prim, TimeCode};
+use openusd::usd::{Prim, Stage, TimeCode};
 
 use super::select::{Purpose, list_children};
 use super::shape::Shape;
@@ -30,9 +31,9 @@ impl Instancer {
     pub fn new(prim: &Prim) -> Result<Self> {
         let mut prototypes = Vec::new();
         for path in prim.relationship("prototypes").forwarded_targets()? {
-            let root = prim.stage().prim(path);
-            let place = format!("its prototype {}", root.path().as_str());
-            ensure!(root.is_valid()?, "{place} is missing; export the file again");
+            let place = format!("its prototype {:.200}", text::printable(path.as_str()));
+            let root = find_prim(prim.stage(), path.as_str())?;
+            let root = root.with_context(|| format!("{place} is missing; export the file again"))?;
             let mut meshes = Vec::new();
             collect_meshes(vec![root], Purpose::Default, &mut meshes).context(place)?;
             prototypes.push(meshes);
@@ -94,6 +95,17 @@ impl Instancer {
         }
         Ok(sample)
     }
+}
+
+/// Goes down name by name, since the library may never return from a path that leads nowhere.
+fn find_prim(stage: &Stage, path: &str) -> Result<Option<Prim>> {
+    let mut prim = stage.prim(openusd::sdf::Path::abs_root());
+    for (depth, name) in path.trim_start_matches('/').split('/').enumerate() {
+        let is_named = |child: &Prim| child.path().as_str().rsplit('/').next() == Some(name);
+        let Some(child) = list_children(&prim, depth)?.into_iter().find(is_named) else { return Ok(None) };
+        prim = child;
+    }
+    Ok(Some(prim))
 }
 
 /// The library composes only the metadata that it knows.

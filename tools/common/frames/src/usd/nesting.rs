@@ -1,4 +1,5 @@
-//! Checks that USD text does not nest so deeply that the library's parser would abort.
+//! Checks that USD text does not nest so deeply that the library's parser would abort, nor close a brace that would
+//! make it hang.
 
 use anyhow::{Result, bail};
 
@@ -25,10 +26,32 @@ pub fn check(mut text: &[u8]) -> Result<()> {
             b'#' => skip_past(rest, b"\n", false),
             b'"' | b'\'' | b'@' => {
                 let (quote, inside) = text.split_at(if rest.starts_with(&[*byte; 2]) { 3 } else { 1 });
-                skip_past(inside, quote, *byte != b'@')
+                let after = skip_past(inside, quote, *byte != b'@');
+                if *byte != b'@' {
+                    check_word(&inside[..inside.len() - after.len()])?;
+                }
+                after
+            }
+            b'<' => {
+                let after = skip_past(rest, b">", false);
+                check_path(&rest[..rest.len() - after.len()])?;
+                after
             }
             _ => rest,
         };
+    }
+    Ok(())
+}
+
+/// A string of one word may be used as a path, as `defaultPrim` is.
+pub fn check_word(string: &[u8]) -> Result<()> {
+    if string.iter().any(u8::is_ascii_whitespace) { Ok(()) } else { check_path(string) }
+}
+
+/// The library takes a path that ends in a brace without its match for its own parent.
+fn check_path(path: &[u8]) -> Result<()> {
+    if path.iter().find(|byte| b"{}".contains(byte)) == Some(&b'}') {
+        bail!("a name in it closes a brace that it has not opened; copy or export the file again");
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::nesting;
 use crate::cursor::Cursor;
 
 const DAMAGED: &str =
@@ -96,7 +97,11 @@ impl<'a> Validator<'a> {
     fn check_section(&mut self, name: &[u8], cursor: &mut Cursor<'a>) -> Result<()> {
         let count = read_size(cursor)?;
         match name {
-            b"TOKENS" => _ = read_size(cursor).and_then(|bytes| take_compressed(cursor, bytes))?,
+            b"TOKENS" => {
+                let bytes = read_size(cursor)?;
+                let tokens = decompress(take_compressed(cursor, bytes)?, bytes)?;
+                tokens.split(|&byte| byte == 0).try_for_each(nesting::check_word)?;
+            }
             b"STRINGS" => _ = cursor.items(count, 4)?,
             b"FIELDS" => {
                 take_compressed_integers(cursor, count)?;
