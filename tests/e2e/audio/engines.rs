@@ -33,7 +33,11 @@ fn ids_stay_when_a_surface_is_added_and_the_user_s_fields_come_through() {
     let fields = json!({"wwise": "<Dirt>", "steam": {"absorption": [0.1, 0.5]}});
     assert_eq!(table[0]["id"], 7);
     assert_eq!(table[0]["fields"], fields);
-    assert_eq!(baked.document["nodes"][0]["extras"], json!({"surface": "dirt", "surface_id": 7, "fields": fields}));
+    let extras = json!({
+        "surface": "dirt", "surface_id": 7, "fields": fields,
+        "default_surface": "grass", "tolerance_m": 0.25, "tile_size_m": null,
+    });
+    assert_eq!(baked.document["nodes"][0]["extras"], extras);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-audio", 4, &[("baked/park/audio.glb", "ecdc043afd84d0b8")]);
+    assert_known_bytes(&BAKED, "bake-audio", 5, &[("baked/park/audio.glb", "717876f79d713ecd")]);
 }
 
 #[test]

@@ -21,12 +21,12 @@ fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(
         &BAKED,
         "bake-fluid",
-        4,
+        5,
         &[
-            ("baked/flood/variants/dense.glb", "42807f4b1b4a99ac"),
-            ("baked/flood/flood.glb", "f791b2a089535005"),
-            ("baked/flood/flood-compressed.glb", "a1c187bc28460c52"),
-            ("baked/splash/splash.glb", "831c42c6ce1adc22"),
+            ("baked/flood/variants/dense.glb", "eb9d649acb8f5c9e"),
+            ("baked/flood/flood.glb", "a6942449afa85cd1"),
+            ("baked/flood/flood-compressed.glb", "ac5b043872372b87"),
+            ("baked/splash/splash.glb", "066cf6cb740a79d1"),
             ("baked/splash/remeshed.glb", "a38c814ed5bc7fb4"),
             ("baked/splash/textures.glb", "ccb0875ee48e729b"),
         ],

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod disk_faults;
+mod engines;
 mod manual;
 mod samples;
 mod stored;

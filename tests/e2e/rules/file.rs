@@ -153,3 +153,30 @@ fn another_rule_files_outputs_are_not_orphans() {
     project.bake("-f other.toml --clean").fails(0, &["1 file removed"]);
     assert_eq!(project.baked(""), NOTHING);
 }
+
+#[test]
+fn a_when_table_follows_its_variable_and_gives_way_to_a_profile_and_to_set() {
+    let rules = "[variables]\nengine = 'a'\nending = 'usual'\n[when.engine.b]\nending = 'when'\n\
+        [profile.other]\nengine = 'b'\n[profile.own]\nengine = 'b'\nending = 'profile'\n\
+        [[rule]]\nname = 'shout'\noutput = 'out.{ending}'\nrun = ['shout', '{output}', 'a.txt']\n";
+    let project = project(rules, &[("a.txt", "one")]);
+    assert_eq!(project.baked(""), ["out.usual"]);
+    assert_eq!(project.baked("--set engine=B"), ["out.when"]);
+    assert_eq!(project.baked("--profile own"), ["out.profile"]);
+    assert_eq!(project.baked("--profile other --set ending=set"), ["out.set"]);
+
+    // What the other engine baked is no orphan of the plain bake.
+    project.bake("--prune").succeeds();
+    assert!(project.exists("out.when"));
+    project.bake("--set engine=b --clean").succeeds();
+    assert!(!project.exists("out.when") && project.exists("out.usual"));
+
+    for (old, new, words) in [
+        ("when.engine", "when.engin", "default.toml:4"),
+        ("ending = 'when'", "endin = 'when'", "default.toml:5"),
+        ("ending = 'when'", "engine = 'c'", "no [when] may set it"),
+    ] {
+        project.write("bake-rules/default.toml", rules.replace(old, new));
+        project.bake("").fails(2, &[words]);
+    }
+}

@@ -16,8 +16,7 @@ fn a_touch_bakes_nothing_and_an_edit_that_hides_its_time_does() {
     // Long enough for the stamp to be trusted.
     std::thread::sleep(Duration::from_millis(50));
     assert_eq!(project.baked(""), NOTHING);
-    // Only Unix has a change time, which shows an edit at the very same modification time.
-    for (text, age) in [("uno", u64::from(!cfg!(unix))), ("ein", 50)] {
+    for (text, age) in [("uno", 0), ("ein", 50)] {
         project.write("src/a.txt", text);
         set_time(past - Duration::from_secs(age)).unwrap();
         project.rebakes_because("src/a.txt changed");

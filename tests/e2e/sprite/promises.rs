@@ -15,7 +15,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-sprite", 3, &[("baked/sprites/froth.glb", "fc42fe6a2d2e7abd")]);
+    assert_known_bytes(&BAKED, "bake-sprite", 4, &[("baked/sprites/froth.glb", "f83e13dbc4f36d8e")]);
 }
 
 #[test]

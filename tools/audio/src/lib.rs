@@ -45,7 +45,7 @@ pub use crate::spec::Spec;
 use crate::surfaces::Surfaces;
 
 /// Rises whenever the same ground and paint would give other bytes.
-pub const OUTPUT_VERSION: u32 = 4;
+pub const OUTPUT_VERSION: u32 = 5;
 
 /// A finished bake.
 pub struct Collision<'a> {

@@ -57,7 +57,7 @@ use crate::survey::SampleFrame;
 use crate::water_clip::WaterClip;
 
 /// Rises whenever the same simulation, shot and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 4;
+pub const OUTPUT_VERSION: u32 = 5;
 
 /// Bakes a simulation. Each thread holds one frame at a time, so frames are read several times.
 pub fn bake<'a>(
@@ -70,6 +70,7 @@ pub fn bake<'a>(
     if settings.animate_preview && !wanted.preview {
         bail!("--animate-preview needs a file to write; give --preview too");
     }
+    settings.check_engine()?;
     run_stages(frames, shot, settings, wanted, stages).map_err(|error| error::name_simulation(error, frames))
 }
 

@@ -89,7 +89,7 @@ mod tests {
     #[test]
     fn a_bake_that_just_reaches_a_limit_is_not_refused() {
         let settings = |vertices, foam_texture| Settings {
-            patches: 1,
+            patches: Some(1),
             vertices: Some(vertices),
             foam_texture,
             ..bakehouse_command::defaults()

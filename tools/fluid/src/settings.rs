@@ -1,6 +1,7 @@
 //! The options of a bake, and the counts that follow from them.
 
-use bakehouse_command::values;
+use anyhow::{Result, ensure};
+use bakehouse_command::{Engine, EngineOption, values};
 use clap::Args;
 
 use crate::gates::Gates;
@@ -8,6 +9,10 @@ use crate::projection::Coverage;
 
 /// A root, and a grid of three by three with room to spare for seams.
 const MIN_JOINTS: usize = 16;
+const DEFAULT_PATCHES: usize = 3;
+const DEFAULT_JOINTS: usize = 580;
+/// Bevy draws no skin with more, and Unreal cuts one into chunks.
+const MAX_8_BIT_JOINTS: usize = 256;
 /// With its joint, each vertex takes about 4 kB while the file is put together.
 pub const MAX_VERTICES: usize = 500_000;
 /// One row of a vertex animation's textures.
@@ -44,13 +49,12 @@ const OUTPUT: &str = "Output";
 #[derive(Args, Clone, Debug, PartialEq)]
 #[command(next_help_heading = "Grid")]
 pub struct Settings {
-    /// Skins to cut the surface into, 1 to 1024
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = values::count(1..=1024))]
-    pub(crate) patches: usize,
-    /// Joints in one skin, its root included, 16 to 65535
-    #[arg(long, value_name = "N", default_value_t = 580)]
-    #[arg(value_parser = values::count(MIN_JOINTS as u64..=u16::MAX.into()))]
-    pub max_joints: usize,
+    /// Skins to cut the surface into, 1 to 1024 [default: 3; for Unreal and Bevy 7]
+    #[arg(long, value_name = "N", value_parser = values::count(1..=1024))]
+    pub(crate) patches: Option<usize>,
+    /// Joints in one skin, its root included, 16 to 65535 [default: 580; for Unreal and Bevy 256]
+    #[arg(long, value_name = "N", value_parser = values::count(MIN_JOINTS as u64..=u16::MAX.into()))]
+    pub(crate) max_joints: Option<usize>,
     /// In all patches together, 15 to 500000; beyond the joints, they share them with four weights each [default: one a joint]
     #[arg(long, value_name = "N", value_parser = values::count(MIN_JOINTS as u64 - 1..=MAX_VERTICES as u64))]
     pub(crate) vertices: Option<usize>,
@@ -108,9 +112,34 @@ pub struct Settings {
     pub animate_preview: bool,
     #[command(flatten)]
     pub(crate) gates: Gates,
+    #[command(flatten)]
+    pub(crate) target: EngineOption,
 }
 
 impl Settings {
+    /// Refuses what the engine could not load.
+    pub(crate) fn check_engine(&self) -> Result<()> {
+        let engine = self.target.engine;
+        ensure!(
+            !self.compress || !matches!(engine, Engine::Godot | Engine::Unreal | Engine::Bevy),
+            "{engine} does not read EXT_meshopt_compression; leave out --compress"
+        );
+        ensure!(
+            engine != Engine::Bevy || self.joints_per_skin() <= MAX_8_BIT_JOINTS,
+            "Bevy takes at most {MAX_8_BIT_JOINTS} joints in a skin; lower --max-joints, and raise --patches or --vertices"
+        );
+        Ok(())
+    }
+
+    fn default_joints(&self) -> usize {
+        if matches!(self.target.engine, Engine::Unreal | Engine::Bevy) { MAX_8_BIT_JOINTS } else { DEFAULT_JOINTS }
+    }
+
+    /// The most joints in one skin, with its root.
+    pub(crate) fn joints_per_skin(&self) -> usize {
+        self.max_joints.unwrap_or(self.default_joints())
+    }
+
     /// The most triangles in a frame's own mesh; zero if there are no such meshes.
     pub(crate) fn mesh_triangles(&self) -> usize {
         // Textures are played by a shader, which knows nothing of an animation's nodes.
@@ -124,7 +153,9 @@ impl Settings {
 
     /// How many patches the grid is cut into. A vertex animation is one mesh.
     pub(crate) fn patch_count(&self) -> usize {
-        if self.vertex_animation { 1 } else { self.patches }
+        // An engine with smaller skins gets more of them, and so as many vertices.
+        let default_patches = (DEFAULT_PATCHES * DEFAULT_JOINTS).div_ceil(self.default_joints());
+        if self.vertex_animation { 1 } else { self.patches.unwrap_or(default_patches) }
     }
 
     /// The vertices in all patches together; `None` if the number of joints decides it.
@@ -134,11 +165,12 @@ impl Settings {
 
     /// The most vertices in one patch. One joint of each skin is its root, and carries no vertex.
     pub(crate) fn vertices_per_patch(&self) -> usize {
-        self.total_vertices().map_or(self.max_joints - 1, |total| (total / self.patch_count()).max(MIN_JOINTS - 1))
+        self.total_vertices()
+            .map_or(self.joints_per_skin() - 1, |total| (total / self.patch_count()).max(MIN_JOINTS - 1))
     }
 
     /// Whether there are more vertices than joints, so that a skinning decomposition is needed.
     pub(crate) fn shares_joints(&self) -> bool {
-        !self.vertex_animation && self.vertices_per_patch() >= self.max_joints
+        !self.vertex_animation && self.vertices_per_patch() >= self.joints_per_skin()
     }
 }

@@ -138,7 +138,7 @@ fn is_constant(page: &TexelGrid, kind: MapKind, constants: &Texel) -> bool {
 
 fn encode_map(image: Image, kind: MapKind, has_holes: bool, settings: &Settings) -> Result<EncodedMap> {
     let Image { width, height, .. } = image;
-    let Some(format) = block_format(settings.texture, kind) else {
+    let Some(format) = block_format(settings, kind, has_holes) else {
         return Ok(EncodedMap { file: png(&image, kind.is_srgb())?, decoded: None });
     };
 
@@ -146,7 +146,9 @@ fn encode_map(image: Image, kind: MapKind, has_holes: bool, settings: &Settings)
     let normal_map = kind == MapKind::Normal;
     let encoding = Encoding { format, quality: settings.quality, srgb: kind.is_srgb(), alpha, normal_map, rdo: None };
     let whole_chain = width.max(height).ilog2() as usize + 1;
-    let level_count = if settings.whole_chain { whole_chain } else { settings.levels.min(whole_chain) };
+    // Godot loads no chain that stops short.
+    let is_whole = settings.whole_chain || settings.is_for_godot();
+    let level_count = if is_whole { whole_chain } else { settings.levels.min(whole_chain) };
     let mut levels = vec![image];
     while let [.., last] = &levels[..]
         && levels.len() < level_count
@@ -154,20 +156,25 @@ fn encode_map(image: Image, kind: MapKind, has_holes: bool, settings: &Settings)
         levels.push(downsample(last, kind));
     }
 
-    let texture = Texture::encode(vec![&levels], Shape::default(), encoding)?;
+    let mut texture = Texture::encode(vec![&levels], Shape::default(), encoding)?;
+    if settings.is_for_godot() {
+        texture.tag_for_godot();
+    }
     let file = if format.fits_dds() { texture.dds()? } else { texture.ktx2(format == Format::Uastc)? };
     let decoded = (kind == MapKind::Colour).then(|| decode(&file)).transpose()?;
     Ok(EncodedMap { file, decoded })
 }
 
 /// `None` for PNG.
-fn block_format(page_format: PageFormat, kind: MapKind) -> Option<Format> {
-    match (page_format, kind) {
+fn block_format(settings: &Settings, kind: MapKind, has_holes: bool) -> Option<Format> {
+    match (settings.texture, kind) {
         (PageFormat::Png, _) => None,
         (PageFormat::Uastc, _) => Some(Format::Uastc),
         (PageFormat::Astc, _) => Some(Format::Astc),
         (PageFormat::Bc1 | PageFormat::Bc7, MapKind::Depth) => Some(Format::Bc4),
         (PageFormat::Bc1, MapKind::Normal) => Some(Format::Bc5),
+        // Godot draws BC1 without its alpha.
+        (PageFormat::Bc1, MapKind::Colour) if has_holes && settings.is_for_godot() => Some(Format::Bc3),
         (PageFormat::Bc1, _) => Some(Format::Bc1),
         (PageFormat::Bc7, _) => Some(Format::Bc7),
     }

@@ -1,7 +1,7 @@
 //! The settings of a bake, and the values that follow from them.
 
-use anyhow::{Result, ensure};
-use bakehouse_command::values;
+use anyhow::{Result, bail, ensure};
+use bakehouse_command::{Engine, EngineOption, values};
 use bakehouse_texture::Quality;
 use clap::{ArgAction, Args, ValueEnum};
 
@@ -78,12 +78,14 @@ pub struct Settings {
     /// Mip levels that charts are kept apart for, and that block formats hold, 1 to 5; each doubles the gutters
     #[arg(long, help_heading = ATLAS_HEADING, value_name = "N", default_value_t = 3, value_parser = values::count(1..=5))]
     pub levels: usize,
-    /// Store every level of a block format, as Godot requires; those past --levels may mix charts
+    /// Store every level of a block format, as --engine godot does; those past --levels may mix charts
     #[arg(long, help_heading = ATLAS_HEADING)]
     pub whole_chain: bool,
     /// Find the best density at which all files together fit, such as 4MiB
     #[arg(long, help_heading = ATLAS_HEADING, value_name = "SIZE", value_parser = parse_positive_bytes)]
     pub max_bytes: Option<u64>,
+    #[command(flatten)]
+    pub(crate) target: EngineOption,
 }
 
 /// What one level of detail is asked to be.
@@ -129,6 +131,7 @@ impl Settings {
             !self.whole_chain || self.texture != PageFormat::Png,
             "--whole-chain is for block formats, since a PNG holds no mips; give --texture, or leave it out"
         );
+        self.check_engine()?;
         let counts = [self.triangles.len(), self.distances_m.len()];
         ensure!(
             self.lod_count() <= MAX_LODS,
@@ -149,6 +152,28 @@ impl Settings {
             "--distance must rise from level to level, as in 80,200,600"
         );
         Ok(())
+    }
+
+    /// Refuses pages that the engine could not load.
+    fn check_engine(&self) -> Result<()> {
+        let engine = self.target.engine;
+        let (fault, way_out) = match (engine, self.texture) {
+            (Engine::Unreal | Engine::Bevy, PageFormat::Uastc) => ("does not read KHR_texture_basisu", "png"),
+            (Engine::Unreal, PageFormat::Bc1 | PageFormat::Bc7 | PageFormat::Astc) => {
+                ("compresses textures itself", "png")
+            }
+            (Engine::Godot, PageFormat::Astc) => ("cannot load ASTC of most sizes on a desktop", "png or uastc"),
+            (Engine::Unity, PageFormat::Bc7 | PageFormat::Astc) => {
+                ("would load these pages upside down", "png, uastc or bc1")
+            }
+            (Engine::Web, PageFormat::Bc1 | PageFormat::Bc7) => ("does not load these pages from DDS", "png or uastc"),
+            _ => return Ok(()),
+        };
+        bail!("{engine} {fault}; give --texture {way_out}")
+    }
+
+    pub(crate) fn is_for_godot(&self) -> bool {
+        self.target.engine == Engine::Godot
     }
 
     fn lod_count(&self) -> usize {

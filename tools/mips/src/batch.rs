@@ -6,12 +6,13 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bakehouse_command::expect_extension;
 use bakehouse_files::Inputs;
-use bakehouse_texture::{ImageFile, is_image_name};
+use bakehouse_texture::{Format, ImageFile, is_image_name};
 use clap::{Args, ValueEnum};
 
 use crate::chain::Companions;
 use crate::container::{Container, FileSettings};
 use crate::cube;
+use crate::engine::default_container;
 use crate::layers::Layering;
 use crate::settings::Settings;
 use crate::sources::Sources;
@@ -64,7 +65,8 @@ impl<'a> Batch<'a> {
         let from_extension =
             output.extension().and_then(|extension| Container::from_str(extension.to_str()?, true).ok());
         let is_folder = output.to_string_lossy().ends_with(['/', '\\']) || output.is_dir();
-        let container = file.container.or(from_extension).unwrap_or(Container::Ktx2);
+        let suited = default_container(file.target.engine, file.format.unwrap_or(Format::Rgba8));
+        let container = file.container.or(from_extension).unwrap_or(if file.zstd { Container::Ktx2 } else { suited });
 
         let layering = &extra.layering;
         let jobs = match images {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bakehouse_command::values;
+use bakehouse_command::{EngineOption, values};
 use bakehouse_files::numbered;
 use bakehouse_texture::{Format, Quality, Texture, png};
 use clap::{Args, ValueEnum};
@@ -28,9 +28,11 @@ pub struct FileSettings {
     /// Shrink a KTX2 file with Zstandard, without loss
     #[arg(long)]
     pub zstd: bool,
-    /// The kind of file; png writes NAME_0.png, NAME_1.png and so on [default: by -o; ktx2 for a folder]
+    /// The kind of file; png writes NAME_0.png, NAME_1.png and so on [default: by -o; for a folder, by --engine]
     #[arg(long, ignore_case = true)]
     pub container: Option<Container>,
+    #[command(flatten)]
+    pub(crate) target: EngineOption,
 }
 
 /// A kind of file.

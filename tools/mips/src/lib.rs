@@ -9,6 +9,7 @@ mod cube;
 mod default_filter;
 mod downsample;
 mod encode;
+mod engine;
 mod filter_space;
 mod histogram;
 mod layers;
@@ -35,6 +36,7 @@ use bakehouse_files::FillFile;
 use crate::batch::Job;
 pub use crate::batch::{Batch, ExtraImages};
 pub use crate::container::{Container, FileSettings};
+use crate::engine::Target;
 use crate::report::TextureReport;
 pub use crate::report::Textures;
 pub use crate::resize::{Resize, Rounding};
@@ -71,10 +73,16 @@ fn bake_texture(
     let sources = stages.run("read", || batch.read(job, settings))?;
     let role = sources.choose_role(settings, file.format);
     let format = file.format.unwrap_or(sources.default_format(role, settings, container));
-    let chains = sources.build_chains(role, format, settings, stages).with_context(name)?;
+    let target = Target { engine: file.target.engine, container };
+    target.check_format(format, sources.layers.shape).with_context(|| job.output.display().to_string())?;
+    let settings = target.adapt_settings(settings, format, sources.layers.shape);
+    let chains = sources.build_chains(role, format, &settings, stages).with_context(name)?;
 
     let encode = || stages.run("encode", || chains.encode(format, file));
-    let texture = (container != Container::Png).then(encode).transpose().with_context(name)?;
+    let mut texture = (container != Container::Png).then(encode).transpose().with_context(name)?;
+    if let Some(texture) = &mut texture {
+        target.adapt_texture(texture, &chains).with_context(name)?;
+    }
     stages.run("write", || container.write(&job.output, &chains, texture.as_ref(), file.zstd, write))?;
     TextureReport::new(job, &chains, format, texture.as_ref(), wanted, stages)
 }

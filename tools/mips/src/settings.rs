@@ -96,7 +96,7 @@ pub struct Settings {
     /// Turn a normal map's green round, between the OpenGL and DirectX conventions
     #[arg(long)]
     pub flip_green: bool,
-    /// Store the bottom row first, for engines whose V runs upward, such as Unity
+    /// Store the bottom row first, for engines whose V runs upward
     #[arg(long)]
     pub flip_v: bool,
     /// The channel of roughness, which then rises as normals lose detail

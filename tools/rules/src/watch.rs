@@ -16,8 +16,9 @@ use crate::rule_file::RuleSources;
 use crate::rule_file::overrides::OVERRIDES_ENDING;
 use crate::rule_file::rule::Rule;
 use crate::state::folder;
-use crate::state::hashes::{FileHashes, Stamp};
+use crate::state::hashes::FileHashes;
 use crate::state::record::Records;
+use crate::state::stamp::Stamp;
 
 /// Between two scans. It is also how long files must stay unchanged before a bake starts.
 const MIN_PAUSE: Duration = Duration::from_millis(200);
@@ -109,7 +110,7 @@ impl Watched {
             let folder = match (fs::metadata(path), FramePath::parse(path)) {
                 (Ok(metadata), _) if metadata.is_dir() => path,
                 (Ok(metadata), _) => {
-                    stamps.insert(path.clone(), Stamp::of(&metadata));
+                    stamps.insert(path.clone(), Stamp::of(path, &metadata));
                     continue;
                 }
                 (Err(_), Some(frames)) => frames.folder,
@@ -117,7 +118,7 @@ impl Watched {
             };
             for member in folder::list(folder, usize::MAX).unwrap_or_default() {
                 let metadata = fs::metadata(&member).ok().filter(fs::Metadata::is_file);
-                stamps.extend(metadata.map(|metadata| (member, Stamp::of(&metadata))));
+                stamps.extend(metadata.map(|metadata| (member.clone(), Stamp::of(&member, &metadata))));
             }
         }
         stamps

@@ -25,7 +25,7 @@ pub use crate::settings::{Settings, Visible};
 use crate::sprite_sheet::SpriteSheet;
 
 /// Rises whenever the same image and settings would give other bytes.
-pub const OUTPUT_VERSION: u32 = 3;
+pub const OUTPUT_VERSION: u32 = 4;
 /// A smaller share of the fill saves less than the extra vertices cost, and gets a warning.
 const MIN_USEFUL_SAVING: f64 = 0.01;
 

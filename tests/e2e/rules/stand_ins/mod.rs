@@ -34,14 +34,19 @@ pub const NOTHING: [&str; 0] = [];
 /// The folder of the stand-in programs, which are built once for each version of their source.
 pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let source = repository_file("tests/e2e/rules/stand_ins/program.rs");
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let scratch = std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let folder = scratch.join(format!("stand-in-{:.16}", blake3::hash(&fs::read(&source).unwrap()).to_hex()));
     if !folder.exists() {
         let building = tempfile::tempdir_in(scratch).unwrap();
         let program = |name: &str| building.path().join(format!("{name}{EXE_SUFFIX}"));
-        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-        Outcome::of(rustc.args(["--edition=2024", "-Cstrip=symbols", "-o"]).arg(program("shout")).arg(source))
-            .succeeds();
+        // Under Wine no compiler can be run, so `make windows` builds the program beforehand.
+        if let Some(built) = env::var_os("STAND_IN_PROGRAM") {
+            fs::copy(built, program("shout")).unwrap();
+        } else {
+            let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+            Outcome::of(rustc.args(["--edition=2024", "-Cstrip=symbols", "-o"]).arg(program("shout")).arg(source))
+                .succeeds();
+        }
         fs::hard_link(program("shout"), program("bake-fake")).unwrap();
         // Another test program may have been quicker.
         assert!(fs::rename(building.path(), &folder).is_ok() || folder.exists());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use bakehouse_command::{Engine, EngineOption};
 use bakehouse_model::Material;
 use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, Transform};
 use bakehouse_texture::srgb;
@@ -17,7 +18,9 @@ use crate::surfaces::SurfaceInfo;
 #[derive(Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "Engines")]
 pub struct GlbStyle {
-    /// End node names in -colonly, which Godot imports as collision alone
+    #[command(flatten)]
+    target: EngineOption,
+    /// End node names in -colonly, which Godot imports as collision alone; --engine godot does this for a GLB
     #[arg(long)]
     pub godot: bool,
     /// Make each node a collider, with the OMI physics extensions
@@ -45,7 +48,7 @@ impl SurfaceMeshes<'_> {
             };
             let mesh = glb.mesh(Mesh::new(&name, primitive));
 
-            let name = if style.godot { name + "-colonly" } else { name };
+            let name = if style.godot || style.target.engine == Engine::Godot { name + "-colonly" } else { name };
             let mut node = Node {
                 mesh,
                 transform: Transform::at(self.origin),

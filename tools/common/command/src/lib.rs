@@ -8,6 +8,7 @@
 mod baked;
 mod config;
 mod description;
+mod engine;
 mod exit;
 pub mod job;
 pub mod make;
@@ -23,6 +24,7 @@ pub mod values;
 
 pub use baked::{Baked, Wanted};
 pub use description::{Description, OptionKind, OptionSpec, PathRole};
+pub use engine::{Engine, EngineOption};
 pub use exit::{Failed, guard};
 pub use options::{BakeOptions, SourceOptions, UpAxis, expect_extension};
 pub use parse::{defaults, parse};

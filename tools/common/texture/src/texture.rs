@@ -7,7 +7,7 @@ use anyhow::Result;
 use bakehouse_files::WriteSeek;
 
 use crate::decode_level::transcode;
-use crate::storage::strips;
+use crate::storage::{Storage, strips};
 use crate::write::ktx2::Ktx2Writer;
 use crate::{Alpha, Encoding, Format, Image, Shape, Texels};
 
@@ -22,6 +22,8 @@ pub struct Texture<'a> {
     pub encoding: Encoding,
     /// Whether its pictures have their bottom row first, which a KTX2 file then says.
     pub is_bottom_up: bool,
+    /// Whether a KTX2 file says that it is sRGB.
+    pub(crate) is_tagged_srgb: bool,
     pub(crate) shape: Shape,
     /// The levels of each layer, the largest first.
     pub(crate) layers: Vec<&'a [Image]>,
@@ -38,6 +40,12 @@ impl Texture<'_> {
         self.layers.iter().copied().flatten().map(|level| storage.bytes(level.width, level.height)).sum()
     }
 
+    /// Has a KTX2 file carry the one tag under which Godot loads its format unchanged: sRGB for ASTC, and linear for
+    /// the others. There it is the shader that says whether texels are sRGB. See godotengine/godot#99589.
+    pub fn tag_for_godot(&mut self) {
+        self.is_tagged_srgb = matches!(self.encoding.storage(), Storage::Astc(..));
+    }
+
     /// Writes a KTX2 file, each level compressed with Zstandard if `zstd`. ETC1S has a compression of its own.
     pub fn write_ktx2(&self, zstd: bool, out: &mut dyn WriteSeek) -> Result<()> {
         let encoding = self.encoding;
@@ -46,8 +54,8 @@ impl Texture<'_> {
         let writer = Ktx2Writer {
             shape: self.shape,
             layers: self.layers.len(),
-            srgb: encoding.is_srgb(),
-            has_primaries: encoding.is_srgb() || is_light,
+            srgb: self.is_tagged_srgb,
+            has_primaries: self.is_tagged_srgb || is_light,
             premultiplied: encoding.alpha == Alpha::Premultiplied && encoding.keeps_alpha(),
             is_bottom_up: self.is_bottom_up,
             zstd_level: (zstd && encoding.format != Format::Etc1s).then_some(zstd_level),

@@ -156,7 +156,7 @@ impl Report {
             self.view_warning(),
             self.gap_warning(),
             self.wrong_pixels_warning(settings),
-            self.unused_joints_warning(settings.max_joints),
+            self.unused_joints_warning(settings.joints_per_skin()),
         ]
         .into_iter()
         .flatten()

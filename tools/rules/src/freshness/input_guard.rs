@@ -8,9 +8,10 @@ use anyhow::Result;
 use super::inputs::snapshot_inputs;
 use crate::execute::attempt::JobResult;
 use crate::plan::job::Job;
-use crate::state::hashes::{FileHashes, FileStatus, Stamp, StatMode};
+use crate::state::hashes::{FileHashes, FileStatus, StatMode};
 use crate::state::record::{JobKey, Record, Status};
 use crate::state::snapshot::Fingerprint;
+use crate::state::stamp::Stamp;
 
 /// A job's inputs as they were when it was launched.
 pub struct InputGuard<'a> {
@@ -75,7 +76,7 @@ impl<'a> InputGuard<'a> {
             || self.files.digest(path, StatMode::Fresh).map(Fingerprint::Content) == Some(fingerprint);
         let is_old = fs::metadata(path)
             .or_else(|_| fs::symlink_metadata(path))
-            .is_ok_and(|metadata| metadata.is_dir() || Stamp::of(&metadata).settled_by(self.launched));
+            .is_ok_and(|metadata| metadata.is_dir() || Stamp::of(path, &metadata).settled_by(self.launched));
         is_current && (is_old || was_awaited(path))
     }
 }

@@ -48,7 +48,8 @@ pub fn create_project(rule_file: &Path) -> Result<String> {
         message += &format!("  {folder:21} {contents}\n");
     }
     outputs.commit(&[])?;
-    Ok(message + "Keep .bake out of version control.\n")
+    Ok(message
+        + &format!("Name your engine at the top of {}. Keep .bake out of version control.\n", rule_file.display()))
 }
 
 /// None unless the checker is installed.

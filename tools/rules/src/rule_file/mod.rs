@@ -8,22 +8,23 @@ mod raw;
 pub mod rule;
 mod schema;
 pub mod template;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow, bail};
-use bakehouse_files::{Glob, Inputs, TomlFile, text};
+use bakehouse_files::{Glob, Inputs, TomlFile};
 
 use toml::{Spanned, Value};
 
 use self::configuration::Configuration;
 use self::launcher::Launcher;
-use self::raw::{RawFile, Table, scalar_to_text};
+use self::raw::{RawFile, Table};
 use self::rule::{Rule, RuleParser};
 pub use self::schema::schema;
-use self::template::{SLOTS, Variables};
+use self::template::Variables;
 use crate::paths;
 
 /// All that the rule files say.
@@ -67,8 +68,7 @@ pub fn read(configuration: &Configuration, sources: &mut RuleSources) -> Result<
         );
     }
     let files = read_with_includes(first, sources)?;
-    let mut variables = collect_variables(&files, configuration.profile.as_ref())?;
-    let changed = apply_assignments(&mut variables, &configuration.variables)?;
+    let (variables, changed) = variables::resolve(&files, configuration)?;
     let pools = collect_pools(&files)?;
     let launchers = collect_launchers(&files)?;
     let rules = parse_rules(&files, &Arc::new(variables), &Vec::from_iter(pools.keys().copied()))?;
@@ -167,59 +167,4 @@ fn find_included(source: &TomlFile, list: &Spanned<Value>, sources: &mut RuleSou
         Some(missing) => Err(refuse(anyhow!("{missing}: no such file; paths start at the project's root"))),
         None => Ok(included),
     }
-}
-
-/// The profile wins over `[variables]`.
-fn collect_variables(files: &[(TomlFile, RawFile)], profile: Option<&String>) -> Result<Variables> {
-    let mut variables = Variables::new();
-    for (source, written) in files.iter().rev() {
-        variables.extend(parse_variables(source, &written.variables)?);
-    }
-    let profiles = || {
-        files.iter().rev().flat_map(|(source, written)| written.profile.iter().map(move |profile| (source, profile)))
-    };
-    for (source, (name, table)) in profiles() {
-        if let Some(key) = table.keys().find(|key| !variables.contains_key(key.get_ref())) {
-            return Err(source.error_at(
-                key.span(),
-                unknown_variable(key.get_ref(), &variables) + " (give it a usual value in [variables])",
-            ));
-        }
-        variables.extend(parse_variables(source, table)?.into_iter().filter(|_| profile == Some(name)));
-    }
-    if let Some(name) = profile.filter(|name| profiles().all(|(_, profile)| profile.0 != *name)) {
-        let known = profiles().map(|(_, profile)| profile.0.as_str());
-        bail!(Undefined(format!("--profile: {}", text::unknown("profile", name, known))));
-    }
-    Ok(variables)
-}
-
-/// Applies `--set`, and gives the values that it changed.
-fn apply_assignments(variables: &mut Variables, assignments: &[(String, String)]) -> Result<Variables> {
-    let mut changed = Variables::from_iter(assignments.iter().cloned());
-    if let Some(name) = changed.keys().find(|name| !variables.contains_key(*name)) {
-        bail!(Undefined(format!("--set: {}", unknown_variable(name, variables))));
-    }
-    changed.retain(|name, value| variables[name] != *value);
-    variables.extend(changed.clone());
-    Ok(changed)
-}
-
-fn unknown_variable(name: &str, variables: &Variables) -> String {
-    text::unknown("variable", name, variables.keys().map(String::as_str))
-}
-
-fn parse_variables(source: &TomlFile, table: &Table) -> Result<Vec<(String, String)>> {
-    let mut variables = Vec::new();
-    for (name, value) in table {
-        if SLOTS.iter().any(|(slot, _)| slot == name.get_ref()) {
-            return Err(
-                source.error_at(name.span(), format!("`{name}` is a built-in placeholder; choose another name"))
-            );
-        }
-        let value = scalar_to_text(value)
-            .ok_or_else(|| source.error_at(name.span(), "a variable is a text, number or switch"))?;
-        variables.push((name.get_ref().clone(), value));
-    }
-    Ok(variables)
 }

@@ -25,6 +25,10 @@ pub struct RawFile {
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, ScalarSchema>")]
     pub variables: Table,
+    /// Values that replace those of [variables] while another variable has a value: [when.engine.godot]
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, BTreeMap<String, ScalarSchema>>>")]
+    pub when: BTreeMap<Spanned<String>, BTreeMap<String, Table>>,
     /// Values that replace those of [variables], chosen with --profile
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, BTreeMap<String, ScalarSchema>>")]

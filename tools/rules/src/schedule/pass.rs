@@ -23,9 +23,10 @@ use crate::plan::graph::Graph;
 use crate::plan::job::{Job, JobId};
 use crate::request::Request;
 use crate::rule_file::rule::Rule;
-use crate::state::hashes::{CLOCK_STEP, FileHashes, StatMode};
+use crate::state::hashes::{FileHashes, StatMode};
 use crate::state::journal::Journal;
 use crate::state::record::{JobKey, OutputFile, Record, Records, Status};
+use crate::state::stamp::CLOCK_STEP;
 use crate::sync::lock;
 
 /// What every job of one pass over the graph shares.

@@ -1,78 +1,27 @@
 //! The content of files, hashed only when their stamps say that it may have changed.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-#[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use bakehouse_files::{Inputs, lookup};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::stamp::Stamp;
 use crate::paths;
 use crate::sync::lock;
 
 /// A BLAKE3 hash.
 pub type Digest = [u8; 32];
 
-/// The longest step of the clocks that stamp files: 10 ms on Linux, 15.6 ms on Windows.
-pub const CLOCK_STEP: Duration = Duration::from_millis(20);
-/// The step of file systems that keep whole seconds. FAT's is two.
-const COARSE_STEP: Duration = Duration::from_secs(2);
 /// Git LFS keeps its pointers below this.
 const MAX_POINTER_BYTES: usize = 1024;
-
-const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
-
-/// What the file system says of a file without its being read. Times are nanoseconds since 1970.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Stamp {
-    size: u64,
-    modified: i64,
-    changed: i64,
-    inode: u64,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().map_or(0, nanoseconds);
-        #[cfg(unix)]
-        let changed = metadata.ctime().saturating_mul(NANOSECONDS_PER_SECOND).saturating_add(metadata.ctime_nsec());
-        #[cfg(not(unix))]
-        let changed = modified.max(metadata.created().map_or(0, nanoseconds));
-        #[cfg(unix)]
-        let inode = metadata.ino();
-        #[cfg(not(unix))]
-        let inode = 0;
-        Self { size: metadata.len(), modified, changed, inode }
-    }
-
-    /// Whether the last change came so long before `moment` that any change after it gives another stamp.
-    pub fn settled_by(&self, moment: SystemTime) -> bool {
-        let step = if self.changed % NANOSECONDS_PER_SECOND == 0 { COARSE_STEP + CLOCK_STEP } else { CLOCK_STEP };
-        self.changed < nanoseconds(moment - step)
-    }
-
-    /// Whether the last change may have come between two moments. A later one comes from another machine's clock.
-    pub fn changed_between(&self, start: SystemTime, end: SystemTime) -> bool {
-        !self.settled_by(start) && self.changed <= nanoseconds(end)
-    }
-
-    /// Whether nothing was written between the two. A new link or permission moves only the change time.
-    pub fn same_write(&self, other: &Self) -> bool {
-        (self.size, self.modified, self.inode) == (other.size, other.modified, other.inode)
-    }
-}
-
-fn nanoseconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
-}
 
 /// A file's content, and its stamp at the time.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
@@ -184,7 +133,7 @@ impl FileHashes {
     pub fn find_in_any_case(&self, path: &str) -> Option<String> {
         let entry = |folder: &Path, wanted: &str| {
             let now = SystemTime::now();
-            let stamp = Stamp::of(&fs::metadata(folder).ok()?);
+            let stamp = Stamp::of(folder, &fs::metadata(folder).ok()?);
             let mut listings = lock(&self.listings);
             if listings.get(folder).is_none_or(|listing| listing.stamp != Some(stamp)) {
                 let mut names: Vec<_> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()).collect();
@@ -204,7 +153,7 @@ impl FileHashes {
         if !metadata.is_file() {
             return Ok(if metadata.is_dir() { FileStatus::Folder } else { FileStatus::Special });
         }
-        let stamp = Stamp::of(&metadata);
+        let stamp = Stamp::of(path, &metadata);
         if let Some(known) = known.filter(|known| known.settled && known.hashed.stamp == stamp) {
             if let Some(entry) = lock(&self.known).get_mut(path) {
                 entry.seen = true;
@@ -235,7 +184,7 @@ impl FileHashes {
         let confirm = || {
             for (path, known) in lock(&self.known).iter_mut().take_while(|_| !is_done.load(Ordering::Relaxed)) {
                 known.seen |= known.settled
-                    && fs::metadata(path).is_ok_and(|metadata| Stamp::of(&metadata) == known.hashed.stamp);
+                    && fs::metadata(path).is_ok_and(|metadata| Stamp::of(path, &metadata) == known.hashed.stamp);
             }
         };
         std::thread::scope(|scope| {
@@ -274,20 +223,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stamp_settles_one_step_of_its_clock_after_the_change() {
-        let settled = |changed, milliseconds| {
-            Stamp { size: 0, modified: 0, changed, inode: 0 }
-                .settled_by(UNIX_EPOCH + Duration::from_millis(milliseconds))
-        };
-        assert!(!settled(10_000_000_001, 10_010) && settled(10_000_000_001, 10_030));
-        assert!(!settled(10_000_000_000, 11_900) && settled(10_000_000_000, 12_100));
-    }
-
-    #[test]
     fn only_a_settled_stamp_stands_in_for_the_content() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let path = file.path().to_str().unwrap();
-        let hashed = StampedDigest { stamp: Stamp::of(&fs::metadata(path).unwrap()), digest: [7; 32] };
+        let hashed = StampedDigest { stamp: Stamp::of(path, &fs::metadata(path).unwrap()), digest: [7; 32] };
         for (settled, expected) in [(true, [7; 32]), (false, blake3::hash(b"").into())] {
             let files =
                 FileHashes::new([(path.to_owned(), CachedHash { hashed, settled, seen: false })].into_iter().collect());

@@ -6,3 +6,4 @@ pub mod journal;
 mod project_lock;
 pub mod record;
 pub mod snapshot;
+pub mod stamp;

@@ -55,8 +55,17 @@ impl Glb {
         self.document.extensions.insert(name, data);
     }
 
-    /// The whole file, whose one scene has these top-level nodes. Null `extras` are left out.
+    /// The whole file, whose one scene has these top-level nodes. Null `extras` are left out. Importers drop a scene's
+    /// extras, so each of those nodes repeats the ones that it does not have itself.
     pub fn finish(mut self, roots: Vec<NodeId>, extras: Value) -> Result<Vec<u8>> {
+        for (key, value) in extras.as_object().into_iter().flatten() {
+            for root in &roots {
+                let own = &mut self.document.nodes[root.0].extras[key];
+                if own.is_null() {
+                    *own = value.clone();
+                }
+            }
+        }
         self.document.scenes.push(Scene { nodes: roots, extras });
         let binary = buffer_view::lay_out(self.views, self.is_compressed, &mut self.document)?;
         let mut json = serde_json::to_vec(&self.document)?;

@@ -73,7 +73,7 @@ pub struct NodeJson {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     children: Vec<NodeId>,
     #[serde(skip_serializing_if = "Value::is_null")]
-    extras: Value,
+    pub extras: Value,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     extensions: BTreeMap<&'static str, Value>,
 }

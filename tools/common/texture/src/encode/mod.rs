@@ -28,8 +28,15 @@ const DEFAULT_CUTOFF: u8 = 128;
 impl<'a> Texture<'a> {
     /// Encodes the levels of each layer, the largest first.
     pub fn encode(layers: Vec<&'a [Image]>, shape: Shape, encoding: Encoding) -> Result<Self> {
-        let mut texture =
-            Self { encoding, is_bottom_up: false, shape, layers, blocks: Vec::new(), global_data: Vec::new() };
+        let mut texture = Self {
+            encoding,
+            is_bottom_up: false,
+            is_tagged_srgb: encoding.is_srgb(),
+            shape,
+            layers,
+            blocks: Vec::new(),
+            global_data: Vec::new(),
+        };
         texture.check_sizes()?;
         if encoding.format == Format::Etc1s {
             etc1s::encode(&mut texture)?;

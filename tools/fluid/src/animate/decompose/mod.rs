@@ -48,7 +48,7 @@ pub fn decompose_poses(surface: &PosedSurface, settings: &Settings, tolerance_m:
     let mut problem = Problem::new(&surface.poses, rest_pose, importance.as_deref());
     let mut sliding = (!settings.keep_paths).then(|| SlidingTargets::new(&problem, grid));
 
-    let (clusters, mut motions) = clusters::find_clusters(&problem, grid, settings.max_joints - 1, tolerance_m);
+    let (clusters, mut motions) = clusters::find_clusters(&problem, grid, settings.joints_per_skin() - 1, tolerance_m);
     let mut weights = clusters.rigid_weights();
 
     let effort = if sliding.is_some() { SLIDING_EFFORT } else { 1 };

@@ -52,6 +52,7 @@ impl<'a> Exporter<'a> {
         let bound_nodes = [(root, origin)].into_iter().chain(children.into_iter().zip(bind_positions));
         // Subtracting from zero, unlike negating, leaves no negative zero.
         let joints = bound_nodes.map(|(node, position)| (node, Mat4::from_translation(0.0 - position))).collect();
-        (root, self.glb.skin(Skin { name: name.to_owned(), skeleton: root, joints }))
+        // Blender names an armature after its skin, and would rename a mesh node of the same name.
+        (root, self.glb.skin(Skin { name: format!("{name}_skin"), skeleton: root, joints }))
     }
 }
