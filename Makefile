@@ -7,10 +7,14 @@ BIN := $(TARGET)/release
 VENV := $(TARGET)/scripts
 BENCHES ?= rays $(filter-out measure,$(basename $(notdir $(sort $(wildcard tests/bench/*.py)))))
 NODE_TOOLS := tests/conformance/node_modules/.package-lock.json
+EXTENSION := --manifest-path engines/godot/extension/Cargo.toml
+ENGINES := $(TARGET)/engines
+GODOT ?= $(ENGINES)/debian/godot
+WINDOWS := $(TARGET)/windows
 # A `+` shares the jobserver, but also runs its line under `make -n`, when the tools may not be built yet.
 SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
 
-.PHONY: bake tools test lint conformance studio bench fuzz dist
+.PHONY: bake tools test lint conformance demo godot-extension engines studio windows bench fuzz dist
 
 bake: tools
 	$(SHARE_JOBS)$(BIN)/bake
@@ -27,6 +31,10 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --manifest-path tests/fuzz/Cargo.toml --check
 	$(CARGO) clippy --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGET)/fuzz/lint --locked -- -D warnings
+	$(CARGO) fmt $(EXTENSION) --check
+	$(CARGO) clippy $(EXTENSION) --target-dir $(ENGINES)/extension --release --locked -- -D warnings
+	$(VENV)/bin/gdlint engines/godot tests/engines
+	$(VENV)/bin/gdformat --check --line-length 120 engines/godot tests/engines
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -37,25 +45,58 @@ conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/python tests/conformance/textures.py $(BIN) $(TARGET)/conformance/textures
 	node tests/conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
+godot-extension:
+	$(CARGO) build $(EXTENSION) --target-dir $(ENGINES)/extension --release --locked
+	mkdir -p engines/godot/addons/bakehouse/bin
+	cp $$(find $(ENGINES)/extension/release -maxdepth 1 -name '*.so' -o -maxdepth 1 -name '*.dylib' -o -maxdepth 1 -name '*.dll') engines/godot/addons/bakehouse/bin
+
+demo: tools godot-extension
+	$(SHARE_JOBS)$(BIN)/bake --profile godot
+	for model in assets-src/*/*.glb; do \
+		copy=engines/godot/samples/sources/$${model#assets-src/}; mkdir -p $$(dirname $$copy) && cp -p $$model $$copy || exit; \
+	done
+
+engines: bake demo $(VENV)/installed $(GODOT) $(ENGINES)/blender/installed
+	$(VENV)/bin/python -B tests/engines/godot.py $(BIN) $(GODOT) $(ENGINES)/godot
+	$(ENGINES)/blender/bin/python -B tests/engines/blender.py $(BIN) baked $(ENGINES)/blender-results
+
 # The servers get a network of their own, which needs root.
 studio: tools
 	tests/conformance/install-servers $(abspath $(TARGET))/seaweedfs
 	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B tests/conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
 
-bench: tools $(VENV)/installed $(NODE_TOOLS)
+windows: WINDOWS_CARGO := $(CARGO) --config $(WINDOWS)/cargo.toml
+windows: tools
+	packaging/windows/prepare $(WINDOWS)
+	$(WINDOWS_CARGO) test --release --locked
+	$(WINDOWS_CARGO) clippy --release --locked --workspace -- -D warnings
+	$(WINDOWS_CARGO) build --release --locked
+	$(WINDOWS_CARGO) build $(EXTENSION) --release --locked
+	$(PYTHON) -B packaging/windows_archive.py $(WINDOWS) $(BIN) $(TARGET)/dist
+
+bench: tools $(VENV)/installed $(NODE_TOOLS) $(if $(filter godot,$(BENCHES)),demo $(GODOT))
 	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1
 	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
-	for name in $(filter-out rays,$(BENCHES)); do $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
+	for name in $(filter-out rays,$(BENCHES)); do GODOT=$(GODOT) $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
 
 fuzz: tools $(VENV)/installed
 	$(VENV)/bin/python -B tests/fuzz/run.py $(BIN) $(FUZZ)
 
-dist: tools
-	$(PYTHON) -B packaging/archive.py $(BIN) $(TARGET)/dist
+dist: tools godot-extension
+	$(PYTHON) -B packaging/archive.py $(BIN) $(ENGINES)/extension/release $(TARGET)/dist
 
 $(VENV)/installed: requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	touch $@
+
+$(ENGINES)/debian/godot:
+	tests/engines/install-godot $(@D)
+
+$(ENGINES)/blender/installed:
+	packaging/apt-install libgl1 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check bpy==4.5.18
 	touch $@
 
 $(NODE_TOOLS): tests/conformance/package-lock.json

@@ -1,0 +1,95 @@
+@tool
+class_name BakehouseGltfExtension
+extends GLTFDocumentExtension
+## Completes the import of a baked glTF, which it knows by its generator, and notes the index of each node of any other.
+##
+## The editor has it while the add-on is enabled. To load baked files in a running game, call
+## [code]GLTFDocument.register_gltf_document_extension(BakehouseGltfExtension.new(), true)[/code].
+
+const Collision := preload("collision.gd")
+const Impostors := preload("impostors.gd")
+const Keys := preload("keys.gd")
+const Water := preload("water.gd")
+
+## On the root of a baked scene: the command that made it.
+const GENERATOR_META := &"_bakehouse_generator"
+
+
+func _import_preflight(state: GLTFState, _extensions: PackedStringArray) -> Error:
+	match _generator(state):
+		"bake-fluid":
+			Water.prepare(state)
+		"bake-impostor":
+			Impostors.prepare(state)
+		"bake-audio":
+			Collision.prepare(state)
+	return OK
+
+
+func _generate_scene_node(state: GLTFState, gltf_node: GLTFNode, _parent: Node) -> Node3D:
+	if _generator(state) == "bake-audio" and gltf_node.mesh >= 0:
+		return Collision.make_body(state.meshes[gltf_node.mesh].mesh)
+	return null
+
+
+func _import_post(state: GLTFState, root: Node) -> Error:
+	var generator := _generator(state)
+	match generator:
+		"bake-fluid":
+			Keys.restore(state, root)
+			Water.complete(state, root)
+		"bake-debris":
+			Keys.restore(state, root)
+		"bake-impostor":
+			Impostors.complete(state, root)
+		"bake-audio", "bake-sprite":
+			pass
+		_:
+			_note_nodes(state, root)
+			return OK
+	root.set_meta(GENERATOR_META, generator)
+	for mesh in state.meshes:
+		_keep_full_precision(mesh.mesh)
+	return OK
+
+
+static func _generator(state: GLTFState) -> String:
+	return str(state.json["asset"].get("generator", ""))
+
+
+## A tome knows an object by its node's index and name, both of which Godot loses.
+static func _note_nodes(state: GLTFState, root: Node) -> void:
+	var nodes: Array = state.json.get("nodes", [])
+	for index in nodes.size():
+		var node := state.get_scene_node(index) as Node3D
+		if node and not node is Skeleton3D:
+			var source := {"index": index, "name": str(nodes[index].get("name", ""))}
+			source["rest"] = _transform_within(node, root)
+			node.set_meta(BakehouseTomeCuller.SOURCE_META, source)
+
+
+static func _transform_within(node: Node3D, root: Node) -> Transform3D:
+	if node == root:
+		return Transform3D.IDENTITY
+	return _transform_within(node.get_parent(), root) * node.transform
+
+
+## Godot would round positions and UVs to 16 bits, and the import setting against that cannot be set from here.
+static func _keep_full_precision(mesh: ImporterMesh) -> void:
+	var surfaces := range(mesh.get_surface_count())
+	var is_rounded := func(surface: int) -> bool:
+		return mesh.get_surface_format(surface) & Mesh.ARRAY_FLAG_COMPRESS_ATTRIBUTES != 0
+	if not surfaces.any(is_rounded) or mesh.get_blend_shape_count() > 0:
+		return
+	var original: ImporterMesh = mesh.duplicate()
+	mesh.clear()
+	for surface: int in surfaces:
+		mesh.add_surface(
+			original.get_surface_primitive_type(surface),
+			original.get_surface_arrays(surface),
+			[],
+			{},
+			original.get_surface_material(surface),
+			original.get_surface_name(surface),
+			original.get_surface_format(surface) & ~Mesh.ARRAY_FLAG_COMPRESS_ATTRIBUTES
+		)

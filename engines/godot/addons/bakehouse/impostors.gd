@@ -1,0 +1,62 @@
+class_name BakehouseImpostors
+extends Node3D
+## The root of imported impostors. Each takes over from its building, and each level of detail from the one before,
+## at its switch distance. An impostor whose building is not found shows from any distance.
+
+## Where to look for the buildings. Each is a node with its impostor's name, or an instance of a file with that name.
+@export var sources: Array[Node3D] = []
+## Multiplies the distances, which are for the screen height and field of view that they were baked with.
+@export_range(0.1, 10.0, 0.01, "or_greater") var distance_scale := 1.0:
+	set(value):
+		distance_scale = value
+		if is_node_ready():
+			_set_distances()
+
+## The levels that take over from something finer.
+var _switched: Array[MeshInstance3D] = []
+
+
+func _ready() -> void:
+	var buildings := _index_buildings()
+	var missing := PackedStringArray()
+	for impostor in get_children():
+		var levels := ([impostor] + impostor.get_children()).filter(_is_level)
+		var finer: Node3D = buildings.get(impostor.name)
+		if levels and not finer:
+			missing.append(impostor.name)
+		for level: MeshInstance3D in levels:
+			# Godot shows a node just while its visibility parent is too near to show, so one of the two always does.
+			if finer:
+				finer.visibility_parent = finer.get_path_to(level)
+				_switched.append(level)
+			finer = level
+	if sources and missing:
+		push_warning("%s: no building among its sources is named %s" % [get_path(), ", ".join(missing)])
+	_set_distances()
+
+
+func _set_distances() -> void:
+	# A distance already allows for the scale that a copy has in the file.
+	var size := global_basis.get_scale().abs()
+	for level in _switched:
+		var distance_m: float = level.get_meta("extras")["switch_distance_m"]
+		level.visibility_range_begin = distance_m * size[size.max_axis_index()] * distance_scale
+
+
+## The nodes under [member sources] by their names. Of two with one name, that nearer to the top counts.
+func _index_buildings() -> Dictionary[StringName, Node3D]:
+	var buildings: Dictionary[StringName, Node3D] = {}
+	var pending: Array = sources.filter(is_instance_valid)
+	for node: Node in pending:
+		if node == self:
+			continue
+		if node is Node3D:
+			buildings.get_or_add(node.name, node)
+			if node.scene_file_path:
+				buildings.get_or_add(node.scene_file_path.get_file().get_basename().validate_node_name(), node)
+		pending.append_array(node.get_children())
+	return buildings
+
+
+static func _is_level(node: Node) -> bool:
+	return node is MeshInstance3D and node.get_meta("extras", {}).has("switch_distance_m")

@@ -1,0 +1,123 @@
+extends "check.gd"
+## Culling by a tome changes no pixel, shadows included, and draws fewer objects.
+
+const TOWN := SOURCES + "level/town.glb"
+const VIEWS := 24
+## The Compatibility renderer counts the objects in shadow maps too, which are not culled.
+const MAX_DRAWN_SHARE := 0.9
+const EYE_HEIGHT_M := 1.7
+## In the town's own node, which is turned: outside its door, and the middle of that door.
+const BEFORE_DOOR := Vector3(0, 1.5, -19)
+const DOOR := Vector3(0, 1.2, -15)
+
+var _culler := BakehouseTomeCuller.new()
+
+
+func run() -> void:
+	add_sun(true)
+	add_child(_culler)
+	var town := _add_level(TOWN, BAKED + "level/town.tome")
+	await _check_views("the town", town)
+	await _check_door(town)
+	await _check_second_viewport(town)
+	town.transform = Transform3D(Basis(Vector3.UP, 1.0).scaled(Vector3.ONE * 0.5), Vector3(300, 20, -100))
+	await _check_views("the town, moved and shrunk", town)
+	town.free()
+	await _check_views("the town in clusters", _add_level("res://cases/cut.glb", "res://cases/cut.tome"))
+	_culler.models[0].free()
+
+	_add_level(SOURCES + "district/district.glb", BAKED + "level/town.tome")
+	await picture()
+	expect(_culler.culled_count == 0, "the tome of another level culls nothing")
+	var ids := [12.0, " 12 ", "cellar door"].map(BakehouseTomeCuller.parse_id)
+	expect(ids == [12, 12, 5084005872423346], "ids are read as the manual says")
+
+
+## Each mesh gets its own colour, so that a lost one cannot pass for its neighbour. Every other one casts no shadow.
+func _add_level(path: String, tome: String) -> Node3D:
+	var level := add(path)
+	seed(1)
+	for mesh: MeshInstance3D in level.find_children("*", "MeshInstance3D"):
+		var material: StandardMaterial3D = mesh.get_active_material(0).duplicate()
+		material.albedo_color = Color(randf(), randf(), randf(), material.albedo_color.a)
+		material.emission_enabled = true
+		material.emission = material.albedo_color * 0.4
+		mesh.material_override = material
+		mesh.cast_shadow = randi() % 2 as GeometryInstance3D.ShadowCastingSetting
+	_culler.models = [level]
+	_culler.tome = load(tome)
+	return level
+
+
+## Draws the view without the tome and with it. Gives the number of pixels that differ, and the objects drawn for each.
+func _draw_both(file_name := "") -> Vector3i:
+	var pictures := []
+	var objects := []
+	for is_enabled: bool in [false, true]:
+		_culler.enabled = is_enabled
+		pictures.append((await picture(file_name)).get_data().to_int32_array())
+		objects.append(get_render_info(RENDER_INFO_TYPE_VISIBLE, RENDER_INFO_OBJECTS_IN_FRAME))
+	var differs := func(pixel: int) -> bool: return pictures[0][pixel] != pictures[1][pixel]
+	return Vector3i(range(pictures[0].size()).filter(differs).size(), objects[0], objects[1])
+
+
+func _check_views(label: String, level: Node3D) -> void:
+	var total := Vector3i.ZERO
+	for view in VIEWS:
+		var reach_m := 14.0 if view % 2 else 55.0
+		var height_m := randf_range(5.0, 50.0) if view % 6 == 0 else EYE_HEIGHT_M
+		camera.position = (
+			level.transform * Vector3(randf_range(-reach_m, reach_m), height_m, randf_range(-reach_m, reach_m))
+		)
+		camera.rotation = Vector3(randf_range(-0.5, 0.3), randf() * TAU, randf_range(-0.3, 0.3))
+		match view % 5:
+			0:
+				camera.set_orthogonal(6.0, 0.05, 500.0)
+			1:
+				camera.set_frustum(0.1, Vector2(0.05, 0.02), 0.1, 500.0)
+			_:
+				camera.set_perspective(randf_range(30.0, 100.0), 0.05, 500.0)
+		total += await _draw_both("culling" if view == 3 else "")
+	var claim := (
+		"%s: %d pixels differ in %d views, with %d objects drawn of %d" % [label, total.x, VIEWS, total.z, total.y]
+	)
+	expect(total.x == 0 and total.z < total.y * MAX_DRAWN_SHARE, claim)
+
+
+func _face_door(viewer: Camera3D, town: Node3D) -> void:
+	var turn: Transform3D = town.get_node("town").global_transform
+	viewer.set_perspective(30.0, 0.05, 500.0)
+	viewer.look_at_from_position(turn * BEFORE_DOOR, turn * DOOR)
+
+
+func _check_door(town: Node3D) -> void:
+	_face_door(camera, town)
+	var door: Node3D = town.find_child("door")
+	var shut := await _draw_both("door-shut")
+	door.position.x += 0.3
+	var ajar := await _draw_both("door-ajar")
+	door.position.x -= 0.3
+	door.hide()
+	var hidden := await _draw_both()
+	door.show()
+	var is_same := shut.x + ajar.x + hidden.x == 0
+	expect(
+		is_same and shut.z < mini(ajar.z, hidden.z), "a door hides only while it is shut: %s" % [[shut, ajar, hidden]]
+	)
+
+
+func _check_second_viewport(town: Node3D) -> void:
+	var other := SubViewport.new()
+	other.size = size
+	other.render_target_update_mode = UPDATE_ALWAYS
+	other.add_child(Camera3D.new())
+	add_child(other)
+	other.get_child(0).look_at_from_position(Vector3(60, 30, 60), Vector3.ZERO)
+	_face_door(camera, town)
+	var pictures := []
+	for is_enabled: bool in [false, true]:
+		_culler.enabled = is_enabled
+		await picture()
+		pictures.append(other.get_texture().get_image().get_data())
+	expect(pictures[0] == pictures[1] and _culler.culled_count > 0, "a second camera keeps what it sees")
+	other.free()

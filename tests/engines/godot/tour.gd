@@ -1,0 +1,28 @@
+extends "check.gd"
+## The demo runs, and each of its stops is drawn.
+
+## Spray takes some frames to fill the air.
+const WARM_UP_FRAMES := 12
+## When the floods are held.
+const MOMENTS := {"Corridor/Flood": 1.05, "Basin/Splash": 0.4}
+
+
+func run() -> void:
+	transparent_bg = false
+	msaa_3d = MSAA_4X
+	var demo := add("res://demo/demo.tscn")
+	for path: String in MOMENTS:
+		demo.get_node(path).player.speed_scale = 0.0
+		demo.get_node(path).seek(MOMENTS[path])
+	for _frame in WARM_UP_FRAMES:
+		await picture()
+
+	size = Vector2i(1280, 720)
+	for stop in demo.get_node("Stops").get_children():
+		demo.jump_to(stop.get_index())
+		await picture()
+		await picture("tour-%d-%s" % [stop.get_index() + 1, stop.name.to_lower()])
+		var drawn := get_render_info(RENDER_INFO_TYPE_VISIBLE, RENDER_INFO_OBJECTS_IN_FRAME)
+		expect(drawn > 1, "the demo draws %d objects at %s" % [drawn, stop.name])
+	var culled: int = demo.get_node("Culler").culled_count
+	expect(culled > 0, "the demo culls %d meshes at its last stop" % culled)

@@ -1,0 +1,94 @@
+"""Bakes the cases that the samples lack into a Godot project, and writes what its checks should find."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import OpenImageIO as oiio
+from gltf_player import Player
+
+SOURCES = Path(__file__).resolve().parents[2] / "assets-src"
+# Each level of the test texture is flat, in a colour that no filter would make of the others.
+LEVEL_COLOURS = [(128, 64, 192, 255), (200, 128, 40, 160), (30, 170, 128, 96)]
+# The third level of the first has an odd number of texels, which ASTC may not have in Godot.
+ODD_SIZE = (100, 36)
+EVEN_SIZE = (96, 64)
+DDS_FORMATS = ["rgba8", "rgba16f", "bc1", "bc3", "bc6h", "bc7"]
+KTX2_FORMATS = ["rgba16f", "bc1", "bc3", "bc6h", "bc7", "astc", "astc8x8", "etc2", "uastc", "etc1s"]
+# Of a clip. The inner ones fall between frames.
+MOMENTS = [0, 0.37, 0.81, 1]
+
+
+class Baker:
+    def __init__(self, programs: Path, folder: Path) -> None:
+        self.programs = programs
+        self.folder = folder
+
+    def run(self, command: str, source: Path, output: str, options: str) -> None:
+        words = [self.programs / f"bake-{command}", source, "-q", "-o", output, *options.split()]
+        subprocess.run(list(map(str, words)), cwd=self.folder, check=True)
+
+
+def write_levels(folder: Path, name: str, size: tuple[int, int], channels: int) -> None:
+    for level, colour in enumerate(LEVEL_COLOURS):
+        image = oiio.ImageBuf(np.full((size[1] >> level, size[0] >> level, channels), colour[:channels], np.uint8))
+        image.specmod().attribute("oiio:UnassociatedAlpha", 1)
+        image.write(str(folder / f"{name}{level}.png"))
+
+
+def bake_textures(baker: Baker) -> None:
+    write_levels(baker.folder, "clear", ODD_SIZE, 4)
+    write_levels(baker.folder, "opaque", ODD_SIZE, 3)
+    write_levels(baker.folder, "even", EVEN_SIZE, 4)
+    for container, formats in (("dds", DDS_FORMATS), ("ktx2", KTX2_FORMATS)):
+        for name in formats:
+            source = {"bc1": "opaque", "bc6h": "opaque", "astc": "even", "astc8x8": "even"}.get(name, "clear")
+            role = "hdr" if name in ("bc6h", "rgba16f") else "color"
+            levels = f"--level-image {source}1.png --level-image {source}2.png"
+            output = f"textures/{source}-{role}-{name}.{container}"
+            baker.run("mips", Path(f"{source}0.png"), output, f"--engine godot --format {name} --role {role} {levels}")
+
+
+def bake_models(baker: Baker) -> None:
+    shutil.copy(SOURCES / "flood/shot.glb", baker.folder)
+    off_beat = "--engine godot --up z --shot shot.glb --range 20..26 --fps 23.976 --time-offset 0.01 --emitters 3"
+    baker.run("fluid", SOURCES / "flood/frames", "off-beat.glb", f"{off_beat} --patches 2 --max-joints 100")
+
+    tree = SOURCES / "district/tree.glb"
+    district = SOURCES / "district/district.glb"
+    small = "--engine godot --quality fast --atlas 512"
+    one_house = " ".join(f"--ignore house_{number}" for number in range(2, 9))
+    for pages in ("uastc", "bc7", "bc1"):
+        baker.run("impostor", district, f"house-{pages}.glb", f"{small} --scene {one_house} --texture {pages}")
+    baker.run("impostor", district, "house-chain.glb", f"{small} --scene {one_house} --triangles 300,60")
+    baker.run("impostor", tree, "tree-cards.glb", f"{small} --texture bc1")
+    baker.run("impostor", tree, "tree-sphere.glb", f"{small} --octahedral sphere --frames 8 --pixels 64")
+
+    baker.run("tome", SOURCES / "level/town.glb", "cut.tome", "--cluster-size 12 --clusters-output cut.glb")
+    surfaces = f"--surfaces {SOURCES / 'park/surfaces.toml'}"
+    baker.run("audio", SOURCES / "park/ground.glb", "exceptions.glb", f"{surfaces} --omit-default --tile-size 50")
+
+
+def write_expected(project: Path) -> None:
+    """The points of each animated file at some moments, by its path in the project."""
+    poses = {}
+    for path in sorted([*project.glob("samples/baked/**/*.glb"), *project.glob("cases/*.glb")]):
+        player = Player(path)
+        if player.gltf["asset"]["generator"] in ("bake-fluid", "bake-debris") and "animations" in player.gltf:
+            start, end = player.span_seconds()
+            times = [start + (end - start) * moment for moment in MOMENTS]
+            moments = [{"seconds": it, "points": player.points(it).round(6).tolist()} for it in times]
+            poses[f"res://{path.relative_to(project)}"] = moments
+    (project / "cases/expected.json").write_text(json.dumps({"poses": poses, "level_colours": LEVEL_COLOURS}))
+
+
+def prepare(programs: Path, project: Path) -> None:
+    baker = Baker(programs, project / "cases")
+    baker.folder.mkdir()
+    bake_textures(baker)
+    bake_models(baker)
+    for path in (it for it in project.glob("samples/baked/**/*") if it.suffix in (".dds", ".ktx2")):
+        baker.run("mips", path, f"{path.stem}.png", "--role data --levels 1")
+    write_expected(project)
