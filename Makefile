@@ -74,7 +74,7 @@ windows: tools
 	$(WINDOWS_CARGO) build $(EXTENSION) --release --locked
 	$(PYTHON) -B packaging/windows_archive.py $(WINDOWS) $(BIN) $(TARGET)/dist
 
-bench: tools $(VENV)/installed $(NODE_TOOLS) $(if $(filter godot,$(BENCHES)),demo $(GODOT))
+bench: tools $(VENV)/installed $(NODE_TOOLS) $(if $(filter demo,$(BENCHES)),demo $(GODOT))
 	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1
 	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
 	for name in $(filter-out rays,$(BENCHES)); do GODOT=$(GODOT) $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done

@@ -3,13 +3,18 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
 from gltf_player import Player
+from godot_project import ROOT
 
-SOURCES = Path(__file__).resolve().parents[2] / "assets-src"
+sys.path.append(str(ROOT / "assets-src"))
+from models import Glb, cube  # noqa: E402
+
+SOURCES = ROOT / "assets-src"
 # Each level of the test texture is flat, in a colour that no filter would make of the others.
 LEVEL_COLOURS = [(128, 64, 192, 255), (200, 128, 40, 160), (30, 170, 128, 96)]
 # The third level of the first has an odd number of texels, which ASTC may not have in Godot.
@@ -17,8 +22,8 @@ ODD_SIZE = (100, 36)
 EVEN_SIZE = (96, 64)
 DDS_FORMATS = ["rgba8", "rgba16f", "bc1", "bc3", "bc6h", "bc7"]
 KTX2_FORMATS = ["rgba16f", "bc1", "bc3", "bc6h", "bc7", "astc", "astc8x8", "etc2", "uastc", "etc1s"]
-# Of a clip. The inner ones fall between frames.
-MOMENTS = [0, 0.37, 0.81, 1]
+# Of a clip. The inner ones fall between frames, and the third is reached backwards.
+MOMENTS = [0, 0.81, 0.37, 1]
 
 
 class Baker:
@@ -66,9 +71,34 @@ def bake_models(baker: Baker) -> None:
     baker.run("impostor", tree, "tree-cards.glb", f"{small} --texture bc1")
     baker.run("impostor", tree, "tree-sphere.glb", f"{small} --octahedral sphere --frames 8 --pixels 64")
 
+    shutil.copy(tree, baker.folder / "water_wheel.glb")
+    baker.run("impostor", Path("water_wheel.glb"), "wheel-far.glb", f"{small} --triangles 40")
+
     baker.run("tome", SOURCES / "level/town.glb", "cut.tome", "--cluster-size 12 --clusters-output cut.glb")
     surfaces = f"--surfaces {SOURCES / 'park/surfaces.toml'}"
     baker.run("audio", SOURCES / "park/ground.glb", "exceptions.glb", f"{surfaces} --omit-default --tile-size 50")
+
+
+def bake_rooms(baker: Baker) -> None:
+    """A crate behind a wall with a door, and tomes of levels that differ from it."""
+
+    def box(name: str, at: list[float], size: list[float], **extras: object) -> dict[str, object]:
+        return {"name": name, "mesh": 0, "translation": at, "scale": size, "extras": extras}
+
+    crate = box("crate", [0, 0, -5], [1, 1, 1], id="18446744073709551610", part=3)
+    door = box("door", [0, -1, 0], [4, 6, 0.2], id="cellar door", gate=True)
+    walls = [box("wall", [side * 11, -1, 0], [18.1, 6, 0.2]) for side in (-1, 1)]
+    level = [box("floor", [0, -1, 0], [40, 1, 40]), crate, door, *walls]
+    variants = {
+        "room": level,
+        "stale-by-a-wall": [*level, box("gone", [0, 0, 3], [9, 4, 0.2])],
+        "stale-by-a-move": [*level[:-1], walls[1] | {"translation": [11, -1, 0.15]}],
+    }
+    for name, nodes in variants.items():
+        glb = Glb()
+        glb.mesh((cube(), glb.add("materials", {})))
+        (baker.folder / f"{name}.glb").write_bytes(glb.finish([glb.add("nodes", node) for node in nodes]))
+        baker.run("tome", Path(f"{name}.glb"), f"{name}.tome", "")
 
 
 def write_expected(project: Path) -> None:
@@ -76,7 +106,7 @@ def write_expected(project: Path) -> None:
     poses = {}
     for path in sorted([*project.glob("samples/baked/**/*.glb"), *project.glob("cases/*.glb")]):
         player = Player(path)
-        if player.gltf["asset"]["generator"] in ("bake-fluid", "bake-debris") and "animations" in player.gltf:
+        if player.gltf["asset"].get("generator") in ("bake-fluid", "bake-debris") and "animations" in player.gltf:
             start, end = player.span_seconds()
             times = [start + (end - start) * moment for moment in MOMENTS]
             moments = [{"seconds": it, "points": player.points(it).round(6).tolist()} for it in times]
@@ -89,6 +119,7 @@ def prepare(programs: Path, project: Path) -> None:
     baker.folder.mkdir()
     bake_textures(baker)
     bake_models(baker)
+    bake_rooms(baker)
     for path in (it for it in project.glob("samples/baked/**/*") if it.suffix in (".dds", ".ktx2")):
         baker.run("mips", path, f"{path.stem}.png", "--role data --levels 1")
     write_expected(project)

@@ -11,7 +11,7 @@ MAX_SECONDS = 1200
 # Godot exits with 0 whatever it has printed.
 FAULT = re.compile(r"^(SCRIPT |SHADER )?(ERROR|WARNING): (.*)", re.MULTILINE)
 # What the virtual screen and its GPU lack, and what a check provokes on purpose.
-EXPECTED = re.compile("Could not set V-Sync mode|not supported by hardware|nothing is culled, since `.*` is not where")
+EXPECTED = re.compile("Could not set V-Sync mode|not supported by hardware|stale.*nothing is culled")
 
 
 class Project:

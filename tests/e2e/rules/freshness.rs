@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
 use super::stand_ins::program::wait_until;
-use super::stand_ins::{Baking, NOTHING, PROGRAMS, SHOUT_AND_JOIN, baked_project, kill_in_mid_job, project};
+use super::stand_ins::{Baking, NOTHING, PROGRAMS, SHOUT_AND_JOIN, baked_project, kill_in_mid_job, project, stalled};
 
 #[test]
 fn a_touch_bakes_nothing_and_an_edit_that_hides_its_time_does() {
@@ -94,6 +94,22 @@ fn a_bake_killed_in_mid_write_counts_for_nothing() {
     project.rebakes_because("its last run was interrupted");
     assert_eq!(project.text("out/all"), "UNOTWO");
     assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_bake_waits_for_the_job_that_a_killed_one_left_running() {
+    let project = project(SHOUT_AND_JOIN, &[("src/a.txt", "one")]);
+    let mut killed = stalled(&project, &mut project.bake_command(""));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    project.ran();
+
+    let mut next = project.bake_command("-q").spawn().unwrap();
+    std::thread::sleep(Duration::from_millis(500));
+    assert_eq!(project.ran(), NOTHING);
+    project.remove(".stalled");
+    assert!(next.wait().unwrap().success());
+    assert_eq!(project.text("out/all"), "ONE");
 }
 
 #[test]

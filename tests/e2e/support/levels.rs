@@ -36,7 +36,7 @@ pub struct Part {
 
 impl Part {
     /// Adds its mesh and node, and returns the node's index.
-    fn add_to(&self, glb: &mut GltfFile) -> usize {
+    pub fn add_to(&self, glb: &mut GltfFile) -> usize {
         let Self { name, min, max, material, extras, .. } = self;
         let corner = |index: u32| (*max - *min) * DVec3::from([1, 2, 4].map(|bit| f64::from(index & bit != 0)));
         let corners: Vec<Vec3> = (0..8).map(|index| corner(index).as_vec3()).collect();

@@ -2,11 +2,12 @@
 
 use std::f64::consts::PI;
 
-use bakehouse_tome_query::{Method, Scratch};
+use bakehouse_tome_query::{Method, Scratch, Tome};
 use glam::DVec3;
 use serde_json::json;
 
 use crate::support::Project;
+use crate::support::gltf_file::GltfFile;
 use crate::support::levels::{Level, SCRATCH_CELLS, hall_camera, query_ids, upright_camera};
 
 /// Whether a bake of a hall that is turned by `turn` radians reports its `far` thing from the other end.
@@ -97,6 +98,21 @@ fn a_collision_shape_hides_nothing_even_as_part_of_a_gate() {
         level.parts.last_mut().unwrap().name = name.into();
         let tome = level.bake(&Project::new(), options);
         assert!(query_ids(&tome, &hall_camera(0.0), &[true]).contains(&level.id("far")), "{name}");
+    }
+}
+
+#[test]
+fn what_lies_below_a_node_that_godot_does_not_import_hides_nothing() {
+    let level = Level::with_door();
+    let project = Project::new();
+    for (group, is_seen) in [("blockout", false), ("blockout-noimp", true)] {
+        let mut glb = GltfFile::default();
+        let parts: Vec<usize> = level.parts.iter().map(|part| part.add_to(&mut glb)).collect();
+        let root = glb.push("nodes", json!({"name": group, "children": parts}));
+        project.write("level.glb", glb.finish(&[root]));
+        project.line("bake-tome level.glb -o level.tome").succeeds();
+        let tome = Tome::open(&project.read("level.tome")).unwrap();
+        assert_eq!(query_ids(&tome, &hall_camera(0.0), &[]).contains(&level.id("far")), is_seen, "{group}");
     }
 }
 

@@ -30,7 +30,7 @@ fn the_manual_s_example_of_a_text_id_holds() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-tome", 4, &[("baked/level/town.tome", "fbf026394a54d32d")]);
+    assert_known_bytes(&BAKED, "bake-tome", 5, &[("baked/level/town.tome", "fbf026394a54d32d")]);
 }
 
 #[test]

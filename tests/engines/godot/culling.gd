@@ -26,11 +26,7 @@ func run() -> void:
 	await _check_views("the town in clusters", _add_level("res://cases/cut.glb", "res://cases/cut.tome"))
 	_culler.models[0].free()
 
-	_add_level(SOURCES + "district/district.glb", BAKED + "level/town.tome")
-	await picture()
-	expect(_culler.culled_count == 0, "the tome of another level culls nothing")
-	var ids := [12.0, " 12 ", "cellar door"].map(BakehouseTomeCuller.parse_id)
-	expect(ids == [12, 12, 5084005872423346], "ids are read as the manual says")
+	await _check_room()
 
 
 ## Each mesh gets its own colour, so that a lost one cannot pass for its neighbour. Every other one casts no shadow.
@@ -121,3 +117,47 @@ func _check_second_viewport(town: Node3D) -> void:
 		pictures.append(other.get_texture().get_image().get_data())
 	expect(pictures[0] == pictures[1] and _culler.culled_count > 0, "a second camera keeps what it sees")
 	other.free()
+
+
+## Whether the crate is culled, once the culler has had time to look at every mesh.
+func _hides_crate() -> bool:
+	await picture()
+	await picture()
+	return _culler.culled_count > 0
+
+
+func _check_room() -> void:
+	var room := _add_level("res://cases/room.glb", "res://cases/room.tome")
+	camera.set_perspective(40.0, 0.05, 500.0)
+	camera.transform = Transform3D(Basis(), Vector3(0, 1, 8))
+	var door: MeshInstance3D = room.get_node("door")
+	expect(await _hides_crate(), "a door and a crate are found by ids that are text, however large")
+
+	var probe := ReflectionProbe.new()
+	# Godot complains of one that is taken out while it draws.
+	probe.hide()
+	var glass := StandardMaterial3D.new()
+	glass.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	var changes := {
+		"the door is taken out": [room.remove_child.bind(door), room.add_child.bind(door)],
+		"the door turns to glass": [door.set_material_override.bind(glass), door.set_material_override.bind(null)],
+		"the camera leaves out a layer": [camera.set_cull_mask.bind(2), camera.set_cull_mask.bind(1)],
+		"a probe is near": [add_child.bind(probe), remove_child.bind(probe)],
+		"the level is out of the tree": [remove_child.bind(room), add_child.bind(room)],
+		"the models are cleared": [_culler.models.clear, _culler.models.append.bind(room)],
+	}
+	for change: String in changes:
+		changes[change][0].call()
+		var is_shown := not await _hides_crate()
+		changes[change][1].call()
+		door.owner = room
+		expect(is_shown and await _hides_crate(), "the crate is drawn just while " + change)
+	probe.free()
+
+	for stale: String in ["wall", "move"]:
+		_culler.tome = load("res://cases/stale-by-a-%s.tome" % stale)
+		expect(not await _hides_crate(), "a tome that is stale by a %s culls nothing" % stale)
+	_culler.tome = load("res://cases/room.tome")
+	await _hides_crate()
+	room.get_node("crate").position.z = 3.0
+	expect(not await _hides_crate(), "a crate that the game has moved is drawn")

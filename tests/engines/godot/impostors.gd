@@ -4,7 +4,7 @@ extends "check.gd"
 const DISTRICT := SOURCES + "district/district.glb"
 const TREE := SOURCES + "district/tree.glb"
 ## An impostor's file, its source, the node to look at, the least that their silhouettes share, and the most that their
-## mean colours differ, of 255.
+## mean colours differ, of 255. An octahedral tree is the brighter, since its normals are means that face the viewer.
 const CASES := [
 	[BAKED + "district/district.glb", DISTRICT, "house_8", 0.98, 4.0],
 	[BAKED + "district/tree.glb", TREE, "tree", 0.8, 16.0],
@@ -12,7 +12,7 @@ const CASES := [
 	["res://cases/house-bc7.glb", DISTRICT, "house_1", 0.98, 4.0],
 	["res://cases/house-bc1.glb", DISTRICT, "house_1", 0.98, 4.0],
 	["res://cases/tree-cards.glb", TREE, "tree", 0.75, 4.0],
-	["res://cases/tree-sphere.glb", TREE, "tree", 0.75, 16.0],
+	["res://cases/tree-sphere.glb", TREE, "tree", 0.75, 20.0],
 ]
 const TOWARD_CAMERA := Vector3(0.48, 0.36, 0.8)
 ## Not of 1, so that distances which ignored it would show.
@@ -38,6 +38,7 @@ func run() -> void:
 		expect(found.iou > case[3] and found.steps < case[4], "%s is drawn as its source: %s" % [case[0], found])
 	await _check_switches(BAKED + "district/tree.glb", TREE, "tree")
 	await _check_switches("res://cases/house-chain.glb", DISTRICT, "house_1")
+	await _check_building_s_fate()
 
 
 ## Gives the box of the node's first mesh.
@@ -79,3 +80,18 @@ static func _count_triangles(meshes: Array) -> int:
 	return meshes.reduce(
 		func(count: int, mesh: MeshInstance3D) -> int: return count + mesh.mesh.get_faces().size() / 3, 0
 	)
+
+
+func _check_building_s_fate() -> void:
+	var building := add("res://cases/water_wheel.glb")
+	var impostors := add("res://cases/wheel-far.glb")
+	impostors.sources = [building] as Array[Node3D]
+	var impostor: MeshInstance3D = impostors.get_child(0)
+	expect(impostor.visibility_range_begin > 0.0, "a building is found by its file, though Godot acts on such names")
+	var shown := []
+	for change: Callable in [building.hide, building.show, building.queue_free]:
+		change.call()
+		await picture()
+		await picture()
+		shown.append(impostor.visible)
+	expect(shown == [false, true, false], "an impostor is hidden and freed with its building")

@@ -11,6 +11,14 @@ func run() -> void:
 	var patch := add(BAKED + "flood/flood.glb").find_child("patch3")
 	expect(patch.get_meta("extras").has("clip_bounds"), "a patch has its bounds")
 
+	var splash := add(BAKED + "splash/splash.glb")
+	splash.get_node("AnimationPlayer").play("flood")
+	splash.get_node("AnimationPlayer").advance(0.41)
+	await picture()
+	var shown := splash.get_node("splash").get_children().filter(func(mesh: Node3D) -> bool: return mesh.scale.x > 0.5)
+	expect(shown.size() == 1, "a splash plays, one mesh at a time")
+	splash.free()
+
 	var audio := add(BAKED + "park/audio.glb")
 	await get_tree().physics_frame
 	await get_tree().physics_frame

@@ -56,7 +56,7 @@ static func _emitter_points(scene: Node3D) -> PackedVector3Array:
 
 ## Whether the box that Godot culls the mesh by holds it, as does the flood's.
 static func _is_bounded(scene: Node3D, mesh: MeshInstance3D, vertices: PackedVector3Array) -> bool:
-	var own := mesh.custom_aabb if mesh.custom_aabb.has_volume() else mesh.get_aabb()
+	var own: AABB = mesh.mesh.custom_aabb if mesh.mesh.custom_aabb.has_volume() else mesh.get_aabb()
 	var whole: AABB = scene.get_bounds() if scene is BakehouseFlood else mesh.global_transform * own
 	var boxes := [
 		own.grow(MAX_WEIGHTED_ERROR_M), (mesh.global_transform.affine_inverse() * whole).grow(MAX_WEIGHTED_ERROR_M)

@@ -3,6 +3,8 @@ extends "check.gd"
 
 ## Spray takes some frames to fill the air.
 const WARM_UP_FRAMES := 12
+## Too slow to see, but a flood that stands still has no spray.
+const CREEPING_SPEED := 1e-4
 ## When the floods are held.
 const MOMENTS := {"Corridor/Flood": 1.05, "Basin/Splash": 0.4}
 
@@ -12,7 +14,7 @@ func run() -> void:
 	msaa_3d = MSAA_4X
 	var demo := add("res://demo/demo.tscn")
 	for path: String in MOMENTS:
-		demo.get_node(path).player.speed_scale = 0.0
+		demo.get_node(path).player.speed_scale = CREEPING_SPEED
 		demo.get_node(path).seek(MOMENTS[path])
 	for _frame in WARM_UP_FRAMES:
 		await picture()

@@ -38,7 +38,7 @@ use crate::tile_baker::{TileBaker, Tiles};
 use crate::write::TomeWriter;
 
 /// Rises whenever the same level would give another tome. Cached tiles are keyed by it.
-pub const OUTPUT_VERSION: u32 = 4;
+pub const OUTPUT_VERSION: u32 = 5;
 
 /// A finished bake.
 pub struct BakedTome {

@@ -17,6 +17,7 @@ extends Node3D
 var _materials: Array[ShaderMaterial] = []
 var _sprays: Dictionary[Node3D, Node3D] = {}
 var _particles: Dictionary[GPUParticles3D, Node3D] = {}
+var _sprayed_seconds := 0.0
 var _is_following := false
 
 ## The clock. A still flood of one frame may have none.
@@ -33,23 +34,32 @@ func _ready() -> void:
 	for mesh: MeshInstance3D in find_children("*", "MeshInstance3D"):
 		# Godot would find a skin's box from every joint in every frame, and knows nothing of what a shader moves.
 		if mesh.get_meta("extras", {}).has("clip_bounds"):
-			mesh.custom_aabb = (
-				(global_transform.affine_inverse() * mesh.global_transform).affine_inverse() * _bounds_of(mesh)
-			)
-		# Two copies of a flood may be at different times.
+			mesh.mesh.custom_aabb = mesh.global_transform.affine_inverse() * global_transform * _bounds_of(mesh)
+		# Two copies of a flood may be at different times. Only the renderer gets the copy, so that no scene saves it.
 		var shared := mesh.get_active_material(0) as ShaderMaterial
 		if shared and shared.has_meta("extras"):
 			if not own_materials.has(shared):
 				own_materials[shared] = shared.duplicate()
 				_materials.append(own_materials[shared])
-			mesh.set_surface_override_material(0, own_materials[shared])
+			RenderingServer.instance_geometry_set_material_override(
+				mesh.get_instance(), own_materials[shared].get_rid()
+			)
 	if spray and not Engine.is_editor_hint():
 		_add_sprays()
 	if player:
 		player.mixer_applied.connect(_follow_player)
+		if Engine.is_editor_hint() and seconds == 0.0:
+			return
 		seek(seconds)
 		if autoplay and not Engine.is_editor_hint():
 			play(seconds)
+
+
+## Water that stands still throws no spray, whatever drives its clock.
+func _process(_delta: float) -> void:
+	for particles in _particles:
+		particles.amount_ratio = _particles[particles].scale.y if seconds != _sprayed_seconds else 0.0
+	_sprayed_seconds = seconds
 
 
 ## Plays the flood from a time.
@@ -57,6 +67,9 @@ func play(from_seconds := 0.0) -> void:
 	if player:
 		player.play(player.get_animation_list()[0])
 		player.seek(from_seconds, true)
+	elif not is_node_ready():
+		autoplay = true
+		seconds = from_seconds
 
 
 ## Shows the flood at a time.
@@ -89,6 +102,8 @@ func _add_sprays() -> void:
 		for node: Node in [instance] + instance.find_children("*", "GPUParticles3D"):
 			if node is GPUParticles3D:
 				_particles[node as GPUParticles3D] = emitter
+				node.amount_ratio = 0.0
+	_sprayed_seconds = seconds
 
 
 func _follow_player() -> void:
@@ -99,8 +114,6 @@ func _follow_player() -> void:
 		_set_time(material)
 	for instance in _sprays:
 		instance.global_transform = _sprays[instance].global_transform.orthonormalized()
-	for particles in _particles:
-		particles.amount_ratio = _particles[particles].scale.y if seconds < player.current_animation_length else 0.0
 	if is_instance_valid(debris) and debris.has_node("AnimationPlayer"):
 		_show_at(debris.get_node("AnimationPlayer"), seconds)
 

@@ -2,215 +2,227 @@ class_name BakehouseTomeCuller
 extends Node
 ## Stops drawing the meshes of a level that its tome says no camera can see. They still cast their shadows.
 ##
-## A gate hides what is behind it just while its node is visible and where it was modelled, so a door needs no more than
-## to be moved, hidden or freed. No node's properties are changed.
+## A gate hides what is behind it just while its door is visible and where it was modelled, so a door needs no more than
+## to be moved, hidden or freed.
 
-## On each node of an imported glTF: its index, name and transform in the file.
-const SOURCE_META := &"_bakehouse_source"
+const LevelMesh := preload("level_mesh.gd")
+
+## On the root of an imported glTF: its own transform, and a record of each of the file's nodes.
+const LEVEL_META := &"_bakehouse_level"
+## On each of its nodes: the index in the file.
+const INDEX_META := &"_bakehouse_index"
 ## The class that the GDExtension adds. It is named as text so that the rest of the add-on works without that.
 const QUERY_CLASS := &"BakehouseTomeQuery"
 ## A default id has its model's number above so many bits of node index.
 const NODE_INDEX_BITS := 32
-## A door counts as shut while no corner of it has moved farther. A tome closes seams of this width anyway.
-const MAX_DOOR_SHIFT_M := 0.001
-## The constants of 64-bit FNV-1a, the first as a signed number, and where the ids of texts begin.
-const FNV_OFFSET := -0x340D631B7BDDDCDB
-const FNV_PRIME := 0x100000001B3
-const FIRST_TEXT_ID := 1 << 52
+## How many meshes each frame looks at in turn, to find those that the game has moved.
+const WATCHED_MESHES := 64
 
 ## The imported .tome file.
-@export var tome: BakehouseTome:
-	set(value):
-		tome = value
-		_is_stale = true
-## The instances of the level's models, in the order that they were baked in.
-@export var models: Array[Node3D] = []:
-	set(value):
-		models = value
-		_is_stale = true
+@export var tome: BakehouseTome
+## The instances of the level's glTF files, in the order that they were baked in.
+@export var models: Array[Node3D] = []
 ## While it is off, everything is drawn.
-@export var enabled := true:
-	set(value):
-		enabled = value
-		_is_stale = true
+@export var enabled := true
 
 ## How many meshes were not drawn in the last frame.
 var culled_count := 0
 
 var _query: RefCounted
-var _is_stale := true
-## By the query's numbers. Any may have been freed.
-var _meshes := []
-## For each gate, the meshes of its door, each with its transform in the level while it is shut.
-var _doors: Array[Dictionary] = []
+## The tome and the models that the query is for.
+var _bound := []
+## By the query's numbers, with null for one that is not culled.
+var _meshes: Array[LevelMesh] = []
+var _next_watched := 0
+## For each gate, the meshes of its door.
+var _doors: Array[Array] = []
+## Every render layer that the level is on.
+var _layers := 0
 var _viewports := []
-
-
-## The id that a tome has for a node's [code]extras.id[/code].
-static func parse_id(value: Variant) -> int:
-	var text := str(value).strip_edges()
-	if value is float or (text.is_valid_int() and not text.begins_with("-")):
-		return int(value) if value is float else text.to_int()
-	var hashed := FNV_OFFSET
-	for byte in str(value).to_utf8_buffer():
-		hashed = (hashed ^ byte) * FNV_PRIME
-	return FIRST_TEXT_ID + (hashed & (FIRST_TEXT_ID - 1))
 
 
 func _enter_tree() -> void:
 	RenderingServer.frame_pre_draw.connect(_cull)
-	get_tree().node_added.connect(_on_node_added)
-	_is_stale = true
+	get_tree().node_added.connect(_on_tree_changed)
+	get_tree().node_removed.connect(_on_tree_changed)
 
 
 func _exit_tree() -> void:
 	RenderingServer.frame_pre_draw.disconnect(_cull)
-	get_tree().node_added.disconnect(_on_node_added)
+	get_tree().node_added.disconnect(_on_tree_changed)
+	get_tree().node_removed.disconnect(_on_tree_changed)
 	_release()
 
 
-func _on_node_added(node: Node) -> void:
-	if node is Viewport:
+func _on_tree_changed(node: Node) -> void:
+	if node is ReflectionProbe:
+		_release()
+	elif node is Viewport and node not in _viewports:
 		_viewports.append(node)
-	_is_stale = _is_stale or node is ReflectionProbe
 
 
 func _cull() -> void:
-	if _is_stale or (_query and not is_instance_valid(models[0])):
+	var is_present := func(model: Variant) -> bool: return is_instance_valid(model) and model.is_inside_tree()
+	var wanted := [tome] + models if enabled and tome and models and models.all(is_present) else []
+	if wanted != _bound:
 		_release()
-		_is_stale = false
-		if enabled and tome and models and models.all(is_instance_valid):
+		_bound = wanted
+		if wanted:
 			_bind()
-	if not _query or not models[0].is_inside_tree():
+	if not _query:
 		return
 
-	var to_level := models[0].global_transform.affine_inverse()
+	var to_level := _world_to_level()
+	_watch_meshes(to_level)
 	for gate in _doors.size():
-		_query.set_gate_closed(gate, _is_shut(_doors[gate], to_level))
+		var is_shut := func(mesh: LevelMesh) -> bool: return mesh and mesh.is_shut(to_level)
+		_query.set_gate_closed(gate, not _doors[gate].is_empty() and _doors[gate].all(is_shut))
 	_viewports = _viewports.filter(is_instance_valid)
 	for viewport: Viewport in _viewports:
 		var camera := viewport.get_camera_3d()
 		if camera and viewport.find_world_3d() == models[0].get_world_3d():
-			# Each eye of a headset has its own view. The zero matrix is none that can be queried, and so sees all.
-			var projection := Projection.ZERO if viewport.use_xr else camera.get_camera_projection()
-			_query.add_view(to_level * camera.get_camera_transform(), projection)
+			# Each eye of a headset has its own view, and a camera sees through the layers that it leaves out.
+			if viewport.use_xr or camera.cull_mask & _layers != _layers:
+				_query.add_view_of_everything()
+			else:
+				_query.add_view(to_level * camera.get_camera_transform(), camera.get_camera_projection())
 	for change: int in _query.take_changes():
-		_set_drawn(_meshes[change if change >= 0 else ~change], change >= 0)
-		culled_count += -1 if change >= 0 else 1
+		_set_culled(_meshes[change if change >= 0 else ~change], change < 0)
+
+
+func _world_to_level() -> Transform3D:
+	return models[0].get_meta(LEVEL_META)["root"] * models[0].global_transform.affine_inverse()
+
+
+func _set_culled(mesh: LevelMesh, is_culled: bool) -> void:
+	if mesh and mesh.is_culled != is_culled:
+		mesh.set_culled(is_culled)
+		culled_count += 1 if is_culled else -1
+
+
+## The tome knows nothing of a mesh that has moved, so from then on it is left alone.
+func _watch_meshes(to_level: Transform3D) -> void:
+	for _turn in mini(WATCHED_MESHES, _meshes.size()):
+		_next_watched = (_next_watched + 1) % _meshes.size()
+		var mesh := _meshes[_next_watched]
+		if mesh and mesh.is_culled and not mesh.is_at_rest(to_level):
+			_drop(_next_watched)
+
+
+func _drop(number: int) -> void:
+	_set_culled(_meshes[number], false)
+	_meshes[number] = null
+
+
+func _release() -> void:
+	for mesh in _meshes:
+		_set_culled(mesh, false)
+	_meshes.clear()
+	_doors.clear()
+	_layers = 0
+	_query = null
+	_bound = []
 
 
 func _bind() -> void:
-	var fault := "the add-on's library is missing from addons/bakehouse/bin"
-	if ClassDB.class_exists(QUERY_CLASS):
-		_query = ClassDB.instantiate(QUERY_CLASS)
-		fault = _query.open(tome.file)
+	var fault := _open_query()
 	if fault.is_empty():
-		fault = _bind_nodes(_index_nodes())
+		fault = _add_models()
 	if fault:
 		push_error("%s: nothing is culled, since %s" % [tome.resource_path, fault])
-		_release()
+		_query = null
 	_viewports = [get_tree().root] + get_tree().root.find_children("*", "Viewport", true, false)
 
 
-## The nodes of the models by their ids.
-func _index_nodes() -> Dictionary[int, Array]:
-	var nodes: Dictionary[int, Array] = {}
-	for number in models.size():
-		var model := models[number]
-		for node in model.find_children("*", "Node3D", true, false):
-			var extras: Variant = node.get_meta("extras", {})
-			if extras is Dictionary and extras.has("id") and node.owner == model:
-				nodes.get_or_add(parse_id(extras["id"]), []).append(node)
-			elif node.has_meta(SOURCE_META) and node.owner == model:
-				nodes.get_or_add((number << NODE_INDEX_BITS) + node.get_meta(SOURCE_META)["index"], []).append(node)
-	return nodes
+## Gives what is wrong, or an empty text.
+func _open_query() -> String:
+	if not ClassDB.class_exists(QUERY_CLASS):
+		return "the add-on's library is missing from addons/bakehouse/bin"
+	for model in models:
+		if not model.has_meta(LEVEL_META):
+			return "`%s` is not the instance of a glTF that was imported with the add-on" % model.name
+	_query = ClassDB.instantiate(QUERY_CLASS)
+	return _query.open(tome.file)
 
 
 ## Gives what is wrong, or an empty text.
-func _bind_nodes(nodes: Dictionary[int, Array]) -> String:
-	var door_meshes := {}
-	for id: int in _query.get_gate_ids():
-		_doors.append(_find_door(nodes.get(id, [])))
-		door_meshes.merge(_doors.back())
-
-	var to_level := models[0].global_transform.affine_inverse()
+func _add_models() -> String:
+	var gate_ids: PackedInt64Array = _query.get_gate_ids()
+	for _gate in gate_ids:
+		_doors.append([])
 	var probed := _find_probed_boxes()
-	for id in nodes:
-		for mesh: Node3D in nodes[id]:
-			if not mesh is MeshInstance3D or mesh in door_meshes or not _can_cull(mesh, probed):
+	for number in models.size():
+		var records: Dictionary = models[number].get_meta(LEVEL_META)["nodes"]
+		var nodes := _index_nodes(models[number])
+		for index: int in records:
+			var record := records[index] as Dictionary
+			var id := (number << NODE_INDEX_BITS) + index if record["id"] == null else _parse_id(record["id"])
+			if id in gate_ids and index in nodes:
+				_doors[gate_ids.find(id)].append_array(_find_door(nodes[index], records))
+			if not record.has("vertices"):
 				continue
-			var extras: Variant = mesh.get_meta("extras", {})
-			var part: Variant = extras.get("part") if extras is Dictionary else null
-			var source_name: String = mesh.get_meta(SOURCE_META, {}).get("name", "")
-			var bounds: AABB = to_level * mesh.global_transform * mesh.get_aabb()
-			var number: int = _query.add_node(id, int(part) if part is float else -1, source_name, bounds)
-			if number == _query.MISMATCH:
-				return "`%s` is not where or what it was in the bake; bake the level again" % mesh.name
-			if number != _query.NOT_A_TARGET:
-				_meshes.append(mesh)
-	return "" if nodes else "no node of its models has an id; import them again with the add-on enabled"
+			match _query.add_node(id, record["part"], record["name"], record["vertices"]):
+				_query.MISMATCH:
+					return "`%s` is not where it was in the bake; bake the level again" % record["name"]
+				_query.ADDED:
+					var mesh := _find_mesh(nodes.get(index), record)
+					_meshes.append(mesh if mesh and _can_cull(mesh, probed) else null)
+	_drop_doors()
+	var missing: PackedStringArray = _query.get_unmatched_names()
+	return "its object `%s` is not in the models; bake the level again" % missing[0] if missing else ""
+
+
+## A door must show in the very frame in which it moves.
+func _drop_doors() -> void:
+	var door_nodes := {}
+	for door in _doors:
+		for mesh: LevelMesh in door.filter(is_instance_valid):
+			door_nodes[mesh.node] = true
+	for number in _meshes.size():
+		if _meshes[number] and _meshes[number].node in door_nodes:
+			_drop(number)
+
+
+## JSON has made a float of any number.
+func _parse_id(value: Variant) -> int:
+	return int(value) if value is float else _query.parse_id(str(value))
+
+
+## A model's nodes by their indices in its file. Their layers are added to the level's.
+func _index_nodes(model: Node3D) -> Dictionary[int, Node]:
+	var nodes: Dictionary[int, Node] = {}
+	for node: Node in [model] + model.find_children("*", "Node3D", true, false):
+		if node.has_meta(INDEX_META) and model in [node, node.owner]:
+			nodes[node.get_meta(INDEX_META)] = node
+			_layers |= node.layers if node is MeshInstance3D else 0
+	return nodes
 
 
 ## A reflection probe draws the level too, from a camera that scripts never see.
 func _find_probed_boxes() -> Array[AABB]:
 	var boxes: Array[AABB] = []
 	for probe: ReflectionProbe in get_tree().root.find_children("*", "ReflectionProbe", true, false):
-		var reach := (
-			maxf(probe.max_distance, probe.size[probe.size.max_axis_index()] / 2.0) + 2.0 * probe.origin_offset.length()
-		)
-		boxes.append(probe.global_transform * AABB().grow(reach))
+		var reach_m := maxf(probe.max_distance, probe.size[probe.size.max_axis_index()] / 2.0)
+		boxes.append(probe.global_transform * AABB().grow(reach_m + 2.0 * probe.origin_offset.length()))
 	return boxes
 
 
-func _release() -> void:
-	for mesh: Variant in _meshes:
-		_set_drawn(mesh, true)
-	_meshes.clear()
-	_doors.clear()
-	_query = null
-	culled_count = 0
+## A mesh is culled by having it cast only its shadow, which Godot cannot do on both sides.
+func _can_cull(mesh: LevelMesh, probed: Array[AABB]) -> bool:
+	var is_double_sided := mesh.node.cast_shadow == GeometryInstance3D.SHADOW_CASTING_SETTING_DOUBLE_SIDED
+	var bounds := mesh.node.global_transform * mesh.node.get_aabb()
+	return not is_double_sided and not probed.any(bounds.intersects) and mesh.is_at_rest(_world_to_level())
 
 
-## A mesh that bends has no transform here, since its place does not show whether it is shut.
-static func _find_door(holders: Array) -> Dictionary:
-	var door := {}
-	for holder: Node3D in holders:
-		for mesh: Node in [holder] + holder.find_children("*", "MeshInstance3D", true, false):
-			if mesh is MeshInstance3D and mesh.has_meta(SOURCE_META):
-				var bends: bool = mesh.skin != null or mesh.get_blend_shape_count() > 0
-				door[mesh] = null if bends else mesh.get_meta(SOURCE_META)["rest"]
+## The meshes at and below a gate's node.
+static func _find_door(holder: Node, records: Dictionary) -> Array:
+	var door := []
+	for node: Node in [holder] + holder.find_children("*", "MeshInstance3D", true, false):
+		if node is MeshInstance3D and node.has_meta(INDEX_META) and holder.owner in [node.owner, null]:
+			door.append(_find_mesh(node, records[node.get_meta(INDEX_META)]))
 	return door
 
 
-static func _is_shut(door: Dictionary, to_level: Transform3D) -> bool:
-	for mesh: Variant in door:
-		if (
-			not is_instance_valid(mesh)
-			or door[mesh] == null
-			or not mesh.is_visible_in_tree()
-			or mesh.transparency > 0.0
-		):
-			return false
-		var moved: Transform3D = to_level * mesh.global_transform
-		var box: AABB = mesh.get_aabb()
-		for corner in 8:
-			if (moved * box.get_endpoint(corner)).distance_to(door[mesh] * box.get_endpoint(corner)) > MAX_DOOR_SHIFT_M:
-				return false
-	return not door.is_empty()
-
-
-## A culled mesh keeps its shadow by being set to cast only that, which Godot cannot do on both sides.
-static func _can_cull(mesh: MeshInstance3D, probed: Array[AABB]) -> bool:
-	var settings := [GeometryInstance3D.SHADOW_CASTING_SETTING_OFF, GeometryInstance3D.SHADOW_CASTING_SETTING_ON]
-	return mesh.cast_shadow in settings and not probed.any((mesh.global_transform * mesh.get_aabb()).intersects)
-
-
-static func _set_drawn(mesh: Variant, is_drawn: bool) -> void:
-	if not is_instance_valid(mesh):
-		return
-	var has_shadow: bool = mesh.cast_shadow != GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
-	var shadow: int = (
-		mesh.cast_shadow if is_drawn or not has_shadow else RenderingServer.SHADOW_CASTING_SETTING_SHADOWS_ONLY
-	)
-	RenderingServer.instance_geometry_set_cast_shadows_setting(mesh.get_instance(), shadow)
-	RenderingServer.instance_set_layer_mask(mesh.get_instance(), mesh.layers if is_drawn or has_shadow else 0)
+## It is null if Godot made something else of the node, or if the mesh bends, so that its place says nothing.
+static func _find_mesh(node: Node, record: Dictionary) -> LevelMesh:
+	return LevelMesh.new(node, record["rest"]) if node is MeshInstance3D and record["vertices"] else null

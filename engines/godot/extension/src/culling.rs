@@ -1,20 +1,28 @@
 //! Which of an engine's nodes stand for which of a tome's objects, and which of them are in view.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use bakehouse_tome_query::{Camera, Error, Object, Scratch, Tome};
+use bakehouse_tome_query::{Camera, Error, Scratch, Tome};
 
-/// How far apart a node's box and its object's may be, for the rounding of both.
+/// How far a vertex may be outside its object's box, for the rounding of both: so much, and this share of its place.
 const MAX_GAP_M: f64 = 0.01;
+const ROUNDING: f64 = 1e-6;
 
-/// The tome was baked from another level.
-pub struct Mismatch;
+/// What became of a node that was offered.
+pub enum Outcome {
+    Added,
+    /// The tome has no object with its id and name.
+    NotATarget,
+    /// The tome has it in another place.
+    Mismatch,
+}
 
 pub struct Culling {
     tome: Tome,
     scratch: Scratch,
     pub closed_gates: Vec<bool>,
-    objects_by_id: HashMap<u64, Vec<usize>>,
+    /// By id and part.
+    objects: BTreeMap<(u64, Option<u32>), Vec<usize>>,
     nodes_by_object: Vec<Vec<usize>>,
     nodes: Vec<NodeState>,
 }
@@ -28,14 +36,14 @@ struct NodeState {
 impl Culling {
     pub fn open(file: &[u8]) -> Result<Self, Error> {
         let tome = Tome::open(file)?;
-        let mut objects_by_id = HashMap::<_, Vec<_>>::new();
+        let mut objects = BTreeMap::<_, Vec<_>>::new();
         for (index, object) in (0..).map_while(|index| tome.object(index)).enumerate() {
-            objects_by_id.entry(object.id).or_default().push(index);
+            objects.entry((object.id, object.part)).or_default().push(index);
         }
         Ok(Self {
             scratch: Scratch::new(&tome, Scratch::DEFAULT_CELLS),
             closed_gates: vec![false; tome.gate_count()],
-            objects_by_id,
+            objects,
             nodes_by_object: vec![Vec::new(); tome.object_count()],
             nodes: Vec::new(),
             tome,
@@ -46,30 +54,29 @@ impl Culling {
         (0..).map_while(|index| self.tome.gate(index)).map(|gate| gate.id)
     }
 
-    /// Numbers a node that starts out shown, unless the tome has no object with its id.
-    pub fn add_node(
-        &mut self,
-        id: u64,
-        part: Option<u32>,
-        name: &str,
-        [low, high]: [[f64; 3]; 2],
-    ) -> Option<Result<usize, Mismatch>> {
-        let stands_for = |object: Object| {
-            let [object_low, object_high] = object.bounds;
-            let overlaps =
-                |axis: usize| low[axis].max(object_low[axis]) <= high[axis].min(object_high[axis]) + MAX_GAP_M;
-            (part.is_none() || part == object.part) && (name.is_empty() || name == object.name) && (0..3).all(overlaps)
-        };
-        let node = self.nodes.len();
-        let mut is_matched = false;
-        for &index in self.objects_by_id.get(&id)? {
-            if self.tome.object(index).is_some_and(stands_for) {
-                self.nodes_by_object[index].push(node);
-                is_matched = true;
-            }
+    /// Gives the next number to a node that stands for some of the tome's objects. It starts out shown.
+    pub fn add_node(&mut self, id: u64, part: Option<u32>, name: &str, vertices: &[[f64; 3]]) -> Outcome {
+        let parts = (id, part)..=(id, part.or(Some(u32::MAX)));
+        let indices = self.objects.range(parts).flat_map(|(_, indices)| indices);
+        let candidates = indices.filter_map(|&index| Some((index, self.tome.object(index)?)));
+        let objects: Vec<_> = candidates.filter(|(_, object)| object.name == name).collect();
+        if objects.is_empty() {
+            return Outcome::NotATarget;
         }
-        self.nodes.extend(is_matched.then_some(NodeState { is_shown: true, is_seen: false }));
-        Some(if is_matched { Ok(node) } else { Err(Mismatch) })
+        let is_inside = |vertex: &[f64; 3]| objects.iter().any(|(_, object)| contains(object.bounds, vertex));
+        if !vertices.iter().all(is_inside) {
+            return Outcome::Mismatch;
+        }
+        for (index, _) in objects {
+            self.nodes_by_object[index].push(self.nodes.len());
+        }
+        self.nodes.push(NodeState { is_shown: true, is_seen: false });
+        Outcome::Added
+    }
+
+    pub fn unmatched_names(&self) -> impl Iterator<Item = &str> {
+        let unmatched = self.nodes_by_object.iter().enumerate().filter(|(_, nodes)| nodes.is_empty());
+        unmatched.filter_map(|(index, _)| Some(self.tome.object(index)?.name))
     }
 
     /// A view that has no camera, or that cannot be queried, sees everything.
@@ -90,4 +97,11 @@ impl Culling {
             (std::mem::replace(&mut node.is_shown, is_seen) != is_seen).then_some((index, is_seen))
         })
     }
+}
+
+fn contains([low, high]: [[f64; 3]; 2], point: &[f64; 3]) -> bool {
+    (0..3).all(|axis| {
+        let gap = MAX_GAP_M + ROUNDING * point[axis].abs();
+        (low[axis] - gap..=high[axis] + gap).contains(&point[axis])
+    })
 }

@@ -3,9 +3,15 @@
 mod culling;
 mod view;
 
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
 use godot::prelude::*;
 
-use crate::culling::Culling;
+use crate::culling::{Culling, Outcome};
+
+/// The ids of texts lie from here to twice this.
+const FIRST_TEXT_ID: u64 = 1 << 52;
 
 struct Extension;
 
@@ -22,12 +28,21 @@ struct BakehouseTomeQuery {
 
 #[godot_api]
 impl BakehouseTomeQuery {
-    /// What `add_node` gives for a node that the tome does not report.
+    /// What `add_node` gives for a node that now has the next number, from 0.
     #[constant]
-    const NOT_A_TARGET: i32 = -1;
-    /// What it gives for a node whose id the tome has for another object, or for one in another place.
+    const ADDED: i32 = Outcome::Added as i32;
+    /// What it gives for a node that the tome has in another place.
     #[constant]
-    const MISMATCH: i32 = -2;
+    const MISMATCH: i32 = Outcome::Mismatch as i32;
+
+    /// The id that a text in `extras.id` stands for, as docs/bake-tome.md gives it.
+    #[func]
+    fn parse_id(text: GString) -> i64 {
+        let text = text.to_string();
+        let mut hasher = FnvHasher::default();
+        hasher.write(text.as_bytes());
+        text.trim().parse().unwrap_or(FIRST_TEXT_ID + hasher.finish() % FIRST_TEXT_ID) as i64
+    }
 
     /// Reads a tome, and forgets all nodes. Gives the error, or an empty text.
     #[func]
@@ -38,16 +53,19 @@ impl BakehouseTomeQuery {
         GString::from(&message)
     }
 
-    /// Gives a node the next number, from 0. `part` is negative for a node that is whole, and an empty `name` matches any.
+    /// Matches a node with the tome's objects, by some of its vertices. `part` is negative for a node that is whole.
     #[func]
-    fn add_node(&mut self, id: i64, part: i32, name: GString, bounds: Aabb) -> i32 {
-        let bounds = [bounds.position, bounds.end()].map(view::widen);
-        let add = |culling: &mut Culling| culling.add_node(id as u64, part.try_into().ok(), &name.to_string(), bounds);
-        match self.culling.as_mut().and_then(add) {
-            None => Self::NOT_A_TARGET,
-            Some(Err(culling::Mismatch)) => Self::MISMATCH,
-            Some(Ok(node)) => node as i32,
-        }
+    fn add_node(&mut self, id: i64, part: i32, name: GString, vertices: PackedVector3Array) -> i32 {
+        let vertices: Vec<_> = vertices.as_slice().iter().copied().map(view::widen).collect();
+        let add =
+            |culling: &mut Culling| culling.add_node(id as u64, part.try_into().ok(), &name.to_string(), &vertices);
+        self.culling.as_mut().map_or(Outcome::NotATarget, add) as i32
+    }
+
+    /// The names of the tome's objects that no node stands for.
+    #[func]
+    fn get_unmatched_names(&self) -> PackedStringArray {
+        self.culling.iter().flat_map(Culling::unmatched_names).map(GString::from).collect()
     }
 
     /// The id of each gate.
@@ -69,6 +87,14 @@ impl BakehouseTomeQuery {
     fn add_view(&mut self, placement: Transform3D, projection: Projection) {
         if let Some(culling) = &mut self.culling {
             culling.add_view(view::camera(placement, projection).as_ref());
+        }
+    }
+
+    /// Keeps every node in view for this frame.
+    #[func]
+    fn add_view_of_everything(&mut self) {
+        if let Some(culling) = &mut self.culling {
+            culling.add_view(None);
         }
     }
 

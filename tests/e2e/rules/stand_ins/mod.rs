@@ -106,8 +106,9 @@ pub fn kill_in_mid_job(project: &Project, options: &str) {
     bake.kill().unwrap();
     bake.wait().unwrap();
     project.remove(".stalled");
-    // The job outlives its bake, and holds this lock until it ends.
-    fs::File::open(project.path(".bake/jobs")).unwrap().lock().unwrap();
+    // The job outlives its bake, and holds this file until it ends: by a lock, or on Windows by its share mode.
+    let open = || fs::File::options().write(true).open(project.path(".bake/jobs"));
+    program::wait_until(|| open().is_ok_and(|file| file.try_lock().is_ok()));
 }
 
 pub trait Baking {

@@ -5,22 +5,31 @@ use crate::Object;
 /// Unreal's convex, box, sphere and capsule shapes.
 const UNREAL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 /// Godot's collision shapes, occluder shapes, navigation meshes, and nodes that are not imported.
-const GODOT_SUFFIXES: [&str; 5] = ["colonly", "convcolonly", "occonly", "navmesh", "noimp"];
+const GODOT_SUFFIXES: [&str; 5] = ["colonly", "convcolonly", "occonly", "navmesh", NOT_IMPORTED];
+const NOT_IMPORTED: &str = "noimp";
 
 impl Object<'_> {
-    /// Whether its node or its mesh has a name for which Unreal or Godot would not draw it.
+    /// Whether its node or its mesh has a name for which Unreal or Godot would not draw it, or lies below a node that
+    /// Godot does not import.
     pub fn is_collision_only(&self) -> bool {
         let mesh = &self.model.meshes[self.instances[0].mesh];
-        is_collision_name(&self.model.nodes[self.key.node].name) || is_collision_name(&mesh.name)
+        let name = |node: usize| &self.model.nodes[node].name;
+        is_collision_name(name(self.key.node))
+            || is_collision_name(&mesh.name)
+            || self.model.ancestry(self.key.node).any(|above| has_suffix(name(above), NOT_IMPORTED))
     }
 }
 
 fn is_collision_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let lower_case = name.to_ascii_lowercase();
+    UNREAL_PREFIXES.iter().any(|prefix| lower_case.starts_with(prefix))
+        || GODOT_SUFFIXES.iter().any(|suffix| has_suffix(name, suffix))
+}
+
+fn has_suffix(name: &str, suffix: &str) -> bool {
     // Editors number a copy, as in `wall-colonly.001`.
     let unnumbered = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || "._ ".contains(letter));
-    let has_suffix = |suffix| unnumbered.strip_suffix(suffix).is_some_and(|rest| rest.ends_with(['-', '_', '$']));
-    UNREAL_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || GODOT_SUFFIXES.into_iter().any(has_suffix)
+    unnumbered.to_ascii_lowercase().strip_suffix(suffix).is_some_and(|rest| rest.ends_with(['-', '_', '$']))
 }
 
 #[cfg(test)]

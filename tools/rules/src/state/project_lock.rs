@@ -1,6 +1,7 @@
 //! Keeps two bakes out of one project, and a new bake away from the jobs of one that was killed.
 
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use bakehouse_files::writing::unwritable;
 use crate::console::Console;
 use crate::paths::{self, STATE_FOLDER};
 
+const JOBS_FILE: &str = "jobs";
 /// How long the jobs of a killed bake are waited for.
 const MAX_WAIT_FOR_STRAYS: Duration = Duration::from_secs(10);
 /// How often their lock is tried meanwhile.
@@ -30,9 +32,7 @@ impl ProjectLock {
     pub fn take(console: &Console) -> Result<Self> {
         let path = |name: &str| Path::new(STATE_FOLDER).join(name);
         let refused = |error| unwritable(STATE_FOLDER, &error);
-        // Windows may refuse to truncate a file that another bake has locked.
-        let create = |name: &str| File::options().write(true).create(true).truncate(false).open(path(name));
-        let bake = fs::create_dir_all(STATE_FOLDER).and_then(|()| create("lock")).map_err(refused)?;
+        let bake = fs::create_dir_all(STATE_FOLDER).and_then(|()| create(&path("lock"))).map_err(refused)?;
         if let Err(TryLockError::WouldBlock) = bake.try_lock() {
             if std::env::var_os(ROOT_VARIABLE).map(PathBuf::from).as_ref() == Some(&paths::ROOT) {
                 bail!(
@@ -43,30 +43,58 @@ impl ProjectLock {
             bake.lock().with_context(|| format!("{STATE_FOLDER}/lock: cannot be locked"))?;
         }
 
-        let open = || create("jobs").and_then(|_| File::open(path("jobs"))).map_err(refused);
-        let mut jobs = open()?;
         let began = Instant::now();
-        while let Err(TryLockError::WouldBlock) = jobs.try_lock() {
+        loop {
+            if let Some(jobs) = hold(&path(JOBS_FILE)).map_err(refused)? {
+                return Ok(Self { jobs, _bake: bake });
+            }
             if began.elapsed() < MAX_WAIT_FOR_STRAYS {
                 std::thread::sleep(POLL_INTERVAL);
                 continue;
             }
             console.warn("jobs of a bake that was killed are still running; end them, and bake again");
-            fs::remove_file(path("jobs")).map_err(refused)?;
-            jobs = open()?;
+            fs::remove_file(path(JOBS_FILE)).map_err(refused)?;
         }
-        Ok(Self { jobs, _bake: bake })
     }
 
-    /// A job's standard input. On Windows it is null, since no child may read a locked file there.
+    /// A job's standard input.
     pub fn job_input(&self) -> Stdio {
-        self.jobs.try_clone().ok().filter(|_| cfg!(unix)).map_or_else(Stdio::null, Stdio::from)
+        self.jobs.try_clone().map_or_else(|_| Stdio::null(), Stdio::from)
     }
 }
 
 impl Drop for ProjectLock {
     fn drop(&mut self) {
         // A server that a job has left running on purpose is no stray.
-        let _ = self.jobs.unlock();
+        let _ =
+            if cfg!(windows) { fs::remove_file(Path::new(STATE_FOLDER).join(JOBS_FILE)) } else { self.jobs.unlock() };
+    }
+}
+
+/// Windows may refuse to truncate a file that another bake has locked.
+fn create(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(path)
+}
+
+/// Opens a file so that no later call does while this process, or any that inherits it, lives. `None` if another holds it.
+#[cfg(unix)]
+fn hold(path: &Path) -> io::Result<Option<File>> {
+    let file = create(path).and_then(|_| File::open(path))?;
+    Ok((!matches!(file.try_lock(), Err(TryLockError::WouldBlock))).then_some(file))
+}
+
+/// A lock would end with the process that took it, and keep its children from reading. A share mode goes with the handle.
+#[cfg(windows)]
+fn hold(path: &Path) -> io::Result<Option<File>> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+    use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
+
+    match create(path).map(drop) {
+        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
+        created => {
+            created.and(File::options().read(true).share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path).map(Some))
+        }
     }
 }

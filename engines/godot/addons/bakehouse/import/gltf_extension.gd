@@ -9,6 +9,7 @@ extends GLTFDocumentExtension
 const Collision := preload("collision.gd")
 const Impostors := preload("impostors.gd")
 const Keys := preload("keys.gd")
+const Level := preload("level.gd")
 const Water := preload("water.gd")
 
 ## On the root of a baked scene: the command that made it.
@@ -16,6 +17,9 @@ const GENERATOR_META := &"_bakehouse_generator"
 
 
 func _import_preflight(state: GLTFState, _extensions: PackedStringArray) -> Error:
+	# Godot offers FBX files to its glTF extensions too.
+	if not state.json.has("asset"):
+		return ERR_SKIP
 	match _generator(state):
 		"bake-fluid":
 			Water.prepare(state)
@@ -45,7 +49,7 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 		"bake-audio", "bake-sprite":
 			pass
 		_:
-			_note_nodes(state, root)
+			Level.note_nodes(state, root)
 			return OK
 	root.set_meta(GENERATOR_META, generator)
 	for mesh in state.meshes:
@@ -55,23 +59,6 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 
 static func _generator(state: GLTFState) -> String:
 	return str(state.json["asset"].get("generator", ""))
-
-
-## A tome knows an object by its node's index and name, both of which Godot loses.
-static func _note_nodes(state: GLTFState, root: Node) -> void:
-	var nodes: Array = state.json.get("nodes", [])
-	for index in nodes.size():
-		var node := state.get_scene_node(index) as Node3D
-		if node and not node is Skeleton3D:
-			var source := {"index": index, "name": str(nodes[index].get("name", ""))}
-			source["rest"] = _transform_within(node, root)
-			node.set_meta(BakehouseTomeCuller.SOURCE_META, source)
-
-
-static func _transform_within(node: Node3D, root: Node) -> Transform3D:
-	if node == root:
-		return Transform3D.IDENTITY
-	return _transform_within(node.get_parent(), root) * node.transform
 
 
 ## Godot would round positions and UVs to 16 bits, and the import setting against that cannot be set from here.

@@ -4,11 +4,17 @@ extends RefCounted
 
 const Images := preload("images.gd")
 const OCTAHEDRAL_SHADER := preload("../shaders/octahedral.gdshader")
+## The endings by which Godot makes a wheel of `water_wheel`, and so on.
+const IMPORT_HINTS := r"(?i)[-_](alpha|(conv|v)?col(only)?|navmesh|noimp|occ(only)?|rigid|vehicle|wheel)[\d_. ]*$"
 
 
 static func prepare(state: GLTFState) -> void:
 	if _has_own_textures(state):
 		Images.take_over(state)
+	var hints := RegEx.create_from_string(IMPORT_HINTS)
+	for named: Dictionary in state.json["nodes"] + state.json["meshes"] + state.json["materials"]:
+		if hints.search(named["name"]):
+			named["name"] += BakehouseImpostors.SUFFIX
 
 
 static func complete(state: GLTFState, root: Node) -> void:

@@ -15,6 +15,9 @@ static func restore(state: GLTFState, root: Node) -> void:
 		animation.clear()
 		animation.length = length
 
+		# Otherwise a seek backwards gives each discrete track its next key.
+		player.callback_mode_discrete = AnimationMixer.ANIMATION_CALLBACK_MODE_DISCRETE_FORCE_CONTINUOUS
+
 		var views := state.buffer_views
 		var nodes := state.nodes
 		for channel: Dictionary in written["channels"]:

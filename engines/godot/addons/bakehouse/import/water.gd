@@ -15,7 +15,7 @@ static func prepare(state: GLTFState) -> void:
 	for parent: Dictionary in nodes:
 		if parent.get("extras", {}).get("frame_meshes", false):
 			for index: int in parent.get("children", []):
-				# Godot cannot take a scale of zero apart, so these meshes are hidden instead.
+				# These meshes are hidden, not shrunk; see keys.gd.
 				if nodes[index].erase("scale"):
 					nodes[index]["extras"] = {"hidden": true}
 

@@ -1,5 +1,6 @@
 //! A node for each frame's mesh, which the animation shows from that frame until the next.
 
+use bakehouse_command::Engine;
 use bakehouse_model::writer::{Indices, MaterialId, Mesh, Node, NodeId, Primitive, Transform};
 use glam::{DVec3, Vec3};
 use serde_json::json;
@@ -9,6 +10,8 @@ use crate::meshes::FrameMesh;
 
 /// A mesh takes over this fraction of a frame early, so that a clock that rounds the frame's time down still shows it.
 const LEAD_FRACTION: f64 = 0.01;
+/// Godot's importer logs an error for a node that rests at a scale of zero. At this, 100 m shrink to a millimetre.
+const GODOT_HIDDEN_SCALE: f64 = 1e-5;
 
 impl Exporter<'_> {
     /// Adds a node that has a child for each frame with a mesh. At rest, only the heaviest shows.
@@ -19,6 +22,7 @@ impl Exporter<'_> {
         let triangle_count = |mesh: &FrameMesh| mesh.surface.mesh.triangles.len();
         let max_triangles = meshes.max_triangles();
         let heaviest = meshes.frames.iter().position(|mesh| triangle_count(mesh) == max_triangles);
+        let hidden_scale = if flood.settings.target.engine == Engine::Godot { GODOT_HIDDEN_SCALE } else { 0.0 };
 
         let mut children = Vec::new();
         for (frame, frame_mesh) in meshes.frames.iter().enumerate().filter(|(_, mesh)| triangle_count(mesh) > 0) {
@@ -26,7 +30,7 @@ impl Exporter<'_> {
             let primitive = self.build_frame_primitive(frame_mesh, material);
             let glides = !primitive.morph_offsets.is_empty();
             let mesh = self.glb.mesh(Mesh::new(&name, primitive));
-            let scale = DVec3::splat(f64::from(Some(frame) == heaviest));
+            let scale = DVec3::splat(if Some(frame) == heaviest { 1.0 } else { hidden_scale });
             let node = self.glb.node(Node {
                 mesh,
                 transform: Transform { scale, ..Transform::default() },

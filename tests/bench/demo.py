@@ -1,4 +1,4 @@
-"""The demo's frame time with its tome, with Godot's own occlusion culling, and with neither. `GODOT` names the program."""
+"""The demo's frame time with its tome, with Godot's own occlusion culling, and with neither. It runs $GODOT."""
 
 import json
 import os
@@ -19,7 +19,7 @@ BLOCKS = (3, 14)
 def main() -> None:
     rows = []
     for blocks in BLOCKS:
-        project = Project(Path(os.environ["GODOT"]).resolve(), workspace(f"godot/{blocks}"))
+        project = Project(Path(os.environ["GODOT"]).resolve(), workspace(f"demo/{blocks}"))
         shutil.copytree(ROOT / "tests/engines/godot", project.folder / "checks")
         town = project.folder / "samples/sources/level/town.glb"
         tome = project.folder / "samples/baked/level/town.tome"
