@@ -48,7 +48,8 @@ conformance: bake $(VENV)/installed $(NODE_TOOLS)
 godot-extension:
 	$(CARGO) build $(EXTENSION) --target-dir $(ENGINES)/extension --release --locked
 	mkdir -p engines/godot/addons/bakehouse/bin
-	cp $$(find $(ENGINES)/extension/release -maxdepth 1 -name '*.so' -o -maxdepth 1 -name '*.dylib' -o -maxdepth 1 -name '*.dll') engines/godot/addons/bakehouse/bin
+	find $(ENGINES)/extension/release -maxdepth 1 \( -name '*.so' -o -name '*.dylib' -o -name '*.dll' \) \
+		-exec cp {} engines/godot/addons/bakehouse/bin \;
 
 demo: tools godot-extension
 	$(SHARE_JOBS)$(BIN)/bake --profile godot
@@ -65,10 +66,12 @@ studio: tools
 	tests/conformance/install-servers $(abspath $(TARGET))/seaweedfs
 	$(if $(filter 0,$(shell id -u)),,sudo) unshare -n $(PYTHON) -B tests/conformance/studio.py $(BIN) $(TARGET)/seaweedfs/bin/weed
 
+# The tests kill bakes, which may leave a job that was being started suspended for ever.
 windows: WINDOWS_CARGO := $(CARGO) --config $(WINDOWS)/cargo.toml
 windows: tools
 	packaging/windows/prepare $(WINDOWS)
 	$(WINDOWS_CARGO) test --release --locked
+	$(WINDOWS)/wine wineboot --kill
 	$(WINDOWS_CARGO) clippy --release --locked --workspace -- -D warnings
 	$(WINDOWS_CARGO) build --release --locked
 	$(WINDOWS_CARGO) build $(EXTENSION) --release --locked

@@ -113,6 +113,17 @@ fn a_bake_waits_for_the_job_that_a_killed_one_left_running() {
 }
 
 #[test]
+fn a_job_that_never_ends_delays_only_one_bake() {
+    let project = project(SHOUT_AND_JOIN, &[("src/a.txt", "one")]);
+    let mut killed = stalled(&project, &mut project.bake_command(""));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    project.bake("").fails(0, &["still running"]);
+    assert_eq!(project.bake("").succeeds().stderr, "");
+    project.remove(".stalled");
+}
+
+#[test]
 fn a_changed_command_program_or_output_is_noticed() {
     let project = baked_project();
     project.write("out/all", "damage");

@@ -43,18 +43,20 @@ impl ProjectLock {
             bake.lock().with_context(|| format!("{STATE_FOLDER}/lock: cannot be locked"))?;
         }
 
+        let jobs_path = path(JOBS_FILE);
         let began = Instant::now();
-        loop {
-            if let Some(jobs) = hold(&path(JOBS_FILE)).map_err(refused)? {
-                return Ok(Self { jobs, _bake: bake });
+        while began.elapsed() < MAX_WAIT_FOR_STRAYS {
+            match hold(&jobs_path).map_err(refused)? {
+                Some(jobs) => return Ok(Self { jobs, _bake: bake }),
+                None => std::thread::sleep(POLL_INTERVAL),
             }
-            if began.elapsed() < MAX_WAIT_FOR_STRAYS {
-                std::thread::sleep(POLL_INTERVAL);
-                continue;
-            }
-            console.warn("jobs of a bake that was killed are still running; end them, and bake again");
-            fs::remove_file(path(JOBS_FILE)).map_err(refused)?;
         }
+        console.warn("jobs of a bake that was killed are still running; end them, and bake again");
+        let jobs = discard(&jobs_path).and_then(|()| hold(&jobs_path)).map_err(refused)?;
+        Ok(Self {
+            jobs: jobs.with_context(|| format!("{}: another program holds it", jobs_path.display()))?,
+            _bake: bake,
+        })
     }
 
     /// A job's standard input.
@@ -66,9 +68,14 @@ impl ProjectLock {
 impl Drop for ProjectLock {
     fn drop(&mut self) {
         // A server that a job has left running on purpose is no stray.
-        let _ =
-            if cfg!(windows) { fs::remove_file(Path::new(STATE_FOLDER).join(JOBS_FILE)) } else { self.jobs.unlock() };
+        let _ = if cfg!(windows) { discard(&Path::new(STATE_FOLDER).join(JOBS_FILE)) } else { self.jobs.unlock() };
     }
+}
+
+/// Frees the name of a file that is open. Windows may keep a deleted file's name until it is closed.
+fn discard(path: &Path) -> io::Result<()> {
+    let aside = path.with_extension(std::process::id().to_string());
+    fs::rename(path, &aside).and_then(|()| fs::remove_file(aside))
 }
 
 /// Windows may refuse to truncate a file that another bake has locked.
