@@ -18,9 +18,7 @@ const MIN_MEAN_Z: f32 = 0.5;
 /// Whether nearly all texels are unit vectors that together point straight out. Black or clear ones are a baker's
 /// background, and do not count.
 pub fn is_normal_map(image: &Image) -> bool {
-    // An odd step cannot alias with a pattern whose period is a power of two.
-    let sampled = |size: usize| (0..size).step_by((size / SAMPLES_PER_SIDE) | 1);
-    let texels = sampled(image.height).flat_map(|y| sampled(image.width).map(move |x| image.get(x, y)));
+    let texels = image.sparse_texels(SAMPLES_PER_SIDE);
     let foreground = texels.filter(|texel| texel.w > 0.0 && texel.truncate() != Vec3::ZERO);
     let normals: Vec<Vec3> = foreground.map(|texel| texel.truncate() * 2.0 - 1.0).collect();
 

@@ -1,6 +1,6 @@
 //! Images that are meant as normal maps, but hold only X and Y, or heights.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 use crate::{Depth, Image};
 
@@ -24,11 +24,16 @@ impl Image {
         (0..self.height).all(|y| (0..self.width).all(|x| self.get(x, y).z == 0.0))
     }
 
+    /// Texels from about so many rows, and as many columns, spread over the image.
+    pub fn sparse_texels(&self, per_side: usize) -> impl Iterator<Item = Vec4> {
+        // An odd step cannot alias with a pattern whose period is a power of two.
+        let sampled = move |size: usize| (0..size).step_by((size / per_side) | 1);
+        sampled(self.height).flat_map(move |y| sampled(self.width).map(move |x| self.get(x, y)))
+    }
+
     /// Whether an image that is either a normal map or a bump map is the second. Black is a baker's background.
     pub fn holds_heights(&self) -> bool {
-        // An odd step cannot alias with a pattern whose period is a power of two.
-        let sampled = |size: usize| (0..size).step_by((size / SAMPLES_PER_SIDE) | 1);
-        let colours = sampled(self.height).flat_map(|y| sampled(self.width).map(move |x| self.get(x, y).truncate()));
+        let colours = self.sparse_texels(SAMPLES_PER_SIDE).map(Vec4::truncate);
         let foreground: Vec<Vec3> = colours.filter(|&colour| colour != Vec3::ZERO).collect();
         let mean = foreground.iter().sum::<Vec3>() / foreground.len() as f32 * 2.0 - 1.0;
         !(mean.truncate().length() <= MAX_MEAN_SLOPE && (mean.z >= MIN_MEAN_Z || self.lacks_blue()))
@@ -47,8 +52,6 @@ impl Image {
 
 #[cfg(test)]
 mod tests {
-    use glam::Vec4;
-
     use super::*;
 
     #[test]

@@ -23,7 +23,7 @@ pub struct LayerResolver {
     fault: LayerFault,
 }
 
-/// The first layer that was missing or could not be read. The library passes over a value clip that is so.
+/// The first layer that was missing. The library passes over a missing value clip.
 #[derive(Clone, Default)]
 pub struct LayerFault(Arc<OnceLock<String>>);
 
