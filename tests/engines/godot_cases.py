@@ -74,6 +74,13 @@ def bake_models(baker: Baker) -> None:
     shutil.copy(tree, baker.folder / "water_wheel.glb")
     baker.run("impostor", Path("water_wheel.glb"), "wheel-far.glb", f"{small} --triangles 40")
 
+    huts = Glb()
+    huts.mesh((cube(), huts.add("materials", {})))
+    names = ["Hut", "Hut", "Hut_2", "", "Hut", "Hut2"]
+    nodes = [{"name": name, "mesh": 0, "translation": [3 * place, 0, 0]} for place, name in enumerate(names)]
+    (baker.folder / "huts.glb").write_bytes(huts.finish([huts.add("nodes", node) for node in nodes]))
+    baker.run("impostor", Path("huts.glb"), "huts-far.glb", f"{small} --scene --triangles 12")
+
     baker.run("tome", SOURCES / "level/town.glb", "cut.tome", "--cluster-size 12 --clusters-output cut.glb")
     surfaces = f"--surfaces {SOURCES / 'park/surfaces.toml'}"
     baker.run("audio", SOURCES / "park/ground.glb", "exceptions.glb", f"{surfaces} --omit-default --tile-size 50")

@@ -39,6 +39,7 @@ func run() -> void:
 	await _check_switches(BAKED + "district/tree.glb", TREE, "tree")
 	await _check_switches("res://cases/house-chain.glb", DISTRICT, "house_1")
 	await _check_building_s_fate()
+	_check_shared_names()
 
 
 ## Gives the box of the node's first mesh.
@@ -95,3 +96,15 @@ func _check_building_s_fate() -> void:
 		await picture()
 		shown.append(impostor.visible)
 	expect(shown == [false, true, false], "an impostor is hidden and freed with its building")
+
+
+func _check_shared_names() -> void:
+	var huts := add("res://cases/huts.glb")
+	var impostors := add("res://cases/huts-far.glb", {"sources": [huts] as Array[Node3D]})
+	var is_paired := func(hut: Node3D) -> bool:
+		return hut.visibility_parent and hut.get_node(hut.visibility_parent).position == hut.position
+	expect(
+		huts.get_children().all(is_paired), "buildings that share a name, or have none, switch to their own impostors"
+	)
+	impostors.free()
+	huts.free()

@@ -5,6 +5,7 @@ extends Node3D
 
 ## An impostor's name may have this after its building's.
 const SUFFIX := "_impostor"
+const LEVEL_META := BakehouseTomeCuller.LEVEL_META
 
 ## Where to look for the buildings. Each is a node with its impostor's name, or an instance of a file with that name.
 @export var sources: Array[Node3D] = []:
@@ -97,9 +98,35 @@ func _index_buildings() -> Dictionary[StringName, Node3D]:
 		if node is Node3D and node.is_inside_tree():
 			buildings.get_or_add(node.name, node)
 			if node.scene_file_path:
-				buildings.get_or_add(node.scene_file_path.get_file().get_basename().validate_node_name(), node)
+				buildings.get_or_add(_file_stem(node).validate_node_name(), node)
+		buildings.merge(_name_as_baked(node.get_children()))
 		pending.append_array(node.get_children())
 	return buildings
+
+
+## Imported siblings by their impostors' names. Godot and the baker differ over nodes that share a name or have none.
+static func _name_as_baked(siblings: Array[Node]) -> Dictionary[StringName, Node3D]:
+	var written: Dictionary[Node3D, String] = {}
+	var taken: Dictionary[String, int] = {}
+	for node in siblings:
+		if node.has_meta(BakehouseTomeCuller.INDEX_META) and node.owner and node.owner.has_meta(LEVEL_META):
+			var index: int = node.get_meta(BakehouseTomeCuller.INDEX_META)
+			var own: String = node.owner.get_meta(LEVEL_META)["nodes"][index]["name"]
+			written[node] = own if own else "%s_%d" % [_file_stem(node.owner), index]
+			taken[written[node]] = 1
+	var named: Dictionary[StringName, Node3D] = {}
+	for node in written:
+		var unique := written[node]
+		if unique.validate_node_name() in named:
+			while unique in taken:
+				taken[written[node]] += 1
+				unique = "%s_%d" % [written[node], taken[written[node]]]
+		named[unique.validate_node_name()] = node
+	return named
+
+
+static func _file_stem(instance: Node) -> String:
+	return instance.scene_file_path.get_file().get_basename()
 
 
 static func _changes_of(building: Node3D) -> Array[Signal]:
