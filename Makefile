@@ -70,8 +70,7 @@ studio: tools
 windows: WINDOWS_CARGO := $(CARGO) --config $(WINDOWS)/cargo.toml
 windows: tools
 	packaging/windows/prepare $(WINDOWS)
-	$(WINDOWS_CARGO) test --release --locked
-	$(WINDOWS)/wine wineboot --kill
+	trap '$(WINDOWS)/wine wineboot --kill' EXIT; $(WINDOWS_CARGO) test --release --locked
 	$(WINDOWS_CARGO) clippy --release --locked --workspace -- -D warnings
 	$(WINDOWS_CARGO) build --release --locked
 	$(WINDOWS_CARGO) build $(EXTENSION) --release --locked

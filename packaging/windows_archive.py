@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 from contents import ROOT, Build, copy_samples, gather
@@ -34,9 +35,12 @@ def check_imports(release: Path) -> None:
 
 
 def bake(words: list[str | Path], project: Path, cache: str) -> list[str]:
-    """Gives each job's outcome."""
+    """Gives the outcome of each baker's job. A `run` job's key has its program's bytes, which differ by system."""
     subprocess.run([*words, "-q", "--cache", f"../{cache}", "--report", "report.json"], cwd=project, check=True)
-    return [job["outcome"] for job in json.loads((project / "report.json").read_bytes())["jobs"]]
+    rule_files = [tomllib.loads(it.read_text("utf-8")) for it in (project / "bake-rules").rglob("*.toml")]
+    others = {rule["name"] for file in rule_files for rule in file.get("rule", []) if "run" in rule}
+    jobs = json.loads((project / "report.json").read_bytes())["jobs"]
+    return [job["outcome"] for job in jobs if job["rule"] not in others]
 
 
 def read_outputs(project: Path) -> dict[str, object]:
@@ -62,7 +66,7 @@ def compare_with_linux(windows: list[str | Path], linux: list[str | Path], scrat
         outcomes = bake(words, copy_samples(scratch / f"fetched {cache}"), cache)
         if set(outcomes) != {"fetched"}:
             sys.exit(f"the cache {cache} served only {outcomes.count('fetched')} of {len(outcomes)} jobs")
-        print(f"the cache {cache} serves all {len(outcomes)} jobs of the other system")
+        print(f"the cache {cache} serves all {len(outcomes)} bakers' jobs of the other system")
 
 
 def try_c_library(build: Build, release: Path, linux: Path, tome: Path) -> None:

@@ -1,8 +1,8 @@
 //! What the runner tells a command that it starts as a job, through environment variables.
 
 use std::env;
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bakehouse_files::Outputs;
@@ -31,17 +31,18 @@ pub struct Replaced {
 impl Replaced {
     /// Leaves in `folder` each file that `outputs` will replace.
     pub(crate) fn leave_all(folder: &Path, outputs: &Outputs) -> anyhow::Result<()> {
-        for (number, (path, _)) in outputs.files().enumerate().filter(|(_, (path, _))| path.is_file()) {
-            Self::leave(folder, number, path).map_err(|error| unwritable(folder, &error))?;
+        for (path, _) in outputs.files().filter(|(path, _)| path.is_file()) {
+            Self::leave(folder, path).map_err(|error| unwritable(folder, &error))?;
         }
         Ok(())
     }
 
-    /// Leaves the file at `path` in `folder`, as `N`, with its path in `N.path`.
-    fn leave(folder: &Path, number: usize, path: &Path) -> io::Result<()> {
-        let copy = folder.join(format!("{}-{number}", std::process::id()));
+    /// Leaves the file at `path` in `folder` under a new name, with its path in `NAME.path`.
+    fn leave(folder: &Path, path: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        fs::write(copy.with_extension("path"), path.as_os_str().as_encoded_bytes())?;
+        let write = |note: &Path| File::create_new(note)?.write_all(path.as_os_str().as_encoded_bytes());
+        let ((), note) = tempfile::Builder::new().prefix("").suffix(".path").make_in(folder, write)?.keep()?;
+        let copy = note.with_extension("");
         // A link costs nothing, but cannot cross from one disk to another.
         fs::hard_link(path.canonicalize()?, &copy).or_else(|_| fs::copy(path, &copy).map(drop))
     }

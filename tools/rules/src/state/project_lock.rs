@@ -74,8 +74,7 @@ impl Drop for ProjectLock {
 
 /// Frees the name of a file that is open. Windows may keep a deleted file's name until it is closed.
 fn discard(path: &Path) -> io::Result<()> {
-    let aside = path.with_extension(std::process::id().to_string());
-    fs::rename(path, &aside).and_then(|()| fs::remove_file(aside))
+    tempfile::Builder::new().make_in(STATE_FOLDER, |aside| fs::rename(path, aside))?.close()
 }
 
 /// Windows may refuse to truncate a file that another bake has locked.
