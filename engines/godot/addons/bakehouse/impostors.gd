@@ -106,7 +106,7 @@ func _index_buildings() -> Dictionary[StringName, Node3D]:
 
 ## Imported siblings by their impostors' names. Godot and the baker differ over nodes that share a name or have none.
 static func _name_as_baked(siblings: Array[Node]) -> Dictionary[StringName, Node3D]:
-	var written: Dictionary[Node3D, String] = {}
+	var written: Dictionary[Node, String] = {}
 	var taken: Dictionary[String, int] = {}
 	for node in siblings:
 		if node.has_meta(BakehouseTomeCuller.INDEX_META) and node.owner and node.owner.has_meta(LEVEL_META):
