@@ -69,6 +69,12 @@ static func compare(one: Image, other: Image) -> Dictionary:
 	return {"iou": float(both) / maxi(either, 1), "steps": steps}
 
 
+static func count_different(one: Image, other: Image) -> int:
+	var first := one.get_data().to_int32_array()
+	var second := other.get_data().to_int32_array()
+	return range(first.size()).filter(func(pixel: int) -> bool: return first[pixel] != second[pixel]).size()
+
+
 static func read_json(path: String) -> Dictionary:
 	return JSON.parse_string(FileAccess.get_file_as_string(path))
 

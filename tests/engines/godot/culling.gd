@@ -3,6 +3,7 @@ extends "check.gd"
 
 const TOWN := SOURCES + "level/town.glb"
 const VIEWS := 24
+const WALKERS := 200
 ## The Compatibility renderer counts the objects in shadow maps too, which are not culled.
 const MAX_DRAWN_SHARE := 0.9
 const EYE_HEIGHT_M := 1.7
@@ -22,6 +23,7 @@ func run() -> void:
 	await _check_second_viewport(town)
 	town.transform = Transform3D(Basis(Vector3.UP, 1.0).scaled(Vector3.ONE * 0.5), Vector3(300, 20, -100))
 	await _check_views("the town, moved and shrunk", town)
+	await _check_crowd(town)
 	town.free()
 	await _check_views("the town in clusters", _add_level("res://cases/cut.glb", "res://cases/cut.tome"))
 	_culler.models[0].free()
@@ -51,15 +53,15 @@ func _draw_both(file_name := "") -> Vector3i:
 	var objects := []
 	for is_enabled: bool in [false, true]:
 		_culler.enabled = is_enabled
-		pictures.append((await picture(file_name)).get_data().to_int32_array())
+		pictures.append(await picture(file_name))
 		objects.append(get_render_info(RENDER_INFO_TYPE_VISIBLE, RENDER_INFO_OBJECTS_IN_FRAME))
-	var differs := func(pixel: int) -> bool: return pictures[0][pixel] != pictures[1][pixel]
-	return Vector3i(range(pictures[0].size()).filter(differs).size(), objects[0], objects[1])
+	return Vector3i(count_different(pictures[0], pictures[1]), objects[0], objects[1])
 
 
-func _check_views(label: String, level: Node3D) -> void:
+func _check_views(label: String, level: Node3D, before_each := func() -> void: pass) -> void:
 	var total := Vector3i.ZERO
 	for view in VIEWS:
+		before_each.call()
 		var reach_m := 14.0 if view % 2 else 55.0
 		var height_m := randf_range(5.0, 50.0) if view % 6 == 0 else EYE_HEIGHT_M
 		camera.position = (
@@ -78,6 +80,30 @@ func _check_views(label: String, level: Node3D) -> void:
 		"%s: %d pixels differ in %d views, with %d objects drawn of %d" % [label, total.x, VIEWS, total.z, total.y]
 	)
 	expect(total.x == 0 and total.z < total.y * MAX_DRAWN_SHARE, claim)
+
+
+## The walkers are put down anew for each view: in streets, walls and the air, and beyond the town's edge.
+func _check_crowd(town: Node3D) -> void:
+	var crowd := Node3D.new()
+	town.add_child(crowd)
+	for number in WALKERS:
+		crowd.add_child(_make_walker())
+	var scatter := func() -> void:
+		for walker: Node3D in crowd.get_children():
+			walker.position = Vector3(randf_range(-90, 90), 30.0 * randf() ** 8, randf_range(-90, 90))
+			walker.rotation = Vector3(randf(), randf(), randf()) * TAU
+	_culler.others = [town]
+	await _check_views("the town with a crowd", town, scatter)
+	_culler.others = []
+	crowd.free()
+
+
+static func _make_walker() -> MeshInstance3D:
+	var walker := MeshInstance3D.new()
+	walker.mesh = BoxMesh.new()
+	walker.mesh.size = Vector3(0.6, 1.8, 0.6)
+	walker.cast_shadow = randi() % 2 as GeometryInstance3D.ShadowCastingSetting
+	return walker
 
 
 func _face_door(viewer: Camera3D, town: Node3D) -> void:
@@ -153,6 +179,7 @@ func _check_room() -> void:
 		door.owner = room
 		expect(is_shown and await _hides_crate(), "the crate is drawn just while " + change)
 	probe.free()
+	await _check_walker(room)
 
 	for stale: String in ["wall", "move"]:
 		_culler.tome = load("res://cases/stale-by-a-%s.tome" % stale)
@@ -161,3 +188,30 @@ func _check_room() -> void:
 	await _hides_crate()
 	room.get_node("crate").position.z = 3.0
 	expect(not await _hides_crate(), "a crate that the game has moved is drawn")
+
+
+## It stands behind the wall, as the crate does.
+func _check_walker(room: Node3D) -> void:
+	_culler.others = [room]
+	await picture()
+	var without := _culler.culled_count
+	var walker := _make_walker()
+	walker.position = Vector3(1, 1, -5)
+	room.add_child(walker)
+	var changes := {
+		"it stands before the wall": ["position", Vector3(1, 1, 3)],
+		"its Custom AABB reaches through": ["custom_aabb", AABB(Vector3.ZERO, Vector3(1, 1, 8))],
+		"its margin reaches through": ["extra_cull_margin", 8.0],
+		"it ignores occlusion culling": ["ignore_occlusion_culling", true],
+	}
+	for change: String in changes:
+		var property: String = changes[change][0]
+		var counts := []
+		for value: Variant in [changes[change][1], walker.get(property)]:
+			walker.set(property, value)
+			await picture()
+			counts.append(_culler.culled_count - without)
+		expect(counts == [0, 1], "a walker that came later is drawn, at once, just while " + change)
+	walker.free()
+	expect(_culler.culled_count == without, "a walker that is freed is forgotten")
+	_culler.others = []

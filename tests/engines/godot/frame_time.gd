@@ -4,7 +4,7 @@ extends "check.gd"
 const VIEWS := 12
 ## Godot's occlusion culling lags by a frame or two.
 const SETTLING_FRAMES := 3
-const TIMED_FRAMES := 3
+const TIMED_FRAMES := 5
 const BLOCK_M := 40.0
 const EYE_HEIGHT_M := 1.7
 
@@ -16,16 +16,27 @@ func run() -> void:
 	demo.jump_to(0)
 	for has_shadows: bool in [true, false]:
 		demo.get_node("Sun").shadow_enabled = has_shadows
+		await _warm_up(demo)
 		var totals := [Vector2.ZERO, Vector2.ZERO, Vector2.ZERO]
 		seed(1)
 		for view in VIEWS:
 			_stand_in_street(demo)
-			# They take turns, so that a slow spell of the machine meets all three.
-			for culling in totals.size():
-				demo.culling = culling
-				totals[culling] += await _time_frames() / VIEWS
+			# They take turns, also at going first, so that a slow spell of the machine meets all three.
+			for turn in totals.size():
+				demo.culling = (view + turn) % totals.size()
+				totals[demo.culling] += await _time_frames() / VIEWS
 		for total: Vector2 in totals:
 			print(JSON.stringify({"shadows": has_shadows, "milliseconds": total.x, "objects": total.y}))
+
+
+## Godot compiles shaders and builds its occluders' tree in the background, which would slow the first frames.
+func _warm_up(demo: Node3D) -> void:
+	seed(1)
+	for view in VIEWS:
+		_stand_in_street(demo)
+		for culling: int in [demo.Culling.NONE, demo.Culling.GODOT]:
+			demo.culling = culling
+			await _time_frames()
 
 
 ## Somewhere on one of the four streets round the house, looking any way.

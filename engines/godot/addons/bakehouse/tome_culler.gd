@@ -1,11 +1,12 @@
 class_name BakehouseTomeCuller
 extends Node
-## Stops drawing the meshes of a level that its tome says no camera can see. They still cast their shadows.
+## Stops drawing the meshes that a level's tome says no camera can see. They still cast their shadows.
 ##
 ## A gate hides what is behind it just while its door is visible and where it was modelled, so a door needs no more than
 ## to be moved, hidden or freed.
 
 const LevelMesh := preload("level_mesh.gd")
+const MovingMeshes := preload("moving_meshes.gd")
 
 ## On the root of an imported glTF: its own transform, and a record of each of the file's nodes.
 const LEVEL_META := &"_bakehouse_level"
@@ -22,18 +23,26 @@ const WATCHED_MESHES := 64
 @export var tome: BakehouseTome
 ## The instances of the level's glTF files, in the order that they were baked in.
 @export var models: Array[Node3D] = []
+## Characters, props and whatever else the level may hide. Each mesh at or below them is tested by its box.
+@export var others: Array[Node3D] = []
 ## While it is off, everything is drawn.
 @export var enabled := true
 
 ## How many meshes were not drawn in the last frame.
-var culled_count := 0
+var culled_count: int:
+	get:
+		return _culled_in_level + (_moving.culled_count if _moving else 0)
 
 var _query: RefCounted
 ## The tome and the models that the query is for.
 var _bound := []
 ## By the query's numbers, with null for one that is not culled.
 var _meshes: Array[LevelMesh] = []
+var _culled_in_level := 0
 var _next_watched := 0
+var _moving: MovingMeshes
+## What reflection probes draw.
+var _probed: Array[AABB] = []
 ## For each gate, the meshes of its door.
 var _doors: Array[Array] = []
 ## Every render layer that the level is on.
@@ -77,6 +86,15 @@ func _cull() -> void:
 	for gate in _doors.size():
 		var is_shut := func(mesh: LevelMesh) -> bool: return mesh and mesh.is_shut(to_level)
 		_query.set_gate_closed(gate, not _doors[gate].is_empty() and _doors[gate].all(is_shut))
+	_moving.set_roots(others)
+	_query.set_boxes(_moving.measure(to_level, _probed))
+	_add_views(to_level)
+	_moving.cull_unseen(_query.get_seen_boxes())
+	for change: int in _query.take_changes():
+		_set_culled(_meshes[change if change >= 0 else ~change], change < 0)
+
+
+func _add_views(to_level: Transform3D) -> void:
 	_viewports = _viewports.filter(is_instance_valid)
 	for viewport: Viewport in _viewports:
 		var camera := viewport.get_camera_3d()
@@ -86,8 +104,6 @@ func _cull() -> void:
 				_query.add_view_of_everything()
 			else:
 				_query.add_view(to_level * camera.get_camera_transform(), camera.get_camera_projection())
-	for change: int in _query.take_changes():
-		_set_culled(_meshes[change if change >= 0 else ~change], change < 0)
 
 
 func _world_to_level() -> Transform3D:
@@ -97,7 +113,7 @@ func _world_to_level() -> Transform3D:
 func _set_culled(mesh: LevelMesh, is_culled: bool) -> void:
 	if mesh and mesh.is_culled != is_culled:
 		mesh.set_culled(is_culled)
-		culled_count += 1 if is_culled else -1
+		_culled_in_level += 1 if is_culled else -1
 
 
 ## The tome knows nothing of a mesh that has moved, so from then on it is left alone.
@@ -118,6 +134,9 @@ func _release() -> void:
 	for mesh in _meshes:
 		_set_culled(mesh, false)
 	_meshes.clear()
+	if _moving:
+		_moving.release()
+	_moving = null
 	_doors.clear()
 	_layers = 0
 	_query = null
@@ -131,7 +150,18 @@ func _bind() -> void:
 	if fault:
 		push_error("%s: nothing is culled, since %s" % [tome.resource_path, fault])
 		_query = null
+		return
+	_moving = MovingMeshes.new(models[0].get_world_3d(), _index_listed())
+	get_tree().node_added.connect(_moving.on_node_added)
+	get_tree().node_removed.connect(_moving.on_node_removed)
 	_viewports = [get_tree().root] + get_tree().root.find_children("*", "Viewport", true, false)
+
+
+func _index_listed() -> Dictionary:
+	var listed := {}
+	for mesh: LevelMesh in _meshes.filter(is_instance_valid):
+		listed[mesh.node] = true
+	return listed
 
 
 ## Gives what is wrong, or an empty text.
@@ -150,7 +180,7 @@ func _add_models() -> String:
 	var gate_ids: PackedInt64Array = _query.get_gate_ids()
 	for _gate in gate_ids:
 		_doors.append([])
-	var probed := _find_probed_boxes()
+	_probed = _find_probed_boxes()
 	for number in models.size():
 		var records: Dictionary = models[number].get_meta(LEVEL_META)["nodes"]
 		var nodes := _index_nodes(models[number])
@@ -166,7 +196,7 @@ func _add_models() -> String:
 					return "`%s` is not where it was in the bake; bake the level again" % record["name"]
 				_query.ADDED:
 					var mesh := _find_mesh(nodes.get(index), record)
-					_meshes.append(mesh if mesh and _can_cull(mesh, probed) else null)
+					_meshes.append(mesh if mesh and _can_cull(mesh) else null)
 	_drop_doors()
 	var missing: PackedStringArray = _query.get_unmatched_names()
 	return "its object `%s` is not in the models; bake the level again" % missing[0] if missing else ""
@@ -207,11 +237,9 @@ func _find_probed_boxes() -> Array[AABB]:
 	return boxes
 
 
-## A mesh is culled by having it cast only its shadow, which Godot cannot do on both sides.
-func _can_cull(mesh: LevelMesh, probed: Array[AABB]) -> bool:
-	var is_double_sided := mesh.node.cast_shadow == GeometryInstance3D.SHADOW_CASTING_SETTING_DOUBLE_SIDED
+func _can_cull(mesh: LevelMesh) -> bool:
 	var bounds := mesh.node.global_transform * mesh.node.get_aabb()
-	return not is_double_sided and not probed.any(bounds.intersects) and mesh.is_at_rest(_world_to_level())
+	return mesh.may_be_culled() and not _probed.any(bounds.intersects) and mesh.is_at_rest(_world_to_level())
 
 
 ## The meshes at and below a gate's node.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bakehouse_tome_query::{Camera, Error, Scratch, Tome};
+use bakehouse_tome_query::{Camera, DepthBuffer, Error, Scratch, Tome};
 
 /// How far a vertex may be outside its object's box, for the rounding of both: so much, and this share of its place.
 const MAX_GAP_M: f64 = 0.01;
@@ -25,6 +25,15 @@ pub struct Culling {
     objects: BTreeMap<(u64, Option<u32>), Vec<usize>>,
     nodes_by_object: Vec<Vec<usize>>,
     nodes: Vec<NodeState>,
+    depth: DepthBuffer,
+    pub boxes: Vec<MovingBox>,
+}
+
+/// The bounds, in this frame, of something that the tome does not list.
+pub struct MovingBox {
+    pub low: [f64; 3],
+    pub high: [f64; 3],
+    pub is_seen: bool,
 }
 
 struct NodeState {
@@ -46,6 +55,8 @@ impl Culling {
             objects,
             nodes_by_object: vec![Vec::new(); tome.object_count()],
             nodes: Vec::new(),
+            depth: DepthBuffer::new(),
+            boxes: Vec::new(),
             tome,
         })
     }
@@ -81,12 +92,19 @@ impl Culling {
 
     /// A view that has no camera, or that cannot be queried, sees everything.
     pub fn add_view(&mut self, camera: Option<&Camera>) {
-        match camera.and_then(|camera| self.tome.query(camera, &self.closed_gates, &mut self.scratch).ok()) {
-            Some(visibility) => {
-                let seen = visibility.objects().iter().flat_map(|object| &self.nodes_by_object[object.index as usize]);
-                seen.for_each(|&node| self.nodes[node].is_seen = true);
-            }
-            None => self.nodes.iter_mut().for_each(|node| node.is_seen = true),
+        let queried = camera.and_then(|camera| self.tome.query(camera, &self.closed_gates, &mut self.scratch).ok());
+        let Some(visibility) = queried else {
+            self.nodes.iter_mut().for_each(|node| node.is_seen = true);
+            self.boxes.iter_mut().for_each(|bounds| bounds.is_seen = true);
+            return;
+        };
+        let seen = visibility.objects().iter().flat_map(|object| &self.nodes_by_object[object.index as usize]);
+        seen.for_each(|&node| self.nodes[node].is_seen = true);
+        if !self.boxes.is_empty() {
+            visibility.draw_depth(&mut self.depth);
+        }
+        for bounds in self.boxes.iter_mut().filter(|bounds| !bounds.is_seen) {
+            bounds.is_seen = self.depth.is_box_visible(bounds.low, bounds.high);
         }
     }
 

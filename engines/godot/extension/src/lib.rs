@@ -8,7 +8,7 @@ use std::hash::Hasher;
 use fnv::FnvHasher;
 use godot::prelude::*;
 
-use crate::culling::{Culling, Outcome};
+use crate::culling::{Culling, MovingBox, Outcome};
 
 /// The ids of texts lie from here to twice this.
 const FIRST_TEXT_ID: u64 = 1 << 52;
@@ -80,6 +80,21 @@ impl BakehouseTomeQuery {
         if let Some(state) = self.culling.as_mut().and_then(|culling| culling.closed_gates.get_mut(gate as usize)) {
             *state = is_closed;
         }
+    }
+
+    /// Gives this frame's boxes of what the tome does not list, as pairs of a low and a high corner.
+    #[func]
+    fn set_boxes(&mut self, corners: PackedVector3Array) {
+        if let Some(culling) = &mut self.culling {
+            let pairs = corners.as_slice().as_chunks().0.iter().map(|pair| pair.map(view::widen));
+            culling.boxes = pairs.map(|[low, high]| MovingBox { low, high, is_seen: false }).collect();
+        }
+    }
+
+    /// For each of those boxes, 1 if a view that was added since may see it, and else 0.
+    #[func]
+    fn get_seen_boxes(&self) -> PackedByteArray {
+        self.culling.iter().flat_map(|culling| &culling.boxes).map(|bounds| u8::from(bounds.is_seen)).collect()
     }
 
     /// Adds what a camera may see to this frame. `placement` takes the camera's space to the level's.
