@@ -41,6 +41,7 @@ func _check_culling(demo: Node3D) -> void:
 	for stop in demo.get_node("Stops").get_children():
 		demo.jump_to(stop.get_index())
 		var pictures := {}
+		# Godot's own culling is only run, since the demo offers it.
 		for culling: int in [demo.Culling.GODOT, demo.Culling.NONE, demo.Culling.TOME]:
 			demo.culling = culling
 			await picture()

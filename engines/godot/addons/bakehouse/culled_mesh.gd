@@ -17,6 +17,8 @@ func may_be_culled() -> bool:
 
 ## Only the renderer is told, so the node keeps its properties. A mesh with a shadow goes on casting it.
 func set_culled(value: bool) -> void:
+	if value == is_culled:
+		return
 	is_culled = value
 	if not is_instance_valid(node):
 		return

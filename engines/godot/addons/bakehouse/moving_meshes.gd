@@ -3,8 +3,6 @@ extends RefCounted
 
 const CulledMesh := preload("culled_mesh.gd")
 
-var culled_count := 0
-
 var _world: World3D
 ## The nodes of the meshes that the tome does list, as keys.
 var _listed: Dictionary
@@ -38,13 +36,17 @@ func on_node_added(node: Node) -> void:
 
 func on_node_removed(node: Node) -> void:
 	if node in _meshes:
-		_set_culled(_meshes[node], false)
+		_meshes[node].set_culled(false)
 		_meshes.erase(node)
+
+
+func get_meshes() -> Array[CulledMesh]:
+	return _meshes.values()
 
 
 func release() -> void:
 	for mesh: CulledMesh in _meshes.values():
-		_set_culled(mesh, false)
+		mesh.set_culled(false)
 	_meshes.clear()
 
 
@@ -62,7 +64,7 @@ func measure(to_level: Transform3D, probed: Array[AABB]) -> PackedVector3Array:
 			corners.append(box.end)
 			_measured.append(mesh)
 		else:
-			_set_culled(mesh, false)
+			mesh.set_culled(false)
 	return corners
 
 
@@ -71,18 +73,12 @@ func cull_unseen(seen: PackedByteArray) -> void:
 	for index in seen.size():
 		# The call would cost more than this test.
 		if _measured[index].is_culled != (seen[index] == 0):
-			_set_culled(_measured[index], seen[index] == 0)
+			_measured[index].set_culled(seen[index] == 0)
 
 
 func _take(node: Node) -> void:
 	if node is MeshInstance3D and node not in _listed and node.is_inside_tree() and node.get_world_3d() == _world:
 		_meshes.get_or_add(node, CulledMesh.new(node))
-
-
-func _set_culled(mesh: CulledMesh, is_culled: bool) -> void:
-	if mesh.is_culled != is_culled:
-		mesh.set_culled(is_culled)
-		culled_count += 1 if is_culled else -1
 
 
 ## It is empty for a mesh that bends and has no Custom AABB, since only the renderer knows its bounds.

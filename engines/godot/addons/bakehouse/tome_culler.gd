@@ -31,14 +31,14 @@ const WATCHED_MESHES := 64
 ## How many meshes were not drawn in the last frame.
 var culled_count: int:
 	get:
-		return _culled_in_level + (_moving.culled_count if _moving else 0)
+		var meshes: Array = _meshes + (_moving.get_meshes() if _moving else [])
+		return meshes.filter(func(mesh: RefCounted) -> bool: return mesh and mesh.is_culled).size()
 
 var _query: RefCounted
 ## The tome and the models that the query is for.
 var _bound := []
 ## By the query's numbers, with null for one that is not culled.
 var _meshes: Array[LevelMesh] = []
-var _culled_in_level := 0
 var _next_watched := 0
 var _moving: MovingMeshes
 ## What reflection probes draw.
@@ -111,9 +111,8 @@ func _world_to_level() -> Transform3D:
 
 
 func _set_culled(mesh: LevelMesh, is_culled: bool) -> void:
-	if mesh and mesh.is_culled != is_culled:
+	if mesh:
 		mesh.set_culled(is_culled)
-		_culled_in_level += 1 if is_culled else -1
 
 
 ## The tome knows nothing of a mesh that has moved, so from then on it is left alone.
@@ -151,17 +150,10 @@ func _bind() -> void:
 		push_error("%s: nothing is culled, since %s" % [tome.resource_path, fault])
 		_query = null
 		return
-	_moving = MovingMeshes.new(models[0].get_world_3d(), _index_listed())
+	_moving = MovingMeshes.new(models[0].get_world_3d(), _key_by_node(_meshes))
 	get_tree().node_added.connect(_moving.on_node_added)
 	get_tree().node_removed.connect(_moving.on_node_removed)
 	_viewports = [get_tree().root] + get_tree().root.find_children("*", "Viewport", true, false)
-
-
-func _index_listed() -> Dictionary:
-	var listed := {}
-	for mesh: LevelMesh in _meshes.filter(is_instance_valid):
-		listed[mesh.node] = true
-	return listed
 
 
 ## Gives what is wrong, or an empty text.
@@ -206,8 +198,7 @@ func _add_models() -> String:
 func _drop_doors() -> void:
 	var door_nodes := {}
 	for door in _doors:
-		for mesh: LevelMesh in door.filter(is_instance_valid):
-			door_nodes[mesh.node] = true
+		door_nodes.merge(_key_by_node(door))
 	for number in _meshes.size():
 		if _meshes[number] and _meshes[number].node in door_nodes:
 			_drop(number)
@@ -240,6 +231,13 @@ func _find_probed_boxes() -> Array[AABB]:
 func _can_cull(mesh: LevelMesh) -> bool:
 	var bounds := mesh.node.global_transform * mesh.node.get_aabb()
 	return mesh.may_be_culled() and not _probed.any(bounds.intersects) and mesh.is_at_rest(_world_to_level())
+
+
+static func _key_by_node(meshes: Array) -> Dictionary:
+	var by_node := {}
+	for mesh: LevelMesh in meshes.filter(is_instance_valid):
+		by_node[mesh.node] = mesh
+	return by_node
 
 
 ## The meshes at and below a gate's node.
