@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bakehouse_command::Run;
-use bakehouse_tome::{FolderStore, Level, LevelOptions, Pose, Settings, TileStore, commands};
+use bakehouse_files::TileCache;
+use bakehouse_tome::{Level, LevelOptions, Pose, Settings, commands};
 use clap::Parser;
 
 const AFTER_HELP: &str = "Other commands, each with its own --help:
@@ -42,10 +43,9 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     let level = run.stages.run("occluders", || Level::new(&world, &options.level, options.settings.smallest_hole))?;
     run.warn(&level.warnings);
 
-    let store = options.tile_cache.as_deref().map(FolderStore::new);
-    let tile_store = store.as_ref().map(|store| store as &dyn TileStore);
-    let tome = bakehouse_tome::bake(level, &options.level, &options.settings, tile_store, &run.stages)?;
-    run.warn(store.and_then(FolderStore::into_warning).as_slice());
+    let store = options.tile_cache.as_deref().map(TileCache::new);
+    let tome = bakehouse_tome::bake(level, &options.level, &options.settings, store.as_ref(), &run.stages)?;
+    run.warn(store.and_then(TileCache::into_warning).as_slice());
     run.publish(&tome)?;
 
     run.write(&run.output(), &tome.bytes)?;

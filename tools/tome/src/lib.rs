@@ -21,6 +21,7 @@ mod verify;
 mod write;
 
 use anyhow::{Context, Result};
+use bakehouse_files::TileCache;
 use bakehouse_command::{Baked, Stages};
 pub use bakehouse_model::Pose;
 use bakehouse_tome_query::{Camera, Tome, format};
@@ -33,7 +34,6 @@ use crate::ground_truth::GroundTruth;
 pub use crate::level::Level;
 use crate::report::Report;
 pub use crate::settings::{LevelOptions, Settings};
-pub use crate::store::{FolderStore, TileStore};
 use crate::tile_baker::{TileBaker, Tiles};
 use crate::write::TomeWriter;
 
@@ -56,7 +56,7 @@ pub fn bake(
     mut level: Level,
     options: &LevelOptions,
     settings: &Settings,
-    store: Option<&dyn TileStore>,
+    store: Option<&TileCache>,
     stages: &Stages,
 ) -> Result<BakedTome> {
     let preview_camera = preview::given_camera(settings)?;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use bakehouse_command::Stages;
+use bakehouse_files::TileCache;
 use bakehouse_geometry::Bounds;
 use bakehouse_tome_query::format::{self, NO_GATE};
 use glam::{DVec3, Vec3};
@@ -10,7 +11,7 @@ use crate::bins::{Listing, TileBin};
 use crate::graph::PlacedTile;
 use crate::grid::{Grid, to_grid};
 use crate::level::{Level, Occlusion};
-use crate::store::{self, TileStore};
+use crate::store;
 use crate::tile::sides::TileSide;
 use crate::tile::{self, BakedTile, NO_TARGET, TILE, TileBox, TileInput, TileTriangle};
 
@@ -36,7 +37,7 @@ pub struct TileBaker<'a> {
     /// In grid coordinates. With none, cameras may be anywhere.
     pub view_volumes: &'a [Bounds],
     pub backface_threshold: f32,
-    pub store: Option<&'a dyn TileStore>,
+    pub store: Option<&'a TileCache<'a>>,
 }
 
 /// Gives a level's objects or gates the numbers that they have within one tile.

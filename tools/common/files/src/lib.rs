@@ -11,6 +11,7 @@ mod outputs;
 pub mod paths;
 mod pattern;
 pub mod text;
+mod tile_cache;
 mod toml_file;
 pub mod writing;
 
@@ -18,4 +19,5 @@ pub use frame_pattern::{FramePath, FramePattern};
 pub use inputs::Inputs;
 pub use outputs::{FillFile, Outputs, Staged, WriteSeek, numbered, write_atomically};
 pub use pattern::{Glob, Match};
+pub use tile_cache::TileCache;
 pub use toml_file::TomlFile;

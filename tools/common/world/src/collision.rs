@@ -4,26 +4,34 @@ use crate::Object;
 
 /// Unreal's convex, box, sphere and capsule shapes.
 const UNREAL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
-/// Godot's collision shapes, occluder shapes, navigation meshes, and nodes that are not imported.
-const GODOT_SUFFIXES: [&str; 5] = ["colonly", "convcolonly", "occonly", "navmesh", NOT_IMPORTED];
+const GODOT_COLLISION_SUFFIXES: [&str; 2] = ["colonly", "convcolonly"];
+/// Godot's occluder shapes, navigation meshes, and nodes that are not imported.
+const GODOT_HELPER_SUFFIXES: [&str; 3] = ["occonly", "navmesh", NOT_IMPORTED];
 const NOT_IMPORTED: &str = "noimp";
 
 impl Object<'_> {
     /// Whether its node or its mesh has a name for which Unreal or Godot would not draw it, or lies below a node that
     /// Godot does not import.
     pub fn is_collision_only(&self) -> bool {
-        let mesh = &self.model.meshes[self.instances[0].mesh];
-        let name = |node: usize| &self.model.nodes[node].name;
-        is_collision_name(name(self.key.node))
-            || is_collision_name(&mesh.name)
-            || self.model.ancestry(self.key.node).any(|above| has_suffix(name(above), NOT_IMPORTED))
+        self.names().into_iter().any(is_collision_name) || self.is_helper()
+    }
+
+    /// Whether Godot would neither draw it nor collide with it.
+    pub fn is_helper(&self) -> bool {
+        let is_helper_name = |name: &str| GODOT_HELPER_SUFFIXES.iter().any(|suffix| has_suffix(name, suffix));
+        self.names().into_iter().any(is_helper_name)
+            || self.model.ancestry(self.key.node).any(|above| has_suffix(&self.model.nodes[above].name, NOT_IMPORTED))
+    }
+
+    fn names(&self) -> [&str; 2] {
+        [&self.model.nodes[self.key.node].name, &self.model.meshes[self.instances[0].mesh].name]
     }
 }
 
 fn is_collision_name(name: &str) -> bool {
     let lower_case = name.to_ascii_lowercase();
     UNREAL_PREFIXES.iter().any(|prefix| lower_case.starts_with(prefix))
-        || GODOT_SUFFIXES.iter().any(|suffix| has_suffix(name, suffix))
+        || GODOT_COLLISION_SUFFIXES.iter().any(|suffix| has_suffix(name, suffix))
 }
 
 fn has_suffix(name: &str, suffix: &str) -> bool {

@@ -38,6 +38,7 @@ pub struct World {
     pub origin: DVec3,
     /// The readers', and one for each pattern that matched nothing.
     pub warnings: Vec<String>,
+    chosen_nodes: Vec<NodeKey>,
 }
 
 /// A node of one of a world's models.
@@ -66,10 +67,12 @@ impl World {
         let chosen = Patterns::new(&selection.nodes)?;
         let ignored = Patterns::new(&selection.ignore)?;
         let mut warnings = Vec::new();
-        for model in &mut models {
+        let mut chosen_nodes = Vec::new();
+        for (index, model) in models.iter_mut().enumerate() {
             let is_chosen = chosen.with_descendants(model);
             let is_ignored = ignored.with_descendants(model);
             let is_kept = |node: usize| (selection.nodes.is_empty() || is_chosen[node]) && !is_ignored[node];
+            chosen_nodes.extend((0..model.nodes.len()).filter(|&node| is_kept(node)).map(|node| NodeKey { model: index, node }));
             model.instances.retain(|instance| is_kept(instance.node));
             model.lights.retain(|light| is_kept(light.node));
             warnings.append(&mut model.warnings);
@@ -77,7 +80,7 @@ impl World {
         warnings.extend(chosen.warnings().chain(ignored.warnings()));
 
         let origin = local_origin(models.iter().flat_map(first_points), ORIGIN_REACH_M);
-        Ok(Self { models: models.into_iter().map(Arc::new).collect(), origin, warnings })
+        Ok(Self { models: models.into_iter().map(Arc::new).collect(), origin, warnings, chosen_nodes })
     }
 
     /// The models' files, for a message about all of them.
@@ -88,6 +91,11 @@ impl World {
     /// One node.
     pub fn node(&self, key: NodeKey) -> &Node {
         &self.models[key.model].nodes[key.node]
+    }
+
+    /// The nodes that were chosen, whether they draw anything or not.
+    pub fn nodes(&self) -> &[NodeKey] {
+        &self.chosen_nodes
     }
 
     /// Everything that is drawn, model by model and node by node.

@@ -1,8 +1,9 @@
 //! The options of every command that reads a level.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bakehouse_command::{SourceOptions, Stages};
 use bakehouse_files::Inputs;
 use bakehouse_model::Pose;
@@ -41,9 +42,25 @@ impl WorldOptions {
         World::new(stages.each("read", files.len(), read)?, &self.selection)
     }
 
-    /// As [`Self::read`], with the models as [`bakehouse_model::read_animated`] gives them.
+    /// As [`Self::read`], with the models as [`bakehouse_model::read_animated`] gives them. None may be given twice.
     pub fn read_animated(&self, files: &[PathBuf], pose: Pose, inputs: &Inputs, stages: &Stages) -> Result<World> {
+        refuse_repeated_files(files)?;
         let read = |index: usize| bakehouse_model::read_animated(&files[index], self.source.into(), pose, inputs);
         World::new(stages.each("read", files.len(), read)?, &self.selection)
     }
+}
+
+/// A model that is given twice would put each of its objects in the level twice, under two ids.
+fn refuse_repeated_files(models: &[PathBuf]) -> Result<()> {
+    let mut first_spelling = BTreeMap::new();
+    for path in models {
+        // The reader reports a file that is missing.
+        let Ok(file) = path.canonicalize() else { continue };
+        if let Some(first) = first_spelling.insert(file, path) {
+            let alias =
+                if first.as_os_str() == path { String::new() } else { format!(", also as {}", first.display()) };
+            bail!("{}: this model is given twice{alias}; give each model once", path.display());
+        }
+    }
+    Ok(())
 }

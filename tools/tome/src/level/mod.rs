@@ -6,9 +6,7 @@ mod gather;
 mod lone_props;
 mod roles;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use bakehouse_command::Stages;
@@ -105,24 +103,8 @@ pub(crate) enum Occlusion {
 impl LevelOptions {
     /// Reads the models in one pose.
     pub fn read_world(&self, pose: Pose, inputs: &Inputs, stages: &Stages) -> Result<World> {
-        refuse_repeated_files(&self.models)?;
         self.world.read_animated(&self.models, pose, inputs, stages)
     }
-}
-
-/// A model that is given twice would put each of its objects in the tome twice, under two ids.
-fn refuse_repeated_files(models: &[PathBuf]) -> Result<()> {
-    let mut first_spelling = BTreeMap::new();
-    for path in models {
-        // The reader reports a file that is missing.
-        let Ok(file) = path.canonicalize() else { continue };
-        if let Some(first) = first_spelling.insert(file, path) {
-            let alias =
-                if first.as_os_str() == path { String::new() } else { format!(", also as {}", first.display()) };
-            bail!("{}: this model is given twice{alias}; give each model once", path.display());
-        }
-    }
-    Ok(())
 }
 
 impl Level {
