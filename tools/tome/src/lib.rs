@@ -21,8 +21,8 @@ mod verify;
 mod write;
 
 use anyhow::{Context, Result};
-use bakehouse_files::TileCache;
 use bakehouse_command::{Baked, Stages};
+use bakehouse_files::TileCache;
 pub use bakehouse_model::Pose;
 use bakehouse_tome_query::{Camera, Tome, format};
 use serde::Serialize;

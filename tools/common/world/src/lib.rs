@@ -72,7 +72,9 @@ impl World {
             let is_chosen = chosen.with_descendants(model);
             let is_ignored = ignored.with_descendants(model);
             let is_kept = |node: usize| (selection.nodes.is_empty() || is_chosen[node]) && !is_ignored[node];
-            chosen_nodes.extend((0..model.nodes.len()).filter(|&node| is_kept(node)).map(|node| NodeKey { model: index, node }));
+            chosen_nodes.extend(
+                (0..model.nodes.len()).filter(|&node| is_kept(node)).map(|node| NodeKey { model: index, node }),
+            );
             model.instances.retain(|instance| is_kept(instance.node));
             model.lights.retain(|light| is_kept(light.node));
             warnings.append(&mut model.warnings);

@@ -1,0 +1,2 @@
+//! bake-nav
+fn main() {}

@@ -1,0 +1,203 @@
+//! Carries what a root sees across polygons.
+
+use glam::DVec2;
+
+use super::{Cone, Search};
+use crate::mesh::PolygonView;
+use crate::nearest::{Location, snap_inside};
+use crate::path::{Stop, Via};
+use crate::scratch::{Full, push};
+use crate::tile::{Bend, Corner};
+
+/// Where the cost changes, a path may cross at points this many agent's radii apart,
+const CROSSING_SPACING_RADII: f64 = 4.0;
+/// but an edge is not cut into more parts than this.
+const MAX_EDGE_PARTS: f64 = 8.0;
+
+/// What a root sees of one polygon.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub root: u32,
+    pub polygon: PolygonView<'a>,
+    /// The right and left limits. Zero directions leave out nothing.
+    pub limits: [DVec2; 2],
+    /// The edge by which it is seen, unless the root lies in the polygon.
+    pub entry: Option<usize>,
+}
+
+/// A cone, with the ends of its edge as they lie from its root.
+type Exit = (Cone, [DVec2; 2]);
+
+#[inline]
+fn is_within([right, left]: [DVec2; 2], direction: DVec2) -> bool {
+    right.perp_dot(direction) >= 0.0 && direction.perp_dot(left) >= 0.0
+}
+
+impl<'a> Search<'a> {
+    /// Follows a cone for as long as it has only one way on, which spares the queue.
+    pub(super) fn follow(&mut self, mut cone: Cone) -> Result<(), Full> {
+        while let Some(polygon) = self.ground.mesh.polygon(cone.polygon) {
+            let view = View { root: cone.root, polygon, limits: cone.limits, entry: Some(cone.entry.into()) };
+            let Some((next, _)) = self.scan(view)? else { break };
+            cone = next;
+        }
+        Ok(())
+    }
+
+    /// Looks over a polygon that the root lies in.
+    pub(super) fn look(&mut self, root: u32, polygon: PolygonView<'a>, limits: [DVec2; 2]) -> Result<(), Full> {
+        let lone_exit = self.scan(View { root, polygon, limits, entry: None })?;
+        let cost = self.ground.cost(polygon.polygon.label).unwrap_or(f64::INFINITY);
+        lone_exit.map_or(Ok(()), |exit| self.queue_cone(exit, cost))
+    }
+
+    /// Finds the goal, roots and further cones in a view. If there is just one cone it is returned, and not queued.
+    #[inline]
+    fn scan(&mut self, view: View<'a>) -> Result<Option<Exit>, Full> {
+        let View { root, polygon, limits: [right, left], entry } = view;
+        let Some(cost) = self.ground.cost(polygon.polygon.label) else { return Ok(None) };
+        let origin = self.root(root).stop.location.point;
+        if polygon.id == self.goal.polygon && is_within(view.limits, self.goal.point - origin) {
+            let total = self.root(root).cost + cost * origin.distance(self.goal.point);
+            if total < self.best.0 {
+                self.best = (total, root);
+            }
+        }
+        if !polygon.polygon.links.is_empty() {
+            self.offer_links(view, cost)?;
+        }
+
+        let corners = polygon.corners();
+        let first = entry.map_or(0, |entry| polygon.after(entry));
+        let mut edge = first;
+        let mut from = corners[edge].point - origin;
+        let mut held = None;
+        let mut exit_count = 0;
+        for _ in usize::from(entry.is_some())..corners.len() {
+            let next = polygon.after(edge);
+            let to = corners[next].point - origin;
+            let from_right = right.perp_dot(from);
+            let from_left = from.perp_dot(left);
+            let is_new = entry.is_none() || edge != first;
+            if from_right >= 0.0 && from_left >= 0.0 && is_new && corners[edge].bend != Bend::Never {
+                self.offer_corner(view, edge, from, cost)?;
+            }
+
+            let is_seen = right == DVec2::ZERO || (from_left > 0.0 && right.perp_dot(to) > 0.0);
+            if (is_seen || entry.is_none())
+                && let Some(beyond) = self.ground.across(polygon, edge)
+            {
+                let label = beyond.polygon.label;
+                if label != polygon.polygon.label && self.ground.cost(label) != Some(cost) {
+                    self.offer_crossings(view, edge, beyond, cost)?;
+                } else if is_seen
+                    && from.perp_dot(to) > 0.0
+                    && (!beyond.polygon.is_dead_end || beyond.id == self.goal.polygon)
+                {
+                    let limits = [
+                        if from_right >= 0.0 { from } else { right },
+                        if to.perp_dot(left) >= 0.0 { to } else { left },
+                    ];
+                    let cone = Cone { limits, root, polygon: beyond.id, entry: corners[edge].twin };
+                    exit_count += 1;
+                    if let Some(earlier) = held.replace((cone, [from, to])) {
+                        self.queue_cone(earlier, cost)?;
+                    }
+                }
+            }
+            edge = next;
+            from = to;
+        }
+        match held {
+            Some(last) if exit_count > 1 => self.queue_cone(last, cost).map(|()| None),
+            lone => Ok(lone),
+        }
+    }
+
+    #[inline]
+    fn queue_cone(&mut self, (cone, [from, to]): Exit, cost: f64) -> Result<(), Full> {
+        let root = self.root(cone.root);
+        let along = to - from;
+        let mut goal = self.goal.point - root.stop.location.point;
+        // A goal on the root's side of the edge is as far, through the edge, as its mirror image.
+        let goal_side = along.perp_dot(goal - from);
+        if goal_side > 0.0 {
+            goal -= along.perp() * (2.0 * goal_side / along.length_squared());
+        }
+        let on_edge = |limit: DVec2| limit * (from.perp_dot(along) / limit.perp_dot(along));
+        let [right, left] = cone.limits;
+        let by_end = |end: DVec2| end.length() + end.distance(goal);
+        let distance = if right.perp_dot(goal) < 0.0 {
+            by_end(on_edge(right))
+        } else if goal.perp_dot(left) < 0.0 {
+            by_end(on_edge(left))
+        } else {
+            goal.length()
+        };
+        let mut estimate = root.cost + self.min_cost * distance;
+        if cost > self.min_cost {
+            let to_edge = crate::plan::nearest_on_segment(on_edge(right), on_edge(left), DVec2::ZERO).length();
+            estimate += (cost - self.min_cost) * to_edge;
+        }
+        if estimate >= self.best.0 {
+            return Ok(());
+        }
+
+        let index = match self.scratch.spare_cones.pop() {
+            Some(spare) => {
+                self.scratch.cones[spare as usize] = cone;
+                spare
+            }
+            None => push(&mut self.scratch.cones, cone)?,
+        };
+        self.enqueue(estimate, index);
+        Ok(())
+    }
+
+    #[inline]
+    fn offer_corner(&mut self, view: View, corner: usize, direction: DVec2, cost: f64) -> Result<(), Full> {
+        let Corner { point, vertex, bend, .. } = view.polygon.corners()[corner];
+        let [back, on] = view.polygon.tile.walls[vertex as usize].map(|wall| direction.perp_dot(wall.as_dvec2()));
+        // A shortest path bends round a wall only where it touches it, with the wall all on one side.
+        if direction == DVec2::ZERO || (bend == Bend::RoundWall && back * on < 0.0) {
+            return Ok(());
+        }
+        let height = view.polygon.tile.height(vertex);
+        let stop =
+            Stop { location: Location { point, height, polygon: view.polygon.id }, via: Via::Corner(corner as u8) };
+        self.offer_root(stop, height.to_bits(), self.root(view.root).cost + cost * direction.length(), view.root)
+    }
+
+    fn offer_crossings(&mut self, view: View, edge: usize, beyond: PolygonView, cost: f64) -> Result<(), Full> {
+        let mesh = self.ground.mesh;
+        let corner = view.polygon.corners()[edge];
+        let along = view.polygon.wedge(edge)[0];
+        let spacing = CROSSING_SPACING_RADII * f64::from(mesh.agent().radius_m) / mesh.unit_m();
+        let parts = (along.length() / spacing).ceil().clamp(2.0, MAX_EDGE_PARTS);
+        let root = *self.root(view.root);
+        for part in 1..parts as u32 {
+            let exact = corner.point + along * (f64::from(part) / parts);
+            if is_within(view.limits, exact - root.stop.location.point) {
+                let point = snap_inside(beyond, exact);
+                let location = Location { point, height: beyond.polygon.plane.at(point) as f32, polygon: beyond.id };
+                let total = root.cost + cost * point.distance(root.stop.location.point);
+                self.offer_root(Stop { location, via: Via::Crossing(corner.twin) }, beyond.id.index, total, view.root)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn offer_links(&mut self, view: View, cost: f64) -> Result<(), Full> {
+        let root = *self.root(view.root);
+        for index in view.polygon.polygon.links.clone() {
+            let link = &self.ground.mesh.tables.links[index as usize];
+            let start = Location::from(link.ends[0]);
+            let direction = start.point - root.stop.location.point;
+            if is_within(view.limits, direction) && self.ground.cost(link.label).is_some() {
+                let stop = Stop { location: start, via: Via::Link(index) };
+                self.offer_root(stop, !index, root.cost + cost * direction.length(), view.root)?;
+            }
+        }
+        Ok(())
+    }
+}
