@@ -1,2 +1,59 @@
-//! bake-nav
-fn main() {}
+//! `bake-nav`: a level as the ground that agents can walk on, and the commands that find and explain paths on it.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use bakehouse_command::Run;
+use bakehouse_files::TileCache;
+use bakehouse_nav::{Level, LevelOptions, Settings, commands};
+use clap::Parser;
+
+const AFTER_HELP: &str = "Other commands, each with its own --help:
+  bake-nav path level.nav --queries queries.json
+  bake-nav explain level.glb --from 0,0,0 --to 12,3,5
+
+Examples:
+  bake-nav level.glb -o level.nav --preview plan.png
+  bake-nav town.glb -o town.nav --agent dog:radius=0.25,height=0.8 --agent person:drop=3,jump=2 --gates 'door*'";
+
+/// Builds a navmesh for any level, for agents of one size or several.
+#[derive(Parser)]
+#[command(name = "bake-nav", version, after_help = AFTER_HELP)]
+struct Options {
+    /// Also write the walkable triangles as a GLB, with a node for each agent
+    #[arg(long, value_name = "FILE")]
+    mesh_output: Option<PathBuf>,
+    /// Also write a tile set for Detour. With several agents there is one for each, such as tiles_dog.bin
+    #[arg(long, value_name = "FILE")]
+    detour_output: Option<PathBuf>,
+    /// Keep baked tiles here, so that an edit rebakes only those that it touches
+    #[arg(long, value_name = "FOLDER")]
+    tile_cache: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    level: LevelOptions,
+}
+
+fn main() -> ExitCode {
+    commands::run_requested().unwrap_or_else(|| bakehouse_command::bake(bakehouse_nav::OUTPUT_VERSION, bake))
+}
+
+fn bake(options: &Options, run: &mut Run) -> Result<()> {
+    let level = Level::read(&options.level, &run.inputs, &run.stages)?;
+    run.warn(&level.warnings);
+
+    let cache = options.tile_cache.as_deref().map(TileCache::new);
+    let nav = bakehouse_nav::bake(level, &options.settings, cache.as_ref(), &run.stages)?;
+    let mut warnings = Vec::from_iter(cache.and_then(TileCache::into_warning));
+    let mut files = options.detour_output.as_ref().map_or(Ok(Vec::new()), |path| nav.to_detour(path, &mut warnings))?;
+    if let Some(path) = &options.mesh_output {
+        files.push((path.clone(), nav.to_glb()?));
+    }
+    run.warn(&warnings);
+    run.publish(&nav)?;
+
+    run.write(&run.output(), &nav.bytes)?;
+    files.iter().try_for_each(|(path, bytes)| run.write(path, bytes))
+}

@@ -1,1 +1,102 @@
-//! Navigation meshes.
+//! Builds navmeshes: finds where agents of some sizes can stand in a level, and what joins those places.
+//!
+//! Internal to Bakehouse: this interface may change in any release. Games use `bakehouse-nav-query`.
+
+mod agent;
+mod agent_mesh;
+mod bins;
+mod block;
+mod body;
+mod clip;
+pub mod commands;
+mod explain;
+mod export;
+mod islands;
+mod label;
+mod lattice;
+mod layout;
+mod level;
+mod links;
+mod measure;
+mod preview;
+mod report;
+mod settings;
+mod surface;
+mod tiles;
+mod write;
+
+use anyhow::{Context, Result};
+use bakehouse_command::{Baked, Stages};
+use bakehouse_files::{TileCache, text};
+use serde::Serialize;
+
+use crate::agent_mesh::{AgentMesh, Baker};
+pub use crate::level::Level;
+use crate::report::Report;
+pub use crate::settings::{LevelOptions, Settings};
+
+/// Rises whenever the same level would give another navmesh. Cached tiles are keyed by it.
+pub const OUTPUT_VERSION: u32 = 1;
+
+/// A finished bake.
+pub struct BakedNav {
+    /// The file.
+    pub bytes: Vec<u8>,
+    level: Level,
+    meshes: Vec<AgentMesh>,
+}
+
+/// Builds each agent's navmesh. Tiles that `cache` has from an earlier bake are not built again.
+pub fn bake(level: Level, settings: &Settings, cache: Option<&TileCache>, stages: &Stages) -> Result<BakedNav> {
+    let baker = Baker { level: &level, settings, cache, stages };
+    let agents = settings.agents()?;
+    let meshes = agents.iter().map(|agent| baker.bake(agent).with_context(|| level.name.clone()));
+    let meshes = meshes.collect::<Result<Vec<_>>>()?;
+    let parts: Vec<_> = meshes.iter().map(AgentMesh::part).collect();
+    let bytes = write::encode(&level, &parts);
+    Ok(BakedNav { bytes, level, meshes })
+}
+
+impl BakedNav {
+    /// A link that names agents, of whom none is baked, was most likely mistyped.
+    fn unused_link_warnings(&self) -> impl Iterator<Item = String> {
+        let names = || self.meshes.iter().map(|mesh| mesh.agent.name.as_str());
+        let unused = self.level.links.iter().filter(move |link| !names().any(|name| link.is_for(name)));
+        unused
+            .map(move |link| format!("{} is left out: {}", link.name, text::unknown("agent", &link.agents[0], names())))
+    }
+}
+
+impl Baked for BakedNav {
+    fn report(&self) -> impl Serialize {
+        Report::new(self)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let all = self.meshes.iter().flat_map(|mesh| mesh.warnings.clone()).chain(self.unused_link_warnings());
+        all.map(|warning| format!("{}: {warning}", self.level.name)).collect()
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw(&self.level, &self.meshes, &[])
+    }
+
+    fn summary(&self) -> String {
+        let describe = |mesh: &AgentMesh| {
+            let name = if self.meshes.len() > 1 { format!("{}: ", mesh.agent.name) } else { String::new() };
+            let links = if mesh.links.is_empty() {
+                String::new()
+            } else {
+                format!(", {}", text::counted(mesh.links.len(), "link", "links"))
+            };
+            let islands = mesh.islands();
+            let area_m2: f64 = islands.areas_m2.iter().sum();
+            let triangles = text::counted(mesh.layout.surface.faces.len(), "triangle", "triangles");
+            format!(
+                "{name}{area_m2:.1} m² in {}, {triangles}{links}",
+                text::counted(islands.faces.len(), "island", "islands")
+            )
+        };
+        self.meshes.iter().map(describe).collect::<Vec<_>>().join("; ")
+    }
+}

@@ -50,7 +50,9 @@ impl BarrierFinder<'_> {
         found.walls.clear();
         found.drops.clear();
         found.gates.clear();
-        let rise = |way: usize| self.floors.neighbour(node, way).map_or(0.0, |other| other.height - node.height_at(other.middle()));
+        let rise = |way: usize| {
+            self.floors.neighbour(node, way).map_or(0.0, |other| other.height - node.height_at(other.middle()))
+        };
         let highest = (0..4).map(rise).fold(0.0, f32::max);
         let body = [highest + self.agent.climb_m + SAME_HEIGHT_M, highest + self.agent.height_m - SAME_HEIGHT_M];
         self.add_obstacles(node, node.cell, body, found);
@@ -119,7 +121,11 @@ impl BarrierFinder<'_> {
         let change = [0.5, 1.0].into_iter().find_map(|cells| {
             let cells = if starts_firm { cells } else { -cells };
             let before = std::mem::replace(&mut last, (cells, footing(cells)));
-            ((last.1 == Footing::Firm) != starts_firm).then_some(if starts_firm { (before.0, last) } else { (cells, before) })
+            ((last.1 == Footing::Firm) != starts_firm).then_some(if starts_firm {
+                (before.0, last)
+            } else {
+                (cells, before)
+            })
         });
         let Some((mut firm, (mut infirm, mut cause))) = change else { return };
         for _ in 0..HALVINGS {

@@ -22,7 +22,11 @@ pub enum Kind {
     Wall,
     Gate(u16),
     /// Ground under it, down to `low`, has this area, or is not walkable.
-    Volume { area: Option<u16>, low: f32, high: f32 },
+    Volume {
+        area: Option<u16>,
+        low: f32,
+        high: f32,
+    },
 }
 
 impl Kind {
@@ -63,7 +67,12 @@ impl Triangle {
         let gradient = if is_wall { glam::DVec2::ZERO } else { -normal.xz() / normal.y * baker.lattice.cell_m() };
         let over_block = corners[0].xz().clamp(glam::DVec2::ZERO, glam::DVec2::splat(side_cells.into()));
         let anchor = DVec3::new(over_block.x, a.y + gradient.dot(over_block - corners[0].xz()), over_block.y);
-        Self { corners: corners.map(|corner| corner.as_vec3()), anchor: anchor.as_vec3(), gradient: gradient.as_vec2(), kind }
+        Self {
+            corners: corners.map(|corner| corner.as_vec3()),
+            anchor: anchor.as_vec3(),
+            gradient: gradient.as_vec2(),
+            kind,
+        }
     }
 
     #[inline]
@@ -148,7 +157,8 @@ impl Columns {
         let mut starts = vec![0_u32; (side * side) as usize + 2];
         for (index, triangle) in triangles.iter().enumerate() {
             let reach = if matches!(triangle.kind, Kind::Gentle(_)) { CRACK_CELLS } else { 0.0 };
-            let to_cells = |[low, high]: [f32; 2]| [((low - reach) as i32).max(0), ((high + reach + 1.0) as i32).min(side)];
+            let to_cells =
+                |[low, high]: [f32; 2]| [((low - reach) as i32).max(0), ((high + reach + 1.0) as i32).min(side)];
             let [a, b, c] = triangle.corners.map(|corner| corner.z);
             let rows = to_cells([a.min(b).min(c), a.max(b).max(c)]);
             for row in rows[0]..rows[1] {
@@ -169,7 +179,8 @@ impl Columns {
             let triangle = &triangles[index as usize];
             let [low, high] = triangle.heights();
             let has_plane = !matches!(triangle.kind, Kind::Wall | Kind::Gate(_));
-            let spread = if has_plane { triangle.gradient.abs().element_sum() * (0.5 + CRACK_CELLS) } else { f32::INFINITY };
+            let spread =
+                if has_plane { triangle.gradient.abs().element_sum() * (0.5 + CRACK_CELLS) } else { f32::INFINITY };
             let z = row as f32 + 0.5;
             let middles = if has_plane { triangle.span([z, z]) } else { [1.0, 0.0] };
             for cell in cells[0]..cells[1] {

@@ -49,7 +49,9 @@ impl Disc {
         let place = offset + self.reach + PIXELS_PER_CELL;
         if place.min_element() > 0 && offset.max_element() <= self.reach {
             let start = (place.x * 2 * (self.reach + PIXELS_PER_CELL) + place.y) as usize;
-            mask.iter_mut().zip(&self.rows[start..start + PIXELS_PER_CELL as usize]).for_each(|(row, disc)| *row |= disc);
+            mask.iter_mut()
+                .zip(&self.rows[start..start + PIXELS_PER_CELL as usize])
+                .for_each(|(row, disc)| *row |= disc);
         }
     }
 }

@@ -80,12 +80,17 @@ impl Floors {
         for cell in (0..side).flat_map(|z| (0..side).map(move |x| IVec2::new(x, z))) {
             let first = floors.nodes.len();
             find_hits(columns, cell, climb, &mut hits);
-            floors.add_nodes(columns, cell, &hits, baker.agent.height_m - SAME_HEIGHT_M);
+            floors.add_nodes(cell, &hits, baker.agent.height_m - SAME_HEIGHT_M);
             starts.push(floors.nodes.len());
             let index = starts.len() - 2;
             for (direction, back) in [(2, 1), (3, side as usize)] {
                 if first < floors.nodes.len() && columns.contains(cell + DIRECTIONS[direction]) {
-                    floors.link(first..floors.nodes.len(), starts[index - back]..starts[index - back + 1], direction, climb);
+                    floors.link(
+                        first..floors.nodes.len(),
+                        starts[index - back]..starts[index - back + 1],
+                        direction,
+                        climb,
+                    );
                 }
             }
         }
@@ -107,12 +112,13 @@ impl Floors {
     /// The nodes with some free pixel whose cells lie in a square.
     pub fn free_nodes_within(&self, [low, high]: [i32; 2]) -> Vec<u32> {
         let is_within = |cell: IVec2| cell.min_element() >= low && cell.max_element() < high;
-        let is_member = |&index: &u32| is_within(self.nodes[index as usize].cell) && self.masks[index as usize] != EMPTY;
+        let is_member =
+            |&index: &u32| is_within(self.nodes[index as usize].cell) && self.masks[index as usize] != EMPTY;
         (0..self.nodes.len() as u32).filter(is_member).collect()
     }
 
     /// Ground is the highest of what faces up within a step, and has nothing else above it as far as the agent's head.
-    fn add_nodes(&mut self, columns: &Columns, cell: IVec2, hits: &[Hit], height_m: f32) {
+    fn add_nodes(&mut self, cell: IVec2, hits: &[Hit], height_m: f32) {
         for (index, hit) in hits.iter().enumerate() {
             let (Kind::Gentle(area) | Kind::Steep(area)) = hit.kind else { continue };
             let rank = |hit: &Hit, index: usize| (hit.kind == Kind::Barred, matches!(hit.kind, Kind::Gentle(_)), index);
@@ -134,7 +140,6 @@ impl Floors {
                 self.nodes.push(Node { cell, height: hit.height, gradient, links, area, is_steep, is_removed: false });
             }
         }
-        let _ = columns;
     }
 
     fn link(&mut self, own: std::ops::Range<usize>, others: std::ops::Range<usize>, direction: usize, climb: f32) {
@@ -160,7 +165,8 @@ impl Floors {
                 return true;
             };
             let steps = [node.step_to(ahead), behind.step_to(node)];
-            (steps[0] + steps[1]).abs() <= climb || has_tread(node, axis, steps[0].abs().min(steps[1].abs()), columns, climb)
+            (steps[0] + steps[1]).abs() <= climb
+                || has_tread(node, axis, steps[0].abs().min(steps[1].abs()), columns, climb)
         })
     }
 
@@ -183,7 +189,8 @@ impl Floors {
 
     fn remove(&mut self, index: usize) {
         self.nodes[index].is_removed = true;
-        for (direction, other) in std::mem::replace(&mut self.nodes[index].links, [NO_NODE; 4]).into_iter().enumerate() {
+        for (direction, other) in std::mem::replace(&mut self.nodes[index].links, [NO_NODE; 4]).into_iter().enumerate()
+        {
             if let Some(other) = self.nodes.get_mut(other as usize) {
                 other.links[opposite(direction)] = NO_NODE;
             }
@@ -240,8 +247,10 @@ fn has_tread(node: &Node, axis: usize, smaller_step: f32, columns: &Columns, cli
         let point = node.middle() + DIRECTIONS[axis].as_vec2() * (sample as f32 / TREAD_SAMPLES as f32);
         let expected = node.height_at(point);
         let near = columns.between(point.floor().as_ivec2(), [expected - climb, expected + climb]);
-        let grounds = near.filter(|triangle| triangle.kind.is_solid() && triangle.kind != Kind::Wall && triangle.covers(point));
-        let top = grounds.map(|triangle| triangle.height_at(point) - expected).filter(|&rise| rise <= climb).reduce(f32::max);
+        let grounds =
+            near.filter(|triangle| triangle.kind.is_solid() && triangle.kind != Kind::Wall && triangle.covers(point));
+        let top =
+            grounds.map(|triangle| triangle.height_at(point) - expected).filter(|&rise| rise <= climb).reduce(f32::max);
         top.is_some_and(|rise| rise.abs() <= smaller_step / 2.0)
     };
     let depth = |sense: i32| (1..=TREAD_SAMPLES).take_while(|&sample| is_on_tread(sample * sense)).count();

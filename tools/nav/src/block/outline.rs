@@ -143,7 +143,9 @@ impl Tracer<'_> {
             let outside = pixel + DIRECTIONS[right];
             let leaves_cell = cell_of(outside) != cell_of(pixel);
             let beyond = match self.look(outside).0 {
-                BLOCKED if leaves_cell && self.is_free(self.floors.nodes[node as usize].links[right], outside) => Beyond::Seam,
+                BLOCKED if leaves_cell && self.is_free(self.floors.nodes[node as usize].links[right], outside) => {
+                    Beyond::Seam
+                }
                 BLOCKED => Beyond::Wall,
                 other => Beyond::Label(other),
             };
@@ -191,7 +193,9 @@ impl Tracer<'_> {
             if matches!(first.beyond, Beyond::Label(other) if other < label) {
                 continue;
             }
-            let along = |edge: &Edge, units: i32| (edge.start() * UNITS_PER_PIXEL + DIRECTIONS[edge.direction] * units, edge.node);
+            let along = |edge: &Edge, units: i32| {
+                (edge.start() * UNITS_PER_PIXEL + DIRECTIONS[edge.direction] * units, edge.node)
+            };
             let mut points = Vec::with_capacity(run.len() + 2);
             points.push(along(&first, 0));
             points.extend(run.iter().map(|edge| along(edge, UNITS_PER_PIXEL / 2)));

@@ -27,7 +27,13 @@ pub struct Paint {
 }
 
 impl Paint {
-    pub fn new(baker: &BlockBaker, columns: &Columns, floors: &Floors, members: &[u32], gates: GateMasks) -> Result<Self> {
+    pub fn new(
+        baker: &BlockBaker,
+        columns: &Columns,
+        floors: &Floors,
+        members: &[u32],
+        gates: GateMasks,
+    ) -> Result<Self> {
         let mut paint = Self { labels: Vec::new(), nodes: floors.nodes.iter().map(|_| NodePaint::Even(0)).collect() };
         let mut areas = columns.triangles.iter().filter_map(|triangle| match triangle.kind {
             Kind::Gentle(area) | Kind::Steep(area) => Some(Some(area)),
@@ -38,19 +44,23 @@ impl Paint {
         let has_borders = areas.any(|area| Some(area) != first_area);
         for &index in members {
             let node = &floors.nodes[index as usize];
-            paint.nodes[index as usize] = match has_borders.then(|| draw_areas(node, columns, baker.agent.climb_m)).flatten() {
-                Some(areas) => paint.number_pixels(|x, z| Ok(Label::of_area(areas[z][x])))?,
-                None => NodePaint::Even(paint.number(Label::of_area(node.area))),
-            };
+            paint.nodes[index as usize] =
+                match has_borders.then(|| draw_areas(node, columns, baker.agent.climb_m)).flatten() {
+                    Some(areas) => paint.number_pixels(|x, z| Ok(Label::of_area(areas[z][x])))?,
+                    None => NodePaint::Even(paint.number(Label::of_area(node.area))),
+                };
         }
         for ((index, gate), mask) in gates {
             if !matches!(paint.nodes[index as usize], NodePaint::Even(0)) {
                 let before: [[Label; SIDE]; SIDE] = std::array::from_fn(|z| {
-                    std::array::from_fn(|x| paint.labels[usize::from(paint.at(index, IVec2::new(x as i32, z as i32))) - 1])
+                    std::array::from_fn(|x| {
+                        paint.labels[usize::from(paint.at(index, IVec2::new(x as i32, z as i32))) - 1]
+                    })
                 });
                 let is_gated = |x: usize, z: usize| (mask[z] & floors.masks[index as usize][z]) >> x & 1 == 1;
-                paint.nodes[index as usize] =
-                    paint.number_pixels(|x, z| if is_gated(x, z) { before[z][x].with_gate(gate) } else { Ok(before[z][x]) })?;
+                paint.nodes[index as usize] = paint.number_pixels(|x, z| {
+                    if is_gated(x, z) { before[z][x].with_gate(gate) } else { Ok(before[z][x]) }
+                })?;
             }
         }
         Ok(paint)
@@ -97,9 +107,11 @@ impl Paint {
 fn draw_areas(node: &Node, columns: &Columns, climb_m: f32) -> Option<Pixels> {
     let reach = climb_m + node.gradient.abs().element_sum() + SAME_HEIGHT_M;
     let grounds = || {
-        columns.between(node.cell, [node.height - reach, node.height + reach]).filter_map(|triangle| match triangle.kind {
-            Kind::Gentle(area) | Kind::Steep(area) => Some((triangle, area)),
-            _ => None,
+        columns.between(node.cell, [node.height - reach, node.height + reach]).filter_map(|triangle| {
+            match triangle.kind {
+                Kind::Gentle(area) | Kind::Steep(area) => Some((triangle, area)),
+                _ => None,
+            }
         })
     };
     let volumes = || columns.volumes(node.cell, node.height).filter_map(|(triangle, area)| Some((triangle, area?)));

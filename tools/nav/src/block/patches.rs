@@ -38,7 +38,8 @@ impl Patch {
     fn is_flat(&self, floors: &Floors, height_m: f32) -> bool {
         self.members.iter().all(|&index| {
             let node = &floors.nodes[index as usize];
-            let is_linked = |way: usize| self.at(node.cell + DIRECTIONS[way]).is_none_or(|other| other == node.links[way]);
+            let is_linked =
+                |way: usize| self.at(node.cell + DIRECTIONS[way]).is_none_or(|other| other == node.links[way]);
             let is_level = |offset: IVec2| {
                 let other = self.at(node.cell + offset).map(|other| &floors.nodes[other as usize]);
                 other.is_none_or(|other| (other.height - node.height).abs() < height_m / 2.0)
@@ -81,7 +82,8 @@ pub fn for_each_patch(
             } else {
                 let axis = patch.size.max_position();
                 let middle = patch.start[axis] + patch.size[axis] / 2;
-                let (low, high) = patch.members.iter().partition(|&&index| floors.nodes[index as usize].cell[axis] < middle);
+                let (low, high) =
+                    patch.members.iter().partition(|&&index| floors.nodes[index as usize].cell[axis] < middle);
                 pending.extend([low, high]);
             }
         }

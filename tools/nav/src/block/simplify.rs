@@ -85,14 +85,22 @@ impl Profile<'_> {
     }
 
     /// By Douglas and Peucker's method. The new vertices are put on `line`, so the outline stays straight from above.
-    fn add_bends(&self, [first, last]: [usize; 2], [from, to]: [Vertex; 2], line: [IVec2; 2], vertices: &mut Vec<Vertex>) {
+    fn add_bends(
+        &self,
+        [first, last]: [usize; 2],
+        [from, to]: [Vertex; 2],
+        line: [IVec2; 2],
+        vertices: &mut Vec<Vertex>,
+    ) {
         let excess = |index: usize| {
             let ground = self.vertex(index, self.chain.points[index].0);
             let share = nearest_share(from.point.as_dvec2(), to.point.as_dvec2(), ground.point.as_dvec2()) as f32;
             ((from.height + (to.height - from.height) * share - ground.height).abs() - ground.tolerance, index)
         };
-        let tried = (first + HEIGHT_STRIDE..(last + 1).saturating_sub(HEIGHT_STRIDE)).step_by(HEIGHT_STRIDE).map(excess);
-        let Some((_, worst)) = tried.filter(|&(excess, _)| excess > 0.0).max_by(|one, other| one.0.total_cmp(&other.0)) else {
+        let tried =
+            (first + HEIGHT_STRIDE..(last + 1).saturating_sub(HEIGHT_STRIDE)).step_by(HEIGHT_STRIDE).map(excess);
+        let Some((_, worst)) = tried.filter(|&(excess, _)| excess > 0.0).max_by(|one, other| one.0.total_cmp(&other.0))
+        else {
             return;
         };
         let [start, end] = line.map(|point| point.as_dvec2());

@@ -29,7 +29,13 @@ impl HasPosition for Vertex {
     }
 }
 
-pub fn fill(patch: &Patch, chains: &[Chain], floors: &Floors, targets: &[Target], labels: &[Label]) -> Result<Surface<Label>> {
+pub fn fill(
+    patch: &Patch,
+    chains: &[Chain],
+    floors: &Floors,
+    targets: &[Target],
+    labels: &[Label],
+) -> Result<Surface<Label>> {
     let mut corners: Vec<Vec<usize>> = chains.iter().map(find_corners).collect();
     let (mut cdt, changes) = loop {
         match constrain(chains, &corners, floors, targets)? {
@@ -102,7 +108,8 @@ fn refine_heights(cdt: &mut Cdt, patch: &Patch, floors: &Floors, targets: &[Targ
     let mut faces: Vec<FixedFaceHandle<InnerTag>> = cdt.fixed_inner_faces().collect();
     while !faces.is_empty() {
         let corners = |face| cdt.face(face).vertices().map(|vertex| *vertex.data());
-        let worst: Vec<Vertex> = faces.drain(..).filter_map(|face| worst_node(corners(face), patch, floors, targets)).collect();
+        let worst: Vec<Vertex> =
+            faces.drain(..).filter_map(|face| worst_node(corners(face), patch, floors, targets)).collect();
         let count = cdt.num_vertices();
         for vertex in worst {
             cdt.insert(vertex)?;
@@ -139,7 +146,6 @@ fn worst_node(corners: [Vertex; 3], patch: &Patch, floors: &Floors, targets: &[T
         }
     }
     let node = worst.1?;
-    // A unit off the middle, it cannot lie on a border that runs through middles, which would split that.
     let point = floors.nodes[node].cell * UNITS_PER_CELL + UNITS_PER_CELL / 2;
     Some(targets[node].vertex(&floors.nodes[node], point))
 }

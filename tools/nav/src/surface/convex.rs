@@ -42,8 +42,10 @@ impl<L: Copy + Eq> Surface<L> {
         }
         edges.sort_unstable();
 
-        let alone = |(index, face): (u32, &super::Face<L>)| {
-            Polygon { corners: SmallVec::from_slice(&face.corners), faces: smallvec![index], label: face.label }
+        let alone = |(index, face): (u32, &super::Face<L>)| Polygon {
+            corners: SmallVec::from_slice(&face.corners),
+            faces: smallvec![index],
+            label: face.label,
         };
         let mut polygons: Vec<Polygon<L>> = (0..).zip(&self.faces).map(alone).collect();
         let mut sets = UnionFind::new(polygons.len());
@@ -61,7 +63,13 @@ impl<L: Copy + Eq> Surface<L> {
     }
 
     /// The outline of two polygons, of which the first has the edge between them in this direction.
-    fn merged(&self, one: &[u32], other: &[u32], [from, to]: [u32; 2], limits: &MergeLimits) -> Option<SmallVec<[u32; 8]>> {
+    fn merged(
+        &self,
+        one: &[u32],
+        other: &[u32],
+        [from, to]: [u32; 2],
+        limits: &MergeLimits,
+    ) -> Option<SmallVec<[u32; 8]>> {
         let count = one.len() + other.len() - 2;
         if count > limits.max_corners {
             return None;
@@ -79,6 +87,9 @@ impl<L: Copy + Eq> Surface<L> {
         }
         let points = corners.iter().map(|&corner| self.corner(corner));
         let plane = Plane::fit(points.clone());
-        points.into_iter().all(|(point, height)| (plane.at(point) - height).abs() <= limits.max_warp_m).then_some(corners)
+        points
+            .into_iter()
+            .all(|(point, height)| (plane.at(point) - height).abs() <= limits.max_warp_m)
+            .then_some(corners)
     }
 }

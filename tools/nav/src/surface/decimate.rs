@@ -50,6 +50,7 @@ struct Decimator<'a, L> {
 }
 
 impl<L: Copy + Eq> Surface<L> {
+    /// Vertices keep their indices, so those that were removed are left unused.
     pub fn decimate(&mut self, limits: &DecimationLimits) {
         let mut faces_at = vec![Ring::new(); self.vertices.len()];
         for (index, face) in self.faces.iter().enumerate() {
@@ -74,8 +75,8 @@ impl<L: Copy + Eq> Surface<L> {
                 break;
             }
         }
-        let samples = decimator.samples;
-        self.retain(|face| samples[face].is_some());
+        let mut samples = decimator.samples.into_iter();
+        self.faces.retain(|_| samples.next().flatten().is_some());
     }
 }
 
@@ -149,18 +150,31 @@ impl<L: Copy + Eq> Decimator<'_, L> {
         }
         let far_edge = |&face: &u32| {
             let Face { corners: [a, b, c], label } = self.surface.faces[face as usize];
-            (if a == vertex { [b, c] } else if b == vertex { [c, a] } else { [a, b] }, label)
+            (
+                if a == vertex {
+                    [b, c]
+                } else if b == vertex {
+                    [c, a]
+                } else {
+                    [a, b]
+                },
+                label,
+            )
         };
         let edges: SmallVec<[([u32; 2], L); 12]> = faces.iter().map(far_edge).collect();
-        let is_start = |&&([from, _], label): &&([u32; 2], L)| !edges.iter().any(|&([_, to], other)| to == from && other == label);
+        let is_start =
+            |&&([from, _], label): &&([u32; 2], L)| !edges.iter().any(|&([_, to], other)| to == from && other == label);
         let starts: SmallVec<[_; 4]> = edges.iter().filter(is_start).collect();
         let follow = |&([first, second], label): &([u32; 2], L)| {
-            let after = |&at: &u32| edges.iter().find(|&&([from, _], other)| from == at && other == label).map(|edge| edge.0[1]);
+            let after = |&at: &u32| {
+                edges.iter().find(|&&([from, _], other)| from == at && other == label).map(|edge| edge.0[1])
+            };
             let rest = std::iter::successors(Some(second), after).take_while(|&next| next != first).take(edges.len());
             Sector { ring: [first].into_iter().chain(rest).collect(), label }
         };
         let ends_of = |sector: &Sector<L>| [sector.ring[0], sector.ring[sector.ring.len() - 1]];
-        let sectors: SmallVec<[_; 2]> = starts.iter().copied().chain(&edges[..usize::from(starts.is_empty())]).map(follow).collect();
+        let sectors: SmallVec<[_; 2]> =
+            starts.iter().copied().chain(&edges[..usize::from(starts.is_empty())]).map(follow).collect();
         let corner_count: usize = sectors.iter().map(|sector| sector.ring.len()).sum();
         let ends = (!starts.is_empty()).then(|| ends_of(&sectors[0]));
         let is_simple = match &sectors[..] {
@@ -212,10 +226,14 @@ impl<L: Copy + Eq> Decimator<'_, L> {
             let ear = |tip: usize| [ring.len() - 1, 0, 1].map(|offset| ring[(tip + offset) % ring.len()]);
             let is_empty = |&tip: &usize| {
                 let [a, b, c] = ear(tip).map(|corner| self.surface.point(corner));
-                let mut others = ring.iter().filter(|other| !ear(tip).contains(other)).map(|&other| self.surface.point(other));
-                turn(a, b, c) > 0 && !others.any(|point| turn(a, b, point) >= 0 && turn(b, c, point) >= 0 && turn(c, a, point) >= 0)
+                let mut others =
+                    ring.iter().filter(|other| !ear(tip).contains(other)).map(|&other| self.surface.point(other));
+                turn(a, b, c) > 0
+                    && !others.any(|point| turn(a, b, point) >= 0 && turn(b, c, point) >= 0 && turn(c, a, point) >= 0)
             };
-            let base = |&tip: &usize| (self.surface.point(ear(tip)[0]) - self.surface.point(ear(tip)[2])).as_i64vec2().length_squared();
+            let base = |&tip: &usize| {
+                (self.surface.point(ear(tip)[0]) - self.surface.point(ear(tip)[2])).as_i64vec2().length_squared()
+            };
             let tip = (0..ring.len()).filter(is_empty).min_by_key(base)?;
             triangles.push(ear(tip));
             ring.remove(tip);

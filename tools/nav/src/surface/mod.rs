@@ -2,6 +2,7 @@
 
 mod convex;
 mod decimate;
+mod place;
 mod stitch;
 
 use bakehouse_geometry::renumber_used_vertices;
@@ -68,7 +69,8 @@ impl<L: Copy> Surface<L> {
     /// The same faces, each labelled by its index and its old label.
     pub fn relabel<M>(self, mut label: impl FnMut(usize, L) -> M) -> Surface<M> {
         let faces = self.faces.into_iter().enumerate();
-        let faces = faces.map(|(index, face)| Face { corners: face.corners, label: label(index, face.label) }).collect();
+        let faces =
+            faces.map(|(index, face)| Face { corners: face.corners, label: label(index, face.label) }).collect();
         Surface { vertices: self.vertices, faces }
     }
 
@@ -93,6 +95,22 @@ impl<L: Copy> Surface<L> {
         let used = renumber_used_vertices(&mut triangles, self.vertices.len());
         self.vertices = used.into_iter().map(|old| self.vertices[old]).collect();
         self.faces.iter_mut().zip(triangles).for_each(|(face, corners)| face.corners = corners);
+    }
+
+    /// Some of the faces, with only their own vertices.
+    pub fn part(&self, indices: impl Iterator<Item = usize>) -> Self {
+        let faces: Vec<&Face<L>> = indices.map(|index| &self.faces[index]).collect();
+        let mut used: Vec<u32> = faces.iter().flat_map(|face| face.corners).collect();
+        used.sort_unstable();
+        used.dedup();
+        let renumber = |face: &Face<L>| Face {
+            corners: face.corners.map(|corner| used.partition_point(|&other| other < corner) as u32),
+            ..*face
+        };
+        Self {
+            faces: faces.into_iter().map(renumber).collect(),
+            vertices: used.iter().map(|&old| self.vertices[old as usize]).collect(),
+        }
     }
 
     /// Keeps the faces whose indices `is_kept` agrees to.

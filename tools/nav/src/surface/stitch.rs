@@ -26,7 +26,8 @@ impl<L: Copy> Surface<L> {
         let mut sets = UnionFind::new(self.vertices.len());
         let mut splits: HashMap<[u32; 2], Vec<u32>> = HashMap::new();
         for (index, seam) in seams.iter().enumerate() {
-            let overlapping = seams[index + 1..].iter().take_while(|other| other.line == seam.line && other.range[0] < seam.range[1]);
+            let overlapping =
+                seams[index + 1..].iter().take_while(|other| other.line == seam.line && other.range[0] < seam.range[1]);
             for other in overlapping.filter(|other| other.runs_forward != seam.runs_forward) {
                 let middle = f64::from(other.range[0]).midpoint(other.range[1].min(seam.range[1]).into());
                 if (self.height_along(seam, middle) - self.height_along(other, middle)).abs() >= max_rise_m {
@@ -72,7 +73,12 @@ impl<L: Copy> Surface<L> {
             let axis = (0..2).find(|&axis| start[1 - axis] == end[1 - axis] && start[1 - axis] % spacing == 0)?;
             let runs_forward = start[axis] < end[axis];
             let ends = if runs_forward { [from, to] } else { [to, from] };
-            Some(Seam { line: (axis, start[1 - axis]), range: ends.map(|vertex| self.point(vertex)[axis]), ends, runs_forward })
+            Some(Seam {
+                line: (axis, start[1 - axis]),
+                range: ends.map(|vertex| self.point(vertex)[axis]),
+                ends,
+                runs_forward,
+            })
         };
         let mut seams: Vec<Seam> = self.faces.iter().flat_map(Face::edges).filter_map(on_line).collect();
         let present: HashSet<_> = seams.iter().map(|seam| (seam.ends, seam.runs_forward)).collect();
