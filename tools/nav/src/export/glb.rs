@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use bakehouse_model::writer::{Glb, Indices, Material, Mesh, Node, Primitive, Transform, widen};
+use bakehouse_model::Material;
+use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, Transform, widen};
 use bakehouse_nav_query::Link;
+use glam::Vec4;
 use serde_json::{Value, json};
 
 use crate::agent_mesh::AgentMesh;
@@ -13,7 +15,7 @@ use crate::level::Level;
 use crate::report::to_millimetres;
 use crate::surface::Surface;
 
-const COLOUR: [f32; 4] = [0.06, 0.26, 0.58, 1.0];
+const COLOUR: Vec4 = Vec4::new(0.06, 0.26, 0.58, 1.0);
 
 /// Each label is a primitive, whose material has its area and gates.
 pub fn encode(level: &Level, meshes: &[AgentMesh]) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ mod storeys;
 
 use anyhow::Result;
 use bakehouse_geometry::Bounds;
-use bakehouse_geometry::raster::barycentrics;
+use bakehouse_geometry::barycentrics;
 use bakehouse_preview::{Canvas, Colour};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
@@ -121,7 +121,7 @@ impl View {
         let high = a.max(b).max(c).floor().as_ivec2().min(self.size - 1);
         for pixel in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
             if let Some(weights) =
-                barycentrics(corners, pixel.as_vec2()).filter(|weights| weights.min_element() >= -f32::EPSILON)
+                barycentrics(corners, pixel.as_vec2())
             {
                 visit(pixel, weights.dot(triangle.map(|corner| corner.y).into()));
             }
