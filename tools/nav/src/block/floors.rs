@@ -11,6 +11,8 @@ pub const NO_NODE: u32 = u32::MAX;
 pub const SAME_HEIGHT_M: f32 = 1e-3;
 /// Steep ground up to this many cells wide, such as a kerb's bevel, is a step if there is gentle ground on both sides.
 const MAX_STEEP_CELLS: usize = 2;
+/// However steep a ramp, a step of this share of the climb or of the ramp's rise is taken, or rough ground would break up.
+const MIN_STEP_SHARE: f32 = 0.5;
 /// A tread is measured at this many points for each cell. It must be a cell deep to give a foothold.
 const TREAD_SAMPLES: i32 = 8;
 
@@ -52,6 +54,15 @@ impl Node {
         let rise = other.height - self.height;
         let unexplained = rise - ((self.gradient + other.gradient) / 2.0).dot((other.cell - self.cell).as_vec2());
         if unexplained.abs() < rise.abs() { unexplained } else { rise }
+    }
+
+    /// A foot is put down a cell before a step, so one at the top of a ramp counts with that much of the ramp's rise.
+    #[inline]
+    fn reaches(&self, other: &Self, climb: f32) -> bool {
+        let step = self.step_to(other);
+        let toward = (other.cell - self.cell).as_vec2() * step.signum();
+        let ramp = self.gradient.dot(toward).max(other.gradient.dot(toward)).max(0.0);
+        step.abs() <= (climb - ramp).max(MIN_STEP_SHARE * climb).max(MIN_STEP_SHARE * ramp)
     }
 }
 
@@ -146,7 +157,7 @@ impl Floors {
         for index in own {
             let step = |other: usize| self.nodes[index].step_to(&self.nodes[other]).abs();
             let is_free = |&other: &usize| self.nodes[other].links[opposite(direction)] == NO_NODE;
-            let reached = others.clone().filter(|&other| step(other) <= climb).filter(is_free);
+            let reached = others.clone().filter(|&other| self.nodes[index].reaches(&self.nodes[other], climb)).filter(is_free);
             if let Some(other) = reached.min_by(|&one, &other| step(one).total_cmp(&step(other))) {
                 self.nodes[index].links[direction] = other as u32;
                 self.nodes[other].links[opposite(direction)] = index as u32;

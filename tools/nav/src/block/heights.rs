@@ -7,8 +7,10 @@ use super::floors::{Floors, Node};
 use crate::lattice::{UNITS_PER_CELL, opposite};
 use crate::surface::Vertex;
 
-/// On smooth ground, the mesh's height may be off by this many pixels.
-pub const TOLERANCE_PIXELS: f32 = 2.0;
+/// On smooth ground, the mesh's height may be off by this many pixels,
+const TOLERANCE_PIXELS: f32 = 2.0;
+/// or by this share of the agent's radius, if that is more.
+const TOLERANCE_RADII: f32 = 0.05;
 /// Beside a step, it may be off by this share of the step as well, so that a flight of stairs is one ramp.
 const STEP_TOLERANCE: f32 = 0.4;
 
@@ -27,9 +29,15 @@ impl Target {
     }
 }
 
+impl BlockBaker<'_> {
+    pub(super) fn tolerance_m(&self) -> f32 {
+        (TOLERANCE_PIXELS * self.lattice.pixel_m()).max(TOLERANCE_RADII * self.agent.radius_m)
+    }
+}
+
 /// One for each node. Only those of `members` are filled in.
 pub fn smooth_steps(baker: &BlockBaker, floors: &Floors, members: &[u32]) -> Vec<Target> {
-    let tolerance = TOLERANCE_PIXELS * baker.lattice.pixel_m();
+    let tolerance = baker.tolerance_m();
     let mut targets = vec![Target::default(); floors.nodes.len()];
     for &index in members {
         let node = &floors.nodes[index as usize];

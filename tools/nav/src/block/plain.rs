@@ -5,7 +5,6 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use super::BlockBaker;
 use super::columns::{Kind, Triangle};
 use super::floors::SAME_HEIGHT_M;
-use super::heights::TOLERANCE_PIXELS;
 use crate::clip::{Clipped, keep_between};
 use crate::label::Label;
 use crate::lattice::UNITS_PER_CELL;
@@ -57,7 +56,7 @@ impl BlockBaker<'_> {
         let vertex = |corner: IVec2| Vertex {
             point: start + corner * side_units,
             height: plane.height_at(corner.as_vec2() * Vec2::splat(side_cells as f32)),
-            tolerance: TOLERANCE_PIXELS * self.lattice.pixel_m(),
+            tolerance: self.tolerance_m(),
         };
         Some(Surface {
             vertices: [IVec2::ZERO, IVec2::X, IVec2::ONE, IVec2::Y].map(vertex).into(),
