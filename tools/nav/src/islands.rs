@@ -1,6 +1,9 @@
 //! Finds the pieces of ground that no walk joins, and drops those inside solids and those too small to matter.
 
-use glam::{Vec2, Vec3};
+use std::f32::consts::TAU;
+
+use bakehouse_geometry::rays::{Hit, Ray};
+use glam::Vec3;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,8 +20,14 @@ const DEFAULT_MIN_ISLAND_RADII: f64 = 16.0;
 const BURIAL_POINTS: usize = 16;
 /// by this many level rays from each.
 const BURIAL_RAYS: usize = 12;
-/// A point is inside if it is roofed and this share of them meets back faces. Some leave by gaps or meet other solids.
+/// A roofed point is inside if this share of them meets a back face first. Some leave by gaps, or meet other solids.
 const MIN_BACK_SHARE: f32 = 0.6;
+/// Among solids that touch or overlap, as a terrace's houses do, this share is enough,
+const MIN_CROWDED_BACK_SHARE: f32 = 0.15;
+/// if this share passes more back faces than front faces on its whole way. Alone, that would hold for a cellar too.
+const MIN_LEAVING_SHARE: f32 = 0.75;
+/// A front face this near behind a back face is the other side of a thin wall.
+const SAME_FACE_M: f32 = 1e-3;
 
 pub struct Islands {
     /// For each face, its island.
@@ -103,12 +112,29 @@ pub fn default_min_island_m2(agent: &Agent) -> f64 {
 }
 
 fn is_inside_solid(level: &Level, chest: Vec3) -> bool {
-    let meets_back = |&ray: &usize| {
+    let share = |counts: &dyn Fn(Ray) -> bool| {
         // Half a step aside, no ray runs along a wall that follows an axis.
-        let (sine, cosine) = libm::sincosf((ray as f32 + 0.5) * std::f32::consts::TAU / BURIAL_RAYS as f32);
-        let direction = Vec2::new(cosine, sine);
-        level.cast(chest, Vec3::new(direction.x, 0.0, direction.y), f32::INFINITY).is_some_and(|hit| !hit.front)
+        let angles = (0..BURIAL_RAYS).map(|ray| libm::sincosf((ray as f32 + 0.5) * TAU / BURIAL_RAYS as f32));
+        let rays = angles.map(|(sine, cosine)| Ray::new(chest, Vec3::new(cosine, 0.0, sine)));
+        rays.filter(|&ray| counts(ray)).count() as f32 / BURIAL_RAYS as f32
     };
-    level.cast(chest, Vec3::Y, f32::INFINITY).is_some()
-        && (0..BURIAL_RAYS).filter(meets_back).count() as f32 >= MIN_BACK_SHARE * BURIAL_RAYS as f32
+    let is_solid = |hit: &Hit| level.role(hit.triangle).is_solid();
+    let meets_back = |ray: Ray| {
+        let back = level.tracer().nearest_where(&ray, is_solid).filter(|hit| !hit.front);
+        let just_past = |back: Hit| Ray { far: back.distance + SAME_FACE_M, ..ray };
+        back.is_some_and(|back| !level.tracer().is_blocked_where(&just_past(back), |hit| hit.front && is_solid(hit)))
+    };
+    let leaves_solid = |ray: Ray| {
+        let mut depth = 0;
+        level.tracer().is_blocked_where(&ray, |hit| {
+            depth += i32::from(is_solid(hit)) * if hit.front { -1 } else { 1 };
+            false
+        });
+        depth > 0
+    };
+    if level.cast(chest, Vec3::Y, f32::INFINITY).is_none() {
+        return false;
+    }
+    let backs = share(&meets_back);
+    backs >= MIN_BACK_SHARE || (backs >= MIN_CROWDED_BACK_SHARE && share(&leaves_solid) >= MIN_LEAVING_SHARE)
 }

@@ -9,6 +9,8 @@ use crate::level::Role;
 /// A triangle whose normal rises or falls less than this is a wall, and has no height at a point.
 const MIN_UP: f64 = 1e-3;
 
+const SORT_STEPS_PER_M: f32 = 16.0;
+
 /// What a triangle is to one agent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -131,6 +133,7 @@ pub struct Fragment {
     pub low: f32,
     pub high: f32,
     pub covers_middle: bool,
+    pub faces_up: bool,
 }
 
 pub struct Columns {
@@ -152,7 +155,10 @@ struct Run {
 impl Columns {
     pub fn new(baker: &BlockBaker, start: IVec2, indices: &[u32]) -> Self {
         let side = CELLS_PER_BLOCK + 2 * baker.margin_cells;
-        let triangles: Vec<Triangle> = indices.iter().map(|&index| Triangle::new(baker, index, start, side)).collect();
+        let mut triangles: Vec<Triangle> =
+            indices.iter().map(|&index| Triangle::new(baker, index, start, side)).collect();
+        // This leaves each cell's floors in order of height, or nearly.
+        triangles.sort_by_cached_key(|triangle| (triangle.heights()[0] * SORT_STEPS_PER_M) as i32);
         let mut runs = Vec::with_capacity(2 * triangles.len());
         let mut starts = vec![0_u32; (side * side) as usize + 2];
         for (index, triangle) in triangles.iter().enumerate() {
@@ -192,6 +198,7 @@ impl Columns {
                     low: (height - spread).max(low),
                     high: (height + spread).min(high),
                     covers_middle: middles[0] <= x && x <= middles[1],
+                    faces_up: has_plane && triangle.kind != Kind::Ceiling,
                 };
                 *next += 1;
             }

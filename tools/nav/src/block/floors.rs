@@ -1,5 +1,7 @@
 //! Finds the ground at the middle of each cell, on every storey, and links what is within a step.
 
+use std::ops::{Range, RangeInclusive};
+
 use glam::{IVec2, Vec2};
 
 use super::BlockBaker;
@@ -80,13 +82,23 @@ struct Hit {
     kind: Kind,
 }
 
+#[derive(Default)]
+struct Hits {
+    /// What faces up, from the lowest.
+    solids: Vec<Hit>,
+    /// The heights of the volumes that are not walked in.
+    forbidden: Vec<RangeInclusive<f32>>,
+}
+
 impl Floors {
     pub fn new(baker: &BlockBaker, columns: &Columns) -> Self {
         let side = columns.side;
         let climb = baker.agent.climb_m + SAME_HEIGHT_M;
         let mut floors = Self { nodes: Vec::with_capacity((side * side) as usize), masks: Vec::new() };
         let mut starts = Vec::with_capacity((side * side) as usize + 1);
-        let mut hits = Vec::new();
+        let mut hits = Hits::default();
+        let max_slope = (1.0 - baker.min_up * baker.min_up).sqrt() / baker.min_up;
+        let max_rise = climb + (1.0 + MIN_STEP_SHARE) * (max_slope * baker.lattice.cell_m()) as f32;
         starts.push(0);
         for cell in (0..side).flat_map(|z| (0..side).map(move |x| IVec2::new(x, z))) {
             let first = floors.nodes.len();
@@ -100,7 +112,7 @@ impl Floors {
                         first..floors.nodes.len(),
                         starts[index - back]..starts[index - back + 1],
                         direction,
-                        climb,
+                        [climb, max_rise],
                     );
                 }
             }
@@ -129,22 +141,18 @@ impl Floors {
     }
 
     /// Ground is the highest of what faces up within a step, and has nothing else above it as far as the agent's head.
-    fn add_nodes(&mut self, cell: IVec2, hits: &[Hit], height_m: f32) {
-        for (index, hit) in hits.iter().enumerate() {
+    /// The underside of a step or a rug lies at the floor, so ceilings are left to the barriers.
+    #[inline]
+    fn add_nodes(&mut self, cell: IVec2, Hits { solids, forbidden }: &Hits, height_m: f32) {
+        for (index, hit) in solids.iter().enumerate() {
             let (Kind::Gentle(area) | Kind::Steep(area)) = hit.kind else { continue };
-            let rank = |hit: &Hit, index: usize| (hit.kind == Kind::Barred, matches!(hit.kind, Kind::Gentle(_)), index);
-            let is_over = |(other_index, other): (usize, &Hit)| {
-                let rise = other.height - hit.height;
-                match other.kind {
-                    Kind::Volume { area: None, low, high } => (low..=high).contains(&hit.height),
-                    Kind::Volume { .. } => false,
-                    // The underside of a step or a rug lies at the floor; the barriers find any that is in the way.
-                    Kind::Ceiling => false,
-                    _ if rise.abs() <= SAME_HEIGHT_M => rank(other, other_index) > rank(hit, index),
-                    _ => rise > 0.0 && rise < height_m,
-                }
-            };
-            if !hits.iter().enumerate().any(is_over) {
+            let rank = |hit: &Hit| (hit.kind == Kind::Barred, matches!(hit.kind, Kind::Gentle(_)));
+            let mut below = solids[..index].iter().rev().take_while(|other| hit.height - other.height <= SAME_HEIGHT_M);
+            let mut above = solids[index + 1..].iter().take_while(|other| other.height - hit.height < height_m);
+            let is_covered = below.any(|other| rank(other) > rank(hit))
+                || above.any(|other| other.height - hit.height > SAME_HEIGHT_M || rank(other) >= rank(hit))
+                || forbidden.iter().any(|heights| heights.contains(&hit.height));
+            if !is_covered {
                 let is_steep = matches!(hit.kind, Kind::Steep(_));
                 let gradient = if is_steep { Vec2::ZERO } else { hit.gradient };
                 let links = [NO_NODE; 4];
@@ -153,14 +161,29 @@ impl Floors {
         }
     }
 
-    fn link(&mut self, own: std::ops::Range<usize>, others: std::ops::Range<usize>, direction: usize, climb: f32) {
+    /// The nodes of both cells are in order of height, and none that differ by more than `max_rise` can be linked.
+    #[inline]
+    fn link(&mut self, own: Range<usize>, mut others: Range<usize>, direction: usize, [climb, max_rise]: [f32; 2]) {
         for index in own {
-            let step = |other: usize| self.nodes[index].step_to(&self.nodes[other]).abs();
-            let is_free = |&other: &usize| self.nodes[other].links[opposite(direction)] == NO_NODE;
-            let reached = others.clone().filter(|&other| self.nodes[index].reaches(&self.nodes[other], climb)).filter(is_free);
-            if let Some(other) = reached.min_by(|&one, &other| step(one).total_cmp(&step(other))) {
-                self.nodes[index].links[direction] = other as u32;
-                self.nodes[other].links[opposite(direction)] = index as u32;
+            let node = &self.nodes[index];
+            others.start +=
+                self.nodes[others.clone()].iter().take_while(|other| other.height < node.height - max_rise).count();
+            let mut best = (f32::INFINITY, NO_NODE);
+            for (other_index, other) in others.clone().zip(&self.nodes[others.clone()]) {
+                if other.height > node.height + max_rise {
+                    break;
+                }
+                let step = if other.height == node.height { 0.0 } else { node.step_to(other).abs() };
+                if step < best.0
+                    && other.links[opposite(direction)] == NO_NODE
+                    && (step == 0.0 || node.reaches(other, climb))
+                {
+                    best = (step, other_index as u32);
+                }
+            }
+            if let Some(other) = self.nodes.get_mut(best.1 as usize) {
+                other.links[opposite(direction)] = index as u32;
+                self.nodes[index].links[direction] = best.1;
             }
         }
     }
@@ -227,28 +250,35 @@ impl Floors {
 }
 
 #[inline]
-fn find_hits(columns: &Columns, cell: IVec2, climb: f32, hits: &mut Vec<Hit>) {
-    hits.clear();
+fn find_hits(columns: &Columns, cell: IVec2, climb: f32, Hits { solids, forbidden }: &mut Hits) {
+    solids.clear();
+    forbidden.clear();
     let middle = cell.as_vec2() + 0.5;
     let fragments = columns.at(cell);
-    for fragment in fragments.iter().filter(|fragment| fragment.covers_middle) {
+    let mut has_cracks = false;
+    for fragment in fragments.iter().filter(|fragment| fragment.faces_up) {
         let triangle = columns.triangle(fragment);
-        if triangle.kind != Kind::Ceiling {
-            let height = triangle.height_at(middle).max(fragment.low).min(fragment.high);
-            hits.push(Hit { height, gradient: triangle.gradient, kind: triangle.kind });
+        match triangle.kind {
+            _ if !fragment.covers_middle => has_cracks = true,
+            Kind::Volume { area, low, high } => forbidden.extend(area.is_none().then_some(low..=high)),
+            kind => {
+                let height = triangle.height_at(middle).max(fragment.low).min(fragment.high);
+                solids.push(Hit { height, gradient: triangle.gradient, kind });
+            }
         }
     }
-    for fragment in fragments.iter().filter(|fragment| !fragment.covers_middle) {
+    for fragment in fragments.iter().filter(|fragment| has_cracks && fragment.faces_up && !fragment.covers_middle) {
         let triangle = columns.triangle(fragment);
-        let stands_for_it = |hit: &Hit| {
-            hit.kind.is_solid() && hit.height >= fragment.low - climb && hit.height <= fragment.high + climb
-        };
+        let stands_for_it = |hit: &Hit| hit.height >= fragment.low - climb && hit.height <= fragment.high + climb;
         if matches!(triangle.kind, Kind::Gentle(_))
-            && !hits.iter().any(stands_for_it)
+            && !solids.iter().any(stands_for_it)
             && let Some(height) = triangle.height_across_crack(middle)
         {
-            hits.push(Hit { height, gradient: triangle.gradient, kind: triangle.kind });
+            solids.push(Hit { height, gradient: triangle.gradient, kind: triangle.kind });
         }
+    }
+    if !solids.is_sorted_by(|one, other| one.height <= other.height) {
+        solids.sort_by(|one, other| one.height.total_cmp(&other.height));
     }
 }
 

@@ -120,9 +120,7 @@ impl View {
         let low = a.min(b).min(c).ceil().as_ivec2().max(IVec2::ZERO);
         let high = a.max(b).max(c).floor().as_ivec2().min(self.size - 1);
         for pixel in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
-            if let Some(weights) =
-                barycentrics(corners, pixel.as_vec2())
-            {
+            if let Some(weights) = barycentrics(corners, pixel.as_vec2()) {
                 visit(pixel, weights.dot(triangle.map(|corner| corner.y).into()));
             }
         }
