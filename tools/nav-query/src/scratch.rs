@@ -10,7 +10,7 @@ use crate::error::require;
 use crate::format::PolygonId;
 use crate::path::{Stop, Waypoint};
 use crate::rounding::Circle;
-use crate::search::{Cone, Root};
+use crate::search::{Cone, Root, Sightings};
 use crate::{Error, NavMesh};
 
 /// A path may have one point for this many nodes,
@@ -27,6 +27,7 @@ pub struct Scratch {
     pub(crate) cones: Vec<Cone>,
     pub(crate) spare_cones: Vec<u32>,
     pub(crate) seen: Table,
+    pub(crate) sightings: Sightings,
     pub(crate) polygons: Vec<PolygonId>,
     pub(crate) zones: Vec<u32>,
     pub(crate) is_zone_seen: Vec<bool>,
@@ -51,6 +52,7 @@ impl Scratch {
             cones: Vec::with_capacity(nodes),
             spare_cones: Vec::with_capacity(nodes),
             seen: Table::new(nodes),
+            sightings: Sightings::new(nodes),
             polygons: Vec::with_capacity(nodes),
             zones: Vec::with_capacity(zone_count),
             is_zone_seen: vec![false; zone_count],

@@ -14,6 +14,9 @@ const CROSSING_SPACING_RADII: f64 = 4.0;
 /// but an edge is not cut into more parts than this.
 const MAX_EDGE_PARTS: f64 = 8.0;
 
+/// More than a point on an edge can be off by.
+const ROUNDING_UNITS: f64 = 1e-3;
+
 /// What a root sees of one polygon.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -36,6 +39,9 @@ fn is_within([right, left]: [DVec2; 2], direction: DVec2) -> bool {
 impl<'a> Search<'a> {
     /// Follows a cone for as long as it has only one way on, which spares the queue.
     pub(super) fn follow(&mut self, mut cone: Cone) -> Result<(), Full> {
+        if self.is_beaten(cone.root) {
+            return Ok(());
+        }
         while let Some(polygon) = self.ground.mesh.polygon(cone.polygon) {
             let view = View { root: cone.root, polygon, limits: cone.limits, entry: Some(cone.entry.into()) };
             let Some((next, _)) = self.scan(view)? else { break };
@@ -79,7 +85,7 @@ impl<'a> Search<'a> {
             let from_right = right.perp_dot(from);
             let from_left = from.perp_dot(left);
             let is_new = entry.is_none() || edge != first;
-            if from_right >= 0.0 && from_left >= 0.0 && is_new && corners[edge].bend != Bend::Never {
+            if from_right >= 0.0 && from_left >= 0.0 && is_new {
                 self.offer_corner(view, edge, from, cost)?;
             }
 
@@ -99,9 +105,11 @@ impl<'a> Search<'a> {
                         if to.perp_dot(left) >= 0.0 { to } else { left },
                     ];
                     let cone = Cone { limits, root, polygon: beyond.id, entry: corners[edge].twin };
-                    exit_count += 1;
-                    if let Some(earlier) = held.replace((cone, [from, to])) {
-                        self.queue_cone(earlier, cost)?;
+                    if !self.is_outdone(polygon, [edge, next], (cone, [from, to]), cost) {
+                        exit_count += 1;
+                        if let Some(earlier) = held.replace((cone, [from, to])) {
+                            self.queue_cone(earlier, cost)?;
+                        }
                     }
                 }
             }
@@ -112,6 +120,20 @@ impl<'a> Search<'a> {
             Some(last) if exit_count > 1 => self.queue_cone(last, cost).map(|()| None),
             lone => Ok(lone),
         }
+    }
+
+    /// Whether the way along an edge from one of its ends is cheaper, even at the cone's farther limit.
+    #[inline]
+    fn is_outdone(&self, polygon: PolygonView, ends: [usize; 2], (cone, [from, to]): Exit, cost: f64) -> bool {
+        let root_cost = self.root(cone.root).cost;
+        let along = to - from;
+        [(ends[0], from, cone.limits[1]), (ends[1], to, cone.limits[0])].into_iter().any(|(corner, end, limit)| {
+            let bound = self.scratch.sightings.bound(polygon.id.tile, polygon.corners()[corner].vertex);
+            bound.is_finite() && {
+                let far = limit * (from.perp_dot(along) / limit.perp_dot(along));
+                bound + cost * (far.distance(end) + ROUNDING_UNITS) < root_cost + cost * far.length()
+            }
+        })
     }
 
     #[inline]
@@ -157,6 +179,12 @@ impl<'a> Search<'a> {
     #[inline]
     fn offer_corner(&mut self, view: View, corner: usize, direction: DVec2, cost: f64) -> Result<(), Full> {
         let Corner { point, vertex, bend, .. } = view.polygon.corners()[corner];
+        let total = self.root(view.root).cost + cost * direction.length();
+        // Ground may only touch at a vertex of the other kind, so a way to it from one side says nothing of the other.
+        let is_cheapest = bend == Bend::Maybe || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
+        if !is_cheapest || bend == Bend::Never {
+            return Ok(());
+        }
         let [back, on] = view.polygon.tile.walls[vertex as usize].map(|wall| direction.perp_dot(wall.as_dvec2()));
         // A shortest path bends round a wall only where it touches it, with the wall all on one side.
         if direction == DVec2::ZERO || (bend == Bend::RoundWall && back * on < 0.0) {
@@ -165,7 +193,9 @@ impl<'a> Search<'a> {
         let height = view.polygon.tile.height(vertex);
         let stop =
             Stop { location: Location { point, height, polygon: view.polygon.id }, via: Via::Corner(corner as u8) };
-        self.offer_root(stop, height.to_bits(), self.root(view.root).cost + cost * direction.length(), view.root)
+        let side = || self.ground.fan(view.polygon, corner).map(|(each, _)| each.id).min().unwrap_or_default().index;
+        let tag = if bend == Bend::Maybe { side() } else { vertex };
+        self.offer_root(stop, tag, total, view.root)
     }
 
     fn offer_crossings(&mut self, view: View, edge: usize, beyond: PolygonView, cost: f64) -> Result<(), Full> {

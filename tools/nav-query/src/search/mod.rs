@@ -5,17 +5,22 @@
 //! polygon and finds further roots. Both wait in one queue, by the least that a path through them can cost. All points
 //! lie on the lattice, so every test of a side is exact.
 //!
+//! A cone is dropped where one end of its edge offers a cheaper way to all that it sees (Xin and Wang, "Improving Chen
+//! and Han's Algorithm on the Discrete Geodesic Problem", 2009).
+//!
 //! A cone stops where the cost changes. Points spaced along that edge become roots instead (Lanthier, Maheshwari and
 //! Sack, "Approximating Weighted Shortest Paths on Polyhedral Surfaces", 1997), and [`refract`] slides them into place.
 
 mod cones;
 mod refract;
 mod roots;
+mod sightings;
 
 use std::cmp::Reverse;
 
 use glam::DVec2;
 
+pub use self::sightings::Sightings;
 use crate::Scratch;
 use crate::filter::Ground;
 use crate::format::PolygonId;
@@ -63,6 +68,7 @@ pub fn search(ground: Ground, start: Location, goal: Location, scratch: &mut Scr
     scratch.cones.clear();
     scratch.spare_cones.clear();
     scratch.seen.clear();
+    scratch.sightings.clear();
     let mut search = Search { ground, scratch, goal, min_cost: ground.min_cost(), best: (f64::INFINITY, NO_PARENT) };
     let first = search.add_root(Stop { location: start, via: Via::End }, 0.0, NO_PARENT)?;
     search.expand_root(first)?;
@@ -108,6 +114,20 @@ impl Search<'_> {
     #[inline]
     fn root(&self, index: u32) -> &Root {
         &self.scratch.roots[index as usize]
+    }
+
+    /// Whether a cheaper way to a root has been found since it was offered.
+    #[inline]
+    fn is_beaten(&self, index: u32) -> bool {
+        let root = self.root(index);
+        let polygon = root.stop.location.polygon;
+        let vertex = match root.stop.via {
+            Via::Corner(corner) => {
+                self.ground.mesh.polygon(polygon).map(|view| view.corners()[usize::from(corner)].vertex)
+            }
+            _ => None,
+        };
+        root.is_beaten || vertex.is_some_and(|vertex| root.cost > self.scratch.sightings.bound(polygon.tile, vertex))
     }
 
     fn add_root(&mut self, stop: Stop, cost: f64, parent: u32) -> Result<u32, Full> {

@@ -23,7 +23,8 @@ impl From<LinkEnd> for Location {
 impl<'a> Search<'a> {
     pub(super) fn expand_root(&mut self, index: u32) -> Result<(), Full> {
         let root = *self.root(index);
-        let Some(polygon) = self.ground.mesh.polygon(root.stop.location.polygon).filter(|_| !root.is_beaten) else {
+        let Some(polygon) = self.ground.mesh.polygon(root.stop.location.polygon).filter(|_| !self.is_beaten(index))
+        else {
             return Ok(());
         };
         match root.stop.via {
