@@ -12,6 +12,7 @@ compile_error!("navmeshes are little-endian, and are read by copying");
 pub mod box_tree;
 mod c;
 mod cache;
+mod dead_ends;
 mod error;
 mod filter;
 #[doc(hidden)]

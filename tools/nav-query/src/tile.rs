@@ -5,12 +5,12 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 use glam::{DVec2, Vec2, Vec3};
 
-use crate::Error;
 use crate::box_tree::{self, BoxNode};
 use crate::error::ensure;
 use crate::format::{MAX_CORNERS, MAX_SHORT_INDEXED, PolygonId, Vertex, checksum, take_list};
 use crate::header::AgentTables;
 use crate::plan::{Plane, side};
+use crate::{Error, dead_ends};
 
 const PART: &str = "a tile";
 /// Across an edge: nothing, or a tile that is not loaded.
@@ -35,6 +35,8 @@ pub struct Corner {
     /// The index of this edge in the polygon across it.
     pub twin: u8,
     pub bend: Bend,
+    /// Whether this edge is the only way out of what lies across it.
+    pub enters_dead_end: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -44,8 +46,8 @@ pub struct Polygon {
     pub links: Range<u32>,
     pub zone: u32,
     pub label: u32,
-    /// Whether there is only one way in or out.
-    pub is_dead_end: bool,
+    /// The ranks of this polygon, which comes first, and of the dead ends that only it leads to.
+    pub branch: Range<u32>,
     /// It is near enough to the ground to tell storeys apart.
     pub plane: Plane,
     /// The area of this polygon and those before it, in square lattice units.
@@ -110,6 +112,7 @@ impl Tile {
         }
         tile.join_polygons(index as u32)?;
         tile.find_seams_and_bends(tile_units as u16);
+        dead_ends::mark(&mut tile);
         tile.build_trees(tables.record.unit_m as f32);
         Ok(tile)
     }
@@ -137,7 +140,14 @@ impl Tile {
         ensure((3..=MAX_CORNERS).contains(&vertices.len()), PART)?;
         let first = self.corners.len();
         for &vertex in vertices {
-            self.corners.push(Corner { point: self.point(vertex), across: WALL, vertex, twin: 0, bend: Bend::Never });
+            self.corners.push(Corner {
+                point: self.point(vertex),
+                across: WALL,
+                vertex,
+                twin: 0,
+                bend: Bend::Never,
+                enters_dead_end: false,
+            });
         }
         let corners = &self.corners[first..];
         let plane = Plane::fit(corners.iter().map(|corner| (corner.point, self.height(corner.vertex).into())));
@@ -149,7 +159,7 @@ impl Tile {
             links: links_before(id)..links_before(PolygonId { index: id.index + 1, ..id }),
             zone,
             label: tables.zones.get(zone as usize).ok_or(Error::Damaged(PART))?.label,
-            is_dead_end: false,
+            branch: 0..1,
             plane,
             area_so_far: self.polygons.last().map_or(0.0, |last| last.area_so_far) + plane.area,
         });
@@ -186,16 +196,13 @@ impl Tile {
         let mut is_unsure: Vec<bool> =
             self.vertices.iter().map(|vertex| vertex.point.into_iter().any(is_border)).collect();
         let mut wall_counts = vec![0_u32; self.vertices.len()];
-        let mut way_counts: Vec<usize> = self.polygons.iter().map(|polygon| 2 * polygon.links.len()).collect();
         for (corner, (polygon, edge, ends)) in self.edges().into_iter().enumerate() {
             let across = self.corners[corner].across;
             let [from, to] = ends.map(|vertex| self.vertices[vertex as usize].point);
             if across != WALL {
-                way_counts[polygon as usize] += 1;
                 is_unsure[ends[0] as usize] |=
                     self.polygons[polygon as usize].label != self.polygons[across.index as usize].label;
             } else if (0..2).any(|axis| from[axis] == to[axis] && is_border(from[axis])) {
-                way_counts[polygon as usize] += 1;
                 let key = |end| (self.point(end).x as i32, self.point(end).y as i32, self.height(end).to_bits());
                 self.seams.insert(ends.map(key), (polygon, edge));
             } else {
@@ -214,9 +221,6 @@ impl Tile {
             } else if back.as_dvec2().perp_dot(on.as_dvec2()) >= 0.0 && wall_counts[vertex] == 1 {
                 corner.bend = Bend::RoundWall;
             }
-        }
-        for (polygon, count) in self.polygons.iter_mut().zip(way_counts) {
-            polygon.is_dead_end = count <= 1;
         }
     }
 

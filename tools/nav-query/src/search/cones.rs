@@ -84,6 +84,9 @@ impl<'a> Search<'a> {
             let to = corners[next].point - origin;
             let from_right = right.perp_dot(from);
             let from_left = from.perp_dot(left);
+            if from_left < 0.0 && entry.is_some() {
+                break;
+            }
             let is_new = entry.is_none() || edge != first;
             if from_right >= 0.0 && from_left >= 0.0 && is_new {
                 self.offer_corner(view, edge, from, cost)?;
@@ -98,7 +101,7 @@ impl<'a> Search<'a> {
                     self.offer_crossings(view, edge, beyond, cost)?;
                 } else if is_seen
                     && from.perp_dot(to) > 0.0
-                    && (!beyond.polygon.is_dead_end || beyond.id == self.goal.polygon)
+                    && (!corners[edge].enters_dead_end || self.holds_goal(beyond))
                 {
                     let limits = [
                         if from_right >= 0.0 { from } else { right },
@@ -120,6 +123,11 @@ impl<'a> Search<'a> {
             Some(last) if exit_count > 1 => self.queue_cone(last, cost).map(|()| None),
             lone => Ok(lone),
         }
+    }
+
+    #[inline]
+    fn holds_goal(&self, dead_end: PolygonView) -> bool {
+        dead_end.id.tile == self.goal.polygon.tile && dead_end.polygon.branch.contains(&self.goal_rank)
     }
 
     /// Whether the way along an edge from one of its ends is cheaper, even at the cone's farther limit.

@@ -56,6 +56,8 @@ struct Search<'a> {
     ground: Ground<'a>,
     scratch: &'a mut Scratch,
     goal: Location,
+    /// The start of its polygon's branch.
+    goal_rank: u32,
     min_cost: f64,
     /// The cost of the best path so far, and its last root.
     best: (f64, u32),
@@ -69,7 +71,9 @@ pub fn search(ground: Ground, start: Location, goal: Location, scratch: &mut Scr
     scratch.spare_cones.clear();
     scratch.seen.clear();
     scratch.sightings.clear();
-    let mut search = Search { ground, scratch, goal, min_cost: ground.min_cost(), best: (f64::INFINITY, NO_PARENT) };
+    let goal_rank = ground.mesh.polygon(goal.polygon).map_or(0, |view| view.polygon.branch.start);
+    let mut search =
+        Search { ground, scratch, goal, goal_rank, min_cost: ground.min_cost(), best: (f64::INFINITY, NO_PARENT) };
     let first = search.add_root(Stop { location: start, via: Via::End }, 0.0, NO_PARENT)?;
     search.expand_root(first)?;
     search.run()?;
