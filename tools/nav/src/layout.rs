@@ -16,6 +16,8 @@ use crate::tiles::Spot;
 const POLYGON_HEIGHT_SHARE: f32 = 0.2;
 /// Vertices that only give an outline its height were rounded to the lattice.
 const POLYGON_OUTLINE_UNITS: f64 = 1.0;
+/// Queries look for the triangles up to eight units from a polygon.
+const POLYGON_INWARD_UNITS: f64 = 4.0;
 
 pub struct Layout {
     pub lattice: Lattice,
@@ -75,6 +77,7 @@ impl Tile {
         let mut plan = surface.clone();
         plan.decimate(&DecimationLimits {
             outline_units: POLYGON_OUTLINE_UNITS,
+            inward_units: POLYGON_INWARD_UNITS,
             height_m,
             tile_units,
             keeps_border_vertices: true,

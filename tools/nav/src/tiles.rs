@@ -22,6 +22,8 @@ use crate::surface::{DecimationLimits, Face, Surface};
 const MAX_BLOCKS: usize = 1 << 17;
 /// A straight wall that crosses from one block into the next is off by up to this much at the border.
 const OUTLINE_UNITS: f64 = 3.0;
+/// Shallower notches, such as a window makes in a wall, are of no use to a walker, and slow every search that passes.
+const NOTCH_UNITS: f64 = 14.0;
 
 /// What a face of the joined tiles has.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -113,6 +115,7 @@ fn bake_tile(baker: &BlockBaker, blocks: &[Square]) -> Result<Surface<Label>> {
     surface.stitch(UNITS_PER_CELL, baker.agent.height_m / 2.0);
     surface.decimate(&DecimationLimits {
         outline_units: OUTLINE_UNITS,
+        inward_units: NOTCH_UNITS,
         height_m: 0.0,
         tile_units: baker.lattice.tile_units(),
         keeps_border_vertices: false,

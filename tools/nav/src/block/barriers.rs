@@ -149,23 +149,29 @@ impl BarrierFinder<'_> {
         let is_in_reach = |height: &f32| (height - expected).abs() <= climb;
         let mut gentle = f32::NEG_INFINITY;
         let mut other = f32::NEG_INFINITY;
-        for triangle in self.columns.between(cell, [expected - climb, expected + climb]) {
-            let height = || triangle.covers(point).then(|| triangle.height_at(point));
-            let (top, height) = match triangle.kind {
-                Kind::Gentle(_) => (&mut gentle, height().or_else(|| triangle.height_across_crack(point))),
-                Kind::Steep(_) => (&mut other, height().map(|height| height - SAME_HEIGHT_M)),
-                Kind::Barred => (&mut other, height().map(|height| height + SAME_HEIGHT_M)),
+        let near = || self.columns.between(cell, [expected - climb, expected + climb]);
+        for triangle in near() {
+            let (top, bias) = match triangle.kind {
+                Kind::Gentle(_) => (&mut gentle, 0.0),
+                Kind::Steep(_) => (&mut other, -SAME_HEIGHT_M),
+                Kind::Barred => (&mut other, SAME_HEIGHT_M),
                 _ => continue,
             };
+            let height = triangle.covers(point).then(|| triangle.height_at(point) + bias);
             *top = height.filter(is_in_reach).map_or(*top, |height| top.max(height));
         }
+        if other > gentle {
+            return Footing::Covered;
+        }
+        let across_crack = || {
+            let grounds = near().filter(|triangle| matches!(triangle.kind, Kind::Gentle(_)));
+            grounds.filter_map(|triangle| triangle.height_across_crack(point)).find(is_in_reach)
+        };
         let forbids = |(volume, area): (&Triangle, Option<u16>)| area.is_none() && volume.covers(point);
-        if gentle == f32::NEG_INFINITY {
-            Footing::Missing
-        } else if other > gentle || self.columns.volumes(cell, gentle).any(forbids) {
-            Footing::Covered
-        } else {
-            Footing::Firm
+        match Some(gentle).filter(|height| height.is_finite()).or_else(across_crack) {
+            None => Footing::Missing,
+            Some(height) if self.columns.volumes(cell, height).any(forbids) => Footing::Covered,
+            Some(_) => Footing::Firm,
         }
     }
 }

@@ -17,6 +17,8 @@ type Triangles = SmallVec<[[u32; 3]; 12]>;
 pub struct DecimationLimits {
     /// How far an outline, or a border between labels, may move.
     pub outline_units: f64,
+    /// How far an outline may move where that only takes ground away. No way is ever closed by it.
+    pub inward_units: f64,
     /// The least tolerance of heights. A vertex may have a larger one.
     pub height_m: f32,
     /// The side of a tile. Its border does not move.
@@ -103,7 +105,7 @@ impl<L: Copy + Eq> Decimator<'_, L> {
     fn remove(&mut self, vertex: u32) -> Option<Ring> {
         let (sectors, ends) = self.sectors(vertex)?;
         let passed = match ends {
-            Some(ends) => Some((sorted(ends), self.straighten(vertex, ends)?)),
+            Some(ends) => Some((sorted(ends), self.straighten(vertex, ends, sectors.len() == 1)?)),
             None => None,
         };
 
@@ -187,7 +189,7 @@ impl<L: Copy + Eq> Decimator<'_, L> {
     }
 
     /// The points that a straight edge between two neighbours would stand for, if it is near enough to all of them.
-    fn straighten(&self, vertex: u32, ends: [u32; 2]) -> Option<Vec<IVec2>> {
+    fn straighten(&self, vertex: u32, ends: [u32; 2], is_outline: bool) -> Option<Vec<IVec2>> {
         let point = self.surface.point(vertex);
         let [from, to] = ends.map(|end| self.surface.point(end));
         for axis in (0..2).filter(|&axis| point[axis] % self.limits.tile_units == 0) {
@@ -196,8 +198,10 @@ impl<L: Copy + Eq> Decimator<'_, L> {
             }
         }
         let is_near = |point: &IVec2| {
+            let is_cut_off = is_outline && turn(from, to, *point) > 0;
+            let limit = if is_cut_off { self.limits.inward_units } else { self.limits.outline_units };
             let point = point.as_dvec2();
-            nearest_on_segment(from.as_dvec2(), to.as_dvec2(), point).distance(point) <= self.limits.outline_units
+            nearest_on_segment(from.as_dvec2(), to.as_dvec2(), point).distance(point) <= limit
         };
         let is_joined = |&face: &u32| self.surface.faces[face as usize].corners.contains(&ends[1]);
         if !is_near(&point) || self.faces_at[ends[0] as usize].iter().any(is_joined) {
