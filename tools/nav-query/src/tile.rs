@@ -35,6 +35,8 @@ pub struct Corner {
     /// The index of this edge in the polygon across it.
     pub twin: u8,
     pub bend: Bend,
+    /// Whether the polygon across it has the same tile and label.
+    pub is_inner: bool,
     /// Whether this edge is the only way out of what lies across it.
     pub enters_dead_end: bool,
 }
@@ -146,6 +148,7 @@ impl Tile {
                 vertex,
                 twin: 0,
                 bend: Bend::Never,
+                is_inner: false,
                 enters_dead_end: false,
             });
         }
@@ -200,8 +203,9 @@ impl Tile {
             let across = self.corners[corner].across;
             let [from, to] = ends.map(|vertex| self.vertices[vertex as usize].point);
             if across != WALL {
-                is_unsure[ends[0] as usize] |=
-                    self.polygons[polygon as usize].label != self.polygons[across.index as usize].label;
+                let is_inner = self.polygons[polygon as usize].label == self.polygons[across.index as usize].label;
+                self.corners[corner].is_inner = is_inner;
+                is_unsure[ends[0] as usize] |= !is_inner;
             } else if (0..2).any(|axis| from[axis] == to[axis] && is_border(from[axis])) {
                 let key = |end| (self.point(end).x as i32, self.point(end).y as i32, self.height(end).to_bits());
                 self.seams.insert(ends.map(key), (polygon, edge));

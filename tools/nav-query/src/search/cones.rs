@@ -39,29 +39,31 @@ fn is_within([right, left]: [DVec2; 2], direction: DVec2) -> bool {
 impl<'a> Search<'a> {
     /// Follows a cone for as long as it has only one way on, which spares the queue.
     pub(super) fn follow(&mut self, mut cone: Cone) -> Result<(), Full> {
-        if self.is_beaten(cone.root) {
+        let Some(mut polygon) = self.ground.mesh.polygon(cone.polygon).filter(|_| !self.is_beaten(cone.root)) else {
             return Ok(());
-        }
-        while let Some(polygon) = self.ground.mesh.polygon(cone.polygon) {
+        };
+        // A cone enters no ground of another cost.
+        let Some(cost) = self.ground.cost(polygon.polygon.label) else { return Ok(()) };
+        loop {
             let view = View { root: cone.root, polygon, limits: cone.limits, entry: Some(cone.entry.into()) };
-            let Some((next, _)) = self.scan(view)? else { break };
+            let Some((next, _)) = self.scan(view, cost)? else { return Ok(()) };
+            let Some(beyond) = self.ground.mesh.polygon(next.polygon) else { return Ok(()) };
             cone = next;
+            polygon = beyond;
         }
-        Ok(())
     }
 
     /// Looks over a polygon that the root lies in.
     pub(super) fn look(&mut self, root: u32, polygon: PolygonView<'a>, limits: [DVec2; 2]) -> Result<(), Full> {
-        let lone_exit = self.scan(View { root, polygon, limits, entry: None })?;
-        let cost = self.ground.cost(polygon.polygon.label).unwrap_or(f64::INFINITY);
+        let Some(cost) = self.ground.cost(polygon.polygon.label) else { return Ok(()) };
+        let lone_exit = self.scan(View { root, polygon, limits, entry: None }, cost)?;
         lone_exit.map_or(Ok(()), |exit| self.queue_cone(exit, cost))
     }
 
     /// Finds the goal, roots and further cones in a view. If there is just one cone it is returned, and not queued.
-    #[inline]
-    fn scan(&mut self, view: View<'a>) -> Result<Option<Exit>, Full> {
+    #[inline(always)]
+    fn scan(&mut self, view: View<'a>, cost: f64) -> Result<Option<Exit>, Full> {
         let View { root, polygon, limits: [right, left], entry } = view;
-        let Some(cost) = self.ground.cost(polygon.polygon.label) else { return Ok(None) };
         let origin = self.root(root).stop.location.point;
         if polygon.id == self.goal.polygon && is_within(view.limits, self.goal.point - origin) {
             let total = self.root(root).cost + cost * origin.distance(self.goal.point);
@@ -80,39 +82,27 @@ impl<'a> Search<'a> {
         let mut held = None;
         let mut exit_count = 0;
         for _ in usize::from(entry.is_some())..corners.len() {
-            let next = polygon.after(edge);
+            let next = if edge + 1 == corners.len() { 0 } else { edge + 1 };
             let to = corners[next].point - origin;
             let from_right = right.perp_dot(from);
             let from_left = from.perp_dot(left);
             if from_left < 0.0 && entry.is_some() {
                 break;
             }
-            let is_new = entry.is_none() || edge != first;
-            if from_right >= 0.0 && from_left >= 0.0 && is_new {
+            if from_right >= 0.0 && from_left >= 0.0 && (entry.is_none() || edge != first) {
                 self.offer_corner(view, edge, from, cost)?;
             }
 
-            let is_seen = right == DVec2::ZERO || (from_left > 0.0 && right.perp_dot(to) > 0.0);
-            if (is_seen || entry.is_none())
-                && let Some(beyond) = self.ground.across(polygon, edge)
-            {
-                let label = beyond.polygon.label;
-                if label != polygon.polygon.label && self.ground.cost(label) != Some(cost) {
-                    self.offer_crossings(view, edge, beyond, cost)?;
-                } else if is_seen
-                    && from.perp_dot(to) > 0.0
-                    && (!corners[edge].enters_dead_end || self.holds_goal(beyond))
-                {
-                    let limits = [
-                        if from_right >= 0.0 { from } else { right },
-                        if to.perp_dot(left) >= 0.0 { to } else { left },
-                    ];
-                    let cone = Cone { limits, root, polygon: beyond.id, entry: corners[edge].twin };
-                    if !self.is_outdone(polygon, [edge, next], (cone, [from, to]), cost) {
-                        exit_count += 1;
-                        if let Some(earlier) = held.replace((cone, [from, to])) {
-                            self.queue_cone(earlier, cost)?;
-                        }
+            let is_seen = (entry.is_none() && right == DVec2::ZERO) || (from_left > 0.0 && right.perp_dot(to) > 0.0);
+            if (is_seen || entry.is_none()) && self.passes(view, edge, cost)? && is_seen && from.perp_dot(to) > 0.0 {
+                let limits =
+                    [if from_right >= 0.0 { from } else { right }, if to.perp_dot(left) >= 0.0 { to } else { left }];
+                let exit =
+                    (Cone { limits, root, polygon: corners[edge].across, entry: corners[edge].twin }, [from, to]);
+                if !(self.is_long() && self.is_outdone(polygon, [edge, next], exit, cost)) {
+                    exit_count += 1;
+                    if let Some(earlier) = held.replace(exit) {
+                        self.queue_cone(earlier, cost)?;
                     }
                 }
             }
@@ -125,13 +115,22 @@ impl<'a> Search<'a> {
         }
     }
 
-    #[inline]
-    fn holds_goal(&self, dead_end: PolygonView) -> bool {
-        dead_end.id.tile == self.goal.polygon.tile && dead_end.polygon.branch.contains(&self.goal_rank)
+    /// Whether cones go on across an edge. If the cost changes there, roots along it are offered instead.
+    #[inline(always)]
+    fn passes(&mut self, view: View<'a>, edge: usize, cost: f64) -> Result<bool, Full> {
+        let corner = &view.polygon.corners()[edge];
+        if corner.is_inner && !corner.enters_dead_end {
+            return Ok(true);
+        }
+        let Some(beyond) = self.ground.across(view.polygon, edge) else { return Ok(false) };
+        if !corner.is_inner && self.ground.cost(beyond.polygon.label) != Some(cost) {
+            return self.offer_crossings(view, edge, beyond, cost).map(|()| false);
+        }
+        let holds_goal = beyond.id.tile == self.goal.polygon.tile && beyond.polygon.branch.contains(&self.goal_rank);
+        Ok(!corner.enters_dead_end || holds_goal)
     }
 
     /// Whether the way along an edge from one of its ends is cheaper, even at the cone's farther limit.
-    #[inline]
     fn is_outdone(&self, polygon: PolygonView, ends: [usize; 2], (cone, [from, to]): Exit, cost: f64) -> bool {
         let root_cost = self.root(cone.root).cost;
         let along = to - from;
@@ -189,7 +188,8 @@ impl<'a> Search<'a> {
         let Corner { point, vertex, bend, .. } = view.polygon.corners()[corner];
         let total = self.root(view.root).cost + cost * direction.length();
         // Ground may only touch at a vertex of the other kind, so a way to it from one side says nothing of the other.
-        let is_cheapest = bend == Bend::Maybe || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
+        let is_cheapest =
+            bend == Bend::Maybe || !self.is_long() || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
         if !is_cheapest || bend == Bend::Never {
             return Ok(());
         }

@@ -31,6 +31,8 @@ use crate::scratch::{Full, Table, push};
 /// In the queue, this bit tells a root from a cone.
 const IS_ROOT: u32 = 1 << 31;
 const NO_PARENT: u32 = u32::MAX;
+/// Until a search has this many roots, its [`Sightings`] would cost more than they save.
+const MIN_LONG_ROOTS: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Root {
@@ -120,10 +122,18 @@ impl Search<'_> {
         &self.scratch.roots[index as usize]
     }
 
+    #[inline]
+    fn is_long(&self) -> bool {
+        self.scratch.roots.len() > MIN_LONG_ROOTS
+    }
+
     /// Whether a cheaper way to a root has been found since it was offered.
     #[inline]
     fn is_beaten(&self, index: u32) -> bool {
         let root = self.root(index);
+        if !self.is_long() {
+            return root.is_beaten;
+        }
         let polygon = root.stop.location.polygon;
         let vertex = match root.stop.via {
             Via::Corner(corner) => {
