@@ -6,15 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from contents import ROOT, Build, copy_samples, gather
+from contents import EXAMPLES, Build, Example, copy_samples, gather
 
 
-def try_shared_library(unpacked: Path, tome: Path) -> None:
+def try_shared_library(unpacked: Path, game: Path, example: Example) -> None:
     """The tests link the static one. On Windows there is no `cc` to count on."""
-    for library in (it for it in (unpacked / "lib").iterdir() if it.suffix in (".so", ".dylib")):
-        source, caller = ROOT / "tools/tome-query/examples/query.c", tome.with_name("caller")
-        subprocess.run(["cc", "-I", unpacked / "include", source, library, "-lm", "-o", caller], check=True)
-        subprocess.run([caller, tome, "0", "2", "0", "1", "0", "0"], stdout=subprocess.DEVNULL, check=True)
+    for library in (it for it in unpacked.glob(f"lib/*{example.library}.*") if it.suffix in (".so", ".dylib")):
+        caller = game / "caller"
+        subprocess.run(["cc", "-I", unpacked / "include", example.source, library, "-lm", "-o", caller], check=True)
+        subprocess.run([caller, game / example.sample, *example.words], stdout=subprocess.DEVNULL, check=True)
 
 
 def main() -> None:
@@ -29,7 +29,8 @@ def main() -> None:
         game = copy_samples(scratch / "game")
         for command in ("bake", "bake-check"):
             subprocess.run([*build.words(scratch / "bakehouse/bin", command), "-q"], cwd=game, check=True)
-        try_shared_library(scratch / "bakehouse", game / "baked/level/town.tome")
+        for example in EXAMPLES:
+            try_shared_library(scratch / "bakehouse", game, example)
     print(f"{archive} bakes the samples")
 
 

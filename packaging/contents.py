@@ -52,6 +52,22 @@ def other_licences(target: str) -> str:
     return "\n\n".join(sections.values())
 
 
+@dataclass(frozen=True)
+class Example:
+    """A query library's example in C, and what to call it with: a file of the baked samples, and more words."""
+
+    library: str
+    source: Path
+    sample: str
+    words: tuple[str, ...]
+
+
+EXAMPLES = (
+    Example("bakehouse_tome_query", ROOT / "tools/tome-query/examples/query.c", "baked/level/town.tome", ("0", "2", "0", "1", "0", "0")),
+    Example("bakehouse_nav_query", ROOT / "tools/nav-query/examples/walk.c", "baked/yard/yard.nav", ("person", "-8", "0", "13", "12", "4.5", "-15")),
+)
+
+
 def gather_add_ons(build: Build, folder: Path) -> None:
     godot = folder / "godot/addons/bakehouse"
     shutil.copytree(ROOT / "engines/godot/addons/bakehouse", godot, ignore=shutil.ignore_patterns("bin"))
@@ -64,12 +80,13 @@ def gather_add_ons(build: Build, folder: Path) -> None:
 def gather(build: Build, folder: Path) -> None:
     for name in ("docs", "shaders"):
         shutil.copytree(ROOT / name, folder / name)
-    shutil.copytree(ROOT / "tools/tome-query/include", folder / "include")
+    for headers in ROOT.glob("tools/*-query/include"):
+        shutil.copytree(headers, folder / "include", dirs_exist_ok=True)
     for name in ("LICENSE", "README.md", "CHANGELOG.md"):
         shutil.copy(ROOT / name, folder)
     write(folder / "THIRD-PARTY-LICENSES", other_licences(build.target).encode())
     gather_add_ons(build, folder / "engines")
-    for library in build.programs.glob("*bakehouse_tome_query.*"):
+    for library in build.programs.glob("*bakehouse_*_query.*"):
         if library.suffix in (".a", ".lib", *SHARED_LIBRARIES):
             write(folder / "lib" / library.name, library.read_bytes())
     (folder / "bin").mkdir()

@@ -12,7 +12,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from contents import ROOT, Build, copy_samples, gather
+from contents import EXAMPLES, Example, ROOT, Build, copy_samples, gather
 
 TARGET = "x86_64-pc-windows-gnu"
 MINGW = "x86_64-w64-mingw32"
@@ -69,20 +69,20 @@ def compare_with_linux(windows: list[str | Path], linux: list[str | Path], scrat
         print(f"the cache {cache} serves all {len(outcomes)} bakers' jobs of the other system")
 
 
-def try_c_library(build: Build, release: Path, linux: Path, tome: Path) -> None:
+def try_c_library(build: Build, release: Path, linux: Path, game: Path, example: Example) -> None:
     """The example must print on Windows, with either library, what it prints on Linux."""
-    source = ["-I", release / "include", ROOT / "tools/tome-query/examples/query.c"]
-    camera = ["0", "2", "0", "1", "0", "0"]
+    source = ["-I", release / "include", example.source]
+    arguments = [example.sample, *example.words]
     caller = release / "lib/caller"
-    subprocess.run(["cc", *map(str, source), linux / "libbakehouse_tome_query.so", "-lm", "-o", caller], check=True)
-    expected = subprocess.check_output([caller, tome, *camera], text=True)
-    for name in ("libbakehouse_tome_query.dll.a", "libbakehouse_tome_query.a"):
+    subprocess.run(["cc", *map(str, source), linux / f"lib{example.library}.so", "-lm", "-o", caller], check=True)
+    expected = subprocess.check_output([caller, *arguments], cwd=game, text=True)
+    for name in (f"lib{example.library}.dll.a", f"lib{example.library}.a"):
         libraries = [release / "lib" / name, *STATIC_LIBRARY_NEEDS]
         subprocess.run([f"{MINGW}-gcc", *map(str, source + libraries), "-o", f"{caller}.exe"], check=True)
-        words = [*build.words(caller.parent, caller.name), tome.name, *camera]
-        if subprocess.check_output(words, cwd=tome.parent, text=True) != expected:
+        words = [*build.words(caller.parent, caller.name), *arguments]
+        if subprocess.check_output(words, cwd=game, text=True) != expected:
             sys.exit(f"a caller of {name} gets another answer than on Linux")
-    print("a C program gets Linux's answers from the DLL and from the static library")
+    print(f"a C program gets Linux's answers from {example.library}, as a DLL and as a static library")
 
 
 def main() -> None:
@@ -98,7 +98,8 @@ def main() -> None:
         check_imports(release)
         compare_with_linux(build.words(release / "bin", "bake"), [linux / "bake"], scratch)
         subprocess.run([*build.words(release / "bin", "bake-check"), "-q"], cwd=scratch / "on Wïndows", check=True)
-        try_c_library(build, release, linux, scratch / "on Wïndows/baked/level/town.tome")
+        for example in EXAMPLES:
+            try_c_library(build, release, linux, scratch / "on Wïndows", example)
     print(f"{archive} is ready")
 
 

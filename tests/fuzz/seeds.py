@@ -147,6 +147,17 @@ def tome(commands: Path, scratch: Path) -> Iterator[bytes]:
         yield bake(commands / "bake-tome", level, ".tome")
 
 
+def nav(commands: Path, scratch: Path) -> Iterator[bytes]:
+    level = scratch / "level.gltf"
+    # In one tile and in several; plain, and with links, a gate and a second agent.
+    for length in (8, 48):
+        level.write_text(json.dumps(seed_models.rooms(length)))
+        yield bake(commands / "bake-nav", level, ".nav")
+    yard = Path(shutil.copy(HERE.parents[1] / "assets-src/yard/yard.glb", scratch))
+    options = "--agent person:drop=4,ledge=2 --agent giant:radius=3 --link-spacing 9 --tile-size 20"
+    yield bake(commands / "bake-nav", yard, ".nav", *options.split())
+
+
 def state(commands: Path, scratch: Path) -> Iterator[bytes]:
     project = shutil.copytree(HERE / "project", scratch / "project")
     subprocess.run([commands / "bake", "--quiet"], cwd=project, check=True)
@@ -168,6 +179,7 @@ def write(commands: Path, corpus: Path) -> None:
             "gltf": seed_models.gltf(),
             "image": seed_images.image(scratch),
             "ktx2": ktx2(commands, scratch),
+            "nav": nav(commands, scratch),
             "obj": seed_models.obj(),
             "ply": seed_models.ply(),
             "state": state(commands, scratch),

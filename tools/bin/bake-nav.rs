@@ -24,7 +24,7 @@ struct Options {
     /// Also write the walkable triangles as a GLB, with a node for each agent
     #[arg(long, value_name = "FILE")]
     mesh_output: Option<PathBuf>,
-    /// Also write a tile set for Detour. With several agents there is one for each, such as tiles_dog.bin
+    /// Also write a tile set for Detour. That of each agent after the first has its name added, as in tiles_dog.bin
     #[arg(long, value_name = "FILE")]
     detour_output: Option<PathBuf>,
     /// Keep baked tiles here, so that an edit rebakes only those that it touches

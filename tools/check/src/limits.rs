@@ -39,7 +39,7 @@ pub const LIMITS: &[Limit] = &[
         key: "max-triangles",
         fact: "triangles",
         unit: Unit::Count("triangle", "triangles"),
-        applies_to: "models and frames",
+        applies_to: "models, frames and navmeshes",
     },
     Limit {
         key: "max-texture-size",
@@ -54,9 +54,10 @@ pub const LIMITS: &[Limit] = &[
         unit: Unit::Forbidden("mip level missing", "mip levels missing"),
         applies_to: "images and models",
     },
-    Limit { key: "max-tile-bytes", fact: "tile_bytes", unit: Unit::Bytes, applies_to: "tomes" },
+    Limit { key: "max-tile-bytes", fact: "tile_bytes", unit: Unit::Bytes, applies_to: "tomes and navmeshes" },
     Limit { key: "max-cells", fact: "cells", unit: Unit::Count("cell", "cells"), applies_to: "tomes" },
     Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
+    Limit { key: "max-islands", fact: "islands", unit: Unit::Count("island", "islands"), applies_to: "navmeshes" },
 ];
 
 /// One way to cap a fact: what a key of a budget stands for.

@@ -49,8 +49,8 @@ pub struct AgentRecord {
     pub slope_degrees: f32,
     /// A tile's side, in lattice units.
     pub tile_units: u32,
-    /// Zero.
-    pub reserved: u32,
+    /// How many pieces of ground there are that no walk joins.
+    pub islands: u32,
 }
 
 /// An entry of the directory. They are sorted by `place`.

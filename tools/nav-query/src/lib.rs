@@ -31,6 +31,10 @@ mod search;
 mod tile;
 mod zones;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/nav-query.md")]
+struct Manual;
+
 pub use cache::PathCache;
 pub use error::Error;
 pub use filter::Filter;

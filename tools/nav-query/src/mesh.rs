@@ -106,6 +106,11 @@ impl NavMesh {
         &self.gates
     }
 
+    /// How many pieces of ground there are that no walk joins, with every gate open and every tile loaded.
+    pub fn island_count(&self) -> usize {
+        self.tables.record.islands as usize
+    }
+
     /// How many links there are. One that leads both ways counts twice.
     pub fn link_count(&self) -> usize {
         self.tables.links.len()

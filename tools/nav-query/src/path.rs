@@ -144,25 +144,41 @@ impl NavMesh {
         &self,
         requests: &[Request],
         filter: &Filter,
-        mut cache: Option<&mut PathCache>,
+        cache: Option<&mut PathCache>,
         scratch: &mut Scratch,
         spans: &mut [PathSpan],
         points: &mut [Waypoint],
     ) -> Result<usize, Error> {
+        let requests = &requests[..requests.len().min(spans.len())];
+        self.find_each(requests, filter, (cache, scratch), points.len(), |index, span, path| {
+            spans[index] = span;
+            points[span.first..][..span.count].copy_from_slice(path);
+        })
+    }
+
+    /// Hands each request's index, span and points to `keep`, for as long as there is room.
+    pub(crate) fn find_each(
+        &self,
+        requests: &[Request],
+        filter: &Filter,
+        (mut cache, scratch): (Option<&mut PathCache>, &mut Scratch),
+        room: usize,
+        mut keep: impl FnMut(usize, PathSpan, &[Waypoint]),
+    ) -> Result<usize, Error> {
         let mut first = 0;
-        for (index, (request, span)) in requests.iter().zip(&mut *spans).enumerate() {
-            let path = self.find_path(request, filter, cache.as_deref_mut(), scratch)?;
-            let count = path.points.len();
-            if count > points.len() {
-                *span = PathSpan { cost: f64::INFINITY, first, count: 0, outcome: Outcome::ScratchFull };
-                continue;
+        for (index, request) in requests.iter().enumerate() {
+            let mut path = self.find_path(request, filter, cache.as_deref_mut(), scratch)?;
+            if path.points.len() > room {
+                path = Path { outcome: Outcome::ScratchFull, points: &[], cost: f64::INFINITY };
             }
-            let Some(room) = points.get_mut(first..first + count) else { return Ok(index) };
-            room.copy_from_slice(path.points);
-            *span = PathSpan { cost: path.cost, first, count, outcome: path.outcome };
+            let count = path.points.len();
+            if first + count > room {
+                return Ok(index);
+            }
+            keep(index, PathSpan { cost: path.cost, first, count, outcome: path.outcome }, path.points);
             first += count;
         }
-        Ok(requests.len().min(spans.len()))
+        Ok(requests.len())
     }
 
     pub(crate) fn waypoint(&self, Stop { location, via }: Stop) -> Waypoint {

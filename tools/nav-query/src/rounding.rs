@@ -148,7 +148,8 @@ fn follow_circles(
         let is_passed = sweep > bend + FRAC_PI_2;
         let steps = if is_passed { 0.0 } else { (sweep / ARC_STEP_RADIANS).ceil() };
         for step in 0..=steps as u32 {
-            let heading = DVec2::from_angle(sense * sweep * f64::from(step) / steps.max(1.0)).rotate(arriving);
+            let (sine, cosine) = libm::sincos(sense * sweep * f64::from(step) / steps.max(1.0));
+            let heading = DVec2::new(cosine, sine).rotate(arriving);
             let no_room = || if step == 0 { no_room_before() } else { Failure::NoRoom(circle.stops.clone()) };
             at = step_to(ground, at, (circle.centre - heading.perp() * circle.radius).round()).ok_or_else(no_room)?;
             push(points, ground.mesh.waypoint(Stop { location: at, via: Via::End }))?;

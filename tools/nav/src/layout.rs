@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bakehouse_geometry::UnionFind;
 use bakehouse_nav_query::format::{self, MAX_CORNERS, MAX_SHORT_INDEXED, PolygonId, put_list};
 use glam::IVec2;
 use rayon::prelude::*;
@@ -63,6 +64,14 @@ impl Layout {
         };
         let tiles = ranges.into_par_iter().map(lay_out).collect();
         Self { lattice, surface, zone_of_face, zone_labels, borders, tiles }
+    }
+
+    pub fn island_count(&self) -> usize {
+        let mut islands = UnionFind::new(self.zone_labels.len());
+        for &[one, other] in &self.borders {
+            islands.join(one, other);
+        }
+        islands.into_roots().into_iter().zip(0..).filter(|(root, zone)| root == zone).count()
     }
 
     pub fn zone_of(&self, polygon: PolygonId) -> u32 {

@@ -91,7 +91,7 @@ impl Part<'_> {
             climb_m: agent.climb_m,
             slope_degrees: agent.slope_degrees,
             tile_units: layout.lattice.tile_units() as u32,
-            reserved: 0,
+            islands: layout.island_count() as u32,
         }));
 
         let labels: BTreeSet<Label> =

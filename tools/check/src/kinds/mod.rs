@@ -3,6 +3,7 @@
 mod documents;
 mod geometry;
 mod images;
+mod navmeshes;
 mod tomes;
 
 use std::path::Path;
@@ -61,6 +62,7 @@ const KINDS: &[FileKind] = &[
     FileKind { name: "model", endings: &[".glb", ".gltf", ".fbx", ".obj", ".ply"], measure: geometry::measure_model },
     FileKind { name: "frames", endings: FRAME_ENDINGS, measure: geometry::measure_frames },
     FileKind { name: "tome", endings: &[".tome"], measure: tomes::measure_tome },
+    FileKind { name: "navmesh", endings: &[".nav"], measure: navmeshes::measure_navmesh },
     FileKind { name: "toml", endings: &[".toml"], measure: documents::measure_toml },
     FileKind { name: "json", endings: &[".json"], measure: documents::measure_json },
 ];

@@ -15,12 +15,12 @@ impl BakedNav {
         glb::encode(&self.level, &self.meshes)
     }
 
-    /// Detour's tile sets, with their paths. If there are several agents, each one's name is added to the file's.
+    /// Detour's tile sets, with their paths. The first agent's has this one, and each other has its name added.
     pub fn to_detour(&self, path: &Path, warnings: &mut Vec<String>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let mut files = Vec::new();
         for mesh in &self.meshes {
             let mut path = path.to_owned();
-            if self.meshes.len() > 1 {
+            if !files.is_empty() {
                 let mut name = path.file_stem().unwrap_or_default().to_owned();
                 name.push(format!("_{}", mesh.agent.name));
                 path = path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default());
