@@ -6,6 +6,7 @@ mod debris;
 mod fluid;
 mod impostor;
 mod mips;
+mod nav;
 mod project;
 mod ramps;
 mod rules;

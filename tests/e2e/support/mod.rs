@@ -1,6 +1,9 @@
 //! A scratch folder in which the end-to-end tests run the real commands.
 
+pub mod allocations;
 pub mod buildings;
+#[cfg(unix)]
+pub mod c;
 pub mod gltf_file;
 pub mod levels;
 #[cfg(target_os = "linux")]

@@ -1,34 +1,21 @@
 //! The query library from C.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::support::c::compile_caller;
 use crate::support::levels::Level;
-use crate::support::{Outcome, Project, program, repository_file};
+use crate::support::{Outcome, Project, repository_file};
 
+const LIBRARY: &str = "bakehouse_tome_query";
 const INCLUDE: &str = "tools/tome-query/include";
-
-/// Makes the program `caller` from a source and a folder of headers in this repository.
-fn compile_caller(project: &Project, source: &str, include: &str) {
-    let is_library = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension == "a")
-            && path.file_name().unwrap().to_string_lossy().starts_with("libbakehouse_tome_query")
-    };
-    let built = std::fs::read_dir(program("deps")).unwrap().map(|entry| entry.unwrap().path());
-    let library = built.filter(is_library).max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap();
-    let mut compiler = Command::new(std::env::var("CC").unwrap_or("cc".into()));
-    compiler.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-I"]).arg(repository_file(include));
-    compiler.arg(repository_file(source)).arg(library).args(["-lpthread", "-ldl", "-lm", "-o"]);
-    Outcome::of(compiler.arg(project.path("caller"))).succeeds();
-}
 
 #[test]
 fn the_example_streams_a_tome_and_refuses_a_damaged_one() {
     let project = Project::new();
-    compile_caller(&project, "tools/tome-query/examples/query.c", INCLUDE);
+    compile_caller(&project, LIBRARY, "tools/tome-query/examples/query.c", INCLUDE);
     let run_with = |numbers: &str| {
         Outcome::of(Command::new(project.path("caller")).arg(project.path("level.tome")).args(numbers.split(' ')))
     };
@@ -57,7 +44,7 @@ fn a_caller_of_the_first_release_gets_its_answers_with_its_own_header_and_with_t
     let stored = |name: &str| repository_file(&format!("tests/stored/0.1.0/{name}"));
     let read = |name: &str| serde_json::from_slice::<Vec<Value>>(&std::fs::read(stored(name)).unwrap()).unwrap();
     for include in ["tests/stored/0.1.0/c/include", INCLUDE] {
-        compile_caller(&project, "tests/stored/0.1.0/c/caller.c", include);
+        compile_caller(&project, LIBRARY, "tests/stored/0.1.0/c/caller.c", include);
         for (camera, expected) in read("sources/cameras.json").iter().zip(read("answers/cameras.json")) {
             let vectors = ["eye", "forward", "up"].into_iter().flat_map(|key| camera[key].as_array().unwrap());
             let lens = ["fov_y", "height", "aspect", "near", "far"].map(|key| &camera[key]);

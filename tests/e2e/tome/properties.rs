@@ -1,9 +1,5 @@
 //! What holds for every camera, on mazes that no grid lines up with.
 
-#![allow(unsafe_code, reason = "an allocator that counts")]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 
@@ -14,28 +10,8 @@ use glam::DVec3;
 use serde_json::json;
 
 use crate::support::Project;
+use crate::support::allocations::allocations_in;
 use crate::support::levels::{Level, SCRATCH_CELLS, query_ids, random_cameras};
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct CountingAllocator;
-
-// SAFETY: every call is passed to the system's allocator unchanged.
-unsafe impl GlobalAlloc for CountingAllocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as the caller promises.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: as the caller promises.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 #[test]
 fn every_visible_point_is_reported_within_its_distance_and_passes_the_box_test() {
@@ -113,10 +89,12 @@ fn streamed_tiles_answer_as_the_whole_file_does_on_any_thread_without_allocating
         let mut scratch = Scratch::new(&streamed, SCRATCH_CELLS);
         let mut depth = DepthBuffer::new();
         for camera in random_cameras(50, seed) {
-            let before = ALLOCATIONS.get();
-            let seen = streamed.query(&camera, &[], &mut scratch).unwrap();
-            seen.draw_depth(&mut depth);
-            assert_eq!(ALLOCATIONS.get(), before);
+            let (seen, count) = allocations_in(|| {
+                let seen = streamed.query(&camera, &[], &mut scratch).unwrap();
+                seen.draw_depth(&mut depth);
+                seen
+            });
+            assert_eq!(count, 0);
             assert_eq!(query_ids(&whole, &camera, &[]), seen.objects().iter().map(|object| object.id).collect());
         }
     };
