@@ -104,6 +104,13 @@ fn stairs_under_a_low_ceiling_join_the_floors_or_the_cut_is_explained() {
 }
 
 #[test]
+fn a_low_agent_walks_up_open_stairs_that_it_also_fits_under() {
+    let mut level = floor(8.0, 1.0);
+    add_stairs(&mut level, 0.0, 12);
+    assert!(bake(&level, "--height 0.5").path([-4.0, 0.0, 0.0], [5.0, 2.4, 0.0]).is_some());
+}
+
+#[test]
 fn the_mesh_lies_on_the_floor_however_thick_that_is() {
     let mut level = Level::default();
     for (x, thickness) in [(0.0, 0.01), (5.0, 0.37), (10.0, 3.0)] {

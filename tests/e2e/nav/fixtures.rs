@@ -93,10 +93,11 @@ impl Baked {
         self.project.json("report.json")["agents"][0].take()
     }
 
-    /// The height of the mesh at a point that is within half a metre of it.
+    /// The height of the mesh, to a tenth of a millimetre, at a point that is within half a metre of it.
     pub fn height_at(&self, point: [f64; 3]) -> Option<f64> {
         let place = self.mesh.nearest(point, 0.1, &Filter::default()).unwrap()?;
-        ((DVec3::from(place.position) - DVec3::from(point)).xz().length() < 0.01).then_some(place.position[1])
+        ((DVec3::from(place.position) - DVec3::from(point)).xz().length() < 0.01)
+            .then_some((place.position[1] * 1e4).round() / 1e4)
     }
 
     pub fn area_at(&self, point: [f64; 3]) -> &str {

@@ -73,13 +73,18 @@ fn nothing_may_be_in_the_way_of_a_link() {
 
 #[test]
 fn links_are_spaced_and_left_out_where_a_short_walk_does() {
-    let count = |level: &Level, options: &str| bake(level, options).mesh.link_count();
-    assert_eq!([count(&ledge(2.0), "--drop 2"), count(&ledge(2.0), "--drop 2 --link-spacing 1")], [4, 6]);
+    for spacing in [1.0, 2.0] {
+        let mesh = bake(&ledge(2.0), &format!("--drop 2 --link-spacing {spacing}")).mesh;
+        let mut places: Vec<f64> = (0..).map_while(|index| mesh.link(index)).map(|link| link.from[2]).collect();
+        places.sort_by(f64::total_cmp);
+        let is_spaced = |pair: &[f64]| (spacing - 0.01..spacing + 0.41).contains(&(pair[1] - pair[0]));
+        assert!(places.len() > 3 && places.windows(2).all(is_spaced), "{places:?}");
+    }
 
     let mut level = floor(6.0, 4.0);
     add_stairs(&mut level, 0.0, 3);
     level.parts.last_mut().unwrap().max.x = 1.6;
-    assert_eq!(count(&level, "--drop 2"), 0);
+    assert_eq!(bake(&level, "--drop 2").mesh.link_count(), 0);
 }
 
 #[test]

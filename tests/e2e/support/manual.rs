@@ -38,8 +38,9 @@ pub fn run_page(name: &str, project: &Project) {
         let words: Vec<&str> = line.split_whitespace().map(|word| word.trim_matches(['"', '\''])).collect();
         let outcome = Outcome::of(project.command(words[0]).args(&words[1..]).env_remove("BAKE_CACHE"));
         assert_eq!(outcome.code, 0, "{name}: {line}\n{}", outcome.stderr);
+        let shown = outcome.stdout.trim().replace('\n', "\n    ");
         let shows_its_output = text.contains(&format!("$ {line}"));
-        assert!(!shows_its_output || text.contains(outcome.stdout.trim()), "{name}: {}", outcome.stdout);
+        assert!(!shows_its_output || text.contains(&shown), "{name}: {}", outcome.stdout);
     }
 }
 

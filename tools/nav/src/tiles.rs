@@ -71,7 +71,7 @@ pub fn bake_ground(
         }
         let entry = cache.map(|cache| (cache, cache_key(baker, &tiles[index])));
         if let Some(surface) = entry.as_ref().and_then(|(cache, key)| decode(&cache.get(key)?)) {
-            cached_tiles.fetch_add(1, Ordering::Relaxed);
+            cached_tiles.fetch_add(usize::from(!surface.faces.is_empty()), Ordering::Relaxed);
             return Ok(surface);
         }
         let mut blocks = bins.blocks(&tiles[index], lattice.blocks_per_tile, UNITS_PER_BLOCK);

@@ -161,29 +161,22 @@ impl Floors {
         }
     }
 
-    /// The nodes of both cells are in order of height, and none that differ by more than `max_rise` can be linked.
+    /// The nodes of both cells are in order of height, and none that differ by more than `max_rise` can be linked. The
+    /// highest go first, since a walker steps onto the next tread rather than under it.
     #[inline]
     fn link(&mut self, own: Range<usize>, mut others: Range<usize>, direction: usize, [climb, max_rise]: [f32; 2]) {
-        for index in own {
+        for index in own.rev() {
             let node = &self.nodes[index];
-            others.start +=
-                self.nodes[others.clone()].iter().take_while(|other| other.height < node.height - max_rise).count();
-            let mut best = (f32::INFINITY, NO_NODE);
-            for (other_index, other) in others.clone().zip(&self.nodes[others.clone()]) {
-                if other.height > node.height + max_rise {
-                    break;
+            let from_top = || others.clone().zip(&self.nodes[others.clone()]).rev();
+            let too_high = from_top().take_while(|(_, other)| other.height > node.height + max_rise).count();
+            let mut near = from_top().skip(too_high).take_while(|(_, other)| other.height >= node.height - max_rise);
+            match near.find(|(_, other)| other.height == node.height || node.reaches(other, climb)) {
+                Some((other, _)) => {
+                    others.end = other;
+                    self.nodes[other].links[opposite(direction)] = index as u32;
+                    self.nodes[index].links[direction] = other as u32;
                 }
-                let step = if other.height == node.height { 0.0 } else { node.step_to(other).abs() };
-                if step < best.0
-                    && other.links[opposite(direction)] == NO_NODE
-                    && (step == 0.0 || node.reaches(other, climb))
-                {
-                    best = (step, other_index as u32);
-                }
-            }
-            if let Some(other) = self.nodes.get_mut(best.1 as usize) {
-                other.links[opposite(direction)] = index as u32;
-                self.nodes[index].links[direction] = best.1;
+                None => others.end -= too_high,
             }
         }
     }
