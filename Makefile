@@ -43,6 +43,8 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 conformance: bake $(VENV)/installed $(NODE_TOOLS)
 	tests/conformance/install-browser
 	$(VENV)/bin/python tests/conformance/textures.py $(BIN) $(TARGET)/conformance/textures
+	packaging/apt-install librecast-dev
+	$(VENV)/bin/python -B tests/conformance/navmeshes.py $(BIN) $(TARGET)/conformance/navmeshes
 	node tests/conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
 godot-extension:

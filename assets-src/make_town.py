@@ -77,6 +77,17 @@ class Town:
         return glb.finish([glb.add("nodes", {"name": "town", "rotation": about_y(self.turn), "children": pieces})])
 
 
+def build_town(blocks: int, is_edited: bool = False) -> Town:
+    town, chance = Town(turn=0.35), random.Random(1)
+    for row in range(blocks):
+        for column in range(blocks):
+            town.block((column - 1) * BLOCK, (row - 1) * BLOCK, (row % 5, column % 5) == (1, 1), chance)
+    if is_edited:
+        building = next(node for node in town.nodes if node["name"] == "building")
+        building["scale"] = (building["scale"][0], building["scale"][1] + STOREY, building["scale"][2])
+    return town
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", nargs="?", type=Path, default=Path(__file__).parent / "level/town.glb")
@@ -84,14 +95,7 @@ def main() -> None:
     parser.add_argument("--edited", action="store_true", help="make one building taller")
     options = parser.parse_args()
 
-    town, chance = Town(turn=0.35), random.Random(1)
-    for row in range(options.blocks):
-        for column in range(options.blocks):
-            town.block((column - 1) * BLOCK, (row - 1) * BLOCK, (row % 5, column % 5) == (1, 1), chance)
-    if options.edited:
-        building = next(node for node in town.nodes if node["name"] == "building")
-        building["scale"] = (building["scale"][0], building["scale"][1] + STOREY, building["scale"][2])
-    options.output.write_bytes(town.glb())
+    options.output.write_bytes(build_town(options.blocks, options.edited).glb())
 
 
 if __name__ == "__main__":

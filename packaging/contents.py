@@ -63,8 +63,18 @@ class Example:
 
 
 EXAMPLES = (
-    Example("bakehouse_tome_query", ROOT / "tools/tome-query/examples/query.c", "baked/level/town.tome", ("0", "2", "0", "1", "0", "0")),
-    Example("bakehouse_nav_query", ROOT / "tools/nav-query/examples/walk.c", "baked/yard/yard.nav", ("person", "-8", "0", "13", "12", "4.5", "-15")),
+    Example(
+        "bakehouse_tome_query",
+        ROOT / "tools/tome-query/examples/query.c",
+        "baked/level/town.tome",
+        ("0", "2", "0", "1", "0", "0"),
+    ),
+    Example(
+        "bakehouse_nav_query",
+        ROOT / "tools/nav-query/examples/walk.c",
+        "baked/yard/yard.nav",
+        ("person", "-8", "0", "13", "12", "4.5", "-15"),
+    ),
 )
 
 

@@ -12,7 +12,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from contents import EXAMPLES, Example, ROOT, Build, copy_samples, gather
+from contents import EXAMPLES, Build, Example, copy_samples, gather
 
 TARGET = "x86_64-pc-windows-gnu"
 MINGW = "x86_64-w64-mingw32"

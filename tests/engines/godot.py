@@ -12,7 +12,10 @@ from godot_project import Project
 
 CHECKS = Path(__file__).with_name("godot")
 DRAWING_CHECKS = ["textures", "water", "impostors", "culling", "tour"]
-CHECKS_BY_RENDERER = {"forward_plus": DRAWING_CHECKS, "gl_compatibility": ["poses", "surfaces", *DRAWING_CHECKS]}
+CHECKS_BY_RENDERER = {
+    "forward_plus": DRAWING_CHECKS,
+    "gl_compatibility": ["poses", "surfaces", "navigation", *DRAWING_CHECKS],
+}
 
 
 def main() -> None:

@@ -11,8 +11,9 @@ import OpenImageIO as oiio
 from gltf_player import Player
 from godot_project import ROOT
 
-sys.path.append(str(ROOT / "assets-src"))
+sys.path += [str(ROOT / "assets-src"), str(ROOT / "tests/conformance")]
 from models import Glb, cube  # noqa: E402
+from navmeshes import find_paths, random_journeys, triangles  # noqa: E402
 
 SOURCES = ROOT / "assets-src"
 # Each level of the test texture is flat, in a colour that no filter would make of the others.
@@ -24,6 +25,7 @@ DDS_FORMATS = ["rgba8", "rgba16f", "bc1", "bc3", "bc6h", "bc7"]
 KTX2_FORMATS = ["rgba16f", "bc1", "bc3", "bc6h", "bc7", "astc", "astc8x8", "etc2", "uastc", "etc1s"]
 # Of a clip. The inner ones fall between frames, and the third is reached backwards.
 MOMENTS = [0, 0.81, 0.37, 1]
+JOURNEYS = 100
 
 
 class Baker:
@@ -108,6 +110,24 @@ def bake_rooms(baker: Baker) -> None:
         baker.run("tome", Path(f"{name}.glb"), f"{name}.tome", "")
 
 
+def write_journeys(baker: Baker) -> None:
+    """What bake-nav answers for each agent of the sample and of a town of several tiles, by the path of its mesh."""
+    project = baker.folder.parent
+    baker.run("nav", SOURCES / "level/town.glb", "streets.nav", "--agent person:drop=4 --mesh-output streets.glb")
+    meshes = {"samples/baked/yard/yard.glb": ["person", "dog", "giant"], "cases/streets.glb": ["person"]}
+    cases: dict[str, list[dict[str, object]]] = {}
+    for mesh, agents in meshes.items():
+        navmesh = Path(shutil.copy((project / mesh).with_suffix(".nav"), baker.folder / "asked.nav"))
+        for agent in agents:
+            journeys = random_journeys(triangles(project / mesh, agent), JOURNEYS)
+            for is_open in (False, True):
+                queries = [journey | {"closed_gates": [] if is_open else ["door"]} for journey in journeys]
+                answers = find_paths(baker.programs / "bake-nav", navmesh, queries, "--agent", agent)
+                answered = [journey | answer for journey, answer in zip(journeys, answers, strict=True)]
+                cases.setdefault(f"res://{mesh}", []).append({"agent": agent, "is_open": is_open, "journeys": answered})
+    (baker.folder / "journeys.json").write_text(json.dumps(cases))
+
+
 def write_expected(project: Path) -> None:
     """The points of each animated file at some moments, by its path in the project."""
     poses = {}
@@ -129,4 +149,5 @@ def prepare(programs: Path, project: Path) -> None:
     bake_rooms(baker)
     for path in (it for it in project.glob("samples/baked/**/*") if it.suffix in (".dds", ".ktx2")):
         baker.run("mips", path, f"{path.stem}.png", "--role data --levels 1")
+    write_journeys(baker)
     write_expected(project)

@@ -64,6 +64,7 @@ pub fn encode(level: &Level, meshes: &[AgentMesh]) -> Result<Vec<u8>> {
             "climb_m": widen(agent.climb_m),
             "slope_degrees": widen(agent.slope_degrees),
             "unit_m": layout.lattice.unit_m,
+            "gates": level.gates.iter().map(|gate| json!({"id": gate.id, "name": gate.name})).collect::<Vec<_>>(),
             "links": links.iter().map(describe_link).collect::<Vec<_>>(),
         }});
         roots.push(glb.node(Node { mesh, extras, transform: Transform::at(level.origin), ..Node::named(&agent.name) }));

@@ -10,6 +10,7 @@ const Collision := preload("collision.gd")
 const Impostors := preload("impostors.gd")
 const Keys := preload("keys.gd")
 const Level := preload("level.gd")
+const Navigation := preload("navigation.gd")
 const Water := preload("water.gd")
 
 ## On the root of a baked scene: the command that made it.
@@ -33,6 +34,8 @@ func _import_preflight(state: GLTFState, _extensions: PackedStringArray) -> Erro
 func _generate_scene_node(state: GLTFState, gltf_node: GLTFNode, _parent: Node) -> Node3D:
 	if _generator(state) == "bake-audio" and gltf_node.mesh >= 0:
 		return Collision.make_body(state.meshes[gltf_node.mesh].mesh)
+	if _generator(state) == "bake-nav" and gltf_node.mesh >= 0:
+		return Navigation.make_agent(state, gltf_node.mesh)
 	return null
 
 
@@ -46,7 +49,7 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 			Keys.restore(state, root)
 		"bake-impostor":
 			Impostors.complete(state, root)
-		"bake-audio", "bake-sprite":
+		"bake-audio", "bake-nav", "bake-sprite":
 			pass
 		_:
 			Level.note_nodes(state, root)
