@@ -1,4 +1,4 @@
-"""Has Detour load bake-nav's tile sets, and find a way just where bake-nav does. Usage: navmeshes.py PROGRAMS FOLDER."""
+"""Detour must load the tile sets, and find a way just where bake-nav does. Usage: navmeshes.py PROGRAMS FOLDER."""
 
 import itertools
 import json
@@ -6,7 +6,6 @@ import math
 import os
 import random
 import shlex
-import struct
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +13,9 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "engines"))
+from gltf_player import Player  # noqa: E402
+
 AGENTS = {"person": "drop=3.5,jump=1.5", "dog": "radius=0.25,height=0.8,ledge=1.2", "giant": "radius=1.2,height=4"}
 LEVELS = {"yard/yard.glb": "--tile-size 20 --cost water=1", "level/town.glb": ""}
 JOURNEYS = 300
@@ -42,21 +44,10 @@ def build(source: Path, folder: Path) -> Path:
 
 def triangles(mesh_output: Path, agent: str) -> list[list[Point]]:
     """Those of one agent in a --mesh-output near the origin."""
-    file = mesh_output.read_bytes()
-    length = int.from_bytes(file[12:16], "little")
-    gltf, data = json.loads(file[20 : 20 + length]), file[28 + length :]
-
-    def rows(index: int, width: int) -> list[tuple[Any, ...]]:
-        accessor = gltf["accessors"][index]
-        view = gltf["bufferViews"][accessor["bufferView"]]
-        kind = {5121: "B", 5123: "H", 5125: "I", 5126: "f"}[accessor["componentType"]]
-        start = view.get("byteOffset", 0)
-        return list(struct.iter_unpack(f"<{width}{kind}", data[start : start + view["byteLength"]]))
-
-    found = []
-    for primitive in next(mesh for mesh in gltf["meshes"] if mesh["name"] == agent)["primitives"]:
-        positions = rows(primitive["attributes"]["POSITION"], 3)
-        found += [[list(positions[corner]) for corner in corners] for corners in rows(primitive["indices"], 3)]
+    file, found = Player(mesh_output), []
+    for primitive in next(mesh for mesh in file.gltf["meshes"] if mesh["name"] == agent)["primitives"]:
+        positions = file.read(primitive["attributes"]["POSITION"])
+        found += positions[file.read(primitive["indices"]).astype(int).reshape(-1, 3)].tolist()
     return found
 
 
