@@ -11,6 +11,8 @@ var _walkers: Array[NavigationAgent3D] = []
 
 
 func _ready() -> void:
+	# Its gate is open.
+	$Level.find_child("door").hide()
 	for navigation: BakehouseNavigation in $Navigation.get_children():
 		_add_walker(navigation)
 	for region: NavigationRegion3D in $Navigation/person.find_children("*", "NavigationRegion3D"):
