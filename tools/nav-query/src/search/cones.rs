@@ -94,7 +94,9 @@ impl<'a> Search<'a> {
             }
 
             let is_seen = (entry.is_none() && right == DVec2::ZERO) || (from_left > 0.0 && right.perp_dot(to) > 0.0);
-            if (is_seen || entry.is_none()) && self.passes(view, edge, cost)? && is_seen && from.perp_dot(to) > 0.0 {
+            // A root may lie on an edge where the cost changes, and so cross it without seeing it.
+            let passes = (is_seen || entry.is_none()) && self.passes(view, edge, cost)?;
+            if passes && is_seen && from.perp_dot(to) > 0.0 {
                 let limits =
                     [if from_right >= 0.0 { from } else { right }, if to.perp_dot(left) >= 0.0 { to } else { left }];
                 let exit =

@@ -111,3 +111,20 @@ impl Profile<'_> {
         self.add_bends([worst, last], [bend, to], line, vertices);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn corners(points: impl Iterator<Item = [i32; 2]>) -> Vec<usize> {
+        let points = points.map(|pixel| (IVec2::from(pixel) * UNITS_PER_PIXEL, 0)).collect();
+        find_corners(&Chain { label: 1, beyond: Beyond::Wall, points })
+    }
+
+    #[test]
+    fn the_steps_of_a_slanting_wall_are_one_line_and_a_corner_stays() {
+        assert_eq!(corners((0..=300).map(|x| [x, x / 3])), [0, 300]);
+        let bent = corners((0..=200).map(|step| [step.min(100), (step - 100).max(0)]));
+        assert!(bent.len() == 3 && bent[1].abs_diff(100) <= 1, "{bent:?}");
+    }
+}

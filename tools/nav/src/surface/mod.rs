@@ -4,6 +4,8 @@ mod convex;
 mod decimate;
 mod place;
 mod stitch;
+#[cfg(test)]
+mod tests;
 
 use bakehouse_geometry::renumber_used_vertices;
 use bytemuck::{Pod, Zeroable};
