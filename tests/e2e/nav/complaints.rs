@@ -224,3 +224,26 @@ fn tiles_make_no_path_longer() {
         assert!((found - best).abs() < 0.02, "{best} {found}");
     }
 }
+
+#[test]
+fn a_ramp_needs_no_climb_and_is_not_measured_as_in_the_way() {
+    for (degrees, options) in [(20.0_f64, "--climb 0"), (44.0, "--climb 0.03"), (70.0, "--climb 0.1 --slope 80")] {
+        let rise = 4.0 * degrees.to_radians().tan();
+        let level = terrain(12, 1.0, |x, _| rise * (x / 4.0 - 1.0).clamp(0.0, 1.0));
+        let baked = bake_file("level.obj", level.as_bytes(), options);
+        assert_eq!(baked.path([1.0, 0.0, 6.0], [11.0, rise, 6.0]).unwrap().len(), 2, "{degrees}");
+        assert_eq!(baked.report()["error"]["blocked_share"], 0.0, "{degrees}");
+    }
+}
+
+#[test]
+fn a_giant_walks_up_stairs_that_were_built_for_people() {
+    let mut level = floor(20.0, 8.0);
+    for step in (0..10).map(f64::from) {
+        level.add("step", [0.28 * step, 0.0, -8.0], [20.0, 0.18 * (step + 1.0), 8.0]);
+    }
+    for radius in [2, 4] {
+        let baked = bake(&level, &format!("--radius {radius} --height 8"));
+        assert!(baked.path([-10.0, 0.0, 0.0], [10.0, 1.8, 0.0]).is_some(), "{radius}");
+    }
+}

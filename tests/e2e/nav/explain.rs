@@ -93,3 +93,14 @@ fn points_that_are_joined_get_their_path_s_length_and_gates() {
     let (said, _) = explain(&level, "--from -4,0,0 --to 4,0,0 --gates door");
     assert_eq!(said, "joined for the agent, by a path of 8.0 m, while these gates are open: `door`\n");
 }
+
+#[test]
+fn a_high_wall_takes_a_climb_and_a_drop_and_a_point_in_the_air_takes_no_step() {
+    let mut level = floor(8.0, 3.0);
+    level.add("wall", [-1.0, 0.0, -3.0], [1.0, 12.0, 3.0]);
+    let (_, report) = explain(&level, "--from -5,0,0 --to 5,0,0");
+    let cuts: Vec<_> =
+        report["cuts"].as_array().unwrap().iter().map(|cut| json!([cut["limit"], cut["needed"]])).collect();
+    assert_eq!(cuts, [json!(["drop", 12.0]), json!(["ledge", 12.0])]);
+    assert_eq!(explain(&floor(8.0, 3.0), "--from 0,0,0 --to 5,3,0").1["cuts"], json!([]));
+}

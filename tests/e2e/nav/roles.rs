@@ -131,3 +131,50 @@ fn small_islands_are_dropped_unless_they_are_marked() {
     let has_top = |options: &str| bake(&level, options).height_at([0.0, 1.0, 0.0]).is_some();
     assert_eq!(["", "--min-island 1", "--link 0,1,0,3,0,0"].map(has_top), [false, true, true]);
 }
+
+#[test]
+fn a_mark_just_inside_a_wall_is_for_the_ground_outside_and_one_well_inside_keeps_the_room() {
+    let mut level = floor(10.0, 6.0);
+    level.add("block", [2.0, 0.0, -3.0], [8.0, 4.0, 3.0]);
+    assert!(bake(&level, "--link 2.05,0,0,2.05,4,0").path(WEST, [5.0, 4.0, 0.0]).is_some());
+    for (x, is_inside) in [(2.1, false), (2.6, true)] {
+        let baked = bake(&level, &format!("--seed-point {x},0,0"));
+        assert_eq!([EAST, WEST].map(|point| baked.height_at(point).is_some()), [is_inside, !is_inside]);
+    }
+}
+
+#[test]
+fn a_gate_is_not_stepped_over_and_does_not_close_the_floor_above() {
+    let mut level = doorway(1.5);
+    level.add("gate", [-0.05, 0.0, -0.75], [0.05, 0.2, 0.75]);
+    level.add("gate", [-0.05, 2.0, -0.75], [0.05, 3.2, 0.75]);
+    level.add("roof", [-6.0, 3.0, -4.0], [6.0, 3.2, 4.0]);
+    let baked = bake(&level, "--gates gate");
+    let closed = Filter { closed_gates: &[true; 2], ..Filter::default() };
+    assert_eq!([0.0, 3.2].map(|y| baked.path_with([-4.0, y, 0.0], [4.0, y, 0.0], &closed).is_some()), [false, true]);
+}
+
+#[test]
+fn the_smaller_of_two_volumes_wins_and_one_that_marks_nothing_is_named() {
+    let mut level = floor(6.0, 4.0);
+    for (area, bottom, half) in [("deep", 0.0, 1.0), ("water", 0.0, 3.0), ("air", 1.0, 3.0)] {
+        level.add(area, [-half, bottom, -half], [half, 2.0, half]).extras =
+            json!({"nav_volume": true, "nav_area": area});
+    }
+    let baked = bake(&level, "");
+    assert_eq!([0.0, 2.0].map(|x| baked.area_at([x, 0.0, 0.0])), ["deep", "water"]);
+    assert!(baked.warnings.contains("volume `air` holds no ground"), "{}", baked.warnings);
+
+    let empty = level.glb_with(|glb| _ = glb.push("nodes", json!({"name": "box", "extras": {"nav_volume": true}})));
+    baked.project.write("level.glb", empty);
+    baked.project.line("bake-nav level.glb -o level.nav").fails(2, &["volume `box` has no mesh"]);
+}
+
+#[test]
+fn a_material_may_be_marked_as_not_walkable() {
+    let mut level = pond();
+    level.parts[1].material["extras"] = json!({"walkable": false});
+    assert_eq!(bake(&level, "").height_at([0.0; 3]), None);
+    level.parts[1].extras = json!({"walkable": true});
+    assert_eq!(bake(&level, "").height_at([0.0; 3]), Some(0.0));
+}

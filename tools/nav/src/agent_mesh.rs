@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use bakehouse_command::Stages;
 use bakehouse_files::TileCache;
 use bakehouse_geometry::Bounds;
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 
 use crate::agent::Agent;
 use crate::block::BlockBaker;
@@ -12,7 +12,7 @@ use crate::islands::{Dropped, Flaw, Islands, default_min_island_m2};
 use crate::lattice::Lattice;
 use crate::layout::Layout;
 use crate::level::{Level, Role};
-use crate::links::{Link, generate_links, marker_reach_m, place_links};
+use crate::links::{Link, Wanted, generate_links, marker_reach_m, place_links};
 use crate::settings::Settings;
 use crate::surface::Surface;
 use crate::tiles::{Ground, Spot, bake_ground};
@@ -93,8 +93,16 @@ impl Baker<'_> {
         let marks: Vec<Vec3> = self.level.seeds.iter().map(|seed| seed.position).chain(link_ends).collect();
         if !marks.is_empty() {
             let locator = surface.locator(lattice);
-            for (face, _) in marks.into_iter().filter_map(|mark| locator.nearest(mark, marker_reach_m(agent))) {
-                flaws[islands.of_face[face] as usize] = None;
+            let island = |face: usize| islands.of_face[face] as usize;
+            let find = |mark: Vec3| {
+                // A mark that is put against a wall may be just inside it, and is still meant for the ground outside.
+                let is_meant = |face, nearest: Vec3| {
+                    flaws[island(face)] != Some(Flaw::Buried) || (nearest - mark).xz().length() <= lattice.pixel_m()
+                };
+                locator.nearest_where(mark, marker_reach_m(agent), is_meant)
+            };
+            for (face, _) in marks.into_iter().filter_map(find).collect::<Vec<_>>() {
+                flaws[island(face)] = None;
             }
         }
         flaws
@@ -104,15 +112,7 @@ impl Baker<'_> {
     pub fn link(&self, agent: &Agent, surface: Surface<Spot>, lattice: Lattice) -> Result<AgentMesh> {
         let layout = self.stages.run("polygons", || Layout::new(surface, lattice, agent));
         let mut warnings = Vec::new();
-        let links = self.stages.run("links", || {
-            // This also checks every tile as a game will.
-            let mesh = Part { agent, layout: &layout, links: &[] }.open(self.level)?;
-            let mut links = place_links(self.level, agent, &mesh, &mut warnings);
-            if agent.takes_generated_links() {
-                links.extend(generate_links(self.level, agent, &layout, &mesh, self.settings.link_spacing));
-            }
-            anyhow::Ok(links)
-        })?;
+        let links = self.stages.run("links", || self.links(agent, &layout, Wanted::All, &mut warnings))?;
         let none = Dropped::default();
         Ok(AgentMesh {
             agent: agent.clone(),
@@ -124,6 +124,22 @@ impl Baker<'_> {
             unreached: none,
             warnings,
         })
+    }
+
+    pub fn links(
+        &self,
+        agent: &Agent,
+        layout: &Layout,
+        wanted: Wanted,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Link>> {
+        // This also checks every tile as a game will.
+        let mesh = Part { agent, layout, links: &[] }.open(self.level)?;
+        let mut links = place_links(self.level, agent, &mesh, warnings);
+        if agent.takes_generated_links() {
+            links.extend(generate_links(self.level, agent, layout, &mesh, self.settings.link_spacing, wanted));
+        }
+        Ok(links)
     }
 
     fn keep_reached(&self, mut mesh: AgentMesh) -> Result<AgentMesh> {

@@ -42,15 +42,18 @@ impl<'a> Body<'a> {
     /// The same, with its knee higher, as on stairs or a slope.
     pub fn with_knee_raised(self, rise_m: f32) -> Self {
         let [knee, head] = self.heights_m;
-        Self { heights_m: [(knee + rise_m).min(head), head], ..self }
+        Self { heights_m: [knee + rise_m, head], ..self }
     }
 
     /// Whether nothing solid is in it. The gates that are, are added to a list.
     pub fn fits(&self, feet: Vec3, gates: &mut Vec<u16>) -> bool {
         let [knee, head] = self.heights_m;
+        if knee >= head {
+            return true;
+        }
         let gates = RefCell::new(gates);
         let blocks = |triangle: u32| match self.level.role(triangle) {
-            Role::Volume { .. } => false,
+            Role::Volume(_) => false,
             _ if !self.touches(self.level.mesh.corners(triangle as usize).map(|corner| corner - feet)) => false,
             Role::Gate(gate) => {
                 gates.borrow_mut().push(gate);

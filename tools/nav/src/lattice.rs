@@ -13,8 +13,8 @@ pub const UNITS_PER_BLOCK: i32 = UNITS_PER_CELL * CELLS_PER_BLOCK;
 
 /// A pixel's side, for agents of about a person's size.
 const USUAL_PIXEL_M: f64 = 0.01;
-/// With fewer, a cell would be too coarse for the agent's footprint. More only cost time.
-const PIXELS_PER_RADIUS: [f64; 2] = [32.0, 100.0];
+/// With fewer, a cell would be too coarse for the agent's footprint. More cost time, but stairs need small cells.
+const PIXELS_PER_RADIUS: [f64; 2] = [32.0, 200.0];
 const DEFAULT_BLOCKS_PER_TILE: i32 = 4;
 /// A tile's vertices have 16 bits.
 const MAX_BLOCKS_PER_TILE: i32 = u16::MAX as i32 / UNITS_PER_BLOCK;

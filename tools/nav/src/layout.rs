@@ -66,12 +66,17 @@ impl Layout {
         Self { lattice, surface, zone_of_face, zone_labels, borders, tiles }
     }
 
-    pub fn island_count(&self) -> usize {
+    /// An island is known by one of its zones.
+    pub fn island_of_zone(&self) -> Vec<u32> {
         let mut islands = UnionFind::new(self.zone_labels.len());
         for &[one, other] in &self.borders {
             islands.join(one, other);
         }
-        islands.into_roots().into_iter().zip(0..).filter(|(root, zone)| root == zone).count()
+        islands.into_roots()
+    }
+
+    pub fn island_count(&self) -> usize {
+        self.island_of_zone().into_iter().zip(0..).filter(|(island, zone)| island == zone).count()
     }
 
     pub fn zone_of(&self, polygon: PolygonId) -> u32 {

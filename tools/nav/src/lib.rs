@@ -25,6 +25,8 @@ mod surface;
 mod tiles;
 mod write;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use bakehouse_command::{Baked, Stages};
 use bakehouse_files::{TileCache, text};
@@ -58,6 +60,13 @@ pub fn bake(level: Level, settings: &Settings, cache: Option<&TileCache>, stages
 }
 
 impl BakedNav {
+    fn unused_volume_warnings(&self) -> impl Iterator<Item = String> {
+        let labels = self.meshes.iter().flat_map(|mesh| &mesh.layout.zone_labels);
+        let used: BTreeSet<u16> = labels.map(|label| label.area).collect();
+        let unused = self.level.volume_areas.iter().filter(move |(area, _)| !used.contains(area));
+        unused.map(|(_, name)| format!("volume `{name}` holds no ground; make it reach down to the floor"))
+    }
+
     /// A link that names agents, of whom none is baked, was most likely mistyped.
     fn unused_link_warnings(&self) -> impl Iterator<Item = String> {
         let names = || self.meshes.iter().map(|mesh| mesh.agent.name.as_str());
@@ -74,7 +83,7 @@ impl Baked for BakedNav {
 
     fn warnings(&self) -> Vec<String> {
         let all = self.meshes.iter().flat_map(|mesh| mesh.warnings.clone()).chain(self.unused_link_warnings());
-        all.map(|warning| format!("{}: {warning}", self.level.name)).collect()
+        all.chain(self.unused_volume_warnings()).map(|warning| format!("{}: {warning}", self.level.name)).collect()
     }
 
     fn preview(&self) -> Result<Vec<u8>> {

@@ -14,7 +14,9 @@ const SPOKES: [[f32; 2]; 8] = {
     const HALF: f32 = std::f32::consts::FRAC_1_SQRT_2;
     [[1., 0.], [HALF, HALF], [0., 1.], [-HALF, HALF], [-1., 0.], [-HALF, -HALF], [0., -1.], [HALF, -HALF]]
 };
-/// And at this many points along each.
+/// A slope rises up to this much more between two of them: one over the cosine of half their angle.
+const BETWEEN_SPOKES: f32 = 1.083;
+/// It is looked at in this many points along each.
 const SPOKE_POINTS: u32 = 3;
 
 /// From points spread evenly over the mesh.
@@ -32,6 +34,8 @@ pub fn measure(level: &Level, mesh: &AgentMesh) -> Error {
     let body = Body::new(level, agent, layout.lattice);
     let faces: Vec<u32> = (0..layout.surface.faces.len() as u32).collect();
     let reach_m = agent.climb_m + layout.lattice.pixel_m();
+    let stride_m = body.radius_m() / SPOKE_POINTS as f32;
+    let stride_rise_m = reach_m + stride_m * libm::tanf(agent.slope_degrees.to_radians());
     let check = |point: Vec3| {
         // A point over a crack between two slabs has its ground just beside it.
         let beside = [[0.0; 2]]
@@ -44,15 +48,17 @@ pub fn measure(level: &Level, mesh: &AgentMesh) -> Error {
         };
         let feet = point.with_y(ground);
         let highest = |[x, z]: [f32; 2]| {
-            let stride = Vec3::new(x, 0.0, z) * body.radius_m() / SPOKE_POINTS as f32;
-            let step = |&at: &Vec3| Some((at + stride).with_y(level.ground_under(at + stride, reach_m, reach_m)?));
+            let stride = Vec3::new(x, 0.0, z) * stride_m;
+            let step = |&at: &Vec3| {
+                Some((at + stride).with_y(level.ground_under(at + stride, stride_rise_m, stride_rise_m)?))
+            };
             std::iter::successors(Some(feet), step)
                 .take(1 + SPOKE_POINTS as usize)
                 .fold(ground, |top, at| top.max(at.y))
         };
         let fits = |body: Body| body.fits(feet, &mut Vec::new());
         let rise_m = || SPOKES.map(highest).into_iter().fold(ground, f32::max) - ground;
-        ((point.y - ground).abs(), !fits(body) && !fits(body.with_knee_raised(rise_m())))
+        ((point.y - ground).abs(), !fits(body) && !fits(body.with_knee_raised(BETWEEN_SPOKES * rise_m())))
     };
     let points = layout.surface.spread_points(&faces, SAMPLES, layout.lattice);
     let (mut errors_m, blocked): (Vec<f32>, Vec<bool>) = points.into_par_iter().map(check).unzip();

@@ -24,7 +24,7 @@ pub use crate::ids::parse_id;
 pub use crate::light::Light;
 pub use crate::options::{Selection, WorldOptions};
 pub use crate::patterns::Patterns;
-pub use crate::role::{Role, nodes_with_role};
+pub use crate::role::{Role, nodes_with_role, read_switch};
 pub use crate::scene::{Scene, SceneBuilder, Surface};
 
 /// The origin is this near to the middle of a level, where 32-bit floats are finer than an eighth of a millimetre.

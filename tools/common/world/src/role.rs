@@ -68,8 +68,8 @@ impl Role<'_> {
     }
 }
 
-/// Editors write a switch as a boolean, a number or text.
-fn read_switch(extras: &Value, key: &str) -> Result<Option<bool>> {
+/// What some extras say of a key, in any letter case. Editors write a switch as a boolean, a number or text.
+pub fn read_switch(extras: &Value, key: &str) -> Result<Option<bool>> {
     let mut found = None;
     for (written, value) in extras.as_object().into_iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case(key))
     {

@@ -7,9 +7,12 @@ use super::floors::{Floors, NO_NODE, Node, SAME_HEIGHT_M};
 use crate::agent::Agent;
 use crate::clip::{Clipped, keep_between};
 use crate::lattice::DIRECTIONS;
+use crate::level::Volume;
 
 /// Between points this many cells apart, discs leave notches of a fifth of a pixel.
 const MAX_SPACING_CELLS: f32 = 0.5;
+/// A gate is not stepped over, unless it is no higher than this, as the top of a door on the storey below may be.
+const MIN_GATE_HEIGHT_M: f32 = 0.02;
 /// An edge of the ground is found to half a pixel.
 const HALVINGS: usize = 4;
 /// What is in a cell is known by how far it reaches each way along these.
@@ -85,12 +88,18 @@ impl BarrierFinder<'_> {
         let spread = node.gradient.abs().element_sum() / 2.0;
         let mut solid = None;
         let mut gates: Vec<(u16, Hull)> = Vec::new();
-        for triangle in self.columns.between(cell, [ground + body[0] - spread, ground + body[1] + spread]) {
-            if matches!(triangle.kind, Kind::Volume { .. }) {
-                continue;
-            }
+        let ankle = (body[0] - self.agent.climb_m + MIN_GATE_HEIGHT_M).min(body[0]);
+        let lowest = if self.columns.has_gates { ankle } else { body[0] };
+        for triangle in self.columns.between(cell, [ground + lowest - spread, ground + body[1] + spread]) {
+            let low_end = match triangle.kind {
+                Kind::Volume(_) => continue,
+                Kind::Gate(_) => ankle,
+                // Where the slope changes within a cell, the ground itself rises this far over the node's plane.
+                Kind::Gentle(_) => body[0] + (triangle.gradient - node.gradient).abs().element_sum(),
+                _ => body[0],
+            };
             let mut part = Clipped::from_iter(triangle.corners);
-            keep_between(&mut part, body, |corner| corner.y - node.height_at(corner.xz()));
+            keep_between(&mut part, [low_end, body[1]], |corner| corner.y - node.height_at(corner.xz()));
             keep_between(&mut part, [low.x, low.x + 1.0], |corner| corner.x);
             keep_between(&mut part, [low.y, low.y + 1.0], |corner| corner.z);
             match triangle.kind {
@@ -167,7 +176,7 @@ impl BarrierFinder<'_> {
             let grounds = near().filter(|triangle| matches!(triangle.kind, Kind::Gentle(_)));
             grounds.filter_map(|triangle| triangle.height_across_crack(point)).find(is_in_reach)
         };
-        let forbids = |(volume, area): (&Triangle, Option<u16>)| area.is_none() && volume.covers(point);
+        let forbids = |(top, volume): (&Triangle, Volume)| volume.area.is_none() && top.covers(point);
         match Some(gentle).filter(|height| height.is_finite()).or_else(across_crack) {
             None => Footing::Missing,
             Some(height) if self.columns.volumes(cell, height).any(forbids) => Footing::Covered,

@@ -4,7 +4,7 @@ use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::{BlockBaker, CRACK_CELLS};
 use crate::lattice::{CELLS_PER_BLOCK, UNITS_PER_CELL};
-use crate::level::Role;
+use crate::level::{Role, Volume};
 
 /// A triangle whose normal rises or falls less than this is a wall, and has no height at a point.
 const MIN_UP: f64 = 1e-3;
@@ -23,17 +23,12 @@ pub enum Kind {
     Ceiling,
     Wall,
     Gate(u16),
-    /// Ground under it, down to `low`, has this area, or is not walkable.
-    Volume {
-        area: Option<u16>,
-        low: f32,
-        high: f32,
-    },
+    Volume(Volume),
 }
 
 impl Kind {
     pub fn is_solid(self) -> bool {
-        !matches!(self, Self::Gate(_) | Self::Volume { .. })
+        !matches!(self, Self::Gate(_) | Self::Volume(_))
     }
 }
 
@@ -59,7 +54,7 @@ impl Triangle {
         let is_wall = normal.y.abs() < MIN_UP;
         let kind = match baker.level.role(index) {
             Role::Gate(gate) => Kind::Gate(gate),
-            Role::Volume { area, low, high } => Kind::Volume { area, low, high },
+            Role::Volume(volume) => Kind::Volume(volume),
             _ if is_wall => Kind::Wall,
             _ if normal.y < 0.0 => Kind::Ceiling,
             Role::Ground(area) if normal.y >= baker.min_up => Kind::Gentle(area),
@@ -140,6 +135,7 @@ pub struct Columns {
     /// Cells along each side.
     pub side: i32,
     pub triangles: Vec<Triangle>,
+    pub has_gates: bool,
     /// Where each cell's fragments start, row by row.
     starts: Vec<u32>,
     fragments: Vec<Fragment>,
@@ -203,7 +199,8 @@ impl Columns {
                 *next += 1;
             }
         }
-        Self { side, triangles, starts, fragments }
+        let has_gates = triangles.iter().any(|triangle| matches!(triangle.kind, Kind::Gate(_)));
+        Self { side, triangles, has_gates, starts, fragments }
     }
 
     #[inline]
@@ -233,10 +230,10 @@ impl Columns {
         &self.triangles[fragment.triangle as usize]
     }
 
-    /// The volumes that hold a point of the ground in a cell, with their areas.
-    pub fn volumes(&self, cell: IVec2, height: f32) -> impl Iterator<Item = (&Triangle, Option<u16>)> {
+    /// The volumes that hold a point of the ground in a cell.
+    pub fn volumes(&self, cell: IVec2, height: f32) -> impl Iterator<Item = (&Triangle, Volume)> {
         self.at(cell).iter().map(|fragment| self.triangle(fragment)).filter_map(move |triangle| match triangle.kind {
-            Kind::Volume { area, low, high } if (low..=high).contains(&height) => Some((triangle, area)),
+            Kind::Volume(volume) if (volume.low..=volume.high).contains(&height) => Some((triangle, volume)),
             _ => None,
         })
     }

@@ -7,16 +7,20 @@ use glam::{IVec2, Vec2};
 use super::BlockBaker;
 use super::columns::{Columns, Kind};
 use crate::lattice::{DIRECTIONS, PIXELS_PER_CELL, opposite};
+use crate::level::Volume;
 
 pub const NO_NODE: u32 = u32::MAX;
 /// Heights that differ by less are the same, so a step of just the agent's climb is taken.
 pub const SAME_HEIGHT_M: f32 = 1e-3;
 /// Steep ground up to this many cells wide, such as a kerb's bevel, is a step if there is gentle ground on both sides.
 const MAX_STEEP_CELLS: usize = 2;
-/// However steep a ramp, a step of this share of the climb or of the ramp's rise is taken, or rough ground would break up.
-const MIN_STEP_SHARE: f32 = 0.5;
-/// A tread is measured at this many points for each cell. It must be a cell deep to give a foothold.
+/// However steep a ramp, a step of these shares of the climb or of the ramp's rise is taken, or rough ground would break up.
+const MIN_STEP_CLIMBS: f32 = 0.25;
+const MIN_STEP_RAMPS: f32 = 0.25;
+/// A tread is measured at this many points for each cell.
 const TREAD_SAMPLES: i32 = 8;
+/// It must be this deep to give a foothold, or a cell if that is less.
+const MIN_TREAD_M: f64 = 0.16;
 
 /// A cell's pixels: a row for each Z, and in that a bit for each X.
 pub type Mask = [u16; PIXELS_PER_CELL as usize];
@@ -54,17 +58,22 @@ impl Node {
     #[inline]
     pub fn step_to(&self, other: &Self) -> f32 {
         let rise = other.height - self.height;
-        let unexplained = rise - ((self.gradient + other.gradient) / 2.0).dot((other.cell - self.cell).as_vec2());
-        if unexplained.abs() < rise.abs() { unexplained } else { rise }
+        let [one, other] = self.ramps_to(other);
+        rise - rise.clamp(one.min(other).min(0.0), one.max(other).max(0.0))
+    }
+
+    /// How much the slope of each of the two would rise on the way.
+    #[inline]
+    fn ramps_to(&self, other: &Self) -> [f32; 2] {
+        [self, other].map(|node| node.gradient.dot((other.cell - self.cell).as_vec2()))
     }
 
     /// A foot is put down a cell before a step, so one at the top of a ramp counts with that much of the ramp's rise.
     #[inline]
     fn reaches(&self, other: &Self, climb: f32) -> bool {
-        let step = self.step_to(other);
-        let toward = (other.cell - self.cell).as_vec2() * step.signum();
-        let ramp = self.gradient.dot(toward).max(other.gradient.dot(toward)).max(0.0);
-        step.abs() <= (climb - ramp).max(MIN_STEP_SHARE * climb).max(MIN_STEP_SHARE * ramp)
+        let [one, another] = self.ramps_to(other).map(f32::abs);
+        let least = (MIN_STEP_CLIMBS * climb).max(MIN_STEP_RAMPS * one.max(another));
+        (other.height - self.height).abs() <= climb || self.step_to(other).abs() <= least
     }
 }
 
@@ -98,7 +107,7 @@ impl Floors {
         let mut starts = Vec::with_capacity((side * side) as usize + 1);
         let mut hits = Hits::default();
         let max_slope = (1.0 - baker.min_up * baker.min_up).sqrt() / baker.min_up;
-        let max_rise = climb + (1.0 + MIN_STEP_SHARE) * (max_slope * baker.lattice.cell_m()) as f32;
+        let max_rise = climb + (1.0 + MIN_STEP_RAMPS) * (max_slope * baker.lattice.cell_m()) as f32;
         starts.push(0);
         for cell in (0..side).flat_map(|z| (0..side).map(move |x| IVec2::new(x, z))) {
             let first = floors.nodes.len();
@@ -118,8 +127,10 @@ impl Floors {
             }
         }
 
+        let tread_samples =
+            ((MIN_TREAD_M / baker.lattice.cell_m()).min(1.0) * f64::from(TREAD_SAMPLES)).round() as usize;
         let doomed: Vec<usize> = (0..floors.nodes.len())
-            .filter(|&index| !floors.gives_foothold(&floors.nodes[index], columns, climb))
+            .filter(|&index| !floors.gives_foothold(&floors.nodes[index], columns, climb, tread_samples))
             .collect();
         doomed.into_iter().for_each(|index| floors.remove(index));
         floors.limit_gradients();
@@ -183,7 +194,7 @@ impl Floors {
 
     /// Neither a steep face nor a narrow moulding is a way up more than one step.
     #[inline]
-    fn gives_foothold(&self, node: &Node, columns: &Columns, climb: f32) -> bool {
+    fn gives_foothold(&self, node: &Node, columns: &Columns, climb: f32, tread_samples: usize) -> bool {
         if node.is_steep {
             return (0..2).any(|axis| self.is_steep_step(node, axis, climb));
         }
@@ -193,7 +204,7 @@ impl Floors {
             };
             let steps = [node.step_to(ahead), behind.step_to(node)];
             (steps[0] + steps[1]).abs() <= climb
-                || has_tread(node, axis, steps[0].abs().min(steps[1].abs()), columns, climb)
+                || tread_depth(node, axis, steps[0].abs().min(steps[1].abs()), columns, climb) >= tread_samples
         })
     }
 
@@ -253,7 +264,7 @@ fn find_hits(columns: &Columns, cell: IVec2, climb: f32, Hits { solids, forbidde
         let triangle = columns.triangle(fragment);
         match triangle.kind {
             _ if !fragment.covers_middle => has_cracks = true,
-            Kind::Volume { area, low, high } => forbidden.extend(area.is_none().then_some(low..=high)),
+            Kind::Volume(Volume { area, low, high, .. }) => forbidden.extend(area.is_none().then_some(low..=high)),
             kind => {
                 let height = triangle.height_at(middle).max(fragment.low).min(fragment.high);
                 solids.push(Hit { height, gradient: triangle.gradient, kind });
@@ -275,8 +286,8 @@ fn find_hits(columns: &Columns, cell: IVec2, climb: f32, Hits { solids, forbidde
     }
 }
 
-/// Whether the ground between a step up and a step down is a cell deep.
-fn has_tread(node: &Node, axis: usize, smaller_step: f32, columns: &Columns, climb: f32) -> bool {
+/// How many samples deep the ground between a step up and a step down is.
+fn tread_depth(node: &Node, axis: usize, smaller_step: f32, columns: &Columns, climb: f32) -> usize {
     let is_on_tread = |sample: i32| {
         let point = node.middle() + DIRECTIONS[axis].as_vec2() * (sample as f32 / TREAD_SAMPLES as f32);
         let expected = node.height_at(point);
@@ -288,5 +299,5 @@ fn has_tread(node: &Node, axis: usize, smaller_step: f32, columns: &Columns, cli
         top.is_some_and(|rise| rise.abs() <= smaller_step / 2.0)
     };
     let depth = |sense: i32| (1..=TREAD_SAMPLES).take_while(|&sample| is_on_tread(sample * sense)).count();
-    1 + depth(1) + depth(-1) >= TREAD_SAMPLES as usize
+    1 + depth(1) + depth(-1)
 }

@@ -9,6 +9,7 @@ use super::erosion::GateMasks;
 use super::floors::{Floors, Node, SAME_HEIGHT_M};
 use crate::label::Label;
 use crate::lattice::PIXELS_PER_CELL;
+use crate::level::Volume;
 
 const SIDE: usize = PIXELS_PER_CELL as usize;
 
@@ -37,7 +38,7 @@ impl Paint {
         let mut paint = Self { labels: Vec::new(), nodes: floors.nodes.iter().map(|_| NodePaint::Even(0)).collect() };
         let mut areas = columns.triangles.iter().filter_map(|triangle| match triangle.kind {
             Kind::Gentle(area) | Kind::Steep(area) => Some(Some(area)),
-            Kind::Volume { .. } => Some(None),
+            Kind::Volume(_) => Some(None),
             _ => None,
         });
         let first_area = areas.next();
@@ -103,7 +104,7 @@ impl Paint {
 }
 
 /// The area of each pixel of a node, unless they are sure to be the node's own. The highest ground wins, and volumes win
-/// over that. Of two at one height the later area wins, so a marked puddle shows on plain ground.
+/// over that, the smallest last. Of two at one height the later area wins, so a marked puddle shows on plain ground.
 fn draw_areas(node: &Node, columns: &Columns, climb_m: f32) -> Option<Pixels> {
     let reach = climb_m + node.gradient.abs().element_sum() + SAME_HEIGHT_M;
     let grounds = || {
@@ -114,14 +115,17 @@ fn draw_areas(node: &Node, columns: &Columns, climb_m: f32) -> Option<Pixels> {
             }
         })
     };
-    let volumes = || columns.volumes(node.cell, node.height).filter_map(|(triangle, area)| Some((triangle, area?)));
-    if grounds().chain(volumes()).all(|(_, area)| area == node.area) {
+    let volumes = || {
+        let ranked = |(top, volume): (_, Volume)| Some((i32::MAX - volume.size_m2.to_bits() as i32, volume.area?, top));
+        columns.volumes(node.cell, node.height).filter_map(ranked)
+    };
+    if grounds().map(|(_, area)| area).chain(volumes().map(|(_, area, _)| area)).all(|area| area == node.area) {
         return None;
     }
 
     let rank = |triangle: &Triangle| ((triangle.height_at(node.middle()) - node.height) / SAME_HEIGHT_M).round() as i32;
     let mut layers: Vec<_> = grounds().map(|(triangle, area)| (rank(triangle), area, triangle)).collect();
-    layers.extend(volumes().map(|(triangle, area)| (i32::MAX, area, triangle)));
+    layers.extend(volumes());
     layers.sort_by_key(|&(rank, area, _)| (rank, area));
     let mut areas = [[node.area; SIDE]; SIDE];
     for (_, area, triangle) in layers {

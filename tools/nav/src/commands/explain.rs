@@ -85,7 +85,9 @@ fn describe(agent: &Agent, explanation: &Explanation, out: &mut String) -> std::
         writeln!(out, "  there is no mesh within {} m of --{end}", agent.height_m)?;
     }
     match (cuts.len(), needs_all_cuts) {
-        (0, _) => writeln!(out, "  no change of its limits joins them; check the points, or place a --link")?,
+        (0, _) => {
+            writeln!(out, "  no change of its limits that was tried joins them; check the points, or place a --link")?
+        }
         (1, _) => {}
         (_, true) => writeln!(out, "  all of these stand in the way:")?,
         (_, false) => writeln!(out, "  a change at any one of these places joins them:")?,

@@ -1,5 +1,7 @@
 //! Eases an agent's limits until two points are joined, and finds where that happens.
 
+use std::cell::RefCell;
+
 use anyhow::Result;
 use bakehouse_geometry::Bounds;
 use bakehouse_nav_query::Filter;
@@ -10,7 +12,10 @@ use crate::agent::{Agent, Limit};
 use crate::agent_mesh::{AgentMesh, Baker};
 use crate::islands::Islands;
 use crate::lattice::Lattice;
+use crate::layout::Layout;
+use crate::links::Wanted;
 use crate::report::to_millimetres;
+use crate::write::Part;
 
 /// At first, only what is within this many radii of the smaller of the two islands is baked again.
 const WINDOW_RADII: f32 = 50.0;
@@ -18,8 +23,9 @@ const WINDOW_RADII: f32 = 50.0;
 const MIN_RADIUS_SHARE: f32 = 0.125;
 const MIN_HEIGHT_SHARE: f32 = 0.25;
 const MAX_CLIMB_HEIGHTS: f32 = 0.75;
-const MAX_DROP_HEIGHTS: f32 = 6.0;
-const MAX_LEAP_HEIGHTS: f32 = 3.0;
+const MAX_JUMP_HEIGHTS: f32 = 3.0;
+/// A thinner agent is too near the outline's own error to find links.
+const MIN_LINKED_RADIUS_SHARE: f32 = 0.5;
 /// The slope that is needed is found to these steps.
 const STEPS_PER_DEGREE: f32 = 2.0;
 
@@ -31,6 +37,8 @@ struct Trials<'a> {
     window: Option<Bounds>,
     /// A way for any of these joins the two points.
     journeys: Vec<[[f64; 3]; 2]>,
+    /// The last ground that was baked, with the limits of walking that it is for. Links do not change it.
+    last_ground: RefCell<Option<([f32; 4], Layout)>>,
 }
 
 /// The cuts, and whether all of them must be eased.
@@ -40,8 +48,14 @@ pub fn find_cuts(
     router: &mut Router,
     ends: [[f64; 3]; 2],
 ) -> Result<(Vec<Cut>, bool)> {
-    let whole =
-        Trials { baker, agent: &baked.agent, lattice: baked.layout.lattice, window: None, journeys: vec![ends] };
+    let whole = Trials {
+        baker,
+        agent: &baked.agent,
+        lattice: baked.layout.lattice,
+        window: None,
+        journeys: vec![ends],
+        last_ground: None.into(),
+    };
     if let Some(near) = whole.narrowed(baked, router, ends)? {
         let found = near.cuts()?;
         if !found.0.is_empty() {
@@ -88,11 +102,11 @@ impl Trials<'_> {
             let is_kept = matches!(router.mesh.nearest(point, self.lattice.cell_m(), &Filter::default()), Ok(Some(_)));
             journeys.extend((is_kept && router.leads(rest, &Filter::default())).then_some(journey));
         }
-        Ok(Some(Self { window: Some(window), journeys, ..*self }))
+        Ok(Some(Self { window: Some(window), journeys, last_ground: None.into(), ..*self }))
     }
 
     fn cuts(&self) -> Result<(Vec<Cut>, bool)> {
-        let eased = |agent: &Agent, limit: Limit| agent.clone().with(limit, easiest(agent, limit));
+        let eased = |agent: &Agent, limit: Limit| agent.clone().with(limit, self.easiest(agent, limit));
         let mut cuts = Vec::new();
         for limit in Limit::ALL {
             if self.joins(&eased(self.agent, limit))? {
@@ -104,14 +118,17 @@ impl Trials<'_> {
             return Ok((cuts, false));
         }
 
-        // A walk is the likelier intent, so links are the first to be done without.
-        let mut agent = Limit::ALL.into_iter().fold(self.agent.clone(), |agent, limit| eased(&agent, limit));
-        if !self.joins(&agent)? {
-            return Ok((cuts, false));
-        }
+        // A walk is the likelier intent, so it is tried first, and links are the first to be done without.
+        let [walker, leaper] = [&Limit::ALL[..4], &Limit::ALL[4..]]
+            .map(|limits| limits.iter().fold(self.agent.clone(), |agent, &limit| eased(&agent, limit)));
+        let both = Limit::ALL[1..4].iter().fold(leaper.clone(), |agent, &limit| eased(&agent, limit));
+        let both = both.with(Limit::Radius, MIN_LINKED_RADIUS_SHARE * self.agent.radius_m);
+        let mut tried =
+            [walker, leaper, both].into_iter().map(|agent| anyhow::Ok(self.joins(&agent)?.then_some(agent)));
+        let Some(mut agent) = tried.find_map(Result::transpose).transpose()? else { return Ok((cuts, false)) };
         for limit in Limit::ALL.into_iter().rev() {
             let restored = agent.clone().with(limit, self.agent.limit(limit));
-            if restored.check().is_ok() && self.joins(&restored)? {
+            if restored != agent && restored.check().is_ok() && self.joins(&restored)? {
                 agent = restored;
             }
         }
@@ -180,22 +197,33 @@ impl Trials<'_> {
 
     fn bake(&self, agent: &Agent) -> Result<Router> {
         let baker = Baker { cache: None, ..self.baker };
-        let mut surface = baker.ground(agent, self.lattice, self.window)?.surface;
-        let islands = Islands::of(&surface, self.lattice);
-        let flaws = baker.flaws(self.agent, &surface, &islands, self.lattice);
-        surface.retain(|face| flaws[islands.of_face[face] as usize].is_none());
-        Ok(Router::new(baker.link(agent, surface, self.lattice)?.part().open(baker.level)?, self.agent))
+        let walk = [agent.radius_m, agent.height_m, agent.climb_m, agent.slope_degrees];
+        let layout = match self.last_ground.take() {
+            Some((last, layout)) if last == walk => layout,
+            _ => {
+                let mut surface = baker.ground(agent, self.lattice, self.window)?.surface;
+                let islands = Islands::of(&surface, self.lattice);
+                let flaws = baker.flaws(self.agent, &surface, &islands, self.lattice);
+                surface.retain(|face| flaws[islands.of_face[face] as usize].is_none());
+                Layout::new(surface, self.lattice, agent)
+            }
+        };
+        let links = &baker.links(agent, &layout, Wanted::BetweenIslands, &mut Vec::new())?;
+        // A point may lie a climb farther above the mesh, and must not come within reach that way.
+        let agent = &agent.clone().with(Limit::Climb, self.agent.climb_m);
+        let mesh = Part { agent, layout: &layout, links }.open(baker.level)?;
+        self.last_ground.replace(Some((walk, layout)));
+        Ok(Router::new(mesh, self.agent))
     }
-}
 
-fn easiest(agent: &Agent, limit: Limit) -> f32 {
-    let Agent { radius_m, height_m, climb_m, .. } = *agent;
-    match limit {
-        Limit::Radius => MIN_RADIUS_SHARE * radius_m,
-        Limit::Height => (MIN_HEIGHT_SHARE * height_m).max(climb_m / MAX_CLIMB_HEIGHTS).min(height_m),
-        Limit::Climb => (MAX_CLIMB_HEIGHTS * height_m).max(climb_m),
-        Limit::Slope => limit.range()[1] as f32,
-        Limit::Drop => agent.drop_m + MAX_DROP_HEIGHTS * height_m,
-        Limit::Jump | Limit::Ledge => agent.limit(limit) + MAX_LEAP_HEIGHTS * height_m,
+    fn easiest(&self, agent: &Agent, limit: Limit) -> f32 {
+        let Agent { radius_m, height_m, climb_m, .. } = *agent;
+        match limit {
+            Limit::Radius => MIN_RADIUS_SHARE * radius_m,
+            Limit::Height => (MIN_HEIGHT_SHARE * height_m).max(climb_m / MAX_CLIMB_HEIGHTS).min(height_m),
+            Limit::Climb => (MAX_CLIMB_HEIGHTS * height_m).max(climb_m),
+            Limit::Jump => agent.jump_m + MAX_JUMP_HEIGHTS * self.agent.height_m,
+            Limit::Slope | Limit::Drop | Limit::Ledge => limit.range()[1] as f32,
+        }
     }
 }

@@ -1,15 +1,16 @@
 //! Joins a world's nodes into one mesh, and gives each triangle the role of its node and material.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bakehouse_files::text;
 use bakehouse_geometry::Mesh;
-use bakehouse_world::{NodeKey, Object, World};
+use bakehouse_model::{Material, Model};
+use bakehouse_world::{NodeKey, Object, World, read_switch};
 
 use super::areas::{Areas, GROUND, LinkKind};
 use super::markers::Markers;
-use super::{Gate, Level, Role};
+use super::{Gate, Level, Role, Volume};
 use crate::label::{Label, MAX_GATES};
 use crate::settings::LevelOptions;
 
@@ -34,6 +35,9 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
     let mut areas = Areas::new(options)?;
     let node_areas = world.models.iter().map(|model| areas.of_nodes(model)).collect::<Result<Vec<_>>>()?;
     let material_areas = world.models.iter().map(|model| areas.of_materials(model)).collect::<Result<Vec<_>>>()?;
+
+    let walkable_materials = world.models.iter().map(|model| walkable_materials(model)).collect::<Result<Vec<_>>>()?;
+    refuse_shapeless_volumes(world, &volume)?;
 
     let mut level = Level { name: world.name(), origin: world.origin, ..Level::default() };
     let triangle_count = world.models.iter().map(|model| model.triangle_count() as usize).sum();
@@ -62,7 +66,9 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
                         hull_area = hull_area.or(area);
                     }
                     Some(gate) => level.add(&mesh, Role::Gate(gate)),
-                    None if is_walkable => level.add(&mesh, Role::Ground(area.unwrap_or(GROUND))),
+                    None if walkable.of(key).or(walkable_materials[key.model][primitive.material]) != Some(false) => {
+                        level.add(&mesh, Role::Ground(area.unwrap_or(GROUND)))
+                    }
                     None => level.add(&mesh, Role::Obstacle),
                 }
             }
@@ -73,7 +79,11 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
                     model.path.display()
                 );
             }
-            level.add_volume(hull, hull_area.filter(|_| is_walkable));
+            let area = hull_area.filter(|_| is_walkable);
+            if let Some(area) = area {
+                level.volume_areas.entry(area).or_insert_with(|| world.node(key).name.clone());
+            }
+            level.add_volume(hull, area);
         }
     }
     refuse_empty(&level, world)?;
@@ -97,6 +107,31 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
     let own_warnings = warnings.iter().map(|warning| format!("{}: {warning}", level.name));
     level.warnings = world.warnings.iter().cloned().chain(own_warnings).collect();
     Ok(Level { areas, gates: gates.list, ..level })
+}
+
+/// What each material's extras say, if anything.
+fn walkable_materials(model: &Model) -> Result<Vec<Option<bool>>> {
+    let read = |material: &Material| {
+        read_switch(&material.extras, "walkable")
+            .with_context(|| format!("{}: material `{}`", model.path.display(), material.name))
+    };
+    model.materials.iter().map(read).collect()
+}
+
+/// An editor may draw a box for an empty node, but its size is not exported.
+fn refuse_shapeless_volumes(world: &World, volume: &bakehouse_world::Role) -> Result<()> {
+    let drawn: BTreeSet<NodeKey> = world.objects().map(|object| object.key).collect();
+    let is_shapeless = |&&key: &&NodeKey| {
+        volume.holder(key) == Some(key) && world.node(key).children.is_empty() && !drawn.contains(&key)
+    };
+    if let Some(&key) = world.nodes().iter().find(is_shapeless) {
+        bail!(
+            "{}: volume `{}` has no mesh; model it as a box",
+            world.models[key.model].path.display(),
+            world.node(key).name
+        );
+    }
+    Ok(())
 }
 
 fn refuse_empty(level: &Level, world: &World) -> Result<()> {
@@ -126,7 +161,9 @@ impl Level {
         };
         hull.triangles = (0..hull.triangles.len()).filter_map(upward).collect();
         hull.positions.iter_mut().for_each(|position| position.y = bounds.max.y);
-        self.add(&hull, Role::Volume { area, low: bounds.min.y - VOLUME_SLACK_M, high: bounds.max.y + VOLUME_SLACK_M });
+        let size_m2 = bounds.size().x * bounds.size().z;
+        let volume = Volume { area, low: bounds.min.y - VOLUME_SLACK_M, high: bounds.max.y + VOLUME_SLACK_M, size_m2 };
+        self.add(&hull, Role::Volume(volume));
     }
 }
 

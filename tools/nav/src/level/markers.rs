@@ -59,9 +59,9 @@ impl<'a> Markers<'a> {
         self.seed.of(key) == Some(true) || self.link.of(key) == Some(true)
     }
 
-    /// A node with the role is a seed unless it groups others.
+    /// The nodes below a seed, such as its camera, are not seeds themselves.
     pub fn seeds(&self, options: &LevelOptions, level: &Level) -> Vec<Seed> {
-        let is_seed = |&&key: &&NodeKey| self.seed.of(key) == Some(true) && self.world.node(key).children.is_empty();
+        let is_seed = |&&key: &&NodeKey| self.seed.holder(key) == Some(key);
         let of_node = |&key: &NodeKey| Seed {
             name: format!("seed `{}`", self.world.node(key).name),
             position: self.position(key),

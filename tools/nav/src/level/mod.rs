@@ -5,6 +5,7 @@ mod extras;
 mod gather;
 mod markers;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -31,6 +32,8 @@ pub struct Level {
     roles: Vec<Role>,
     pub(crate) areas: Vec<Area>,
     pub(crate) gates: Vec<Gate>,
+    /// Each area that a volume has, with the name of the first.
+    pub(crate) volume_areas: BTreeMap<u16, String>,
     pub(crate) seeds: Vec<Seed>,
     pub(crate) links: Vec<PlacedLink>,
     tracer: OnceLock<Tracer>,
@@ -47,8 +50,18 @@ pub enum Role {
     Obstacle,
     /// It is in the way while the gate of this index is closed.
     Gate(u16),
-    /// It is the top of a volume. Ground under it, between these heights, has this area, or is not walked on.
-    Volume { area: Option<u16>, low: f32, high: f32 },
+    /// It is part of the top of this.
+    Volume(Volume),
+}
+
+/// Ground under its top, and between these heights, has this area, or is not walked on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Volume {
+    pub area: Option<u16>,
+    pub low: f32,
+    pub high: f32,
+    /// As seen from above. Of two that overlap, the smaller wins.
+    pub size_m2: f32,
 }
 
 /// A door that queries can open and close.
@@ -65,10 +78,12 @@ impl Role {
     /// No two roles have the same.
     pub fn to_bits(self) -> [u32; 4] {
         match self {
-            Self::Ground(area) => [0, area.into(), 0, 0],
+            Self::Ground(area) => [u32::from(area) << 2, 0, 0, 0],
             Self::Obstacle => [1, 0, 0, 0],
-            Self::Gate(gate) => [2, gate.into(), 0, 0],
-            Self::Volume { area, low, high } => [3, area.map_or(u32::MAX, u32::from), low.to_bits(), high.to_bits()],
+            Self::Gate(gate) => [u32::from(gate) << 2 | 2, 0, 0, 0],
+            Self::Volume(Volume { area, low, high, size_m2 }) => {
+                [area.map_or(u32::MAX, u32::from) << 2 | 3, low.to_bits(), high.to_bits(), size_m2.to_bits()]
+            }
         }
     }
 }

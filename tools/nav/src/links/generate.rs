@@ -20,7 +20,7 @@ const START_STRIDE_RADII: f32 = 1.0;
 const LANDING_STRIDE_RADII: f32 = 0.25;
 /// A drop lands no farther out than this, of which two are the margins above and below,
 const MAX_DROP_RADII: f32 = 3.0;
-/// and this share of its fall, for a wall that leans.
+/// and this share of its fall, for a wall that leans, but no more than the agent's height.
 const MAX_RUN_PER_FALL: f32 = 0.6;
 /// A jump rises by this share of its length, as one that takes off at 45° does.
 const JUMP_RISE_SHARE: f32 = 0.25;
@@ -34,12 +34,21 @@ const DETOUR_NODES: usize = 512;
 /// A step of just the agent's limit is taken.
 const SAME_LENGTH_M: f32 = 1e-3;
 
+/// Those between islands are enough to tell what is joined, and are much quicker to find.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Wanted {
+    All,
+    BetweenIslands,
+}
+
 struct Generator<'a> {
     level: &'a Level,
     agent: &'a Agent,
     layout: &'a Layout,
     mesh: &'a NavMesh,
     body: Body<'a>,
+    /// If only the links between islands are wanted: the island of each zone.
+    islands: Option<Vec<u32>>,
 }
 
 /// A point of the outline, on the ground itself, and the level direction away from the mesh.
@@ -50,8 +59,16 @@ struct Start {
 }
 
 /// `mesh` is the layout with no links. Those of one kind between two zones are no nearer than `spacing_m`.
-pub fn generate_links(level: &Level, agent: &Agent, layout: &Layout, mesh: &NavMesh, spacing_m: f32) -> Vec<Link> {
-    let generator = Generator { level, agent, layout, mesh, body: Body::new(level, agent, layout.lattice) };
+pub fn generate_links(
+    level: &Level,
+    agent: &Agent,
+    layout: &Layout,
+    mesh: &NavMesh,
+    spacing_m: f32,
+    wanted: Wanted,
+) -> Vec<Link> {
+    let islands = (wanted == Wanted::BetweenIslands).then(|| layout.island_of_zone());
+    let generator = Generator { level, agent, layout, mesh, body: Body::new(level, agent, layout.lattice), islands };
     let edges = generator.outline();
     let find = |scratch: &mut Scratch, &edge: &[Vec3; 2]| {
         let links = generator.starts(edge, spacing_m).flat_map(|start| generator.links_from(start));
@@ -100,7 +117,7 @@ impl Generator<'_> {
         let Some(origin) = self.end_at(start.position) else { return links };
         let stride_m = LANDING_STRIDE_RADII * radius_m;
         let max_fall_m = drop_m.max(ledge_m).max(climb_m) + SAME_LENGTH_M;
-        let max_run_m = |fall_m: f32| MAX_DROP_RADII * radius_m + MAX_RUN_PER_FALL * fall_m;
+        let max_run_m = |fall_m: f32| MAX_DROP_RADII * radius_m + (MAX_RUN_PER_FALL * fall_m).min(height_m);
         let max_jump_m = if jump_m > 0.0 { jump_m + 2.0 * radius_m + self.layout.lattice.pixel_m() } else { 0.0 };
         let reach_m = max_jump_m.max(max_run_m(max_fall_m));
         let strides =
@@ -123,12 +140,12 @@ impl Generator<'_> {
             }
             if fall_m > climb_m && out_m <= max_run_m(fall_m) {
                 let label = |kind| self.label(kind, &[start.position, over, landing]);
-                links.extend((fall_m <= drop_m).then(|| Self::link(LinkKind::Drop, [origin, end], label)).flatten());
-                links.extend((fall_m <= ledge_m).then(|| Self::link(LinkKind::Climb, [end, origin], label)).flatten());
+                links.extend((fall_m <= drop_m).then(|| self.link(LinkKind::Drop, [origin, end], label)).flatten());
+                links.extend((fall_m <= ledge_m).then(|| self.link(LinkKind::Climb, [end, origin], label)).flatten());
             } else if out_m <= max_jump_m && fall_m <= drop_m.max(climb_m) {
-                links.extend(Self::link(LinkKind::Jump, [origin, end], |kind| {
-                    self.label(kind, &arc(start.position, landing))
-                }));
+                links.extend(
+                    self.link(LinkKind::Jump, [origin, end], |kind| self.label(kind, &arc(start.position, landing))),
+                );
             }
             if fall_m <= climb_m {
                 break;
@@ -141,7 +158,11 @@ impl Generator<'_> {
         self.mesh.link_end(self.level.to_world(position), 2.0 * f64::from(self.layout.lattice.pixel_m()))
     }
 
-    fn link(kind: LinkKind, ends: [LinkEnd; 2], label: impl Fn(LinkKind) -> Option<Label>) -> Option<Link> {
+    fn link(&self, kind: LinkKind, ends: [LinkEnd; 2], label: impl Fn(LinkKind) -> Option<Label>) -> Option<Link> {
+        let [from, to] = ends.map(|end| self.layout.zone_of(end.polygon) as usize);
+        if self.islands.as_ref().is_some_and(|islands| islands[from] == islands[to]) {
+            return None;
+        }
         Some(Link { kind, id: bakehouse_nav_query::Link::GENERATED, ends, label: label(kind)? })
     }
 

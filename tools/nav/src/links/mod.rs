@@ -6,7 +6,7 @@ use bakehouse_nav_query::NavMesh;
 use bakehouse_nav_query::format::LinkEnd;
 use glam::{DVec2, Vec3};
 
-pub use self::generate::generate_links;
+pub use self::generate::{Wanted, generate_links};
 use crate::agent::Agent;
 use crate::label::Label;
 use crate::lattice::Lattice;

@@ -59,6 +59,16 @@ impl<L: Copy> Surface<L> {
 impl<L: Copy> Locator<'_, L> {
     /// The face's index, and its nearest point.
     pub fn nearest(&self, position: Vec3, reach_m: f32) -> Option<(usize, Vec3)> {
+        self.nearest_where(position, reach_m, |_, _| true)
+    }
+
+    /// The same, of those that `accepts` agrees to.
+    pub fn nearest_where(
+        &self,
+        position: Vec3,
+        reach_m: f32,
+        accepts: impl Fn(usize, Vec3) -> bool,
+    ) -> Option<(usize, Vec3)> {
         let mut best = None;
         visit_near(&self.tree, position, Vec3::splat(reach_m), |face, reach| {
             let corners = self.surface.faces[face].corners.map(|corner| self.surface.corner(corner));
@@ -68,7 +78,7 @@ impl<L: Copy> Locator<'_, L> {
                 self.lattice.to_units(position),
             );
             let nearest = self.lattice.to_level(point, height as f32);
-            if nearest.distance(position) <= reach.x {
+            if nearest.distance(position) <= reach.x && accepts(face, nearest) {
                 best = Some((face, nearest));
                 *reach = Vec3::splat(nearest.distance(position));
             }
