@@ -69,7 +69,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The polygon across an edge of an allowed one, if that is allowed too.
-    #[inline]
+    #[inline(always)]
     pub fn across(&self, from: PolygonView, edge: usize) -> Option<PolygonView<'a>> {
         let to = self.mesh.polygon(from.corners()[edge].across)?;
         (to.polygon.label == from.polygon.label || self.cost(to.polygon.label).is_some()).then_some(to)

@@ -7,7 +7,7 @@ use crate::mesh::PolygonView;
 use crate::nearest::{Location, snap_inside};
 use crate::path::{Stop, Via};
 use crate::scratch::{Full, push};
-use crate::tile::{Bend, Corner};
+use crate::tile::{Bend, Corner, WALL};
 
 /// Where the cost changes, a path may cross at points this many agent's radii apart,
 const CROSSING_SPACING_RADII: f64 = 4.0;
@@ -121,8 +121,8 @@ impl<'a> Search<'a> {
     #[inline(always)]
     fn passes(&mut self, view: View<'a>, edge: usize, cost: f64) -> Result<bool, Full> {
         let corner = &view.polygon.corners()[edge];
-        if corner.is_inner && !corner.enters_dead_end {
-            return Ok(true);
+        if corner.across == WALL || (corner.is_inner && !corner.enters_dead_end) {
+            return Ok(corner.is_inner);
         }
         let Some(beyond) = self.ground.across(view.polygon, edge) else { return Ok(false) };
         if !corner.is_inner && self.ground.cost(beyond.polygon.label) != Some(cost) {
@@ -185,19 +185,23 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn offer_corner(&mut self, view: View, corner: usize, direction: DVec2, cost: f64) -> Result<(), Full> {
         let Corner { point, vertex, bend, .. } = view.polygon.corners()[corner];
+        // A shortest path bends round a wall only where it touches it, with the wall all on one side.
+        let is_tangent = || {
+            let [back, on] = view.polygon.tile.walls[vertex as usize].map(|wall| direction.perp_dot(wall.as_dvec2()));
+            back * on >= 0.0
+        };
+        let can_bend = direction != DVec2::ZERO && (bend == Bend::Maybe || (bend == Bend::RoundWall && is_tangent()));
+        if !can_bend && !self.is_long() {
+            return Ok(());
+        }
         let total = self.root(view.root).cost + cost * direction.length();
         // Ground may only touch at a vertex of the other kind, so a way to it from one side says nothing of the other.
         let is_cheapest =
             bend == Bend::Maybe || !self.is_long() || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
-        if !is_cheapest || bend == Bend::Never {
-            return Ok(());
-        }
-        let [back, on] = view.polygon.tile.walls[vertex as usize].map(|wall| direction.perp_dot(wall.as_dvec2()));
-        // A shortest path bends round a wall only where it touches it, with the wall all on one side.
-        if direction == DVec2::ZERO || (bend == Bend::RoundWall && back * on < 0.0) {
+        if !is_cheapest || !can_bend {
             return Ok(());
         }
         let height = view.polygon.tile.height(vertex);

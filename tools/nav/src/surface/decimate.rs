@@ -77,6 +77,7 @@ impl<L: Copy + Eq> Surface<L> {
                 break;
             }
         }
+        decimator.shorten_edges();
         let mut samples = decimator.samples.into_iter();
         self.faces.retain(|_| samples.next().flatten().is_some());
     }
@@ -124,22 +125,62 @@ impl<L: Copy + Eq> Decimator<'_, L> {
             Some((faces, owners))
         })?;
 
-        for &face in &old_faces {
+        self.replace(&old_faces, &faces, samples.into_iter().zip(owners));
+        self.passed.extend(passed);
+        Some(sectors.into_iter().flat_map(|sector| sector.ring).collect())
+    }
+
+    /// Each sample comes with the index of its new face. There are no more new faces than old.
+    fn replace(&mut self, old_faces: &[u32], faces: &[Face<L>], samples: impl Iterator<Item = (Sample, usize)>) {
+        for &face in old_faces {
             self.samples[face as usize] = None;
             for corner in self.surface.faces[face as usize].corners {
                 self.faces_at[corner as usize].retain(|other| *other != face);
             }
         }
-        for (&slot, face) in old_faces.iter().zip(faces) {
+        for (&slot, &face) in old_faces.iter().zip(faces) {
             self.surface.faces[slot as usize] = face;
             self.samples[slot as usize] = Some(Vec::new());
             face.corners.iter().for_each(|&corner| self.faces_at[corner as usize].push(slot));
         }
-        for (sample, owner) in samples.into_iter().zip(owners) {
+        for (sample, owner) in samples {
             self.samples[old_faces[owner] as usize].get_or_insert_default().push(sample);
         }
-        self.passed.extend(passed);
-        Some(sectors.into_iter().flat_map(|sector| sector.ring).collect())
+    }
+
+    /// Filled holes leave long slivers, and every search that crosses them is slower for it.
+    fn shorten_edges(&mut self) {
+        let mut pending: Vec<u32> = (0..self.surface.faces.len() as u32).collect();
+        while let Some(face) = pending.pop() {
+            if self.samples[face as usize].is_some() {
+                pending.extend((0..3).find_map(|edge| self.flip(face, edge)).into_iter().flatten());
+            }
+        }
+    }
+
+    /// Swaps an edge for the other diagonal of its two faces, if that is shorter and as true. Returns them if so.
+    fn flip(&mut self, face: u32, edge: usize) -> Option<[u32; 2]> {
+        let Face { corners, label } = self.surface.faces[face as usize];
+        let [from, to, apex] = [0, 1, 2].map(|offset| corners[(edge + offset) % 3]);
+        let face_with = |ends: [u32; 2]| {
+            let mut faces = self.faces_at[ends[0] as usize].iter().copied();
+            faces.find(|&other| self.surface.faces[other as usize].edges().contains(&ends))
+        };
+        let other = face_with([to, from]).filter(|&other| self.surface.faces[other as usize].label == label)?;
+        let far =
+            self.surface.faces[other as usize].corners.into_iter().find(|&corner| corner != from && corner != to)?;
+        let length =
+            |one, another| (self.surface.point(one) - self.surface.point(another)).as_i64vec2().length_squared();
+        let faces = [[apex, from, far], [far, to, apex]].map(|corners| Face { corners, label });
+        let is_better = length(apex, far) < length(from, to) && faces.iter().all(|face| self.turns_left(face.corners));
+        if !is_better || face_with([apex, far]).or(face_with([far, apex])).is_some() {
+            return None;
+        }
+        let samples: Vec<Sample> =
+            [face, other].iter().flat_map(|&old| self.samples[old as usize].iter().flatten()).copied().collect();
+        let owners: Vec<usize> = samples.iter().map(|sample| self.owner(sample, &faces)).collect::<Option<_>>()?;
+        self.replace(&[face, other], &faces, samples.into_iter().zip(owners));
+        Some([face, other])
     }
 
     /// The holes that a vertex would leave, and its two neighbours along an outline or border if it is on one.
