@@ -8,7 +8,7 @@ use glam::{DVec2, Vec2, Vec3};
 use crate::box_tree::{self, BoxNode};
 use crate::error::ensure;
 use crate::format::{MAX_CORNERS, MAX_SHORT_INDEXED, PolygonId, Vertex, checksum, take_list};
-use crate::header::AgentTables;
+use crate::header::{AgentTables, Label};
 use crate::plan::{Plane, side};
 use crate::{Error, dead_ends};
 
@@ -22,7 +22,9 @@ pub enum Bend {
     Never,
     /// The boundary turns away from the mesh there.
     RoundWall,
-    /// That depends on the filter, or on another tile.
+    /// Areas meet there, so that depends on their costs.
+    BetweenAreas,
+    /// That depends on a gate or on another tile, or ground only touches there.
     Maybe,
 }
 
@@ -113,7 +115,7 @@ impl Tile {
             tile.add_polygon(id, zone, &polygon_corners[tile.corners.len()..][..count.into()], tables)?;
         }
         tile.join_polygons(index as u32)?;
-        tile.find_seams_and_bends(tile_units as u16);
+        tile.find_seams_and_bends(tile_units as u16, &tables.labels);
         dead_ends::mark(&mut tile);
         tile.build_trees(tables.record.unit_m as f32);
         Ok(tile)
@@ -194,18 +196,20 @@ impl Tile {
         Ok(())
     }
 
-    fn find_seams_and_bends(&mut self, tile_units: u16) {
+    fn find_seams_and_bends(&mut self, tile_units: u16, labels: &[Label]) {
         let is_border = |part: u16| part == 0 || part == tile_units;
         let mut is_unsure: Vec<bool> =
             self.vertices.iter().map(|vertex| vertex.point.into_iter().any(is_border)).collect();
+        let mut is_between_areas = vec![false; self.vertices.len()];
         let mut wall_counts = vec![0_u32; self.vertices.len()];
         for (corner, (polygon, edge, ends)) in self.edges().into_iter().enumerate() {
             let across = self.corners[corner].across;
             let [from, to] = ends.map(|vertex| self.vertices[vertex as usize].point);
             if across != WALL {
-                let is_inner = self.polygons[polygon as usize].label == self.polygons[across.index as usize].label;
-                self.corners[corner].is_inner = is_inner;
-                is_unsure[ends[0] as usize] |= !is_inner;
+                let [own, other] = [polygon, across.index].map(|index| self.polygons[index as usize].label as usize);
+                self.corners[corner].is_inner = own == other;
+                is_between_areas[ends[0] as usize] |= own != other;
+                is_unsure[ends[0] as usize] |= labels[own].gates != labels[other].gates;
             } else if (0..2).any(|axis| from[axis] == to[axis] && is_border(from[axis])) {
                 let key = |end| (self.point(end).x as i32, self.point(end).y as i32, self.height(end).to_bits());
                 self.seams.insert(ends.map(key), (polygon, edge));
@@ -222,6 +226,8 @@ impl Tile {
             let [back, on] = self.walls[vertex];
             if is_unsure[vertex] || wall_counts[vertex] > 1 {
                 corner.bend = Bend::Maybe;
+            } else if is_between_areas[vertex] {
+                corner.bend = Bend::BetweenAreas;
             } else if back.as_dvec2().perp_dot(on.as_dvec2()) >= 0.0 && wall_counts[vertex] == 1 {
                 corner.bend = Bend::RoundWall;
             }

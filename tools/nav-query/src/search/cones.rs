@@ -11,7 +11,8 @@ use crate::tile::{Bend, Corner, WALL};
 
 /// Where the cost changes, a path may cross at points this many agent's radii apart,
 const CROSSING_SPACING_RADII: f64 = 4.0;
-/// but an edge is not cut into more parts than this.
+/// but an edge is cut into this many parts at least and at most.
+const MIN_EDGE_PARTS: f64 = 2.0;
 const MAX_EDGE_PARTS: f64 = 8.0;
 
 /// More than a point on an edge can be off by.
@@ -193,14 +194,15 @@ impl<'a> Search<'a> {
             let [back, on] = view.polygon.tile.walls[vertex as usize].map(|wall| direction.perp_dot(wall.as_dvec2()));
             back * on >= 0.0
         };
-        let can_bend = direction != DVec2::ZERO && (bend == Bend::Maybe || (bend == Bend::RoundWall && is_tangent()));
+        let can_bend = direction != DVec2::ZERO && bend != Bend::Never && (bend != Bend::RoundWall || is_tangent());
         if !can_bend && !self.is_long() {
             return Ok(());
         }
         let total = self.root(view.root).cost + cost * direction.length();
-        // Ground may only touch at a vertex of the other kind, so a way to it from one side says nothing of the other.
+        // Where allowed ground only touches, a way to the vertex from one side says nothing of the other.
+        let may_touch = bend == Bend::Maybe || (bend == Bend::BetweenAreas && self.forbids_an_area);
         let is_cheapest =
-            bend == Bend::Maybe || !self.is_long() || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
+            may_touch || !self.is_long() || self.scratch.sightings.offer(view.polygon.id.tile, vertex, total);
         if !is_cheapest || !can_bend {
             return Ok(());
         }
@@ -208,7 +210,7 @@ impl<'a> Search<'a> {
         let stop =
             Stop { location: Location { point, height, polygon: view.polygon.id }, via: Via::Corner(corner as u8) };
         let side = || self.ground.fan(view.polygon, corner).map(|(each, _)| each.id).min().unwrap_or_default().index;
-        let tag = if bend == Bend::Maybe { side() } else { vertex };
+        let tag = if may_touch { side() } else { vertex };
         self.offer_root(stop, tag, total, view.root)
     }
 
@@ -217,7 +219,7 @@ impl<'a> Search<'a> {
         let corner = view.polygon.corners()[edge];
         let along = view.polygon.wedge(edge)[0];
         let spacing = CROSSING_SPACING_RADII * f64::from(mesh.agent().radius_m) / mesh.unit_m();
-        let parts = (along.length() / spacing).ceil().clamp(2.0, MAX_EDGE_PARTS);
+        let parts = (along.length() / spacing).ceil().clamp(MIN_EDGE_PARTS, MAX_EDGE_PARTS);
         let root = *self.root(view.root);
         for part in 1..parts as u32 {
             let exact = corner.point + along * (f64::from(part) / parts);

@@ -61,6 +61,7 @@ struct Search<'a> {
     /// The start of its polygon's branch.
     goal_rank: u32,
     min_cost: f64,
+    forbids_an_area: bool,
     /// The cost of the best path so far, and its last root.
     best: (f64, u32),
 }
@@ -74,8 +75,16 @@ pub fn search(ground: Ground, start: Location, goal: Location, scratch: &mut Scr
     scratch.seen.clear();
     scratch.sightings.clear();
     let goal_rank = ground.mesh.polygon(goal.polygon).map_or(0, |view| view.polygon.branch.start);
-    let mut search =
-        Search { ground, scratch, goal, goal_rank, min_cost: ground.min_cost(), best: (f64::INFINITY, NO_PARENT) };
+    let forbids_an_area = (0..ground.mesh.areas.len()).any(|area| ground.area_cost(area).is_infinite());
+    let mut search = Search {
+        ground,
+        scratch,
+        goal,
+        goal_rank,
+        min_cost: ground.min_cost(),
+        forbids_an_area,
+        best: (f64::INFINITY, NO_PARENT),
+    };
     let first = search.add_root(Stop { location: start, via: Via::End }, 0.0, NO_PARENT)?;
     search.expand_root(first)?;
     search.run()?;
