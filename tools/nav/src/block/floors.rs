@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use glam::{IVec2, Vec2};
 
-use super::BlockBaker;
 use super::columns::{Columns, Kind};
+use super::{BlockBaker, CRACK_CELLS};
 use crate::lattice::{DIRECTIONS, PIXELS_PER_CELL, opposite};
 use crate::level::Volume;
 
@@ -273,7 +273,8 @@ fn find_hits(columns: &Columns, cell: IVec2, climb: f32, Hits { solids, forbidde
     }
     for fragment in fragments.iter().filter(|fragment| has_cracks && fragment.faces_up && !fragment.covers_middle) {
         let triangle = columns.triangle(fragment);
-        let stands_for_it = |hit: &Hit| hit.height >= fragment.low - climb && hit.height <= fragment.high + climb;
+        let reach = climb + triangle.gradient.abs().element_sum() * CRACK_CELLS;
+        let stands_for_it = |hit: &Hit| hit.height >= fragment.low - reach && hit.height <= fragment.high + reach;
         if matches!(triangle.kind, Kind::Gentle(_))
             && !solids.iter().any(stands_for_it)
             && let Some(height) = triangle.height_across_crack(middle)
