@@ -14,7 +14,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    let hashes = [("baked/yard/yard.nav", "0"), ("baked/yard/yard.glb", "0"), ("baked/yard/detour.bin", "0")];
+    let hashes = [("baked/yard/yard.nav", "ae531f4f5443f639"), ("baked/yard/yard.glb", "969edf54b903d289"), ("baked/yard/detour.bin", "05feee9d545957eb")];
     assert_known_bytes(&BAKED, "bake-nav", 1, &hashes);
 }
 
