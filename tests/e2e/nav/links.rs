@@ -128,3 +128,23 @@ fn a_link_that_cannot_be_placed_is_named() {
     project.write("level.glb", with_link_node(json!({"nav_link": true}), &[]));
     project.line("bake-nav level.glb -o level.nav").fails(2, &["node `ladder`", "0 children"]);
 }
+
+#[test]
+fn a_drop_clears_a_leaning_wall_but_nobody_walks_on_air_or_climbs_across_a_pit() {
+    let mut bank = ledge(3.0);
+    bank.add("bank", [0.0, -1.0, -4.0], [3.2, 0.0, 4.0]).lean = 70_f64.to_radians();
+    bank.parts[1].min.x = 1.092;
+    let baked = bake(&bank, "--drop 3 --ledge 3");
+    let top = [4.0, 3.0, 0.0];
+    assert_eq!(
+        [baked.links_taken(top, BELOW), baked.links_taken(BELOW, top)],
+        [Some(vec!["drop"]), Some(vec!["climb"])]
+    );
+
+    let mut pit = gap(1.5);
+    pit.parts[1].max.y = 3.0;
+    let baked = bake(&pit, "--drop 3 --ledge 3");
+    assert_eq!([baked.links_taken(top, BELOW), baked.links_taken(BELOW, top)], [Some(vec!["drop"]), None]);
+    pit.add("wall", [-0.1, 0.0, -3.0], [0.0, 3.0, 3.0]);
+    assert_eq!(bake(&pit, "--drop 3 --ledge 3").mesh.link_count(), 0);
+}

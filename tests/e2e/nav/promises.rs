@@ -14,7 +14,11 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    let hashes = [("baked/yard/yard.nav", "ae531f4f5443f639"), ("baked/yard/yard.glb", "969edf54b903d289"), ("baked/yard/detour.bin", "05feee9d545957eb")];
+    let hashes = [
+        ("baked/yard/yard.nav", "382993748da0a2c2"),
+        ("baked/yard/yard.glb", "64bfac295c230307"),
+        ("baked/yard/detour.bin", "f4e4dc5d4a63597f"),
+    ];
     assert_known_bytes(&BAKED, "bake-nav", 1, &hashes);
 }
 

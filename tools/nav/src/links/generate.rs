@@ -24,7 +24,7 @@ const MAX_DROP_RADII: f32 = 3.0;
 const MAX_RUN_PER_FALL: f32 = 0.6;
 /// A jump rises by this share of its length, as one that takes off at 45° does.
 const JUMP_RISE_SHARE: f32 = 0.25;
-const JUMP_ARC_PARTS: usize = 8;
+const ARC_PARTS: usize = 8;
 /// A link is needless if the walk is shorter than this many times its length,
 const MIN_DETOUR_FACTOR: f64 = 3.0;
 /// and this many of the agent's heights.
@@ -139,12 +139,17 @@ impl Generator<'_> {
                 continue;
             }
             if fall_m > climb_m && out_m <= max_run_m(fall_m) {
-                let label = |kind| self.label(kind, &[start.position, over, landing]);
+                let clear_of_edge = start.position + start.outward * 2.0 * radius_m;
+                let way = [&[start.position][..], &fall(clear_of_edge, landing)].concat();
+                let label = |kind| self.label(kind, &way);
+                // From farther out there must be a wall to climb, and not a gap.
+                let wall = || self.level.cast(landing + Vec3::Y * climb_m, -start.outward, MAX_DROP_RADII * radius_m);
+                let can_climb = fall_m <= ledge_m && (out_m <= max_run_m(0.0) || wall().is_some());
                 links.extend((fall_m <= drop_m).then(|| self.link(LinkKind::Drop, [origin, end], label)).flatten());
-                links.extend((fall_m <= ledge_m).then(|| self.link(LinkKind::Climb, [end, origin], label)).flatten());
+                links.extend(can_climb.then(|| self.link(LinkKind::Climb, [end, origin], label)).flatten());
             } else if out_m <= max_jump_m && fall_m <= drop_m.max(climb_m) {
                 links.extend(
-                    self.link(LinkKind::Jump, [origin, end], |kind| self.label(kind, &arc(start.position, landing))),
+                    self.link(LinkKind::Jump, [origin, end], |kind| self.label(kind, &jump(start.position, landing))),
                 );
             }
             if fall_m <= climb_m {
@@ -210,10 +215,18 @@ impl Generator<'_> {
     }
 }
 
-fn arc(from: Vec3, to: Vec3) -> [Vec3; JUMP_ARC_PARTS + 1] {
+/// Level at first, as a body that runs off an edge.
+fn fall(from: Vec3, to: Vec3) -> [Vec3; ARC_PARTS + 1] {
+    std::array::from_fn(|part| {
+        let share = part as f32 / ARC_PARTS as f32;
+        from + (to - from) * Vec3::new(share, share * share, share)
+    })
+}
+
+fn jump(from: Vec3, to: Vec3) -> [Vec3; ARC_PARTS + 1] {
     let rise_m = JUMP_RISE_SHARE * (to - from).xz().length();
     std::array::from_fn(|part| {
-        let share = part as f32 / JUMP_ARC_PARTS as f32;
+        let share = part as f32 / ARC_PARTS as f32;
         from + (to - from) * share + Vec3::Y * (4.0 * rise_m * share * (1.0 - share))
     })
 }
