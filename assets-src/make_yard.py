@@ -4,7 +4,10 @@ from pathlib import Path
 
 from models import Glb, Json, Triple, about_y, barrel, cube, paint
 
-STOREY, WALL, RISER, TREAD = 3.2, 0.3, 0.2, 0.3
+STOREY = 3.2
+WALL = 0.3
+RISER = 0.2
+TREAD = 0.3
 
 
 class Yard:

@@ -16,7 +16,8 @@ from navmeshes import Answer, ask_detour, ask_ours, build, random_journeys, tria
 
 JOURNEYS = 200
 # Most of a game's paths are short. They are drawn from this many more.
-NEAR_M, NEAR_DRAWS = 100, 100
+NEAR_M = 100
+NEAR_DRAWS = 100
 
 
 def write_triangles(town: Town, file: Path) -> None:
@@ -24,7 +25,8 @@ def write_triangles(town: Town, file: Path) -> None:
     shapes = [np.array(shape.positions)[shape.indices] for shape in (cube(), barrel(), cube())]
     nodes = (node for node in town.nodes if node["name"] != "door")
     corners = np.concatenate([shapes[node["mesh"]] * node["scale"] + node["translation"] for node in nodes])
-    cosine, sine = math.cos(town.turn), math.sin(town.turn)
+    cosine = math.cos(town.turn)
+    sine = math.sin(town.turn)
     (corners @ np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])).astype("<f4").tofile(file)
 
 
@@ -37,13 +39,17 @@ def path_row(label: str, ours: list[Answer], theirs: list[Answer]) -> list[str]:
 
 
 def main() -> None:
-    tool, peers = program("bake-nav"), workspace("nav/peers")
+    tool = program("bake-nav")
+    peers = workspace("nav/peers")
     recast, detour = (
         build(ROOT / "tests" / source, peers) for source in ("bench/recast.cpp", "conformance/detour.cpp")
     )
-    speeds, size_rows, path_rows = SpeedTable("bake-nav", "Recast"), [], []
+    speeds = SpeedTable("bake-nav", "Recast")
+    size_rows: list[list[str]] = []
+    path_rows: list[list[str]] = []
     for blocks in (8, 25):
-        folder, label = workspace(f"nav/{blocks}"), f"A town {blocks * BLOCK:.0f} m wide"
+        folder = workspace(f"nav/{blocks}")
+        label = f"A town {blocks * BLOCK:.0f} m wide"
         level, navmesh, mesh, tiles = (folder / it for it in ("town.glb", "town.nav", "mesh.glb", "recast.bin"))
         town = build_town(blocks)
         level.write_bytes(town.glb())

@@ -14,11 +14,24 @@
 #include <string>
 #include <vector>
 
-constexpr float RADIUS = 0.4f, HEIGHT = 1.8f, CLIMB = 0.4f, SLOPE = 45;
-constexpr int RADIUS_CELLS = 3, TILE_CELLS = 256, BORDER_CELLS = RADIUS_CELLS + 3, MAX_CORNERS = 6;
-constexpr float CELL = RADIUS / RADIUS_CELLS, CELL_HEIGHT = CELL / 2, TILE = TILE_CELLS * CELL, BORDER = BORDER_CELLS * CELL;
-constexpr int MIN_REGION_CELLS = 8 * 8, MERGED_REGION_CELLS = 20 * 20, REFERENCE_BITS = 22;
-constexpr float MAX_EDGE = 12, MAX_ERROR_CELLS = 1.3f, DETAIL_SPACING = 6 * CELL;
+constexpr float RADIUS = 0.4f;
+constexpr float HEIGHT = 1.8f;
+constexpr float CLIMB = 0.4f;
+constexpr float SLOPE = 45;
+constexpr int RADIUS_CELLS = 3;
+constexpr int TILE_CELLS = 256;
+constexpr int BORDER_CELLS = RADIUS_CELLS + 3;
+constexpr int MAX_CORNERS = 6;
+constexpr float CELL = RADIUS / RADIUS_CELLS;
+constexpr float CELL_HEIGHT = CELL / 2;
+constexpr float TILE = TILE_CELLS * CELL;
+constexpr float BORDER = BORDER_CELLS * CELL;
+constexpr int MIN_REGION_CELLS = 8 * 8;
+constexpr int MERGED_REGION_CELLS = 20 * 20;
+constexpr int REFERENCE_BITS = 22;
+constexpr float MAX_EDGE = 12;
+constexpr float MAX_ERROR_CELLS = 1.3f;
+constexpr float DETAIL_SPACING = 6 * CELL;
 
 template <typename T> static auto owned(T *thing, void (*release)(T *)) {
     return std::unique_ptr<T, void (*)(T *)>(thing, release);
@@ -28,8 +41,11 @@ template <typename T> static auto owned(T *thing, void (*release)(T *)) {
 static std::vector<char> bake_tile(const std::vector<float> &positions, const std::vector<int> &corners, const float *low,
                                    const float *high, const int place[2], long &triangle_count) {
     rcContext context(false);
-    const int side = TILE_CELLS + 2 * BORDER_CELLS, count = corners.size() / 3, vertex_count = positions.size() / 3;
-    const int height = std::ceil(HEIGHT / CELL_HEIGHT), climb = std::floor(CLIMB / CELL_HEIGHT + 1e-3f);
+    const int side = TILE_CELLS + 2 * BORDER_CELLS;
+    const int count = corners.size() / 3;
+    const int vertex_count = positions.size() / 3;
+    const int height = std::ceil(HEIGHT / CELL_HEIGHT);
+    const int climb = std::floor(CLIMB / CELL_HEIGHT + 1e-3f);
     const float start[3] = {low[0] + place[0] * TILE - BORDER, low[1], low[2] + place[1] * TILE - BORDER};
     const float end[3] = {start[0] + side * CELL, high[1], start[2] + side * CELL};
 
@@ -96,13 +112,16 @@ int main(int count, char **words) {
     }
     std::vector<float> positions(std::filesystem::file_size(words[1]) / sizeof(float));
     std::ifstream(words[1], std::ios::binary).read(reinterpret_cast<char *>(positions.data()), positions.size() * sizeof(float));
-    float low[3], high[3];
+    float low[3];
+    float high[3];
     rcCalcBounds(positions.data(), positions.size() / 3, low, high);
-    const int columns = (high[0] - low[0]) / TILE + 1, rows = (high[2] - low[2]) / TILE + 1;
+    const int columns = (high[0] - low[0]) / TILE + 1;
+    const int rows = (high[2] - low[2]) / TILE + 1;
 
     std::vector<std::vector<int>> bins(columns * rows);
     for (int first = 0; first < int(positions.size() / 3); first += 3) {
-        float from[3], to[3];
+        float from[3];
+        float to[3];
         rcCalcBounds(&positions[3 * first], 3, from, to);
         const auto index = [&](float at, int axis, int limit) { return std::clamp(int((at - low[axis]) / TILE), 0, limit - 1); };
         for (int row = index(from[2] - BORDER, 2, rows); row <= index(to[2] + BORDER, 2, rows); row++) {
@@ -122,7 +141,8 @@ int main(int count, char **words) {
         }
     }
 
-    const int tile_bits = std::ceil(std::log2(tiles.size())), polygon_bits = REFERENCE_BITS - tile_bits;
+    const int tile_bits = std::ceil(std::log2(tiles.size()));
+    const int polygon_bits = REFERENCE_BITS - tile_bits;
     std::ofstream file(words[2], std::ios::binary);
     const auto put = [&](const auto &value) { file.write(reinterpret_cast<const char *>(&value), sizeof value); };
     const uint32_t header[3] = {0x4D534554, 1, uint32_t(tiles.size())};

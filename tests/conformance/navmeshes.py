@@ -44,7 +44,8 @@ def build(source: Path, folder: Path) -> Path:
 
 def triangles(mesh_output: Path, agent: str) -> list[list[Point]]:
     """Those of one agent in a --mesh-output near the origin."""
-    file, found = Player(mesh_output), []
+    file = Player(mesh_output)
+    found = []
     for primitive in next(mesh for mesh in file.gltf["meshes"] if mesh["name"] == agent)["primitives"]:
         positions = file.read(primitive["attributes"]["POSITION"])
         found += positions[file.read(primitive["indices"]).astype(int).reshape(-1, 3)].tolist()
@@ -93,7 +94,8 @@ def hold(label: str, ours: list[Answer], theirs: list[Answer]) -> None:
 def main() -> None:
     programs, folder = (Path(it).resolve() for it in sys.argv[1:3])
     folder.mkdir(parents=True, exist_ok=True)
-    tool, detour = programs / "bake-nav", build(HERE / "detour.cpp", folder)
+    tool = programs / "bake-nav"
+    detour = build(HERE / "detour.cpp", folder)
     for level, options in LEVELS.items():
         outputs = "-o level.nav --mesh-output mesh.glb --detour-output tiles.bin --report report.json --quiet"
         agents = [f"--agent={name}:{limits}" for name, limits in AGENTS.items()]

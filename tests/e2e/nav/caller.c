@@ -33,9 +33,12 @@ static void check_lists(const bh_nav *mesh) {
 }
 
 static void check_queries(const bh_nav *mesh, bh_nav_scratch *scratch) {
-    const double west[3] = {-1.5, 0, -2}, east[3] = {4, 0, -2}, sky[3] = {0, 50, 0};
+    const double west[3] = {-1.5, 0, -2};
+    const double east[3] = {4, 0, -2};
+    const double sky[3] = {0, 50, 0};
     const float forbidden = INFINITY;
-    const bh_nav_filter nowhere = {&forbidden, 1, NULL, 0}, broken = {NULL, 1, NULL, 0};
+    const bh_nav_filter nowhere = {&forbidden, 1, NULL, 0};
+    const bh_nav_filter broken = {NULL, 1, NULL, 0};
     bh_nav_place place;
     bh_nav_ray_end end;
     bh_nav_boundary boundary;

@@ -68,7 +68,8 @@ impl Baker<'_> {
         });
         if surface.faces.is_empty() {
             bail!(
-                "all the ground that {agent} fits on is inside solids; if the level is inside out, flip its faces, or mark where agents are with --seed-point"
+                "all the ground that {agent} fits on is inside solids; if the level is inside out, flip its faces, \
+                 or mark where agents are with --seed-point"
             );
         }
         let mesh = AgentMesh { cached_tiles, buried, small, ..self.link(agent, surface, lattice)? };
@@ -185,7 +186,8 @@ impl Baker<'_> {
         let size = mesh.bounds().size();
         let cause = match [faces(1.0), faces(-1.0)] {
             [true, _] => format!(
-                "no ground is {} m wide with {height_m} m of headroom, in a level of {:.3} by {:.3} m; check --scale, --radius and --height",
+                "no ground is {} m wide with {height_m} m of headroom, in a level of {:.3} by {:.3} m; check \
+                 --scale, --radius and --height",
                 2.0 * radius_m,
                 size.x,
                 size.z

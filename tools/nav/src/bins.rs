@@ -73,7 +73,8 @@ impl Bins {
                 if tiles.len() > MAX_TILES {
                     let side_m = f64::from(tile_units) * baker.lattice.unit_m;
                     bail!(
-                        "the level is too large for {}: its ground covers more than {MAX_TILES} tiles of {side_m:.0} m; check --scale, --ignore any vast plane, or bake it in parts",
+                        "the level is too large for {}: its ground covers more than {MAX_TILES} tiles of \
+                         {side_m:.0} m; check --scale, --ignore any vast plane, or bake it in parts",
                         baker.agent
                     );
                 }
@@ -120,7 +121,8 @@ fn too_far(baker: &BlockBaker, corners: [Vec3; 3], max_units: i32) -> anyhow::Er
     let [x, y, z] = baker.level.to_world(farthest);
     let reach_km = f64::from(max_units) * baker.lattice.unit_m / 1e3;
     anyhow::anyhow!(
-        "the level is too large for {}: it has ground at {x:.0},{y:.0},{z:.0}, and the limit is {reach_km:.0} km across and {} km up or down from its middle; check --scale, or --ignore what lies there",
+        "the level is too large for {}: it has ground at {x:.0},{y:.0},{z:.0}, and the limit is {reach_km:.0} km \
+         across and {} km up or down from its middle; check --scale, or --ignore what lies there",
         baker.agent,
         MAX_HEIGHT_M / 1e3
     )

@@ -26,7 +26,8 @@ impl Label {
         if !self.gates.contains(&gate) {
             let Some(last) = self.gates.last_mut().filter(|last| **last == NO_GATE) else {
                 bail!(
-                    "more than {MAX_OVERLAPPING_GATES} gates are within an agent's radius of one point; put the parts of a door under one node, and make that the gate"
+                    "more than {MAX_OVERLAPPING_GATES} gates are within an agent's radius of one point; put the \
+                     parts of a door under one node, and make that the gate"
                 );
             };
             *last = gate;

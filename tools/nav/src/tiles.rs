@@ -99,7 +99,8 @@ fn refuse_too_much_detail(baker: &BlockBaker, tile_count: usize) -> Result<()> {
         let block_km = f64::from(UNITS_PER_BLOCK) * baker.lattice.unit_m / 1e3;
         let [found, most] = [block_count, MAX_BLOCKS].map(|count| count as f64 * block_km * block_km);
         bail!(
-            "the level is too large for {}: it has {found:.1} km² of uneven ground, and the limit at that radius is {most:.1}; check --scale, or bake it in parts",
+            "the level is too large for {}: it has {found:.1} km² of uneven ground, and the limit at that radius is \
+             {most:.1}; check --scale, or bake it in parts",
             baker.agent
         );
     }

@@ -132,7 +132,8 @@ impl Tracer<'_> {
         })
     }
 
-    /// Goes round the pixels that have the label of the first, and returns that. Those that only touch at a corner are apart.
+    /// Goes round the pixels that have the label of the first, and returns that. Those that only touch at a corner
+    /// are apart.
     fn follow(&self, first: IVec2, edges: &mut Vec<Edge>) -> u16 {
         edges.clear();
         let (label, mut node) = self.look(first);

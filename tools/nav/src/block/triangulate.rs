@@ -122,7 +122,8 @@ fn refine_heights(cdt: &mut Cdt, patch: &Patch, floors: &Floors, targets: &[Targ
     Ok(())
 }
 
-/// The middle of the cell under a triangle whose height is most out of tolerance. Cells that the outline cuts are passed over.
+/// The middle of the cell under a triangle whose height is most out of tolerance. Cells that the outline cuts are
+/// passed over.
 fn worst_node(corners: [Vertex; 3], patch: &Patch, floors: &Floors, targets: &[Target]) -> Option<Vertex> {
     let [a, b, c] = corners.map(|corner| corner.point.as_vec2() / UNITS_PER_CELL as f32 - 0.5);
     let rises = Vec2::new(corners[1].height, corners[2].height) - corners[0].height;

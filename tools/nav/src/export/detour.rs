@@ -134,7 +134,8 @@ pub fn encode(level: &Level, mesh: &AgentMesh) -> Result<(Vec<u8>, Option<String
     let bits = max_tiles.ilog2() + max_polygons.ilog2();
     ensure!(
         bits <= REFERENCE_BITS,
-        "Detour's references have {REFERENCE_BITS} bits, and {} tiles of up to {max_polygons} polygons need {bits}; bake the level in parts",
+        "Detour's references have {REFERENCE_BITS} bits, and {} tiles of up to {max_polygons} polygons need {bits}; \
+         bake the level in parts",
         tiles.len()
     );
     let side_m = (f64::from(mesh.layout.lattice.tile_units()) * mesh.layout.lattice.unit_m) as f32;

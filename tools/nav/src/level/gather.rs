@@ -138,7 +138,8 @@ fn refuse_empty(level: &Level, world: &World) -> Result<()> {
     if !level.roles.iter().any(|role| matches!(role, Role::Ground(_))) {
         let unmatched: String = world.warnings.iter().map(|warning| format!("\n  {warning}")).collect();
         bail!(
-            "{}: no triangles are left to walk on; export the level's meshes, and check --nodes, --ignore and --obstacles{unmatched}",
+            "{}: no triangles are left to walk on; export the level's meshes, and check --nodes, --ignore and \
+             --obstacles{unmatched}",
             level.name
         );
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use bakehouse_geometry::Bounds;
 use bakehouse_geometry::barycentrics;
 use bakehouse_preview::{Canvas, Colour};
+use foldhash::HashSet;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 pub use self::paths::draw_paths;
@@ -147,6 +148,10 @@ impl<'a> Plan<'a> {
 
     fn panels(&self, marks: &[Mark]) -> Vec<(String, Canvas)> {
         let agent = &self.mesh.agent;
+        let lattice = self.mesh.layout.lattice;
+        let locator = self.mesh.layout.surface.locator(lattice);
+        let face_at = |end: Vec3| locator.nearest(end, agent.radius_m).map(|(face, _)| face);
+        let link_faces: Vec<_> = self.mesh.links.iter().map(|link| link.positions(lattice).map(face_at)).collect();
         let mut below = Canvas::new(self.view.size.x as usize, self.view.size.y as usize);
         let draw = |faces: Vec<usize>| {
             let mut canvas = below.clone();
@@ -154,17 +159,16 @@ impl<'a> Plan<'a> {
                 self.view.fill(self.faces[face], |pixel, _| below.put(pixel.x as usize, pixel.y as usize, BELOW))
             });
             let bounds = Bounds::around(faces.iter().flat_map(|&face| self.faces[face]));
-            let is_near =
-                |position: Vec3, reach_m: f32| (bounds.min.y - reach_m..=bounds.max.y + reach_m).contains(&position.y);
+            let near = bounds.min.y - agent.height_m..=bounds.max.y + agent.height_m;
             self.draw_walls(&mut canvas, self.usual_height(&faces) + agent.height_m / 2.0);
             self.draw_faces(&mut canvas, &faces);
-            for link in &self.mesh.links {
-                let ends = link.positions(self.mesh.layout.lattice);
-                if ends.iter().any(|&end| is_near(end, agent.climb_m)) {
-                    self.view.line(&mut canvas, ends, LINKS[link.kind as usize]);
+            let on_storey: HashSet<usize> = faces.iter().copied().collect();
+            for (link, end_faces) in self.mesh.links.iter().zip(&link_faces) {
+                if end_faces.iter().flatten().any(|face| on_storey.contains(face)) {
+                    self.view.line(&mut canvas, link.positions(lattice), LINKS[link.kind as usize]);
                 }
             }
-            for (name, position) in marks.iter().filter(|mark| is_near(mark.1, agent.height_m)) {
+            for (name, position) in marks.iter().filter(|mark| near.contains(&mark.1.y)) {
                 draw_mark(&mut canvas, self.view.to_pixel(*position), name);
             }
             let [low, high] = [bounds.min, bounds.max].map(|corner| self.level.to_world(corner)[1]);
