@@ -76,7 +76,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The next polygon round a corner, and the index of that corner in it.
-    #[inline]
+    #[inline(always)]
     pub fn turn(&self, from: PolygonView, corner: usize, turn: Turn) -> Option<(PolygonView<'a>, usize)> {
         let edge = if turn == Turn::Left { from.before(corner) } else { corner };
         let to = self.across(from, edge)?;

@@ -8,6 +8,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("navmeshes are little-endian, and are read by copying");
 
+mod borders;
 #[doc(hidden)]
 pub mod box_tree;
 mod c;

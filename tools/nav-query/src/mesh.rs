@@ -162,6 +162,7 @@ impl NavMesh {
             }
         }
         self.tiles[index] = Some(tile);
+        self.review_borders(index);
         Ok(())
     }
 
@@ -172,6 +173,9 @@ impl NavMesh {
             if let Some(Some(other)) = self.tiles.get_mut(corner.across.tile as usize) {
                 other.corner_mut(corner.across.index, corner.twin).across = WALL;
             }
+        }
+        if dropped.is_some() {
+            self.review_borders(index);
         }
         self.revision = next_revision();
         Ok(())

@@ -75,6 +75,8 @@ pub struct Tile {
     pub polygon_tree: Vec<BoxNode>,
     /// The polygon and edge of each edge that lies on the border.
     pub seams: HashMap<SeamKey, (u32, u8)>,
+    /// The polygon and index of each corner there.
+    pub border_corners: Vec<(u32, u8)>,
 }
 
 impl Tile {
@@ -109,6 +111,7 @@ impl Tile {
             triangle_tree: Vec::new(),
             polygon_tree: Vec::new(),
             seams: HashMap::new(),
+            border_corners: Vec::new(),
         };
         for (zone, count) in zones.into_iter().zip(corner_counts) {
             let id = PolygonId { tile: index as u32, index: tile.polygons.len() as u32 };
@@ -205,6 +208,7 @@ impl Tile {
         for (corner, (polygon, edge, ends)) in self.edges().into_iter().enumerate() {
             let across = self.corners[corner].across;
             let [from, to] = ends.map(|vertex| self.vertices[vertex as usize].point);
+            self.border_corners.extend(from.into_iter().any(is_border).then_some((polygon, edge)));
             if across != WALL {
                 let [own, other] = [polygon, across.index].map(|index| self.polygons[index as usize].label as usize);
                 self.corners[corner].is_inner = own == other;

@@ -32,7 +32,7 @@ use crate::scratch::{Full, Table, push};
 const IS_ROOT: u32 = 1 << 31;
 const NO_PARENT: u32 = u32::MAX;
 /// Until a search has this many roots, its [`Sightings`] would cost more than they save.
-const MIN_LONG_ROOTS: usize = 256;
+const MIN_LONG_ROOTS: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct Root {
