@@ -45,7 +45,7 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     run.warn(&level.warnings);
 
     let cache = options.tile_cache.as_deref().map(TileCache::new);
-    let nav = bakehouse_nav::bake(level, &options.settings, cache.as_ref(), &run.stages)?;
+    let nav = bakehouse_nav::bake(level, &options.settings, cache.as_ref(), run.wanted(), &run.stages)?;
     let mut warnings = Vec::from_iter(cache.and_then(TileCache::into_warning));
     let mut files = options.detour_output.as_ref().map_or(Ok(Vec::new()), |path| nav.to_detour(path, &mut warnings))?;
     if let Some(path) = &options.mesh_output {

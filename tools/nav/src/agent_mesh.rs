@@ -60,12 +60,7 @@ impl Baker<'_> {
         if surface.faces.is_empty() {
             return Err(self.fits_nowhere(agent));
         }
-        let [buried, small] = self.stages.run("islands", || {
-            let islands = Islands::of(&surface, lattice);
-            let flaws = self.flaws(agent, &surface, &islands, lattice);
-            surface.retain(|face| flaws[islands.of_face[face] as usize].is_none());
-            [Flaw::Buried, Flaw::Small].map(|flaw| islands.total(|island| flaws[island] == Some(flaw)))
-        });
+        let [buried, small] = self.stages.run("islands", || self.drop_flawed(agent, &mut surface, lattice));
         if surface.faces.is_empty() {
             bail!(
                 "all the ground that {agent} fits on is inside solids; if the level is inside out, flip its faces, \
@@ -78,6 +73,14 @@ impl Baker<'_> {
 
     pub fn ground(&self, agent: &Agent, lattice: Lattice, window: Option<Bounds>) -> Result<Ground> {
         bake_ground(&BlockBaker::new(self.level, agent, lattice), window, self.cache, self.stages)
+    }
+
+    /// Returns what was buried, and what was too small.
+    pub fn drop_flawed(&self, agent: &Agent, surface: &mut Surface<Spot>, lattice: Lattice) -> [Dropped; 2] {
+        let islands = Islands::of(surface, lattice);
+        let flaws = self.flaws(agent, surface, &islands, lattice);
+        surface.retain(|face| flaws[islands.of_face[face] as usize].is_none());
+        [Flaw::Buried, Flaw::Small].map(|flaw| islands.total(|island| flaws[island] == Some(flaw)))
     }
 
     /// An island with a seed or the end of a link on it has no flaw, for the designer knows best.

@@ -28,7 +28,7 @@ mod write;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use bakehouse_command::{Baked, Stages};
+use bakehouse_command::{Baked, Stages, Wanted};
 use bakehouse_files::{TileCache, text};
 use serde::Serialize;
 
@@ -46,17 +46,24 @@ pub struct BakedNav {
     pub bytes: Vec<u8>,
     level: Level,
     meshes: Vec<AgentMesh>,
+    wanted: Wanted,
 }
 
 /// Builds each agent's navmesh. Tiles that `cache` has from an earlier bake are not built again.
-pub fn bake(level: Level, settings: &Settings, cache: Option<&TileCache>, stages: &Stages) -> Result<BakedNav> {
+pub fn bake(
+    level: Level,
+    settings: &Settings,
+    cache: Option<&TileCache>,
+    wanted: Wanted,
+    stages: &Stages,
+) -> Result<BakedNav> {
     let baker = Baker { level: &level, settings, cache, stages };
     let agents = settings.agents()?;
     let meshes = agents.iter().map(|agent| baker.bake(agent).with_context(|| level.name.clone()));
     let meshes = meshes.collect::<Result<Vec<_>>>()?;
     let parts: Vec<_> = meshes.iter().map(AgentMesh::part).collect();
     let bytes = write::encode(&level, &parts);
-    Ok(BakedNav { bytes, level, meshes })
+    Ok(BakedNav { bytes, level, meshes, wanted })
 }
 
 impl BakedNav {

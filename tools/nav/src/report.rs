@@ -51,7 +51,8 @@ struct AgentReport<'a> {
     tiles: usize,
     cached_tiles: usize,
     links: BTreeMap<&'static str, usize>,
-    error: Error,
+    /// It takes many rays, so it is measured only if the report is written.
+    error: Option<Error>,
 }
 
 #[derive(Serialize)]
@@ -62,8 +63,8 @@ struct IslandReport {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(BakedNav { bytes, level, meshes }: &'a BakedNav) -> Self {
-        let agents: Vec<AgentReport> = meshes.iter().map(|mesh| AgentReport::new(level, mesh)).collect();
+    pub fn new(BakedNav { bytes, level, meshes, wanted }: &'a BakedNav) -> Self {
+        let agents: Vec<AgentReport> = meshes.iter().map(|mesh| AgentReport::new(level, mesh, wanted.report)).collect();
         Self {
             bytes: bytes.len(),
             triangles: agents.iter().map(|agent| agent.triangles).sum(),
@@ -76,7 +77,7 @@ impl<'a> Report<'a> {
 }
 
 impl<'a> AgentReport<'a> {
-    fn new(level: &'a Level, mesh: &'a AgentMesh) -> Self {
+    fn new(level: &'a Level, mesh: &'a AgentMesh, is_written: bool) -> Self {
         let lattice = mesh.layout.lattice;
         let surface = &mesh.layout.surface;
         let mut areas_m2 = BTreeMap::new();
@@ -102,7 +103,7 @@ impl<'a> AgentReport<'a> {
             tiles: mesh.layout.tiles.len(),
             cached_tiles: mesh.cached_tiles,
             links: LinkKind::ALL.map(|kind| (kind.name(), count(kind))).into(),
-            error: measure(level, mesh),
+            error: is_written.then(|| measure(level, mesh)),
         }
     }
 }

@@ -202,9 +202,7 @@ impl Trials<'_> {
             Some((last, layout)) if last == walk => layout,
             _ => {
                 let mut surface = baker.ground(agent, self.lattice, self.window)?.surface;
-                let islands = Islands::of(&surface, self.lattice);
-                let flaws = baker.flaws(self.agent, &surface, &islands, self.lattice);
-                surface.retain(|face| flaws[islands.of_face[face] as usize].is_none());
+                baker.drop_flawed(self.agent, &mut surface, self.lattice);
                 Layout::new(surface, self.lattice, agent)
             }
         };
