@@ -76,6 +76,42 @@ impl Canvas {
         }
     }
 
+    /// Colours the pixels whose centres lie inside closed rings, which are given as their edges.
+    pub fn fill(&mut self, edges: &[[Vec2; 2]], colour: Colour) {
+        let (width, height) = self.size();
+        let first_after = |position: f32, count: usize| ((position - 0.5).ceil().max(0.0) as usize).min(count);
+        let mut crossings = Vec::new();
+        for &[a, b] in edges {
+            let (top, bottom, winding) = if a.y < b.y { (a, b, 1) } else { (b, a, -1) };
+            for y in first_after(top.y, height)..first_after(bottom.y, height) {
+                let x = top.x + (bottom.x - top.x) * (y as f32 + 0.5 - top.y) / (bottom.y - top.y);
+                crossings.push((y, first_after(x, width), winding));
+            }
+        }
+        crossings.sort_unstable();
+        let mut winding = 0;
+        for &[(y, from, change), (_, to, _)] in crossings.array_windows() {
+            winding += change;
+            if winding != 0 {
+                (from..to).for_each(|x| self.put(x, y, colour));
+            }
+        }
+    }
+
+    /// Multiplies the pixel at (x, y) by `light(x, y)`.
+    pub fn tint(&mut self, light: impl Fn(usize, usize) -> f32) {
+        for (x, y, pixel) in self.image.enumerate_pixels_mut() {
+            let light = light(x as usize, y as usize);
+            pixel.0 = pixel.0.map(|channel| (f32::from(channel) * light) as u8);
+        }
+    }
+
+    /// The picture with each square of `factor` pixels a side averaged into one.
+    pub fn reduced(&self, factor: usize) -> Self {
+        let (width, height) = self.size();
+        Self { image: imageops::thumbnail(&self.image, (width / factor) as u32, (height / factor) as u32) }
+    }
+
     /// Writes one line of text with its top left at (x, y). A letter beyond Latin-1 shows as `?`.
     pub fn text(&mut self, x: usize, y: usize, text: &str, colour: Colour) {
         for (index, letter) in text.chars().enumerate() {

@@ -1,0 +1,65 @@
+//! Ids, and the random choices that are made from them.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+use foldhash::{HashMap, HashSet};
+
+/// Random numbers that depend only on a seed, an id and what they are for (SplitMix64; Steele et al. 2014).
+pub struct Random(u64);
+
+impl Random {
+    /// The same three always give the same numbers.
+    pub fn new(seed: u64, id: &str, purpose: &str) -> Self {
+        let mut hasher = FnvHasher::default();
+        for part in [&seed.to_le_bytes(), id.as_bytes(), b"\0", purpose.as_bytes()] {
+            hasher.write(part);
+        }
+        Self(hasher.finish())
+    }
+
+    /// The next 64 bits.
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// From `low` up to `high`.
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
+        low + (high - low) * (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// An index into a list of `count` things.
+    pub fn index(&mut self, count: usize) -> usize {
+        (self.bits() % count as u64) as usize
+    }
+}
+
+/// Adds `~2`, `~3` and so on to the later ones of ids that are alike, as when two streets meet twice.
+pub fn make_unique<'a>(ids: impl IntoIterator<Item = &'a mut String>) {
+    let ids: Vec<&mut String> = ids.into_iter().collect();
+    let given: HashSet<String> = ids.iter().map(|id| id.to_string()).collect();
+    let mut counts = HashMap::<String, usize>::default();
+    for id in ids {
+        let count = counts.entry(id.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            while given.contains(&format!("{id}~{count}")) {
+                *count += 1;
+            }
+            *id = format!("{id}~{count}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_suffix_never_makes_an_id_that_is_taken() {
+        let mut ids = ["a", "a", "a~2", "b"].map(String::from);
+        super::make_unique(&mut ids);
+        assert_eq!(ids, ["a", "a~3", "a~2", "b"]);
+    }
+}

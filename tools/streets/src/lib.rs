@@ -1,0 +1,91 @@
+//! Lays out a city: from a plan's lines to roads, junctions, sidewalks and blocks that tile its boundary.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod crossings;
+mod districts;
+mod faces;
+mod graph;
+mod heights;
+mod junctions;
+mod outlines;
+mod plan;
+mod report;
+mod settings;
+mod turns;
+
+use anyhow::{Result, ensure};
+use bakehouse_city::map::Map;
+use bakehouse_city::{Area, AreaKind, Layout, Problem, plane};
+use bakehouse_command::{Baked, Stages};
+use serde::Serialize;
+
+pub use crate::heights::Terrain;
+use crate::outlines::Outlines;
+pub use crate::plan::Plan;
+use crate::report::Report;
+pub use crate::settings::{PlanOptions, Settings, TerrainOptions};
+
+/// Rises whenever the same plan would give another layout.
+pub const OUTPUT_VERSION: u32 = 1;
+
+/// A finished bake.
+pub struct BakedLayout {
+    /// What is written.
+    pub layout: Layout,
+    name: String,
+    warnings: Vec<String>,
+}
+
+/// Lays out a plan, on a terrain if there is one.
+pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &Stages) -> Result<BakedLayout> {
+    let drive_on = settings.drive_on.into();
+    let graph = stages.run("graph", || graph::build(&plan, drive_on));
+    ensure!(!graph.links.is_empty(), "{}: no street lies inside the boundary; check both", plan.name);
+    let mut problems = Vec::new();
+    let mut network = stages.run("junctions", || junctions::form(graph, &plan, &mut problems));
+    districts::assign(&mut network, &plan.areas);
+
+    let outlines = stages.run("outlines", || Outlines::of_levels(&network));
+    let mut areas = plan.areas.clone();
+    let boundary = plan.boundary().unwrap_or_else(|| {
+        let shapes = vec![vec![outlines::rectangle_round(&outlines, &plan).ring()]];
+        let properties = Default::default();
+        areas.push(Area { kind: AreaKind::Boundary, id: "boundary".into(), properties, shapes: shapes.clone() });
+        shapes
+    });
+    let faces = stages.run("faces", || faces::cut(&network, &outlines, &boundary, &plan.areas, &mut problems));
+    let crossings = stages.run("crossings", || crossings::place(&mut network, &faces, &plan, &mut problems));
+    stages.run("turns", || turns::connect(&mut network, &plan, drive_on, &mut problems));
+
+    let bounds = plane::Rect::of_shapes(&boundary);
+    let mut warnings = Vec::new();
+    let land = terrain.map(|terrain| stages.run("terrain", || terrain.sample(bounds, &mut warnings))).transpose()?;
+    let land = stages.run("heights", || heights::grade(&mut network, land, bounds, settings, &mut problems));
+
+    let Plan { name, origin, credit, paths, .. } = plan;
+    let (roads, junctions) = network.into_sorted();
+    problems.sort_by(|a, b| a.id.cmp(&b.id));
+    let layout =
+        Layout { boundary, origin, credit, drive_on, faces, roads, junctions, crossings, areas, paths, problems, land };
+    Ok(BakedLayout { layout, name, warnings })
+}
+
+impl Baked for BakedLayout {
+    fn report(&self) -> impl Serialize {
+        Report::new(&self.layout)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let problems = Problem::warnings(&self.layout.problems).into_iter();
+        self.warnings.iter().cloned().chain(problems.map(|problem| format!("{}: {problem}", self.name))).collect()
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        Map::of(&self.layout).png(&Map::KEY, &self.layout.problems)
+    }
+
+    fn summary(&self) -> String {
+        Report::new(&self.layout).summary()
+    }
+}

@@ -1,0 +1,214 @@
+//! Plans in SVG: strokes are streets, and fills are polygons.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bakehouse_city::geojson::Properties;
+use bakehouse_city::{Profile, plane};
+use glam::{DAffine2, DVec2, DVec3};
+use usvg::tiny_skia_path::{PathSegment, Point};
+
+use super::palette::{self, Paint};
+use super::typed::{self, Kind};
+use super::{Feature, Figure, Layer, unraised};
+
+const INKSCAPE: &str = "http://www.inkscape.org/namespaces/inkscape";
+const SHAPES: [&str; 8] = ["path", "line", "polyline", "polygon", "rect", "circle", "ellipse", "use"];
+/// A curve has a point about this often, and a long one no more than the next allows.
+const CURVE_STEP_M: f64 = 2.0;
+const MAX_CURVE_STEPS: f64 = 256.0;
+/// The XML parser takes some of the stack for each element that is open.
+const MAX_NESTING: usize = 200;
+
+/// What usvg drops of an element.
+struct Element {
+    place: String,
+    properties: Properties,
+}
+
+/// One unit of the `viewBox` is `scale` metres.
+pub fn read(text: &str, scale: f64) -> Result<Layer> {
+    check_nesting(text)?;
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(text, options)
+        .map_err(|error| anyhow!("this is not valid SVG: {error}"))?;
+    let (numbered, elements) = number_shapes(text, &document);
+    let tree = usvg::Tree::from_str(&numbered, &usvg::Options::default(), &no_files());
+    let tree = tree.map_err(|error| anyhow!("this is not valid SVG: {error}"))?;
+
+    // usvg gives pixels, from the corner of the view box.
+    let view: Vec<f64> = (document.root_element().attribute("viewBox").unwrap_or_default().split([' ', ',']))
+        .filter_map(|number| number.trim().parse().ok())
+        .collect();
+    let size = DVec2::new(tree.size().width().into(), tree.size().height().into());
+    let to_pixels = match view[..] {
+        [x, y, width, height] if width > 0.0 && height > 0.0 => {
+            let zoom = (size / DVec2::new(width, height)).min_element();
+            let middle = DVec2::new(x + width / 2.0, y + height / 2.0);
+            DAffine2::from_translation(size / 2.0 - middle * zoom) * DAffine2::from_scale(DVec2::splat(zoom))
+        }
+        _ => DAffine2::IDENTITY,
+    };
+    let to_map = DAffine2::from_scale(DVec2::new(scale, -scale)) * to_pixels.inverse();
+
+    let numbers: foldhash::HashMap<&str, usize> = elements.iter().map(|(id, _)| id.as_str()).zip(0..).collect();
+    let mut layer = Layer::default();
+    let mut pending = vec![(tree.root().children().iter(), None)];
+    while let Some((children, cloned)) = pending.last_mut() {
+        let cloned: Option<usize> = *cloned;
+        let Some(node) = children.next() else {
+            pending.pop();
+            continue;
+        };
+        let number = numbers.get(node.id()).copied().or(cloned);
+        match node {
+            usvg::Node::Group(group) => pending.push((group.children().iter(), number)),
+            usvg::Node::Path(path) if path.is_visible() => {
+                let Some(number) = number else { continue };
+                layer.features.extend(
+                    convert(path, &elements[number].1, to_map).with_context(|| elements[number].1.place.clone())?,
+                );
+            }
+            _ => {}
+        }
+    }
+    Ok(layer)
+}
+
+fn no_files() -> usvg::Resolvers<'static> {
+    let image_href =
+        usvg::ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
+    usvg::Resolvers { image_href }
+}
+
+fn check_nesting(text: &str) -> Result<()> {
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut depth = 0;
+    while let Ok(event) = reader.read_event() {
+        match event {
+            quick_xml::events::Event::Start(_) => depth += 1,
+            quick_xml::events::Event::End(_) => depth -= 1,
+            quick_xml::events::Event::Eof => break,
+            _ => {}
+        }
+        ensure!(depth <= MAX_NESTING, "its groups are nested more than {MAX_NESTING} deep; ungroup some");
+    }
+    Ok(())
+}
+
+/// Gives each shape an id, by which it is found again in usvg's tree, and gathers its `data-*` and its layers'.
+fn number_shapes(text: &str, document: &roxmltree::Document) -> (String, Vec<(String, Element)>) {
+    let mut numbered = String::new();
+    let mut elements = Vec::new();
+    let mut copied = 0;
+    let mut line = 1;
+    let mut counted = 0;
+    for node in document.descendants().filter(|node| SHAPES.contains(&node.tag_name().name())) {
+        let start = node.range().start;
+        // One that an entity repeats has been seen already.
+        let Some(before) = text.get(counted..start) else { continue };
+        line += before.matches('\n').count();
+        counted = start + 1;
+        let mut properties = Properties::new();
+        for ancestor in node.ancestors().collect::<Vec<_>>().into_iter().rev() {
+            let names = [ancestor.attribute((INKSCAPE, "label")), ancestor.attribute("id")];
+            if let Some(kind) =
+                names.into_iter().flatten().find_map(typed::kind_in_name).filter(|_| ancestor.has_tag_name("g"))
+            {
+                properties.insert("kind".into(), kind.into());
+            }
+            let data = ancestor.attributes().filter_map(|it| Some((it.name().strip_prefix("data-")?, it.value())));
+            let is_inherited = |key: &str| ancestor == node || !matches!(key, "id" | "name");
+            properties.extend(
+                data.filter(|(key, _)| is_inherited(key)).map(|(key, value)| (key.replace('-', "_"), value.into())),
+            );
+        }
+        let id = match node.attribute("id") {
+            Some(id) => {
+                properties.entry("id").or_insert(id.into());
+                id.to_owned()
+            }
+            None => {
+                let id = format!("bakehouse-shape-{}", elements.len());
+                let name_end = text[start..]
+                    .find(|letter: char| letter.is_whitespace() || "/>".contains(letter))
+                    .map_or(start, |at| start + at);
+                numbered += &format!("{} id='{id}'", &text[copied..name_end]);
+                copied = name_end;
+                id
+            }
+        };
+        if let Some(label) = node.attribute((INKSCAPE, "label")) {
+            properties.entry("name").or_insert(label.into());
+        }
+        elements.push((id, Element { place: format!("line {line}"), properties }));
+    }
+    (numbered + &text[copied..], elements)
+}
+
+fn meaning(paint: &usvg::Paint) -> Paint {
+    match paint {
+        usvg::Paint::Color(colour) => palette::meaning([colour.red, colour.green, colour.blue]),
+        _ => Paint::Nothing,
+    }
+}
+
+fn convert(path: &usvg::Path, element: &Element, to_map: DAffine2) -> Result<Option<Feature>> {
+    let own = path.abs_transform();
+    let transform =
+        to_map * DAffine2::from_cols_array(&[own.sx, own.ky, own.kx, own.sy, own.tx, own.ty].map(f64::from));
+    ensure!(transform.is_finite(), "its transform is not finite");
+    let lines = flatten(path, transform);
+    let mut properties = element.properties.clone();
+    let filled = path.fill().map(|fill| meaning(fill.paint()));
+    let is_closed = path.data().segments().any(|segment| segment == PathSegment::Close);
+    if !properties.contains_key("kind") {
+        let kind = match (filled, path.stroke().map(|stroke| meaning(stroke.paint()))) {
+            (Some(Paint::Area(kind)), stroke) if is_closed || stroke.is_none() => kind,
+            (_, Some(Paint::Path)) => "path",
+            (_, Some(_)) => "street",
+            // The page's background, or a label that was turned into outlines.
+            _ => return Ok(None),
+        };
+        properties.insert("kind".into(), kind.into());
+    }
+    let kind = typed::kind_of(&properties);
+    if let (Some(stroke), Some(Kind::Street | Kind::Alley | Kind::Path)) = (path.stroke(), kind) {
+        let width_m = f64::from(stroke.width().get()) * transform.matrix2.determinant().abs().sqrt();
+        // A thin line only says where the street is.
+        if bakehouse_city::rounded(width_m)
+            >= if kind == Some(Kind::Path) { 1.0 } else { 2.0 * Profile::MIN_LANE_WIDTH_M }
+        {
+            properties.entry("width").or_insert(((width_m * 100.0).round() / 100.0).into());
+        }
+    }
+    let figure = match kind {
+        Some(Kind::Area(_)) => Figure::Polygons(super::nesting::nest(
+            lines.iter().map(|line| line.iter().map(|point| point.truncate()).collect()).collect(),
+        )),
+        _ => Figure::Lines(lines),
+    };
+    Ok(Some(Feature { place: element.place.clone(), figure, properties, is_imported: false }))
+}
+
+/// Each subpath as a line.
+fn flatten(path: &usvg::Path, transform: DAffine2) -> Vec<Vec<DVec3>> {
+    let place = |point: Point| transform.transform_point2(DVec2::new(point.x.into(), point.y.into()));
+    let mut lines: Vec<Vec<DVec2>> = Vec::new();
+    for segment in path.data().segments() {
+        let handles = match segment {
+            PathSegment::MoveTo(to) => {
+                lines.push(vec![place(to)]);
+                continue;
+            }
+            PathSegment::LineTo(to) => vec![place(to)],
+            PathSegment::QuadTo(handle, to) => [handle, to].map(place).to_vec(),
+            PathSegment::CubicTo(first, second, to) => [first, second, to].map(place).to_vec(),
+            PathSegment::Close => Vec::from_iter(lines.last().map(|line| line[0])),
+        };
+        let Some(line) = lines.last_mut() else { continue };
+        let polygon = [&line[line.len() - 1..], &handles].concat();
+        let length_m: f64 = polygon.array_windows().map(|[a, b]| a.distance(*b)).sum();
+        let step = if handles.len() == 1 { 1.0 } else { (CURVE_STEP_M / length_m).max(1.0 / MAX_CURVE_STEPS) };
+        line.extend(plane::steps(0.0, 1.0, step).skip(1).map(|share| plane::bezier(&polygon, share)));
+    }
+    lines.into_iter().map(|line| line.into_iter().map(unraised).collect()).collect()
+}
