@@ -1,1 +1,60 @@
-fn main() {}
+//! `bake-ground`: a layout as roads, curbs, sidewalks, blocks and markings, in tiles without cracks.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use bakehouse_city::Layout;
+use bakehouse_command::{Run, expect_extension};
+use bakehouse_ground::{Settings, Styles, read_modifiers};
+use clap::Parser;
+
+const EXAMPLES: &str = r#"Examples:
+  bake-ground layout.geojson -o ground.glb --preview ground.png
+  bake-ground layout.geojson --style ground.toml --modifiers stairs.geojson -o ground.glb
+
+A style file:
+  [default]
+  centre-line = "yellow-paint"
+  [style.old-town]
+  road = "setts"
+  markings = ["crossings"]"#;
+
+/// Meshes all the ground of a layout from bake-streets.
+#[derive(Parser)]
+#[command(name = "bake-ground", version, after_help = EXAMPLES)]
+struct Options {
+    /// What bake-streets wrote
+    #[arg(value_name = "LAYOUT")]
+    layout: PathBuf,
+    /// TOML with each district's materials, markings and slices [default: plain built-in materials]
+    #[arg(long, value_name = "FILE")]
+    style: Option<PathBuf>,
+    /// GeoJSON polygons that cut holes, make dents or paint; may be given again
+    #[arg(long, value_name = "FILE")]
+    modifiers: Vec<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    /// Also write the puddles' places, as JSON
+    #[arg(long, value_name = "FILE")]
+    puddles_output: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    bakehouse_command::bake(bakehouse_ground::OUTPUT_VERSION, bake)
+}
+
+fn bake(options: &Options, run: &mut Run) -> Result<()> {
+    expect_extension(&run.output(), &["glb"])?;
+    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
+    let modifiers = options.modifiers.iter().map(|path| read_modifiers(path, &run.inputs));
+    let modifiers = modifiers.collect::<Result<Vec<_>>>()?.concat();
+    let styles = Styles::read(options.style.as_deref(), layout.areas.iter().chain(&modifiers), &run.inputs)?;
+
+    let ground = bakehouse_ground::bake(&layout, &modifiers, &styles, &options.settings, &run.stages)?;
+    run.publish(&ground)?;
+    if let Some(path) = &options.puddles_output {
+        run.write(path, ground.puddles_json()?.as_bytes())?;
+    }
+    run.write(&run.output(), &run.stages.run("write", || ground.into_glb())?)
+}

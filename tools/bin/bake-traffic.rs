@@ -1,1 +1,44 @@
-fn main() {}
+//! `bake-traffic`: a layout as lanes, signals, parking places, walkways and spawn volumes.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use bakehouse_city::Layout;
+use bakehouse_command::{Run, expect_extension};
+use bakehouse_traffic::Settings;
+use clap::Parser;
+
+const EXAMPLES: &str = "Examples:
+  bake-traffic layout.geojson -o traffic.json --preview lanes.png
+  bake-traffic layout.geojson -o traffic.json --opendrive-output town.xodr";
+
+/// Makes the lanes and walkways of a layout from bake-streets.
+#[derive(Parser)]
+#[command(name = "bake-traffic", version, after_help = EXAMPLES)]
+struct Options {
+    /// What bake-streets wrote
+    #[arg(value_name = "LAYOUT")]
+    layout: PathBuf,
+    /// Also write the lanes as OpenDRIVE 1.7, in the layout's coordinates
+    #[arg(long, value_name = "FILE")]
+    opendrive_output: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+fn main() -> ExitCode {
+    bakehouse_command::bake(bakehouse_traffic::OUTPUT_VERSION, bake)
+}
+
+fn bake(options: &Options, run: &mut Run) -> Result<()> {
+    expect_extension(&run.output(), &["json"])?;
+    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
+
+    let traffic = bakehouse_traffic::bake(&layout, &options.settings, &run.stages)?;
+    run.publish(&traffic)?;
+    if let Some(path) = &options.opendrive_output {
+        run.write(path, &run.stages.run("opendrive", || traffic.to_opendrive())?)?;
+    }
+    run.write(&run.output(), run.stages.run("write", || traffic.to_json())?.as_bytes())
+}

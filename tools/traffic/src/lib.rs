@@ -1,1 +1,150 @@
-//! x
+//! Makes lanes, turns, signals, parking places, walkways and spawn volumes from a city's layout.
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod curve;
+mod junctions;
+mod lanes;
+mod opendrive;
+mod parking;
+mod preview;
+mod report;
+mod settings;
+mod signals;
+mod spawns;
+mod turns;
+mod walkways;
+
+use anyhow::Result;
+use bakehouse_city::{FaceIndex, FaceKind, Heights, Layout, Problem, in_world, rounded};
+use bakehouse_command::{Baked, Stages};
+use bakehouse_files::text;
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
+
+use crate::junctions::JunctionTraffic;
+use crate::lanes::Lane;
+use crate::report::Report;
+pub use crate::settings::Settings;
+
+/// Rises whenever the same layout would give other traffic.
+pub const OUTPUT_VERSION: u32 = 1;
+const FILE_VERSION: u32 = 1;
+
+/// A layout, ready for questions about places.
+struct City<'a> {
+    layout: &'a Layout,
+    heights: Heights<'a>,
+    faces: FaceIndex<'a>,
+}
+
+impl City<'_> {
+    fn is_paved(&self, place: DVec2, levels: &[i32]) -> bool {
+        levels.iter().any(|&level| self.faces.kind(place, level).is_some_and(FaceKind::is_paved))
+    }
+
+    /// On the first of some levels that has road at a place.
+    fn on_turn(&self, place: DVec2, levels: &[i32]) -> DVec3 {
+        let found = levels.iter().find(|&&level| levels.len() == 1 || self.is_paved(place, &[level]));
+        self.on_road(place, *found.unwrap_or(&levels[0]))
+    }
+
+    fn on_road(&self, place: DVec2, level: i32) -> DVec3 {
+        place.extend(self.heights.paved(place, level))
+    }
+}
+
+/// East, north and height, as a file has it.
+fn world_point(point: DVec3) -> [f64; 3] {
+    in_world(point.truncate(), point.z).to_array().map(rounded)
+}
+
+fn world_points<S: Serializer>(points: &[DVec3], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(points.iter().copied().map(world_point))
+}
+
+/// A finished bake.
+pub struct BakedTraffic<'a> {
+    city: City<'a>,
+    /// Those along roads, then the turns.
+    lanes: Vec<Lane>,
+    /// One for each of the layout's junctions.
+    junctions: Vec<JunctionTraffic>,
+    parking: Vec<parking::Place>,
+    walkways: Vec<walkways::Walkway>,
+    spawns: Vec<spawns::Volume>,
+    problems: Vec<Problem>,
+}
+
+/// Makes all that moves on a layout follow it.
+pub fn bake<'a>(layout: &'a Layout, settings: &Settings, stages: &Stages) -> Result<BakedTraffic<'a>> {
+    let (heights, faces) =
+        stages.run("prepare", || rayon::join(|| Heights::new(layout), || FaceIndex::new(&layout.faces)));
+    let city = City { layout, heights, faces };
+    let crossings = layout.crossings_by_road();
+    let junction = |index: usize| Ok(JunctionTraffic::new(&city, &layout.junctions[index], &crossings, settings));
+    let junctions = stages.each("junctions", layout.junctions.len(), junction)?;
+    let lanes = stages.run("lanes", || lanes::all(&city, &junctions));
+    let parking = stages.run("parking", || parking::places(&city, &crossings));
+    let walkways = stages.run("walkways", || walkways::lay(&city));
+    let spawns = stages.run("spawns", || spawns::volumes(&city))?;
+    let problems = stages.run("check", || lanes.par_iter().filter_map(|lane| lane.problem(&city)).collect());
+    Ok(BakedTraffic { city, lanes, junctions, parking, walkways, spawns, problems })
+}
+
+impl BakedTraffic<'_> {
+    /// The traffic file, with a line for each entry.
+    pub fn to_json(&self) -> Result<String> {
+        fn list<T: Serialize + Sync>(name: &str, entries: &[T]) -> Result<String> {
+            let lines = entries.par_iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+            Ok(format!("\"{name}\":[\n{}\n]", lines.join(",\n")))
+        }
+        let layout = self.city.layout;
+        let head =
+            serde_json::json!({"traffic_version": FILE_VERSION, "drive_on": layout.drive_on, "credit": layout.credit})
+                .to_string();
+        let lists = [
+            list("lanes", &self.lanes)?,
+            list(
+                "junctions",
+                &self.junctions.iter().filter(|junction| !junction.turns.is_empty()).collect::<Vec<_>>(),
+            )?,
+            list("parking", &self.parking)?,
+            list("walkways", &self.walkways)?,
+            list("spawns", &self.spawns)?,
+        ];
+        Ok(format!("{},\n{}}}\n", &head[..head.len() - 1], lists.join(",\n")))
+    }
+
+    /// The same lanes as an OpenDRIVE 1.7 file.
+    pub fn to_opendrive(&self) -> Result<Vec<u8>> {
+        opendrive::write(self)
+    }
+}
+
+impl Baked for BakedTraffic<'_> {
+    fn report(&self) -> impl Serialize {
+        Report::new(self)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        Problem::warnings(&self.problems)
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw(self)
+    }
+
+    fn summary(&self) -> String {
+        let signals = self.junctions.iter().filter(|junction| !junction.phases.is_empty()).count();
+        [
+            (self.lanes.len(), "lane", "lanes"),
+            (signals, "signal", "signals"),
+            (self.parking.len(), "parking place", "parking places"),
+            (self.walkways.len(), "walkway", "walkways"),
+        ]
+        .map(|(count, one, many)| text::counted(count, one, many))
+        .join(", ")
+    }
+}

@@ -84,6 +84,11 @@ impl Area {
         }
     }
 
+    /// Whether it is a modifier that leaves the ground out.
+    pub fn is_hole(&self) -> bool {
+        self.kind == AreaKind::Modifier && self.effect().is_ok_and(|effect| effect == Effect::Hole)
+    }
+
     /// The level that a modifier works on.
     pub fn level(&self) -> Result<i32> {
         Fields::of(&self.properties).level()

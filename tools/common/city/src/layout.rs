@@ -142,6 +142,13 @@ pub struct Junction {
     pub turns: Vec<Turn>,
 }
 
+impl Junction {
+    /// Whether traffic that arrives on a road waits for that on the main one.
+    pub fn gives_way(&self, road: &Road) -> bool {
+        !road.profile.roundabout && !self.main.contains(&road.id)
+    }
+}
+
 /// A road's id, and a lane's number as [`crate::Profile::lane_m`] counts them.
 #[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct LaneId(pub String, pub i8);

@@ -47,6 +47,16 @@ impl Line {
         Self::new(points.into_iter().map(|point| point.extend(0.0)))
     }
 
+    /// One segment at height zero, however short.
+    pub fn short([from, to]: [DVec2; 2]) -> Self {
+        let mitres = vec![(to - from).normalize_or(DVec2::X).perp(); 2];
+        Self {
+            points: vec![from.extend(0.0), to.extend(0.0)],
+            stations: vec![0.0, from.distance(to).max(f64::EPSILON)],
+            mitres,
+        }
+    }
+
     /// East, north and height of each point.
     pub fn points(&self) -> &[DVec3] {
         &self.points

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bakehouse_files::text;
 use bakehouse_preview::{Canvas, Colour};
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use crate::plane::{self, Rect, Shape};
 use crate::{AreaKind, Class, Face, FaceKind, Layout, Problem, Side};
@@ -152,6 +152,28 @@ impl<'a> Map<'a> {
     fn fill_edges(&mut self, edges: impl Iterator<Item = [DVec2; 2]>, colour: Colour) {
         let edges: Vec<[Vec2; 2]> = edges.map(|ends| ends.map(|end| self.pixel(end) * OVERSAMPLING as f32)).collect();
         self.canvas.fill(&edges, colour);
+    }
+
+    /// The height that each pixel shows, before any triangle is drawn.
+    pub fn depths(&self) -> Vec<f32> {
+        vec![f32::NEG_INFINITY; self.canvas.size().0 * self.canvas.size().1]
+    }
+
+    /// Fills a triangle of east, north and height, where it faces up and is higher than what is there.
+    pub fn fill_triangle(&mut self, corners: [DVec3; 3], colour: Colour, depths: &mut [f32]) {
+        let pixels = corners.map(|corner| self.pixel(corner.truncate()) * OVERSAMPLING as f32);
+        let (width, height) = self.canvas.size();
+        let first = (pixels[0].min(pixels[1]).min(pixels[2]) - 0.5).ceil().as_usizevec2();
+        let last = (pixels[0].max(pixels[1]).max(pixels[2]) + 0.5).as_usizevec2().min([width, height].into());
+        for (x, y) in (first.y..last.y).flat_map(|y| (first.x..last.x).map(move |x| (x, y))) {
+            let [a, b, c] = pixels.map(|pixel| pixel - Vec2::new(x as f32, y as f32) - 0.5);
+            let weights = Vec3::new(c.perp_dot(b), a.perp_dot(c), b.perp_dot(a));
+            let height_m = weights.dot(corners.map(|corner| corner.z as f32).into()) / weights.element_sum();
+            if weights.min_element() >= 0.0 && height_m > depths[y * width + x] {
+                depths[y * width + x] = height_m;
+                self.canvas.put(x, y, colour);
+            }
+        }
     }
 
     /// Draws a line, never so thin that it would break up.

@@ -1,7 +1,7 @@
 //! Unions, differences and offsets. Inputs may overlap: a point is inside where more rings go round it anticlockwise
 //! than clockwise.
 
-use glam::I64Vec2;
+use glam::{DVec2, I64Vec2};
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::core::overlay::Overlay;
 use i_overlay::core::overlay_rule::OverlayRule;
@@ -9,7 +9,8 @@ use i_overlay::i_float::int::angle::Angle;
 use i_overlay::i_float::int::point::IntPoint;
 use i_overlay::mesh::int::arc::ArcOptions;
 use i_overlay::mesh::int::outline::offset::IntOutlineOffset;
-use i_overlay::mesh::int::style::{IntLineJoin, IntOutlineStyle};
+use i_overlay::mesh::int::stroke::offset::IntStrokeOffset;
+use i_overlay::mesh::int::style::{IntLineCap, IntLineJoin, IntOutlineStyle, IntStrokeStyle};
 
 use super::{Shape, UNITS_PER_M, from_grid, to_grid};
 
@@ -73,6 +74,18 @@ pub fn offset(shapes: &[Shape], distance_m: f64) -> Vec<Shape> {
 /// The same, with rounded corners.
 pub fn offset_rounded(shapes: &[Shape], distance_m: f64) -> Vec<Shape> {
     outline(shapes, distance_m, IntLineJoin::Round(ArcOptions { max_step: ROUND_STEP, ..ArcOptions::default() }))
+}
+
+/// The ground within half a width of a line, with round ends.
+pub fn stroke(points: &[DVec2], width_m: f64) -> Vec<Shape> {
+    let shapes = [vec![points.to_vec()]];
+    let origin = Origin::near(&shapes);
+    let style =
+        IntStrokeStyle::new((width_m * UNITS_PER_M).round() as i32).line_join(IntLineJoin::Miter(MIN_MITRE_ANGLE));
+    let style =
+        style.start_cap(IntLineCap::Round(ArcOptions::default())).end_cap(IntLineCap::Round(ArcOptions::default()));
+    origin
+        .restored(origin.local(&shapes).stroke(&style, false).expect("coordinates were clamped to the library's range"))
 }
 
 fn outline(shapes: &[Shape], distance_m: f64, join: IntLineJoin) -> Vec<Shape> {

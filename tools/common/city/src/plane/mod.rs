@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, I64Vec2};
 
-pub use self::boolean::{difference, intersection, offset, offset_rounded, union};
+pub use self::boolean::{difference, intersection, offset, offset_rounded, stroke, union};
 pub use self::index::{BoxIndex, ShapeIndex};
 pub use self::snap::snap_round;
 pub use self::triangulation::{Cdt, NO_NEIGHBOUR, Triangulation, constrained, trace_rings};

@@ -74,6 +74,8 @@ pub struct Document {
 struct Asset {
     version: &'static str,
     generator: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    copyright: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +88,11 @@ pub struct Scene {
 
 impl Document {
     pub fn new(generator: &str) -> Self {
-        Self { asset: Asset { version: "2.0", generator: generator.to_owned() }, ..Self::default() }
+        Self { asset: Asset { version: "2.0", generator: generator.to_owned(), copyright: None }, ..Self::default() }
+    }
+
+    pub fn set_copyright(&mut self, notice: &str) {
+        self.asset.copyright = Some(notice.to_owned());
     }
 
     /// Lists an extension that a reader may ignore.

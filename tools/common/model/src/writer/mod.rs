@@ -49,6 +49,11 @@ impl Glb {
         Self { is_compressed: true, ..Self::new(generator) }
     }
 
+    /// Says whose data the file is made from.
+    pub fn credit(&mut self, notice: &str) {
+        self.document.set_copyright(notice);
+    }
+
     /// Gives the file itself the data of an extension that a reader may ignore.
     pub fn extension(&mut self, name: &'static str, data: Value) {
         self.document.declare(name);

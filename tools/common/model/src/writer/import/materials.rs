@@ -37,11 +37,15 @@ impl<'a> Materials<'a> {
         if let Some(&known) = self.materials.get(&index) {
             return Ok(known);
         }
-        self.model.check_material(index)?;
-        let material = self.store_images(glb, self.model.materials[index].clone())?;
+        let material = self.converted(glb, index)?;
         let id = glb.material(&material);
         self.materials.insert(index, id);
         Ok(id)
+    }
+
+    pub fn converted(&mut self, glb: &mut Glb, index: usize) -> Result<Material> {
+        self.model.check_material(index)?;
+        self.store_images(glb, self.model.materials[index].clone())
     }
 
     /// Stores a material's images, and points its slots at them. Images that are packed into one take the first's UVs.

@@ -40,6 +40,11 @@ impl<'a> Import<'a> {
         Self { model, materials: Materials::new(model, Box::new(read_image)), instances, meshes: BTreeMap::new() }
     }
 
+    /// Stores a material's images, and gives the material, to be changed and then added with [`Glb::material`].
+    pub fn material(&mut self, glb: &mut Glb, index: usize) -> Result<crate::Material> {
+        self.materials.converted(glb, index)
+    }
+
     /// All that the model draws as one mesh in metres, which any number of nodes or GPU instances can then place.
     pub fn merged_mesh(&mut self, glb: &mut Glb, name: &str) -> Result<Option<MeshId>> {
         let mut primitives = Vec::new();

@@ -1,0 +1,303 @@
+//! Bridges and tunnels: where the land is cut away for them, and their walls, portals and piers.
+
+use bakehouse_city::plane::{self, Ring, Shape, ShapeIndex};
+use bakehouse_city::{CLEARANCE_M, DECK_DEPTH_M, FaceKind, Heights, Layout, Line, Road, Seam, Side};
+use glam::{DVec2, DVec3};
+
+use crate::batch::{Kind, Look, Triangle};
+use crate::site::Site;
+use crate::style::Part;
+
+/// Heights along a span are tried this often.
+const STEP_M: f64 = 3.0;
+/// A tunnel has a roof where this much ground lies over its ceiling.
+const MIN_COVER_M: f64 = 0.3;
+/// The land is cut so far back from a span, under its walls.
+const OVERCUT_M: f64 = 0.05;
+/// The corners of a junction reach no farther beyond its roads' sidewalks.
+const CORNER_REACH_M: f64 = 3.0;
+const WALL_THICKNESS_M: f64 = 0.35;
+const PARAPET_M: f64 = 1.0;
+/// A retaining wall's top is this far above the land.
+const COPING_M: f64 = 0.04;
+const PIER_SPACING_M: f64 = 22.0;
+const PIER_THICKNESS_M: f64 = 1.0;
+const MIN_PIER_HEIGHT_M: f64 = 1.5;
+
+/// A stretch of a bridge that is down at the land, or of a tunnel that is open to the sky.
+struct Opening {
+    road: usize,
+    level: i32,
+    stations: [f64; 2],
+    /// Whether a tunnel goes under the ground at each end.
+    has_portal: [bool; 2],
+    shapes: [Shape; 1],
+}
+
+pub struct Openings {
+    list: Vec<Opening>,
+    index: ShapeIndex,
+    /// What the blocks lose.
+    pub cut_away: Vec<Shape>,
+    cut_away_index: ShapeIndex,
+}
+
+fn beyond_curbs_m(road: &Road, more_m: f64) -> [f64; 2] {
+    road.profile.sidewalks_m.map(|sidewalk_m| sidewalk_m + more_m)
+}
+
+/// The two ends of the line across a road and its sidewalks; left, then right.
+fn across(road: &Road, station: f64, more_m: f64) -> [DVec2; 2] {
+    Side::BOTH.map(|side| {
+        road.line
+            .beside(station, side.sign() * (road.half_width_m(station) + beyond_curbs_m(road, more_m)[side as usize]))
+    })
+}
+
+impl Openings {
+    pub fn find(layout: &Layout, heights: &Heights) -> Self {
+        let mut list = Vec::new();
+        for (index, road) in layout.roads.iter().enumerate().filter(|(_, road)| road.profile.level != 0) {
+            let [start, end] = road.mouths();
+            let limits = [0.0, start, end, road.line.length()];
+            let steps = limits.array_windows().filter(|[from, to]| from < to).flat_map(|&[from, to]| {
+                plane::steps(from, to, STEP_M).collect::<Vec<_>>().array_windows().copied().collect::<Vec<[f64; 2]>>()
+            });
+            let judge = |stations: [f64; 2]| {
+                let level = layout.level_at(road, stations[0].midpoint(stations[1]));
+                let covers_m = stations.into_iter().flat_map(|station| {
+                    let [left, right] = across(road, station, 0.0);
+                    [left, left.midpoint(right), right]
+                        .map(|place| heights.undropped(place, 0) - road.line.at(station).z)
+                });
+                let mut covers_m = covers_m.into_iter();
+                let is_open = level != 0
+                    && covers_m.any(|cover_m| {
+                        if level > 0 { cover_m > -DECK_DEPTH_M } else { cover_m < CLEARANCE_M + MIN_COVER_M }
+                    });
+                (stations, level, is_open)
+            };
+            let judged: Vec<([f64; 2], i32, bool)> = steps.map(judge).collect();
+            let runs: Vec<&[([f64; 2], i32, bool)]> = judged.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2)).collect();
+            for (number, run) in runs.iter().enumerate().filter(|(_, run)| run[0].2) {
+                let stations = [run[0].0[0], run[run.len() - 1].0[1]];
+                let is_roofed = |other: Option<usize>| {
+                    other.and_then(|other| runs.get(other)).is_some_and(|run| run[0].1 < 0 && !run[0].2)
+                };
+                let has_portal = [number.checked_sub(1), Some(number + 1)].map(is_roofed);
+                // It runs on past any other end, to take in the corners there and what lies beyond the boundary.
+                let [from, to] = [0, 1].map(|end| {
+                    let is_last = stations[end] == road.station(end, 0.0);
+                    stations[end] + if is_last { (end as f64 * 2.0 - 1.0) * road.profile.reach_m() } else { 0.0 }
+                });
+                let shapes = [road.strip(from, to, beyond_curbs_m(road, CORNER_REACH_M))];
+                list.push(Opening { road: index, level: run[0].1, stations, has_portal, shapes });
+            }
+        }
+        let under = |level: i32| {
+            let open: Vec<Shape> = list
+                .iter()
+                .filter(|opening| opening.level == level)
+                .flat_map(|opening| opening.shapes.clone())
+                .collect();
+            if open.is_empty() { open } else { plane::intersection(&open, &layout.joined(level, |_| true)) }
+        };
+        let cut_away =
+            plane::offset(&plane::union(&layout.levels().into_iter().flat_map(under).collect::<Vec<_>>()), OVERCUT_M);
+        Self {
+            index: ShapeIndex::new(list.iter().map(|opening| &opening.shapes[..])),
+            list,
+            cut_away_index: ShapeIndex::new(cut_away.chunks(1)),
+            cut_away,
+        }
+    }
+
+    pub fn is_cut_away(&self, place: DVec2) -> bool {
+        self.cut_away_index.contains(place)
+    }
+
+    pub fn is_open(&self, place: DVec2, level: i32) -> bool {
+        self.index.at(place).any(|opening| self.list[opening].level == level)
+    }
+
+    /// The lines at which a level's roofs begin.
+    pub fn portals(&self, level: i32) -> impl Iterator<Item = [DVec2; 2]> {
+        self.list
+            .iter()
+            .filter(move |opening| opening.level == level)
+            .flat_map(|opening| plane::shape_edges(&opening.shapes))
+    }
+}
+
+struct Builder<'a> {
+    site: &'a Site<'a>,
+    triangles: Vec<Triangle>,
+}
+
+/// A cut across a wall: its inner and outer face, and its foot and top.
+#[derive(Clone, Copy)]
+struct Section {
+    places: [DVec2; 2],
+    heights_m: [f64; 2],
+}
+
+impl Section {
+    /// Inner foot, inner top, outer top, outer foot.
+    fn corners(&self) -> [DVec3; 4] {
+        [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(place, height)| self.places[place].extend(self.heights_m[height]))
+    }
+}
+
+impl Builder<'_> {
+    /// A wall from one section to the next, whose inner face is on its left.
+    fn wall(&mut self, road: &Road, sections: [Section; 2], capped: [bool; 2]) {
+        let material = self.site.style_of(road).material(Part::Wall);
+        let [a, b] = sections.map(|section| section.corners());
+        let sides = (0..4).map(|side| [b[side], a[side], a[(side + 1) % 4], b[(side + 1) % 4]]);
+        let caps = [[a[3], a[2], a[1], a[0]], b]
+            .into_iter()
+            .zip(capped)
+            .filter_map(|(cap, is_wanted)| is_wanted.then_some(cap));
+        for corners in sides.chain(caps) {
+            self.triangles.extend(Triangle::facet(
+                Look { kind: Kind::Block, material },
+                corners,
+                self.site.styles.materials[material].size_m,
+            ));
+        }
+    }
+
+    /// A free-standing wall on the right of a line.
+    fn slab(&mut self, road: &Road, [from, to]: [DVec2; 2], thickness_m: f64, heights_m: impl Fn(DVec2) -> [f64; 2]) {
+        let behind = -(to - from).normalize_or_zero().perp() * thickness_m;
+        self.wall(
+            road,
+            [from, to].map(|place| Section { places: [place, place + behind], heights_m: heights_m(place) }),
+            [true; 2],
+        );
+    }
+
+    /// Parapets and retaining walls round a level's ground, but not across the ways into it.
+    fn outline(&mut self, ring: &Ring, level: i32, seams: &[Seam], city: &ShapeIndex) {
+        let Site { layout, heights, faces, openings, .. } = self.site;
+        let Some(line) =
+            Line::flat([ring[ring.len() - 1]].into_iter().chain(ring.iter().copied()).chain(ring[..2].iter().copied()))
+        else {
+            return;
+        };
+        let corners = &line.stations()[1..line.stations().len() - 1];
+        let mut stations: Vec<f64> =
+            corners.array_windows().flat_map(|&[from, to]| plane::steps(from, to, STEP_M)).collect();
+        stations.dedup();
+        let road_beside = |&[from, to]: &[f64; 2]| {
+            let [inside, middle, outside] =
+                [OVERCUT_M, 0.0, -2.0 * WALL_THICKNESS_M].map(|left_m| line.beside(from.midpoint(to), left_m));
+            let is_on = |seam: &Seam| {
+                seam.levels.contains(&level)
+                    && (middle - seam.centre).dot(seam.onward).abs() < 2.0 * OVERCUT_M
+                    && middle.distance(seam.centre) < seam.reach_m + 1.0
+            };
+            let is_level_with = |other: i32| {
+                faces.kind(outside, other).is_some_and(FaceKind::is_paved)
+                    && (heights.gutter(outside, other) - heights.gutter(inside, level)).abs() < PARAPET_M
+            };
+            let is_way_in = seams.iter().any(is_on)
+                || !city.contains(outside)
+                || (level - 1..=level + 1).chain([0]).any(|other| other != level && is_level_with(other));
+            self.site.road_of(&layout.faces[faces.find(inside, level)?]).filter(|_| !is_way_in)
+        };
+        let roads: Vec<Option<usize>> = stations.array_windows().map(road_beside).collect();
+        for (index, &[from, to]) in stations.array_windows().enumerate() {
+            let Some(road) = roads[index] else { continue };
+            let section = |station: f64| {
+                let places = [0.0, -WALL_THICKNESS_M].map(|left_m| line.beside(station, left_m));
+                let gutter_m = heights.gutter(places[0], level);
+                let land_m = heights.undropped(places[1], 0) + COPING_M;
+                let top_m = match level {
+                    1.. => land_m.max(heights.undropped(places[0], level) + PARAPET_M),
+                    _ if [from, to].iter().any(|&end| openings.is_open(line.beside(end, OVERCUT_M), level)) => {
+                        land_m.max(heights.undropped(places[0], level))
+                    }
+                    _ => gutter_m + CLEARANCE_M,
+                };
+                Section { places, heights_m: [gutter_m - DECK_DEPTH_M, top_m] }
+            };
+            let capped = [index + roads.len() - 1, index + 1].map(|other| roads[other % roads.len()].is_none());
+            self.wall(&layout.roads[road], [from, to].map(section), capped);
+        }
+    }
+
+    fn portal(&mut self, opening: &Opening, end: usize) {
+        let Site { layout, heights, .. } = self.site;
+        let road = &layout.roads[opening.road];
+        let mut ends = across(road, opening.stations[end], WALL_THICKNESS_M);
+        if end == 1 {
+            ends.reverse();
+        }
+        let shares: Vec<f64> = plane::steps(0.0, 1.0, STEP_M / ends[0].distance(ends[1])).collect();
+        for shares in shares.array_windows::<2>() {
+            let heights_m = |place| {
+                [heights.gutter(place, opening.level) + CLEARANCE_M - COPING_M, heights.undropped(place, 0) + COPING_M]
+            };
+            self.slab(road, shares.map(|share| ends[0].lerp(ends[1], share)), WALL_THICKNESS_M, heights_m);
+        }
+    }
+
+    fn piers(&mut self, road: &Road) {
+        let Site { heights, faces, .. } = self.site;
+        let [start, end] = road.mouths();
+        let level = road.profile.level;
+        for station in plane::steps(start, end, PIER_SPACING_M).filter(|&station| station > start && station < end) {
+            let ends = Side::BOTH.map(|side| road.line.beside(station, side.sign() * road.profile.width_m / 3.0));
+            let is_free = |place: DVec2| {
+                faces.kind(place, 0) == Some(FaceKind::Block)
+                    && (-1..level).all(|other| other == 0 || faces.kind(place, other).is_none())
+            };
+            let mut footing = plane::steps(0.0, 1.0, 0.25).flat_map(|share| {
+                [0.0, PIER_THICKNESS_M]
+                    .map(|ahead_m| ends[0].lerp(ends[1], share) + road.line.tangent(station) * ahead_m)
+            });
+            let heights_m =
+                |place| [heights.undropped(place, 0) - DECK_DEPTH_M, heights.gutter(place, level) - DECK_DEPTH_M / 2.0];
+            let [foot_m, top_m] = heights_m(ends[0].midpoint(ends[1]));
+            if footing.all(is_free) && top_m - foot_m > MIN_PIER_HEIGHT_M + DECK_DEPTH_M {
+                self.slab(road, [ends[1], ends[0]], PIER_THICKNESS_M, heights_m);
+            }
+        }
+    }
+
+    /// Closes the space under the place where two levels' roads meet.
+    fn abutment(&mut self, road: &Road, end: usize) {
+        let station = road.mouths()[end];
+        let [left, right] = across(road, station, 0.0);
+        let heights = &self.site.heights;
+        let heights_m =
+            |place| [-2.0 * DECK_DEPTH_M, -COPING_M].map(|rise_m| heights.gutter(place, road.profile.level) + rise_m);
+        let shift = road.line.tangent(station) * WALL_THICKNESS_M / 2.0;
+        self.slab(road, [left + shift, right + shift], WALL_THICKNESS_M, heights_m);
+    }
+}
+
+/// Everything of the bridges and tunnels but their floors, undersides and ceilings.
+pub fn structures(site: &Site) -> Vec<Triangle> {
+    let layout = site.layout;
+    let mut builder = Builder { site, triangles: Vec::new() };
+    let seams = layout.seams();
+    let city = ShapeIndex::new([&layout.boundary[..]]);
+    for level in layout.levels().into_iter().filter(|&level| level != 0) {
+        for ring in layout.joined(level, |_| true).iter().flatten() {
+            builder.outline(ring, level, &seams, &city);
+        }
+    }
+    for opening in &site.openings.list {
+        (0..2).filter(|&end| opening.has_portal[end]).for_each(|end| builder.portal(opening, end));
+    }
+    for road in layout.outer_roads().filter(|road| road.profile.level != 0) {
+        let changes_level = |&end: &usize| layout.junction(&road.ends[end].junction).level != road.profile.level;
+        (0..2).filter(changes_level).for_each(|end| builder.abutment(road, end));
+        if road.profile.level > 0 {
+            builder.piers(road);
+        }
+    }
+    builder.triangles
+}
