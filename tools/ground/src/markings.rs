@@ -1,7 +1,7 @@
 //! Lane lines, crossings, stop lines and arrows.
 
 use bakehouse_city::plane::{self, Rect, Ring};
-use bakehouse_city::{Class, Control, Crossing, Direction, Form, Junction, Road};
+use bakehouse_city::{Class, Control, Crossing, Direction, Form, Junction, Road, Side};
 use foldhash::HashMap;
 use glam::{DVec2, DVec3, Vec4};
 use rayon::prelude::*;
@@ -163,11 +163,10 @@ impl Painter<'_> {
             [-f64::from(profile.lanes_backward), f64::from(profile.lanes_forward)].map(|lanes| self.border_m(lanes));
         for edge_m in edges_m {
             let inside_m = profile.width_m / 2.0 - CURB_GAP_M;
-            if profile.class >= Class::Trunk || profile.lane_count() == 1 && edge_m.abs() >= inside_m {
-                self.line(Part::Marking, whole, edge_m.clamp(-inside_m, inside_m));
-            } else if edge_m.abs() < inside_m {
-                // Beside parked cars or a shoulder.
+            if profile.parking[Side::of(edge_m) as usize] && edge_m.abs() < inside_m {
                 self.line(Part::Marking, untapered, edge_m);
+            } else if profile.class >= Class::Trunk {
+                self.line(Part::Marking, whole, edge_m.clamp(-inside_m, inside_m));
             }
         }
     }

@@ -41,7 +41,9 @@ pub fn place(network: &mut Network, faces: &[Face], plan: &Plan, problems: &mut 
         let forms = nodes.map(|node| network.junctions[node.junction].form);
         let road = &network.roads[index];
         let wanted = [0, 1].map(|end| forms[end] == Form::Junction && has_sidewalks[nodes[end].junction]);
-        let own = of_road(road, wanted, &drawn, &ground);
+        let turning_m: f64 =
+            (0..2).map(|end| stop_m(road, end, forms[end], &[], &ground) - road.ends[end].mouth_m).sum();
+        let own = of_road(road, wanted, turning_m, &drawn, &ground);
         let stops_m = [0, 1].map(|end| stop_m(road, end, forms[end], &own, &ground));
 
         let road = &mut network.roads[index];
@@ -51,6 +53,11 @@ pub fn place(network: &mut Network, faces: &[Face], plan: &Plan, problems: &mut 
         for (end, setback_m) in road.ends.iter_mut().zip(setbacks_m) {
             end.stop_m = rounded(end.mouth_m + setback_m * share);
         }
+        let is_cramped = |&end: &usize| {
+            matches!(forms[end], Form::DeadEnd | Form::Exit) && setbacks_m[end] * (1.0 - share) > MOUTH_GAP_M
+        };
+        let ends = (0..2).filter(|_| road.profile.is_two_way()).filter(is_cramped);
+        network.cramped_ends.extend(ends.map(|end| Arm { link: index, end }));
         crossings.extend(own);
     }
     crossings.sort_by(|a, b| a.id.cmp(&b.id));
@@ -78,7 +85,14 @@ fn drawn_by_road<'a>(network: &Network, plan: &'a Plan, problems: &mut Vec<Probl
     drawn
 }
 
-fn of_road(road: &Road, mut wanted: [bool; 2], drawn: &[(&Note, f64)], ground: &FaceIndex) -> Vec<Crossing> {
+/// `reserved_m` of the road is for turning round, or for changing lanes.
+fn of_road(
+    road: &Road,
+    mut wanted: [bool; 2],
+    reserved_m: f64,
+    drawn: &[(&Note, f64)],
+    ground: &FaceIndex,
+) -> Vec<Crossing> {
     let mouths = road.mouths();
     let is_alley = road.profile.class == Class::Alley;
     let at_junction = wanted;
@@ -123,7 +137,7 @@ fn of_road(road: &Road, mut wanted: [bool; 2], drawn: &[(&Note, f64)], ground: &
     let width_m = if is_alley { ALLEY_WIDTH_M } else { DEFAULT_WIDTH_M };
     let offset_m = if is_alley { 0.0 } else { MOUTH_GAP_M + width_m / 2.0 };
     let taken_m = offset_m + width_m / 2.0 + STOP_GAP_M;
-    let mut room_m = mouths[1] - mouths[0] - MIN_LANE_M;
+    let mut room_m = mouths[1] - mouths[0] - MIN_LANE_M - reserved_m;
     for end in (0..2).filter(|&end| wanted[end] && !road.profile.roundabout) {
         let id = format!("{}/crossing-{}", road.id, ["start", "end"][end]);
         let found = crossing(id, road.station(end, road.ends[end].mouth_m + offset_m), width_m, Some(end));
@@ -150,7 +164,8 @@ fn stop_m(road: &Road, end: usize, form: Form, crossings: &[Crossing], ground: &
                 };
                 Side::BOTH.iter().all(|&side| ground.kind(edge(side), road.profile.level).is_some())
             };
-            plane::steps(0.0, road.line.length(), 1.0).find(is_inside).unwrap_or(0.0) + turning_m
+            let inside_m = plane::steps(0.0, road.line.length(), 1.0).find(is_inside).unwrap_or(road.line.length());
+            inside_m + if road.profile.is_two_way() { turning_m } else { 0.0 }
         }
         _ => {
             let is_here = |crossing: &&Crossing| {

@@ -67,6 +67,8 @@ fn allowed_movements(
     let arriving: Vec<Arm> = arms.iter().copied().filter(|&arm| lane_counts(network, arm)[0] > 0).collect();
     let mut movements: Vec<Movement> = arriving.iter().flat_map(|&from| movements_from(network, from)).collect();
 
+    movements.retain(|movement| !lacks_room(network, movement));
+
     let mut is_allowed = vec![true; movements.len()];
     for &(note, restriction) in restrictions {
         let distance_m = |arm: &&Arm| network.roads[arm.link].line.nearest(note.at).1;
@@ -112,6 +114,14 @@ fn allowed_movements(
         }
     }
     movements
+}
+
+/// Whether it turns round in a stub that is too short for that, or leads into such a stub that is a dead end.
+fn lacks_room(network: &Network, movement: &Movement) -> bool {
+    let is_cramped = |arm: Arm| network.cramped_ends.contains(&arm);
+    let far_end = Arm { end: 1 - movement.to.end, ..movement.to };
+    movement.from == movement.to && is_cramped(movement.to)
+        || is_cramped(far_end) && network.node(far_end).form == Form::DeadEnd
 }
 
 /// `None` if a restriction is for traffic from elsewhere, and else whether it names this movement.

@@ -117,6 +117,19 @@ impl Graph {
         self.keep(self.links.iter().map(|link| !is_inside(link)).collect());
     }
 
+    /// A street that stops just short of the boundary, as those of a map's extract do, leaves the city.
+    fn find_exits(&mut self, boundary: &[Shape]) {
+        let inside = ShapeIndex::new([boundary]);
+        for (node, arms) in self.arms().into_iter().enumerate() {
+            if let [Arm { link, end }] = arms[..] {
+                let Link { line, profile, .. } = &self.links[link];
+                let reach_m = 2.0 * profile.reach_m();
+                self.nodes[node].is_on_boundary |=
+                    !inside.contains(line.beside(if end == 0 { -reach_m } else { line.length() + reach_m }, 0.0));
+            }
+        }
+    }
+
     fn keep(&mut self, is_kept: Vec<bool>) {
         let mut is_kept = is_kept.into_iter();
         self.links.retain(|_| is_kept.next() == Some(true));
@@ -128,11 +141,13 @@ fn is_ring(line: &Line) -> bool {
 }
 
 pub fn build(plan: &Plan, drive_on: Side) -> Graph {
-    let mut graph = meetings::split(&plan.streets, plan.boundary().as_deref(), drive_on);
+    let boundary = plan.boundary();
+    let mut graph = meetings::split(&plan.streets, boundary.as_deref(), drive_on);
     graph.drop_doubles();
     graph.clear_islands(plan);
     graph.drop_overshoots();
     chains::join(&mut graph);
     rounding::smooth(&mut graph);
+    boundary.iter().for_each(|boundary| graph.find_exits(boundary));
     graph
 }

@@ -6,6 +6,7 @@ use bakehouse_city::plane::{self, Shape};
 use bakehouse_city::{Class, Form, Line, Profile, Side};
 use glam::DVec2;
 
+use super::obstacles::Obstacles;
 use super::{Network, Node};
 
 /// An arm's direction is taken from its first so many metres.
@@ -64,7 +65,7 @@ impl<'a> Curb<'a> {
     }
 }
 
-pub fn of(node: &Node, network: &Network) -> Corners {
+pub fn of(node: &Node, network: &Network, obstacles: &Obstacles) -> Corners {
     let arm = |&arm: &crate::graph::Arm| {
         let profile = &network.roads[arm.link].profile;
         (network.outward(arm), if arm.end == 0 { profile.clone() } else { profile.reversed() })
@@ -72,12 +73,13 @@ pub fn of(node: &Node, network: &Network) -> Corners {
     let arms: Vec<(Line, Profile)> = node.arms.iter().map(arm).collect();
     match node.form {
         Form::Exit | Form::Joint => return Corners { mouths_m: vec![0.0; arms.len()], ..Corners::default() },
-        Form::DeadEnd => return dead_end(&arms[0]),
+        Form::DeadEnd => return dead_end(&arms[0], |reach_m| obstacles.leave_room(node, reach_m)),
         Form::Junction | Form::Bend => {}
     }
     let mut corners = Corners { mouths_m: vec![MIN_MOUTH_M; arms.len()], ..Corners::default() };
     for first in 0..arms.len() {
         let second = (first + 1) % arms.len();
+        let [first, second] = [outermost(&arms, first, Side::Left), outermost(&arms, second, Side::Right)];
         let curbs = [Curb::new(&arms[first], Side::Left), Curb::new(&arms[second], Side::Right)];
         let angle = plane::turn(curbs[0].direction(), curbs[1].direction()).rem_euclid(TAU);
         let wanted_m = node.curb_radius_m.unwrap_or_else(|| curb_radius_m(&curbs, angle));
@@ -111,6 +113,16 @@ pub fn of(node: &Node, network: &Network) -> Corners {
         }
     }
     corners
+}
+
+/// The arm whose curb bounds the junction on one side of an arm. A narrow one may start out inside a wide neighbour.
+fn outermost(arms: &[(Line, Profile)], arm: usize, side: Side) -> usize {
+    let behind = (arm + if side == Side::Left { arms.len() - 1 } else { 1 }) % arms.len();
+    let [own, other] = [arm, behind].map(|arm| Curb::new(&arms[arm], side));
+    let (station, left_m) = other.line.locate(own.at(SIGHT_M, 0.0));
+    let is_inside =
+        arms.len() > 2 && station > SIGHT_M / 2.0 && (0.0..other.half_width_m).contains(&(left_m * side.sign()));
+    if is_inside { behind } else { arm }
 }
 
 fn curb_radius_m(curbs: &[Curb; 2], angle: f64) -> f64 {
@@ -185,13 +197,13 @@ fn flare(curbs: &[Curb; 2], angle: f64, beyond_m: [f64; 2]) -> (Vec<Shape>, [f64
     (shapes, reaches_m)
 }
 
-/// A street that runs both ways ends in a turning circle, if it is long enough to have one.
-fn dead_end((line, profile): &(Line, Profile)) -> Corners {
+/// A street that runs both ways ends in a turning circle, if it has the length and the room.
+fn dead_end((line, profile): &(Line, Profile), has_room: impl Fn(f64) -> bool) -> Corners {
     let radius_m = MIN_TURNING_RADIUS_M.max(profile.width_m / 2.0 + MIN_CURB_RADIUS_M);
     let mouth_m = NECK_RADII * radius_m;
     let sidewalk_m = profile.sidewalks_m[0].max(profile.sidewalks_m[1]);
     let has_circle = profile.is_two_way() && profile.class > Class::Alley && line.length() > 2.0 * mouth_m;
-    if !has_circle {
+    if !has_circle || !has_room(radius_m + sidewalk_m) {
         // The sidewalk goes round the end.
         let edges_m = [profile.width_m / 2.0 + profile.sidewalks_m[0], -profile.width_m / 2.0 - profile.sidewalks_m[1]];
         let walked = vec![line.strip(&[-sidewalk_m, 0.0], |_| edges_m)];

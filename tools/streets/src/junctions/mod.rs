@@ -3,6 +3,9 @@
 mod corners;
 mod merging;
 mod names;
+mod obstacles;
+
+use std::collections::BTreeSet;
 
 use bakehouse_city::plane::{self, BoxIndex, Rect, Shape};
 use bakehouse_city::{Class, Control, End, Form, Junction, Line, Problem, Road, rounded};
@@ -28,6 +31,8 @@ pub struct Network {
     pub junctions: Vec<Junction>,
     /// The nodes of each junction.
     pub members: Vec<Vec<usize>>,
+    /// The ends of two-way roads that are too short to turn round in.
+    pub cramped_ends: BTreeSet<Arm>,
     places: BoxIndex,
 }
 
@@ -143,6 +148,7 @@ impl Network {
             nodes,
             junctions: Vec::new(),
             members: Vec::new(),
+            cramped_ends: BTreeSet::new(),
             places,
         }
     }
@@ -220,7 +226,9 @@ pub fn form(graph: Graph, plan: &Plan, problems: &mut Vec<Problem>) -> Network {
         }
     }
 
-    let all: Vec<corners::Corners> = network.nodes.par_iter().map(|node| corners::of(node, &network)).collect();
+    let obstacles = obstacles::Obstacles::new(&network, plan);
+    let all: Vec<corners::Corners> =
+        network.nodes.par_iter().map(|node| corners::of(node, &network, &obstacles)).collect();
     for (node, corners) in network.nodes.iter_mut().zip(all) {
         for (arm, mouth_m) in node.arms.iter().zip(corners.mouths_m) {
             network.roads[arm.link].ends[arm.end].mouth_m = mouth_m;

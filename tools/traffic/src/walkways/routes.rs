@@ -74,7 +74,11 @@ fn sidewalks<'a>(city: &City, level: i32) -> Vec<Route<'a>> {
             kind => kind == Some(FaceKind::Sidewalk),
         };
         let rings = plane::offset_rounded(island, -inset_m).into_iter().flatten();
-        rings.flat_map(|ring| stretches(&[&ring[..], &ring[..1]].concat(), is_on)).collect::<Vec<_>>()
+        let lines = rings.flat_map(|ring| stretches(&[&ring[..], &ring[..1]].concat(), is_on));
+        // One that only goes round a hole in a block leads nowhere.
+        lines
+            .filter(|line| line.places().any(|place| city.faces.kind(place, level) == Some(FaceKind::Sidewalk)))
+            .collect::<Vec<_>>()
     };
     let route = |line| Route { kind: Kind::Sidewalk, id: None, level, line, junction: None, properties: None };
     islands.par_chunks(1).flat_map_iter(round).map(route).collect()
