@@ -207,9 +207,12 @@ impl Builder<'_> {
             self.site.road_of(&layout.faces[faces.find(inside, level)?]).filter(|_| !is_way_in)
         };
         let roads: Vec<Option<usize>> = stations.array_windows().map(road_beside).collect();
+        let opens = |index: usize| {
+            stations[index..][..2].iter().any(|&end| openings.is_open(line.beside(end, OVERCUT_M), level))
+        };
         for (index, &[from, to]) in stations.array_windows().enumerate() {
             let Some(road) = roads[index] else { continue };
-            let is_open = [from, to].iter().any(|&end| openings.is_open(line.beside(end, OVERCUT_M), level));
+            let is_open = opens(index);
             let section = |station: f64| {
                 let places = [0.0, -WALL_THICKNESS_M].map(|left_m| line.beside(station, left_m));
                 let gutter_m = heights.gutter(places[0], level);
@@ -222,7 +225,9 @@ impl Builder<'_> {
                 let foot_m = if is_open { gutter_m.min(land_m) } else { gutter_m } - DECK_DEPTH_M;
                 Section { places, heights_m: [foot_m, top_m] }
             };
-            let capped = [index + roads.len() - 1, index + 1].map(|other| roads[other % roads.len()].is_none());
+            let capped = [index + roads.len() - 1, index + 1]
+                .map(|other| other % roads.len())
+                .map(|other| roads[other].is_none() || opens(other) != is_open);
             self.wall(&layout.roads[road], [from, to].map(section), capped);
         }
     }

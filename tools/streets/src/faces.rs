@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use bakehouse_city::plane::{self, BoxIndex, Rect, Shape, ShapeIndex, Triangulation};
-use bakehouse_city::{Area, Face, FaceKind, Form, Problem, Side, make_unique};
+use bakehouse_city::{Area, Face, FaceKind, Form, Problem, Profile, Side, make_unique};
 use bakehouse_geometry::UnionFind;
 use foldhash::HashMap;
 use glam::DVec2;
@@ -14,8 +14,10 @@ use rayon::prelude::*;
 
 use crate::districts::Districts;
 use crate::junctions::Network;
-use crate::outlines::{self, MIN_BLOCK_WIDTH_M, MIN_MEDIAN_M, Outlines};
+use crate::outlines::{self, MIN_BLOCK_WIDTH_M, MIN_MEDIAN_M, Outlines, Strips};
 
+/// A road claims a little more than half of any median that was paved over.
+const CLAIM_MARGIN_M: f64 = 0.6 * MIN_MEDIAN_M;
 /// A smaller piece of any face joins a neighbour.
 const MIN_FACE_M2: f64 = 1.0;
 /// A smaller block becomes sidewalk.
@@ -49,7 +51,7 @@ impl Label {
 struct Labeller<'a> {
     network: &'a Network,
     level: i32,
-    /// The boundary, the paved outline and the walked one.
+    /// The boundary, the unpaved land and the blocks.
     outlines: [ShapeIndex; 3],
     /// The roads of this level, each with the ground that it claims: its own, and a little more.
     claims: Vec<(usize, [Shape; 1])>,
@@ -64,7 +66,7 @@ impl<'a> Labeller<'a> {
             .filter(|&road| !network.roads[road].inner && network.roads[road].profile.level == level);
         let claim = |road: usize| {
             let [start, end] = outlines::extent(network, road);
-            (road, [network.roads[road].strip(start, end, [MIN_MEDIAN_M * 0.6; 2])])
+            (road, [network.roads[road].strip(start, end, [CLAIM_MARGIN_M; 2])])
         };
         let claims: Vec<(usize, [Shape; 1])> = own.map(claim).collect();
         let bounds = |(road, ends): (&bakehouse_city::Road, &[usize; 2])| {
@@ -74,27 +76,35 @@ impl<'a> Labeller<'a> {
         Self {
             network,
             level,
-            outlines: [boundary, &outlines.paved, &outlines.walked].map(|shapes| ShapeIndex::new(shapes.chunks(1))),
+            outlines: [boundary, &outlines.unpaved, &outlines.blocks].map(|shapes| ShapeIndex::new(shapes.chunks(1))),
             claimed: ShapeIndex::new(claims.iter().map(|(_, shapes)| &shapes[..])),
             claims,
             near_roads: BoxIndex::new(network.roads.iter().zip(&network.ends).map(bounds)),
         }
     }
 
+    /// Whether a side of a claim divides paved ground. Most lie on a sidewalk, and would only make more triangles.
+    fn crosses_paving(&self, [a, b]: [DVec2; 2]) -> bool {
+        const STEP_M: f64 = 2.0 * Profile::MIN_LANE_WIDTH_M;
+        let shares = plane::steps(0.0, 1.0, (STEP_M / a.distance(b)).min(0.5));
+        shares.map(|share| a.lerp(b, share)).any(|place| !self.outlines[1].contains(place))
+    }
+
     /// The outlines of the claims, and the lines that carry each mouth on across the sidewalks.
-    fn cuts(&self) -> impl Iterator<Item = [DVec2; 2]> {
-        self.claims.iter().flat_map(|(road, shapes)| {
+    fn cuts(&self) -> Vec<[DVec2; 2]> {
+        let cuts = self.claims.par_iter().flat_map_iter(|(road, shapes)| {
             let found = &self.network.roads[*road];
             let across = outlines::extent(self.network, *road).into_iter().flat_map(move |station| {
                 Side::BOTH.into_iter().filter(|&side| found.profile.sidewalks_m[side as usize] > 0.0).map(move |side| {
-                    let beyond_m = [MIN_MEDIAN_M * 0.6, found.profile.sidewalks_m[side as usize] + MIN_BLOCK_WIDTH_M];
+                    let beyond_m = [CLAIM_MARGIN_M, found.profile.sidewalks_m[side as usize] + MIN_BLOCK_WIDTH_M];
                     beyond_m.map(|beyond_m| {
                         found.line.beside(station, side.sign() * (found.half_width_m(station) + beyond_m))
                     })
                 })
             });
-            plane::shape_edges(shapes).chain(across)
-        })
+            plane::shape_edges(shapes).filter(|&edge| self.crosses_paving(edge)).chain(across)
+        });
+        cuts.collect()
     }
 
     fn beyond_curb_m(&self, road: usize, place: DVec2) -> f64 {
@@ -103,12 +113,12 @@ impl<'a> Labeller<'a> {
     }
 
     fn label(&self, place: DVec2) -> Option<Label> {
-        let [boundary, paved, walked] = &self.outlines;
+        let [boundary, unpaved, blocks] = &self.outlines;
         if !boundary.contains(place) {
             return None;
         }
-        let is_paved = paved.contains(place);
-        if !is_paved && !walked.contains(place) {
+        let is_paved = !unpaved.contains(place);
+        if !is_paved && blocks.contains(place) {
             return (self.level == 0).then_some(Label::Block);
         }
         let claimants = self.claimed.at(place).map(|claim| self.claims[claim].0).filter(|_| is_paved);
@@ -150,7 +160,7 @@ struct Cells {
 
 impl Cells {
     fn new(labeller: &Labeller, outlines: &Outlines, boundary: &[Shape]) -> Self {
-        let edges = [boundary, &outlines.paved, &outlines.walked]
+        let edges = [boundary, &outlines.unpaved, &outlines.blocks]
             .into_iter()
             .flat_map(plane::shape_edges)
             .chain(labeller.cuts());
@@ -306,13 +316,14 @@ fn face_of(pieces: &[Piece], level: i32, network: &Network, districts: &District
 
 pub fn cut(
     network: &Network,
-    levels: &BTreeMap<i32, Outlines>,
+    levels: &BTreeMap<i32, Strips>,
     boundary: &[Shape],
     areas: &[Area],
     problems: &mut Vec<Problem>,
 ) -> Vec<Face> {
     let districts = Districts::new(areas);
-    let cut_level = |(&level, outlines): (&i32, &Outlines)| {
+    let cut_level = |(&level, strips): (&i32, &Strips)| {
+        let outlines = &Outlines::new(strips, Rect::of_shapes(boundary));
         let mut cells = Cells::new(&Labeller::new(network, level, outlines, boundary), outlines, boundary);
         (0..MERGING_PASSES).for_each(|_| cells.merge_slivers());
         let pieces = cells.trace();

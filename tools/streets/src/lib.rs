@@ -21,7 +21,6 @@ use bakehouse_command::{Baked, Stages};
 use serde::Serialize;
 
 pub use crate::heights::Terrain;
-use crate::outlines::Outlines;
 pub use crate::plan::Plan;
 use crate::report::Report;
 pub use crate::settings::{PlanOptions, Settings, TerrainOptions};
@@ -46,15 +45,15 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
     let mut network = stages.run("junctions", || junctions::form(graph, &plan, &mut problems));
     districts::assign(&mut network, &plan.areas);
 
-    let outlines = stages.run("outlines", || Outlines::of_levels(&network));
+    let strips = stages.run("strips", || outlines::strips(&network));
     let mut areas = plan.areas.clone();
     let boundary = plan.boundary().unwrap_or_else(|| {
-        let shapes = vec![vec![outlines::rectangle_round(&outlines, &plan).ring()]];
+        let shapes = vec![vec![outlines::rectangle_round(&strips, &plan).ring()]];
         let properties = Default::default();
         areas.push(Area { kind: AreaKind::Boundary, id: "boundary".into(), properties, shapes: shapes.clone() });
         shapes
     });
-    let faces = stages.run("faces", || faces::cut(&network, &outlines, &boundary, &plan.areas, &mut problems));
+    let faces = stages.run("faces", || faces::cut(&network, &strips, &boundary, &plan.areas, &mut problems));
     let crossings = stages.run("crossings", || crossings::place(&mut network, &faces, &plan, &mut problems));
     stages.run("turns", || turns::connect(&mut network, &plan, drive_on, &mut problems));
 

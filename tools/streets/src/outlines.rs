@@ -1,9 +1,10 @@
-//! All that is paved on each level, and all that is paved or walked on.
+//! On each level, the land that roads leave free, and the land that roads and sidewalks do.
 
 use std::collections::BTreeMap;
 
 use bakehouse_city::Form;
-use bakehouse_city::plane::{self, Rect, Shape};
+use bakehouse_city::plane::{self, Rect, Ring, Shape};
+use glam::DVec2;
 use rayon::prelude::*;
 
 use crate::Plan;
@@ -13,15 +14,27 @@ use crate::junctions::Network;
 pub const MIN_MEDIAN_M: f64 = 0.8;
 /// A narrower strip between two sidewalks becomes sidewalk.
 pub const MIN_BLOCK_WIDTH_M: f64 = 2.0;
-/// Offsets leave points that are this close to a straight line.
+/// Points that are this close to a straight line are left out.
 const TOLERANCE_M: f64 = 0.004;
 /// Between the sidewalks and a boundary that the plan does not give.
 const MARGIN_M: f64 = 1.0;
+/// The land is taken to end this far beyond everything.
+const FRAME_M: f64 = 10.0;
+/// To search a larger piece of land for narrow places takes longer than to remove them.
+const MAX_SEARCHED_POINTS: usize = 1500;
 
-#[derive(Default)]
+/// The pieces of land between streets.
 pub struct Outlines {
-    pub paved: Vec<Shape>,
-    pub walked: Vec<Shape>,
+    pub unpaved: Vec<Shape>,
+    pub blocks: Vec<Shape>,
+}
+
+/// One level's streets, as shapes that overlap.
+#[derive(Default)]
+pub struct Strips {
+    paved: Vec<Shape>,
+    /// With their sidewalks.
+    walked: Vec<Shape>,
 }
 
 /// The stations between which a road has ground of its own. Where it leaves the city it runs on, to be cut at the
@@ -35,63 +48,93 @@ pub fn extent(network: &Network, road: usize) -> [f64; 2] {
     })
 }
 
-impl Outlines {
-    pub fn of_levels(network: &Network) -> BTreeMap<i32, Self> {
-        let mut levels = BTreeMap::<i32, Self>::from([(0, Self::default())]);
-        for (index, road) in network.roads.iter().enumerate() {
-            let [start, end] = extent(network, index);
-            let [first, last] = network.ends[index].map(|node| network.nodes[node].level);
-            let mut parts = vec![
-                (first, 0.0_f64.min(start), start),
-                (road.profile.level, start, end),
-                (last, end, road.line.length().max(end)),
-            ];
-            parts.dedup_by(|later, earlier| {
-                earlier.2 = if later.0 == earlier.0 { later.2 } else { earlier.2 };
-                later.0 == earlier.0
-            });
-            for (level, from, to) in parts.into_iter().filter(|(_, from, to)| from < to) {
-                let outlines = levels.entry(level).or_default();
-                outlines.paved.push(road.strip(from, to, [0.0; 2]));
-                if road.profile.sidewalks_m != [0.0; 2] {
-                    // A side without one stops inside the road, so that it leaves no sliver beside the curb.
-                    let beyond_m = road
-                        .profile
-                        .sidewalks_m
-                        .map(|sidewalk_m| if sidewalk_m > 0.0 { sidewalk_m } else { -MIN_MEDIAN_M });
-                    outlines.walked.push(road.strip(from, to, beyond_m));
-                }
-            }
-        }
-        for node in &network.nodes {
-            let outlines = levels.entry(node.level).or_default();
-            outlines.paved.extend_from_slice(&node.paved);
-            outlines.walked.extend_from_slice(&node.walked);
-        }
-        levels.par_iter_mut().for_each(|(_, outlines)| {
-            let close_walked = || closed(&plane::union(&outlines.walked), MIN_BLOCK_WIDTH_M);
-            let (paved, walked) = rayon::join(|| closed(&plane::union(&outlines.paved), MIN_MEDIAN_M), close_walked);
-            *outlines = Self { paved, walked };
-        });
-        levels
-    }
+fn simplified(shape: &Shape) -> Shape {
+    shape.iter().map(|ring| plane::simplified_ring(ring, TOLERANCE_M)).collect()
 }
 
-/// With gaps that are narrower than `gap_m` filled.
-fn closed(shapes: &[Shape], gap_m: f64) -> Vec<Shape> {
-    let simplify = |shapes: Vec<Shape>| -> Vec<Shape> {
-        shapes
-            .iter()
-            .map(|shape| shape.iter().map(|ring| plane::simplified_ring(ring, TOLERANCE_M)).collect())
-            .collect()
-    };
-    simplify(plane::offset(&simplify(plane::offset(shapes, gap_m / 2.0)), -gap_m / 2.0))
+pub fn strips(network: &Network) -> BTreeMap<i32, Strips> {
+    let mut levels = BTreeMap::from([(0, Strips::default())]);
+    for (index, road) in network.roads.iter().enumerate() {
+        let [start, end] = extent(network, index);
+        let [first, last] = network.ends[index].map(|node| network.nodes[node].level);
+        let parts = [
+            (first, start.min(0.0), start),
+            (road.profile.level, start, end),
+            (last, end, road.line.length().max(end)),
+        ];
+        for run in parts.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].1 < run[run.len() - 1].2) {
+            let strip = |beyond_m| simplified(&road.strip(run[0].1, run[run.len() - 1].2, beyond_m));
+            let strips = levels.entry(run[0].0).or_default();
+            strips.paved.push(strip([0.0; 2]));
+            // A side without a sidewalk stops inside the road, so that it leaves no sliver beside the curb.
+            let beyond_m =
+                road.profile.sidewalks_m.map(|sidewalk_m| if sidewalk_m > 0.0 { sidewalk_m } else { -MIN_MEDIAN_M });
+            strips.walked.extend((road.profile.sidewalks_m != [0.0; 2]).then(|| strip(beyond_m)));
+        }
+    }
+    for node in &network.nodes {
+        let strips = levels.entry(node.level).or_default();
+        strips.paved.extend_from_slice(&node.paved);
+        strips.walked.extend_from_slice(&node.walked);
+    }
+    levels
 }
 
 /// The default boundary, in whole metres.
-pub fn rectangle_round(levels: &BTreeMap<i32, Outlines>, plan: &Plan) -> Rect {
+pub fn rectangle_round(levels: &BTreeMap<i32, Strips>, plan: &Plan) -> Rect {
     let streets =
         levels.values().flat_map(|level| [&level.paved, &level.walked]).flatten().flatten().flatten().copied();
     let Rect { min, max } = Rect::around(streets.chain(plan.extent().ring())).grown(MARGIN_M);
     Rect { min: min.floor(), max: max.ceil() }
+}
+
+impl Outlines {
+    pub fn new(strips: &Strips, bounds: Rect) -> Self {
+        let frame = [vec![bounds.grown(FRAME_M).ring()]];
+        let between = |shapes: &[Shape], min_width_m: f64| {
+            plane::difference(&frame, shapes)
+                .par_iter()
+                .flat_map_iter(|land| without_necks(simplified(land), min_width_m))
+                .collect()
+        };
+        let (unpaved, blocks) =
+            rayon::join(|| between(&strips.paved, MIN_MEDIAN_M), || between(&strips.walked, MIN_BLOCK_WIDTH_M));
+        Self { unpaved, blocks }
+    }
+}
+
+/// A morphological opening: the land without its parts that are narrower than `min_width_m`.
+fn without_necks(land: Shape, min_width_m: f64) -> Vec<Shape> {
+    let is_searched = land.iter().map(Ring::len).sum::<usize>() <= MAX_SEARCHED_POINTS;
+    if is_searched && !has_neck(&land, min_width_m) {
+        return vec![land];
+    }
+    let offset =
+        |shapes: &[Shape], distance_m| plane::offset(shapes, distance_m).iter().map(simplified).collect::<Vec<_>>();
+    offset(&offset(&[land], -min_width_m / 2.0), min_width_m / 2.0)
+}
+
+/// Whether a corner is near a side that faces it, or is very sharp.
+fn has_neck(land: &Shape, min_width_m: f64) -> bool {
+    /// A corner of less than 45 degrees.
+    const MIN_COSINE: f64 = -0.7;
+    let edges: Vec<_> = land
+        .iter()
+        .flat_map(|ring| plane::edges(ring))
+        .map(|edge| (Rect::around(edge).grown(min_width_m), edge))
+        .collect();
+    land.iter().any(|ring| {
+        (0..ring.len()).any(|index| {
+            let [before, corner, after] = [0, 1, 2].map(|step| ring[(index + step) % ring.len()]);
+            let [arriving, leaving] = [corner - before, after - corner].map(|run| run.normalize_or_zero());
+            let is_faced = |&(near, [a, b]): &(Rect, [DVec2; 2])| {
+                near.contains(corner)
+                    && (b - a).dot(arriving + leaving) < 0.0
+                    && a != corner
+                    && b != corner
+                    && plane::distance_to([a, b], corner) < min_width_m
+            };
+            ring.len() < 3 || arriving.dot(leaving) < MIN_COSINE || edges.iter().any(is_faced)
+        })
+    })
 }

@@ -125,13 +125,13 @@ fn fill_nodes(network: &Network, stations: &Stations, heights_m: &mut [f64], ter
 
 /// Cuts and fills equally where the terrain is too steep, and leads to the heights that the plan gives.
 fn limit_grades(stations: &Stations, heights_m: &mut [f64], is_given: &[bool], max_grade: f64) {
-    let cut = stations.under(heights_m.to_vec(), max_grade);
-    let filled = stations.over(heights_m.to_vec(), max_grade);
+    let cut = stations.under(heights_m.to_vec(), max_grade, f64::INFINITY);
+    let filled = stations.over(heights_m.to_vec(), max_grade, f64::NEG_INFINITY);
     let given = |other: f64| {
         heights_m.iter().zip(is_given).map(|(&height_m, &is_given)| if is_given { height_m } else { other }).collect()
     };
-    let highest = stations.under(given(f64::INFINITY), max_grade);
-    let lowest = stations.over(given(f64::NEG_INFINITY), max_grade);
+    let highest = stations.under(given(f64::INFINITY), max_grade, f64::INFINITY);
+    let lowest = stations.over(given(f64::NEG_INFINITY), max_grade, f64::NEG_INFINITY);
     for point in (0..heights_m.len()).filter(|&point| !is_given[point]) {
         heights_m[point] = super::clearance::between(cut[point].midpoint(filled[point]), lowest[point], highest[point]);
     }

@@ -86,8 +86,14 @@ pub fn lifts(
             }
         }
         lifts_m.clone_from(&preferred);
+        let floor_m = highest.iter().chain(&preferred).copied().fold(0.0, f64::min);
+        let ceiling_m = lowest.iter().chain(&preferred).copied().fold(0.0, f64::max);
         for grade in RAMP_GRADES {
-            let limits = stations.over(lowest.clone(), grade).into_iter().zip(stations.under(highest.clone(), grade));
+            let limits = stations.over(lowest.clone(), grade, floor_m).into_iter().zip(stations.under(
+                highest.clone(),
+                grade,
+                ceiling_m,
+            ));
             lifts_m
                 .iter_mut()
                 .zip(limits)
@@ -118,7 +124,7 @@ pub fn lifts(
 fn preferred_lifts(stations: &Stations, base: &Base, terrain: Option<&HeightGrid>) -> Vec<f64> {
     let is_fixed = |point: usize| stations.levels[point] == 0 || base.is_given[point];
     let starts = (0..stations.places.len()).map(|point| if is_fixed(point) { 0.0 } else { f64::INFINITY });
-    let distances_m = stations.under(starts.collect(), 1.0);
+    let distances_m = stations.under(starts.collect(), 1.0, f64::INFINITY);
     let lift_m = |point: usize| match terrain {
         _ if stations.levels[point] < 0 => {
             let cover_m = terrain.map_or(0.0, |terrain| terrain.at(stations.places[point]) - base.heights_m[point]);

@@ -52,18 +52,18 @@ impl Stations {
     }
 
     /// The highest values that are nowhere above the given ones, and change by no more than `grade` for each metre.
-    pub fn under(&self, mut values: Vec<f64>, grade: f64) -> Vec<f64> {
+    /// Those above `ceiling` are of no interest, and may be left higher.
+    pub fn under(&self, mut values: Vec<f64>, grade: f64, ceiling: f64) -> Vec<f64> {
         // To a micrometre, as an integer that a heap can order.
         let key = |value: f64| Reverse((value * 1e6) as i64);
-        let finite = (0..values.len()).filter(|&point| values[point].is_finite());
-        let mut pending: BinaryHeap<(Reverse<i64>, usize)> = finite.map(|point| (key(values[point]), point)).collect();
-        while let Some((found, point)) = pending.pop() {
-            if found != key(values[point]) {
-                continue;
-            }
+        let is_below_a_neighbour =
+            |&point: &usize| self.neighbours[point].iter().any(|&(other, _)| values[point] < values[other as usize]);
+        let mut pending: BinaryHeap<(Reverse<i64>, usize)> =
+            (0..values.len()).filter(is_below_a_neighbour).map(|point| (key(values[point]), point)).collect();
+        while let Some((found, point)) = pending.pop().filter(|&(found, _)| found >= key(ceiling)) {
             for &(other, distance_m) in &self.neighbours[point] {
                 let limit = values[point] + grade * f64::from(distance_m);
-                if limit < values[other as usize] {
+                if found == key(values[point]) && limit < values[other as usize] {
                     values[other as usize] = limit;
                     pending.push((key(limit), other as usize));
                 }
@@ -72,10 +72,10 @@ impl Stations {
         values
     }
 
-    /// The lowest that are nowhere below them.
-    pub fn over(&self, values: Vec<f64>, grade: f64) -> Vec<f64> {
+    /// The lowest that are nowhere below them, down to `floor`.
+    pub fn over(&self, values: Vec<f64>, grade: f64, floor: f64) -> Vec<f64> {
         let negated = |values: Vec<f64>| values.into_iter().map(|value| -value).collect();
-        negated(self.under(negated(values), grade))
+        negated(self.under(negated(values), grade, -floor))
     }
 
     /// Rounds crests and sags. A steady grade stays as it is.

@@ -9,6 +9,7 @@ use crate::curve::Cubic;
 /// A cubic whose handles are this near to its chord, for each metre of its length, is a line.
 const STRAIGHTNESS: f64 = 1e-4;
 const HEIGHT_TOLERANCE_M: f64 = 0.01;
+const SAME_SLOPE: f64 = 2e-6;
 const HEIGHT_STEP_M: f64 = 4.0;
 
 pub struct Reference {
@@ -82,7 +83,10 @@ impl Reference {
                 .numbers([("s", from.x)])
                 .linear(from.y, (to.y - from.y) / (to.x - from.x).max(f64::EPSILON))
         };
-        Element::new("elevationProfile")
-            .children(plane::simplified(&profile, HEIGHT_TOLERANCE_M).array_windows().map(record))
+        // Points in one line, which the simplification may keep where they tie, would give records that repeat.
+        let mut records: Vec<[DVec2; 2]> =
+            plane::simplified(&profile, HEIGHT_TOLERANCE_M).array_windows().copied().collect();
+        records.dedup_by(|later, earlier| plane::turn(earlier[1] - earlier[0], later[1] - later[0]).abs() < SAME_SLOPE);
+        Element::new("elevationProfile").children(records.iter().map(record))
     }
 }
