@@ -7,6 +7,10 @@ use bakehouse_command::{Run, expect_extension};
 use bakehouse_streets::{Plan, PlanOptions, Settings, Terrain, TerrainOptions};
 use clap::Parser;
 
+/// A map is millions of short lists, and the system's allocator would take a fifth of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = r#"Examples:
   bake-streets plan.geojson -o layout.geojson --preview map.png
   bake-streets leeds.osm.pbf corrections.geojson --drive-on left -o layout.geojson

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use bakehouse_city::plane::{self, BoxIndex, Rect, Shape, ShapeIndex, Triangulation};
-use bakehouse_city::{Area, Face, FaceKind, Form, Problem, Profile, Side, make_unique};
+use bakehouse_city::{Area, Face, FaceKind, Form, Problem, Side, make_unique};
 use bakehouse_geometry::UnionFind;
 use foldhash::HashMap;
 use glam::DVec2;
@@ -18,6 +18,7 @@ use crate::outlines::{self, MIN_BLOCK_WIDTH_M, MIN_MEDIAN_M, Outlines, Strips};
 
 /// A road claims a little more than half of any median that was paved over.
 const CLAIM_MARGIN_M: f64 = 0.6 * MIN_MEDIAN_M;
+const OVERSHOOT_M: f64 = 0.05;
 /// A smaller piece of any face joins a neighbour.
 const MIN_FACE_M2: f64 = 1.0;
 /// A smaller block becomes sidewalk.
@@ -85,24 +86,33 @@ impl<'a> Labeller<'a> {
 
     /// Whether a side of a claim divides paved ground. Most lie on a sidewalk, and would only make more triangles.
     fn crosses_paving(&self, [a, b]: [DVec2; 2]) -> bool {
-        const STEP_M: f64 = 2.0 * Profile::MIN_LANE_WIDTH_M;
+        const STEP_M: f64 = 10.0;
         let shares = plane::steps(0.0, 1.0, (STEP_M / a.distance(b)).min(0.5));
         shares.map(|share| a.lerp(b, share)).any(|place| !self.outlines[1].contains(place))
     }
 
-    /// The outlines of the claims, and the lines that carry each mouth on across the sidewalks.
+    /// The line across each mouth and its sidewalks, and the sides of claims where roads run together.
     fn cuts(&self) -> Vec<[DVec2; 2]> {
-        let cuts = self.claims.par_iter().flat_map_iter(|(road, shapes)| {
-            let found = &self.network.roads[*road];
-            let across = outlines::extent(self.network, *road).into_iter().flat_map(move |station| {
-                Side::BOTH.into_iter().filter(|&side| found.profile.sidewalks_m[side as usize] > 0.0).map(move |side| {
-                    let beyond_m = [CLAIM_MARGIN_M, found.profile.sidewalks_m[side as usize] + MIN_BLOCK_WIDTH_M];
-                    beyond_m.map(|beyond_m| {
-                        found.line.beside(station, side.sign() * (found.half_width_m(station) + beyond_m))
-                    })
-                })
-            });
-            plane::shape_edges(shapes).filter(|&edge| self.crosses_paving(edge)).chain(across)
+        let cuts = self.claims.par_iter().flat_map_iter(|&(index, _)| {
+            let road = &self.network.roads[index];
+            let beyond = |station: f64, side: Side, beyond_m: f64| {
+                road.line.beside(station, side.sign() * (road.half_width_m(station) + beyond_m))
+            };
+            let reach_m = |side: Side| match road.profile.sidewalks_m[side as usize] {
+                0.0 => CLAIM_MARGIN_M + OVERSHOOT_M,
+                sidewalk_m => sidewalk_m + MIN_BLOCK_WIDTH_M,
+            };
+            let [start, end] = outlines::extent(self.network, index);
+            let mut cuts =
+                Vec::from([start, end].map(|station| Side::BOTH.map(|side| beyond(station, side, reach_m(side)))));
+            // The sides run a little past the mouths, to be sure of meeting them.
+            let stations = road.curb_stations(start - OVERSHOOT_M, end + OVERSHOOT_M);
+            for side in Side::BOTH {
+                let edges =
+                    stations.array_windows().map(|ends| ends.map(|station| beyond(station, side, CLAIM_MARGIN_M)));
+                cuts.extend(edges.filter(|&edge| self.crosses_paving(edge)));
+            }
+            cuts
         });
         cuts.collect()
     }

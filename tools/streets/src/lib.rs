@@ -85,6 +85,6 @@ impl Baked for BakedLayout {
     }
 
     fn summary(&self) -> String {
-        Report::new(&self.layout).summary()
+        report::summary(&self.layout)
     }
 }

@@ -16,12 +16,13 @@ pub const MIN_MEDIAN_M: f64 = 0.8;
 pub const MIN_BLOCK_WIDTH_M: f64 = 2.0;
 /// Points that are this close to a straight line are left out.
 const TOLERANCE_M: f64 = 0.004;
+const JOINT_OVERLAP_M: f64 = 0.02;
 /// Between the sidewalks and a boundary that the plan does not give.
 const MARGIN_M: f64 = 1.0;
 /// The land is taken to end this far beyond everything.
 const FRAME_M: f64 = 10.0;
 /// To search a larger piece of land for narrow places takes longer than to remove them.
-const MAX_SEARCHED_POINTS: usize = 1500;
+const MAX_SEARCHED_POINTS: usize = 600;
 
 /// The pieces of land between streets.
 pub struct Outlines {
@@ -63,7 +64,15 @@ pub fn strips(network: &Network) -> BTreeMap<i32, Strips> {
             (last, end, road.line.length().max(end)),
         ];
         for run in parts.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].1 < run[run.len() - 1].2) {
-            let strip = |beyond_m| simplified(&road.strip(run[0].1, run[run.len() - 1].2, beyond_m));
+            // Roads overlap a little at a joint, so that no hairline of land is left between them.
+            let overlap_m = |end: usize| {
+                let node = &network.nodes[network.ends[index][end]];
+                let is_level = node.arms.iter().all(|arm| network.roads[arm.link].profile.level == run[0].0);
+                if node.form == Form::Joint && is_level { JOINT_OVERLAP_M } else { 0.0 }
+            };
+            let strip = |beyond_m| {
+                simplified(&road.strip(run[0].1 - overlap_m(0), run[run.len() - 1].2 + overlap_m(1), beyond_m))
+            };
             let strips = levels.entry(run[0].0).or_default();
             strips.paved.push(strip([0.0; 2]));
             // A side without a sidewalk stops inside the road, so that it leaves no sliver beside the curb.

@@ -36,7 +36,7 @@ impl<'a> Report<'a> {
         let count = |form| layout.junctions.iter().filter(|junction| junction.form == form).count();
         let grades = layout.roads.iter().map(|road| crate::heights::steepest(&road.line).0);
         Self {
-            street_km: rounded(layout.roads.iter().map(|road| road.line.length()).sum::<f64>() / 1000.0),
+            street_km: street_km(layout),
             roads: layout.outer_roads().count(),
             junctions: count(Form::Junction),
             dead_ends: count(Form::DeadEnd),
@@ -56,14 +56,20 @@ impl<'a> Report<'a> {
             problems: &layout.problems,
         }
     }
+}
 
-    pub fn summary(&self) -> String {
-        format!(
-            "{:.1} km of streets, {}, {}, {}",
-            self.street_km,
-            text::counted(self.junctions, "junction", "junctions"),
-            text::counted(self.blocks, "block", "blocks"),
-            text::counted(self.problems.len(), "problem", "problems")
-        )
-    }
+pub fn summary(layout: &Layout) -> String {
+    let junctions = layout.junctions.iter().filter(|junction| junction.form == Form::Junction).count();
+    let blocks = layout.faces.iter().filter(|face| face.kind == FaceKind::Block).count();
+    format!(
+        "{:.1} km of streets, {}, {}, {}",
+        street_km(layout),
+        text::counted(junctions, "junction", "junctions"),
+        text::counted(blocks, "block", "blocks"),
+        text::counted(layout.problems.len(), "problem", "problems")
+    )
+}
+
+fn street_km(layout: &Layout) -> f64 {
+    rounded(layout.roads.iter().map(|road| road.line.length()).sum::<f64>() / 1000.0)
 }

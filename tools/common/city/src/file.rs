@@ -57,7 +57,7 @@ fn feature(properties: impl Serialize, geometry: Geometry) -> Result<String> {
 }
 
 fn line_string(line: &Line, dimensions: usize) -> Geometry {
-    let position = |point: &glam::DVec3| point.to_array().map(crate::rounded)[..dimensions].to_vec();
+    let position = |point: &glam::DVec3| point.to_array().map(crate::rounded)[..dimensions].into();
     Geometry::LineString { coordinates: line.points().iter().map(position).collect() }
 }
 
@@ -74,7 +74,7 @@ fn typed<T: DeserializeOwned>(properties: Properties) -> Result<T> {
 impl Layout {
     /// The file, with a line for each feature.
     pub fn to_geojson(&self) -> Result<String> {
-        let place = |at: [f64; 2]| Geometry::Point { coordinates: at.map(crate::rounded).to_vec() };
+        let place = |at: [f64; 2]| Geometry::Point { coordinates: at.map(crate::rounded)[..].into() };
         let faces = self.faces.par_iter().map(|face| feature(face, Geometry::of_shapes(&face.shapes)));
         let crossings = self.crossings.par_iter().map(|rest| {
             feature(Kind { kind: "crossing", rest }, Geometry::of_shapes(&rest.shapes(self.road(&rest.road))))

@@ -8,6 +8,7 @@ use bakehouse_files::text;
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
 use crate::MAX_COORDINATE_M;
 use crate::plane::{Ring, Shape};
@@ -19,7 +20,7 @@ const MAX_LEVEL: f64 = 9.0;
 pub type Properties = Map<String, Value>;
 
 /// East, north and perhaps a height.
-pub type Position = Vec<f64>;
+pub type Position = SmallVec<[f64; 4]>;
 
 /// A feature's shape.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -53,7 +54,7 @@ pub fn points(positions: &[Position]) -> Result<Vec<DVec3>> {
 impl Geometry {
     /// A polygon, or several.
     pub fn of_shapes(shapes: &[Shape]) -> Self {
-        let position = |point: &DVec2| vec![crate::rounded(point.x), crate::rounded(point.y)];
+        let position = |point: &DVec2| Position::from_slice(&point.to_array().map(crate::rounded));
         let closed = |ring: &Ring| ring.iter().chain(ring.first()).map(position).collect();
         let polygon = |shape: &Shape| shape.iter().map(closed).collect();
         match shapes {

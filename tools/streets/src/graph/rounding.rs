@@ -10,7 +10,12 @@ use super::{Arm, Graph, Link};
 pub const MAX_JOINT_TURN: f64 = 0.61;
 /// Points that lie nearer than this to a straight line are noise.
 const NOISE_M: f64 = 0.05;
-/// A turn of less than half a degree is left.
+/// A map is traced from photographs, and is less exact.
+const IMPORTED_NOISE_M: f64 = 0.25;
+/// The points beside a joint give it its direction.
+const JOINT_NOISE_M: f64 = 0.001;
+/// A turn of less than three degrees is not rounded, and one of less than half a degree is not a bend.
+const MIN_ROUNDED_TURN: f64 = 0.052;
 const MIN_TURN: f64 = 0.009;
 /// A gentle corner is cut by this much.
 const USUAL_CUT_M: f64 = 0.4;
@@ -24,13 +29,18 @@ const GUARD_M: f64 = 2.0;
 const JOINT_M: f64 = 4.0;
 
 pub fn smooth(graph: &mut Graph) {
-    for (node, arms) in graph.arms().into_iter().enumerate() {
+    let all_arms = graph.arms();
+    for (node, arms) in all_arms.iter().enumerate() {
         if let [first, second] = arms[..] {
             straighten_joint(graph, node, [first, second]);
         }
     }
     graph.links.par_iter_mut().for_each(|link| {
-        if let Some(line) = Line::new(rounded_corners(link).into_iter().map(|point| point.map(rounded))) {
+        if let Some(line) = Line::new(
+            rounded_corners(link, link.nodes.map(|node| all_arms[node].len() == 2))
+                .into_iter()
+                .map(|point| point.map(rounded)),
+        ) {
             link.line = line;
         }
     });
@@ -55,15 +65,20 @@ fn straighten_joint(graph: &mut Graph, node: usize, arms: [Arm; 2]) {
     }
 }
 
-fn rounded_corners(link: &Link) -> Vec<DVec3> {
+fn rounded_corners(link: &Link, is_at_joint: [bool; 2]) -> Vec<DVec3> {
+    let usual_noise_m = if link.is_imported { IMPORTED_NOISE_M } else { NOISE_M };
     let all = link.line.points();
     let error = |first: usize, between: usize, last: usize| {
         let ends = [all[first].truncate(), all[last].truncate()];
         let off = all[first].lerp(all[last], plane::nearest_share(ends, all[between].truncate())) - all[between];
         let has_height = |index: usize| !all[index].z.is_nan();
-        // The first and last of the points that have heights stay, as do those beside a joint.
+        // The first and last of the points that have heights stay.
         let is_fixed = has_height(between) && !(has_height(between - 1) && has_height(between + 1));
-        let noise_m = if between == 1 || between == all.len() - 2 { NOISE_M / 50.0 } else { NOISE_M };
+        let noise_m = if is_at_joint[0] && between == 1 || is_at_joint[1] && between == all.len() - 2 {
+            JOINT_NOISE_M
+        } else {
+            usual_noise_m
+        };
         if is_fixed { f64::INFINITY } else { off.truncate().length().max(off.z.abs()) / noise_m }
     };
     let points: Vec<DVec3> = plane::essential(all.len(), error).into_iter().map(|index| all[index]).collect();
@@ -73,7 +88,7 @@ fn rounded_corners(link: &Link) -> Vec<DVec3> {
     for &[before, corner, after] in points.array_windows() {
         let [arriving, leaving] = [corner - before, after - corner].map(DVec3::truncate);
         let turn = plane::turn(arriving, leaving);
-        if turn.abs() < MIN_TURN {
+        if turn.abs() < MIN_ROUNDED_TURN {
             smooth.push(corner);
             continue;
         }

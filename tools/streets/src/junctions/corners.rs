@@ -167,7 +167,7 @@ impl Fillet {
         let mut ring = curbs[0].line.parallel(0.0, self.stations[0], 0.0);
         ring.extend(plane::arc(self.centre, start, plane::turn(start - self.centre, end - self.centre)));
         ring.extend(curbs[1].line.parallel(0.0, self.stations[1], 0.0).into_iter().rev());
-        plane::union(&[vec![ring]]).concat()
+        plane::union(&[vec![plane::simplified_ring(&ring, 1.0 / plane::UNITS_PER_M)]]).concat()
     }
 }
 

@@ -5,6 +5,7 @@ use glam::{DVec2, I64Vec2};
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::core::overlay::Overlay;
 use i_overlay::core::overlay_rule::OverlayRule;
+use i_overlay::core::solver::Precision;
 use i_overlay::i_float::int::angle::Angle;
 use i_overlay::i_float::int::point::IntPoint;
 use i_overlay::mesh::int::arc::ArcOptions;
@@ -48,6 +49,8 @@ impl Origin {
 fn overlay(subject: &[Shape], clip: &[Shape], rule: OverlayRule) -> Vec<Shape> {
     let origin = Origin::near(subject);
     let mut overlay = Overlay::from_subj_and_clip(&origin.local(subject), &origin.local(clip));
+    // Curbs touch their arcs at very small angles, and a tighter snap takes many more passes to settle them.
+    overlay.solver.precision = Precision::LOW;
     origin.restored(overlay.overlay(rule, FillRule::Positive))
 }
 

@@ -1,6 +1,9 @@
 //! Finds what lies at a place.
 
-use glam::DVec2;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use glam::{DVec2, I64Vec2};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
@@ -11,23 +14,66 @@ const EDGES_PER_BAND: usize = 8;
 /// A side that spans a shape is in every band, so their number is bounded.
 const MAX_BANDS: usize = 2048;
 
-/// Rectangles, known by their numbers.
-pub struct BoxIndex(RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>);
+/// Points are looked up in square cells of this side, which is several times quicker than in a tree.
+const CELL_M: f64 = 24.0;
+/// A rectangle that would lie in more cells is tried for every point instead.
+const MAX_CELLS: f64 = 4096.0;
+
+/// Rectangles, known by their numbers. Each way of finding them is built when it is first used.
+pub struct BoxIndex {
+    rects: Vec<Rect>,
+    tree: OnceLock<RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>>,
+    grid: OnceLock<Grid>,
+}
+
+#[derive(Default)]
+struct Grid {
+    cells: HashMap<I64Vec2, Vec<u32>>,
+    large: Vec<u32>,
+}
+
+fn cell_of(point: DVec2) -> I64Vec2 {
+    (point / CELL_M).floor().as_i64vec2()
+}
 
 impl BoxIndex {
     /// An empty rectangle keeps its number, and is never found.
     pub fn new(rects: impl IntoIterator<Item = Rect>) -> Self {
-        let rects = rects.into_iter().enumerate().filter(|(_, rect)| rect.min.is_finite() && rect.max.is_finite());
+        Self { rects: rects.into_iter().collect(), tree: OnceLock::new(), grid: OnceLock::new() }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (usize, Rect)> {
+        self.rects.iter().copied().enumerate().filter(|(_, rect)| rect.min.is_finite() && rect.max.is_finite())
+    }
+
+    fn tree(&self) -> &RTree<GeomWithData<Rectangle<[f64; 2]>, usize>> {
         let entry = |(number, rect): (usize, Rect)| {
-            GeomWithData::new(Rectangle::from_corners(rect.min.to_array(), rect.max.to_array()), number)
+            GeomWithData::new(Rectangle::from_corners(rect.min.into(), rect.max.into()), number)
         };
-        Self(RTree::bulk_load(rects.map(entry).collect()))
+        self.tree.get_or_init(|| RTree::bulk_load(self.entries().map(entry).collect()))
+    }
+
+    fn grid(&self) -> &Grid {
+        self.grid.get_or_init(|| {
+            let mut grid = Grid::default();
+            for (number, rect) in self.entries() {
+                if (rect.size() / CELL_M + 1.0).element_product() > MAX_CELLS {
+                    grid.large.push(number as u32);
+                    continue;
+                }
+                let [first, last] = [rect.min, rect.max].map(cell_of);
+                for cell in (first.x..=last.x).flat_map(|x| (first.y..=last.y).map(move |y| I64Vec2::new(x, y))) {
+                    grid.cells.entry(cell).or_default().push(number as u32);
+                }
+            }
+            grid
+        })
     }
 
     /// Those that touch a rectangle, in no useful order.
     pub fn touching(&self, rect: Rect) -> impl Iterator<Item = usize> {
         let envelope = AABB::from_corners(rect.min.to_array(), rect.max.to_array());
-        self.0.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
+        self.tree().locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
     }
 
     /// Those that touch a rectangle, by rising number.
@@ -39,13 +85,15 @@ impl BoxIndex {
 
     /// Those that hold a point, in no useful order.
     pub fn at(&self, point: DVec2) -> impl Iterator<Item = usize> {
-        self.touching(Rect { min: point, max: point })
+        let grid = self.grid();
+        let near = grid.cells.get(&cell_of(point)).into_iter().flatten().chain(&grid.large);
+        near.map(|&number| number as usize).filter(move |&number| self.rects[number].contains(point))
     }
 
     /// The number and distance of the nearest thing, where `distance` is never less than that to its rectangle.
     pub fn nearest(&self, point: DVec2, distance: impl Fn(usize) -> f64) -> Option<(usize, f64)> {
         let mut best: Option<(usize, f64)> = None;
-        for (entry, least_squared) in self.0.nearest_neighbor_iter_with_distance_2(point.to_array()) {
+        for (entry, least_squared) in self.tree().nearest_neighbor_iter_with_distance_2(point.to_array()) {
             if best.is_some_and(|(_, nearest)| least_squared > nearest * nearest) {
                 break;
             }

@@ -22,9 +22,9 @@ pub type Shape = Vec<Ring>;
 /// Steps of the grid in a metre.
 pub const UNITS_PER_M: f64 = 1000.0;
 /// How far the chords of an arc may lie from it.
-const ARC_TOLERANCE_M: f64 = 0.03;
+const ARC_TOLERANCE_M: f64 = 0.045;
 /// The most that one chord of an arc turns, in radians.
-const MAX_ARC_STEP: f64 = TAU / 16.0;
+const MAX_ARC_STEP: f64 = TAU / 12.0;
 
 /// The nearest point of the grid.
 pub fn to_grid(point: DVec2) -> I64Vec2 {

@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashMapExt};
 use glam::I64Vec2;
 use rayon::prelude::*;
 
-/// Segments are compared within square buckets of 2¹³ steps, about 8 m.
-const BUCKET_BITS: u32 = 13;
+/// Segments are compared within square buckets of 2¹⁴ steps, about 16 m.
+const BUCKET_BITS: u32 = 14;
 
 type Segment = [I64Vec2; 2];
 

@@ -15,17 +15,18 @@ pub type Cdt = ConstrainedDelaunayTriangulation<Point2<f64>>;
 
 /// The constrained Delaunay triangulation of segments that do not cross, as [`super::snap_round`] leaves them.
 pub fn constrained(segments: &[[DVec2; 2]]) -> Cdt {
-    let mut points: Vec<DVec2> = segments.as_flattened().iter().map(|&point| point + 0.0).collect();
-    let order = |a: &DVec2, b: &DVec2| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y));
-    points.sort_unstable_by(order);
-    points.dedup();
-    let number = |point: DVec2| points.partition_point(|other| order(other, &(point + 0.0)).is_lt());
-    let mut edges: Vec<[usize; 2]> = segments.iter().map(|ends| ends.map(number)).collect();
+    let mut ends: Vec<(DVec2, u32)> = segments.as_flattened().iter().map(|&point| point + 0.0).zip(0..).collect();
+    ends.sort_unstable_by(|(a, _), (b, _)| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+    let mut vertices = Vec::new();
+    let mut edges = vec![[0; 2]; segments.len()];
+    for alike in ends.chunk_by(|a, b| a.0 == b.0) {
+        alike.iter().for_each(|&(_, end)| edges.as_flattened_mut()[end as usize] = vertices.len());
+        vertices.push(Point2::new(alike[0].0.x, alike[0].0.y));
+    }
     edges.iter_mut().for_each(|ends| ends.sort_unstable());
     edges.sort_unstable();
     edges.dedup();
     edges.retain(|[a, b]| a != b);
-    let vertices = points.iter().map(|point| Point2::new(point.x, point.y)).collect();
     Cdt::try_bulk_load_cdt(vertices, edges, |_| {}).expect("points of the grid are finite, and not tiny")
 }
 
