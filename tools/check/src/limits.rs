@@ -58,6 +58,12 @@ pub const LIMITS: &[Limit] = &[
     Limit { key: "max-cells", fact: "cells", unit: Unit::Count("cell", "cells"), applies_to: "tomes" },
     Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
     Limit { key: "max-islands", fact: "islands", unit: Unit::Count("island", "islands"), applies_to: "navmeshes" },
+    Limit {
+        key: "max-problems",
+        fact: "problems",
+        unit: Unit::Count("problem", "problems"),
+        applies_to: "layouts and traffic",
+    },
 ];
 
 /// One way to cap a fact: what a key of a budget stands for.

@@ -29,8 +29,8 @@ struct Opening {
     road: usize,
     level: i32,
     stations: [f64; 2],
-    /// Whether, at each end, a tunnel goes under the ground or a bridge leaves it.
-    is_walled: [bool; 2],
+    /// Whether a tunnel goes under the ground at each end.
+    has_portal: [bool; 2],
     shapes: [Shape; 1],
 }
 
@@ -81,17 +81,17 @@ impl Openings {
             let runs: Vec<&[([f64; 2], i32, bool)]> = judged.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2)).collect();
             for (number, run) in runs.iter().enumerate().filter(|(_, run)| run[0].2) {
                 let stations = [run[0].0[0], run[run.len() - 1].0[1]];
-                let is_closed = |other: Option<usize>| {
-                    other.and_then(|other| runs.get(other)).is_some_and(|run| run[0].1 != 0 && !run[0].2)
+                let is_roofed = |other: Option<usize>| {
+                    other.and_then(|other| runs.get(other)).is_some_and(|run| run[0].1 < 0 && !run[0].2)
                 };
-                let is_walled = [number.checked_sub(1), Some(number + 1)].map(is_closed);
+                let has_portal = [number.checked_sub(1), Some(number + 1)].map(is_roofed);
                 // It runs on past any other end, to take in the corners there and what lies beyond the boundary.
                 let [from, to] = [0, 1].map(|end| {
                     let is_last = stations[end] == road.station(end, 0.0);
                     stations[end] + if is_last { (end as f64 * 2.0 - 1.0) * road.profile.reach_m() } else { 0.0 }
                 });
                 let shapes = [road.strip(from, to, beyond_curbs_m(road, CORNER_REACH_M))];
-                list.push(Opening { road: index, level: run[0].1, stations, is_walled, shapes });
+                list.push(Opening { road: index, level: run[0].1, stations, has_portal, shapes });
             }
         }
         let under = |level: i32| {
@@ -112,8 +112,10 @@ impl Openings {
         }
     }
 
-    pub fn is_cut_away(&self, place: DVec2) -> bool {
-        self.cut_away_index.contains(place)
+    /// The level of the bridge or tunnel that the land at a place is cut away for.
+    pub fn cut_for(&self, place: DVec2) -> Option<i32> {
+        let levels = self.index.at(place).map(|opening| self.list[opening].level);
+        self.cut_away_index.contains(place).then(|| levels.min().unwrap_or(0))
     }
 
     pub fn is_open(&self, place: DVec2, level: i32) -> bool {
@@ -127,6 +129,12 @@ impl Openings {
             .filter(move |opening| opening.level == level)
             .flat_map(|opening| plane::shape_edges(&opening.shapes))
     }
+}
+
+/// Where a wall that holds back the land ends: just above a block, and out of sight under a street.
+fn coping_m(site: &Site, place: DVec2) -> f64 {
+    let is_street = site.faces.kind(place, 0).is_some_and(|kind| kind != FaceKind::Block);
+    site.heights.undropped(place, 0) + if is_street { -MIN_COVER_M } else { COPING_M }
 }
 
 struct Builder<'a> {
@@ -216,14 +224,13 @@ impl Builder<'_> {
             let section = |station: f64| {
                 let places = [0.0, -WALL_THICKNESS_M].map(|left_m| line.beside(station, left_m));
                 let gutter_m = heights.gutter(places[0], level);
-                let land_m = heights.undropped(places[1], 0) + COPING_M;
+                let land_m = coping_m(self.site, places[1]);
                 let top_m = match level {
                     1.. => land_m.max(heights.undropped(places[0], level) + PARAPET_M),
                     _ if is_open => land_m.max(heights.undropped(places[0], level)),
                     _ => gutter_m + CLEARANCE_M,
                 };
-                let foot_m = if is_open { gutter_m.min(land_m) } else { gutter_m } - DECK_DEPTH_M;
-                Section { places, heights_m: [foot_m, top_m] }
+                Section { places, heights_m: [gutter_m - DECK_DEPTH_M, top_m] }
             };
             let capped = [index + roads.len() - 1, index + 1]
                 .map(|other| other % roads.len())
@@ -232,9 +239,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Closes the cut in the land over a tunnel's portal, or under a bridge.
+    /// Closes the cut in the land over a tunnel's portal.
     fn headwall(&mut self, opening: &Opening, end: usize) {
-        let Site { layout, heights, .. } = self.site;
+        let site @ Site { layout, heights, .. } = self.site;
         let road = &layout.roads[opening.road];
         let mut ends = across(road, opening.stations[end], WALL_THICKNESS_M);
         if end == 1 {
@@ -242,13 +249,8 @@ impl Builder<'_> {
         }
         let shares: Vec<f64> = plane::steps(0.0, 1.0, STEP_M / ends[0].distance(ends[1])).collect();
         for shares in shares.array_windows::<2>() {
-            let heights_m = |place| {
-                let [gutter_m, land_m] = [heights.gutter(place, opening.level), heights.undropped(place, 0)];
-                match opening.level {
-                    1.. => [land_m.min(gutter_m) - 2.0 * DECK_DEPTH_M, gutter_m - DECK_DEPTH_M / 2.0],
-                    _ => [gutter_m + CLEARANCE_M - COPING_M, land_m + COPING_M],
-                }
-            };
+            let heights_m =
+                |place| [heights.gutter(place, opening.level) + CLEARANCE_M - COPING_M, coping_m(site, place)];
             self.slab(road, shares.map(|share| ends[0].lerp(ends[1], share)), WALL_THICKNESS_M, heights_m);
         }
     }
@@ -300,7 +302,7 @@ pub fn structures(site: &Site) -> Vec<Triangle> {
         }
     }
     for opening in &site.openings.list {
-        (0..2).filter(|&end| opening.is_walled[end]).for_each(|end| builder.headwall(opening, end));
+        (0..2).filter(|&end| opening.has_portal[end]).for_each(|end| builder.headwall(opening, end));
     }
     for road in layout.outer_roads().filter(|road| road.profile.level != 0) {
         let changes_level = |&end: &usize| layout.junction(&road.ends[end].junction).level != road.profile.level;

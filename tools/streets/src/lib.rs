@@ -64,9 +64,11 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
 
     let Plan { name, origin, credit, paths, .. } = plan;
     let (roads, junctions) = network.into_sorted();
-    problems.sort_by(|a, b| a.id.cmp(&b.id));
-    let layout =
+    let mut layout =
         Layout { boundary, origin, credit, drive_on, faces, roads, junctions, crossings, areas, paths, problems, land };
+    let warped = stages.run("check", || heights::warped_roads(&layout));
+    layout.problems.extend(warped);
+    layout.problems.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(BakedLayout { layout, name, warnings })
 }
 

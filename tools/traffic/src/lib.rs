@@ -113,6 +113,7 @@ impl BakedTraffic<'_> {
             list("parking", &self.parking)?,
             list("walkways", &self.walkways)?,
             list("spawns", &self.spawns)?,
+            list("problems", &self.problems)?,
         ];
         Ok(format!("{},\n{}}}\n", &head[..head.len() - 1], lists.join(",\n")))
     }

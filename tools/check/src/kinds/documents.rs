@@ -17,9 +17,10 @@ pub fn measure_toml(subject: &Subject, facts: &mut Facts) -> Result<()> {
     Ok(())
 }
 
-pub fn measure_json(subject: &Subject, facts: &mut Facts) -> Result<()> {
-    let document: Value = serde_json::from_str(&subject.inputs.read_text(subject.path)?)
+pub fn measure_json_text(text: &str, subject: &Subject, facts: &mut Facts) -> Result<()> {
+    let document: Value = serde_json::from_str(text)
         .map_err(|error| anyhow!("{}: this is not valid JSON: {error}; write it again", subject.path.display()))?;
+    super::city::measure_document(&document, facts);
     if let Some(command) = document["command"].as_str().filter(|name| *name == "bake" || name.starts_with("bake-")) {
         facts.kind = "report";
         facts.set("command", command);

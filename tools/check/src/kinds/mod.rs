@@ -1,5 +1,6 @@
 //! The kinds of file, and how each is measured.
 
+mod city;
 mod documents;
 mod geometry;
 mod images;
@@ -64,7 +65,7 @@ const KINDS: &[FileKind] = &[
     FileKind { name: "tome", endings: &[".tome"], measure: tomes::measure_tome },
     FileKind { name: "navmesh", endings: &[".nav"], measure: navmeshes::measure_navmesh },
     FileKind { name: "toml", endings: &[".toml"], measure: documents::measure_toml },
-    FileKind { name: "json", endings: &[".json"], measure: documents::measure_json },
+    FileKind { name: "json", endings: &[".json", ".geojson"], measure: city::measure_geojson },
 ];
 const IMAGE: FileKind = FileKind { name: "image", endings: &[], measure: images::measure_image };
 const OTHER: FileKind = FileKind { name: "other", endings: &[], measure: |_, _| Ok(()) };

@@ -6,6 +6,7 @@
 //! over, with a bank where it is higher or lower.
 
 use glam::DVec2;
+use smallvec::SmallVec;
 
 use crate::plane::{self, BoxIndex, Rect, Shape, ShapeIndex};
 use crate::{AreaKind, DEFAULT_CURB_M, Layout, Road, Seam, Side};
@@ -17,6 +18,11 @@ const MAX_CROWN_M: f64 = 0.15;
 const TILT_LENGTH_M: f64 = 18.0;
 /// A piece's weight falls steeply once a place is this far beyond its curb.
 const FALLOFF_M: f64 = 1.5;
+const SHARP_FALLOFF_M: f64 = 0.4;
+/// Pieces whose heights differ by more belong to different streets, with a step between them.
+const SAME_HEIGHT_M: f64 = 0.4;
+/// The step is eased into a slope where the streets leave so much room.
+const STEP_FADE_M: f64 = 2.0;
 /// Longer pieces weigh no more, since only their nearest part counts.
 const MAX_WEIGHT_LENGTH_M: f64 = 8.0;
 /// The rise of a cutting or an embankment for each metre.
@@ -49,6 +55,17 @@ struct Piece {
     level: i32,
     /// A seam that it is near.
     seam: Option<Seam>,
+}
+
+/// What one piece makes of a place.
+struct Share {
+    weight: f64,
+    /// Nearly all of it goes to the nearest street.
+    sharp_weight: f64,
+    height_m: f64,
+    curb_m: f64,
+    crown_m: f64,
+    outside_m: f64,
 }
 
 /// What the pieces near a place make of it.
@@ -142,7 +159,11 @@ impl<'a> Heights<'a> {
                 // Of two bridges side by side, or one over another, it belongs to the one that it leads to.
                 let is_in_line = off.perp_dot(seam.onward).abs() < seam.reach_m / 2.0
                     && (piece.plane_at(seam.centre) - seam.height_m).abs() < 1.0;
-                seam.levels.contains(&piece.level) && off.length() < SEAM_OVERLAP_M && is_in_line
+                let is_past = (piece.ends[0].midpoint(piece.ends[1]) - seam.centre).dot(seam.onward) > 0.0;
+                seam.levels.contains(&piece.level)
+                    && off.length() < SEAM_OVERLAP_M
+                    && is_in_line
+                    && is_past == (piece.level == seam.levels[1])
             };
             let near = near_seams.sorted(Rect::around(piece.ends)).into_iter().map(|seam| &seams[seam]).filter(is_near);
             let distance_m = |seam: &Seam| plane::distance_to(piece.ends, seam.centre);
@@ -237,33 +258,41 @@ impl<'a> Heights<'a> {
     }
 
     fn blend(&self, place: DVec2, level: i32) -> Option<Blend> {
-        let mut sum = Blend { height_m: 0.0, curb_m: 0.0, crown_m: 0.0, outside_m: f64::INFINITY };
-        let mut total = 0.0;
-        for piece in self.near_pieces.at(place).map(|piece| &self.pieces[piece]).filter(|piece| piece.is_on(level)) {
-            let [start, end] = piece.ends;
-            let share = plane::nearest_share(piece.ends, place);
-            let between = |[from, to]: [f64; 2]| from + (to - from) * share;
-            let distance_m = start.lerp(end, share).distance(place);
-            let half_width_m = between(piece.half_widths_m);
-            let beyond_curb_m = (distance_m - half_width_m).max(0.0);
-            let remaining = 1.0 - (beyond_curb_m - piece.sidewalk_m - VERGE_M).max(0.0) / MAX_BANK_WIDTH_M;
-            if remaining <= 0.0 {
-                continue;
-            }
-            let across = distance_m / half_width_m;
-            let falloff = 1.0 + beyond_curb_m * beyond_curb_m / (FALLOFF_M * FALLOFF_M);
-            let length_m = start.distance(end).min(MAX_WEIGHT_LENGTH_M);
-            let weight = length_m * remaining / ((1.0 + across * across) * falloff * falloff * falloff);
-            total += weight;
-            sum.height_m += weight * piece.plane_at(place);
-            sum.curb_m += weight * piece.curb_m;
-            if piece.level == level {
-                sum.crown_m = sum.crown_m.max(between(piece.crowns_m) * (1.0 - across));
-                sum.outside_m = sum.outside_m.min(piece.outside_m(place, beyond_curb_m));
-            }
+        let near = self.near_pieces.at(place).map(|piece| &self.pieces[piece]).filter(|piece| piece.is_on(level));
+        let shares: SmallVec<[Share; 48]> = near.filter_map(|piece| piece.share(place, level)).collect();
+        let mean = |weight: &dyn Fn(&Share) -> f64, value: fn(&Share) -> f64| {
+            let (sum, total) = shares
+                .iter()
+                .fold((0.0, 0.0), |(sum, total), share| (sum + weight(share) * value(share), total + weight(share)));
+            sum / total
+        };
+        let first_m = shares.first()?.height_m;
+        let outside_m = shares.iter().map(|share| share.outside_m).fold(f64::INFINITY, f64::min);
+        let mut height_m = mean(&|share| share.weight, |share| share.height_m);
+
+        // A road must not be drawn toward a ramp beside it. So, as in a bilateral filter, a piece counts for less the
+        // further its height is from that of the very nearest.
+        let is_stepped = shares.iter().any(|share| (share.height_m - first_m).abs() > SAME_HEIGHT_M / 2.0);
+        if is_stepped && outside_m < STEP_FADE_M {
+            let nearest_m = mean(&|share| share.sharp_weight, |share| share.height_m);
+            let likeness = |share: &Share| {
+                squared(falloff(((share.height_m - nearest_m).abs() - SAME_HEIGHT_M).max(0.0) / SAME_HEIGHT_M))
+            };
+            let stepped_m = mean(&|share| share.weight * likeness(share), |share| share.height_m);
+            height_m = stepped_m + (height_m - stepped_m) * plane::smoothstep(outside_m / STEP_FADE_M);
         }
-        (total > 0.0).then(|| Blend { height_m: sum.height_m / total, curb_m: sum.curb_m / total, ..sum })
+        let crown_m = shares.iter().map(|share| share.crown_m).fold(0.0, f64::max);
+        Some(Blend { height_m, curb_m: mean(&|share| share.weight, |share| share.curb_m), crown_m, outside_m })
     }
+}
+
+fn squared(value: f64) -> f64 {
+    value * value
+}
+
+/// From 1 at 0, through a half at 1.
+fn falloff(distance: f64) -> f64 {
+    1.0 / (1.0 + distance * distance)
 }
 
 impl Piece {
@@ -275,18 +304,35 @@ impl Piece {
         self.height_m + self.gradient.dot(place - self.ends[0])
     }
 
-    /// How far a place is from the back of its verge. Its bank falls away at once under a bridge.
-    fn outside_m(&self, place: DVec2, beyond_curb_m: f64) -> f64 {
-        let outside_m = beyond_curb_m - self.sidewalk_m - VERGE_M;
-        match self.seam {
-            Some(seam)
-                if seam.levels[0] == self.level
-                    && self.ends.iter().all(|&end| (end - seam.centre).dot(seam.onward) < VERGE_M) =>
-            {
-                outside_m.max((place - seam.centre).dot(seam.onward) - VERGE_M)
-            }
-            _ => outside_m,
-        }
+    /// Nothing if the place is beyond its bank.
+    fn share(&self, place: DVec2, level: i32) -> Option<Share> {
+        let [start, end] = self.ends;
+        let along = plane::nearest_share(self.ends, place);
+        let between = |[from, to]: [f64; 2]| from + (to - from) * along;
+        let distance_m = start.lerp(end, along).distance(place);
+        let half_width_m = between(self.half_widths_m);
+        // A level's street ends square at a seam, and leaves alone what passes under the bridge.
+        let past_seam_m = self.seam.map_or(f64::NEG_INFINITY, |seam| {
+            (place - seam.centre).dot(seam.onward) * if level == seam.levels[0] { 1.0 } else { -1.0 }
+        });
+        let beyond_curb_m = (distance_m - half_width_m).max(past_seam_m).max(0.0);
+        let beyond_sidewalk_m = (distance_m - half_width_m - self.sidewalk_m).max(past_seam_m);
+        let remaining = 1.0 - (beyond_sidewalk_m - VERGE_M).max(0.0) / MAX_BANK_WIDTH_M;
+        let across = distance_m / half_width_m;
+        let nearness = falloff(beyond_curb_m / FALLOFF_M);
+        let weight =
+            start.distance(end).min(MAX_WEIGHT_LENGTH_M) * remaining * falloff(across) * nearness * squared(nearness);
+        let sharpness =
+            falloff(beyond_curb_m / SHARP_FALLOFF_M) * falloff(beyond_sidewalk_m.max(0.0) / SHARP_FALLOFF_M);
+        let is_own = self.level == level;
+        (weight > 0.0).then(|| Share {
+            weight,
+            sharp_weight: weight * squared(sharpness),
+            height_m: self.plane_at(place),
+            curb_m: self.curb_m,
+            crown_m: if is_own { between(self.crowns_m) * (1.0 - across) } else { 0.0 },
+            outside_m: if is_own { beyond_sidewalk_m - VERGE_M } else { f64::INFINITY },
+        })
     }
 }
 

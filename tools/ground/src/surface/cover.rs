@@ -24,6 +24,8 @@ pub struct Cover {
     pub wall: u32,
     /// Whether slices lie here instead.
     pub is_sliced: bool,
+    /// The level of a bridge or tunnel that lies here instead.
+    pub cut_for: Option<i32>,
     /// Whether it is a tunnel's floor with a roof over it.
     pub is_roofed: bool,
 }
@@ -102,7 +104,6 @@ impl<'a> Overlays<'a> {
             FaceKind::Junction => (Kind::Junction, Part::Junction),
             FaceKind::Sidewalk if self.curbed_index.contains(place) => (Kind::Curb, Part::Curb),
             FaceKind::Sidewalk => (Kind::Sidewalk, Part::Sidewalk),
-            FaceKind::Block if site.openings.is_cut_away(place) => return None,
             FaceKind::Block => (Kind::Block, overlay.map_or(Part::Block, |overlay| overlay.part)),
         };
         let material = |kind: Kind, part: Part| match site.modifiers.outcome(place, self.level, face.kind, kind) {
@@ -117,6 +118,7 @@ impl<'a> Overlays<'a> {
             curb: if kind == Kind::Curb { material(kind, part)? } else { style.material(Part::Curb) } as u32,
             wall: style.material(Part::Wall) as u32,
             is_sliced: kind != Kind::Junction && self.sliced_index.contains(place),
+            cut_for: site.openings.cut_for(place).filter(|_| kind == Kind::Block),
             is_roofed: self.level < 0 && !site.openings.is_open(place, self.level),
         })
     }

@@ -85,6 +85,16 @@ impl Mesher<'_> {
         top
     }
 
+    /// Whether it is part of a street that lies over a tunnel's mouth, and hangs down into it.
+    fn blocks_a_tunnel(&self, top: &Triangle) -> bool {
+        let Some(level) = self.site.openings.cut_for(top.centre()).filter(|&level| self.level == 0 && level < 0) else {
+            return false;
+        };
+        let floor_m = self.site.heights.gutter(top.centre(), level);
+        self.site.faces.find(top.centre(), level).is_some()
+            && top.corners.iter().any(|corner| corner.position.z < floor_m + CLEARANCE_M - DECK_DEPTH_M)
+    }
+
     /// A wall along an edge, facing the triangle that the edge runs anticlockwise round.
     fn wall(&self, look: Look, [from, to]: [[DVec3; 2]; 2], batches: &mut Batches) {
         let size_m = self.site.styles.materials[look.material].size_m;
@@ -115,7 +125,13 @@ impl Surface {
         for (triangle, cover) in
             (0..patch.mesh.triangles.len()).filter_map(|triangle| Some((triangle, patch.cover(triangle)?)))
         {
+            if cover.cut_for.is_some() {
+                continue;
+            }
             let top = mesher.top(triangle, cover);
+            if mesher.blocks_a_tunnel(&top) {
+                continue;
+            }
             paved.extend(cover.is_paved().then_some(top.corners));
             let drawn = [(!cover.is_sliced).then_some(top), mesher.overhead(triangle, cover)];
             drawn.iter().flatten().for_each(|triangle| batches.add(triangle));
@@ -130,7 +146,16 @@ impl Surface {
                     continue;
                 };
                 let look = Look { kind: Kind::Curb, material: beyond.curb as usize };
-                if cover.is_sliced {
+                if let Some(level) = beyond.cut_for {
+                    // Up to the bridge, so that nothing shows under it. A tunnel's own walls close its cut.
+                    let corners = ends.map(|vertex| mesher.position(vertex, cover.is_paved()));
+                    let deck =
+                        |foot: DVec3| foot.with_z(site.heights.gutter(foot.truncate(), level) - DECK_DEPTH_M / 2.0);
+                    let look = Look { kind: Kind::Block, material: beyond.wall as usize };
+                    if level > 0 {
+                        mesher.wall(look, corners.map(|foot| [foot, deck(foot)]), batches);
+                    }
+                } else if cover.is_sliced {
                     let tops = ends.map(|vertex| mesher.position(vertex, beyond.is_paved()));
                     mesher.wall(look, tops.map(|top| [top - DVec3::Z * SKIRT_M, top]), batches);
                 } else if cover.is_paved() && !beyond.is_paved() {

@@ -1,6 +1,7 @@
 //! Gives every road its heights, and the layout its land.
 
 mod base;
+mod check;
 mod clearance;
 mod land;
 mod stations;
@@ -10,6 +11,7 @@ use bakehouse_city::plane::{self, Rect};
 use bakehouse_city::{Form, HeightGrid, Line, Problem, rounded};
 use glam::{DMat2, DVec2};
 
+pub use self::check::warped_roads;
 use self::stations::Stations;
 pub use self::terrain::Terrain;
 use crate::Settings;

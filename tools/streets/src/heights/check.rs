@@ -1,0 +1,42 @@
+//! Flags roads whose surface cannot keep to their heights.
+
+use bakehouse_city::plane::{self, Rect};
+use bakehouse_city::{Heights, Layout, Problem, Road};
+use rayon::prelude::*;
+
+const STEP_M: f64 = 4.0;
+const MAX_ERROR_M: f64 = 0.5;
+
+/// That happens where two roads of one level lie over each other at different heights.
+pub fn warped_roads(layout: &Layout) -> Vec<Problem> {
+    let is_raised = |road: &&Road| road.line.points().iter().any(|point| point.z != 0.0);
+    let raised: Vec<&Road> = layout.outer_roads().filter(is_raised).collect();
+    if raised.is_empty() {
+        return Vec::new();
+    }
+    let heights = Heights::new(layout);
+    let near =
+        plane::BoxIndex::new(raised.iter().map(|road| Rect::around(road.line.places()).grown(road.profile.reach_m())));
+    let check = |road: &Road| {
+        near.touching(Rect::around(road.line.places()).grown(road.profile.reach_m())).next()?;
+        let [start, end] = road.mouths();
+        let errors = plane::steps(start, end, STEP_M)
+            .flat_map(|station| road.profile.lanes().map(move |lane| (station, lane)))
+            .map(|(station, lane)| {
+                let left_m = road.profile.lane_m(lane, layout.drive_on);
+                let place = road.line.beside(station, left_m);
+                (
+                    (heights.gutter(place, road.profile.level) - road.line.at(station).z - road.tilt(station) * left_m)
+                        .abs(),
+                    place,
+                )
+            });
+        let (error_m, place) =
+            errors.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(error_m, _)| error_m > MAX_ERROR_M)?;
+        let message = format!(
+            "a street at another height bends its surface by {error_m:.1} m; move them apart, or give one a `level`"
+        );
+        Some(Problem::new(&road.id, place, message))
+    };
+    layout.roads.par_iter().filter(|road| !road.inner).filter_map(check).collect()
+}
