@@ -4,7 +4,9 @@ pub mod allocations;
 pub mod buildings;
 #[cfg(unix)]
 pub mod c;
+pub mod city;
 pub mod gltf_file;
+pub mod ground;
 pub mod levels;
 #[cfg(target_os = "linux")]
 pub mod limits;

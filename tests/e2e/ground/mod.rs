@@ -1,0 +1,7 @@
+//! `bake-ground`.
+
+mod modifiers;
+mod promises;
+mod slices;
+mod styles;
+mod surface;

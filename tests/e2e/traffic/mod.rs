@@ -1,0 +1,6 @@
+//! `bake-traffic`.
+
+mod lanes;
+mod opendrive;
+mod people;
+mod promises;
