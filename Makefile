@@ -10,6 +10,7 @@ NODE_TOOLS := tests/conformance/node_modules/.package-lock.json
 EXTENSION := --manifest-path engines/godot/extension/Cargo.toml
 ENGINES := $(TARGET)/engines
 GODOT ?= $(ENGINES)/debian/godot
+ASAM := $(TARGET)/conformance/asam
 WINDOWS := $(TARGET)/windows
 # A `+` shares the jobserver, but also runs its line under `make -n`, when the tools may not be built yet.
 SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
@@ -40,11 +41,12 @@ lint: $(VENV)/installed $(NODE_TOOLS)
 	$(VENV)/bin/mypy
 	cd tests/conformance && npm run --silent lint
 
-conformance: bake $(VENV)/installed $(NODE_TOOLS)
+conformance: bake $(VENV)/installed $(NODE_TOOLS) $(ASAM)/installed
 	tests/conformance/install-browser
 	$(VENV)/bin/python tests/conformance/textures.py $(BIN) $(TARGET)/conformance/textures
 	packaging/apt-install librecast-dev
 	$(VENV)/bin/python -B tests/conformance/navmeshes.py $(BIN) $(TARGET)/conformance/navmeshes
+	$(VENV)/bin/python -B tests/conformance/opendrive.py $(BIN) $(ASAM)/bin/qc_opendrive $(TARGET)/conformance/opendrive
 	node tests/conformance/run.js $(BIN) baked $(TARGET)/conformance/textures $(TARGET)/conformance
 
 godot-extension:
@@ -79,7 +81,7 @@ windows: tools
 	$(PYTHON) -B packaging/windows_archive.py $(WINDOWS) $(BIN) $(TARGET)/dist
 
 bench: tools $(VENV)/installed $(NODE_TOOLS) $(if $(filter demo,$(BENCHES)),demo $(GODOT))
-	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1
+	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1 $(if $(filter city,$(BENCHES)),eclipse-sumo==1.29.0 osmium==4.4.0)
 	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
 	for name in $(filter-out rays,$(BENCHES)); do GODOT=$(GODOT) $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
 
@@ -92,6 +94,12 @@ dist: tools godot-extension
 $(VENV)/installed: requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	touch $@
+
+# It needs an older NumPy than the scripts.
+$(ASAM)/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check asam-qc-opendrive==1.0.0
 	touch $@
 
 $(ENGINES)/debian/godot:

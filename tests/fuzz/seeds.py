@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import seed_city
 import seed_images
 import seed_models
 
@@ -176,13 +177,19 @@ def write(commands: Path, corpus: Path) -> None:
             "depfile": [b'# a\n"a b.o" c\\ d.o: C:\\e$$.h \\\n f\\#.h | $(strip =)\n.MISSING: g\nf:\n'],
             "exr": seed_images.exr(scratch),
             "fbx": [(HERE / "scene.fbx").read_bytes()],
+            "geojson": seed_city.geojson(),
             "gltf": seed_models.gltf(),
             "image": seed_images.image(scratch),
             "ktx2": ktx2(commands, scratch),
+            "layout": seed_city.layout(commands, scratch),
             "nav": nav(commands, scratch),
             "obj": seed_models.obj(),
+            "osm": seed_city.osm(),
+            "painted": seed_city.painted(),
             "ply": seed_models.ply(),
             "state": state(commands, scratch),
+            "style": seed_city.style(),
+            "svg": seed_city.svg(),
             "tiff": seed_images.tiff(scratch),
             "tome": tome(commands, scratch),
             "usd": usd(),

@@ -10,11 +10,11 @@ use crate::support::saved_forms;
 fn materials_change_at_junctions_and_never_in_mid_street() {
     let mut features = crossroads(json!({}));
     features.push(street("on", json!([[80, 0], [110, 0]]), json!({"width": 9})));
-    features.push(rectangle("old", [25.0, -100.0, 85.0, 100.0], json!({"kind": "district", "name": "Old Town"})));
+    features.push(rectangle("old", [25.0, -100.0, 75.0, 100.0], json!({"kind": "district", "name": "Old Town"})));
     let city = City::new(&features);
     city.project.write("style.toml", "[style.'old town']\nroad = 'setts'\nsidewalk = 'bricks'\n[style.old-twn]");
     let ground = Ground::of(&city, "--style style.toml");
-    let along = |north: f64| [-30.0, 12.0, 50.0, 100.0].map(|east| ground.top(east, north).material.as_str());
+    let along = |north: f64| [-30.0, 12.0, 50.0, 85.0].map(|east| ground.top(east, north).material.as_str());
     assert_eq!(along(1.0), ["road_asphalt", "road_setts", "road_setts", "road_setts"]);
     assert_eq!(along(5.5), ["sidewalk_paving", "sidewalk_bricks", "sidewalk_bricks", "sidewalk_bricks"]);
     assert!(text(&city.project.json("ground.json")["warnings"][0]).contains("did you mean `old town`"));

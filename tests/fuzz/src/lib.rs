@@ -1,5 +1,7 @@
 //! What the fuzz targets share. Each calls a crate's public interface, and checks what that documents.
 
+pub mod city;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Once};

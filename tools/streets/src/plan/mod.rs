@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bakehouse_city::geojson::Properties;
 use bakehouse_city::plane::{self, Rect, Shape};
 use bakehouse_city::{Area, AreaKind, Control, Direction, Footpath, Line, MAX_COORDINATE_M, MAX_EXTENT_M, Profile};
-use bakehouse_files::Inputs;
+use bakehouse_files::{Inputs, catch_panics};
 use bakehouse_geometry::Placement;
 use glam::{DVec2, DVec3};
 
@@ -144,10 +144,10 @@ impl Layer {
         let layer = match extension.as_str() {
             _ if bytes.is_empty() => bail!("{}: the file is empty, as when an export is stopped", path.display()),
             "geojson" | "json" => geojson::read(&text()?, placement.scale),
-            "svg" => svg::read(&text()?, placement.scale),
+            "svg" => text().map(|text| catch_panics(|| svg::read(&text, placement.scale)))?,
             "osm" | "xml" => osm::read_xml(text()?.as_bytes()),
             "gz" => osm::read_xml(std::io::BufReader::new(flate2::read::MultiGzDecoder::new(&bytes[..]))),
-            "pbf" => osm::read_pbf(&bytes),
+            "pbf" => catch_panics(|| osm::read_pbf(&bytes)),
             _ if bakehouse_texture::is_image_name(path) => image::read(&bytes, placement.scale),
             _ => bail!(
                 "{}: this is not a plan format that is read; save it as .geojson, .osm, .osm.gz, .pbf, .svg, .glb or .png",
@@ -244,7 +244,7 @@ impl Plan {
     }
 
     /// The rectangle round all that is drawn.
-    pub(crate) fn extent(&self) -> Rect {
+    pub fn extent(&self) -> Rect {
         let lines = self.streets.iter().map(|street| &street.line).chain(self.paths.iter().map(|path| &path.line));
         let corners = self.areas.iter().flat_map(|area| area.shapes.iter().flatten().flatten().copied());
         Rect::around(lines.flat_map(Line::places).chain(corners))

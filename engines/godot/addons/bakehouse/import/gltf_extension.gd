@@ -49,7 +49,7 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 			Keys.restore(state, root)
 		"bake-impostor":
 			Impostors.complete(state, root)
-		"bake-audio", "bake-nav", "bake-sprite":
+		"bake-audio", "bake-ground", "bake-nav", "bake-sprite":
 			pass
 		_:
 			Level.note_nodes(state, root)

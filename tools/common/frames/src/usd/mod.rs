@@ -5,7 +5,6 @@
 
 mod instancer;
 mod nesting;
-mod panics;
 mod resolver;
 mod select;
 mod shape;
@@ -22,13 +21,13 @@ use bakehouse_geometry::Placement;
 use openusd::usd::{Stage, TimeCode};
 
 use self::instancer::Instancer;
-pub use self::panics::catch_panics;
 use self::resolver::{LayerFault, LayerResolver};
 use self::shape::Shape;
 use self::transform::PrimChain;
 use self::values::{to_numbers, to_token, type_of};
 use super::Frame;
 use super::sample::Sample;
+pub use bakehouse_files::catch_panics;
 
 /// USD's rate for a stage that states none.
 const DEFAULT_TIME_CODES_PER_SECOND: f64 = 24.0;

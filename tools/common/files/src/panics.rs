@@ -1,4 +1,4 @@
-//! The USD library panics on some damaged files. That is a fault of the file, and is reported as one.
+//! Some readers' libraries panic on some damaged files. That is a fault of the file, and is reported as one.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -10,7 +10,7 @@ thread_local! {
     static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs work on a stage, and turns a panic within it into an error without printing it.
+/// Runs work that reads a file, and turns a panic within it into an error without printing it.
 pub fn catch_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

@@ -1,0 +1,40 @@
+extends "check.gd"
+## The town's ground, as Godot imports it, lies under every lane and walkway, and shows no crack from above.
+
+## A mesh keeps within its tolerance of the heights that lanes are on. A path's is that of a block.
+const MAX_GAP_M := {"lanes": 0.06, "walkways": 0.2}
+const PROBE := Vector3(0, 1, 0)
+## Inside the town, whose boundary is 480 m by 380 m.
+const VIEW_M := 370.0
+
+
+func run() -> void:
+	var ground := add(BAKED + "hilltown/ground.glb")
+	for tile: MeshInstance3D in ground.find_children("*", "MeshInstance3D"):
+		tile.create_trimesh_collision()
+	await get_tree().physics_frame
+	await get_tree().physics_frame
+	var traffic := read_json(BAKED + "hilltown/traffic.json")
+	for list: String in MAX_GAP_M:
+		var gap := 0.0
+		for entry: Dictionary in traffic[list]:
+			for index in range(1, entry["points"].size()):
+				gap = maxf(gap, _gap_under(entry["points"][index - 1], entry["points"][index]))
+		expect(gap < MAX_GAP_M[list], "the ground is within %.3f m of the %s" % [gap, list])
+
+	add_sun(false)
+	size = Vector2i(1000, 800)
+	camera.set_orthogonal(VIEW_M, 1.0, 200.0)
+	camera.look_at_from_position(Vector3(0, 100, 0), Vector3.ZERO, Vector3.FORWARD)
+	var pixels := (await picture("city")).get_data()
+	var clear := range(3, pixels.size(), 4).filter(func(alpha: int) -> bool: return pixels[alpha] == 0).size()
+	var hole_m2 := clear * pow(VIEW_M / size.y, 2.0)
+	expect(absf(hole_m2 - 15.0) < 3.0, "%.1f m² of the town is open, where its cellar stairs take 15" % hole_m2)
+
+
+func _gap_under(from: Array, to: Array) -> float:
+	var at := Vector3(from[0], from[1], from[2]).lerp(Vector3(to[0], to[1], to[2]), 0.47)
+	var hit := find_world_3d().direct_space_state.intersect_ray(
+		PhysicsRayQueryParameters3D.create(at + PROBE, at - PROBE)
+	)
+	return absf(hit["position"].y - at.y) if hit else INF

@@ -1,0 +1,8 @@
+//! A plan in SVG.
+
+#![no_main]
+
+use bakehouse_fuzz::city::bake_plan;
+use bakehouse_fuzz::write;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| bake_plan(&write("plan.svg", bytes)));
