@@ -39,7 +39,8 @@ def circle(east: float, north: float, radius: float, corners: int) -> list[Point
 
 
 def river_middle(north: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 98 + 9 * np.sin(north / 60)
+    east: NDArray[np.float64] = 98 + 9 * np.sin(north / 60)
+    return east
 
 
 def streets() -> list[str]:
@@ -71,7 +72,7 @@ def streets() -> list[str]:
 
 def others() -> list[str]:
     norths = np.linspace(-200, 200, 41)
-    banks = [[(round(x + side * 11, 1), y) for x, y in zip(river_middle(norths), norths)] for side in (1, -1)]
+    banks = [[(round(x + side * 11, 1), y) for x, y in zip(river_middle(norths), norths, strict=True)] for side in (1, -1)]
     return [
         polygon("boundary", "boundary", box(-HALF_SIZE[0], -HALF_SIZE[1], *HALF_SIZE)),
         polygon("old-town", "district", box(-240, -10, -20, 190), people={"tourist": 3, "resident": 1}, crowd=4),

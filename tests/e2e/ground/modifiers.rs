@@ -35,7 +35,7 @@ fn modifiers_cut_holes_make_dents_and_paint_curbs() {
     assert_eq!(across(43.0), ["road_asphalt", "curb_#ff0000", "sidewalk_paving"]);
     assert_eq!(across(52.0), ["road_setts", "curb_granite", "sidewalk_paving"]);
     assert!(ground.triangles.iter().any(|triangle| triangle.material == "curb_#ff0000" && triangle.normal().y < -0.99));
-    assert_eq!(city.project.json("ground.json")["problems"][0]["id"], "astray");
+    assert_eq!(city.project.json("ground.json")["problems"][0]["id"], "modifiers.geojson: astray");
 }
 
 #[test]
@@ -45,6 +45,8 @@ fn a_bad_modifier_is_named() {
         [(json!({}), "no `effect`"), (json!({"effect": "material", "material": "sets"}), "did you mean `setts`")]
     {
         city.project.write("bad.geojson", plan(&[rectangle("oops", [0.0, 0.0, 2.0, 2.0], properties)]));
-        city.project.line("bake-ground layout.geojson --modifiers bad.geojson -o a.glb").fails(2, &["`oops`", cause]);
+        city.project
+            .line("bake-ground layout.geojson --modifiers bad.geojson -o a.glb")
+            .fails(2, &["bad.geojson", "oops`", cause]);
     }
 }

@@ -188,3 +188,19 @@ fn a_bridge_leaves_the_hollow_under_it_untouched() {
         );
     }
 }
+
+#[test]
+fn a_short_tunnel_goes_under_the_land_and_no_sky_shows_beside_its_portals() {
+    for over in [vec![], vec![street("over", json!([[0, -80], [0, 80]]), json!({}))]] {
+        let city = City::new(&[span(12.0, -1), over].concat());
+        let ground = Ground::of(&city, "");
+        assert!(ground.height(0.0, 0.0).abs() < 0.2 && ground.layers(0.0, 0.0).len() == 3);
+        assert_drivable(&city, &ground, 0.1);
+        let eye = DVec3::new(-17.0, 0.3, 3.0);
+        for aim in (0..40)
+            .flat_map(|x| (0..40).map(move |y| DVec3::new(f64::from(x) * 0.25 - 13.0, f64::from(y) * 0.1 + 4.0, -2.0)))
+        {
+            assert!(ground.shows_a_front(eye, eye + (aim - eye) * 5.0), "{aim}");
+        }
+    }
+}

@@ -13,6 +13,7 @@ fn a_bad_feature_is_named_by_its_id_and_place() {
         (street("bad", line.clone(), json!({"width": "wide"})), "`width` is `wide`"),
         (street("bad", line.clone(), json!({"width": 5, "lanes_forward": 3})), "too narrow"),
         (street("bad", line.clone(), json!({"lanes_forward": 0, "lanes_backward": 0})), "no lanes"),
+        (street("bad", line.clone(), json!({"oneway": true, "lanes_backward": 2})), "lanes both ways"),
         (street("bad", line, json!({"level": 0.5})), "whole number"),
         (rectangle("bad", [12.0, 34.0, 50.0, 60.0], json!({})), "needs a `kind`"),
         (rectangle("bad", [12.0, 34.0, 50.0, 60.0], json!({"kind": "modifier", "effect": "pit"})), "effect `pit`"),

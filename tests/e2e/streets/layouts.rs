@@ -34,7 +34,7 @@ fn junctions_of_three_to_nine_arms_are_one_feature_each() {
 
 #[test]
 fn a_street_meets_another_from_a_metre_short_or_a_little_past() {
-    for (north, junctions, dead_ends) in [(-0.9, 1, 3), (2.5, 1, 3), (-12.0, 0, 4)] {
+    for (north, junctions, dead_ends) in [(-0.9, 1, 3), (-4.0, 1, 3), (2.5, 1, 3), (-12.0, 0, 4)] {
         let city =
             City::new(&[crossroads(json!({})).remove(0), street("mill", json!([[0, -80], [0, north]]), json!({}))]);
         assert_eq!((city.nodes("junction").len(), city.nodes("dead_end").len()), (junctions, dead_ends), "{north}");
@@ -192,4 +192,57 @@ fn problems_are_flagged_where_they_are_and_fail_a_budget() {
     );
     city.project.write("budgets.toml", "[[budget]]\nfiles = 'layout.geojson'\nmax-problems = 1");
     city.project.line("bake-check budgets.toml").fails(1, &[]);
+}
+
+#[test]
+fn oncoming_lanes_keep_apart_at_a_shallow_fork_and_round_a_hairpin() {
+    let fork =
+        vec![street("a", json!([[-50, 0], [300, 0]]), json!({})), street("b", json!([[0, 0], [300, 21]]), json!({}))];
+    let hairpin = vec![street("a", json!([[0, 0], [120, 4], [0, 30]]), json!({}))];
+    for features in [fork, hairpin] {
+        let traffic = City::new(&features).traffic();
+        let lanes: Vec<_> = list(&traffic["lanes"]).filter(|lane| lane["road"].is_string()).map(points).collect();
+        for (own, other) in (0..lanes.len()).flat_map(|a| (0..lanes.len()).map(move |b| (a, b))).filter(|(a, b)| a != b)
+        {
+            let is_clear = |end: &glam::DVec3| {
+                lanes[other].array_windows().all(|ends| distance(ends.map(|it| it.truncate()), end.truncate()) > 2.0)
+            };
+            assert!(lanes[own].iter().all(is_clear));
+        }
+        assert_eq!(traffic["problems"], json!([]));
+    }
+}
+
+#[test]
+fn a_street_along_the_boundary_is_flagged_on_every_side() {
+    let sides = [[[0, 0], [90, 0]], [[90, 0], [90, 90]], [[90, 90], [0, 90]], [[0, 90], [0, 0]]];
+    let mut features: Vec<_> =
+        sides.iter().zip(["s", "e", "n", "w"]).map(|(line, id)| street(id, json!(line), json!({"name": id}))).collect();
+    features.push(rectangle("edge", [0.0, 0.0, 90.0, 90.0], json!({"kind": "boundary"})));
+    assert_eq!(City::new(&features).problems().len(), 4);
+}
+
+#[test]
+fn a_one_way_street_into_a_dead_end_is_flagged() {
+    for (one_way, problems) in [(json!(true), 1), (json!(-1), 0)] {
+        let city = City::new(&[
+            crossroads(json!({})).remove(0),
+            street("trap", json!([[0, 0], [0, 60]]), json!({"oneway": one_way})),
+        ]);
+        assert_eq!(city.problems().iter().filter(|problem| problem.contains("no way on")).count(), problems);
+    }
+}
+
+#[test]
+fn water_is_level_on_a_slope_and_flagged_where_that_digs_a_gorge() {
+    for (east, problems) in [(50.0, 0), (140.0, 1)] {
+        let project = Project::new();
+        let options = terrain(&project, |east, _| 50.0 + east * 0.1);
+        let pond = rectangle("pond", [20.0, 40.0, east, 70.0], json!({"kind": "water"}));
+        let city = City::with(project, &[crossroads(json!({})).remove(0), pond], options);
+        let ground = crate::support::ground::Ground::of(&city, "");
+        let water = ground.triangles.iter().filter(|triangle| triangle.surface == "water");
+        assert!(water.flat_map(|triangle| triangle.corners).all(|corner| (corner.z - 51.1).abs() < 0.02));
+        assert_eq!(city.problems().len(), problems);
+    }
 }

@@ -111,7 +111,9 @@ impl City {
         let area = |rings: &[Vec<DVec2>]| {
             sides(rings).map(|[a, b]| (a - boundary[0][0]).perp_dot(b - boundary[0][0]) / 2.0).sum::<f64>()
         };
-        assert!((area(&faces) / area(&boundary) - 1.0).abs() < 1e-5, "{context}");
+        // Where a street meets a slanting boundary, the corner is rounded to a millimetre.
+        let perimeter_m: f64 = sides(&boundary).map(|[a, b]| a.distance(b)).sum();
+        assert!((area(&faces) - area(&boundary)).abs() < perimeter_m * 0.0005, "{context}");
     }
 
     #[track_caller]

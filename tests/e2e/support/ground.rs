@@ -129,13 +129,23 @@ impl Ground {
         balance.into_values().filter(|(count, _)| *count != 0).map(|(_, middle)| middle).collect()
     }
 
-    /// Whether a segment passes through any triangle.
-    pub fn blocks(&self, from: DVec3, to: DVec3) -> bool {
-        self.triangles.iter().any(|triangle| {
+    /// The triangles that a segment passes through.
+    fn hits(&self, from: DVec3, to: DVec3) -> impl Iterator<Item = &Triangle> {
+        self.triangles.iter().filter_map(move |triangle| {
             let [a, b, c] = triangle.corners;
             let sides = [[a, b], [b, c], [c, a]].map(|[start, end]| (start - from).cross(end - from).dot(to - from));
-            let is_within = sides.iter().all(|&side| side > 0.0) || sides.iter().all(|&side| side < 0.0);
-            is_within && (from - a).dot(triangle.normal()) * (to - a).dot(triangle.normal()) < 0.0
+            (sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)).then_some(())?;
+            let share = (a - from).dot(triangle.normal()) / (to - from).dot(triangle.normal());
+            (0.0..1.0).contains(&share).then_some(triangle)
         })
+    }
+
+    pub fn blocks(&self, from: DVec3, to: DVec3) -> bool {
+        self.hits(from, to).next().is_some()
+    }
+
+    /// Whether a renderer that culls back faces would draw anything along a line of sight.
+    pub fn shows_a_front(&self, from: DVec3, to: DVec3) -> bool {
+        self.hits(from, to).any(|triangle| triangle.normal().dot(to - from) < 0.0)
     }
 }

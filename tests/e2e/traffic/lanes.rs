@@ -144,3 +144,13 @@ fn cars_park_along_their_curb_facing_the_traffic_and_clear_of_crossings() {
         assert!((number(&place["at"][0]) - 40.0).abs() >= 9.5 && number(&place["at"][0]).abs() > 20.0);
     }
 }
+
+#[test]
+fn lanes_over_a_hole_are_flagged() {
+    let pit = rectangle("pit", [30.0, -5.0, 36.0, 5.0], json!({"kind": "modifier", "effect": "hole"}));
+    let traffic = City::new(&[crossroads(json!({})), vec![pit]].concat()).traffic();
+    assert_eq!(
+        list(&traffic["problems"]).map(|problem| text(&problem["id"])).collect::<Vec<_>>(),
+        ["high@mill/b1", "high@mill/f1"]
+    );
+}

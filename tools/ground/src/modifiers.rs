@@ -31,12 +31,12 @@ pub fn read_modifiers(path: &Path, inputs: &Inputs) -> Result<Vec<Area>> {
             is_in_metres,
             "modifiers are in the layout's metres; add \"units\": \"metres\", or give those in degrees to bake-streets"
         );
-        (1..).zip(features).map(|(number, feature)| read_feature(number, feature)).collect::<Result<Vec<_>>>()
+        (1..).zip(features).map(|(number, feature)| read_feature(path, number, feature)).collect::<Result<Vec<_>>>()
     };
     read().with_context(|| path.display().to_string())
 }
 
-fn read_feature(number: usize, feature: &Value) -> Result<Area> {
+fn read_feature(path: &Path, number: usize, feature: &Value) -> Result<Area> {
     let mut fields = Fields(feature["properties"].as_object().cloned().unwrap_or_default());
     let id =
         fields.text("id").or(feature["id"].as_str().map(str::to_owned)).unwrap_or_else(|| format!("feature {number}"));
@@ -49,7 +49,8 @@ fn read_feature(number: usize, feature: &Value) -> Result<Area> {
         );
         let shapes = plane::union(&polygons.into_iter().flat_map(plane::mended).collect::<Vec<_>>());
         ensure!(!shapes.is_empty(), "it has no area; draw it again");
-        let area = Area { kind: AreaKind::Modifier, id: id.clone(), properties: fields.0, shapes };
+        let area =
+            Area { kind: AreaKind::Modifier, id: format!("{}: {id}", path.display()), properties: fields.0, shapes };
         area.check()?;
         Ok(area)
     };

@@ -28,6 +28,9 @@ pub use crate::settings::{PlanOptions, Settings, TerrainOptions};
 /// Rises whenever the same plan would give another layout.
 pub const OUTPUT_VERSION: u32 = 1;
 
+/// Beyond this, a 32-bit float has steps of nearly a centimetre.
+const MAX_QUIET_DISTANCE_KM: f64 = 100.0;
+
 /// A finished bake.
 pub struct BakedLayout {
     /// What is written.
@@ -58,7 +61,10 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
     stages.run("turns", || turns::connect(&mut network, &plan, drive_on, &mut problems));
 
     let bounds = plane::Rect::of_shapes(&boundary);
-    let mut warnings = Vec::new();
+    let distance_km = bounds.centre().length() / 1000.0;
+    let mut warnings = Vec::from_iter((distance_km > MAX_QUIET_DISTANCE_KM).then(|| {
+        format!("{}: the city is {distance_km:.0} km from the origin, where an engine's positions are coarse; save the plan in degrees, or move it", plan.name)
+    }));
     let land = terrain.map(|terrain| stages.run("terrain", || terrain.sample(bounds, &mut warnings))).transpose()?;
     let land = stages.run("heights", || heights::grade(&mut network, land, bounds, settings, &mut problems));
 
@@ -66,8 +72,9 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
     let (roads, junctions) = network.into_sorted();
     let mut layout =
         Layout { boundary, origin, credit, drive_on, faces, roads, junctions, crossings, areas, paths, problems, land };
-    let warped = stages.run("check", || heights::warped_roads(&layout));
-    layout.problems.extend(warped);
+    let mut misfits = stages.run("check", || heights::warped_roads(&layout));
+    misfits.extend(heights::sunken_water(&layout));
+    layout.problems.extend(misfits);
     layout.problems.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(BakedLayout { layout, name, warnings })
 }

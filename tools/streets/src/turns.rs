@@ -103,7 +103,9 @@ fn allowed_movements(
 
     let form = network.junctions[junction].form;
     for from in arriving.into_iter().filter(|&from| movements.iter().all(|movement| movement.from != from)) {
-        if !matches!(form, Form::Exit | Form::DeadEnd) {
+        // A map's one-way streets end wherever the extract does.
+        let is_drawn_one_way = !network.is_imported[from.link] && !network.roads[from.link].profile.is_two_way();
+        if form != Form::Exit && (form != Form::DeadEnd || is_drawn_one_way) {
             let road = &network.roads[from.link];
             let at = road.line.beside(road.stops()[from.end], 0.0);
             problems.push(Problem::new(

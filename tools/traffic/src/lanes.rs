@@ -159,7 +159,9 @@ impl Lane {
             let count = (from.distance(to) / CHECK_STEP_M).ceil();
             let places = (0..count as usize).map(|step| from.lerp(to, (step as f64 + 0.5) / count));
             let is_off = |&place: &DVec2| {
-                !city.is_paved(place + aside, &self.levels) || !city.is_paved(place - aside, &self.levels)
+                [place + aside, place, place - aside]
+                    .iter()
+                    .any(|&wheel| !city.is_paved(wheel, &self.levels) || city.is_hole(wheel, &self.levels))
             };
             found.extend(places.filter(is_off).map(|place| (place, from.distance(to) / count)));
         }
@@ -171,7 +173,7 @@ impl Lane {
         let length_m: f64 = off_road.iter().map(|(_, length_m)| length_m).sum();
         let message = || {
             format!(
-                "a car on it leaves the road for {length_m:.0} m; widen the street, or move it clear of the boundary"
+                "a car on it leaves the road for {length_m:.0} m; widen the street, or move it clear of holes and the boundary"
             )
         };
         (length_m > MAX_QUIET_OFF_ROAD_M).then(|| Problem::new(&self.id, off_road[off_road.len() / 2].0, message()))

@@ -16,7 +16,8 @@ mod turns;
 mod walkways;
 
 use anyhow::Result;
-use bakehouse_city::{FaceIndex, FaceKind, Heights, Layout, Problem, in_world, rounded};
+use bakehouse_city::plane::ShapeIndex;
+use bakehouse_city::{Area, FaceIndex, FaceKind, Heights, Layout, Problem, in_world, rounded};
 use bakehouse_command::{Baked, Stages};
 use bakehouse_files::text;
 use glam::{DVec2, DVec3};
@@ -37,11 +38,18 @@ struct City<'a> {
     layout: &'a Layout,
     heights: Heights<'a>,
     faces: FaceIndex<'a>,
+    /// The plan's holes, and the level of each.
+    holes: ShapeIndex,
+    hole_levels: Vec<i32>,
 }
 
 impl City<'_> {
     fn is_paved(&self, place: DVec2, levels: &[i32]) -> bool {
         levels.iter().any(|&level| self.faces.kind(place, level).is_some_and(FaceKind::is_paved))
+    }
+
+    fn is_hole(&self, place: DVec2, levels: &[i32]) -> bool {
+        self.holes.at(place).any(|hole| levels.contains(&self.hole_levels[hole]))
     }
 
     /// On the first of some levels that has road at a place.
@@ -81,7 +89,10 @@ pub struct BakedTraffic<'a> {
 pub fn bake<'a>(layout: &'a Layout, settings: &Settings, stages: &Stages) -> Result<BakedTraffic<'a>> {
     let (heights, faces) =
         stages.run("prepare", || rayon::join(|| Heights::new(layout), || FaceIndex::new(&layout.faces)));
-    let city = City { layout, heights, faces };
+    let holes = || layout.areas.iter().filter(|area| area.is_hole());
+    let hole_levels = holes().map(Area::level).collect::<Result<_>>()?;
+    let city =
+        City { layout, heights, faces, holes: ShapeIndex::new(holes().map(|area| &area.shapes[..])), hole_levels };
     let crossings = layout.crossings_by_road();
     let junction = |index: usize| Ok(JunctionTraffic::new(&city, &layout.junctions[index], &crossings, settings));
     let junctions = stages.each("junctions", layout.junctions.len(), junction)?;

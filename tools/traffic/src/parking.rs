@@ -1,6 +1,5 @@
 //! Places for cars along the curbs.
 
-use bakehouse_city::plane::ShapeIndex;
 use bakehouse_city::{Crossing, LaneId, Profile, Road, Side};
 use foldhash::HashMap;
 use serde::Serialize;
@@ -27,8 +26,6 @@ pub struct Place {
 
 pub fn places(city: &City, crossings: &HashMap<&str, Vec<&Crossing>>) -> Vec<Place> {
     let layout = city.layout;
-    let holes = layout.areas.iter().filter(|area| area.is_hole());
-    let holes = ShapeIndex::new(holes.map(|area| &area.shapes[..]));
     let beside = |road: &Road, side: Side| {
         let [start, end] = road.stops();
         let count = ((end - start - 2.0 * SIGHT_M) / LENGTH_M).floor().max(0.0);
@@ -44,7 +41,7 @@ pub fn places(city: &City, crossings: &HashMap<&str, Vec<&Crossing>>) -> Vec<Pla
                 .map(|share| road.line.beside(station + share * LENGTH_M * f64::from(lane.signum()), left_m));
             let is_own = |place| {
                 city.faces.find(place, road.profile.level).is_some_and(|face| layout.faces[face].id == road.id)
-                    && !holes.contains(place)
+                    && !city.is_hole(place, &[road.profile.level])
             };
             let [back, middle, front] = along.map(|place| city.on_road(place, road.profile.level));
             (!is_in_sight && along.into_iter().all(is_own)).then(|| Place {

@@ -35,9 +35,9 @@ const MAX_BANK_WIDTH_M: f64 = 16.0;
 const SEAM_OVERLAP_M: f64 = 14.0;
 /// Water lies so far below the lowest point of its shore.
 const WATER_DEPTH_M: f64 = 0.9;
-/// A river that runs downhill lies no more than this below the land.
-const MAX_WATER_DEPTH_M: f64 = 3.0;
-const SHORE_WIDTH_M: f64 = 3.0;
+/// Its shore rises at this slope, or more steeply where the land is too high to be met within the next distance.
+const SHORE_SLOPE: f64 = 0.4;
+const MAX_SHORE_WIDTH_M: f64 = 60.0;
 /// What is left of a dropped curb.
 const CURB_LIP_M: f64 = 0.02;
 
@@ -63,6 +63,8 @@ struct Share {
     /// Nearly all of it goes to the nearest street.
     sharp_weight: f64,
     height_m: f64,
+    /// At the back of its sidewalk.
+    verge_m: f64,
     curb_m: f64,
     crown_m: f64,
     outside_m: f64,
@@ -75,6 +77,8 @@ struct Blend {
     crown_m: f64,
     /// From the back of the nearest sidewalk.
     outside_m: f64,
+    /// The lowest and the highest that banks let the land be.
+    banks_m: [f64; 2],
 }
 
 /// A dropped curb at one end of a crossing.
@@ -122,6 +126,33 @@ impl CurbRamp {
     }
 }
 
+/// A lake or a river, which is level.
+pub struct Water {
+    level_m: f64,
+    /// How far it lies below the highest point of its shore, and where that is.
+    pub deepest: (f64, DVec2),
+    shore_width_m: f64,
+}
+
+impl Water {
+    /// From the land along its outline.
+    pub fn new(shapes: &[Shape], layout: &Layout) -> Self {
+        let step_m = layout.land.as_ref().map_or(f64::INFINITY, |land| land.spacing_m.max(1.0));
+        let outline = plane::shape_edges(shapes)
+            .flat_map(|[a, b]| plane::steps(0.0, 1.0, step_m / a.distance(b)).map(move |share| a.lerp(b, share)));
+        let mut heights: Vec<(f64, DVec2)> = outline.map(|place| (dry_land(layout, place), place)).collect();
+        heights.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let level_m = heights.first().map_or(0.0, |lowest| lowest.0) - WATER_DEPTH_M;
+        let deepest = heights.last().map_or((0.0, DVec2::ZERO), |&(highest_m, place)| (highest_m - level_m, place));
+        Self { level_m, deepest, shore_width_m: (2.0 * deepest.0 / SHORE_SLOPE).min(MAX_SHORE_WIDTH_M) }
+    }
+}
+
+/// The rise of a bank, which steepens without bound toward its greatest width, and so always meets the land.
+fn bank_rise_m(distance_m: f64, slope: f64, max_width_m: f64) -> f64 {
+    slope * distance_m / (1.0 - squared(squared(distance_m / max_width_m))).max(f64::EPSILON)
+}
+
 /// One side of a lake or a river.
 struct Shore {
     edge: [DVec2; 2],
@@ -138,7 +169,7 @@ pub struct Heights<'a> {
     pub ramps: Vec<CurbRamp>,
     near_ramps: BoxIndex,
     waters: ShapeIndex,
-    water_levels_m: Vec<f64>,
+    bodies: Vec<Water>,
     shores: Vec<Shore>,
     near_shores: BoxIndex,
 }
@@ -178,20 +209,20 @@ impl<'a> Heights<'a> {
 
         let waters = layout.areas.iter().filter(|area| area.kind == AreaKind::Water);
         let waters: Vec<&[Shape]> = waters.flat_map(|area| area.shapes.chunks(1)).collect();
-        let lowest_m = |water: &&[Shape]| {
-            plane::shape_edges(water).map(|[corner, _]| dry_land(layout, corner)).fold(f64::INFINITY, f64::min)
-        };
+        let bodies: Vec<Water> = waters.iter().map(|shapes| Water::new(shapes, layout)).collect();
         let shores_of = |(water, shapes)| plane::shape_edges(shapes).map(move |edge| Shore { edge, water });
         let shores: Vec<Shore> = waters.iter().copied().enumerate().flat_map(shores_of).collect();
+        let near_shores =
+            BoxIndex::new(shores.iter().map(|shore| Rect::around(shore.edge).grown(bodies[shore.water].shore_width_m)));
         Self {
             layout,
             pieces,
             near_pieces,
             ramps,
             near_ramps,
-            water_levels_m: waters.iter().map(|water| lowest_m(water) - WATER_DEPTH_M).collect(),
+            bodies,
             waters: ShapeIndex::new(waters),
-            near_shores: BoxIndex::new(shores.iter().map(|shore| Rect::around(shore.edge).grown(SHORE_WIDTH_M))),
+            near_shores,
             shores,
         }
     }
@@ -235,26 +266,30 @@ impl<'a> Heights<'a> {
     }
 
     fn raised_and_curb(&self, place: DVec2, level: i32) -> (f64, f64) {
-        let Some(Blend { height_m, curb_m, outside_m, .. }) = self.blend(place, level) else {
+        let Some(Blend { height_m, curb_m, outside_m, banks_m, .. }) = self.blend(place, level) else {
             return (self.land(place), 0.0);
         };
         let street_m = height_m + curb_m;
         if level != 0 || outside_m <= 0.0 {
             return (street_m, curb_m);
         }
+        // Each piece limits the land to its own bank. Right behind a sidewalk, the blend must still be met exactly.
         let land_m = self.land(place);
-        let bank_m = land_m.clamp(street_m - BANK_SLOPE * outside_m, street_m + BANK_SLOPE * outside_m);
-        (bank_m + (land_m - bank_m) * plane::smoothstep(2.0 * outside_m / MAX_BANK_WIDTH_M - 1.0), curb_m)
+        let [lowest_m, highest_m] = banks_m;
+        let far_m =
+            if lowest_m <= highest_m { land_m.clamp(lowest_m, highest_m) } else { lowest_m.midpoint(highest_m) };
+        let near_m = land_m.clamp(street_m - BANK_SLOPE * outside_m, street_m + BANK_SLOPE * outside_m);
+        (near_m + (far_m - near_m) * plane::smoothstep(outside_m / STEP_FADE_M), curb_m)
     }
 
     /// The land with its water, and without streets.
     fn land(&self, place: DVec2) -> f64 {
-        let dry_m = dry_land(self.layout, place);
-        let depth_m = |water: usize| (dry_m - self.water_levels_m[water]).clamp(0.0, MAX_WATER_DEPTH_M);
-        let shores = self.near_shores.at(place).map(|shore| &self.shores[shore]);
-        let banks =
-            shores.map(|shore| depth_m(shore.water) * (1.0 - plane::distance_to(shore.edge, place) / SHORE_WIDTH_M));
-        dry_m - self.waters.at(place).map(depth_m).chain(banks).fold(0.0, f64::max)
+        let shores = self.near_shores.at(place).map(|shore| &self.shores[shore]).map(|Shore { edge, water }| {
+            let Water { level_m, shore_width_m, .. } = self.bodies[*water];
+            level_m + bank_rise_m(plane::distance_to(*edge, place), SHORE_SLOPE, shore_width_m)
+        });
+        let water_m = self.waters.at(place).map(|water| self.bodies[water].level_m).reduce(f64::min);
+        water_m.unwrap_or_else(|| shores.fold(dry_land(self.layout, place), f64::min))
     }
 
     fn blend(&self, place: DVec2, level: i32) -> Option<Blend> {
@@ -282,7 +317,14 @@ impl<'a> Heights<'a> {
             height_m = stepped_m + (height_m - stepped_m) * plane::smoothstep(outside_m / STEP_FADE_M);
         }
         let crown_m = shares.iter().map(|share| share.crown_m).fold(0.0, f64::max);
-        Some(Blend { height_m, curb_m: mean(&|share| share.weight, |share| share.curb_m), crown_m, outside_m })
+        let banks_m = shares.iter().filter(|share| share.outside_m.is_finite()).fold(
+            [f64::NEG_INFINITY, f64::INFINITY],
+            |[lowest_m, highest_m], share| {
+                let rise_m = bank_rise_m(share.outside_m.max(0.0), BANK_SLOPE, MAX_BANK_WIDTH_M);
+                [lowest_m.max(share.verge_m - rise_m), highest_m.min(share.verge_m + rise_m)]
+            },
+        );
+        Some(Blend { banks_m, height_m, curb_m: mean(&|share| share.weight, |share| share.curb_m), crown_m, outside_m })
     }
 }
 
@@ -309,7 +351,8 @@ impl Piece {
         let [start, end] = self.ends;
         let along = plane::nearest_share(self.ends, place);
         let between = |[from, to]: [f64; 2]| from + (to - from) * along;
-        let distance_m = start.lerp(end, along).distance(place);
+        let nearest = start.lerp(end, along);
+        let distance_m = nearest.distance(place);
         let half_width_m = between(self.half_widths_m);
         // A level's street ends square at a seam, and leaves alone what passes under the bridge.
         let past_seam_m = self.seam.map_or(f64::NEG_INFINITY, |seam| {
@@ -329,6 +372,8 @@ impl Piece {
             weight,
             sharp_weight: weight * squared(sharpness),
             height_m: self.plane_at(place),
+            verge_m: self.plane_at(nearest + (place - nearest).clamp_length_max(half_width_m + self.sidewalk_m))
+                + self.curb_m,
             curb_m: self.curb_m,
             crown_m: if is_own { between(self.crowns_m) * (1.0 - across) } else { 0.0 },
             outside_m: if is_own { beyond_sidewalk_m - VERGE_M } else { f64::INFINITY },

@@ -19,7 +19,7 @@ mod road;
 use glam::{DVec2, DVec3};
 
 pub use crate::area::{Area, AreaKind, Effect};
-pub use crate::heights::{CurbRamp, Heights};
+pub use crate::heights::{CurbRamp, Heights, Water};
 pub use crate::ids::{Random, make_unique};
 pub use crate::land::HeightGrid;
 pub use crate::layout::{

@@ -69,7 +69,7 @@ impl FrameFile<'_> {
                 }
                 read_alembic(&geometry, 0, placement, content)
             }
-            Format::Usd => usd::catch_panics(|| {
+            Format::Usd => bakehouse_files::catch_panics(|| {
                 let geometry = usd::UsdGeometry::open(&self.file, self.path, object, self.inputs)?;
                 if geometry.frames(None)?.len() > 1 {
                     bail!(NOT_ONE_FRAME);

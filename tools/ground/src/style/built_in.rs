@@ -5,7 +5,9 @@ use glam::Vec3;
 use super::{Marking, Material, PART_COUNT, Pattern, Style, Styles, Texture, parse_colour};
 
 /// Name, colour, pattern, its size in metres, roughness and surface.
-const MATERIALS: [(&str, &str, Option<Pattern>, f64, f32, &str); 12] = [
+type Row = (&'static str, &'static str, Option<Pattern>, f64, f32, &'static str);
+
+const MATERIALS: [Row; 12] = [
     ("asphalt", "#4b4c50", Some(Pattern::Grit), 4.0, 0.9, "asphalt"),
     ("paving", "#a5a29b", Some(Pattern::Slabs), 3.0, 0.85, "concrete"),
     ("setts", "#77736e", Some(Pattern::Setts), 2.0, 0.75, "stone"),

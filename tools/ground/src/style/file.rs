@@ -132,8 +132,10 @@ impl Reader<'_> {
             let model = self.model(written)?;
             let names: Vec<&str> =
                 self.styles.models[model].model.materials.iter().map(|material| material.name.as_str()).collect();
-            let found =
-                names.iter().position(|other| other.eq_ignore_ascii_case(name)).or((names.len() == 1).then_some(0));
+            let found = names
+                .iter()
+                .position(|other| other.eq_ignore_ascii_case(name))
+                .or(matches!(names[..], [only] if !only.is_empty()).then_some(0));
             let found = found
                 .with_context(|| format!("{written}: {}", text::unknown("material", name, names.iter().copied())))?;
             material.texture = Texture::Model { model, material: found };

@@ -17,6 +17,9 @@ const HEIGHT_STEPS_PER_M: f64 = 16_384.0;
 /// A triangle of a dropped curb or a dent has its own normal if that is more than three degrees off the smooth one.
 const MIN_SMOOTH_COSINE: f64 = 0.9986;
 
+/// The ground behind an edge is looked at from this distance.
+const PROBE_M: f64 = 0.02;
+
 /// What has been worked out for a vertex. Pairs are for the raised surface and then the paved one, or for the land and
 /// then the street.
 #[derive(Clone, Default)]
@@ -101,6 +104,25 @@ impl Mesher<'_> {
         Triangle::facet(look, [to[0], from[0], from[1], to[1]], size_m).for_each(|triangle| batches.add(&triangle));
     }
 
+    /// A wall from the rim of a cut in the land: up to a bridge, and down to a tunnel's floor, or to its ceiling over a
+    /// portal.
+    fn close_cut(&mut self, ends: [u32; 2], cover: Cover, beyond: Cover, level: i32, batches: &mut Batches) {
+        let rims = ends.map(|vertex| self.position(vertex, cover.is_paved()));
+        let [from, to] = rims.map(DVec3::truncate);
+        let behind = from.midpoint(to) + (to - from).normalize_or_zero().perp() * PROBE_M;
+        let is_portal = level < 0 && self.site.faces.find(behind, level).is_some();
+        let rise_m = if is_portal { CLEARANCE_M } else { -DECK_DEPTH_M / 2.0 };
+        let other = |rim: DVec3| {
+            let height_m = self.site.heights.gutter(rim.truncate(), level) + rise_m;
+            rim.with_z(if level < 0 { height_m.min(rim.z) } else { height_m })
+        };
+        self.wall(
+            Look { kind: Kind::Block, material: beyond.wall as usize },
+            rims.map(|rim| [rim, other(rim)]),
+            batches,
+        );
+    }
+
     /// A bridge's underside, or a tunnel's ceiling.
     fn overhead(&self, triangle: usize, cover: Cover) -> Option<Triangle> {
         let rise_m = if cover.is_roofed { CLEARANCE_M } else { (self.level > 0).then_some(-DECK_DEPTH_M)? };
@@ -147,14 +169,7 @@ impl Surface {
                 };
                 let look = Look { kind: Kind::Curb, material: beyond.curb as usize };
                 if let Some(level) = beyond.cut_for {
-                    // Up to the bridge, so that nothing shows under it. A tunnel's own walls close its cut.
-                    let corners = ends.map(|vertex| mesher.position(vertex, cover.is_paved()));
-                    let deck =
-                        |foot: DVec3| foot.with_z(site.heights.gutter(foot.truncate(), level) - DECK_DEPTH_M / 2.0);
-                    let look = Look { kind: Kind::Block, material: beyond.wall as usize };
-                    if level > 0 {
-                        mesher.wall(look, corners.map(|foot| [foot, deck(foot)]), batches);
-                    }
+                    mesher.close_cut(ends, cover, beyond, level, batches);
                 } else if cover.is_sliced {
                     let tops = ends.map(|vertex| mesher.position(vertex, beyond.is_paved()));
                     mesher.wall(look, tops.map(|top| [top - DVec3::Z * SKIRT_M, top]), batches);

@@ -1,13 +1,15 @@
 //! Joins links that only go on as each other.
 
-use bakehouse_city::Line;
+use bakehouse_city::{Line, plane};
 
 use super::{Arm, Graph, Link, Node};
 
 /// A map's street changes its lanes or its name for less than this only by accident of how it was mapped.
 const MIN_IMPORTED_LENGTH_M: f64 = 30.0;
+/// 110 degrees.
+const MAX_ROUNDED_TURN: f64 = 1.92;
 
-/// Afterwards, a node with two arms marks a change of profile, or parts a ring.
+/// Afterwards, a node with two arms marks a change of profile or a sharp corner, or parts a ring.
 pub fn join(graph: &mut Graph) {
     let arms = graph.arms();
     let mut left: Vec<Option<Link>> = graph.links.drain(..).map(Some).collect();
@@ -39,19 +41,31 @@ pub fn join(graph: &mut Graph) {
     }
 }
 
-/// A ring is cut in two, so that no road begins where it ends.
+/// A link is cut at each corner that is too sharp to round, which then becomes a junction of two arms. A ring is cut
+/// in two, so that no road begins where it ends.
 fn add(graph: &mut Graph, link: Link) {
     let length_m = link.line.length();
-    let halves = [[0.0, length_m / 2.0], [length_m / 2.0, length_m]]
-        .map(|[from, to]| Line::new(link.line.points_between(from, to)));
-    match halves {
-        [Some(first), Some(second)] if link.nodes[0] == link.nodes[1] => {
-            let middle = graph.nodes.len();
-            graph.nodes.push(Node { at: second.beside(0.0, 0.0), is_on_boundary: false });
-            graph.links.push(Link { nodes: [link.nodes[0], middle], line: first, ..link.clone() });
-            graph.links.push(Link { nodes: [middle, link.nodes[1]], line: second, ..link });
-        }
-        _ => graph.links.push(link),
+    let apart_m = 2.0 * link.profile.width_m;
+    let corners = link.line.points().array_windows().zip(&link.line.stations()[1..]);
+    let sharp =
+        corners.filter(|&(&[a, b, c], _)| plane::turn((b - a).truncate(), (c - b).truncate()).abs() > MAX_ROUNDED_TURN);
+    let mut cuts = vec![0.0];
+    for (_, &station) in sharp {
+        cuts.extend((station - cuts[cuts.len() - 1] > apart_m && length_m - station > apart_m).then_some(station));
+    }
+    cuts.extend((cuts.len() == 1 && link.nodes[0] == link.nodes[1]).then_some(length_m / 2.0));
+    cuts.push(length_m);
+
+    let mut start = link.nodes[0];
+    for &[from, to] in cuts.array_windows() {
+        let end = if to == length_m { link.nodes[1] } else { graph.nodes.len() };
+        graph.nodes.extend((to != length_m).then(|| Node { at: link.line.beside(to, 0.0), is_on_boundary: false }));
+        graph.links.extend(Line::new(link.line.points_between(from, to)).map(|line| Link {
+            nodes: [start, end],
+            line,
+            ..link.clone()
+        }));
+        start = end;
     }
 }
 

@@ -12,6 +12,9 @@ use crate::plan::Street;
 /// Points of a map that are this close are the same point.
 const SAME_POINT_M: f64 = 0.02;
 
+/// A street that is wider is only joined from so far off its centre line.
+const MAX_HALF_WIDTH_M: f64 = 20.0;
+
 /// A place along a street.
 #[derive(Clone, Copy)]
 struct Cut {
@@ -64,6 +67,24 @@ impl<'a> Segments<'a> {
         })
     }
 
+    /// The street in whose roadway a drawn one ends, short of its centre line. `crossed` are the stations of its own
+    /// crossings, since one that has just crossed is joined already.
+    fn entered(&self, end: Cut, crossed: &[f64]) -> Option<[Cut; 2]> {
+        let street = &self.streets[end.street];
+        let place = street.line.beside(end.station, 0.0);
+        let near =
+            self.index.sorted(Rect::around([place]).grown(if street.is_imported { 0.0 } else { MAX_HALF_WIDTH_M }));
+        let inside = near.into_iter().filter_map(|segment| {
+            let cut = self.cut(segment, plane::nearest_share(self.ends(segment), place));
+            let distance_m = plane::distance_to(self.ends(segment), place);
+            let reach_m = self.streets[cut.street].profile.width_m / 2.0 + SNAP_M;
+            let has_crossed = crossed.iter().any(|station| (station - end.station).abs() < 3.0 * reach_m);
+            let is_other = cut.street != end.street && self.level(cut) == self.level(end) && !street.is_imported;
+            (is_other && distance_m < reach_m && !has_crossed).then_some((distance_m, cut))
+        });
+        inside.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, cut)| [end, cut])
+    }
+
     /// The streets that an end is joined to.
     fn touched(&self, end: Cut) -> Vec<[Cut; 2]> {
         let place = self.streets[end.street].line.beside(end.station, 0.0);
@@ -105,7 +126,13 @@ pub fn split(streets: &[Street], boundary: Option<&[Shape]>, drive_on: Side) -> 
     let end_count = cuts.len();
     let mut pairs: Vec<[Cut; 2]> =
         (0..segments.list.len()).into_par_iter().flat_map_iter(|segment| segments.crossings(segment)).collect();
-    pairs.par_extend(cuts.par_iter().flat_map_iter(|&end| segments.touched(end)));
+    let mut crossed = vec![Vec::new(); streets.len()];
+    pairs.iter().flatten().for_each(|cut| crossed[cut.street].push(cut.station));
+    pairs.par_extend(cuts.par_iter().flat_map_iter(|&end| {
+        let touched = segments.touched(end);
+        let entered = touched.is_empty().then(|| segments.entered(end, &crossed[end.street])).flatten();
+        touched.into_iter().chain(entered)
+    }));
     cuts.extend(pairs.as_flattened());
     let paired_count = cuts.len();
     for edge in plane::shape_edges(boundary.unwrap_or_default()) {
@@ -142,7 +169,7 @@ pub fn split(streets: &[Street], boundary: Option<&[Shape]>, drive_on: Side) -> 
     let link = |[a, b]: [usize; 2]| {
         let street = &streets[cuts[a].street];
         let middle = street.line.beside(cuts[a].station.midpoint(cuts[b].station), 0.0);
-        if is_short([a, b]) || inside.as_ref().is_some_and(|inside| !inside.contains(middle)) {
+        if is_short([a, b]) || inside.as_ref().is_some_and(|inside| !is_inside(inside, middle)) {
             return None;
         }
         let ends = [a, b].map(|cut| roots[cut] as usize);
@@ -163,6 +190,11 @@ pub fn split(streets: &[Street], boundary: Option<&[Shape]>, drive_on: Side) -> 
     };
     let links = stretches().filter_map(link).collect();
     Graph { nodes, links }
+}
+
+/// A street along the boundary is inside on every side of the city, and is flagged for what it loses.
+fn is_inside(boundary: &ShapeIndex, place: DVec2) -> bool {
+    Rect::around([place]).grown(SAME_POINT_M).ring().into_iter().any(|corner| boundary.contains(corner))
 }
 
 /// A part of a line, with its ends moved to their nodes. Points just beside them would make kinks.

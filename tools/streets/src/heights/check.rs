@@ -1,11 +1,12 @@
-//! Flags roads whose surface cannot keep to their heights.
+//! Flags roads and water that do not fit the heights round them.
 
 use bakehouse_city::plane::{self, Rect};
-use bakehouse_city::{Heights, Layout, Problem, Road};
+use bakehouse_city::{AreaKind, Heights, Layout, Problem, Road, Water};
 use rayon::prelude::*;
 
 const STEP_M: f64 = 4.0;
 const MAX_ERROR_M: f64 = 0.5;
+const MAX_WATER_DEPTH_M: f64 = 6.0;
 
 /// That happens where two roads of one level lie over each other at different heights.
 pub fn warped_roads(layout: &Layout) -> Vec<Problem> {
@@ -39,4 +40,16 @@ pub fn warped_roads(layout: &Layout) -> Vec<Problem> {
         Some(Problem::new(&road.id, place, message))
     };
     layout.roads.par_iter().filter(|road| !road.inner).filter_map(check).collect()
+}
+
+/// Water is level, so a river that is drawn down a hill in one piece digs a gorge.
+pub fn sunken_water(layout: &Layout) -> impl Iterator<Item = Problem> {
+    let waters = layout.areas.iter().filter(|area| area.kind == AreaKind::Water);
+    waters.flat_map(|area| area.shapes.chunks(1).map(move |shapes| (area, shapes))).filter_map(|(area, shapes)| {
+        let (depth_m, place) = Water::new(shapes, layout).deepest;
+        let message = format!(
+            "it is level, and so lies {depth_m:.0} m below the land here; move it, or draw it in several steps"
+        );
+        (depth_m > MAX_WATER_DEPTH_M).then(|| Problem::new(&area.id, place, message))
+    })
 }

@@ -57,11 +57,13 @@ pub fn lifts(
     let mut lowest: Vec<f64> =
         base.is_given.iter().map(|&is_given| if is_given { 0.0 } else { f64::NEG_INFINITY }).collect();
     let mut highest: Vec<f64> = lowest.iter().map(|lift_m| -lift_m).collect();
+    bury_short_tunnels(network, stations, base, terrain, &mut highest);
     let mut lifts_m = preferred.clone();
 
     // The road that is farther from the ground gives way, so those nearer are settled first.
     let moved = |overpass: &Overpass| usize::from(overpass.levels[1].abs() > overpass.levels[0].abs());
-    let rounds: BTreeSet<i32> = overpasses.iter().map(|overpass| overpass.levels[moved(overpass)].abs()).collect();
+    let rounds: BTreeSet<i32> =
+        overpasses.iter().map(|overpass| overpass.levels[moved(overpass)].abs()).chain([0]).collect();
     for round in rounds {
         for overpass in overpasses.iter().filter(|overpass| overpass.levels[moved(overpass)].abs() == round) {
             let is_given = |side: usize| overpass.points[side].iter().any(|&point| base.is_given[point]);
@@ -120,6 +122,34 @@ pub fn lifts(
     lifts_m
 }
 
+/// The middle of a drawn tunnel is under the land, even if its ramps must then begin on the streets that lead to it.
+/// A map's short tunnels are mostly under buildings and railways, and stay as they are.
+fn bury_short_tunnels(
+    network: &Network,
+    stations: &Stations,
+    base: &Base,
+    terrain: Option<&HeightGrid>,
+    highest: &mut [f64],
+) {
+    for (road, points) in stations.along.iter().enumerate().filter(|&(road, _)| !network.is_imported[road]) {
+        let is_whole = network.ends[road].iter().all(|&node| network.nodes[node].level == 0);
+        let middle = &points[points.len() / 3..points.len() - points.len() / 3];
+        let is_short = network.roads[road].line.length() < 3.0 * STOREY_M / PORTAL_GRADE;
+        for &(point, _) in middle
+            .iter()
+            .filter(|&&(point, _)| is_whole && is_short && stations.levels[point] < 0 && !base.is_given[point])
+        {
+            let lacking_m = STOREY_M - cover_m(stations, base, terrain, point);
+            highest[point] = if lacking_m > 0.0 { -lacking_m } else { highest[point] };
+        }
+    }
+}
+
+/// The height of the land over a station.
+fn cover_m(stations: &Stations, base: &Base, terrain: Option<&HeightGrid>, point: usize) -> f64 {
+    terrain.map_or(0.0, |terrain| terrain.at(stations.places[point]) - base.heights_m[point])
+}
+
 /// Tunnels go under the land, and on flat land bridges rise off it, as far as their lengths allow.
 fn preferred_lifts(stations: &Stations, base: &Base, terrain: Option<&HeightGrid>) -> Vec<f64> {
     let is_fixed = |point: usize| stations.levels[point] == 0 || base.is_given[point];
@@ -127,8 +157,7 @@ fn preferred_lifts(stations: &Stations, base: &Base, terrain: Option<&HeightGrid
     let distances_m = stations.under(starts.collect(), 1.0, f64::INFINITY);
     let lift_m = |point: usize| match terrain {
         _ if stations.levels[point] < 0 => {
-            let cover_m = terrain.map_or(0.0, |terrain| terrain.at(stations.places[point]) - base.heights_m[point]);
-            -(STOREY_M - cover_m).clamp(0.0, PORTAL_GRADE * distances_m[point])
+            -(STOREY_M - cover_m(stations, base, terrain, point)).clamp(0.0, PORTAL_GRADE * distances_m[point])
         }
         None => STOREY_M.min(ARCH_GRADE * distances_m[point]),
         Some(_) => 0.0,

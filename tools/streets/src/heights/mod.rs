@@ -11,7 +11,7 @@ use bakehouse_city::plane::{self, Rect};
 use bakehouse_city::{Form, HeightGrid, Line, Problem, rounded};
 use glam::{DMat2, DVec2};
 
-pub use self::check::warped_roads;
+pub use self::check::{sunken_water, warped_roads};
 use self::stations::Stations;
 pub use self::terrain::Terrain;
 use crate::Settings;

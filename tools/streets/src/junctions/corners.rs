@@ -13,6 +13,8 @@ use super::{Network, Node};
 pub const SIGHT_M: f64 = 6.0;
 /// No corner reaches farther along an arm. Arms that part more slowly overlap beyond it.
 pub const MAX_REACH_M: f64 = 70.0;
+/// The same for arms that run both ways, whose lanes would meet head on where they overlapped.
+const MAX_TWO_WAY_REACH_M: f64 = 300.0;
 const MIN_MOUTH_M: f64 = 2.0;
 /// Arms more than 150 degrees apart have no corner between them.
 const MAX_CORNER_ANGLE: f64 = 2.62;
@@ -47,12 +49,20 @@ struct Curb<'a> {
     half_width_m: f64,
     sidewalk_m: f64,
     is_alley: bool,
+    max_reach_m: f64,
 }
 
 impl<'a> Curb<'a> {
     fn new((line, profile): &'a (Line, Profile), side: Side) -> Self {
         let sidewalk_m = profile.sidewalks_m[side as usize];
-        Self { line, side, half_width_m: profile.width_m / 2.0, sidewalk_m, is_alley: profile.class == Class::Alley }
+        Self {
+            line,
+            side,
+            half_width_m: profile.width_m / 2.0,
+            sidewalk_m,
+            is_alley: profile.class == Class::Alley,
+            max_reach_m: if profile.is_two_way() { MAX_TWO_WAY_REACH_M } else { MAX_REACH_M },
+        }
     }
 
     /// The place so far beyond it.
@@ -146,8 +156,9 @@ struct Fillet {
 
 impl Fillet {
     fn new(curbs: &[Curb; 2], radius_m: f64) -> Option<Self> {
+        let max_reach_m = curbs[0].max_reach_m.max(curbs[1].max_reach_m);
         let stations =
-            curbs.each_ref().map(|curb| curb.line.stations_between(0.0, curb.line.length().min(MAX_REACH_M)));
+            curbs.each_ref().map(|curb| curb.line.stations_between(0.0, curb.line.length().min(max_reach_m)));
         let segment = |curb: usize, ends: &[f64; 2]| ends.map(|station| curbs[curb].at(station, radius_m));
         stations[0].array_windows().find_map(|first| {
             stations[1].array_windows().find_map(|second| {

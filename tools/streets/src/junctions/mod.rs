@@ -27,6 +27,8 @@ pub struct Network {
     pub roads: Vec<Road>,
     /// The nodes at the ends of each road.
     pub ends: Vec<[usize; 2]>,
+    /// Whether each road is from a map.
+    pub is_imported: Vec<bool>,
     pub nodes: Vec<Node>,
     pub junctions: Vec<Junction>,
     /// The nodes of each junction.
@@ -143,6 +145,7 @@ impl Network {
         let place = |node: &Node| Rect::around(matches!(node.form, Form::Junction | Form::Bend).then_some(node.at));
         let places = BoxIndex::new(nodes.iter().map(place));
         Self {
+            is_imported: graph.links.iter().map(|link| link.is_imported).collect(),
             roads: graph.links.into_iter().map(road).collect(),
             ends,
             nodes,
@@ -214,7 +217,6 @@ impl Network {
 }
 
 pub fn form(graph: Graph, plan: &Plan, problems: &mut Vec<Problem>) -> Network {
-    let is_imported: Vec<bool> = graph.links.iter().map(|link| link.is_imported).collect();
     let mut network = Network::new(graph);
     let mut controls = Vec::new();
     for note in &plan.notes {
@@ -243,7 +245,7 @@ pub fn form(graph: Graph, plan: &Plan, problems: &mut Vec<Problem>) -> Network {
 
     for junction in 0..network.junctions.len() {
         let main = network.main_arms(junction);
-        let is_imported = network.outer_arms(junction).iter().all(|arm| is_imported[arm.link]);
+        let is_imported = network.outer_arms(junction).iter().all(|arm| network.is_imported[arm.link]);
         network.junctions[junction].control = network.default_control(junction, &main, is_imported);
         network.junctions[junction].main = main.iter().map(|arm| network.roads[arm.link].id.clone()).collect();
     }

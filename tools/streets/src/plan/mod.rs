@@ -219,10 +219,17 @@ impl Plan {
     }
 
     fn check(&self, has_degrees: bool) -> Result<()> {
-        ensure!(
-            !self.streets.is_empty(),
-            "the plan has no street; draw one as a line, and from Blender export with Loose Edges"
-        );
+        let advice = match Path::new(&self.name) {
+            path if bakehouse_model::Format::of(path).is_some() => {
+                "draw one as a curve with no bevel, and from Blender export glTF with Loose Edges"
+            }
+            path if bakehouse_texture::is_image_name(path) => "paint one in black",
+            path if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) => {
+                "draw one as a stroke, and do not turn strokes into outlines"
+            }
+            _ => "draw one as a line",
+        };
+        ensure!(!self.streets.is_empty(), "the plan has no street; {advice}");
         let hint = if has_degrees { "; if its coordinates are not degrees, add \"units\": \"metres\"" } else { "" };
         let Rect { min, max } = self.extent();
         let across_m = (max - min).max_element();

@@ -4,6 +4,7 @@ use anyhow::Result;
 use bakehouse_city::geojson::Properties;
 use bakehouse_city::plane::{self, Shape};
 use bakehouse_city::{AreaKind, on_map, rounded};
+use bakehouse_files::text;
 use bakehouse_model::{Instance, Model};
 use foldhash::HashMap;
 use glam::{DVec3, I64Vec3};
@@ -34,12 +35,14 @@ pub fn read(model: &Model) -> Result<Layer> {
         add(instance.node, Figure::Lines(chains), properties_of(model, instance.node, Some(instance.mesh)));
     }
 
+    let mut scenery = Vec::new();
     for instance in model.instances.iter().filter(|instance| !model.meshes[instance.mesh].primitives.is_empty()) {
         let mut properties = properties_of(model, instance.node, Some(instance.mesh));
         // Other meshes are scenery that the plan was drawn over.
         if !properties.contains_key("kind")
             || matches!(typed::kind_of(&properties), Some(Kind::Street | Kind::Alley | Kind::Path))
         {
+            scenery.push(&model.nodes[instance.node].name);
             continue;
         }
         let mut shadows: Vec<Shape> = Vec::new();
@@ -69,6 +72,12 @@ pub fn read(model: &Model) -> Result<Layer> {
         if matches!(typed::kind_of(&properties), Some(Kind::Crossing | Kind::Junction | Kind::Restriction)) {
             add(index, Figure::Points(vec![on_plan(node.world.w_axis.truncate())]), properties);
         }
+    }
+    if let Some(first) = scenery.first() {
+        let meshes = text::counted(scenery.len(), "mesh is", "meshes are");
+        layer.warnings.push(format!(
+            "{meshes} left out, first `{first}`; give a polygon a `kind`, and a street's curve no bevel"
+        ));
     }
     Ok(layer)
 }

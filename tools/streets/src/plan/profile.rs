@@ -53,7 +53,10 @@ pub fn read(fields: &mut Fields, is_alley: bool, is_imported: bool) -> Result<Pr
     let class = fields.choice("class", &CLASSES)?.unwrap_or(if is_alley { Class::Alley } else { Class::Residential });
     let defaults = defaults(class);
     let roundabout = fields.switch("roundabout")? == Some(true);
-    let is_one_way = fields.switch("oneway")?.unwrap_or(roundabout);
+    // OpenStreetMap's -1 is for a street that runs against its line.
+    let is_reversed = fields.clone().text("oneway").as_deref() == Some("-1");
+    let one_way = if is_reversed { fields.text("oneway").map(|_| true) } else { fields.switch("oneway")? };
+    let is_one_way = one_way.unwrap_or(roundabout);
     let parking = fields.choice("parking", &SIDES)?.unwrap_or_default();
     let parked_m: f64 = Profile { parking, ..Profile::default() }.parking_m().iter().sum();
     let given_width_m = fields.number("width", Profile::MIN_LANE_WIDTH_M..=MAX_WIDTH_M)?;
@@ -64,8 +67,15 @@ pub fn read(fields: &mut Fields, is_alley: bool, is_imported: bool) -> Result<Pr
         given_width_m.filter(|_| !is_imported).map(|width_m| (width_m - parked_m) / directions / defaults.lane_width_m);
     let usual = fitting.map_or(if roundabout { 1 } else { defaults.lanes }, |lanes| lanes.clamp(1.0, MAX_LANES) as u8);
     let given = [fields.whole("lanes_forward", 0.0..=MAX_LANES)?, fields.whole("lanes_backward", 0.0..=MAX_LANES)?];
-    let lanes_forward = given[0].map_or(usual, |lanes| lanes as u8);
-    let lanes_backward = given[1].map_or(if is_one_way { 0 } else { usual }, |lanes| lanes as u8);
+    let [along, against] = if is_reversed { [given[1], given[0]] } else { given };
+    ensure!(
+        one_way != Some(true) || is_imported || against.is_none_or(|lanes| lanes == 0),
+        "it is `oneway`, and yet has lanes both ways; leave one of them out"
+    );
+    let along = along.map_or(usual, |lanes| lanes as u8);
+    let against =
+        against.filter(|_| one_way != Some(true)).map_or(if is_one_way { 0 } else { usual }, |lanes| lanes as u8);
+    let [lanes_forward, lanes_backward] = if is_reversed { [against, along] } else { [along, against] };
     let lanes = f64::from(lanes_forward + lanes_backward);
     ensure!(lanes > 0.0, "it has no lanes; give `lanes_forward`, or make its `kind` path");
 

@@ -51,6 +51,7 @@ pub fn read(text: &str, scale: f64) -> Result<Layer> {
 
     let numbers: foldhash::HashMap<&str, usize> = elements.iter().map(|(id, _)| id.as_str()).zip(0..).collect();
     let mut layer = Layer::default();
+    let mut left_out = Vec::new();
     let mut pending = vec![(tree.root().children().iter(), None)];
     while let Some((children, cloned)) = pending.last_mut() {
         let cloned: Option<usize> = *cloned;
@@ -63,12 +64,21 @@ pub fn read(text: &str, scale: f64) -> Result<Layer> {
             usvg::Node::Group(group) => pending.push((group.children().iter(), number)),
             usvg::Node::Path(path) if path.is_visible() => {
                 let Some(number) = number else { continue };
-                layer.features.extend(
-                    convert(path, &elements[number].1, to_map).with_context(|| elements[number].1.place.clone())?,
-                );
+                let element = &elements[number].1;
+                let feature = convert(path, element, to_map).with_context(|| element.place.clone())?;
+                let is_white =
+                    path.fill().is_some_and(|fill| *fill.paint() == usvg::Paint::Color(usvg::Color::white()));
+                left_out.extend((feature.is_none() && !is_white).then_some(&element.place));
+                layer.features.extend(feature);
             }
             _ => {}
         }
+    }
+    if let Some(first) = left_out.first() {
+        let shapes = bakehouse_files::text::counted(left_out.len(), "black or grey fill is", "black or grey fills are");
+        layer.warnings.push(format!(
+            "{shapes} left out, first on {first}; draw streets as strokes, and give a polygon `data-kind`"
+        ));
     }
     Ok(layer)
 }

@@ -27,7 +27,7 @@ impl Element {
             key,
             value
                 .to_string()
-                .replace(|letter: char| letter.is_control() || letter >= '\u{fffe}' && letter <= '\u{ffff}', " ")
+                .replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
                 .as_str(),
         ));
         self

@@ -17,7 +17,7 @@ use crate::file::{self, Content, FrameFile};
 use crate::format::Format;
 use crate::sample::Sample;
 use crate::sequence::Sequence;
-use crate::usd::{self, UsdGeometry};
+use crate::usd::UsdGeometry;
 use crate::{CacheOptions, DEFAULT_FPS, Frame, Velocities, particles};
 
 /// The particles' radius is estimated in the fullest of this many frames, spread over the range. Each costs a read.
@@ -185,7 +185,7 @@ fn open_usd(
     inputs: &Inputs,
 ) -> Result<(Vec<Frame>, Storage)> {
     let file = inputs.open(path)?;
-    let opened = usd::catch_panics(|| {
+    let opened = bakehouse_files::catch_panics(|| {
         let geometry = UsdGeometry::open(&file, path, options.object.as_deref(), inputs)?;
         let mut frames = geometry.frames(options.fps)?;
         if frames.is_empty() {

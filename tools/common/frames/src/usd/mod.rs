@@ -27,7 +27,6 @@ use self::transform::PrimChain;
 use self::values::{to_numbers, to_token, type_of};
 use super::Frame;
 use super::sample::Sample;
-pub use bakehouse_files::catch_panics;
 
 /// USD's rate for a stage that states none.
 const DEFAULT_TIME_CODES_PER_SECOND: f64 = 24.0;

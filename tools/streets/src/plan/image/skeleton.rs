@@ -10,7 +10,7 @@ use super::{Mask, TOLERANCE_PIXELS};
 /// A branch that ends within so many half-widths of its fork is a bump in the stroke's edge.
 const MAX_SPUR_RADII: f64 = 2.5;
 /// Thinning bends lines within so many half-widths of a fork, so that part is drawn straight.
-const FORK_RADII: f64 = 1.8;
+const FORK_RADII: f64 = 1.4;
 /// A stroke that meets no other and is shorter is a speck.
 const MIN_LONE_PIXELS: usize = 12;
 /// Passes of a three-point average, which take the steps out of a line of pixels.
