@@ -5,28 +5,31 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod area;
+mod face;
 mod file;
 pub mod geojson;
 mod heights;
 mod ids;
+mod junction;
 mod land;
 mod layout;
 mod line;
 pub mod map;
 pub mod plane;
+mod problem;
 mod road;
 
 use glam::{DVec2, DVec3};
 
 pub use crate::area::{Area, AreaKind, Effect};
+pub use crate::face::{Face, FaceIndex, FaceKind};
 pub use crate::heights::{CurbRamp, Heights, Water};
 pub use crate::ids::{Random, make_unique};
+pub use crate::junction::{Control, Direction, Form, Junction, LaneId, Turn};
 pub use crate::land::HeightGrid;
-pub use crate::layout::{
-    Control, Crossing, Direction, Face, FaceIndex, FaceKind, Footpath, Form, Junction, LaneId, Layout, Problem, Seam,
-    Turn,
-};
+pub use crate::layout::{Crossing, Footpath, Layout, Seam};
 pub use crate::line::Line;
+pub use crate::problem::Problem;
 pub use crate::road::{Class, End, Profile, Road, Side};
 
 /// The free height above a road, under a bridge or in a tunnel.

@@ -88,16 +88,6 @@ impl Mesher<'_> {
         top
     }
 
-    /// Whether it is part of a street that lies over a tunnel's mouth, and hangs down into it.
-    fn blocks_a_tunnel(&self, top: &Triangle) -> bool {
-        let Some(level) = self.site.openings.cut_for(top.centre()).filter(|&level| self.level == 0 && level < 0) else {
-            return false;
-        };
-        let floor_m = self.site.heights.gutter(top.centre(), level);
-        self.site.faces.find(top.centre(), level).is_some()
-            && top.corners.iter().any(|corner| corner.position.z < floor_m + CLEARANCE_M - DECK_DEPTH_M)
-    }
-
     /// A wall along an edge, facing the triangle that the edge runs anticlockwise round.
     fn wall(&self, look: Look, [from, to]: [[DVec3; 2]; 2], batches: &mut Batches) {
         let size_m = self.site.styles.materials[look.material].size_m;
@@ -151,9 +141,6 @@ impl Surface {
                 continue;
             }
             let top = mesher.top(triangle, cover);
-            if mesher.blocks_a_tunnel(&top) {
-                continue;
-            }
             paved.extend(cover.is_paved().then_some(top.corners));
             let drawn = [(!cover.is_sliced).then_some(top), mesher.overhead(triangle, cover)];
             drawn.iter().flatten().for_each(|triangle| batches.add(triangle));
