@@ -16,7 +16,8 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    let hashes = [("baked/hilltown/ground.glb", "0"), ("baked/hilltown/puddles.json", "0")];
+    let hashes =
+        [("baked/hilltown/ground.glb", "60d605fef1bf0a11"), ("baked/hilltown/puddles.json", "07c69ce414417c0c")];
     assert_known_bytes(&BAKED, "bake-ground", 1, &hashes);
 }
 

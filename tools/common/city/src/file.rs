@@ -113,7 +113,8 @@ impl Layout {
 
     /// Whether a file's text claims to be a layout.
     pub fn is_layout(text: &str) -> bool {
-        serde_json::from_str::<Header>(text).is_ok_and(|header| header.layout_version > 0)
+        text.trim_start().starts_with('{')
+            && serde_json::from_str::<Header>(text).is_ok_and(|header| header.layout_version > 0)
     }
 
     /// Reads a layout's text, and checks that its parts fit each other.
