@@ -51,7 +51,7 @@ impl TurnPath {
         let mut levels = vec![junction.level, roads[0].profile.level, roads[1].profile.level];
         levels.dedup();
         let curve = turns::find(city, junction, turn, &levels);
-        let points = lanes::draped(&curve::flatten(&curve), |place| city.on_turn(place, &levels));
+        let points = lanes::draped(&curve::flatten(&curve), lanes::HEIGHT_STEP_M, |place| city.on_turn(place, &levels));
         let bend = |&[a, b, c]: &[DVec2; 3]| 2.0 * plane::turn(b - a, c - b).abs() / (a.distance(b) + b.distance(c));
         let curvature = curve::sample(&curve, 2.0).array_windows().map(bend).fold(0.0, f64::max);
         let limit_km_h = roads[0].profile.speed_km_h.min(roads[1].profile.speed_km_h);

@@ -14,7 +14,7 @@ use crate::junctions::JunctionTraffic;
 
 pub const HALF_CAR_M: f64 = 0.9;
 /// Heights along a lane are tried this often, and kept within the tolerance.
-const HEIGHT_STEP_M: f64 = 4.0;
+pub const HEIGHT_STEP_M: f64 = 4.0;
 const TOLERANCE_M: f64 = 0.015;
 /// A car is tried this often along a lane, and the lane is flagged if it leaves the road for longer than the next.
 const CHECK_STEP_M: f64 = 1.0;
@@ -65,10 +65,10 @@ pub fn pose(road: &Road, lane: i8, station: f64, drive_on: Side) -> Pose {
     }
 }
 
-/// A line on the road's surface, with the points that its heights need.
-pub fn draped(places: &[DVec2], height: impl Fn(DVec2) -> DVec3) -> Vec<DVec3> {
+/// A line on the ground, with the points that its heights need. They are tried every `step_m`.
+pub fn draped(places: &[DVec2], step_m: f64, height: impl Fn(DVec2) -> DVec3) -> Vec<DVec3> {
     let between = |&[from, to]: &[DVec2; 2]| {
-        plane::steps(0.0, 1.0, HEIGHT_STEP_M / from.distance(to)).skip(1).map(move |share| from.lerp(to, share))
+        plane::steps(0.0, 1.0, step_m / from.distance(to)).skip(1).map(move |share| from.lerp(to, share))
     };
     let points: Vec<DVec3> =
         [places[0]].into_iter().chain(places.array_windows().flat_map(between)).map(height).collect();
@@ -104,7 +104,7 @@ fn along(city: &City, road: &Road, lane: i8) -> Lane {
         road: Some(road.id.clone()),
         width_m: rounded(road.profile.lane_width_m()),
         speed_km_h: road.profile.speed_km_h,
-        points: draped(&places, |place| city.on_road(place, road.profile.level)),
+        points: draped(&places, HEIGHT_STEP_M, |place| city.on_road(place, road.profile.level)),
         left: beside(Side::Left),
         right: beside(Side::Right),
         properties: road.properties.clone(),

@@ -22,6 +22,8 @@ pub struct Cover {
     /// Its style's, for the face of a curb before it and for a bridge's underside.
     pub curb: u32,
     pub wall: u32,
+    /// Its normals point straight up, whatever the bank beside it does.
+    pub is_water: bool,
     /// Whether slices lie here instead.
     pub is_sliced: bool,
     /// The level of a bridge or tunnel that lies here instead.
@@ -117,6 +119,7 @@ impl<'a> Overlays<'a> {
             frame: road.filter(|_| follows_road).map(|road| road as u32),
             curb: if kind == Kind::Curb { material(kind, part)? } else { style.material(Part::Curb) } as u32,
             wall: style.material(Part::Wall) as u32,
+            is_water: part == Part::Water,
             is_sliced: kind != Kind::Junction && self.sliced_index.contains(place),
             cut_for: site.openings.cut_for(place).filter(|_| kind == Kind::Block),
             is_roofed: self.level < 0 && !site.openings.is_open(place, self.level),

@@ -52,7 +52,8 @@ impl Mesher<'_> {
         let known = &mut self.known[vertex as usize];
         let is_street = cover.look.kind != Kind::Block;
         let measure = || if self.patch.is_flat { DVec3::Z } else { self.site.normal(place, self.level, is_street) };
-        let normal = *known.normals[usize::from(is_street)].get_or_insert_with(measure);
+        let normal =
+            if cover.is_water { DVec3::Z } else { *known.normals[usize::from(is_street)].get_or_insert_with(measure) };
         let size_m = self.site.styles.materials[cover.look.material].size_m;
         let uv = match cover.frame {
             Some(road) => {

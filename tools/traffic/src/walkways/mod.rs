@@ -101,7 +101,9 @@ pub fn lay(city: &City) -> Vec<Walkway> {
 }
 
 fn surface(city: &City, route: &Route, places: &[DVec2]) -> Vec<DVec3> {
-    lanes::draped(places, |place| match route.kind {
+    /// Short enough to follow a dropped curb.
+    const HEIGHT_STEP_M: f64 = 0.75;
+    lanes::draped(places, HEIGHT_STEP_M, |place| match route.kind {
         Kind::Crossing if city.is_paved(place, &[route.level]) => city.on_road(place, route.level),
         _ => place.extend(city.heights.raised(place, route.level)),
     })
