@@ -11,7 +11,17 @@ use crate::site::Site;
 /// Heights along a line are tried this often.
 const SAMPLE_STEP_M: f64 = 1.0;
 /// The first points are tried on grids of these spacings, so that no hill is missed inside a large triangle.
-const GRID_STEPS_M: [f64; 3] = [32.0, 16.0, 8.0];
+const GRID_STEPS_M: [f64; 4] = [32.0, 16.0, 8.0, 4.0];
+/// The places of a triangle that are tried: its middle, the middles of its sides, and one toward each corner.
+const TRIED_WEIGHTS: [[f64; 3]; 7] = [
+    [1.0, 1.0, 1.0],
+    [1.0, 1.0, 0.0],
+    [0.0, 1.0, 1.0],
+    [1.0, 0.0, 1.0],
+    [4.0, 1.0, 1.0],
+    [1.0, 4.0, 1.0],
+    [1.0, 1.0, 4.0],
+];
 /// No point is added nearer than these to a vertex and to a line.
 const MIN_SPACING_M: f64 = 0.5;
 const MIN_LINE_DISTANCE_M: f64 = 0.1;
@@ -123,7 +133,8 @@ pub fn add_points(site: &Site, level: i32, tile: Rect, cdt: &mut Cdt) {
     for _ in 0..MAX_PASSES {
         let worst = |face: Face| {
             let [a, b, c] = corners(face);
-            let places = [(a + b + c) / 3.0, a.midpoint(b), b.midpoint(c), c.midpoint(a)]
+            let places = TRIED_WEIGHTS
+                .map(|[x, y, z]| (a * x + b * y + c * z) / (x + y + z))
                 .map(|place| place.map(bakehouse_city::rounded));
             places
                 .map(|place| (refiner.error(face, place), place))

@@ -10,6 +10,8 @@ use crate::{DEFAULT_CURB_M, Layout, Road, Seam};
 /// A piece's weight falls steeply once a place is this far beyond its curb.
 const FALLOFF_M: f64 = 1.5;
 const SHARP_FALLOFF_M: f64 = 0.4;
+/// A piece's crown reaches so far past its ends: over the wedge outside a bend, and not into a junction.
+const CROWN_OVERLAP_M: f64 = 1.0;
 /// Longer pieces weigh no more, since only their nearest part counts.
 const MAX_WEIGHT_LENGTH_M: f64 = 8.0;
 /// Within this distance of a seam, both levels blend the same pieces, and so meet.
@@ -87,6 +89,7 @@ impl Piece {
             start.distance(end).min(MAX_WEIGHT_LENGTH_M) * remaining * falloff(across) * nearness * squared(nearness);
         let sharpness =
             falloff(beyond_curb_m / SHARP_FALLOFF_M) * falloff(beyond_sidewalk_m.max(0.0) / SHARP_FALLOFF_M);
+        let past_end_m = (place - nearest).dot((end - start).normalize_or_zero()).abs();
         let is_own = self.level == level;
         (weight > 0.0).then(|| Share {
             weight,
@@ -95,7 +98,11 @@ impl Piece {
             verge_m: self.plane_at(nearest + (place - nearest).clamp_length_max(half_width_m + self.sidewalk_m))
                 + self.curb_m,
             curb_m: self.curb_m,
-            crown_m: if is_own { between(self.crowns_m) * (1.0 - across) } else { 0.0 },
+            crown_m: if is_own {
+                between(self.crowns_m) * (1.0 - across).max(0.0) * (1.0 - past_end_m / CROWN_OVERLAP_M)
+            } else {
+                0.0
+            },
             outside_m: if is_own { beyond_sidewalk_m - VERGE_M } else { f64::INFINITY },
         })
     }
