@@ -1,8 +1,8 @@
 extends "check.gd"
 ## The town's ground, as Godot imports it, lies under every lane and walkway, and shows no crack from above.
 
-## A lane passes over the town's pothole, and a path over the sharp top of a bank.
-const MAX_GAP_M := {"lanes": 0.07, "walkways": 0.25}
+## A lane passes over the town's pothole, which is 6 cm deep, and a path has a block's tolerance.
+const MAX_GAP_M := {"lanes": 0.07, "walkways": 0.1}
 const PROBE := Vector3(0, 1, 0)
 ## Inside the town, whose boundary is 480 m by 380 m.
 const VIEW_M := 370.0
