@@ -72,7 +72,9 @@ def streets() -> list[str]:
 
 def others() -> list[str]:
     norths = np.linspace(-200, 200, 41)
-    banks = [[(round(x + side * 11, 1), y) for x, y in zip(river_middle(norths), norths, strict=True)] for side in (1, -1)]
+    banks = [
+        [(round(x + side * 11, 1), y) for x, y in zip(river_middle(norths), norths, strict=True)] for side in (1, -1)
+    ]
     return [
         polygon("boundary", "boundary", box(-HALF_SIZE[0], -HALF_SIZE[1], *HALF_SIZE)),
         polygon("old-town", "district", box(-240, -10, -20, 190), people={"tourist": 3, "resident": 1}, crowd=4),

@@ -63,7 +63,11 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
     let bounds = plane::Rect::of_shapes(&boundary);
     let distance_km = bounds.centre().length() / 1000.0;
     let mut warnings = Vec::from_iter((distance_km > MAX_QUIET_DISTANCE_KM).then(|| {
-        format!("{}: the city is {distance_km:.0} km from the origin, where an engine's positions are coarse; save the plan in degrees, or move it", plan.name)
+        format!(
+            "{}: the city is {distance_km:.0} km from the origin, where an engine's positions are coarse; \
+             save the plan in degrees, or move it",
+            plan.name
+        )
     }));
     let land = terrain.map(|terrain| stages.run("terrain", || terrain.sample(bounds, &mut warnings))).transpose()?;
     let land = stages.run("heights", || heights::grade(&mut network, land, bounds, settings, &mut problems));

@@ -173,7 +173,8 @@ impl Lane {
         let length_m: f64 = off_road.iter().map(|(_, length_m)| length_m).sum();
         let message = || {
             format!(
-                "a car on it leaves the road for {length_m:.0} m; widen the street, or move it clear of holes and the boundary"
+                "a car on it leaves the road for {length_m:.0} m; widen the street, or move it clear of \
+                 holes and the boundary"
             )
         };
         (length_m > MAX_QUIET_OFF_ROAD_M).then(|| Problem::new(&self.id, off_road[off_road.len() / 2].0, message()))

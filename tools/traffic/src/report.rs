@@ -1,7 +1,7 @@
 //! What `--report` says of the traffic.
 
 use bakehouse_city::{Problem, rounded};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -89,8 +89,8 @@ impl<'a> Report<'a> {
             traffic.walkways.iter().map(|walkway| (&walkway.id, &walkway.next, length_m(&walkway.points))).collect();
         let [walkway_km, walkways_connected] = measure(&walkways);
         let turns = traffic.lanes.iter().filter(|lane| lane.turn.is_some()).count();
-        let flagged =
-            traffic.lanes.par_iter().filter(|lane| traffic.problems.iter().any(|problem| problem.id == lane.id));
+        let flagged: HashSet<&String> = traffic.problems.iter().map(|problem| &problem.id).collect();
+        let flagged = traffic.lanes.par_iter().filter(|lane| flagged.contains(&lane.id));
         let off_road: Vec<(glam::DVec2, f64)> = flagged.flat_map_iter(|lane| lane.off_road(&traffic.city)).collect();
         let phase_counts = || traffic.junctions.iter().map(|junction| junction.phases.len());
         Self {

@@ -102,7 +102,8 @@ impl Layout {
         let land = self.land.as_ref().map(serde_json::to_string).transpose()?;
         let land = land.map(|land| format!(",\n\"land\":{land}")).unwrap_or_default();
         Ok(format!(
-            "{{\"type\":\"FeatureCollection\",\"units\":\"metres\",\"bbox\":{bbox},{header},\"features\":[\n{features}\n]{land}}}\n"
+            "{{\"type\":\"FeatureCollection\",\"units\":\"metres\",\"bbox\":{bbox},{header},\
+             \"features\":[\n{features}\n]{land}}}\n"
         ))
     }
 

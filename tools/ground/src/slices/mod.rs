@@ -222,7 +222,8 @@ pub fn check_size(site: &Site) -> Result<()> {
     }
     ensure!(
         triangles <= MAX_LAID_TRIANGLES,
-        "slices would make about {triangles:.0} triangles, and the limit is {MAX_LAID_TRIANGLES}; simplify them, or give them to fewer districts"
+        "slices would make about {triangles:.0} triangles, and the limit is {MAX_LAID_TRIANGLES}; simplify them, or \
+         give them to fewer districts"
     );
     Ok(())
 }

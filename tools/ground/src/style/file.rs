@@ -217,7 +217,7 @@ impl Reader<'_> {
             let Styles { models, materials, slices, .. } = &mut *self.styles;
             let source = &models[model].model;
             let material_of = |material: usize| {
-                let is_it = |other: &Material| matches!(other.texture, Texture::Model { model: a, material: b } if (a, b) == (model, material));
+                let is_it = |other: &Material| other.texture == Texture::Model { model, material };
                 materials.iter().position(is_it).unwrap_or_else(|| {
                     let own = &source.materials[material];
                     let surface = own.extras["surface"].as_str().map(str::to_owned);

@@ -59,7 +59,7 @@ pub struct Material {
     pub surface: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Texture {
     None,
     Pattern(Pattern),

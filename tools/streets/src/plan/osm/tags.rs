@@ -135,6 +135,7 @@ impl Tags {
                 [forward.or(rest(backward)), backward.or(rest(forward))]
             }
         };
+        let widths_m = 2.0 * Profile::MIN_LANE_WIDTH_M..=MAX_WIDTH_M / 2.0;
         let speed = self
             .measure("maxspeed")
             .map(|(speed, unit)| if unit == "mph" { speed * KILOMETRES_PER_MILE } else { speed });
@@ -143,7 +144,7 @@ impl Tags {
             "class": class,
             "lanes_forward": forward.map(|lanes| lanes.min(MAX_LANES)),
             "lanes_backward": backward.map(|lanes| lanes.min(MAX_LANES)),
-            "width": self.metres("width").filter(|width_m| (2.0 * Profile::MIN_LANE_WIDTH_M..=MAX_WIDTH_M / 2.0).contains(width_m)),
+            "width": self.metres("width").filter(|width_m| widths_m.contains(width_m)),
             "parking": sides_name(["left", "right"].map(|side| self.is_parked(side))),
             "sidewalks": self.sidewalks(class),
             "speed": speed.map(f64::round).filter(|speed| (1.0..=MAX_SPEED_KM_H).contains(speed)),
