@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bakehouse_city::Layout;
+use bakehouse_city::{Layout, read_modifiers};
 use bakehouse_command::{Run, expect_extension};
-use bakehouse_ground::{Settings, Styles, read_modifiers};
+use bakehouse_ground::{Settings, Styles};
 use clap::Parser;
 
 const EXAMPLES: &str = r#"Examples:
@@ -47,8 +47,7 @@ fn main() -> ExitCode {
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["glb"])?;
     let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
-    let modifiers = options.modifiers.iter().map(|path| read_modifiers(path, &run.inputs));
-    let modifiers = modifiers.collect::<Result<Vec<_>>>()?.concat();
+    let modifiers = read_modifiers(&options.modifiers, &run.inputs)?;
     let styles = Styles::read(options.style.as_deref(), layout.areas.iter().chain(&modifiers), &run.inputs)?;
 
     let ground = bakehouse_ground::bake(&layout, &modifiers, &styles, &options.settings, &run.stages)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bakehouse_city::Layout;
+use bakehouse_city::{Layout, read_modifiers};
 use bakehouse_command::{Run, expect_extension};
 use bakehouse_traffic::Settings;
 use clap::Parser;
@@ -20,6 +20,9 @@ struct Options {
     /// What bake-streets wrote
     #[arg(value_name = "LAYOUT")]
     layout: PathBuf,
+    /// GeoJSON polygons, of which holes and obstacles turn walkways aside; may be given again
+    #[arg(long, value_name = "FILE")]
+    modifiers: Vec<PathBuf>,
     /// Also write the lanes as OpenDRIVE 1.7, in the layout's coordinates
     #[arg(long, value_name = "FILE")]
     opendrive_output: Option<PathBuf>,
@@ -33,7 +36,8 @@ fn main() -> ExitCode {
 
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["json"])?;
-    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
+    let mut layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
+    layout.areas.extend(read_modifiers(&options.modifiers, &run.inputs)?);
 
     let traffic = bakehouse_traffic::bake(&layout, &options.settings, &run.stages)?;
     run.publish(&traffic)?;

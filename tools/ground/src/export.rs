@@ -131,7 +131,6 @@ impl BakedGround<'_> {
             let mesh = glb.mesh(Mesh { name: name.clone(), primitives, extras: Value::Null });
             roots.extend(mesh.is_some().then(|| glb.node(Node { mesh, transform, extras, ..Node::named(name) })));
         }
-        self.layout.credit.iter().for_each(|credit| glb.credit(credit));
-        glb.finish(roots, self.layout.credit.as_ref().map_or(Value::Null, |credit| json!({"credit": credit})))
+        glb.finish_with_credit(roots, self.layout.credit.as_deref())
     }
 }

@@ -27,7 +27,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::batch::{Batches, Triangle};
-pub use crate::modifiers::read_modifiers;
 use crate::puddles::Puddle;
 use crate::report::Report;
 pub use crate::settings::Settings;

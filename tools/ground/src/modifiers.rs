@@ -1,15 +1,9 @@
 //! Holes, dents and patches of another material.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use bakehouse_city::geojson::{Fields, Geometry};
+use anyhow::{Result, bail};
 use bakehouse_city::plane::{self, Rect, Shape, ShapeIndex};
-use bakehouse_city::{Area, AreaKind, Effect, FaceKind, Layout, MAX_EXTENT_M, Problem};
-use bakehouse_files::Inputs;
+use bakehouse_city::{Area, AreaKind, Effect, FaceKind, Layout, Problem};
 use glam::DVec2;
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::batch::Kind;
 use crate::style::Styles;
@@ -17,45 +11,6 @@ use crate::style::Styles;
 /// A dent's side is so many times as wide as it is deep, or as its size allows.
 const DENT_SIDE_PER_DEPTH: f64 = 4.0;
 const MIN_DENT_SIDE_M: f64 = 0.25;
-
-/// Reads a file of modifiers: GeoJSON polygons in the layout's coordinates.
-pub fn read_modifiers(path: &Path, inputs: &Inputs) -> Result<Vec<Area>> {
-    let text = inputs.read_text(path)?;
-    let read = || {
-        let document: Value =
-            serde_json::from_str(&text).map_err(|error| anyhow!("this is not valid JSON: {error}"))?;
-        let features = document["features"].as_array().context("this is not a GeoJSON FeatureCollection")?;
-        let is_in_metres = document["units"].as_str().is_some_and(|units| matches!(units, "metres" | "meters"))
-            || document.get("crs").is_some();
-        ensure!(
-            is_in_metres,
-            "modifiers are in the layout's metres; add \"units\": \"metres\", or give those in degrees to bake-streets"
-        );
-        (1..).zip(features).map(|(number, feature)| read_feature(path, number, feature)).collect::<Result<Vec<_>>>()
-    };
-    read().with_context(|| path.display().to_string())
-}
-
-fn read_feature(path: &Path, number: usize, feature: &Value) -> Result<Area> {
-    let mut fields = Fields(feature["properties"].as_object().cloned().unwrap_or_default());
-    let id =
-        fields.text("id").or(feature["id"].as_str().map(str::to_owned)).unwrap_or_else(|| format!("feature {number}"));
-    let read = || {
-        fields.choice("kind", &[("modifier", ())])?;
-        let polygons = Geometry::deserialize(&feature["geometry"]).context("its geometry is damaged")?.shapes()?;
-        ensure!(
-            Rect::of_shapes(&polygons).size().max_element() <= MAX_EXTENT_M,
-            "it is more than {MAX_EXTENT_M} m across"
-        );
-        let shapes = plane::union(&polygons.into_iter().flat_map(plane::mended).collect::<Vec<_>>());
-        ensure!(!shapes.is_empty(), "it has no area; draw it again");
-        let area =
-            Area { kind: AreaKind::Modifier, id: format!("{}: {id}", path.display()), properties: fields.0, shapes };
-        area.check()?;
-        Ok(area)
-    };
-    read().with_context(|| format!("feature {number} `{id}`"))
-}
 
 pub struct Modifier {
     pub level: i32,
@@ -116,6 +71,7 @@ impl Modifiers {
                 continue;
             }
             let change = match area.effect()? {
+                Effect::Obstacle => continue,
                 Effect::Hole => Change::Hole,
                 Effect::Dent { depth_m } => {
                     let perimeter_m: f64 = plane::shape_edges(&area.shapes).map(|[a, b]| a.distance(b)).sum();

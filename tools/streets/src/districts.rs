@@ -1,31 +1,10 @@
 //! Says which district each road and junction is in. A street keeps one from junction to junction.
 
-use bakehouse_city::plane::{self, ShapeIndex};
-use bakehouse_city::{Area, AreaKind, Form};
+use bakehouse_city::{Area, Districts, Form};
 use bakehouse_geometry::UnionFind;
 use foldhash::HashMap;
-use glam::DVec2;
 
 use crate::junctions::Network;
-
-pub struct Districts<'a> {
-    /// From the smallest.
-    areas: Vec<&'a Area>,
-    index: ShapeIndex,
-}
-
-impl<'a> Districts<'a> {
-    pub fn new(areas: &'a [Area]) -> Self {
-        let mut areas: Vec<&Area> = areas.iter().filter(|area| area.kind == AreaKind::District).collect();
-        areas.sort_by(|a, b| plane::area(&a.shapes).total_cmp(&plane::area(&b.shapes)));
-        Self { index: ShapeIndex::new(areas.iter().map(|area| &area.shapes[..])), areas }
-    }
-
-    /// The name of the smallest at a place.
-    pub fn at(&self, place: DVec2) -> Option<String> {
-        self.index.at(place).min().map(|index| self.areas[index].name().to_owned())
-    }
-}
 
 pub fn assign(network: &mut Network, areas: &[Area]) {
     let districts = Districts::new(areas);
@@ -45,7 +24,8 @@ pub fn assign(network: &mut Network, areas: &[Area]) {
     }
     for (road, &chain) in chains.iter().enumerate() {
         let line = &network.roads[longest[chain as usize]].line;
-        network.roads[road].district = districts.at(line.beside(line.length() / 2.0, 0.0));
+        network.roads[road].district =
+            districts.at(line.beside(line.length() / 2.0, 0.0)).map(|area| area.name().to_owned());
     }
     let by_road: HashMap<&str, &Option<String>> =
         network.roads.iter().map(|road| (road.id.as_str(), &road.district)).collect();

@@ -67,9 +67,7 @@ pub fn pose(road: &Road, lane: i8, station: f64, drive_on: Side) -> Pose {
 
 /// A line on the ground, with the points that its heights need. They are tried every `step_m`.
 pub fn draped(places: &[DVec2], step_m: f64, height: impl Fn(DVec2) -> DVec3) -> Vec<DVec3> {
-    let between = |&[from, to]: &[DVec2; 2]| {
-        plane::steps(0.0, 1.0, step_m / from.distance(to)).skip(1).map(move |share| from.lerp(to, share))
-    };
+    let between = |&[from, to]: &[DVec2; 2]| plane::points_along([from, to], step_m).skip(1);
     let points: Vec<DVec3> =
         [places[0]].into_iter().chain(places.array_windows().flat_map(between)).map(height).collect();
     let error = |first: usize, between: usize, last: usize| {

@@ -97,7 +97,7 @@ pub fn bake<'a>(layout: &'a Layout, settings: &Settings, stages: &Stages) -> Res
     let junction = |index: usize| Ok(JunctionTraffic::new(&city, &layout.junctions[index], &crossings, settings));
     let junctions = stages.each("junctions", layout.junctions.len(), junction)?;
     let lanes = stages.run("lanes", || lanes::all(&city, &junctions));
-    let parking = stages.run("parking", || parking::places(&city, &crossings));
+    let parking = stages.run("parking", || parking::places(&city));
     let walkways = stages.run("walkways", || walkways::lay(&city));
     let spawns = stages.run("spawns", || spawns::volumes(&city))?;
     let problems = stages.run("check", || lanes.par_iter().filter_map(|lane| lane.problem(&city)).collect());

@@ -113,8 +113,7 @@ pub fn volumes(city: &City) -> Result<Vec<Volume>> {
                 .map(|ring| plane::simplified_ring(ring, TOLERANCE_M))
                 .filter(|ring| ring.len() >= 3)
                 .collect();
-            let outline = plane::edges(rings.first()?)
-                .flat_map(|[a, b]| plane::steps(0.0, 1.0, 10.0 / a.distance(b)).map(move |share| a.lerp(b, share)));
+            let outline = plane::edges(rings.first()?).flat_map(|edge| plane::points_along(edge, 10.0));
             let heights_m = outline.map(|place| city.heights.raised(place, ground.level));
             let [bottom, top] =
                 heights_m.fold([f64::MAX, f64::MIN], |[low, high], height_m| [low.min(height_m), high.max(height_m)]);

@@ -4,12 +4,14 @@ use anyhow::{Result, bail, ensure};
 use bakehouse_files::text;
 use serde::{Deserialize, Serialize};
 
-use crate::FaceKind;
 use crate::geojson::{Fields, Properties};
 use crate::plane::Shape;
+use crate::{FaceKind, MAX_EXTENT_M, MAX_FLOORS};
 
 const DEFAULT_DENT_DEPTH_M: f64 = 0.06;
 const MAX_DENT_DEPTH_M: f64 = 20.0;
+/// Of a plan's buildings.
+pub const MAX_BUILDING_HEIGHT_M: f64 = 1000.0;
 /// People for each 100 m².
 const MAX_CROWD: f64 = 400.0;
 
@@ -48,11 +50,26 @@ pub struct Area {
     pub shapes: Vec<Shape>,
 }
 
+/// The heights of a footprint or a block-out volume.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Volume {
+    /// Used where there is no height.
+    pub floors: Option<u32>,
+    /// From its foot to its eaves.
+    pub height_m: Option<f64>,
+    /// Of its foot, above the ground.
+    pub base_m: f64,
+    /// Or else the height of its foot in the world.
+    pub elevation_m: Option<f64>,
+}
+
 /// What a modifier does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Leaves the ground out.
     Hole,
+    /// Leaves the ground as it is. Walkways go round it, as they do round a hole.
+    Obstacle,
     /// Lowers it.
     Dent {
         /// At its deepest.
@@ -80,8 +97,20 @@ impl Area {
         match self.kind {
             AreaKind::Modifier => self.effect().and(self.level()).map(drop),
             AreaKind::District | AreaKind::Park | AreaKind::Plaza => self.people().and(self.crowd()).map(drop),
+            AreaKind::Building => self.volume().map(drop),
             _ => Ok(()),
         }
+    }
+
+    /// What a building's properties say of its height.
+    pub fn volume(&self) -> Result<Volume> {
+        let mut fields = Fields::of(&self.properties);
+        Ok(Volume {
+            floors: fields.whole("floors", 1.0..=f64::from(MAX_FLOORS))?.map(|floors| floors as u32),
+            height_m: fields.number("height", 0.0..=MAX_BUILDING_HEIGHT_M)?,
+            base_m: fields.number("base", -MAX_BUILDING_HEIGHT_M..=MAX_BUILDING_HEIGHT_M)?.unwrap_or(0.0),
+            elevation_m: fields.number("elevation", -MAX_EXTENT_M..=MAX_EXTENT_M)?,
+        })
     }
 
     /// Whether it is a modifier that leaves the ground out.
@@ -98,8 +127,9 @@ impl Area {
     pub fn effect(&self) -> Result<Effect> {
         let mut fields = Fields::of(&self.properties);
         Ok(match fields.word("effect").as_deref() {
-            None => bail!("it has no `effect`; give hole, dent or material"),
+            None => bail!("it has no `effect`; give hole, dent, material or obstacle"),
             Some("hole") => Effect::Hole,
+            Some("obstacle") => Effect::Obstacle,
             Some("dent") => Effect::Dent {
                 depth_m: fields.number("depth", 0.0..=MAX_DENT_DEPTH_M)?.unwrap_or(DEFAULT_DENT_DEPTH_M),
             },
@@ -116,7 +146,7 @@ impl Area {
                 let curbs_only = fields.clone().word("on").as_deref() == Some("curb");
                 Effect::Material { name, curbs_only, only: fields.choice("on", &kinds)? }
             }
-            Some(other) => bail!("{}", text::unknown("effect", other, ["hole", "dent", "material"])),
+            Some(other) => bail!("{}", text::unknown("effect", other, ["hole", "dent", "material", "obstacle"])),
         })
     }
 

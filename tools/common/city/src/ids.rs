@@ -31,6 +31,26 @@ impl Random {
         low + (high - low) * (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// True for that share of all ids.
+    pub fn chance(&mut self, share: f64) -> bool {
+        self.between(0.0, 1.0) < share
+    }
+
+    /// One of some things, each with a name and a weight. A thing that is added to the list changes only the choices
+    /// that it wins (rendezvous hashing; Thaler and Ravishankar 1998).
+    pub fn choose<'a, T>(
+        &mut self,
+        things: impl IntoIterator<Item = &'a T>,
+        describe: impl Fn(&'a T) -> (&'a str, f64),
+    ) -> Option<&'a T> {
+        let seed = self.bits();
+        let score = |thing| {
+            let (name, weight) = describe(thing);
+            (libm::log(Self::new(seed, name, "").between(f64::EPSILON, 1.0)) / weight, thing)
+        };
+        things.into_iter().map(score).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, thing)| thing)
+    }
+
     /// An index into a list of `count` things.
     pub fn index(&mut self, count: usize) -> usize {
         (self.bits() % count as u64) as usize

@@ -146,6 +146,12 @@ impl Layout {
         }
     }
 
+    /// The plan's id of the street that a face is or runs along, or else that of its junction.
+    pub fn street_of<'a>(&'a self, face: &'a Face) -> &'a str {
+        let street = face.road.as_ref().and_then(|road| self.road(road).streets.first());
+        street.or(face.junction.as_ref()).unwrap_or(&face.id)
+    }
+
     /// Every level that has ground, from the lowest.
     pub fn levels(&self) -> Vec<i32> {
         let levels: std::collections::BTreeSet<i32> = self.faces.iter().map(|face| face.level).collect();

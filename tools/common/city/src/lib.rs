@@ -5,6 +5,8 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod area;
+mod districts;
+pub mod edits;
 mod face;
 mod file;
 pub mod geojson;
@@ -15,13 +17,19 @@ mod land;
 mod layout;
 mod line;
 pub mod map;
+pub mod models;
+mod modifiers;
+pub mod parking;
 pub mod plane;
 mod problem;
+pub mod records;
 mod road;
+pub mod walking;
 
 use glam::{DVec2, DVec3};
 
-pub use crate::area::{Area, AreaKind, Effect};
+pub use crate::area::{Area, AreaKind, Effect, MAX_BUILDING_HEIGHT_M, Volume};
+pub use crate::districts::Districts;
 pub use crate::face::{Face, FaceIndex, FaceKind};
 pub use crate::heights::{CurbRamp, Heights, Water};
 pub use crate::ids::{Random, make_unique};
@@ -29,6 +37,7 @@ pub use crate::junction::{Control, Direction, Form, Junction, LaneId, Turn};
 pub use crate::land::HeightGrid;
 pub use crate::layout::{Crossing, Footpath, Layout, Seam};
 pub use crate::line::Line;
+pub use crate::modifiers::read_modifiers;
 pub use crate::problem::Problem;
 pub use crate::road::{Class, End, Profile, Road, Side};
 
@@ -40,6 +49,8 @@ pub const DECK_DEPTH_M: f64 = 0.9;
 pub const DEFAULT_CURB_M: f64 = 0.15;
 /// The most that a city may measure along either axis.
 pub const MAX_EXTENT_M: f64 = 50_000.0;
+/// The most floors of a building.
+pub const MAX_FLOORS: u32 = 200;
 /// No coordinate is larger. It admits every projected reference system.
 pub const MAX_COORDINATE_M: f64 = 1e8;
 
@@ -57,4 +68,10 @@ pub fn on_map(point: DVec3) -> DVec2 {
 /// To the nearest millimetre, as files have it.
 pub fn rounded(metres: f64) -> f64 {
     (metres * plane::UNITS_PER_M).round() / plane::UNITS_PER_M + 0.0
+}
+
+/// Whether two names differ at most in their case, and in how their accents are stored.
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    use bakehouse_files::lookup::folded;
+    if a.is_ascii() && b.is_ascii() { a.eq_ignore_ascii_case(b) } else { folded(a) == folded(b) }
 }

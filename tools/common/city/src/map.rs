@@ -32,6 +32,23 @@ const PAINT: Colour = [245, 245, 240];
 const INK: Colour = [20, 20, 24];
 const PROBLEM: Colour = [225, 35, 45];
 
+/// A colour for one of several kinds of thing, by its number.
+pub fn category(number: usize) -> Colour {
+    const COLOURS: [Colour; 10] = [
+        [190, 90, 66],
+        [70, 122, 184],
+        [214, 160, 48],
+        [66, 150, 120],
+        [142, 96, 176],
+        [196, 112, 150],
+        [84, 176, 196],
+        [140, 150, 52],
+        [136, 98, 70],
+        [60, 66, 140],
+    ];
+    COLOURS[number % COLOURS.len()]
+}
+
 /// A map that is being drawn.
 pub struct Map<'a> {
     layout: &'a Layout,

@@ -10,12 +10,14 @@ mod flipbook;
 mod gltf;
 mod image;
 mod keyframes;
+mod library;
 mod light;
 mod material;
 mod names;
 mod nan;
 pub mod obj;
 pub mod ply;
+mod prefab;
 mod primitive;
 mod reach;
 
@@ -33,9 +35,11 @@ use glam::{DMat4, DVec3};
 pub use self::camera::{CameraPose, ModelCamera};
 pub use self::image::{Image, ImageSource};
 use self::keyframes::Motion;
+pub use self::library::Library;
 pub use self::light::{Decay, Light, LightKind};
 pub use self::material::{AlphaMode, Material, Reflectance, TextureSlot};
 pub use self::names::NamePattern;
+pub use self::prefab::{Marker, Part, Prefab};
 pub use self::primitive::{Lines, ModelMesh, Primitive};
 
 /// A model file's contents, in metres with +Y up. Every index in it is in range.

@@ -173,6 +173,18 @@ impl Material {
         let colour = [self.base_colour_texture, self.opacity_texture, self.emissive_texture, self.transmission_texture];
         colour.into_iter().chain([self.normal_texture, self.occlusion_texture]).chain(reflectance).flatten()
     }
+
+    pub(crate) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureSlot> {
+        let mut slots = match &mut self.reflectance {
+            Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
+                vec![metallic_texture, roughness_texture]
+            }
+            Reflectance::SpecularGlossiness { texture, .. } => vec![texture],
+        };
+        slots.extend([&mut self.base_colour_texture, &mut self.opacity_texture, &mut self.emissive_texture]);
+        slots.extend([&mut self.transmission_texture, &mut self.normal_texture, &mut self.occlusion_texture]);
+        slots.into_iter().flatten()
+    }
 }
 
 impl Model {

@@ -90,6 +90,55 @@ impl Primitive {
         }
     }
 
+    /// Whether another has the same material and attributes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let form = |it: &Self| {
+            let sets = [it.uv_sets.len(), it.colour_sets.len()];
+            (it.material, it.normals.is_some(), it.tangents.is_some(), sets, it.colours_are_srgb)
+        };
+        form(self) == form(other)
+    }
+
+    /// Adds the triangles of one that is like it.
+    pub fn append(&mut self, other: &Self) {
+        self.mesh.append(&other.mesh);
+        self.normals.iter_mut().zip(&other.normals).for_each(|(own, more)| own.extend(more));
+        self.tangents.iter_mut().zip(&other.tangents).for_each(|(own, more)| own.extend(more));
+        self.uv_sets.iter_mut().zip(&other.uv_sets).for_each(|(own, more)| own.extend(more));
+        self.colour_sets.iter_mut().zip(&other.colour_sets).for_each(|(own, more)| own.extend(more));
+    }
+
+    /// What lies where `depth`, which must be linear, is not negative. The cut is left open.
+    pub fn clipped(&self, depth: impl Fn(Vec3) -> f32) -> Self {
+        let depths: Vec<f32> = self.mesh.positions.iter().map(|&position| depth(position)).collect();
+        let mut cut = self.clone();
+        cut.mesh.triangles.clear();
+        for corners in &self.mesh.triangles {
+            let mut kept = Vec::new();
+            for side in 0..3 {
+                let [from, to] = [side, (side + 1) % 3].map(|corner| corners[corner] as usize);
+                if depths[from] >= 0.0 {
+                    kept.push(from as u32);
+                }
+                if depths[from] * depths[to] < 0.0 {
+                    kept.push(cut.add_vertex_between(from, to, depths[from] / (depths[from] - depths[to])));
+                }
+            }
+            cut.mesh.triangles.extend((2..kept.len()).map(|last| [kept[0], kept[last - 1], kept[last]]));
+        }
+        cut.subset(0..cut.mesh.triangles.len())
+    }
+
+    fn add_vertex_between(&mut self, from: usize, to: usize, share: f32) -> u32 {
+        let positions = &mut self.mesh.positions;
+        positions.push(positions[from].lerp(positions[to], share));
+        self.normals.iter_mut().for_each(|all| all.push(all[from].lerp(all[to], share).normalize_or_zero()));
+        self.tangents.iter_mut().for_each(|all| all.push(all[from].lerp(all[to], share).with_w(all[from].w)));
+        self.uv_sets.iter_mut().for_each(|all| all.push(all[from].lerp(all[to], share)));
+        self.colour_sets.iter_mut().for_each(|all| all.push(all[from].lerp(all[to], share)));
+        positions.len() as u32 - 1
+    }
+
     /// Gives each vertex its own transform, and leaves the winding alone.
     pub(super) fn move_vertices(&mut self, transform_of: impl Fn(usize) -> DMat4) {
         for (vertex, position) in self.mesh.positions.iter_mut().enumerate() {

@@ -64,6 +64,12 @@ pub fn parse_hex(written: &str) -> Option<[u8; 3]> {
     Some(colour)
 }
 
+/// A colour such as `#c03020`, as linear RGB.
+pub fn parse_colour(written: &str) -> Option<glam::Vec3> {
+    let bytes = parse_hex(written).filter(|_| written.starts_with('#'))?;
+    Some(to_linear((glam::Vec3::from(bytes.map(f32::from)) / 255.0).extend(1.0)).truncate())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

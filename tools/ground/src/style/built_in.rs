@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 
-use super::{Marking, Material, PART_COUNT, Pattern, Style, Styles, Texture, parse_colour};
+use super::{Marking, Material, PART_COUNT, Pattern, Style, Styles, Texture};
+use bakehouse_texture::srgb;
 
 /// Name, colour, pattern, its size in metres, roughness and surface.
 type Row = (&'static str, &'static str, Option<Pattern>, f64, f32, &'static str);
@@ -41,7 +42,7 @@ const DEFAULTS: [&str; PART_COUNT] = [
 pub fn styles() -> Styles {
     let materials = MATERIALS.map(|(name, colour, pattern, size_m, roughness, surface)| Material {
         name: name.to_owned(),
-        colour: parse_colour(colour).unwrap_or_default(),
+        colour: srgb::parse_colour(colour).unwrap_or_default(),
         texture: pattern.map_or(Texture::None, Texture::Pattern),
         size_m,
         roughness,

@@ -1,7 +1,6 @@
 //! A style file.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bakehouse_files::{Inputs, TomlFile, text};
@@ -11,7 +10,7 @@ use glam::Vec3;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Marking, Material, Source, Style, Styles, Texture, built_in, parse_colour};
+use super::{Marking, Material, Source, Style, Styles, Texture, built_in};
 use crate::slices::{Axis, Role, Slice};
 
 const MIN_SIZE_M: f64 = 0.01;
@@ -76,13 +75,12 @@ struct SliceEntry {
 struct Reader<'a> {
     styles: &'a mut Styles,
     file: &'a TomlFile,
-    folder: &'a Path,
     inputs: &'a Inputs,
 }
 
-pub fn apply(styles: &mut Styles, file: &TomlFile, path: &Path, inputs: &Inputs) -> Result<()> {
+pub fn apply(styles: &mut Styles, file: &TomlFile, inputs: &Inputs) -> Result<()> {
     let File { material, default, style } = file.parse()?;
-    let mut reader = Reader { styles, file, folder: path.parent().unwrap_or(Path::new("")), inputs };
+    let mut reader = Reader { styles, file, inputs };
     for (name, entry) in material {
         let added = reader.add_material(&name, entry.get_ref());
         added.map_err(|error| file.error_at(entry.span(), format!("material `{name}`: {error:#}")))?;
@@ -96,14 +94,9 @@ pub fn apply(styles: &mut Styles, file: &TomlFile, path: &Path, inputs: &Inputs)
 }
 
 impl Reader<'_> {
-    fn path(&self, written: &str) -> PathBuf {
-        let path = text::portable_path(written);
-        self.inputs.find(self.folder, &path).unwrap_or_else(|| self.folder.join(path))
-    }
-
     /// Reads a model once, however often it is named.
     fn model(&mut self, written: &str) -> Result<usize> {
-        let path = self.path(written);
+        let path = self.file.locate(written, self.inputs);
         if let Some(known) = self.styles.models.iter().position(|source| source.model.path == path) {
             return Ok(known);
         }
@@ -144,8 +137,8 @@ impl Reader<'_> {
             material.colour = Vec3::ONE;
         }
         if let Some(colour) = &entry.colour {
-            material.colour =
-                parse_colour(colour).with_context(|| format!("`{colour}` is not a colour such as \"#8a8078\""))?;
+            material.colour = srgb::parse_colour(colour)
+                .with_context(|| format!("`{colour}` is not a colour such as \"#8a8078\""))?;
         }
         material.size_m = entry.size.unwrap_or(material.size_m);
         material.roughness = entry.roughness.unwrap_or(material.roughness);
@@ -162,7 +155,7 @@ impl Reader<'_> {
     }
 
     fn image(&self, written: &str) -> Result<Texture> {
-        let path = self.path(written);
+        let path = self.file.locate(written, self.inputs);
         let bytes = self.inputs.read(&path)?;
         let image = bakehouse_texture::decode_texture(&bytes).with_context(|| path.display().to_string())?;
         let is_storable = matches!(bytes[..], [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, ..]);

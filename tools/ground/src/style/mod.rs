@@ -107,7 +107,7 @@ impl Styles {
     pub fn read<'a>(path: Option<&Path>, areas: impl Iterator<Item = &'a Area>, inputs: &Inputs) -> Result<Self> {
         let mut styles = built_in::styles();
         if let Some(path) = path {
-            file::apply(&mut styles, &TomlFile::read(path, inputs)?, path, inputs)?;
+            file::apply(&mut styles, &TomlFile::read(path, inputs)?, inputs)?;
         }
         for area in areas.filter(|area| area.kind == AreaKind::Modifier) {
             if let Effect::Material { name, .. } = area.effect()? {
@@ -119,7 +119,7 @@ impl Styles {
 
     /// If a name is a colour, it now names paint of that colour.
     fn add_paint(&mut self, name: &str) {
-        if let (Err(_), Some(colour)) = (self.find_material(name), parse_colour(name)) {
+        if let (Err(_), Some(colour)) = (self.find_material(name), srgb::parse_colour(name)) {
             self.materials.push(built_in::paint(name, colour));
         }
     }
@@ -157,10 +157,4 @@ impl Styles {
             })
         })
     }
-}
-
-/// From `#rrggbb` in sRGB.
-fn parse_colour(text: &str) -> Option<Vec3> {
-    let bytes = srgb::parse_hex(text).filter(|_| text.starts_with('#'))?;
-    Some(srgb::to_linear((Vec3::from(bytes.map(f32::from)) / 255.0).extend(1.0)).truncate())
 }

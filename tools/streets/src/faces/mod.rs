@@ -9,13 +9,12 @@ mod labels;
 use std::collections::BTreeMap;
 
 use bakehouse_city::plane::{self, Rect, Shape};
-use bakehouse_city::{Area, Face, FaceKind, Problem, make_unique};
+use bakehouse_city::{Area, Districts, Face, FaceKind, Problem, make_unique};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use self::cells::{Cells, Piece};
 use self::labels::{Label, Labeller};
-use crate::districts::Districts;
 use crate::junctions::Network;
 use crate::outlines::{Outlines, Strips};
 
@@ -64,7 +63,7 @@ fn face_of(pieces: &[Piece], level: i32, network: &Network, districts: &District
             // A sidewalk along a road has only one block behind it.
             let names = beside.into_iter().map(|label| (!matches!(label, Label::Sidewalk(..)), id_of(label, network)));
             face.id = names.min().map_or(face.id, |(_, id)| format!("{id}/block"));
-            face.district = districts.at(*inside);
+            face.district = districts.at(*inside).map(|area| area.name().to_owned());
         }
     }
     face

@@ -57,7 +57,9 @@ pub fn read(model: &Model) -> Result<Layer> {
         }
         let [base_m, top_m] = heights_m.map(rounded);
         if typed::kind_of(&properties) == Some(Kind::Area(AreaKind::Building)) && top_m > base_m {
-            properties.entry("base").or_insert(base_m.into());
+            if !properties.contains_key("base") {
+                properties.entry("elevation").or_insert(base_m.into());
+            }
             properties.entry("height").or_insert(rounded(top_m - base_m).into());
         }
         let raise = |shape: Shape| shape.into_iter().map(|ring| ring.into_iter().map(unraised).collect()).collect();

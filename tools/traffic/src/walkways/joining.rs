@@ -72,7 +72,7 @@ impl Finder<'_> {
                 })
             };
             (self.city.heights.raised(from, levels[0]) - self.city.heights.raised(from, levels[1])).abs() < MAX_STEP_M
-                && plane::steps(0.0, 1.0, STEP_M / from.distance(to)).all(|share| is_walked(from.lerp(to, share)))
+                && plane::points_along([from, to], STEP_M).all(is_walked)
         })
     }
 

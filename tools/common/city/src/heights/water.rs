@@ -24,8 +24,7 @@ impl Water {
     /// From the land along its outline.
     pub fn new(shapes: &[Shape], layout: &Layout) -> Self {
         let step_m = layout.land.as_ref().map_or(f64::INFINITY, |land| land.spacing_m.max(1.0));
-        let outline = plane::shape_edges(shapes)
-            .flat_map(|[a, b]| plane::steps(0.0, 1.0, step_m / a.distance(b)).map(move |share| a.lerp(b, share)));
+        let outline = plane::shape_edges(shapes).flat_map(|edge| plane::points_along(edge, step_m));
         let mut heights: Vec<(f64, DVec2)> = outline.map(|place| (dry_land(layout, place), place)).collect();
         heights.sort_by(|a, b| a.0.total_cmp(&b.0));
         let level_m = heights.first().map_or(0.0, |lowest| lowest.0) - WATER_DEPTH_M;

@@ -1,7 +1,9 @@
 //! Polygons on the map. Whatever cuts or joins them works on one grid of millimetres, so that results fit exactly.
 
 mod boolean;
+mod convex;
 mod index;
+mod outline;
 mod snap;
 mod triangulation;
 
@@ -10,7 +12,9 @@ use std::f64::consts::TAU;
 use glam::{DVec2, I64Vec2};
 
 pub use self::boolean::{difference, intersection, offset, offset_rounded, stroke, union};
+pub use self::convex::{gap, is_in_convex};
 pub use self::index::{BoxIndex, ShapeIndex};
+pub use self::outline::{centroid, opened, reach, shifted, straightened, triangles, turns, velocity};
 pub use self::snap::snap_round;
 pub use self::triangulation::{Cdt, NO_NEIGHBOUR, Triangulation, constrained, trace_rings};
 
@@ -243,6 +247,16 @@ pub fn clip<Point: Copy>(
 pub fn steps(from: f64, to: f64, max_step: f64) -> impl DoubleEndedIterator<Item = f64> + Clone {
     let count = ((to - from).abs() / max_step).ceil().max(1.0) as usize;
     (0..=count).map(move |index| if index == count { to } else { from + (to - from) * index as f64 / count as f64 })
+}
+
+/// Points of a segment, with both ends, evenly and no more than `max_step_m` apart.
+pub fn points_along([from, to]: [DVec2; 2], max_step_m: f64) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
+    steps(0.0, 1.0, max_step_m / from.distance(to)).map(move |share| from.lerp(to, share))
+}
+
+/// The direction from a side of a shape away from the shape.
+pub fn outward([from, to]: [DVec2; 2]) -> DVec2 {
+    (from - to).normalize_or_zero().perp()
 }
 
 /// Eases from 0 at 0 to 1 at 1, and stays there.

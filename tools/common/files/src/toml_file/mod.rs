@@ -39,6 +39,13 @@ impl TomlFile {
         parsed.map_err(|error| self.parse_error(&error))
     }
 
+    /// The file that a path in the document names, which starts at the document's folder.
+    pub fn locate(&self, written: &str, inputs: &Inputs) -> PathBuf {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let path = text::portable_path(written);
+        inputs.find(folder, &path).unwrap_or_else(|| folder.join(path))
+    }
+
     /// `file:line:column` of the start of a span.
     pub fn place(&self, span: Range<usize>) -> String {
         text::place(&self.path, &self.text, span)

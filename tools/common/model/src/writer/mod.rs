@@ -11,6 +11,7 @@ mod material;
 mod mesh;
 mod node;
 mod number;
+mod prefabs;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub use self::material::{Filter, ImageFormat, Sampler};
 pub use self::mesh::{Indices, Mesh, Primitive, Skinning};
 pub use self::node::{Node, Skin, Transform};
 pub use self::number::{short_numbers, widen};
+pub use self::prefabs::{Prefabs, StoredPrefab};
 
 const GLB_VERSION: u32 = 2;
 const HEADER_BYTES: usize = 12;
@@ -49,15 +51,16 @@ impl Glb {
         Self { is_compressed: true, ..Self::new(generator) }
     }
 
-    /// Says whose data the file is made from.
-    pub fn credit(&mut self, notice: &str) {
-        self.document.set_copyright(notice);
-    }
-
     /// Gives the file itself the data of an extension that a reader may ignore.
     pub fn extension(&mut self, name: &'static str, data: Value) {
         self.document.declare(name);
         self.document.extensions.insert(name, data);
+    }
+
+    /// As [`Self::finish`], with a credit in the file's copyright and in the scene's extras.
+    pub fn finish_with_credit(mut self, roots: Vec<NodeId>, credit: Option<&str>) -> Result<Vec<u8>> {
+        credit.into_iter().for_each(|notice| self.document.set_copyright(notice));
+        self.finish(roots, credit.map_or(Value::Null, |credit| serde_json::json!({"credit": credit})))
     }
 
     /// The whole file, whose one scene has these top-level nodes. Null `extras` are left out. Importers drop a scene's

@@ -1,6 +1,7 @@
 //! From OpenStreetMap's tags to a plan's properties. A value that makes no sense is passed over, as maps have many.
 
 use bakehouse_city::geojson::Properties;
+use bakehouse_city::{MAX_BUILDING_HEIGHT_M, MAX_FLOORS};
 use bakehouse_city::{Profile, rounded};
 use serde_json::{Value, json};
 
@@ -184,12 +185,15 @@ impl Tags {
             _ if self.get("place") == "square" || self.get("highway") == "pedestrian" => "plaza",
             _ => return None,
         };
+        // The map measures both from the ground, and a plan measures a height from the base.
+        let [base_m, top_m] = ["min_height", "height"]
+            .map(|key| self.metres(key).filter(|&metres| metres > 0.0 && metres <= MAX_BUILDING_HEIGHT_M));
         Some(properties(json!({
             "kind": kind,
             "name": self.get("name"),
-            "height": self.metres("height").filter(|&height_m| height_m > 0.0),
-            "base": self.metres("min_height").filter(|&base_m| base_m > 0.0),
-            "floors": self.measure("building:levels").map(|(floors, _)| floors.round()).filter(|&floors| floors > 0.0),
+            "height": top_m.map(|top_m| top_m - base_m.unwrap_or(0.0)).filter(|&height_m| height_m > 0.0),
+            "base": base_m,
+            "floors": self.measure("building:levels").map(|(floors, _)| floors.round()).filter(|floors| (1.0..=f64::from(MAX_FLOORS)).contains(floors)),
         })))
     }
 

@@ -45,6 +45,12 @@ impl<'a> Import<'a> {
         self.materials.converted(glb, index)
     }
 
+    /// A primitive whose material is one of the model's.
+    pub(super) fn primitive(&mut self, glb: &mut Glb, source: crate::Primitive) -> Result<Primitive> {
+        let material = Some(self.materials.get(glb, source.material)?);
+        Ok(Primitive { material, ..to_valid_primitive(source) })
+    }
+
     /// All that the model draws as one mesh in metres, which any number of nodes or GPU instances can then place.
     pub fn merged_mesh(&mut self, glb: &mut Glb, name: &str) -> Result<Option<MeshId>> {
         let mut primitives = Vec::new();
@@ -73,8 +79,7 @@ impl<'a> Import<'a> {
             if !own.is_empty() {
                 let part = source.subset(own.iter().map(|&triangle| (triangle - first) as usize));
                 let placed = part.transformed(DMat4::from_translation(-origin) * instance.transform);
-                let material = Some(self.materials.get(glb, source.material)?);
-                primitives.push(Primitive { material, ..to_valid_primitive(placed) });
+                primitives.push(self.primitive(glb, placed)?);
             }
             first = end;
         }
@@ -148,8 +153,7 @@ impl<'a> Import<'a> {
         let mesh = &self.model.meshes[mesh];
         let mut primitives = Vec::new();
         for source in &mesh.primitives {
-            let material = Some(self.materials.get(glb, source.material)?);
-            primitives.push(Primitive { material, ..to_valid_primitive(source.transformed(transform)) });
+            primitives.push(self.primitive(glb, source.transformed(transform))?);
         }
         for lines in &mesh.lines {
             let positions =

@@ -1,0 +1,144 @@
+//! The buildings as a GLB.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use bakehouse_city::in_world;
+use bakehouse_city::records::{AlleyRecord, BuildingRecord, Magnet, Place};
+use bakehouse_city::rounded;
+use bakehouse_model::Prefab;
+use bakehouse_model::writer::{Glb, Node, NodeId, Prefabs, StoredPrefab, Transform};
+use glam::DVec2;
+use serde_json::{Value, json};
+
+use crate::BakedBuildings;
+use crate::assembly::Assembly;
+use crate::kit::Module;
+use crate::lots::ALLEY_WIDTH_M;
+use crate::massing::Building;
+use crate::site::Site;
+
+struct Writer<'a> {
+    glb: Glb,
+    prefabs: Prefabs<'a>,
+    /// By the module's name.
+    stored: BTreeMap<&'a str, StoredPrefab>,
+    is_instanced: bool,
+}
+
+fn magnet_extras(magnets: &[Magnet]) -> Value {
+    if magnets.is_empty() { Value::Null } else { json!({"magnets": magnets}) }
+}
+
+fn extras(site: &Site, building: &Building, assembly: &Assembly) -> Value {
+    let lot = &building.lot;
+    let places = |ring: &Vec<DVec2>| ring.iter().copied().map(Place).collect::<Vec<_>>();
+    let record = BuildingRecord {
+        id: lot.id.clone(),
+        footprint: places(assembly.own_model.as_ref().map_or(&lot.shape[0], |(_, outline)| outline)),
+        base: rounded(building.base_m),
+        height: rounded(building.height_m()),
+        courtyards: lot.shape[1..].iter().map(places).collect(),
+        garden: lot.garden.as_ref().map_or(Vec::new(), |garden| places(&garden.shape[0])),
+        doors: assembly.doors.iter().map(|door| door.map(Place)).collect(),
+        passage: building.passage.map(|it| AlleyRecord { line: it.line().map(Place), width: it.width_m }),
+    };
+    let mut extras = json!(record);
+    match building.model {
+        Some(model) => extras["model"] = json!(model.name),
+        None => {
+            extras["style"] = json!(building.style.name());
+            extras["floors"] = json!(building.floors.rows.len());
+            extras["roof"] = json!(building.roof);
+        }
+    }
+    if let Some(district) = site.district(lot.centre()) {
+        extras["district"] = json!(district);
+    }
+    for (key, value) in lot.properties.iter().filter(|(key, _)| !BuildingRecord::KEYS.contains(&key.as_str())) {
+        if extras.get(key).is_none() {
+            extras[key] = value.clone();
+        }
+    }
+    extras
+}
+
+impl<'a> Writer<'a> {
+    /// One node, which has the transform if there is one, and else an instance for each.
+    fn module(&mut self, module: &'a Module, node: Node) -> Result<NodeId> {
+        if !self.stored.contains_key(module.name.as_str()) {
+            let stored =
+                self.prefabs.store(&mut self.glb, &module.name, &module.prefab, magnet_extras(&module.magnets))?;
+            self.stored.insert(&module.name, stored);
+        }
+        let node = Node { extras: json!({"module": module.name, "role": module.role}), ..node };
+        let node = self.stored[module.name.as_str()].draw(&mut self.glb, node);
+        Ok(self.glb.node(node))
+    }
+
+    fn modules(&mut self, modules: &[(&'a Module, Transform)]) -> Result<Vec<NodeId>> {
+        if !self.is_instanced {
+            return modules
+                .iter()
+                .map(|&(module, transform)| self.module(module, Node { transform, ..Node::default() }))
+                .collect();
+        }
+        let mut groups = BTreeMap::<&str, (&Module, Vec<Transform>)>::new();
+        for &(module, transform) in modules {
+            groups.entry(&module.name).or_insert((module, Vec::new())).1.push(transform);
+        }
+        groups
+            .into_values()
+            .map(|(module, instances)| self.module(module, Node { instances, ..Node::default() }))
+            .collect()
+    }
+
+    fn own_model(&mut self, name: &str, prefab: &Prefab, transform: Transform) -> Result<NodeId> {
+        let magnets = prefab.markers.iter().filter_map(|marker| {
+            Some(Magnet::new(
+                &marker.tag("magnet")?,
+                marker.transform.w_axis.truncate(),
+                marker.transform.z_axis.truncate(),
+            ))
+        });
+        let stored = self.prefabs.store(&mut self.glb, name, prefab, magnet_extras(&magnets.collect::<Vec<_>>()))?;
+        let node = stored.draw(&mut self.glb, Node { transform, ..Node::named("model") });
+        Ok(self.glb.node(node))
+    }
+
+    fn building(&mut self, site: &Site, building: &Building, assembly: Assembly<'a>) -> Result<NodeId> {
+        let extras = extras(site, building, &assembly);
+        let mut children = self.modules(&assembly.modules)?;
+        if let Some((model, (transform, _))) = building.model.zip(assembly.own_model) {
+            children.push(self.own_model(&model.name, &model.prefab, transform)?);
+        }
+        let id = &building.lot.id;
+        let mesh = self.prefabs.mesh(&mut self.glb, id, assembly.shell.primitives, magnet_extras(&assembly.magnets))?;
+        Ok(self.glb.node(Node { transform: Transform::at(assembly.origin), mesh, children, extras, ..Node::named(id) }))
+    }
+}
+
+impl BakedBuildings<'_> {
+    /// A node for each building and each alley. The meshes are freed as they are stored.
+    pub fn into_glb(self) -> Result<Vec<u8>> {
+        let site = &self.site;
+        let mut writer = Writer {
+            glb: Glb::new("bake-buildings"),
+            prefabs: Prefabs::new(&site.catalogue.library),
+            stored: BTreeMap::new(),
+            is_instanced: site.settings.instancing,
+        };
+        let buildings = self.buildings.iter().zip(self.assemblies);
+        let mut roots = buildings
+            .map(|(building, assembly)| writer.building(site, building, assembly))
+            .collect::<Result<Vec<_>>>()?;
+        for alley in &self.lots.alleys {
+            let extras =
+                json!({"id": alley.id, "alley": AlleyRecord { line: alley.line.map(Place), width: ALLEY_WIDTH_M }});
+            let transform = Transform::at(in_world(alley.line[0], site.ground_m(alley.line[0])).map(rounded));
+            roots.push(writer.glb.node(Node { transform, extras, ..Node::named(&alley.id) }));
+        }
+        writer.prefabs.finish(&mut writer.glb);
+        writer.glb.finish_with_credit(roots, site.layout.credit.as_deref())
+    }
+}

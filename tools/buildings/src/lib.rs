@@ -1,0 +1,126 @@
+//! Builds a city's houses from an artist's kit.
+//!
+//! Blocks are cut into [`lots`], each gets its [`massing`], its walls are divided into bays as a [`facade`], and the
+//! [`assembly`] places the modules and closes the building under its [`roof`].
+//!
+//! Internal to Bakehouse: this interface may change in any release.
+
+mod assembly;
+mod draft;
+mod export;
+mod facade;
+mod kit;
+mod lots;
+mod massing;
+mod preview;
+mod report;
+mod roof;
+mod settings;
+mod shell;
+mod site;
+
+use anyhow::{Result, ensure};
+use bakehouse_city::plane::{self, ShapeIndex};
+use bakehouse_city::{Layout, Problem};
+use bakehouse_command::{Baked, Stages};
+use bakehouse_files::text;
+use serde::Serialize;
+
+use crate::assembly::{Assembly, Neighbours};
+pub use crate::draft::Draft;
+pub use crate::kit::Catalogue;
+pub use crate::lots::Edits;
+use crate::lots::Lots;
+use crate::massing::Building;
+use crate::report::Report;
+pub use crate::settings::Settings;
+use crate::site::Site;
+
+/// Rises whenever the same layout and kits would give other buildings.
+pub const OUTPUT_VERSION: u32 = 1;
+/// Of walls that are not party walls. It is some ten million modules, and several gigabytes.
+const MAX_WALL_AREA_M2: f64 = 8e7;
+
+/// A finished bake.
+pub struct BakedBuildings<'a> {
+    site: Site<'a>,
+    lots: Lots,
+    buildings: Vec<Building<'a>>,
+    /// One for each building.
+    assemblies: Vec<Assembly<'a>>,
+    problems: Vec<Problem>,
+}
+
+/// Builds on every block, and on the plan's footprints.
+pub fn bake<'a>(
+    layout: &'a Layout,
+    catalogue: &'a Catalogue,
+    edits: &'a Edits,
+    settings: &'a Settings,
+    stages: &Stages,
+) -> Result<BakedBuildings<'a>> {
+    let site = stages.run("prepare", || Site::new(layout, catalogue, settings));
+    let mut lots = lots::lay_out(&site, edits, stages)?;
+    let (mut buildings, unspanned) = massing::all(&site, &lots, edits, stages)?;
+    let walls_m2 = |building: &Building| {
+        building
+            .sides
+            .iter()
+            .filter(|side| side.exposure.is_some())
+            .map(|side| side.length_m() * building.height_m())
+            .sum::<f64>()
+    };
+    let area_m2: f64 = buildings.iter().map(walls_m2).sum();
+    ensure!(
+        area_m2 <= MAX_WALL_AREA_M2,
+        "the buildings would have {:.0} km² of wall, and the limit is {:.0}; lower `floors`, or bake the city in parts",
+        area_m2 / 1e6,
+        MAX_WALL_AREA_M2 / 1e6
+    );
+
+    let neighbours =
+        Neighbours { buildings: &buildings, footprints: ShapeIndex::new(buildings.iter().map(|it| it.lot.shapes())) };
+    let mut assemblies = stages
+        .each("assemble", buildings.len(), |number| Ok(assembly::assemble(&site, &buildings[number], &neighbours)))?;
+    let mut problems = [std::mem::take(&mut lots.problems), unspanned].concat();
+    for (building, assembly) in buildings.iter_mut().zip(&mut assemblies) {
+        problems.extend(building.problems.drain(..).chain(assembly.problems.drain(..)));
+    }
+    Ok(BakedBuildings { site, lots, buildings, assemblies, problems })
+}
+
+impl Baked for BakedBuildings<'_> {
+    fn report(&self) -> impl Serialize {
+        Report::new(self)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let Site { catalogue, districts, .. } = &self.site;
+        let mut warnings = [catalogue.library.warnings(), &catalogue.warnings].concat();
+        for (name, place, _) in catalogue.districts.iter().filter(|(name, ..)| !districts.has(name)) {
+            warnings.extend(place.iter().map(|place| format!("{place}: {}", districts.unknown(name))));
+        }
+        if self.buildings.is_empty() {
+            let has_land = plane::area(&self.lots.land) > 0.0;
+            warnings.push(format!(
+                "nothing was built, since no block has {}",
+                if has_land { "a frontage" } else { "free land or a footprint" }
+            ));
+        }
+        warnings.extend(Problem::warnings(&self.problems));
+        warnings
+    }
+
+    fn preview(&self) -> Result<Vec<u8>> {
+        preview::draw(self)
+    }
+
+    fn summary(&self) -> String {
+        let modules = self.assemblies.iter().map(|assembly| assembly.modules.len()).sum();
+        format!(
+            "{} of {}",
+            text::counted(self.buildings.len(), "building", "buildings"),
+            text::counted(modules, "module", "modules")
+        )
+    }
+}

@@ -1,0 +1,60 @@
+//! Stands block-out volumes on the ones below them.
+
+use bakehouse_city::plane::{self, Rect, ShapeIndex};
+
+use super::{Building, Floors, overlap_m2};
+use crate::kit::RoofForm;
+use crate::site::Site;
+
+/// A volume comes down onto a roof that is no further below it, since a kit's floors are never quite as high as planned.
+const MAX_GAP_M: f64 = 2.0;
+/// It stands on one that is under this share of it.
+const MIN_SUPPORT_SHARE: f64 = 0.2;
+/// It must have so much height left above that.
+const MIN_HEIGHT_M: f64 = 0.3;
+
+pub fn stack(site: &Site, buildings: &mut [Building], footprints: &ShapeIndex) {
+    let rise_m = |building: &Building| building.lot.volume.map_or(0.0, |volume| volume.base_m);
+    let mut raised: Vec<usize> = (0..buildings.len()).filter(|&number| buildings[number].lot.is_raised()).collect();
+    raised.sort_by(|&a, &b| rise_m(&buildings[a]).total_cmp(&rise_m(&buildings[b])));
+    for number in raised {
+        let own = &buildings[number];
+        let near = footprints.near(Rect::of_shapes(own.lot.shapes()).grown(super::PROBE_M));
+        let lower: Vec<usize> = near.into_iter().filter(|&other| rise_m(&buildings[other]) < rise_m(own)).collect();
+        let min_overlap_m2 = plane::area(own.lot.shapes()) * MIN_SUPPORT_SHARE;
+        let under: Vec<usize> = lower
+            .iter()
+            .copied()
+            .filter(|&other| overlap_m2(&own.lot, &buildings[other].lot) >= min_overlap_m2)
+            .collect();
+
+        let grounded = under.iter().map(|&other| &buildings[other]).filter(|other| !other.lot.is_raised());
+        let ground_m = grounded.map(|other| other.base_m).reduce(f64::max);
+        let ground_m = ground_m.unwrap_or_else(|| site.ground_range_m(plane::shape_edges(own.lot.shapes()))[1]);
+        let planned_m = own.lot.volume.and_then(|volume| volume.elevation_m).unwrap_or(ground_m + rise_m(own));
+        let roof_m = under
+            .iter()
+            .map(|&other| buildings[other].top_m())
+            .filter(|&top_m| top_m >= planned_m - MAX_GAP_M)
+            .reduce(f64::max);
+        let base_m = roof_m.unwrap_or(planned_m);
+
+        for &other in &lower {
+            if (buildings[other].top_m() - base_m).abs() < 1e-3 {
+                let [upper, support] = [number, other].map(|index| buildings[index].lot.shape.clone());
+                buildings[other].above.push(upper);
+                buildings[other].roof = RoofForm::Flat;
+                buildings[number].below.push(support);
+            }
+        }
+        let own = &mut buildings[number];
+        own.base_m = base_m;
+        if let Some(height_m) = own.lot.volume.as_mut().and_then(|volume| volume.height_m.as_mut()) {
+            *height_m = (*height_m + planned_m - base_m).max(MIN_HEIGHT_M);
+            own.floors = Floors::of(site, &own.lot, own.style);
+        }
+        if lower.is_empty() || roof_m.is_none() && !under.is_empty() {
+            own.flag("this volume floats; check its `base`, and the height of what should carry it");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Stores prefabs once, and places them as nodes or as GPU instances.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use glam::DVec3;
+use serde_json::{Map, Value, json};
+
+use super::{Glb, Import, Mesh, MeshId, Node, NodeId, Transform, widen};
+use crate::{ImageSource, Library, Light, LightKind, Prefab, Primitive};
+
+const LIGHTS: &str = "KHR_lights_punctual";
+
+/// Copies from one library into one file.
+pub struct Prefabs<'a> {
+    import: Import<'a>,
+    lights: Vec<Value>,
+}
+
+/// A prefab that is in the file.
+pub struct StoredPrefab {
+    /// Each part's name, extras and mesh.
+    parts: Vec<(String, Map<String, Value>, MeshId)>,
+    lights: Vec<(usize, Transform)>,
+}
+
+impl<'a> Prefabs<'a> {
+    /// Nothing is stored until it is needed.
+    pub fn new(library: &'a Library) -> Self {
+        let read_image = |image: usize| match &library.shared.images[image].source {
+            ImageSource::Embedded(bytes) => Ok(Cow::Borrowed(&bytes[..])),
+            ImageSource::File { .. } => unreachable!("a library holds its images"),
+        };
+        Self { import: Import::new(&library.shared, read_image), lights: Vec::new() }
+    }
+
+    /// Stores primitives whose materials are the library's.
+    pub fn mesh(
+        &mut self,
+        glb: &mut Glb,
+        name: &str,
+        primitives: Vec<Primitive>,
+        extras: Value,
+    ) -> Result<Option<MeshId>> {
+        let primitives = primitives.into_iter().map(|primitive| self.import.primitive(glb, primitive));
+        let primitives = primitives.collect::<Result<_>>()?;
+        Ok(glb.mesh(Mesh { name: name.to_owned(), primitives, extras }))
+    }
+
+    /// Stores a prefab, whose first mesh gets the extras.
+    pub fn store(&mut self, glb: &mut Glb, name: &str, prefab: &Prefab, mut extras: Value) -> Result<StoredPrefab> {
+        let mut parts = Vec::new();
+        for part in prefab.parts.iter().filter(|part| !part.primitives.is_empty()) {
+            let mesh = self.mesh(glb, name, part.primitives.clone(), extras.take())?;
+            parts.extend(mesh.map(|mesh| (part.name.clone(), part.extras.clone(), mesh)));
+        }
+        let mut lights = Vec::new();
+        for (light, transform) in &prefab.lights {
+            let Some(described) = describe(light) else { continue };
+            lights.push((self.lights.len(), Transform { scale: DVec3::ONE, ..Transform::nearest_to(*transform) }));
+            self.lights.push(described);
+        }
+        Ok(StoredPrefab { parts, lights })
+    }
+
+    /// Lists the lights.
+    pub fn finish(self, glb: &mut Glb) {
+        if !self.lights.is_empty() {
+            glb.extension(LIGHTS, json!({"lights": self.lights}));
+        }
+    }
+}
+
+/// A sun that was exported along with a model is no part of it.
+fn describe(light: &Light) -> Option<Value> {
+    let mut described = match light.kind {
+        LightKind::Directional => return None,
+        LightKind::Point | LightKind::Area => json!({"type": "point"}),
+        LightKind::Spot { inner_angle, outer_angle } => json!({
+            "type": "spot",
+            "spot": {"innerConeAngle": widen(inner_angle.min(outer_angle * 0.99)), "outerConeAngle": widen(outer_angle)},
+        }),
+    };
+    described["color"] = json!(light.colour.to_array().map(widen));
+    described["intensity"] = widen(light.intensity).into();
+    if let Some(range) = light.range {
+        described["range"] = widen(range).into();
+    }
+    Some(described)
+}
+
+impl StoredPrefab {
+    /// Makes a node draw it, at each of the node's instances if it has any.
+    pub fn draw(&self, glb: &mut Glb, mut node: Node) -> Node {
+        if let [(name, extras, mesh)] = &self.parts[..]
+            && name.is_empty()
+            && extras.is_empty()
+        {
+            return Node { mesh: Some(*mesh), ..node };
+        }
+        for (name, extras, mesh) in &self.parts {
+            let extras = if extras.is_empty() { Value::Null } else { extras.clone().into() };
+            let part = Node { mesh: Some(*mesh), extras, instances: node.instances.clone(), ..Node::named(name) };
+            node.children.push(glb.node(part));
+        }
+        node
+    }
+
+    /// Whether it has any.
+    pub fn has_lights(&self) -> bool {
+        !self.lights.is_empty()
+    }
+
+    /// A node for each of its lights.
+    pub fn lights(&self, glb: &mut Glb) -> Vec<NodeId> {
+        let node = |&(light, transform): &(usize, Transform)| Node {
+            transform,
+            extensions: [(LIGHTS, json!({"light": light}))].into(),
+            ..Node::named("light")
+        };
+        self.lights.iter().map(|light| glb.node(node(light))).collect()
+    }
+}
