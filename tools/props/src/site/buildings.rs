@@ -1,0 +1,164 @@
+//! What `bake-buildings` wrote: footprints, doors, alleys, magnets and roofs.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, ensure};
+use bakehouse_city::plane::{self, Rect, Ring, Shape};
+use bakehouse_city::records::{AlleyRecord, BuildingRecord, Magnet, Place};
+use bakehouse_city::{MAX_EXTENT_M, in_world, on_map, rounded};
+use bakehouse_files::Inputs;
+use bakehouse_geometry::rays::{Ray, Tracer};
+use bakehouse_geometry::{Mesh, Placement};
+use bakehouse_model::{Instance, Model, ModelMesh};
+use glam::{DVec2, DVec3, Vec3};
+use serde::Deserialize;
+
+use crate::rules::WALKER_HEIGHT_M;
+
+/// Trim that stands out less is no more than a prop keeps from any wall.
+const MIN_PROJECTION_M: f32 = 0.1;
+/// Nothing that a house has is further across.
+const MAX_PART_M: f64 = 100.0;
+
+pub struct Building {
+    pub record: BuildingRecord,
+    pub shape: Shape,
+    pub magnets: Vec<Magnet>,
+    origin: DVec3,
+    /// All but its wall modules, measured from the origin.
+    roof: Mesh,
+    tracer: OnceLock<Tracer>,
+}
+
+/// The contents of a file of buildings.
+#[derive(Default)]
+pub struct Buildings {
+    pub(crate) list: Vec<Building>,
+    /// With their ids, and whether each is a passage.
+    pub(crate) alleys: Vec<(String, AlleyRecord, bool)>,
+    /// The outlines of sills, steps and columns that stand before the walls.
+    pub(crate) projections: Vec<Ring>,
+}
+
+impl Building {
+    pub fn shapes(&self) -> &[Shape] {
+        std::slice::from_ref(&self.shape)
+    }
+
+    pub fn eaves_m(&self) -> f64 {
+        self.record.base + self.record.height
+    }
+
+    /// The height of its top at a place.
+    pub fn roof_m(&self, place: DVec2) -> Option<f64> {
+        let start_m = self.eaves_m() + MAX_PART_M;
+        let ray = Ray::new((in_world(place, start_m) - self.origin).as_vec3(), Vec3::NEG_Y);
+        let hit = self.tracer.get_or_init(|| Tracer::new(&self.roof)).nearest(&ray)?;
+        Some(rounded(start_m - f64::from(hit.distance)))
+    }
+}
+
+/// Whether places can be those of one city.
+fn is_in_city(places: impl Iterator<Item = DVec2>) -> bool {
+    Rect::around(places).size().max_element() <= MAX_EXTENT_M
+}
+
+fn read_building(extras: &serde_json::Value) -> Result<Building> {
+    let record = BuildingRecord::deserialize(extras)?;
+    let ring = |places: &Vec<Place>| plane::anticlockwise(places.iter().map(|place| place.0).collect());
+    let holes = record.courtyards.iter().map(|hole| ring(hole).into_iter().rev().collect());
+    let shape: Shape = [ring(&record.footprint)].into_iter().chain(holes).collect();
+    ensure!(shape.iter().all(|ring| ring.len() > 2), "its footprint has fewer than three corners");
+    let lines = record.doors.iter().chain(record.passage.iter().map(|passage| &passage.line)).flatten();
+    let places = shape.iter().flatten().copied().chain(lines.chain(&record.garden).map(|place| place.0));
+    ensure!(is_in_city(places), "it is more than {MAX_EXTENT_M} m across");
+    let origin = in_world(shape[0][0], record.base);
+    Ok(Building { record, shape, magnets: Vec::new(), origin, roof: Mesh::default(), tracer: OnceLock::new() })
+}
+
+/// The outline of what a module has before its wall, as high as a walker reaches; empty if that is little.
+fn projection(mesh: &ModelMesh) -> Vec<DVec3> {
+    let low = mesh.primitives.iter().map(|primitive| primitive.clipped(|point| WALKER_HEIGHT_M as f32 - point.y));
+    let points: Vec<Vec3> = low.flat_map(|primitive| primitive.clipped(|point| point.z).mesh.positions).collect();
+    let is_large = points.iter().any(|point| point.z > MIN_PROJECTION_M);
+    let hull =
+        plane::convex_hull(points.into_iter().filter(|_| is_large).map(|point| on_map(point.as_dvec3())).collect());
+    hull.into_iter().map(|place| in_world(place, 0.0)).collect()
+}
+
+impl Buildings {
+    /// Reads a GLB from `bake-buildings`, instanced or not.
+    pub fn read(path: &Path, inputs: &Inputs) -> Result<Self> {
+        let model = bakehouse_model::read(path, Placement::default(), inputs)?;
+        Self::of(&model).with_context(|| path.display().to_string())
+    }
+
+    fn of(model: &Model) -> Result<Self> {
+        let mut buildings = Self::default();
+        let mut numbers = vec![None; model.nodes.len()];
+        for (index, node) in model.nodes.iter().enumerate() {
+            let damaged = || format!("the extras of node `{}` are damaged", node.name);
+            if node.extras.get("footprint").is_some() {
+                let building = read_building(&node.extras).with_context(damaged)?;
+                buildings
+                    .alleys
+                    .extend(building.record.passage.map(|it| (format!("{}/passage", building.record.id), it, true)));
+                numbers[index] = Some(buildings.list.len());
+                buildings.list.push(building);
+            } else if node.extras["alley"].is_object() {
+                let alley = AlleyRecord::deserialize(&node.extras["alley"]).with_context(damaged)?;
+                buildings.alleys.push((node.extras["id"].as_str().unwrap_or(&node.name).to_owned(), alley, false));
+            }
+        }
+        ensure!(
+            !buildings.list.is_empty() || model.instances.is_empty(),
+            "no node has a `footprint`; give what bake-buildings wrote"
+        );
+        for (id, alley, _) in &buildings.alleys {
+            let is_sound = is_in_city(alley.line.iter().map(|end| end.0)) && (0.0..=MAX_PART_M).contains(&alley.width);
+            ensure!(is_sound, "the extras of alley `{id}` are damaged");
+        }
+
+        let magnets = |mesh: &ModelMesh| Vec::<Magnet>::deserialize(&mesh.extras["magnets"]).unwrap_or_default();
+        let magnets: Vec<Vec<Magnet>> = model.meshes.iter().map(magnets).collect();
+        let mut projections = vec![None; model.meshes.len()];
+        for instance in &model.instances {
+            let Some(number) = model.ancestry(instance.node).find_map(|node| numbers[node]) else { continue };
+            let building = &mut buildings.list[number];
+            let mesh = &model.meshes[instance.mesh];
+            building.magnets.extend(magnets[instance.mesh].iter().map(|magnet| placed(magnet, instance)));
+            match model
+                .ancestry(instance.node)
+                .find_map(|node| model.nodes[node].extras.get("module").map(|_| &model.nodes[node].extras))
+            {
+                Some(extras) if extras["role"] != "roof" => {
+                    if instance.transform.w_axis.y < building.record.base + WALKER_HEIGHT_M {
+                        let outline = projections[instance.mesh].get_or_insert_with(|| projection(mesh)).iter();
+                        let outline: Ring =
+                            outline.map(|&point| on_map(instance.transform.transform_point3(point))).collect();
+                        let size_m = Rect::around(outline.iter().copied()).size().max_element();
+                        buildings.projections.extend((0.0..=MAX_PART_M).contains(&size_m).then_some(outline));
+                    }
+                }
+                _ => mesh
+                    .primitives
+                    .iter()
+                    .for_each(|it| building.roof.append(&instance.to_world_mesh(it, building.origin))),
+            }
+        }
+        // Their order in the file depends on whether it is instanced.
+        let rank =
+            |magnet: &Magnet| (magnet.tag.clone(), [1, 0, 2].map(|axis| (magnet.at[axis] * 10.0).round() as i64));
+        buildings.list.iter_mut().for_each(|building| building.magnets.sort_by_cached_key(rank));
+        Ok(buildings)
+    }
+}
+
+fn placed(magnet: &Magnet, instance: &Instance) -> Magnet {
+    Magnet::new(
+        &magnet.tag,
+        instance.transform.transform_point3(magnet.at.into()),
+        instance.transform.transform_vector3(magnet.facing.into()),
+    )
+}
