@@ -92,7 +92,6 @@ def others() -> list[str]:
         point("market-stop", "junction", (-130, -20), control="stop"),
         polygon("cellar-stairs", "modifier", box(-100, -45, -95, -42), effect="hole"),
         polygon("pothole", "modifier", circle(-43.5, -75, 0.8, 7), effect="dent"),
-        polygon("hydrant", "modifier", box(-70, -27, -63, -24), effect="material", material="#c0392b", on="curb"),
     ]
 
 

@@ -64,36 +64,37 @@ fn extras(site: &Site, building: &Building, assembly: &Assembly) -> Value {
 }
 
 impl<'a> Writer<'a> {
-    /// One node, which has the transform if there is one, and else an instance for each.
-    fn module(&mut self, module: &'a Module, node: Node) -> Result<NodeId> {
+    /// Makes a node draw a module.
+    fn module(&mut self, module: &'a Module, mut node: Node) -> Result<NodeId> {
         if !self.stored.contains_key(module.name.as_str()) {
             let stored =
                 self.prefabs.store(&mut self.glb, &module.name, &module.prefab, magnet_extras(&module.magnets))?;
             self.stored.insert(&module.name, stored);
         }
-        let node = Node { extras: json!({"module": module.name, "role": module.role}), ..node };
-        let node = self.stored[module.name.as_str()].draw(&mut self.glb, node);
+        let stored = &self.stored[module.name.as_str()];
+        node.extras = json!({"module": module.name, "role": module.role});
+        node.children = stored.lights(&mut self.glb, &node.name);
+        let node = stored.draw(&mut self.glb, node);
         Ok(self.glb.node(node))
     }
 
-    fn modules(&mut self, modules: &[(&'a Module, Transform)]) -> Result<Vec<NodeId>> {
-        if !self.is_instanced {
-            return modules
-                .iter()
-                .map(|&(module, transform)| self.module(module, Node { transform, ..Node::default() }))
-                .collect();
-        }
-        let mut groups = BTreeMap::<&str, (&Module, Vec<Transform>)>::new();
+    fn modules(&mut self, id: &str, modules: &[(&'a Module, Transform)]) -> Result<Vec<NodeId>> {
+        let mut nodes = Vec::new();
+        let mut groups = BTreeMap::<&str, (&Module, Node)>::new();
         for &(module, transform) in modules {
-            groups.entry(&module.name).or_insert((module, Vec::new())).1.push(transform);
+            if self.is_instanced && module.prefab.lights.is_empty() {
+                groups.entry(&module.name).or_insert_with(|| (module, Node::default())).1.instances.push(transform);
+            } else {
+                nodes.push((module, Node { transform, ..Node::default() }));
+            }
         }
-        groups
-            .into_values()
-            .map(|(module, instances)| self.module(module, Node { instances, ..Node::default() }))
+        let named = nodes.into_iter().chain(groups.into_values()).enumerate();
+        named
+            .map(|(number, (module, node))| self.module(module, Node { name: format!("{id}/{number}"), ..node }))
             .collect()
     }
 
-    fn own_model(&mut self, name: &str, prefab: &Prefab, transform: Transform) -> Result<NodeId> {
+    fn own_model(&mut self, id: &str, name: &str, prefab: &Prefab, transform: Transform) -> Result<NodeId> {
         let magnets = prefab.markers.iter().filter_map(|marker| {
             Some(Magnet::new(
                 &marker.tag("magnet")?,
@@ -102,17 +103,18 @@ impl<'a> Writer<'a> {
             ))
         });
         let stored = self.prefabs.store(&mut self.glb, name, prefab, magnet_extras(&magnets.collect::<Vec<_>>()))?;
-        let node = stored.draw(&mut self.glb, Node { transform, ..Node::named("model") });
+        let children = stored.lights(&mut self.glb, id);
+        let node = stored.draw(&mut self.glb, Node { transform, children, ..Node::named(format!("{id}/model")) });
         Ok(self.glb.node(node))
     }
 
     fn building(&mut self, site: &Site, building: &Building, assembly: Assembly<'a>) -> Result<NodeId> {
         let extras = extras(site, building, &assembly);
-        let mut children = self.modules(&assembly.modules)?;
-        if let Some((model, (transform, _))) = building.model.zip(assembly.own_model) {
-            children.push(self.own_model(&model.name, &model.prefab, transform)?);
-        }
         let id = &building.lot.id;
+        let mut children = self.modules(id, &assembly.modules)?;
+        if let Some((model, (transform, _))) = building.model.zip(assembly.own_model) {
+            children.push(self.own_model(id, &model.name, &model.prefab, transform)?);
+        }
         let mesh = self.prefabs.mesh(&mut self.glb, id, assembly.shell.primitives, magnet_extras(&assembly.magnets))?;
         Ok(self.glb.node(Node { transform: Transform::at(assembly.origin), mesh, children, extras, ..Node::named(id) }))
     }

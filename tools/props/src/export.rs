@@ -40,13 +40,13 @@ fn extras(placement: &Placement, rule: &Rule) -> Value {
 }
 
 fn node(glb: &mut Glb, placement: &Placement, rule: &Rule, stored: Option<&StoredPrefab>) -> Node {
-    let mut children = stored.map_or(Vec::new(), |stored| stored.lights(glb));
+    let mut children = stored.map_or(Vec::new(), |stored| stored.lights(glb, &placement.id));
     for (number, slot) in placement.variant.slots.iter().enumerate().filter(|_| stored.is_some()) {
-        let extras =
-            json!({"id": format!("{}/slot-{}", placement.id, number + 1), "slot": slot.tag, "room": slot.room_m});
+        let id = format!("{}/slot-{}", placement.id, number + 1);
+        let extras = json!({"id": id, "slot": slot.tag, "room": slot.room_m});
         let transform =
             written(Transform { translation: slot.at.map(rounded), rotation: slot.rotation, scale: DVec3::ONE });
-        children.push(glb.node(Node { transform, extras, ..Node::named("slot") }));
+        children.push(glb.node(Node { transform, extras, ..Node::named(id) }));
     }
     Node {
         transform: written(placement.transform),
@@ -102,7 +102,7 @@ impl BakedProps<'_> {
                 ("rule".into(), json!(rule.name)),
                 ("ids".into(), placements.iter().map(|it| it.id.as_str()).collect()),
             ]);
-            let name = format!("{}_{x}_{z}", rule.name);
+            let name = format!("{}/{}_{x}_{z}", rule.name, key.2);
             let node = Node {
                 transform: Transform::at(origin),
                 instances: instances.collect(),

@@ -127,7 +127,7 @@ impl Builder<'_, '_> {
             self.shell
                 .polygon(&swatch(self, side), &corners.map(|point| self.point(point.truncate(), height_m(point))));
         }
-        self.floor(self.roofing(false), std::slice::from_ref(top), eaves_m + THICKNESS_M + MAX_RISE_M);
+        self.floor(roofing, std::slice::from_ref(top), eaves_m + THICKNESS_M + MAX_RISE_M);
 
         let size = |corners: &[DVec3; 4]| plane::signed_area(&corners.map(DVec3::truncate)) * corners[2].z;
         if let Some((side, [_, foot, top, other_top])) = faces.iter().max_by(|a, b| size(&a.1).total_cmp(&size(&b.1))) {

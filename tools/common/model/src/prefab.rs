@@ -66,7 +66,11 @@ impl Part {
     }
 
     pub(crate) fn is_collision_name(name: &str) -> bool {
-        Self::collision_suffix(name).is_some() || COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        Self::collision_suffix(name).is_some() || Self::has_collision_prefix(name)
+    }
+
+    pub(crate) fn has_collision_prefix(name: &str) -> bool {
+        COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
     /// Whether an engine shows it.

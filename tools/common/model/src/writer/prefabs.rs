@@ -7,7 +7,7 @@ use glam::DVec3;
 use serde_json::{Map, Value, json};
 
 use super::{Glb, Import, Mesh, MeshId, Node, NodeId, Transform, widen};
-use crate::{ImageSource, Library, Light, LightKind, Prefab, Primitive};
+use crate::{ImageSource, Library, Light, LightKind, Part, Prefab, Primitive};
 
 const LIGHTS: &str = "KHR_lights_punctual";
 
@@ -90,7 +90,8 @@ fn describe(light: &Light) -> Option<Value> {
 }
 
 impl StoredPrefab {
-    /// Makes a node draw it, at each of the node's instances if it has any.
+    /// Makes a node draw it, at each of the node's instances if it has any. Its parts are named after the node, since
+    /// Godot takes time that grows with the square of the number of nodes of one name.
     pub fn draw(&self, glb: &mut Glb, mut node: Node) -> Node {
         if let [(name, extras, mesh)] = &self.parts[..]
             && name.is_empty()
@@ -98,8 +99,13 @@ impl StoredPrefab {
         {
             return Node { mesh: Some(*mesh), ..node };
         }
-        for (name, extras, mesh) in &self.parts {
+        for (number, (name, extras, mesh)) in self.parts.iter().enumerate() {
             let extras = if extras.is_empty() { Value::Null } else { extras.clone().into() };
+            let name = match &name[..] {
+                "" => format!("{}/part-{number}", node.name),
+                _ if Part::has_collision_prefix(name) => format!("{name}_{}", node.name),
+                _ => format!("{}/{name}", node.name),
+            };
             let part = Node { mesh: Some(*mesh), extras, instances: node.instances.clone(), ..Node::named(name) };
             node.children.push(glb.node(part));
         }
@@ -111,12 +117,12 @@ impl StoredPrefab {
         !self.lights.is_empty()
     }
 
-    /// A node for each of its lights.
-    pub fn lights(&self, glb: &mut Glb) -> Vec<NodeId> {
+    /// A node for each of its lights, named after their parent.
+    pub fn lights(&self, glb: &mut Glb, parent: &str) -> Vec<NodeId> {
         let node = |&(light, transform): &(usize, Transform)| Node {
             transform,
             extensions: [(LIGHTS, json!({"light": light}))].into(),
-            ..Node::named("light")
+            ..Node::named(format!("{parent}/light-{light}"))
         };
         self.lights.iter().map(|light| glb.node(node(light))).collect()
     }
