@@ -1,6 +1,7 @@
 //! End-to-end tests of the built commands, with a folder for each.
 
 mod audio;
+mod buildings;
 mod check;
 mod debris;
 mod fluid;
@@ -9,6 +10,7 @@ mod impostor;
 mod mips;
 mod nav;
 mod project;
+mod props;
 mod ramps;
 mod rules;
 mod sprite;

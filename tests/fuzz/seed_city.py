@@ -1,4 +1,4 @@
-"""Seeds for the city's readers: small plans in each format, a layout, and a style."""
+"""Seeds for the city's readers: small plans in each format, a layout, a style, a kit, and rules for props."""
 
 import json
 import subprocess
@@ -112,3 +112,31 @@ def style() -> Iterator[bytes]:
     paint: dict[str, object] = {"effect": "material", "material": "#ff0000", "on": "curb"}
     modifiers = collection(("Polygon", SQUARE, {"effect": "hole"}), ("Polygon", SQUARE, paint))
     yield b"\0".join([toml + slices, obj, modifiers])
+
+
+def wedge(width: float, height: float) -> bytes:
+    corners = [(0, 0, 0), (width, 0, 0), (width, height, 0), (0, height, 0), (0, 0, -0.3), (width, 0, -0.3)]
+    return "".join(f"v {x} {y} {z}\n" for x, y, z in corners).encode() + b"f 1 2 3 4\nf 4 3 6 5\n"
+
+
+def kit() -> Iterator[bytes]:
+    wall = "[[module]]\nmodel='a.obj'\nface=0\nmagnets=[{tag='a',at=[1,2,0]}]\n"
+    roles = {"door": 3, "passage": 2.6, "column": 0.5, "corner": 0, "inner-corner": 1, "cornice": 3, "fence": 2}
+    trim = "".join(f"[[module]]\nmodel='a.obj'\nrole='{role}'\ncell=[{width},3]\n" for role, width in roles.items())
+    style = "[[style]]\nname='b'\nroofs=['pitched','hipped']\npitch=40\ncolumns='bays'\nparapet=1\n"
+    district = "[[district]]\nfloors=[1,2]\nlot-width=[6,9]\nlot-depth=[7,9]\ngardens=0.3\nalleys=0.5\npassages=0.5\n"
+    edits = "[[lot]]\nat=[-15,-9]\nmerge=[[-22,-9]]\nsplit=2\n[[lot]]\nat=[15,0,-9]\nalley=true\noverpass=true\n"
+    yield b"\0".join([(wall + style + district).encode(), edits.encode(), wedge(3, 3)])
+    yield b"\0".join([(wall + trim).encode(), b"[[lot]]\nat=[15,-9]\nmodel='a.obj'\nscale=2", wedge(3, 3)])
+
+
+def props() -> Iterator[bytes]:
+    edits = b"[[prop]]\nid='a'\nrule='a'\nat=[9,0,-4]\nturn=9\nnudge=1\n[[remove]]\nat=[-9,4]\nradius=3"
+    for keys in (
+        "on='curb'\nspacing=9\noffset=0.2\nclear=[{size=[2,1],at=[0,1]}]\nmodifiers=[{effect='hole',size=[1,0.5]}]",
+        "on='sidewalk'\ndensity=2\napart=3\nchance=0.9\nslots=[{at=[1,0,0],turn=9,room=0.2}]",
+        "on='roof'\ncount=1\nper='district'\ngroup={size=2,within=40,area=9,room=1,spawns={count=1,within=3}}",
+        "on='alley'\nwall-height=2.5\nlift=0.1\nscale=0.5",
+        "on='magnet'\ntag='chimney'\nfacing='-x'\nturn=30\nextras={a=1}",
+    ):
+        yield b"\0".join([f"[[rule]]\nname='a'\nmodel='a.obj'\n{keys}".encode(), edits, wedge(0.5, 1)])

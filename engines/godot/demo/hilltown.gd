@@ -1,10 +1,9 @@
 extends Node3D
-## Drives cars along the town's lanes, and parks others. They take no notice of signals, or of each other.
+## Drives cars along the town's lanes. They take no notice of signals, or of each other.
 
 const TRAFFIC := "res://samples/baked/hilltown/traffic.json"
 const CAR_SIZE := Vector3(1.8, 1.3, 4.3)
 const DRIVING_CARS := 45
-const PARKED_SHARE := 0.6
 const KM_H_PER_M_S := 3.6
 
 var _lanes := {}
@@ -18,9 +17,6 @@ func _ready() -> void:
 	var traffic: Dictionary = load(TRAFFIC).data
 	for lane: Dictionary in traffic["lanes"]:
 		_lanes[lane["id"]] = lane
-	for place: Dictionary in traffic["parking"]:
-		if _random.randf() < PARKED_SHARE:
-			_add_car(_to_vector(place["at"]), _to_vector(place["forward"]))
 	for _car in DRIVING_CARS:
 		var lane := _any_road_lane()
 		var ends: Array = lane["points"].slice(0, 2).map(_to_vector)

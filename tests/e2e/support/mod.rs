@@ -7,12 +7,14 @@ pub mod c;
 pub mod city;
 pub mod gltf_file;
 pub mod ground;
+pub mod kit;
 pub mod levels;
 #[cfg(target_os = "linux")]
 pub mod limits;
 pub mod manual;
 pub mod pictures;
 pub mod samples;
+pub mod scene;
 pub mod water;
 
 use std::fs;

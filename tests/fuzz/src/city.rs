@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use bakehouse_buildings::{Catalogue, Edits};
 use bakehouse_city::{Area, Layout};
 use bakehouse_command::{Stages, defaults};
 use bakehouse_files::Inputs;
@@ -12,7 +13,7 @@ use bakehouse_streets::{Plan, PlanOptions};
 /// A larger city only takes longer.
 const MAX_BAKED_M: f64 = 400.0;
 
-static STAGES: LazyLock<Stages> = LazyLock::new(|| Stages::start(Some(1), true).unwrap());
+pub static STAGES: LazyLock<Stages> = LazyLock::new(|| Stages::start(Some(1), true).unwrap());
 
 /// Two short streets.
 pub static CROSSROADS: LazyLock<Layout> = LazyLock::new(|| {
@@ -60,4 +61,15 @@ fn bake(layout: &Layout) {
 pub fn bake_ground(layout: &Layout, modifiers: &[Area], styles: &Styles) {
     let settings = bakehouse_ground::Settings { tolerance_m: 0.5, ..defaults() };
     _ = bakehouse_ground::bake(layout, modifiers, styles, &settings, &STAGES);
+}
+
+/// On the crossroads, from a kit whose model is `a.obj`.
+pub fn bake_buildings(kit: &[u8], edits: &[u8], model: &[u8]) -> Option<Vec<u8>> {
+    let inputs = Inputs::default();
+    crate::write("a.obj", model);
+    let mut catalogue = Catalogue::read(&[crate::write("kit.toml", kit)], &inputs).ok()?;
+    let edits = Edits::read(&crate::write("edits.toml", edits), &mut catalogue, &inputs).unwrap_or_default();
+    let settings = defaults();
+    let buildings = bakehouse_buildings::bake(&CROSSROADS, &catalogue, &edits, &settings, &STAGES).ok()?;
+    Some(buildings.into_glb().unwrap())
 }

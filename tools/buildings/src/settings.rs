@@ -19,7 +19,7 @@ pub struct Settings {
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub enum LotBlocks {
-    /// All but those that the plan's own footprints already line
+    /// All but roundabouts' islands, and those that the plan's own footprints already line
     Auto,
     /// Also those, wherever there is room
     All,

@@ -122,13 +122,13 @@ impl BakedProps<'_> {
         for placement in &self.placed.props {
             let Some(stand) = &placement.stand else { continue };
             let own = self.rules.list[placement.rule].modifiers.iter().filter(|_| placement.role.is_none());
+            let has_hole = own.clone().any(|modifier| modifier.is_hole());
             let own = own.map(|it| {
                 (
                     it.properties.clone(),
                     it.outline.as_ref().map_or(stand.outline.clone(), |ring| stand.spot.place(ring)),
                 )
             });
-            let has_hole = own.clone().any(|(properties, _)| properties["effect"] == "hole");
             let obstacle = (stand.is_on_walking_line || has_hole)
                 .then(|| (Properties::from_iter([("effect".into(), json!("obstacle"))]), stand.outline.clone()));
             for (number, (properties, outline)) in own.chain(obstacle).enumerate() {

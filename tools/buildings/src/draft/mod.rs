@@ -64,8 +64,7 @@ fn guess_facing(walls: &[&Piece], library: &Library) -> Facing {
             let view = DepthMap::of_whole(&turned, library);
             let size = turned.bounds().size();
             let is_at_pivot = view.face_z().is_some_and(|z| z.abs() < size.y / 100.0);
-            f64::from(size.x / size.x.max(size.z))
-                * (4.0 * (1.0 - view.back_share()) + view.opening_share() + f64::from(is_at_pivot) / 2.0)
+            f64::from(size.x / size.x.max(size.z)) * (view.front_score() + f64::from(is_at_pivot) / 2.0)
         };
         walls.iter().map(of_wall).sum()
     };

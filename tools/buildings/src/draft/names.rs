@@ -2,6 +2,10 @@
 
 use crate::kit::{Floor, Role};
 
+/// Such a piece goes on a wall or inside it, and would make a poor one.
+const ADD_ONS: [&str; 10] =
+    ["awning", "balcony", "decor", "detail", "diagonal", "dormer", "interior", "prop", "shutter", "stair"];
+
 /// What a model may be in a kit.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Use {
@@ -30,7 +34,7 @@ fn has(words: &[String], wanted: &[&str]) -> bool {
 pub fn use_of(words: &[String]) -> Use {
     let has = |wanted: &[&str]| has(words, wanted);
     let role = match () {
-        _ if has(&["interior", "diagonal", "dormer", "prop", "shutter", "balcony", "awning", "stair"]) => {
+        _ if has(&ADD_ONS) => {
             return Use::Unknown;
         }
         _ if has(&["roof"]) && has(&["corner", "front", "gable"]) => return Use::Unknown,

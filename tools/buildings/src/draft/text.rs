@@ -13,7 +13,8 @@ use super::Draft;
 fn relative(from: &Path, to: &Path) -> Result<Value> {
     let [from, folder] =
         [from, to.parent().unwrap_or(to)].map(|folder| std::fs::canonicalize(Path::new(".").join(folder)));
-    let (from, to) = (from?, folder?.join(to.file_name().unwrap_or_default()));
+    let from = from?;
+    let to = folder?.join(to.file_name().unwrap_or_default());
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
         return Ok(to.to_string_lossy().as_ref().into());

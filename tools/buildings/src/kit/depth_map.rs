@@ -10,6 +10,8 @@ use glam::{Vec2, Vec3};
 const SIDE: usize = 24;
 /// So many columns at each end are taken to be plain wall.
 const MARGIN: usize = 3;
+/// A material with less of those columns is an insert's, however much of the middle it has.
+const MIN_MARGIN_SHARE: f64 = 0.12;
 /// What lies further from the wall's surface is trim or a recess.
 const RELIEF_M: f32 = 0.015;
 
@@ -78,7 +80,8 @@ impl DepthMap {
 
     /// Where the wall's surface is.
     pub fn face_z(&self) -> Option<f32> {
-        median_z(self.margins())
+        let material = self.material()?;
+        median_z(self.margins().into_iter().filter(|sample| sample.material == material).collect())
     }
 
     /// Where most of what is seen is.
@@ -86,11 +89,16 @@ impl DepthMap {
         median_z(self.hits().collect())
     }
 
-    /// What most of that surface is made of.
+    /// What the wall is made of: the commonest material that reaches its ends, where posts may have more room.
     pub fn material(&self) -> Option<usize> {
+        let margins = self.margins();
         let mut counts = BTreeMap::<usize, usize>::new();
-        self.margins().iter().for_each(|sample| *counts.entry(sample.material).or_default() += 1);
-        counts.into_iter().max_by_key(|&(_, count)| count).map(|(material, _)| material)
+        self.hits().for_each(|sample| *counts.entry(sample.material).or_default() += 1);
+        let at_ends = |material: usize| share(margins.iter().map(|sample| sample.material == material));
+        let rank = |&(material, count): &(usize, usize)| {
+            (at_ends(material) >= MIN_MARGIN_SHARE, at_ends(material) > 0.0, count)
+        };
+        counts.into_iter().max_by_key(rank).map(|(material, _)| material)
     }
 
     /// The share of the cell that is filled.
@@ -105,10 +113,15 @@ impl DepthMap {
 
     /// The share of the cell's middle that is not plain wall, as a window or a door is not.
     pub fn opening_share(&self) -> f64 {
-        let (Some(face_z), Some(material)) = (self.face_z(), self.material()) else { return 1.0 };
+        let Some((face_z, material)) = self.face_z().zip(self.material()) else { return 1.0 };
         let rows = self.0.chunks(SIDE).skip(SIDE * 3 / 8).take(SIDE / 3);
         let middle = rows.flat_map(|row| &row[SIDE / 3..SIDE * 2 / 3]);
         share(middle.map(|sample| sample.is_none_or(|it| it.material != material || (it.z - face_z).abs() > RELIEF_M)))
+    }
+
+    /// How much this looks like a wall's front: first by the fronts of its faces, and then by its details.
+    pub fn front_score(&self) -> f64 {
+        4.0 * (1.0 - self.back_share()) + self.opening_share()
     }
 
     /// Where the furthest thing is that can be seen; `None` if one can see right through.

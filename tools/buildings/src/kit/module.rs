@@ -92,8 +92,8 @@ impl Source<'_> {
         let view = |side: Facing| DepthMap::of_whole(&self.body.transformed(side.to_front()), library);
         let size = self.body.bounds().size();
         if size.x < size.z / 2.0 {
-            let [right, left] = [Facing::PlusX, Facing::MinusX];
-            let best = if view(right).back_share() > view(left).back_share() { left } else { right };
+            let is_left = view(Facing::MinusX).front_score() > view(Facing::PlusX).front_score();
+            let best = if is_left { Facing::MinusX } else { Facing::PlusX };
             bail!("seen from {given} it is edge on; try facing = \"{}\"", self.facing_of(best));
         }
         let [front, back] = [Facing::PlusZ, Facing::MinusZ].map(view);

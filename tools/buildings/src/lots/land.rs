@@ -26,6 +26,11 @@ pub struct Barriers {
     footprints: ShapeIndex,
 }
 
+fn is_roundabout_island(site: &Site, block: &Face) -> bool {
+    let streets = plane::shape_edges(&block.shapes).map(|side| site.street_before(side));
+    streets.map(|street| site.layout.road_of(street?)).all(|road| road.is_some_and(|road| road.profile.roundabout))
+}
+
 impl Barriers {
     pub fn new(layout: &Layout, drawn: &[Lot]) -> Self {
         let mut shapes: Vec<Shape> = drawn.iter().map(|lot| lot.shape.clone()).collect();
@@ -68,7 +73,7 @@ impl Barriers {
     pub fn buildable(&self, site: &Site, block: &Face) -> Vec<Shape> {
         match site.settings.lots {
             LotBlocks::None => return Vec::new(),
-            LotBlocks::Auto if self.is_lined(site, block) => return Vec::new(),
+            LotBlocks::Auto if self.is_lined(site, block) || is_roundabout_island(site, block) => return Vec::new(),
             _ => {}
         }
         let near = self.index.sorted(Rect::of_shapes(&block.shapes));

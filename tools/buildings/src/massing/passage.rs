@@ -68,7 +68,8 @@ fn try_at(
     let mouth = [from_m, from_m + width_m].map(|along_m| side.at(along_m));
     let [left, right] =
         mouth.map(|at| plane::reach(building.sides.iter().map(|side| side.ends), at + inward * 0.01, inward));
-    let [(left_m, back), (right_m, other)] = [left?, right?];
+    let (left_m, back) = left?;
+    let (right_m, other) = right?;
     let exit = [mouth[1] + inward * (right_m + 0.01), mouth[0] + inward * (left_m + 0.01)];
     let is_blocked = exit.iter().any(|&at| [0.3, EXIT_M].iter().any(|&beyond_m| is_built(at + inward * beyond_m)));
     if back != other || building.sides[back].exposure.is_none() || is_blocked {

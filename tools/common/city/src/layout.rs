@@ -146,6 +146,12 @@ impl Layout {
         }
     }
 
+    /// The road that a face belongs to. That of a junction is its dominant one.
+    pub fn road_of(&self, face: &Face) -> Option<&Road> {
+        let main = || face.junction.as_ref().and_then(|junction| self.junction(junction).main.first());
+        face.road.as_ref().or_else(main).map(|road| self.road(road))
+    }
+
     /// The plan's id of the street that a face is or runs along, or else that of its junction.
     pub fn street_of<'a>(&'a self, face: &'a Face) -> &'a str {
         let street = face.road.as_ref().and_then(|road| self.road(road).streets.first());

@@ -46,7 +46,12 @@ pub fn category(number: usize) -> Colour {
         [136, 98, 70],
         [60, 66, 140],
     ];
-    COLOURS[number % COLOURS.len()]
+    let colour = COLOURS[number % COLOURS.len()];
+    match number / COLOURS.len() % 3 {
+        0 => colour,
+        1 => colour.map(|part| part / 2),
+        _ => colour.map(|part| part.midpoint(u8::MAX)),
+    }
 }
 
 /// A map that is being drawn.

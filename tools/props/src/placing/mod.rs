@@ -201,7 +201,7 @@ impl<'a, 'b> Placer<'a, 'b> {
         tally.legal += 1;
     }
 
-    fn flag_missing_wall(&mut self, rule: usize, want: &Want) {
+    fn flag_dark_alley(&mut self, rule: usize, want: &Want, obstacle: Obstacle) {
         let Rule { name, wall_height_m, variants, .. } = &self.rules[rule];
         let at = in_world(want.at, self.site.ground_m(want.at, want.owner.level) + wall_height_m.unwrap_or_default())
             .map(rounded);
@@ -209,28 +209,24 @@ impl<'a, 'b> Placer<'a, 'b> {
         if let Some(removal) = self.edits.removals.iter().position(is_removed) {
             return self.removed[removal] += 1;
         }
+        let cause = obstacle.describe();
         let message =
-            format!("this alley has no wall for rule `{name}`; build beside it, or remove this id in the edits");
+            format!("rule `{name}` has no place in this alley, as {cause}; a [[remove]] of this id accepts that");
         self.placed.problems.push(Problem::new(&want.id, want.at, message));
-        self.placed.props.push(Placement::flagged(
-            want.id.clone(),
-            rule,
-            &variants[want.variant],
-            at,
-            Obstacle::NoWall.describe(),
-        ));
+        self.placed.props.push(Placement::flagged(want.id.clone(), rule, &variants[want.variant], at, cause));
     }
 
     fn place_each(&mut self, rule: usize, wants: &[Want<'b>]) {
-        let (site, own) = (self.site, &self.rules[rule]);
+        let site = self.site;
+        let own = &self.rules[rule];
         let firsts: Vec<_> = wants.par_iter().map(|want| want.first_legal(site, own, 0)).collect();
         for (want, first) in wants.iter().zip(firsts) {
             if self.is_twin(rule, want) {
                 continue;
             }
             let outcome = self.find(rule, want, first).map(|stand| self.accept(rule, want, stand));
-            if let Err(Refusal::Illegal(Obstacle::NoWall)) = outcome {
-                self.flag_missing_wall(rule, want);
+            if let (Err(Refusal::Illegal(obstacle)), Some(_)) = (outcome, own.wall_height_m) {
+                self.flag_dark_alley(rule, want, obstacle);
             }
             self.count(rule, outcome);
         }

@@ -61,6 +61,12 @@ pub struct Modifier {
     pub outline: Option<Ring>,
 }
 
+impl Modifier {
+    pub fn is_hole(&self) -> bool {
+        self.properties["effect"] == "hole"
+    }
+}
+
 /// An empty list lets everything pass.
 pub struct Filter {
     pub districts: Vec<String>,
@@ -221,7 +227,7 @@ impl Reader<'_> {
         let lift = DMat4::from_translation(DVec3::Y * in_range("lift", entry.lift, -50.0..=50.0)?.unwrap_or(0.0));
         let transform = lift * turn * models::to_metres(entry.facing, entry.scale)?;
         let slots = entry.slots.iter().map(Slot::read).collect::<Result<Vec<_>>>()?;
-        let holes = modifiers.iter().filter(|modifier| modifier.properties["effect"] == "hole");
+        let holes = modifiers.iter().filter(|modifier| modifier.is_hole());
         let holes: Vec<DVec2> = holes.flat_map(|hole| hole.outline.iter().flatten().copied()).collect();
         let mut written: Vec<Option<&String>> =
             entry.model.iter().chain(&entry.models).chain(&entry.pattern).map(Some).collect();
@@ -236,6 +242,7 @@ impl Reader<'_> {
         let spread = spread_of(&entry)?;
         check_keys(&entry, spread)?;
         let modifiers = entry.modifiers.iter().map(read_modifier).collect::<Result<Vec<_>>>().context("a modifier")?;
+        let cuts_a_hole = modifiers.iter().any(Modifier::is_hole);
         Ok(Rule {
             source,
             on: entry.on,
@@ -256,7 +263,8 @@ impl Reader<'_> {
                 districts: entry.districts,
                 streets: entry.streets,
                 classes: entry.classes,
-                levels: entry.levels,
+                // Stairs through a bridge's deck would lead nowhere.
+                levels: if entry.levels.is_empty() && cuts_a_hole { vec![0] } else { entry.levels },
             },
             extras: entry.extras,
             name: entry.name,

@@ -25,8 +25,7 @@ pub struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     pub fn of(layout: &'a Layout, face: &'a Face) -> Self {
-        let main = || face.junction.as_ref().and_then(|junction| layout.junction(junction).main.first());
-        Self { id: &face.id, road: face.road.as_ref().or_else(main).map(|road| layout.road(road)), level: face.level }
+        Self { id: &face.id, road: layout.road_of(face), level: face.level }
     }
 }
 

@@ -66,7 +66,7 @@ pub fn usual_facing(site: &Site, rule: &Rule, id: &str, at: DVec2, support: Supp
     let facing = match support {
         Support::Ground(level) if rule.on.is_sidewalk() => Some(site.toward_road(at, level)),
         Support::Ground(level) if rule.on.is_road() => site.faces.find(at, level).and_then(|face| {
-            let road = Owner::of(site.layout, &site.layout.faces[face]).road?;
+            let road = site.layout.road_of(&site.layout.faces[face])?;
             let (station, left_m) = road.line.locate(at);
             let is_forward = !road.profile.is_two_way() || Side::of(left_m) == site.layout.drive_on;
             Some(road.line.tangent(station) * if is_forward { 1.0 } else { -1.0 })

@@ -5,12 +5,14 @@ use glam::DVec2;
 
 use super::{Spots, Want, random_variant};
 use crate::legality::{Spot, Support};
-use crate::rules::{Rule, Spread};
+use crate::rules::{Rule, Spread, VEHICLE_HEIGHT_M};
 use crate::site::{Alley, Site};
 
 /// A wall that is further from an alley's edge is not its wall.
 const MAX_SETBACK_M: f64 = 2.5;
 const STEP_M: f64 = 1.0;
+/// The ground at a wall may be so much higher than in the lane's middle.
+const LANE_CLEARANCE_M: f64 = 0.3;
 /// A passage is one floor high.
 const MAX_PASSAGE_HEIGHT_M: f64 = 2.4;
 
@@ -75,14 +77,15 @@ pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule) -> Vec<Want<'a>> {
         wants.extend((0..count as usize).map(|number| {
             let id = format!("{}/{}/{number}", rule.name, alley.owner.id);
             let middle_m = (number as f64 + 0.5) * length_m / count;
-            let spots = spots(site, alley, middle_m, length_m / count / 2.0, rule.wall_height_m.unwrap_or_default());
-            Want {
-                variant: random_variant(site, rule, &id),
-                id,
-                owner: alley.owner,
-                at: alley.line.beside(middle_m, 0.0),
-                spots: Spots::Listed(spots),
-            }
+            let variant = random_variant(site, rule, &id);
+            let wanted_m = rule.wall_height_m.unwrap_or_default();
+            // Where it would reach into a service lane, it goes above the lorries.
+            let clear_m = VEHICLE_HEIGHT_M + LANE_CLEARANCE_M - rule.variants[variant].heights_m[0];
+            let raised_m = alley.owner.road.map(|_| clear_m).filter(|&clear_m| clear_m > wanted_m);
+            let heights_m = [wanted_m].into_iter().chain(raised_m);
+            let spots = heights_m.flat_map(|above_m| spots(site, alley, middle_m, length_m / count / 2.0, above_m));
+            let at = alley.line.beside(middle_m, 0.0);
+            Want { variant, id, owner: alley.owner, at, spots: Spots::Listed(spots.collect()) }
         }));
     }
     wants

@@ -4,11 +4,6 @@ use glam::DVec2;
 
 use super::{distance_to, edges};
 
-/// Whether a point is inside or on it.
-pub fn is_in_convex(polygon: &[DVec2], point: DVec2) -> bool {
-    polygon.len() > 2 && edges(polygon).all(|[a, b]| (b - a).perp_dot(point - a) >= 0.0)
-}
-
 /// The distance between two; zero if they touch.
 pub fn gap(a: &[DVec2], b: &[DVec2]) -> f64 {
     let separates = |own: &[DVec2], other: &[DVec2]| {

@@ -12,7 +12,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, I64Vec2};
 
 pub use self::boolean::{difference, intersection, offset, offset_rounded, stroke, union};
-pub use self::convex::{gap, is_in_convex};
+pub use self::convex::gap;
 pub use self::index::{BoxIndex, ShapeIndex};
 pub use self::outline::{centroid, opened, reach, shifted, straightened, triangles, turns, velocity};
 pub use self::snap::snap_round;
