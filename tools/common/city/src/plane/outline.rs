@@ -49,7 +49,12 @@ pub fn straightened(shapes: &[Shape], tolerance_m: f64) -> Vec<Shape> {
         let middle = centroid(ring);
         let distance = |index: &usize| ring[*index].distance_squared(middle);
         let furthest = (0..ring.len()).max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        let simple = super::simplified_ring(&[&ring[furthest..], &ring[..furthest]].concat(), tolerance_m);
+        let mut simple = super::simplified_ring(&[&ring[furthest..], &ring[..furthest]].concat(), tolerance_m);
+        // A corner that rounding has doubled would count as a side, with two corners of any angle.
+        let is_doubled = |a: DVec2, b: DVec2| a.distance(b) < 2.0 * tolerance_m;
+        simple.dedup_by(|a, b| is_doubled(*a, *b));
+        let first = *simple.first()?;
+        simple.pop_if(|last| is_doubled(*last, first));
         (simple.len() > 2).then_some(simple)
     };
     let straighten_shape = |shape: &Shape| {
