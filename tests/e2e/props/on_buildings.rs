@@ -66,6 +66,8 @@ fn each_alley_has_a_light_on_a_wall_or_is_flagged() {
         dark[0].id().contains("yard") && dark[0].triangles.is_empty() && scene.warnings.contains("there is no wall")
     );
     for light in lit {
+        let mut openings = buildings.buildings().flat_map(|it| [it.modules("wall"), it.modules("door")].concat());
+        assert!(openings.all(|it| it.at().truncate().distance(light.at().truncate()) > 1.3), "{}", light.id());
         let [behind, before] = [-0.05, 0.05].map(|out| light.at().truncate() + light.facing() * out);
         assert!(
             buildings.buildings().any(|it| it.covers(behind)) && !buildings.buildings().any(|it| it.covers(before))

@@ -18,6 +18,8 @@ use crate::rules::WALKER_HEIGHT_M;
 
 /// Trim that stands out less is no more than a prop keeps from any wall.
 const MIN_PROJECTION_M: f32 = 0.1;
+/// A module whose foot is this near to the base is on the ground floor.
+const ON_FLOOR_M: f64 = 0.01;
 /// Nothing that a house has is further across.
 const MAX_PART_M: f64 = 100.0;
 
@@ -25,6 +27,8 @@ pub struct Building {
     pub record: BuildingRecord,
     pub shape: Shape,
     pub magnets: Vec<Magnet>,
+    /// Where the modules of its ground floor meet, and so no window or door is.
+    pub joints: Vec<DVec2>,
     origin: DVec3,
     /// All but its wall modules, measured from the origin.
     roof: Mesh,
@@ -74,17 +78,39 @@ fn read_building(extras: &serde_json::Value) -> Result<Building> {
     let places = shape.iter().flatten().copied().chain(lines.chain(&record.garden).map(|place| place.0));
     ensure!(is_in_city(places), "it is more than {MAX_EXTENT_M} m across");
     let origin = in_world(shape[0][0], record.base);
-    Ok(Building { record, shape, magnets: Vec::new(), origin, roof: Mesh::default(), tracer: OnceLock::new() })
+    Ok(Building {
+        record,
+        shape,
+        magnets: Vec::new(),
+        joints: Vec::new(),
+        origin,
+        roof: Mesh::default(),
+        tracer: OnceLock::new(),
+    })
 }
 
-/// The outline of what a module has before its wall, as high as a walker reaches; empty if that is little.
-fn projection(mesh: &ModelMesh) -> Vec<DVec3> {
-    let low = mesh.primitives.iter().map(|primitive| primitive.clipped(|point| WALKER_HEIGHT_M as f32 - point.y));
-    let points: Vec<Vec3> = low.flat_map(|primitive| primitive.clipped(|point| point.z).mesh.positions).collect();
-    let is_large = points.iter().any(|point| point.z > MIN_PROJECTION_M);
-    let hull =
-        plane::convex_hull(points.into_iter().filter(|_| is_large).map(|point| on_map(point.as_dvec3())).collect());
-    hull.into_iter().map(|place| in_world(place, 0.0)).collect()
+/// What matters of a module on the ground floor, in its own axes.
+#[derive(Clone)]
+struct Relief {
+    /// The outline of what it has before its wall, as high as a walker reaches; empty if that is little.
+    projection: Vec<DVec3>,
+    half_width_m: f64,
+}
+
+impl Relief {
+    fn of(mesh: &ModelMesh) -> Self {
+        let low = mesh.primitives.iter().map(|primitive| primitive.clipped(|point| WALKER_HEIGHT_M as f32 - point.y));
+        let mut points: Vec<Vec3> = low.flat_map(|it| it.clipped(|point| point.z).mesh.positions).collect();
+        if points.iter().all(|point| point.z <= MIN_PROJECTION_M) {
+            points.clear();
+        }
+        let hull = plane::convex_hull(points.into_iter().map(|point| on_map(point.as_dvec3())).collect());
+        let across_m = mesh.primitives.iter().flat_map(|it| &it.mesh.positions).map(|point| f64::from(point.x));
+        Self {
+            projection: hull.into_iter().map(|place| in_world(place, 0.0)).collect(),
+            half_width_m: across_m.fold(0.0, f64::max),
+        }
+    }
 }
 
 impl Buildings {
@@ -122,29 +148,26 @@ impl Buildings {
 
         let magnets = |mesh: &ModelMesh| Vec::<Magnet>::deserialize(&mesh.extras["magnets"]).unwrap_or_default();
         let magnets: Vec<Vec<Magnet>> = model.meshes.iter().map(magnets).collect();
-        let mut projections = vec![None; model.meshes.len()];
+        let mut reliefs = vec![None; model.meshes.len()];
         for instance in &model.instances {
             let Some(number) = model.ancestry(instance.node).find_map(|node| numbers[node]) else { continue };
             let building = &mut buildings.list[number];
             let mesh = &model.meshes[instance.mesh];
             building.magnets.extend(magnets[instance.mesh].iter().map(|magnet| placed(magnet, instance)));
-            match model
-                .ancestry(instance.node)
-                .find_map(|node| model.nodes[node].extras.get("module").map(|_| &model.nodes[node].extras))
-            {
-                Some(extras) if extras["role"] != "roof" => {
-                    if instance.transform.w_axis.y < building.record.base + WALKER_HEIGHT_M {
-                        let outline = projections[instance.mesh].get_or_insert_with(|| projection(mesh)).iter();
-                        let outline: Ring =
-                            outline.map(|&point| on_map(instance.transform.transform_point3(point))).collect();
-                        let size_m = Rect::around(outline.iter().copied()).size().max_element();
-                        buildings.projections.extend((0.0..=MAX_PART_M).contains(&size_m).then_some(outline));
-                    }
-                }
-                _ => mesh
-                    .primitives
+            let mut extras = model.ancestry(instance.node).map(|node| &model.nodes[node].extras);
+            if !extras.any(|extras| extras.get("module").is_some() && extras["role"] != "roof") {
+                mesh.primitives
                     .iter()
-                    .for_each(|it| building.roof.append(&instance.to_world_mesh(it, building.origin))),
+                    .for_each(|it| building.roof.append(&instance.to_world_mesh(it, building.origin)));
+            } else if instance.transform.w_axis.y < building.record.base + WALKER_HEIGHT_M {
+                let relief = reliefs[instance.mesh].get_or_insert_with(|| Relief::of(mesh));
+                let place = |point: DVec3| on_map(instance.transform.transform_point3(point));
+                let outline: Ring = relief.projection.iter().copied().map(place).collect();
+                let size_m = Rect::around(outline.iter().copied()).size().max_element();
+                buildings.projections.extend((0.0..=MAX_PART_M).contains(&size_m).then_some(outline));
+                if (instance.transform.w_axis.y - building.record.base).abs() < ON_FLOOR_M {
+                    building.joints.push(place(DVec3::X * relief.half_width_m));
+                }
             }
         }
         // Their order in the file depends on whether it is instanced.

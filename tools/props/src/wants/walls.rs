@@ -11,6 +11,9 @@ use crate::site::{Alley, Site};
 /// A wall that is further from an alley's edge is not its wall.
 const MAX_SETBACK_M: f64 = 2.5;
 const STEP_M: f64 = 1.0;
+/// A prop moves so far along its wall to get off a window.
+const MAX_SHIFT_M: f64 = 3.0;
+const ON_WALL_M: f64 = 0.1;
 /// The ground at a wall may be so much higher than in the lane's middle.
 const LANE_CLEARANCE_M: f64 = 0.3;
 /// A passage is one floor high.
@@ -49,6 +52,18 @@ pub fn nearest_wall(
     spots.min_by(|a, b| a.at.distance(from).total_cmp(&b.at.distance(from)))
 }
 
+/// The nearest place where two modules of a spot's wall meet, so that it is on no window or door. A blank wall has none.
+fn between_windows(site: &Site, spot: Spot) -> Spot {
+    let behind = -spot.facing * ON_WALL_M;
+    let houses = site.footprints.inside.at(spot.at + behind).map(|number| &site.buildings.list[number]);
+    let joints = houses.flat_map(|house| &house.joints).map(|&joint| joint - spot.at);
+    let along = spot.facing.perp();
+    let shifts_m = joints.filter(|to| to.dot(spot.facing).abs() < ON_WALL_M).map(|to| to.dot(along));
+    let has_wall = |shift_m: f64| site.footprints.inside.contains(spot.at + behind + along * shift_m);
+    let near = shifts_m.filter(|&it| it.abs() <= MAX_SHIFT_M && has_wall(it + (STEP_M / 2.0).copysign(it)));
+    Spot { at: spot.at + along * near.min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0), ..spot }
+}
+
 /// From a station outward, on either side.
 fn spots(site: &Site, alley: &Alley, middle_m: f64, reach_m: f64, above_m: f64) -> Vec<Spot> {
     let asides_m =
@@ -61,9 +76,9 @@ fn spots(site: &Site, alley: &Alley, middle_m: f64, reach_m: f64, above_m: f64) 
             let support = Support::Fixed(ground_m + above_m.min(MAX_PASSAGE_HEIGHT_M));
             return Some(Spot { at: middle - inward * alley.half_width_m, facing: inward, support });
         }
-        nearest_wall(site, middle, ground_m + above_m, alley.half_width_m + MAX_SETBACK_M, |facing| {
-            facing.dot(inward) > 0.8
-        })
+        let within_m = alley.half_width_m + MAX_SETBACK_M;
+        nearest_wall(site, middle, ground_m + above_m, within_m, |facing| facing.dot(inward) > 0.8)
+            .map(|spot| between_windows(site, spot))
     };
     asides_m.flat_map(|aside_m| [1.0, -1.0].map(|sign| (middle_m + aside_m, sign))).filter_map(at_station).collect()
 }
