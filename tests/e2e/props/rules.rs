@@ -135,7 +135,7 @@ fn counts_and_filters_pick_streets_and_districts() {
 fn cars_park_with_the_traffic_and_decals_lie_in_the_lanes() {
     let hill = street("high", json!([[-60, 0, 0], [60, 0, 9]]), json!({"parking": "both"}));
     let city = City::new(&[hill, high_street().remove(1)]);
-    prop(&city.project, "car.glb", [1.8, 1.4, 4.4]);
+    model(&city.project, "car.glb", &[([-0.9, -0.3, -2.2], [0.9, 1.1, 2.2], "iron")]);
     prop(&city.project, "patch.glb", [1.0, 0.01, 1.0]);
     let rules = rule("cars", "model = 'car.glb'; on = 'parking'")
         + &rule("patches", "model = 'patch.glb'; on = 'road'; spacing = 10; offset = 1.5");
@@ -144,9 +144,31 @@ fn cars_park_with_the_traffic_and_decals_lie_in_the_lanes() {
     assert!(scene.of_rule("cars").iter().all(|car| car.facing().x * car.at().y < -4.0));
     let ground = crate::support::ground::Ground::of(&city, "");
     assert!(scene.of_rule("patches").len() > 10);
+    let mut heights = scene.of_rule("cars")[0].all_triangles().flatten().map(|it| it.z - ground.height(it.x, it.y));
+    assert!(heights.all(|height| height.abs() < 0.04 || height > 1.3));
     for point in scene.of_rule("patches").iter().flat_map(|it| it.all_triangles().flatten()) {
         assert!((0.0..0.05).contains(&(point.z - ground.height(point.x, point.y))), "{point}");
     }
+}
+
+#[test]
+fn on_a_hill_a_bench_leans_and_a_post_stands_upright() {
+    let city = City::new(&[street("hill", json!([[-60, 0, 0], [60, 0, 15]]), json!({"sidewalk": 5}))]);
+    let rules = rule("seats", "model = 'bench.glb'; on = 'frontage'; count = 3")
+        + &rule("level", "model = 'bench.glb'; on = 'frontage'; count = 3; lean = false")
+        + &rule("posts", "model = 'post.glb'; on = 'curb'; count = 3");
+    let scene = city.props(&rules, "");
+    let leans = |rule| scene.of_rule(rule).iter().any(|it| it.world.y_axis.x < -0.11);
+    assert_eq!(["seats", "level", "posts"].map(leans), [true, false, false]);
+}
+
+#[test]
+fn rows_of_several_rules_do_not_heap_up_at_the_ends_of_a_run() {
+    let rules = [("a", 20), ("b", 60), ("c", 15)]
+        .map(|(name, metres)| rule(name, &format!("model = 'post.glb'; on = 'curb'; spacing = {metres}")));
+    let scene = City::new(&high_street()).props(&rules.concat(), "");
+    let row = north_side(scene.roots.iter().collect());
+    assert!(row.len() == 19 && row.array_windows().all(|[a, b]| b.at().x - a.at().x > 1.3));
 }
 
 #[test]

@@ -222,8 +222,8 @@ impl Stand {
         require(self.closes != [true; 2], Obstacle::Walkway).map(|()| self)
     }
 
-    /// Leans it with the ground under its outline.
-    fn tilt(&mut self, site: &Site, variant: &Variant, level: i32) {
+    /// Leans it with the ground under its outline, which grows by as much as its top moves.
+    fn lean(&mut self, site: &Site, variant: &Variant, level: i32) {
         let half = variant.extent().size() / 2.0;
         let slope = |direction: DVec2, half_m: f64| {
             let [behind_m, ahead_m] =
@@ -233,17 +233,21 @@ impl Stand {
         let gradient = slope(self.spot.facing, half.y) + slope(self.spot.facing.perp(), half.x);
         self.transform.rotation =
             DQuat::from_rotation_arc(DVec3::Y, in_world(-gradient, 1.0).normalize()) * self.transform.rotation;
+        let top =
+            self.outline.iter().map(|&corner| corner - gradient * variant.heights_m[1].clamp(0.0, WALKER_HEIGHT_M));
+        self.outline = plane::convex_hull(top.chain(self.outline.iter().copied()).collect());
     }
 }
 
 fn on_ground(
     site: &Site,
-    on: Surface,
+    rule: &Rule,
     variant: &Variant,
     spot: Spot,
     level: i32,
     chooser: Chooser,
 ) -> Result<Stand, Obstacle> {
+    let on = rule.on;
     let outline = spot.place(&variant.room);
     check_surface(site, on, &outline, level)?;
     if chooser == Chooser::Hand && matches!(on, Surface::Curb | Surface::Frontage) {
@@ -252,6 +256,9 @@ fn on_ground(
         require(edges.next().is_some(), Obstacle::Surface)?;
     }
     let mut stand = Stand::new(variant, spot, outline, 0.0);
+    if rule.lean.unwrap_or_else(|| on == Surface::Parking || variant.is_squat()) {
+        stand.lean(site, variant, level);
+    }
     let is_overhead = variant.heights_m[0] >= WALKER_HEIGHT_M;
     if !is_overhead {
         stand = stand.among_walkers(site, level, on, chooser)?;
@@ -264,9 +271,6 @@ fn on_ground(
     stand.heights_m = stand.heights_m.map(|own_m| own_m + ground_m);
     stand.transform.translation.y = rounded(ground_m + if stand.is_decal { DECAL_LIFT_M } else { 0.0 });
     require(stand.heights_m[1] <= ceiling_m(site, spot.at, level), Obstacle::Headroom)?;
-    if stand.is_decal || on == Surface::Parking {
-        stand.tilt(site, variant, level);
-    }
     Ok(stand)
 }
 
@@ -299,7 +303,7 @@ fn fixed(site: &Site, on: Surface, variant: &Variant, spot: Spot, height_m: f64)
 pub fn check(site: &Site, rule: &Rule, variant: &Variant, spot: Spot, chooser: Chooser) -> Result<Stand, Obstacle> {
     let spot = Spot { at: spot.at.map(rounded), ..spot };
     match spot.support {
-        Support::Ground(level) => on_ground(site, rule.on, variant, spot, level, chooser),
+        Support::Ground(level) => on_ground(site, rule, variant, spot, level, chooser),
         Support::Roof(building) => on_roof(site, variant, spot, building),
         Support::Fixed(height_m) => fixed(site, rule.on, variant, spot, height_m),
     }

@@ -320,7 +320,9 @@ pub fn place<'a>(site: &Site, rules: &'a Rules, edits: &'a Edits, stages: &Stage
     for equals in order.chunk_by(|&a, &b| rules[a].priority == rules[b].priority) {
         stages.run("edits", || placer.place_by_hand(equals));
         for &rule in equals {
-            let wants = stages.run("places", || wants::of(site, &rules[rule]))?;
+            let rows = rules.iter().zip(&placer.origins).filter(|(other, _)| other.on == rules[rule].on);
+            let is_taken = |at, within_m| rows.clone().any(|(_, origins)| origins.any_within(at, within_m));
+            let wants = stages.run("places", || wants::of(site, &rules[rule], &is_taken))?;
             stages.run("place", || match rules[rule].count {
                 Some((count, per)) => placer.place_counted(rule, &wants, count, per),
                 None => placer.place_each(rule, &wants),

@@ -28,6 +28,7 @@ pub struct RuleEntry {
     pub scale: Option<f64>,
     pub turn: Option<f64>,
     pub lift: Option<f64>,
+    pub lean: Option<bool>,
     pub spacing: Option<f64>,
     pub density: Option<f64>,
     pub count: Option<usize>,

@@ -87,6 +87,8 @@ pub struct Rule {
     pub spread: Spread,
     pub count: Option<(usize, Per)>,
     pub chance: f64,
+    /// Whether its props lean with the ground; by default the squat ones do.
+    pub lean: Option<bool>,
     pub apart_m: f64,
     pub offset_m: Option<f64>,
     pub wall_height_m: Option<f64>,
@@ -175,6 +177,7 @@ fn check_keys(entry: &RuleEntry, spread: Spread) -> Result<()> {
         entry.modifiers.is_empty() || !is_aloft,
         "`modifiers` change the ground, and this rule's props are not on it"
     );
+    ensure!(entry.lean.is_none() || !is_aloft, "`lean` is with the ground, and this rule's props are not on it");
     let has_street = entry.on.is_sidewalk() || entry.on.is_road();
     ensure!(
         has_street || entry.streets.is_empty() && entry.classes.is_empty(),
@@ -233,7 +236,12 @@ impl Reader<'_> {
             entry.model.iter().chain(&entry.models).chain(&entry.pattern).map(Some).collect();
         written.resize(written.len().max(1), None);
         let variant = |written: Option<&String>| {
-            Variant::new(written.unwrap_or(&entry.name), self.prefab(written, transform)?, &slots, &holes)
+            let mut prefab = self.prefab(written, transform)?;
+            // A car's origin is often at its axles.
+            if entry.on == Surface::Parking && entry.lift.is_none() && !prefab.bounds().is_empty() {
+                prefab = prefab.transformed(DMat4::from_translation(DVec3::NEG_Y * f64::from(prefab.bounds().min.y)));
+            }
+            Variant::new(written.unwrap_or(&entry.name), prefab, &slots, &holes)
         };
         written.into_iter().map(variant).collect()
     }
@@ -255,6 +263,7 @@ impl Reader<'_> {
             offset_m: in_range("offset", entry.offset, if entry.on == Surface::Road { -50.0 } else { 0.0 }..=50.0)?,
             wall_height_m: in_range("wall-height", entry.wall_height, 0.0..=100.0)?,
             tag: entry.tag.map(|tag| tag.to_lowercase()),
+            lean: entry.lean,
             priority: entry.priority,
             clear: entry.clear.iter().map(|zone| patch(zone.size, zone.at)).collect::<Result<_>>()?,
             modifiers,

@@ -120,6 +120,14 @@ impl Variant {
         self.heights_m[1] <= MAX_DECAL_HEIGHT_M && self.heights_m[0] >= -MAX_DECAL_HEIGHT_M && self.slots.is_empty()
     }
 
+    /// Whether it is longer than it is tall, and so would stand on one end of itself on a slope.
+    pub fn is_squat(&self) -> bool {
+        let size = self.prefab.bounds().size();
+        !self.prefab.bounds().is_empty()
+            && f64::from(size.x.max(size.z)) > self.heights_m[1]
+            && self.heights_m[1] < WALKER_HEIGHT_M
+    }
+
     /// The rectangle round its room.
     pub fn extent(&self) -> Rect {
         Rect::around(self.room.iter().copied())

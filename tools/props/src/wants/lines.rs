@@ -8,7 +8,7 @@ use bakehouse_city::Line;
 use bakehouse_city::plane;
 use rayon::prelude::*;
 
-use super::{Spots, Want, check_count, random_variant};
+use super::{IsTaken, Spots, Want, check_count, random_variant};
 use crate::legality::{self, Chooser, Spot, Support};
 use crate::rules::{Rule, Surface, Variant};
 use crate::site::{Run, Site};
@@ -24,6 +24,8 @@ const SLIDE_STEPS: usize = 8;
 const MAX_SLIDE_SHARE: f64 = 0.3;
 const MAX_SLIDE_M: f64 = 4.0;
 pub const ATTEMPTS: usize = (2 * SLIDE_STEPS + 1) * GAP_CHANGES_M.len();
+/// From its side to the middle of a prop in another row.
+const ELBOW_ROOM_M: f64 = 1.2;
 /// A run starts at the first legal place within this of its end, as it must beyond a crossing.
 const MAX_TRIM_M: f64 = 12.0;
 const TRIM_STEP_M: f64 = 0.5;
@@ -66,6 +68,20 @@ impl Track<'_> {
         Spot { at, facing, support: Support::Ground(self.run.owner.level) }
     }
 
+    /// Every rule wants the ends of a run, where a lamp, a hydrant and a bollard would otherwise stand in a heap.
+    fn away_from_others(&self, rule: &Rule, along_m: f64, [first_m, last_m]: [f64; 2], is_taken: IsTaken) -> f64 {
+        let within_m = rule.variants[0].extent().size().x / 2.0 + ELBOW_ROOM_M;
+        let mut stations = (0..=2 * SLIDE_STEPS).map(|step| along_m + self.slid_m(step));
+        let is_free =
+            |own_m: &f64| (first_m..=last_m).contains(own_m) && !is_taken(self.line.beside(*own_m, 0.0), within_m);
+        stations.find(is_free).unwrap_or(along_m)
+    }
+
+    /// No way at first, and then further, each way in turn.
+    fn slid_m(&self, step: usize) -> f64 {
+        step.div_ceil(2) as f64 * if step.is_multiple_of(2) { -1.0 } else { 1.0 } * self.slide_m / SLIDE_STEPS as f64
+    }
+
     /// The stations of its first and last prop.
     fn span(&self, site: &Site, rule: &Rule) -> [f64; 2] {
         let variant = &rule.variants[0];
@@ -82,9 +98,7 @@ impl Track<'_> {
 
 impl Station<'_> {
     pub fn spot(&self, rule: &Rule, variant: &Variant, attempt: usize) -> Spot {
-        let step = attempt / GAP_CHANGES_M.len();
-        let slide_m =
-            step.div_ceil(2) as f64 * if step % 2 == 0 { -1.0 } else { 1.0 } * self.track.slide_m / SLIDE_STEPS as f64;
+        let slide_m = self.track.slid_m(attempt / GAP_CHANGES_M.len());
         let along_m = (self.along_m + slide_m).clamp(0.0, self.track.line.length());
         self.track.spot(rule, variant, along_m, GAP_CHANGES_M[attempt % GAP_CHANGES_M.len()])
     }
@@ -100,7 +114,7 @@ fn gap_count(length_m: f64, spacing_m: f64, period: usize) -> (usize, usize) {
     }
 }
 
-fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64) -> Vec<Want<'a>> {
+fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64, is_taken: IsTaken) -> Vec<Want<'a>> {
     let left_m = left_m(rule, &rule.variants[0], 0.0);
     let Some(line) = Line::flat(run.line.parallel(0.0, run.line.length(), left_m)) else { return Vec::new() };
     let track = Arc::new(Track { run, line, left_m, slide_m: (spacing_m * MAX_SLIDE_SHARE).min(MAX_SLIDE_M) });
@@ -120,7 +134,10 @@ fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64) -> Vec<
             }
         }
     };
+    let span_m = stations.first().zip(stations.last()).map_or([0.0; 2], |(&first_m, &last_m)| [first_m, last_m]);
+    let span_m = if stations.len() > 1 { span_m } else { [0.0, length_m] };
     let want = |(number, along_m): (usize, f64)| {
+        let along_m = track.away_from_others(rule, along_m, span_m, is_taken);
         let id = format!("{}/{}/{number}", rule.name, run.id);
         let variant = if rule.is_pattern { number % period } else { random_variant(site, rule, &id) };
         let at = track.line.beside(along_m, 0.0);
@@ -129,10 +146,10 @@ fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64) -> Vec<
     stations.into_iter().enumerate().map(want).collect()
 }
 
-pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, spacing_m: f64) -> Result<Vec<Want<'a>>> {
+pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, spacing_m: f64, is_taken: IsTaken) -> Result<Vec<Want<'a>>> {
     let runs: Vec<&Run> = site.runs.iter().filter(|run| run.on == rule.on).collect();
     check_count(rule, runs.iter().map(|run| run.line.length()).sum::<f64>() / spacing_m)?;
-    Ok(runs.into_par_iter().flat_map_iter(|run| along(site, rule, run, spacing_m)).collect())
+    Ok(runs.into_par_iter().flat_map_iter(|run| along(site, rule, run, spacing_m, is_taken)).collect())
 }
 
 #[cfg(test)]

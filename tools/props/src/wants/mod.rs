@@ -17,6 +17,9 @@ use crate::site::{Owner, Site};
 /// For one rule. So many take about a gigabyte.
 const MAX_WANTS: f64 = 2e6;
 
+/// Whether an earlier rule has put a prop within so many metres of a place.
+pub type IsTaken<'a> = &'a (dyn Fn(DVec2, f64) -> bool + Sync);
+
 enum Spots<'a> {
     Along(lines::Station<'a>),
     /// Within a distance.
@@ -135,10 +138,10 @@ fn check_count(rule: &Rule, count: f64) -> Result<()> {
     Ok(())
 }
 
-pub fn of<'a>(site: &'a Site<'a>, rule: &Rule) -> Result<Vec<Want<'a>>> {
+pub fn of<'a>(site: &'a Site<'a>, rule: &Rule, is_taken: IsTaken) -> Result<Vec<Want<'a>>> {
     let mut wants = match (rule.spread, rule.on) {
         _ if rule.wall_height_m.is_some() => walls::wants(site, rule),
-        (Spread::Spacing(spacing_m), _) => lines::wants(site, rule, spacing_m)?,
+        (Spread::Spacing(spacing_m), _) => lines::wants(site, rule, spacing_m, is_taken)?,
         (Spread::Density(density), _) => scatter::wants(site, rule, density)?,
         (Spread::Each, Surface::Parking) => at_parking_places(site, rule),
         (Spread::Each, _) => at_magnets(site, rule),
