@@ -26,7 +26,6 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_samples_bake_to_known_bytes() {
     assert_known_bytes(&BAKED, "bake-buildings", 1, &[("baked/hilltown/buildings.glb", "")]);
-    assert_eq!(BAKED.json("baked/hilltown/buildings-report.json")["problems"], json!([]));
 }
 
 #[test]

@@ -40,6 +40,8 @@ fn a_hand_placed_prop_is_kept_nudged_or_flagged() {
     assert!((4.3..4.45).contains(&scene.find("astray").at().y));
     assert!(scene.find("lost").triangles.is_empty() && scene.find("lost").at().distance(places[3]) < 1e-4);
     assert!(scene.warnings.contains("edits.toml:15") && scene.report["flagged"] == 1, "{}", scene.warnings);
+    city.project.write("budgets.toml", "[[budget]]\nfiles = 'props.json'\nmax-problems = 0");
+    city.project.line("bake-check budgets.toml").fails(1, &["1 problem"]);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! What props do to the ground and to the walkways.
 
+use serde_json::json;
+
 use super::{outline, rule};
+use crate::support::Project;
 use crate::support::city::*;
 use crate::support::ground::Ground;
 use crate::support::kit::*;
@@ -48,4 +51,19 @@ fn a_subway_cuts_a_hole_a_hydrant_paints_its_curb_and_walkways_go_round_both() {
         })
     };
     assert_eq!([passes_through(""), passes_through("--modifiers modifiers.geojson")], [[true; 2], [false; 2]]);
+}
+
+#[test]
+fn nothing_hangs_over_the_cutting_that_leads_to_a_tunnel() {
+    let project = Project::new();
+    let options = terrain(&project, |east, _| 20.0 + (18.0 - east.abs() * 0.3).max(0.0));
+    let parts = [("west", -150, -70, 0), ("tunnel", -70, 70, -1), ("east", 70, 150, 0)];
+    let mut features =
+        parts.map(|(id, from, to, level)| street(id, json!([[from, 0], [to, 0]]), json!({"level": level}))).to_vec();
+    features.push(rectangle("wood", [-100.0, -15.0, 100.0, 15.0], json!({"kind": "park"})));
+    let city = City::with(project, &features, options);
+    let scene = city.props(&rule("trees", "model = 'post.glb'; on = 'park'; density = 8"), "");
+    let ground = Ground::of(&city, "");
+    assert!(scene.roots.iter().all(|it| (it.at().z - ground.height(it.at().x, it.at().y)).abs() < 0.15));
+    assert!(scene.roots.iter().any(|it| it.at().y.abs() < 3.0) && scene.tally("trees")["illegal"]["hole"].is_u64());
 }

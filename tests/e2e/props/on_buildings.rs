@@ -86,3 +86,19 @@ fn props_on_roofs_stand_on_the_level_ones() {
         assert!(outline(vent).iter().all(|at| (house.top(at.x, at.y).0 - vent.at().z).abs() < 0.07));
     }
 }
+
+#[test]
+fn trees_in_yards_keep_their_crowns_out_of_the_houses_and_stay_out_of_parks() {
+    let city = City::new(
+        &[high_street(), vec![rectangle("green", [20.0, 0.0, 60.0, 40.0], json!({"kind": "park"}))]].concat(),
+    );
+    let buildings = city.buildings("", "");
+    model(
+        &city.project,
+        "tree.glb",
+        &[([-0.2, 0.0, -0.2], [0.2, 3.0, 0.2], "bark"), ([-2.0, 3.0, -2.0], [2.0, 6.0, 2.0], "leaves")],
+    );
+    let scene = city.props(&rule("trees", "model = 'tree.glb'; on = 'yard'; density = 5"), WITH_BUILDINGS);
+    assert!(scene.roots.len() > 120 && scene.roots.iter().all(|it| it.at().x < 20.0 || it.at().y < 0.0));
+    assert!(scene.roots.iter().flat_map(outline).all(|point| !buildings.buildings().any(|it| it.covers(point))));
+}

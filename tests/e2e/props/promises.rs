@@ -1,7 +1,5 @@
 //! What every command is held to: its page of the manual, its samples' bytes, and its limits.
 
-use serde_json::json;
-
 use crate::support::city::City;
 use crate::support::kit::high_street;
 use crate::support::manual::{example, run_page};
@@ -22,15 +20,16 @@ fn the_commands_in_the_manual_succeed() {
 fn the_samples_bake_to_known_bytes() {
     let hashes = [("baked/hilltown/props.glb", ""), ("baked/hilltown/modifiers.geojson", "")];
     assert_known_bytes(&BAKED, "bake-props", 1, &hashes);
-    assert_eq!(BAKED.json("baked/hilltown/props-report.json")["problems"], json!([]));
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn work_past_a_limit_is_refused() {
     use crate::support::city::rectangle;
-    let city =
-        City::new(&[high_street()[0].clone(), rectangle("heath", [0.0, 0.0, 3000.0, 3000.0], json!({"kind": "park"}))]);
+    let city = City::new(&[
+        high_street()[0].clone(),
+        rectangle("heath", [0.0, 0.0, 3000.0, 3000.0], serde_json::json!({"kind": "park"})),
+    ]);
     city.rules(&super::rule("grass", "model = 'bin.glb'; on = 'park'; density = 400"));
     let line = "bake-props layout.geojson --rules props.toml -o out/a.glb";
     crate::support::limits::refuses(&city.project, line, "spread its props further");

@@ -62,7 +62,7 @@ pub const LIMITS: &[Limit] = &[
         key: "max-problems",
         fact: "problems",
         unit: Unit::Count("problem", "problems"),
-        applies_to: "layouts and traffic",
+        applies_to: "layouts, traffic and the reports of a city",
     },
 ];
 

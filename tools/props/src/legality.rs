@@ -1,6 +1,6 @@
 //! Whether a prop may stand somewhere, were there no other props.
 
-use bakehouse_city::plane::{self, Ring};
+use bakehouse_city::plane::{self, Rect, Ring};
 use bakehouse_city::{CLEARANCE_M, DECK_DEPTH_M, FaceKind, in_world, models, rounded};
 use bakehouse_model::writer::Transform;
 use glam::{DQuat, DVec2, DVec3};
@@ -151,11 +151,34 @@ fn check_surface(site: &Site, on: Surface, outline: &[DVec2], level: i32) -> Res
         Surface::Alley => site.in_alleys.contains(middle) && is_in_borders(true),
         Surface::Park => all_on(|kind| kind == FaceKind::Block) && site.parks.holds(outline, 0.0, |_| true),
         Surface::Plaza => all_on(|kind| kind == FaceKind::Block) && site.plazas.holds(outline, 0.0, |_| true),
+        Surface::Yard => all_on(|kind| kind == FaceKind::Block) && is_yard(site, outline),
         Surface::Roof | Surface::Magnet => false,
     };
     require(fits, Obstacle::Surface)?;
-    let is_open_land = matches!(on, Surface::Park | Surface::Plaza);
-    require(!is_open_land || !site.footprints.touches(outline) && !site.closed.touches(outline), Obstacle::Building)
+    if on.is_open_land() {
+        require(!site.closed.touches(outline), Obstacle::Building)?;
+        require(!is_in_cutting(site, outline), Obstacle::Hole)?;
+    }
+    Ok(())
+}
+
+/// A yard leaves a way along each wall, which keeps alleys and back doors open.
+fn is_yard(site: &Site, outline: &[DVec2]) -> bool {
+    let is_public = site.parks.touches(outline) || site.plazas.touches(outline) || site.in_alleys.contains(outline[0]);
+    !is_public && !site.footprints.is_near(outline, WALKWAY_M)
+}
+
+/// Whether the land may be left out there, for a tunnel that is not yet under it.
+fn is_in_cutting(site: &Site, outline: &[DVec2]) -> bool {
+    /// The ground ends a cutting at one of its own stations, and puts walls beside it.
+    const MARGIN_M: f64 = 2.0;
+    let around = Rect::around(outline.iter().copied()).grown(MARGIN_M).ring();
+    site.levels.iter().filter(|&&level| level < 0).any(|&level| {
+        let mut above = plane::edges(&around).flat_map(|edge| plane::points_along(edge, MARGIN_M));
+        above.any(|at| {
+            site.faces.find(at, level).is_some() && site.ground_m(at, 0) < ceiling_m(site, at, level) + MARGIN_M
+        })
+    })
 }
 
 fn check_lanes(site: &Site, outline: &[DVec2], level: i32) -> Result<(), Obstacle> {
@@ -262,6 +285,9 @@ fn on_ground(
     let is_overhead = variant.heights_m[0] >= WALKER_HEIGHT_M;
     if !is_overhead {
         stand = stand.among_walkers(site, level, on, chooser)?;
+    }
+    if on.is_open_land() {
+        require(!site.footprints.touches(&spot.place(&variant.whole)), Obstacle::Building)?;
     }
     if !stand.is_decal {
         check_lanes(site, &spot.place(&variant.reach), level)?;

@@ -24,6 +24,9 @@ pub fn measure_json_text(text: &str, subject: &Subject, facts: &mut Facts) -> Re
     if let Some(command) = document["command"].as_str().filter(|name| *name == "bake" || name.starts_with("bake-")) {
         facts.kind = "report";
         facts.set("command", command);
+        if let Some(problems) = document["problems"].as_array() {
+            facts.set("problems", problems.len());
+        }
     }
     Ok(())
 }

@@ -125,6 +125,7 @@ pub enum Surface {
     Alley,
     Park,
     Plaza,
+    Yard,
     Roof,
     Magnet,
 }
@@ -132,6 +133,10 @@ pub enum Surface {
 impl Surface {
     pub fn is_sidewalk(self) -> bool {
         matches!(self, Self::Curb | Self::Frontage | Self::Sidewalk)
+    }
+
+    pub fn is_open_land(self) -> bool {
+        matches!(self, Self::Park | Self::Plaza | Self::Yard)
     }
 
     pub fn is_road(self) -> bool {

@@ -41,7 +41,12 @@ impl Region {
 
     /// Whether any of one is in any.
     pub fn touches(&self, outline: &[DVec2]) -> bool {
-        self.inside.contains(outline[0]) || self.edges.near(outline, 0.0, |_| true).next().is_some()
+        self.is_near(outline, 0.0)
+    }
+
+    /// The same, within a distance.
+    pub fn is_near(&self, outline: &[DVec2], within_m: f64) -> bool {
+        self.inside.contains(outline[0]) || self.edges.near(outline, within_m, |_| true).next().is_some()
     }
 }
 

@@ -45,6 +45,7 @@ fn patches<'a>(site: &'a Site<'a>, on: Surface) -> Vec<Patch<'a>> {
         Surface::Road => faces(FaceKind::is_paved),
         Surface::Park => areas(AreaKind::Park),
         Surface::Plaza => areas(AreaKind::Plaza),
+        Surface::Yard => faces(|kind| kind == FaceKind::Block),
         Surface::Alley => site.alleys.iter().map(|alley| ground(alley.owner, alley.shapes().into())).collect(),
         Surface::Roof => {
             let roof = |(number, building): (usize, &'a crate::site::Building)| Patch {
@@ -152,7 +153,11 @@ pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, density: f64) -> Result<Vec<Wa
     patches.retain(|patch| plane::area(&patch.shapes) >= rule.group.as_ref().map_or(0.0, |group| group.area_m2));
     check_count(rule, patches.iter().map(|patch| plane::area(&patch.shapes)).sum::<f64>() * density / 100.0)?;
     let mut wants: Vec<Want> = patches.par_iter().flat_map_iter(|patch| over(site, rule, patch, density)).collect();
-    if matches!(rule.on, Surface::Park | Surface::Plaza) {
+    if rule.on == Surface::Yard {
+        let others = [&site.footprints, &site.parks, &site.plazas];
+        wants.retain(|want| !others.iter().any(|region| region.inside.contains(want.at)));
+    }
+    if rule.on.is_open_land() {
         // Parks lie over streets and ponds, and may lie over each other.
         wants.retain(|want| {
             site.faces.kind(want.at, 0) == Some(FaceKind::Block) && !site.closed.inside.contains(want.at)
