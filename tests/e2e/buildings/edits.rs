@@ -101,3 +101,45 @@ fn files_that_were_saved_on_windows_give_the_same_city() {
         );
     }
 }
+
+#[test]
+fn of_two_edits_in_one_lot_the_later_is_flagged_if_it_would_undo_the_earlier() {
+    let city = City::new(&high_street());
+    prop(&city.project, "bank.glb", [5.0, 9.0, 6.0]);
+    let before = edited(&city, "");
+    let beside = format!("[[lot]]\nat = [{}, -9]\nmerge = [[1, -9]]", front(&before, 1.0)[1] + 1.0);
+    let same = "[[lot]]\nat = [1.1, -9]";
+    for (first, second, status, lost) in [
+        ("model = 'bank.glb'", format!("{same}\nremove = true"), "flagged", 0),
+        ("model = 'bank.glb'", format!("{same}\nfloors = 2"), "flagged", 0),
+        ("model = 'bank.glb'", format!("{same}\nsplit = 2"), "flagged", 0),
+        ("model = 'bank.glb'", beside.clone(), "kept", 1),
+        ("floors = 7", format!("{same}\nfloors = 1"), "flagged", 0),
+        ("floors = 7", format!("{same}\nstyle = 'red'"), "kept", 0),
+        ("floors = 7", format!("{beside}\nfloors = 1"), "flagged", 0),
+        ("floors = 7", beside.clone(), "kept", 1),
+        ("remove = true", format!("{same}\nremove = true"), "kept", 1),
+        ("remove = true", format!("{same}\nfloors = 7"), "flagged", 1),
+    ] {
+        let scene = edited(&city, format!("[[lot]]\nat = [1, -9]\n{first}\n{second}"));
+        assert_eq!(scene.statuses(), ["kept", status], "{first}, {second}");
+        assert_eq!(scene.warnings.contains("undo what edits.toml:1"), status == "flagged");
+        assert_eq!(scene.buildings().count() + lost, before.buildings().count(), "{first}, {second}");
+        let is_kept = scene.buildings().any(|it| it.extras["floors"] == 7 || it.extras["model"].is_string());
+        assert_eq!(is_kept, first != "remove = true", "{first}, {second}");
+    }
+}
+
+#[test]
+fn lots_merge_in_any_order_and_what_cannot_be_built_is_flagged() {
+    let city = City::new(&high_street());
+    let before = edited(&city, "");
+    let second = front(&before, 1.0)[1] + 1.0;
+    let third = front(&before, second)[1] + 1.0;
+    let edits =
+        format!("[[lot]]\nat = [1, -9]\nmerge = [[{third}, -9], [{second}, -9]]\n[[lot]]\nat = [1, 9]\nshop = true");
+    let scene = edited(&city, edits);
+    assert_eq!(scene.buildings().count() + 2, before.buildings().count());
+    assert_eq!(scene.statuses(), ["kept", "flagged"]);
+    assert_eq!(scene.report["edits"][1]["reason"], "style `plain` has no module for a shop");
+}

@@ -37,6 +37,7 @@ fn a_mistake_in_an_edit_is_named_by_its_line() {
         ("model = 'bank.glb'", "bank.glb"),
         ("split = 2\nremove = true", "only one of"),
         ("overpass = true", "`alley = true`"),
+        ("model = 'kit/door_wall.glb'\nfloors = 2", "is the whole building"),
         ("floors = 0", "`floors` is 0"),
     ] {
         project.write("edits.toml", format!("\n[[lot]]\nat = [0, 9]\n{keys}"));

@@ -90,3 +90,31 @@ fn a_draft_finds_roles_facing_scale_and_inserts_and_never_replaces_a_kit() {
     assert_eq!(bake(&city, "kits/art.toml").building_at(1.0, 9.0).modules("door")[0].materials, ["brick", "wood"]);
     city.project.line("bake-buildings draft art -o kits/art.toml").fails(2, &["art.toml exists"]);
 }
+
+#[test]
+fn on_a_hill_an_archway_stands_on_the_ground() {
+    let hill = street("high", json!([[-60, 0, 0], [60, 0, 12]]), json!({"width": 8, "sidewalk": 4}));
+    let city = City::new(&[hill, high_street().remove(1)]);
+    model(
+        &city.project,
+        "arch.glb",
+        &[([-1.3, 0.0, -0.2], [-1.1, 3.0, 0.0], "stone"), ([-1.3, 2.7, -0.2], [1.3, 3.0, 0.0], "stone")],
+    );
+    let scene = city.buildings("[[module]]\nmodel = 'arch.glb'\nrole = 'passage'\n[[district]]\npassages = 1", "");
+    let ground = crate::support::ground::Ground::of(&city, "");
+    assert!(number(&scene.report["passages"]) > 3.0);
+    for house in scene.buildings().filter(|it| it.extras["passage"].is_object()) {
+        let arch = house.modules("passage")[0].at();
+        assert!((-0.3..0.0).contains(&(arch.z - ground.height(arch.x, arch.y))), "{}", house.id());
+        let lintel = arch.with_z(number(&house.extras["base"]) + 2.95);
+        assert!(house.trace(lintel.with_y(0.0), lintel.with_y(lintel.y * 1.01)).is_some());
+    }
+}
+
+#[test]
+fn a_material_that_has_no_window_makes_no_house_of_its_own() {
+    let city = City::new(&high_street());
+    model(&city.project, "painted.glb", &[(WALL.0, WALL.1, "paint")]);
+    let scene = city.buildings("[[module]]\nmodel = 'painted.glb'\nweight = 50", "");
+    assert!(scene.buildings().all(|house| house.modules("wall").iter().any(|it| it.materials.len() == 2)));
+}

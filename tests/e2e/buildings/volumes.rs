@@ -87,3 +87,34 @@ fn a_maps_heights_are_from_the_ground_and_its_credit_is_kept() {
     assert!((scene.find("way/2").eaves() - 20.0).abs() < 0.3);
     assert!(text(&scene.report["credit"]).contains("OpenStreetMap"));
 }
+
+#[test]
+fn a_tower_rides_on_a_podium_that_grows_and_a_skyway_runs_into_it() {
+    let mut features = high_street();
+    features.push(volume("podium", [0.0, 8.0, 30.0, 30.0], json!({"height": 6})));
+    features.push(volume("tower", [18.0, 12.0, 28.0, 24.0], json!({"base": 6, "height": 15})));
+    features.push(volume("skyway", [-20.0, 12.0, 10.0, 16.0], json!({"base": 6, "height": 3})));
+    let city = City::new(&features);
+    city.project.write("edits.toml", "[[lot]]\nat = [5, 0, -25]\nfloors = 9\nroof = 'hipped'");
+    let scene = city.buildings("", "--lots none --edits edits.toml");
+    let spans = ["tower", "skyway"].map(|id| ["base", "height"].map(|key| number(&scene.find(id).extras[key])));
+    assert_eq!(spans, [[27.15, 15.0], [6.15, 3.0]]);
+    assert!(scene.statuses() == ["flagged"] && scene.warnings.contains("its roof stays flat"));
+}
+
+#[test]
+fn no_door_opens_into_a_neighbour_or_out_of_the_city() {
+    let mut features = high_street();
+    features.push(volume("behind", [0.0, 20.0, 18.1, 40.0], json!({})));
+    features.push(volume("left", [0.0, 12.0, 5.0, 20.0], json!({})));
+    features.push(volume("right", [14.0, 12.0, 18.1, 20.0], json!({})));
+    let city = City::new(&features);
+    for seed in 0..8 {
+        let scene = city.buildings("", &format!("--seed {seed}"));
+        assert!(!scene.find("behind").modules("door").is_empty());
+        for door in scene.buildings().flat_map(|it| it.modules("door")) {
+            let step = door.at().truncate() + door.facing() * 0.5;
+            assert!(step.x.abs() < 60.0 && step.y < 40.0 && !scene.buildings().any(|it| it.covers(step)), "{step}");
+        }
+    }
+}

@@ -69,3 +69,15 @@ fn a_removal_takes_its_props_and_is_flagged_when_there_are_none() {
         assert!(after.warnings.contains("edits.toml:7") && after.warnings.contains("`nobody`"));
     }
 }
+
+#[test]
+fn a_removal_by_id_never_takes_a_prop_elsewhere_when_its_run_is_cut() {
+    let side = street("side", serde_json::json!([[0, 0], [0, -40]]), serde_json::json!({}));
+    let [before, after] = [high_street(), [high_street(), vec![side]].concat()].map(|it| edited(&City::new(&it), ""));
+    let pairs = before
+        .of_rule("posts")
+        .into_iter()
+        .filter_map(|old| Some((old, after.roots.iter().find(|it| it.id() == old.id())?)));
+    let moves: Vec<f64> = pairs.map(|(old, new)| old.at().distance(new.at())).collect();
+    assert!(!moves.is_empty() && moves.iter().all(|&metres| metres < 6.0), "{moves:?}");
+}

@@ -49,5 +49,21 @@ fn a_group_that_cannot_be_whole_is_not_placed_and_the_warning_says_why() {
         + &rule("brawl", "on = 'sidewalk'; count = 1; group = { size = 2, within = 10, room = 1 }");
     let scene = city.props(&rules, "--buildings buildings.glb");
     assert_eq!((scene.of_rule("mob").len(), scene.of_rule("brawl").len()), (0, 2));
-    assert!(scene.warnings.contains("`mob`: it placed 0 of 2, mostly because too few"), "{}", scene.warnings);
+    assert!(scene.warnings.contains("`mob`: it placed 0 of 2, mostly because it is too far"), "{}", scene.warnings);
+}
+
+#[test]
+fn hand_placed_members_are_held_to_their_groups_constraints() {
+    let city = City::new(&high_street());
+    city.buildings("", "");
+    let members = [("a", 1, "x"), ("b", 16, "x"), ("far", 55, "x"), ("alone", -40, "y")];
+    let edits = members.map(|(id, east, group)| {
+        format!("[[prop]]\nid = '{id}'\nrule = 'mob'\nat = [{east}, -12]\ngroup = '{group}'\n")
+    });
+    city.project.write("edits.toml", edits.concat());
+    let rules = rule("mob", "on = 'roof'; count = 0; group = { size = 3, within = 30 }");
+    let scene = city.props(&rules, "--buildings buildings.glb --edits edits.toml");
+    assert_eq!(members.map(|(id, ..)| scene.find(id).extras["status"] == "flagged"), [false, false, true, false]);
+    assert!(scene.warnings.contains("edits.toml:16:1: its `group` has 1 of the 3 members"), "{}", scene.warnings);
+    assert_eq!(list(&scene.report["problems"]).count(), 2);
 }

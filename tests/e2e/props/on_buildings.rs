@@ -102,3 +102,43 @@ fn trees_in_yards_keep_their_crowns_out_of_the_houses_and_stay_out_of_parks() {
     assert!(scene.roots.len() > 120 && scene.roots.iter().all(|it| it.at().x < 20.0 || it.at().y < 0.0));
     assert!(scene.roots.iter().flat_map(outline).all(|point| !buildings.buildings().any(|it| it.covers(point))));
 }
+
+#[test]
+fn an_artists_building_has_its_marked_door_kept_clear_or_else_its_whole_front() {
+    let city = City::new(&high_street());
+    city.project.write("edits.toml", "[[lot]]\nat = [1, -9]\nmodel = 'bank.glb'");
+    for is_marked in [true, false] {
+        let mut bank = cuboids(&[([-3.0, 0.0, -3.0], [3.0, 9.0, 3.0], "marble")]);
+        bank.add_root(json!({"name": if is_marked { "Door.001" } else { "Empty" }, "translation": [2, 0, 3]}));
+        city.project.write("bank.glb", bank.finish());
+        let middle = city
+            .buildings("", "--edits edits.toml")
+            .buildings()
+            .find(|it| it.extras["model"].is_string())
+            .unwrap()
+            .children[0]
+            .at();
+        let scene = city.props(&rule("bins", "model = 'bin.glb'; on = 'frontage'; spacing = 1"), WITH_BUILDINGS);
+        let has_bin =
+            |aside: f64| scene.roots.iter().any(|it| it.at().y > 0.0 && (it.at().x - middle.x - aside).abs() < 0.9);
+        assert_eq!([-1.5, 2.0].map(has_bin), [is_marked, false]);
+    }
+}
+
+#[test]
+fn a_crown_keeps_off_lamps_lanes_and_walls() {
+    let city = City::new(&high_street());
+    city.buildings("", "");
+    let crown = ([-1.8, 3.0, -1.8], [1.8, 6.0, 1.8], "leaves");
+    model(&city.project, "tree.glb", &[([-0.1, 0.0, -0.1], [0.1, 3.0, 0.1], "bark"), crown]);
+    let rules = [("lamps", "post", "curb"), ("trees", "tree", "curb"), ("buried", "tree", "frontage")];
+    let rules = rules.map(|(name, model, on)| rule(name, &format!("model = '{model}.glb'; on = '{on}'; spacing = 14")));
+    let scene = city.props(&rules.concat(), WITH_BUILDINGS);
+    assert!(scene.of_rule("trees").len() > 13);
+    for tree in scene.of_rule("trees") {
+        assert!(
+            scene.of_rule("lamps").iter().all(|lamp| lamp.at().distance(tree.at()) > 1.9) && tree.at().y.abs() > 4.8
+        );
+    }
+    assert!(scene.of_rule("buried").iter().all(|tree| tree.at().y.abs() < 7.5));
+}

@@ -86,6 +86,7 @@ pub fn bake<'a>(
     for (building, assembly) in buildings.iter_mut().zip(&mut assemblies) {
         problems.extend(building.problems.drain(..).chain(assembly.problems.drain(..)));
     }
+    lots.flag_edits(&problems);
     Ok(BakedBuildings { site, lots, buildings, assemblies, problems })
 }
 
@@ -118,9 +119,10 @@ impl Baked for BakedBuildings<'_> {
     fn summary(&self) -> String {
         let modules = self.assemblies.iter().map(|assembly| assembly.modules.len()).sum();
         format!(
-            "{} of {}",
+            "{} of {}{}",
             text::counted(self.buildings.len(), "building", "buildings"),
-            text::counted(modules, "module", "modules")
+            text::counted(modules, "module", "modules"),
+            bakehouse_city::edits::summary(&self.lots.edits)
         )
     }
 }

@@ -13,6 +13,8 @@ use crate::site::{Border, Site};
 pub const WALKWAY_M: f64 = 1.2;
 /// A prop of a rule on the curb or the frontage is within this of it.
 const MAX_EDGE_DISTANCE_M: f64 = 1.0;
+/// A street tree may brush a wall by this, or no usual sidewalk would have room for one.
+const MAX_CROWN_IN_WALL_M: f64 = 1.0;
 const ROOF_MARGIN_M: f64 = 0.4;
 /// A roof under a prop varies by no more.
 const MAX_ROOF_STEP_M: f64 = 0.06;
@@ -42,9 +44,20 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
-    pub fn describe(self) -> &'static str {
+    pub fn describe(self, on: Surface) -> &'static str {
         match self {
-            Self::Surface => "it does not fit on the ground that its rule names",
+            Self::Surface => match on {
+                Surface::Curb => "it is not all on a sidewalk, within a metre of the curb",
+                Surface::Frontage => "it is not all on a sidewalk, within a metre of the frontage",
+                Surface::Sidewalk => "it is not all on a sidewalk",
+                Surface::Road | Surface::Parking => "it is not all on a road",
+                Surface::Alley => "it is not all in an alley",
+                Surface::Park => "it is not all in a park",
+                Surface::Plaza => "it is not all on a plaza",
+                Surface::Yard => "it is not all in a yard, 1.2 m from the walls",
+                Surface::Roof => "it is not all on a roof",
+                Surface::Magnet => "it is at no magnet of its rule's tag",
+            },
             Self::Walkway => "it leaves no walkway of 1.2 m",
             Self::WalkingLine => "it is on the line that walkers follow",
             Self::Crossing => "it is within a metre of a crossing",
@@ -52,12 +65,12 @@ impl Obstacle {
             Self::Lane => "it reaches into a lane",
             Self::Path => "it is on a path",
             Self::Hole => "it is over a hole",
-            Self::Building => "it is in a building, a garden or water",
+            Self::Building => "it reaches into a building, a garden or water",
             Self::Headroom => "it is too tall for what is above it",
             Self::Slope => "the roof is not level",
             Self::NoWall => "there is no wall",
             Self::NoRoute => "no route leads from the roof to a street",
-            Self::NoPartners => "too few other places are near enough for a group",
+            Self::NoPartners => "it is too far from the others of a group, or shares a roof with one",
             Self::NoRoom => "there is no room for its spawn points and throwables",
             Self::NoPlace => "the city has too few places of its kind",
         }
@@ -95,6 +108,8 @@ pub struct Stand {
     pub spot: Spot,
     pub transform: Transform,
     pub outline: Ring,
+    /// That of its upper part, unless it is fixed to something.
+    pub crown: Ring,
     /// In the world.
     pub heights_m: [f64; 2],
     /// The level whose walkers meet it.
@@ -203,6 +218,7 @@ impl Stand {
             spot,
             transform: Transform { translation: in_world(spot.at, rounded(height_m)), rotation, scale: DVec3::ONE },
             outline,
+            crown: if let Support::Fixed(_) = spot.support { Vec::new() } else { spot.place(&variant.crown) },
             heights_m: variant.heights_m.map(|own_m| height_m + own_m),
             level: None,
             is_decal: variant.is_decal(),
@@ -288,6 +304,10 @@ fn on_ground(
     }
     if on.is_open_land() {
         require(!site.footprints.touches(&spot.place(&variant.whole)), Obstacle::Building)?;
+    } else if !stand.crown.is_empty() {
+        let core =
+            plane::convex_hull(stand.crown.iter().map(|at| at.move_towards(spot.at, MAX_CROWN_IN_WALL_M)).collect());
+        require(rule.on == Surface::Alley || !site.footprints.touches(&core), Obstacle::Building)?;
     }
     if !stand.is_decal {
         check_lanes(site, &spot.place(&variant.reach), level)?;

@@ -87,16 +87,8 @@ impl Baked for BakedProps<'_> {
 
     fn summary(&self) -> String {
         let standing = self.placed.props.iter().filter(|placement| placement.status != Status::Flagged).count();
-        let mut summary = format!(
-            "{} by {}",
-            text::counted(standing, "prop", "props"),
-            text::counted(self.rules.list.len(), "rule", "rules")
-        );
-        if !self.placed.edits.is_empty() {
-            let [kept, nudged, flagged] = [Status::Kept, Status::Nudged, Status::Flagged]
-                .map(|status| self.placed.edits.iter().filter(|it| it.status == status).count());
-            summary += &format!("; edits: {kept} kept, {nudged} nudged, {flagged} flagged");
-        }
-        summary
+        let props = text::counted(standing, "prop", "props");
+        let rules = text::counted(self.rules.list.len(), "rule", "rules");
+        format!("{props} by {rules}{}", bakehouse_city::edits::summary(&self.placed.edits))
     }
 }

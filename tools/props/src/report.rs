@@ -8,6 +8,7 @@ use bakehouse_files::text;
 use serde::Serialize;
 
 use crate::BakedProps;
+use crate::legality::Obstacle;
 use crate::placing::Tally;
 use crate::rules::Rule;
 use crate::site::Site;
@@ -65,7 +66,7 @@ fn unknown_names(site: &Site, rule: &Rule) -> Vec<String> {
     districts.chain(streets).chain(tag).collect()
 }
 
-/// Why a rule has placed nothing, or less than its count.
+/// Why a rule has placed nothing, less than its count, or little for want of room.
 fn shortfall(rule: &Rule, tally: &Tally) -> Option<String> {
     let done = tally.placed + tally.removed;
     let is_short = if matches!(rule.count, Some((_, crate::rules::Per::City))) {
@@ -73,9 +74,12 @@ fn shortfall(rule: &Rule, tally: &Tally) -> Option<String> {
     } else {
         done + tally.by_hand == 0
     };
-    let illegal = tally.illegal.iter().map(|(obstacle, &count)| (count, obstacle.describe().to_owned()));
+    let no_room = [Obstacle::Lane, Obstacle::Walkway, Obstacle::Building].iter().filter_map(|it| tally.illegal.get(it));
+    let is_too_large = 2 * no_room.sum::<usize>() > tally.wanted;
+    let is_wanted = rule.chance > 0.0 && rule.count.is_none_or(|(count, _)| count > 0);
+    let illegal = tally.illegal.iter().map(|(obstacle, &count)| (count, obstacle.describe(rule.on).to_owned()));
     let blocked = tally.blocked_by.iter().map(|(rival, &count)| (count, format!("rule `{rival}` has the room")));
-    is_short.then(|| match illegal.chain(blocked).max() {
+    (is_wanted && (is_short || is_too_large)).then(|| match illegal.chain(blocked).max() {
         Some((_, cause)) => format!("it placed {} of {}, mostly because {cause}", tally.placed, tally.wanted),
         None => "it placed nothing, since the city has no such place".to_owned(),
     })

@@ -11,6 +11,15 @@ use crate::lots::OwnModel;
 const OUTLINE_HEIGHT_M: f32 = 2.0;
 /// It may stand so far over its lot's edge without being flagged.
 const MAX_OVERHANG_M: f64 = 0.3;
+const DOOR_WIDTH_M: f64 = 2.0;
+
+/// On the side of an outline that is nearest to a place.
+fn doorway(outline: &Ring, near: DVec2) -> Option<[DVec2; 2]> {
+    let side =
+        plane::edges(outline).min_by(|&a, &b| plane::distance_to(a, near).total_cmp(&plane::distance_to(b, near)))?;
+    let middle = side[0].lerp(side[1], plane::nearest_share(side, near));
+    Some([-0.5, 0.5].map(|share| middle + plane::outward(side).perp() * DOOR_WIDTH_M * share))
+}
 
 impl Builder<'_, '_> {
     /// Its front is in the middle of the lot's, and on a slope it stands on a plinth.
@@ -22,7 +31,8 @@ impl Builder<'_, '_> {
         let mut transform = self.transform(front[0].midpoint(front[1]), 0.0, plane::outward(front).perp(), DVec2::ONE);
         transform.translation = (transform.translation - transform.rotation * anchor).map(rounded);
 
-        let on_lot = |point: &glam::Vec3| self.centre + on_map(transform.matrix().transform_point3(point.as_dvec3()));
+        let centre = self.centre;
+        let on_lot = |point: &glam::Vec3| centre + on_map(transform.matrix().transform_point3(point.as_dvec3()));
         let outline: Ring = plane::convex_hull(low.mesh().positions.iter().map(on_lot).collect());
         let shapes = [vec![outline.clone()]];
         if !plane::difference(&shapes, &plane::offset(self.building.lot.shapes(), MAX_OVERHANG_M)).is_empty() {
@@ -36,6 +46,15 @@ impl Builder<'_, '_> {
         if footing_m < -FOOTING_M - PARTY_INSET_M {
             self.walls(self.masonry, &shapes, [footing_m, -PARTY_INSET_M]);
             self.floor(self.masonry, &shapes, -PARTY_INSET_M);
+        }
+        let marked = model.prefab.markers.iter().filter(|marker| marker.tag("door").is_some());
+        let doors =
+            marked.filter_map(|marker| doorway(&outline, on_lot(&marker.transform.w_axis.truncate().as_vec3())));
+        self.assembly.doors = doors.collect();
+        if self.assembly.doors.is_empty() {
+            // Its door may be anywhere on its front.
+            let ends = [bounds.min.x, bounds.max.x].map(|x| on_lot(&bounds.max.with_x(x)));
+            self.assembly.doors.push(ends);
         }
         self.assembly.own_model = Some((transform, outline));
     }

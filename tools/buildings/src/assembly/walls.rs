@@ -14,8 +14,10 @@ use crate::massing::{PROBE_M, Row, Side, probes};
 pub const BACKING_M: f64 = 0.02;
 /// A drawn building's side is blank on a floor where neighbours hide this share of it.
 const MIN_HIDDEN_SHARE: f64 = 0.6;
-/// A further door or an archway needs ground this near to the floor's height.
+/// A further door needs ground this near to the floor's height.
 const MAX_STEP_M: f64 = 0.2;
+/// An archway with more of its foot in the ground would leave no headroom.
+const MAX_BURIED_M: f64 = 0.45;
 const MIN_DOOR_SPACING_M: f64 = 16.0;
 /// A basement that shows less above the ground is plain wall.
 const MIN_BASEMENT_M: f64 = 0.25;
@@ -66,7 +68,7 @@ impl<'a> Builder<'a, '_> {
             });
             if let Some(door) = palette.door_for(bay).filter(|_| !is_served)
                 && self.is_level_with(at)
-                && !self.neighbours.footprints.contains(at + plane::outward(side.ends) * 3.0 * PROBE_M)
+                && side.has_doorstep(self.site, bay.middle_m(), &|at| self.neighbours.footprints.contains(at))
             {
                 bay.module = door;
                 doors.push((side.exposure, at));
@@ -106,9 +108,15 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn mouth(&mut self, side: &Side, heights_m: [f64; 2]) {
-        let archway = self.building.archway(self.site).filter(|_| side.ends.iter().all(|&end| self.is_level_with(end)));
+        // An archway stands on the ground, with plain wall above it if that is lower than the floor.
+        let [low_m, high_m] = self.site.ground_range_m([side.ends]).map(|height_m| height_m - self.building.base_m);
+        let drop_m = if low_m < -MAX_STEP_M / 4.0 { low_m } else { 0.0 };
+        let archway = self.building.archway(self.site).filter(|_| high_m - drop_m <= MAX_BURIED_M);
         match archway.filter(|archway| crate::kit::stretches_to(archway.cell_m.x, side.length_m())) {
-            Some(archway) => self.place(archway, side.ends, side.direction(), heights_m),
+            Some(archway) => {
+                self.place(archway, side.ends, side.direction(), heights_m.map(|height_m| height_m + drop_m));
+                self.wall(self.masonry, side.ends, [heights_m[1] + drop_m, heights_m[1]]);
+            }
             None => {
                 self.wall(self.masonry, side.ends, [self.building.passage.map_or(0.0, |it| it.ceiling_m), heights_m[1]])
             }

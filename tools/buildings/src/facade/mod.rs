@@ -8,7 +8,7 @@ use std::f64::consts::FRAC_PI_2;
 use bakehouse_city::plane;
 
 pub use self::bays::{Bay, nearest_slice};
-pub use self::palette::Palette;
+pub use self::palette::{Palette, preferring};
 use crate::kit::{Exposure, Floor, Module, Role};
 use crate::massing::{Building, Row};
 use crate::site::Site;

@@ -71,7 +71,9 @@ fn read_recipes(kits: &[(TomlFile, KitEntry)], library: &mut Library, inputs: &I
                 );
                 let names = || recipes.iter().map(|recipe| recipe.traits.name.as_str());
                 let model = match &entry.like {
-                    Some(like) => find(&recipes, like).with_context(|| text::unknown("style", like, names()))?,
+                    Some(like) => find(&recipes, like).with_context(|| {
+                        format!("`like` must name a kit or an earlier style: {}", text::unknown("style", like, names()))
+                    })?,
                     None => own.context("this file has no modules; say which style it is `like`")?,
                 };
                 let mut recipe = recipes[model].clone();

@@ -3,6 +3,7 @@
 mod alleys;
 mod cuts;
 mod drawn;
+mod editor;
 mod edits;
 mod gardens;
 pub mod land;
@@ -29,7 +30,7 @@ const MIN_WING_M: f64 = 1.8;
 const TOUCH_M: f64 = 0.02;
 
 /// What an artist has settled for a lot. The rest is chosen at random.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     /// Numbers of styles.
     pub style: Option<usize>,
@@ -41,6 +42,31 @@ pub struct Choices {
     pub passage: Option<bool>,
     /// Its number among the edits' models.
     pub model: Option<usize>,
+}
+
+impl Choices {
+    fn over(&self, older: &Self) -> Self {
+        Self {
+            style: self.style.or(older.style),
+            back: self.back.or(older.back),
+            floors: self.floors.or(older.floors),
+            roof: self.roof.or(older.roof),
+            shop: self.shop.or(older.shop),
+            garden: self.garden.or(older.garden),
+            passage: self.passage.or(older.passage),
+            model: self.model.or(older.model),
+        }
+    }
+
+    /// Whether any would be lost under an artist's model. The style still gives its plinth and its fence.
+    fn is_for_a_kit(&self) -> bool {
+        Self { style: None, garden: None, model: None, ..self.clone() } != Self::default()
+    }
+
+    fn clashes_with(&self, other: &Self) -> bool {
+        let both = self.over(other);
+        both != other.over(self) || both.model.is_some() && both.is_for_a_kit()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -118,7 +144,7 @@ pub fn lay_out(site: &Site, edits: &Edits, stages: &Stages) -> Result<Lots> {
     }
     make_unique(lots.list.iter_mut().map(|lot| &mut lot.id));
     stages.run("lots", || {
-        edits.apply(site, &mut lots);
+        editor::apply(site, edits, &mut lots);
         alleys::open(site, &mut lots);
         gardens::set_back(site, &mut lots);
     });

@@ -14,7 +14,7 @@ use glam::DVec2;
 
 pub use self::floors::{Floors, Row};
 pub use self::passage::Passage;
-pub use self::sides::{PROBE_M, Side, probes};
+pub use self::sides::{HALF_DOORWAY_M, PROBE_M, Side, probes};
 use crate::facade;
 use crate::kit::{Exposure, Floor, Module, Role, RoofForm, Style};
 use crate::lots::{Edits, Lot, Lots, OwnModel};
@@ -22,8 +22,6 @@ use crate::site::Site;
 
 /// A front whose ground varies by more has its door at the top, so that no window is buried.
 const MAX_LEVEL_RISE_M: f64 = 0.2;
-/// A door's sill is above the ground so far to either side of its middle.
-const HALF_DOORWAY_M: f64 = 0.5;
 
 pub struct Building<'a> {
     pub lot: Lot,
@@ -99,7 +97,11 @@ impl<'a> Building<'a> {
 
     /// A wall of its style, which gives the material that the others should match.
     pub fn main_wall(&self, site: &Site, style: &'a Style) -> &'a Module {
-        let walls = style.walls(Floor::Upper, Exposure::Front);
+        let all = style.walls(Floor::Upper, Exposure::Front);
+        // A material that comes with no window would make a house without any.
+        let has_windows =
+            |wall: &Module| all.iter().any(|it| it.has_opening && it.swatch.material == wall.swatch.material);
+        let walls = facade::preferring(all.clone(), has_windows);
         site.random(&self.lot.id, "material")
             .choose(walls, |wall| (&wall.name, wall.weight))
             .expect("a style has a wall")
@@ -133,12 +135,15 @@ impl<'a> Building<'a> {
     }
 
     /// Finds its door, and puts its ground floor level with the ground there.
-    fn stand(&mut self, site: &Site) {
-        for (side, share) in self.door_sites(site) {
+    fn stand(&mut self, site: &Site, is_built: &impl Fn(DVec2) -> bool) {
+        // A neighbour may hide a part of a side.
+        let elsewhere = |(side, share)| [share, 0.0, 1.0, 0.5, 0.25, 0.75].map(|share| (side, share));
+        for (side, share) in self.door_sites(site).into_iter().flat_map(elsewhere) {
             self.door = Some((side, share));
             let course =
                 facade::course(site, self, side, &self.floors.rows[0], &|side| self.sides[side].exposure.is_some());
-            if let Some(door) = course.bays.iter().find(|bay| bay.module.role == Role::Door) {
+            let door = course.bays.iter().find(|bay| bay.module.role == Role::Door);
+            if let Some(door) = door.filter(|door| self.sides[side].has_doorstep(site, door.middle_m(), is_built)) {
                 let doorway =
                     [-HALF_DOORWAY_M, HALF_DOORWAY_M].map(|aside_m| self.sides[side].at(door.middle_m() + aside_m));
                 self.base_m = bakehouse_city::rounded(site.ground_range_m([doorway])[1]);
@@ -162,11 +167,14 @@ pub fn all<'a>(
         let is_built = |place| !lot.is_raised() && footprints.at(place).any(|other| !lots.list[other].is_raised());
         let mut building = Building::new(site, lot.clone(), &is_built);
         building.model = lot.choices.model.map(|model| &edits.models[model]);
+        if lot.choices.shop == Some(true) && building.style.with_role(Role::Shop).next().is_none() {
+            building.flag(&format!("style `{}` has no module for a shop", building.style.name()));
+        }
         if building.model.is_some() {
             let front = site.front_of(&lot.shape);
             building.base_m = bakehouse_city::rounded(site.ground_m(front[0].midpoint(front[1])));
         } else if !lot.is_raised() && !passage::open(site, &mut building, &is_built) {
-            building.stand(site);
+            building.stand(site, &is_built);
         }
         Ok(building)
     })?;

@@ -3,7 +3,7 @@
 use bakehouse_city::plane::{self, Shape};
 use glam::DVec2;
 
-use super::{Building, Side};
+use super::{Building, MAX_LEVEL_RISE_M, Side};
 use crate::kit::{Exposure, Floor, Module, Role};
 use crate::site::Site;
 
@@ -78,7 +78,7 @@ fn try_at(
 
     open_between(&mut building.sides, front, mouth);
     open_between(&mut building.sides, back, exit);
-    building.stand(site);
+    building.stand(site, is_built);
     let ceiling_m = building.floors.rows[0].height_m - PIER_M / 2.0;
     let passage = Passage { walls: [[mouth[0], exit[1]], [exit[0], mouth[1]]], width_m, ceiling_m };
     let has_headroom = building.base_m + ceiling_m - site.ground_range_m(passage.walls)[1] >= MIN_HEADROOM_M;
@@ -102,7 +102,12 @@ pub fn open(site: &Site, building: &mut Building, is_built: &impl Fn(DVec2) -> b
     let whole = building.sides.clone();
     for (front, side) in whole.iter().enumerate().filter(|(_, side)| side.exposure == Some(Exposure::Front)) {
         let spare_m = side.length_m() - width_m;
-        for from_m in [PIER_M, spare_m - PIER_M, spare_m / 2.0].into_iter().filter(|_| spare_m >= 2.0 * PIER_M) {
+        let mut starts_m = [PIER_M, spare_m - PIER_M, spare_m / 2.0];
+        // The downhill end has more headroom.
+        if site.ground_m(side.ends[0]) > site.ground_m(side.ends[1]) + MAX_LEVEL_RISE_M {
+            starts_m.swap(0, 1);
+        }
+        for from_m in starts_m.into_iter().filter(|_| spare_m >= 2.0 * PIER_M) {
             if try_at(site, building, front, from_m, width_m, is_built).is_some() {
                 return true;
             }

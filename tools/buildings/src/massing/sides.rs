@@ -9,6 +9,10 @@ use crate::site::{FRONTAGE_M, Site};
 
 /// A neighbour that is this near hides a wall.
 pub const PROBE_M: f64 = 0.5;
+/// From a door's middle to its jamb.
+pub const HALF_DOORWAY_M: f64 = 0.5;
+/// The ground must be open at these distances before a door.
+const DOORSTEP_M: [f64; 3] = [0.2, 0.7, 1.2];
 /// A lot's side is a party wall if a neighbour hides this share of it. A drawn one may be long, and needs more.
 const MIN_PARTY_SHARE: [f64; 2] = [0.3, 0.6];
 /// A drawn footprint still fronts a street that is this far off.
@@ -38,6 +42,14 @@ impl Side {
 
     pub fn direction(&self) -> DVec2 {
         (self.ends[1] - self.ends[0]).normalize_or(DVec2::X)
+    }
+
+    /// Whether one could step out of a door so far from its start, onto ground that is in the city.
+    pub fn has_doorstep(&self, site: &Site, along_m: f64, is_built: &impl Fn(DVec2) -> bool) -> bool {
+        let step =
+            |aside_m: f64| DOORSTEP_M.map(|out_m| self.at(along_m + aside_m) + plane::outward(self.ends) * out_m);
+        let mut places = [-HALF_DOORWAY_M, HALF_DOORWAY_M].into_iter().flat_map(step);
+        places.all(|at| !is_built(at) && site.faces.find(at, 0).is_some())
     }
 
     /// The place so far from its start.

@@ -10,8 +10,8 @@ use crate::site::Site;
 const MAX_GAP_M: f64 = 2.0;
 /// It stands on one that is under this share of it.
 const MIN_SUPPORT_SHARE: f64 = 0.2;
-/// It must have so much height left above that.
-const MIN_HEIGHT_M: f64 = 0.3;
+/// It is lifted, however far, by one that is under this share.
+const MIN_RIDING_SHARE: f64 = 0.8;
 
 pub fn stack(site: &Site, buildings: &mut [Building], footprints: &ShapeIndex) {
     let rise_m = |building: &Building| building.lot.volume.map_or(0.0, |volume| volume.base_m);
@@ -32,28 +32,41 @@ pub fn stack(site: &Site, buildings: &mut [Building], footprints: &ShapeIndex) {
         let ground_m = grounded.map(|other| other.base_m).reduce(f64::max);
         let ground_m = ground_m.unwrap_or_else(|| site.ground_range_m(plane::shape_edges(own.lot.shapes()))[1]);
         let planned_m = own.lot.volume.and_then(|volume| volume.elevation_m).unwrap_or(ground_m + rise_m(own));
+        // A skyway runs into the side of a taller house, while a tower rides on a podium that has grown.
+        let is_entered = |other: &&usize| {
+            let other = &buildings[**other];
+            other.top_m() > planned_m + MAX_GAP_M
+                && overlap_m2(&own.lot, &other.lot) < plane::area(own.lot.shapes()) * MIN_RIDING_SHARE
+        };
         let roof_m = under
             .iter()
+            .filter(|other| !is_entered(other))
             .map(|&other| buildings[other].top_m())
             .filter(|&top_m| top_m >= planned_m - MAX_GAP_M)
             .reduce(f64::max);
+        let is_held = roof_m.is_some() || under.iter().any(|other| is_entered(&other));
         let base_m = roof_m.unwrap_or(planned_m);
 
         for &other in &lower {
             if (buildings[other].top_m() - base_m).abs() < 1e-3 {
                 let [upper, support] = [number, other].map(|index| buildings[index].lot.shape.clone());
                 buildings[other].above.push(upper);
-                buildings[other].roof = RoofForm::Flat;
+                let was_flat = std::mem::replace(&mut buildings[other].roof, RoofForm::Flat) == RoofForm::Flat;
+                if !was_flat && buildings[other].lot.edit.is_some() && buildings[other].lot.choices.roof.is_some() {
+                    buildings[other].flag("its roof stays flat, since a volume stands on it");
+                }
                 buildings[number].below.push(support);
             }
         }
         let own = &mut buildings[number];
         own.base_m = base_m;
         if let Some(height_m) = own.lot.volume.as_mut().and_then(|volume| volume.height_m.as_mut()) {
-            *height_m = (*height_m + planned_m - base_m).max(MIN_HEIGHT_M);
+            // Its top stays where it was planned, unless that would take much of it.
+            let lost_m = base_m - planned_m;
+            *height_m -= if lost_m <= MAX_GAP_M.min(*height_m / 2.0) { lost_m } else { 0.0 };
             own.floors = Floors::of(site, &own.lot, own.style);
         }
-        if lower.is_empty() || roof_m.is_none() && !under.is_empty() {
+        if lower.is_empty() || !is_held && !under.is_empty() {
             own.flag("this volume floats; check its `base`, and the height of what should carry it");
         }
     }

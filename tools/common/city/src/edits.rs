@@ -67,6 +67,17 @@ pub struct Outcome {
     pub moved_m: f64,
 }
 
+/// The end of a bake's summary; empty without edits.
+pub fn summary(outcomes: &[Outcome]) -> String {
+    let count = |status| outcomes.iter().filter(|outcome| outcome.status == status).count();
+    let [kept, nudged, flagged] = [Status::Kept, Status::Nudged, Status::Flagged].map(count);
+    if outcomes.is_empty() {
+        String::new()
+    } else {
+        format!("; edits: {kept} kept, {nudged} nudged, {flagged} flagged")
+    }
+}
+
 /// A key's value, or an error if it is outside its range.
 pub fn in_range<T: Copy + Display + PartialOrd>(
     key: &str,

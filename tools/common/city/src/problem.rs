@@ -26,7 +26,7 @@ impl Problem {
     /// A line for each of the first, numbered as the preview marks them.
     pub fn warnings(problems: &[Self]) -> Vec<String> {
         let describe = |(number, Self { id, at: [east, north], message }): (usize, &Self)| {
-            format!("problem {number}: `{id}` at {east:.1}, {north:.1}: {message}")
+            format!("problem {number}: `{id}` at {east:.1} east, {north:.1} north: {message}")
         };
         let more = problems.len().checked_sub(Self::MAX_WARNINGS).filter(|&more| more > 0);
         let more = more.map(|more| format!("and {more} more; --report lists them, and --preview marks them"));

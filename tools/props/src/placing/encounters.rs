@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use bakehouse_city::plane::{self, BoxIndex, Rect};
 
 use super::{Placement, Placer, Refusal};
-use crate::legality::{self, Chooser, Obstacle, Spot, Stand};
+use crate::legality::{self, Chooser, Obstacle, Spot, Stand, Support};
 use crate::rules::{Companions, Group, Variant};
 use crate::wants::Want;
 
@@ -35,8 +35,10 @@ impl<'c, 'b> Candidates<'c, 'b> {
     }
 }
 
-fn fits(group: &Group, a: &Stand, b: &Stand) -> bool {
-    a.spot.at.distance(b.spot.at) <= group.within_m
+/// Whether two may be members of one group.
+pub fn fits(group: &Group, a: &Stand, b: &Stand) -> bool {
+    !(matches!(a.spot.support, Support::Roof(_)) && a.spot.support == b.spot.support)
+        && a.spot.at.distance(b.spot.at) <= group.within_m
         && (a.transform.translation.y - b.transform.translation.y).abs() <= group.height_within_m
 }
 

@@ -6,7 +6,7 @@ use bakehouse_city::edits::{Outcome, Status};
 use bakehouse_city::{Problem, in_world, plane, rounded};
 use glam::DVec2;
 
-use super::{Placement, Placer, Refusal};
+use super::{Placement, Placer, Refusal, encounters};
 use crate::edits::HandProp;
 use crate::legality::{self, Chooser, Obstacle, Spot, Stand, Support};
 use crate::rules::{Rule, Surface};
@@ -85,6 +85,7 @@ impl<'a> Placer<'a, '_> {
     /// Where it stands, if anywhere, and what was wrong with its own place.
     fn settle(&mut self, prop: &'a HandProp) -> (Option<(Stand, Vec<Placement<'a>>)>, Option<Refusal>) {
         let rule = &self.rules[prop.rule];
+        let partners: Vec<Stand> = self.members(prop).filter_map(|it| it.stand.clone()).collect();
         let mut first_refusal = None;
         for spot in spots(self.site, rule, prop) {
             if spot.at.distance(prop.at.place) > KEPT_FIXED_M {
@@ -92,6 +93,10 @@ impl<'a> Placer<'a, '_> {
             }
             let variant = &rule.variants[prop.variant];
             let legal = legality::check(self.site, rule, variant, spot, Chooser::Hand).map_err(Refusal::Illegal);
+            let legal = legal.and_then(|stand| {
+                let fits = rule.group.iter().all(|group| partners.iter().all(|it| encounters::fits(group, it, &stand)));
+                if fits { Ok(stand) } else { Err(Refusal::Illegal(Obstacle::NoPartners)) }
+            });
             let free = legal.and_then(|stand| {
                 self.rival(prop.rule, &stand).map_or(Ok(stand), |rival| Err(Refusal::Blocked(rival)))
             });
@@ -107,7 +112,7 @@ impl<'a> Placer<'a, '_> {
     fn place_one(&mut self, prop: &'a HandProp) {
         let (settled, refusal) = self.settle(prop);
         let cause = match refusal.unwrap_or(Refusal::Illegal(Obstacle::Surface)) {
-            Refusal::Illegal(obstacle) => obstacle.describe().to_owned(),
+            Refusal::Illegal(obstacle) => obstacle.describe(self.rules[prop.rule].on).to_owned(),
             Refusal::Blocked(rival) => format!("a prop of rule `{}` has its room", self.rules[rival].name),
         };
         let mut outcome = Outcome {
@@ -165,6 +170,23 @@ impl<'a> Placer<'a, '_> {
         prop.group.clone().or_else(|| self.rules[prop.rule].group.as_ref().map(|_| prop.id.clone()))
     }
 
+    /// Those of a prop's encounter that have been placed, or flagged.
+    fn members(&self, prop: &HandProp) -> impl Iterator<Item = &Placement<'a>> {
+        let group = self.group_of(prop);
+        let all = if self.rules[prop.rule].group.is_some() { &self.placed.props[..] } else { &[] };
+        all.iter().filter(move |it| it.rule == prop.rule && it.role.is_none() && it.group == group)
+    }
+
+    fn check_size(&mut self, prop: &HandProp) {
+        let Some(size) = self.rules[prop.rule].group.as_ref().map(|group| group.size) else { return };
+        let count = self.members(prop).count();
+        if count != size && self.members(prop).next().is_some_and(|first| first.id == prop.id) {
+            let message =
+                format!("{}: its `group` has {count} of the {size} members that its rule asks for", prop.source);
+            self.placed.problems.push(Problem::new(&prop.id, prop.at.place, message));
+        }
+    }
+
     /// How much of a rule's count its hand-placed props are.
     pub(super) fn hand_count(&self, rule: usize) -> usize {
         let standing =
@@ -184,6 +206,7 @@ impl<'a> Placer<'a, '_> {
             });
             stand.is_none_or(|stand| self.rival(prop.rule, &stand).is_some())
         });
-        props.into_iter().for_each(|prop| self.place_one(prop));
+        props.iter().for_each(|prop| self.place_one(prop));
+        props.iter().for_each(|prop| self.check_size(prop));
     }
 }

@@ -209,7 +209,7 @@ impl<'a, 'b> Placer<'a, 'b> {
         if let Some(removal) = self.edits.removals.iter().position(is_removed) {
             return self.removed[removal] += 1;
         }
-        let cause = obstacle.describe();
+        let cause = obstacle.describe(self.rules[rule].on);
         let message =
             format!("rule `{name}` has no place in this alley, as {cause}; a [[remove]] of this id accepts that");
         self.placed.problems.push(Problem::new(&want.id, want.at, message));

@@ -14,6 +14,8 @@ const MIN_GAP_M: f64 = 0.005;
 enum Kind {
     Solid,
     Decal,
+    /// What is above a walker.
+    Crown,
     /// Ground that is kept free of other props.
     Clear,
 }
@@ -43,6 +45,11 @@ impl Claim {
         }
     }
 
+    fn crown(stand: &Stand, rule: usize) -> Self {
+        let heights_m = [stand.transform.translation.y + WALKER_HEIGHT_M, stand.heights_m[1]];
+        Self { kind: Kind::Crown, heights_m, ..Self::zone(rule, None, 0.0) }
+    }
+
     fn zone(rule: usize, level: Option<i32>, foot_m: f64) -> Self {
         Self {
             rule,
@@ -63,6 +70,11 @@ impl Claim {
             (Some(own), Some(other)) => own == other,
             _ => self.heights_m[0] <= other.heights_m[1] && other.heights_m[0] <= self.heights_m[1],
         };
+        if [self.kind, other.kind].contains(&Kind::Crown) {
+            // The trees of one rule may grow into each other, but not round a lamp or into an awning.
+            let is_aloft = |claim: &Self| claim.level.is_none() && matches!(claim.kind, Kind::Crown | Kind::Solid);
+            return is_level && self.rule != other.rule && is_aloft(self) && is_aloft(other);
+        }
         // A decal is stood on, and keeps off only other decals.
         is_level
             && (self.kind == Kind::Decal) == (other.kind == Kind::Decal)
@@ -100,7 +112,9 @@ impl Room {
 
     /// The rule whose props keep one from standing.
     pub fn rival(&self, stand: &Stand, rule: usize) -> Option<usize> {
-        self.collision(&stand.outline, MIN_GAP_M, Claim::of(stand, rule)).or_else(|| {
+        let overhead =
+            || self.collision(Some(&stand.crown).filter(|it| !it.is_empty())?, 0.0, Claim::crown(stand, rule));
+        self.collision(&stand.outline, MIN_GAP_M, Claim::of(stand, rule)).or_else(overhead).or_else(|| {
             let (closes, rival) = self.chain(stand);
             rival.filter(|_| closes == [true; 2])
         })
@@ -116,6 +130,9 @@ impl Room {
     pub fn take(&mut self, stand: &Stand, rule: usize) {
         let (closes, _) = self.chain(stand);
         self.0.add(stand.outline.clone(), 0.0, Claim { closes, ..Claim::of(stand, rule) });
+        if !stand.crown.is_empty() {
+            self.0.add(stand.crown.clone(), 0.0, Claim::crown(stand, rule));
+        }
         let mut pending = Vec::from_iter((stand.is_on_walkway && closes != [false; 2]).then(|| stand.outline.clone()));
         while let Some(outline) = pending.pop() {
             let is_behind = |claim: &Claim| claim.is_link(stand.level) && claim.closes != closes;

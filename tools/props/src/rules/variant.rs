@@ -40,6 +40,8 @@ pub struct Variant {
     pub room: Ring,
     /// That of all that a vehicle could hit.
     pub reach: Ring,
+    /// That of what is above its room, such as a tree's crown. It may be empty.
+    pub crown: Ring,
     /// That of all of it.
     pub whole: Ring,
     /// Its lowest and its highest point.
@@ -113,7 +115,9 @@ impl Variant {
         };
         let [room, reach, whole] =
             [heights_m[0].max(0.0) + WALKER_HEIGHT_M, VEHICLE_HEIGHT_M, f64::from(MAX_SIZE_M)].map(below);
-        Ok(Self { name: name.to_owned(), slots, room, reach, whole, heights_m, prefab })
+        let high = prefab.clipped(|point| point.y - (heights_m[0].max(0.0) + WALKER_HEIGHT_M) as f32).mesh().positions;
+        let crown = outline(high.into_iter().map(|point| on_map(point.as_dvec3())).collect());
+        Ok(Self { name: name.to_owned(), slots, room, reach, crown, whole, heights_m, prefab })
     }
 
     pub fn is_decal(&self) -> bool {

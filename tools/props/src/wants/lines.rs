@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use bakehouse_city::Line;
-use bakehouse_city::plane;
+use bakehouse_city::plane::{self, Rect};
+use bakehouse_city::{Line, make_unique};
 use rayon::prelude::*;
 
-use super::{IsTaken, Spots, Want, check_count, random_variant};
+use super::{IsTaken, Spots, Want, check_count, id_at, random_variant};
 use crate::legality::{self, Chooser, Spot, Support};
 use crate::rules::{Rule, Surface, Variant};
 use crate::site::{Run, Site};
@@ -19,6 +19,7 @@ const WALL_GAP_M: f64 = 0.12;
 /// A prop that does not fit is tried so much further in, for a bend or a sill, and so much less, for a narrow sidewalk.
 const GAP_CHANGES_M: [f64; 4] = [0.0, 0.15, -0.2, 0.35];
 const MIN_GAP_M: f64 = 0.03;
+const MAX_GAP_M: f64 = 0.95;
 /// It slides along its run by so many steps each way, up to a share of the spacing.
 const SLIDE_STEPS: usize = 8;
 const MAX_SLIDE_SHARE: f64 = 0.3;
@@ -45,10 +46,15 @@ pub struct Station<'a> {
 
 /// How far to the left of its run a prop's origin is.
 fn left_m(rule: &Rule, variant: &Variant, change_m: f64) -> f64 {
-    let gap_m = |usual_m: f64| (rule.offset_m.unwrap_or(usual_m) + change_m).max(MIN_GAP_M);
+    let gap_m = |usual_m: f64| {
+        let wanted_m = rule.offset_m.unwrap_or(usual_m);
+        (wanted_m + change_m).clamp(MIN_GAP_M, wanted_m.max(MAX_GAP_M))
+    };
+    // A tree stands back from the curb, so that a lorry clears its crown.
+    let overhang_m = variant.extent().min.y - Rect::around(variant.reach.iter().copied()).min.y;
     match rule.on {
         Surface::Road => rule.offset_m.unwrap_or(0.0),
-        Surface::Curb => gap_m(CURB_GAP_M) - variant.extent().min.y,
+        Surface::Curb => gap_m(overhang_m.clamp(CURB_GAP_M, MAX_GAP_M)) - variant.extent().min.y,
         _ => gap_m(WALL_GAP_M) + variant.extent().max.y,
     }
 }
@@ -137,17 +143,21 @@ fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64, is_take
     let span_m = stations.first().zip(stations.last()).map_or([0.0; 2], |(&first_m, &last_m)| [first_m, last_m]);
     let span_m = if stations.len() > 1 { span_m } else { [0.0, length_m] };
     let want = |(number, along_m): (usize, f64)| {
+        let id = id_at(rule, &run.id, track.line.beside(along_m, 0.0), spacing_m / 4.0);
         let along_m = track.away_from_others(rule, along_m, span_m, is_taken);
-        let id = format!("{}/{}/{number}", rule.name, run.id);
         let variant = if rule.is_pattern { number % period } else { random_variant(site, rule, &id) };
         let at = track.line.beside(along_m, 0.0);
         Want { id, owner: run.owner, at, variant, spots: Spots::Along(Station { track: track.clone(), along_m }) }
     };
-    stations.into_iter().enumerate().map(want).collect()
+    let mut wants: Vec<Want> = stations.into_iter().enumerate().map(want).collect();
+    make_unique(wants.iter_mut().map(|want| &mut want.id));
+    wants
 }
 
 pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, spacing_m: f64, is_taken: IsTaken) -> Result<Vec<Want<'a>>> {
-    let runs: Vec<&Run> = site.runs.iter().filter(|run| run.on == rule.on).collect();
+    // A bus stop or a hydrant does not belong on the curve of a corner.
+    let is_single = rule.count.is_some();
+    let runs: Vec<&Run> = site.runs.iter().filter(|run| run.on == rule.on && !(is_single && run.is_link)).collect();
     check_count(rule, runs.iter().map(|run| run.line.length()).sum::<f64>() / spacing_m)?;
     Ok(runs.into_par_iter().flat_map_iter(|run| along(site, rule, run, spacing_m, is_taken)).collect())
 }

@@ -73,6 +73,13 @@ impl Want<'_> {
     }
 }
 
+/// An id holds its place, as a cell of a grid. A number along a run would name a prop far away once the run was cut,
+/// and an edit would remove that one.
+fn id_at(rule: &Rule, owner: &str, at: DVec2, cell_m: f64) -> String {
+    let cell = (at / cell_m).round().as_i64vec2();
+    format!("{}/{owner}/{}_{}", rule.name, cell.x, cell.y)
+}
+
 fn random_variant(site: &Site, rule: &Rule, id: &str) -> usize {
     site.random(id, "model").index(rule.variants.len())
 }
@@ -114,9 +121,11 @@ fn at_magnets<'a>(site: &Site<'a>, rule: &Rule) -> Vec<Want<'a>> {
 fn at_parking_places<'a>(site: &Site<'a>, rule: &Rule) -> Vec<Want<'a>> {
     /// Nobody parks in the very middle.
     const MAX_SHIFT_M: f64 = 0.4;
+    /// No two places are in one such cell.
+    const ID_CELL_M: f64 = 2.0;
     let want = |place: parking::Place<'a>| {
         let [back, middle, front] = place.along;
-        let id = format!("{}/{}", rule.name, place.id);
+        let id = id_at(rule, &place.road.id, middle, ID_CELL_M);
         let level = place.road.profile.level;
         let facing = (front - back).normalize_or(DVec2::X);
         let shifts_m = [site.random(&id, "shift").between(-MAX_SHIFT_M, MAX_SHIFT_M), 0.0];

@@ -64,6 +64,9 @@ impl TomlFile {
             line if line.contains('\\') && line.contains('"') => {
                 "; write a path with forward slashes, or in single quotes"
             }
+            line if line.starts_with('[') && error.message().ends_with("map, expected a sequence") => {
+                "; there may be several of these, so write its name in double brackets"
+            }
             _ => "",
         };
         self.error_at(span, format_args!("{}{way_out}", error.message().trim_end()))
@@ -113,5 +116,6 @@ mod tests {
         assert_eq!(message("[[rule]]\neech = ''"), "a.toml:2:1: unknown key `eech`; did you mean `each`?");
         assert_eq!(message("[[rule]]\nwrap = 'clam'"), "a.toml:2:8: unknown value `clam`; did you mean `clamp`?");
         assert!(message("[[rule]]\neach = 1").starts_with("a.toml:2:8: invalid type: integer `1`, expected a string"));
+        assert!(message("[rule]\neach = ''").ends_with("double brackets"));
     }
 }
