@@ -78,7 +78,9 @@ def brick_door() -> Piece:
 
 def brick_shop() -> Piece:
     shop = street_floor().wall("brick", 3, 3.6, (-1.35, 1.35), (0, 2.75), 0.12)
-    shop.panel("paintwork", (-1.35, 1.35), (0, 0.6), -0.12).glazing("paintwork", (-1.35, 1.35), (2.25, 2.75), -0.12, (6, 1))
+    shop.panel("paintwork", (-1.35, 1.35), (0, 0.6), -0.12).glazing(
+        "paintwork", (-1.35, 1.35), (2.25, 2.75), -0.12, (6, 1)
+    )
     shop.glazing("paintwork", (-1.35, 1.35), (0.6, 2.25), -0.12, (2, 1), 0.09)
     return shop.box("paintwork", BAY, (2.755, 3.25), (0, 0.09)).empty("magnet_awning", (0, 2.75, 0.09))
 
@@ -141,7 +143,9 @@ def casement(material: str, height: float, sill: float) -> Piece:
     piece = Piece().wall(material, 2.4, height, (-0.5, 0.5), (sill, head), 0.1)
     piece.glazing("sash", (-0.5, 0.5), (sill, head), -0.1, (2, 3), 0.05)
     piece.box("shutter", (-1, -0.52), (sill, head), (0, 0.06)).box("shutter", (0.52, 1), (sill, head), (0, 0.06))
-    return piece.box("oak", (-1.12, 1.12) if material == "plaster" else (-0.7, 0.7), (sill - 0.13, sill - 0.005), (0, 0.07))
+    return piece.box(
+        "oak", (-1.12, 1.12) if material == "plaster" else (-0.7, 0.7), (sill - 0.13, sill - 0.005), (0, 0.07)
+    )
 
 
 def timber() -> dict[str, Piece]:
@@ -154,8 +158,14 @@ def timber() -> dict[str, Piece]:
     door.box("oak", (-0.85, 0.85), (2.155, 2.4), (0, 0.06)).empty("magnet_sign", (1, 2.4, 0))
     for y in (0.4, 1.65):
         door.box("iron", (-0.57, 0.3), (y, y + 0.07), (-0.19, -0.16))
-    shop = Piece().wall("rubble", 2.4, 3, (-0.95, 0.95), (0.7, 2.3), 0.14).glazing("oak", (-0.95, 0.95), (0.7, 2.3), -0.14, (4, 3))
-    fence = Piece().box("trim", (-1, 1), (0.3, 0.38), (-0.08, -0.035)).box("trim", (-1, 1), (0.7, 0.78), (-0.08, -0.035))
+    shop = (
+        Piece()
+        .wall("rubble", 2.4, 3, (-0.95, 0.95), (0.7, 2.3), 0.14)
+        .glazing("oak", (-0.95, 0.95), (0.7, 2.3), -0.14, (4, 3))
+    )
+    fence = (
+        Piece().box("trim", (-1, 1), (0.3, 0.38), (-0.08, -0.035)).box("trim", (-1, 1), (0.7, 0.78), (-0.08, -0.035))
+    )
     for x in np.arange(-0.875, 1, 0.25):
         fence.box("trim", (x - 0.06, x + 0.06), (0, 1), (-0.03, -0.01))
     return {
@@ -176,7 +186,9 @@ def timber() -> dict[str, Piece]:
 
 def main() -> None:
     for name, shades in textures().items():
-        (FOLDER / "textures" / f"{name}.png").write_bytes(png(np.round(shades.clip(0, 1) * 255).astype(np.uint8)[..., None]))
+        (FOLDER / "textures" / f"{name}.png").write_bytes(
+            png(np.round(shades.clip(0, 1) * 255).astype(np.uint8)[..., None])
+        )
     for kit, pieces in (("brick", brick()), ("timber", timber())):
         for name, piece in pieces.items():
             piece.save(FOLDER / kit / f"{name}.glb", MATERIALS)

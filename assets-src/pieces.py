@@ -46,7 +46,12 @@ class Piece:
     def brace(self, material: str, start: Span, end: Span, width: float, depth: float) -> "Piece":
         """A slanting beam on the wall, cut level at both ends."""
         half = width / 2
-        front = [(start[0] - half, start[1]), (start[0] + half, start[1]), (end[0] + half, end[1]), (end[0] - half, end[1])]
+        front = [
+            (start[0] - half, start[1]),
+            (start[0] + half, start[1]),
+            (end[0] + half, end[1]),
+            (end[0] - half, end[1]),
+        ]
         self.face(material, *((x, y, depth) for x, y in front))
         for a, b in (front[1:3], (front[3], front[0])):
             self.face(material, (*a, 0), (*b, 0), (*b, depth), (*a, depth))
@@ -63,7 +68,10 @@ class Piece:
 
     def glazing(self, frame: str, x: Span, y: Span, z: float, panes: tuple[int, int], bar: float = 0.06) -> "Piece":
         """Panes and the bars between them, in one plane."""
-        xs, ys = (np.linspace(low + bar / 2, high - bar / 2, count + 1) for (low, high), count in zip((x, y), panes, strict=True))
+        xs, ys = (
+            np.linspace(low + bar / 2, high - bar / 2, count + 1)
+            for (low, high), count in zip((x, y), panes, strict=True)
+        )
         for at in xs:
             self.panel(frame, (at - bar / 2, at + bar / 2), y, z)
         for left, right in itertools.pairwise(xs):
@@ -112,5 +120,7 @@ def flat_shaded(faces: list[list[Triple]], has_uvs: bool) -> tuple[Shape, list[T
         shape.indices += [first + step for last in range(2, len(corners)) for step in (0, last - 1, last)]
         normals += [(normal[0], normal[1], normal[2])] * len(corners)
         if has_uvs:
-            shape.uvs += [(it @ along / TEXTURE_SIZE + 0.5, -it @ np.cross(normal, along) / TEXTURE_SIZE) for it in points]
+            shape.uvs += [
+                (it @ along / TEXTURE_SIZE + 0.5, -it @ np.cross(normal, along) / TEXTURE_SIZE) for it in points
+            ]
     return shape, normals

@@ -21,7 +21,10 @@ def plan(side_m: int) -> str:
         return feature("Polygon", [[(x * side_m, y * side_m) for x, y in corners]], **properties)
 
     features = [box(0, 0, 1, 1, kind="boundary"), box(0.4, 0.4, 0.5, 0.5, kind="park")]
-    features += [box(0, 0, 1, 0.5, kind="district", name="centre"), box(0, 0.5, 0.5, 1, kind="district", name="old-town")]
+    features += [
+        box(0, 0, 1, 0.5, kind="district", name="centre"),
+        box(0, 0.5, 0.5, 1, kind="district", name="old-town"),
+    ]
     for number, across in enumerate(range(BLOCK_M // 2, side_m - 20, BLOCK_M)):
         line = [(along, across + 12 * math.sin(along / 90 + number / 3)) for along in range(-40, side_m + 60, 20)]
         profile = {"class": "residential" if number % 5 else "primary", "parking": "both" if number % 2 else "none"}

@@ -25,7 +25,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-buildings", 1, &[("baked/hilltown/buildings.glb", "")]);
+    assert_known_bytes(&BAKED, "bake-buildings", 1, &[("baked/hilltown/buildings.glb", "0c370649b19bd592")]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_samples_bake_to_known_bytes() {
     let hashes =
-        [("baked/hilltown/ground.glb", "0bc1a4b55cb8266b"), ("baked/hilltown/puddles.json", "bc4a238fbbf78b76")];
+        [("baked/hilltown/ground.glb", "de4e95c6d7821e94"), ("baked/hilltown/puddles.json", "bc4a238fbbf78b76")];
     assert_known_bytes(&BAKED, "bake-ground", 1, &hashes);
 }
 

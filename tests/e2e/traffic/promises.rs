@@ -16,6 +16,6 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_samples_bake_to_known_bytes() {
     let hashes =
-        [("baked/hilltown/traffic.json", "e6968ac420bdb830"), ("baked/hilltown/hilltown.xodr", "c5949157e7c2b7a1")];
+        [("baked/hilltown/traffic.json", "2545acdd5fcbbe31"), ("baked/hilltown/hilltown.xodr", "c5949157e7c2b7a1")];
     assert_known_bytes(&BAKED, "bake-traffic", 1, &hashes);
 }

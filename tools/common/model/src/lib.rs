@@ -77,8 +77,8 @@ pub struct Model {
 pub struct Node {
     /// May be empty, and need not be unique.
     pub name: String,
-    /// glTF's `extras` or FBX's user properties; null if there are none.
-    pub extras: serde_json::Value,
+    /// glTF's `extras` or FBX's user properties; null if there are none. A city's million nodes share a few.
+    pub extras: std::sync::Arc<serde_json::Value>,
     /// An index into [`Model::nodes`].
     pub parent: Option<usize>,
     /// Indices into [`Model::nodes`].

@@ -99,8 +99,11 @@ impl Library {
             model.nodes[node].children.is_empty() && is_in_scene && !is_drawn
         };
         let empties = (0..model.nodes.len()).filter(is_empty).map(|node| &model.nodes[node]);
-        let marker =
-            |node: &crate::Node| Marker { name: node.name.clone(), extras: node.extras.clone(), transform: node.world };
+        let marker = |node: &crate::Node| Marker {
+            name: node.name.clone(),
+            extras: Value::clone(&node.extras),
+            transform: node.world,
+        };
         prefab.markers = empties.map(marker).collect();
         prefab.lights = model.lights.iter().map(|light| (light.clone(), model.nodes[light.node].world)).collect();
         Ok(prefab)
@@ -109,7 +112,7 @@ impl Library {
 
 /// A node's own extras win over its mesh's, and those over its ancestors'. An id would no longer be one thing's.
 fn inherited_extras(model: &Model, node: usize, mesh: usize) -> Map<String, Value> {
-    let mut sources: Vec<&Value> = model.ancestry(node).map(|node| &model.nodes[node].extras).collect();
+    let mut sources: Vec<&Value> = model.ancestry(node).map(|node| &*model.nodes[node].extras).collect();
     sources.insert(1, &model.meshes[mesh].extras);
     let entries = sources.into_iter().rev().filter_map(Value::as_object).flatten();
     entries.filter(|(key, _)| *key != "id").map(|(key, value)| (key.clone(), value.clone())).collect()

@@ -32,7 +32,7 @@ impl Floors {
         let mut node = Node::default();
         node.name = name.to_owned();
         node.parent = parent;
-        node.extras = extras;
+        node.extras = extras.into();
         node.world = DMat4::from_translation(place);
         self.0.instances.push(Instance { node: index, number: 0, mesh: 0, transform: node.world });
         self.0.nodes.push(node);

@@ -95,7 +95,7 @@ fn properties_of(model: &Model, node: usize, mesh: Option<usize>) -> Properties 
             properties.insert("kind".into(), kind.into());
         }
         let of_mesh = mesh.filter(|_| ancestor == node).map(|mesh| &model.meshes[mesh].extras);
-        for extras in of_mesh.into_iter().chain([&model.nodes[ancestor].extras]) {
+        for extras in of_mesh.into_iter().chain([&*model.nodes[ancestor].extras]) {
             properties.extend(extras.as_object().cloned().unwrap_or_default());
         }
     }

@@ -10,7 +10,7 @@ use crate::{Node, Skin};
 pub fn convert_hierarchy(scene: &Scene) -> Vec<Node> {
     let convert = |node: &ufbx::Node| Node {
         name: owner_of(node).element.name.to_string(),
-        extras: user_properties(&node.element.props),
+        extras: user_properties(&node.element.props).into(),
         parent: node.parent.as_ref().map(|parent| element_index(&parent.element)),
         children: node.children.iter().map(|child| element_index(&child.element)).collect(),
         // Adding zero turns -0 into 0, whose sign would show in outputs.

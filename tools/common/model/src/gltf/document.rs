@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::fields;
 use crate::keyframes::Interpolation;
@@ -58,9 +59,9 @@ objects! {
 
     struct Node {
         name: Option<String>,
-        extras: Value,
+        extras: Option<Box<RawValue>>,
         children: Vec<usize>,
-        matrix: Option<[f64; 16]>,
+        matrix: Option<Box<[f64; 16]>>,
         translation: [f64; 3],
         rotation: Option<[f64; 4]>,
         scale: Option<[f64; 3]>,

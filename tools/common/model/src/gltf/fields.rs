@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 
 use crate::keyframes::Interpolation;
@@ -38,13 +39,14 @@ plain_fields!(
     f64,
     String,
     Value,
+    Box<RawValue>,
     Interpolation,
     [f32; 2],
     [f32; 3],
     [f32; 4],
     [f64; 3],
     [f64; 4],
-    [f64; 16]
+    Box<[f64; 16]>
 );
 
 fn to_integer<T: TryFrom<u64>>(number: &Number) -> Result<T, String> {

@@ -1,10 +1,14 @@
 //! The hierarchy, and the cameras and lights on its nodes.
 
+use std::collections::HashMap;
 use std::f32::consts::FRAC_PI_4;
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use glam::{DMat4, DQuat, DVec3, DVec4, Vec3};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Reader;
 use super::document::{self, lookup};
@@ -15,7 +19,7 @@ impl document::Node {
     /// Its scale, rotation and translation, however they are stored.
     pub fn rest_transform(&self) -> (DVec3, DQuat, DVec3) {
         let of_matrix = |matrix| DMat4::from_cols_array(matrix).to_scale_rotation_translation();
-        self.matrix.as_ref().map_or_else(|| self.scale_rotation_translation(), of_matrix)
+        self.matrix.as_deref().map_or_else(|| self.scale_rotation_translation(), of_matrix)
     }
 
     fn scale_rotation_translation(&self) -> (DVec3, DQuat, DVec3) {
@@ -26,20 +30,27 @@ impl document::Node {
     fn local_transform(&self) -> DMat4 {
         let (scale, rotation, translation) = self.scale_rotation_translation();
         let composed = || DMat4::from_scale_rotation_translation(scale, rotation, translation);
-        self.matrix.as_ref().map_or_else(composed, DMat4::from_cols_array)
+        self.matrix.as_deref().map_or_else(composed, DMat4::from_cols_array)
     }
 }
 
 impl Reader<'_> {
     pub fn read_hierarchy(&self) -> Result<Vec<Node>> {
-        let node = |(index, stored): (usize, &document::Node)| Node {
-            name: stored.name.clone().unwrap_or_default(),
-            extras: stored.extras.clone(),
-            children: stored.children.clone(),
-            local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
-            ..Node::default()
-        };
-        let mut nodes: Vec<Node> = self.document.nodes.iter().enumerate().map(node).collect();
+        let mut parsed = HashMap::<&str, Arc<Value>>::new();
+        let mut nodes = Vec::with_capacity(self.document.nodes.len());
+        for (index, stored) in self.document.nodes.iter().enumerate() {
+            let text = stored.extras.as_deref().map_or("null", RawValue::get);
+            if !parsed.contains_key(text) {
+                parsed.insert(text, Arc::new(text.parse().with_context(|| format!("the extras of node {index}"))?));
+            }
+            nodes.push(Node {
+                name: stored.name.clone().unwrap_or_default(),
+                extras: parsed[text].clone(),
+                children: stored.children.clone(),
+                local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
+                ..Node::default()
+            });
+        }
         for (parent, stored) in self.document.nodes.iter().enumerate() {
             for &child in &stored.children {
                 lookup(&nodes, child, "node").with_context(|| format!("node {parent}"))?;
@@ -90,6 +101,7 @@ impl Reader<'_> {
                 pending.extend(node.children.iter().map(|&child| (child, visible)));
             }
         }
+        model.instances.reserve(self.document.nodes.iter().filter(|node| node.mesh.is_some()).count());
         for (index, visible) in visibility.into_iter().enumerate() {
             let Some(visible) = visible else { continue };
             let added = self.populate_node(index, visible, model);

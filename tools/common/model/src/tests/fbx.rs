@@ -79,7 +79,7 @@ fn axes_units_and_offsets_are_applied_and_hidden_nodes_are_not_drawn() {
     assert!(model.triangle_count() == 2 && faces_front(&model));
     assert_near(model.world_mesh().bounds().min, [0.5, 2.0, 0.0]);
     assert_near(model.world_mesh().bounds().max, [1.5, 3.0, 0.0]);
-    assert_eq!(model.nodes[model.instances[0].node].extras, json!({"id": 7}));
+    assert_eq!(*model.nodes[model.instances[0].node].extras, json!({"id": 7}));
     assert_eq!((model.materials[0].base_colour.w, model.opaque_mesh().triangles.len()), (0.25, 0));
 }
 

@@ -86,7 +86,7 @@ pub struct Buffer {
 
 /// Lists the views and their buffers in the document, and gives the binary chunk.
 pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Document) -> Result<Vec<u8>> {
-    let mut binary = Vec::new();
+    let mut binary = Vec::with_capacity(views.iter().map(|view| view.bytes.len().next_multiple_of(4)).sum());
     let mut fallback_length = 0;
     for view in views {
         if is_compressed && view.usage != Usage::File {

@@ -32,6 +32,8 @@ pub use self::prefabs::{Prefabs, StoredPrefab};
 const GLB_VERSION: u32 = 2;
 const HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
+/// The JSON of a node or an accessor, generously.
+const USUAL_ENTRY_BYTES: usize = 256;
 
 /// A GLB file under construction.
 pub struct Glb {
@@ -66,29 +68,30 @@ impl Glb {
     /// The whole file, whose one scene has these top-level nodes. Null `extras` are left out. Importers drop a scene's
     /// extras, so each of those nodes repeats the ones that it does not have itself.
     pub fn finish(mut self, roots: Vec<NodeId>, extras: Value) -> Result<Vec<u8>> {
-        for (key, value) in extras.as_object().into_iter().flatten() {
-            for root in &roots {
-                let own = &mut self.document.nodes[root.0].extras[key];
-                if own.is_null() {
-                    *own = value.clone();
-                }
-            }
+        if let Some(shared) = extras.as_object().filter(|shared| !shared.is_empty()) {
+            roots.iter().try_for_each(|root| self.document.nodes[root.0].inherit(shared))?;
         }
         self.document.scenes.push(Scene { nodes: roots, extras });
         let binary = buffer_view::lay_out(self.views, self.is_compressed, &mut self.document)?;
-        let mut json = serde_json::to_vec(&self.document)?;
-        json.resize(json.len().next_multiple_of(4), b' ');
 
-        let chunks = [(b"JSON", json), (b"BIN\0", binary)];
-        let chunks = || chunks.iter().filter(|(_, chunk)| !chunk.is_empty());
-        let length = HEADER_BYTES + chunks().map(|(_, chunk)| CHUNK_HEADER_BYTES + chunk.len()).sum::<usize>();
-        let Ok(length) = u32::try_from(length) else { bail!("the output would pass the 4 GiB that a GLB can hold") };
-        let mut file = [*b"glTF", GLB_VERSION.to_le_bytes(), length.to_le_bytes()].concat();
-        for (kind, chunk) in chunks() {
-            file.extend((chunk.len() as u32).to_le_bytes());
-            file.extend(*kind);
-            file.extend(chunk);
+        // A city's file is large, and would be held several times over if it grew by copying.
+        let entries = self.document.nodes.len() + self.document.accessors.len();
+        let mut file = Vec::with_capacity(entries * USUAL_ENTRY_BYTES + binary.len());
+        file.resize(HEADER_BYTES + CHUNK_HEADER_BYTES, 0);
+        serde_json::to_writer(&mut file, &self.document)?;
+        drop(self.document);
+        file.resize(file.len().next_multiple_of(4), b' ');
+        let json_length = file.len() - HEADER_BYTES - CHUNK_HEADER_BYTES;
+        if !binary.is_empty() {
+            file.extend([(binary.len() as u32).to_le_bytes(), *b"BIN\0"].as_flattened());
+            file.extend(binary);
         }
+        let Ok(length) = u32::try_from(file.len()) else {
+            bail!("the output would pass the 4 GiB that a GLB can hold")
+        };
+        let header =
+            [*b"glTF", GLB_VERSION.to_le_bytes(), length.to_le_bytes(), (json_length as u32).to_le_bytes(), *b"JSON"];
+        file[..HEADER_BYTES + CHUNK_HEADER_BYTES].copy_from_slice(header.as_flattened());
         Ok(file)
     }
 }

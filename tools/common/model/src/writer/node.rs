@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use glam::{DMat4, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
 
 use super::buffer_view::Usage;
 use super::document::{AccessorId, MeshId, NodeId, SkinId, push};
@@ -56,6 +58,7 @@ pub struct Skin {
     pub joints: Vec<(NodeId, Mat4)>,
 }
 
+/// Its JSON parts are kept as text, which takes a tenth of the memory.
 #[derive(Serialize)]
 pub struct NodeJson {
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -72,10 +75,28 @@ pub struct NodeJson {
     skin: Option<SkinId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     children: Vec<NodeId>,
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub extras: Value,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    extensions: BTreeMap<&'static str, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extras: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extensions: Option<Box<RawValue>>,
+}
+
+fn to_text(json: &impl Serialize) -> Box<RawValue> {
+    to_raw_value(json).expect("its keys are strings")
+}
+
+impl NodeJson {
+    /// Gives it those of some extras that it lacks.
+    pub fn inherit(&mut self, extras: &Map<String, Value>) -> Result<()> {
+        let mut own: Value = self.extras.as_deref().map_or("null", RawValue::get).parse()?;
+        for (key, value) in extras {
+            if own[key].is_null() {
+                own[key] = value.clone();
+            }
+        }
+        self.extras = Some(to_text(&own));
+        Ok(())
+    }
 }
 
 #[derive(Serialize)]
@@ -158,8 +179,8 @@ impl Glb {
             mesh,
             skin,
             children,
-            extras,
-            extensions,
+            extras: (!extras.is_null()).then(|| to_text(&extras)),
+            extensions: (!extensions.is_empty()).then(|| to_text(&extensions)),
         };
         NodeId(push(&mut self.document.nodes, json))
     }

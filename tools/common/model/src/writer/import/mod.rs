@@ -110,7 +110,7 @@ impl<'a> Import<'a> {
         for (index, transform, world) in parents_first.into_iter().rev() {
             let source = &nodes[index];
             let children = source.children.iter().map(|child| written[child]).collect();
-            let mut node = Node { transform, children, extras: source.extras.clone(), ..Node::named(&source.name) };
+            let mut node = Node { transform, children, extras: (*source.extras).clone(), ..Node::named(&source.name) };
             self.add_instances(glb, index, world, &mut node)?;
             written.insert(index, glb.node(node));
         }
