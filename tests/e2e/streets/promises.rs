@@ -18,7 +18,7 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_samples_bake_to_known_bytes() {
     let hashes = [("baked/hilltown/layout.geojson", "2d24798b8b020ecd")];
-    assert_known_bytes(&BAKED, "bake-streets", 1, &hashes);
+    assert_known_bytes(&BAKED, "bake-streets", 2, &hashes);
 }
 
 #[test]

@@ -26,7 +26,7 @@ use crate::report::Report;
 pub use crate::settings::{PlanOptions, Settings, TerrainOptions};
 
 /// Rises whenever the same plan would give another layout.
-pub const OUTPUT_VERSION: u32 = 1;
+pub const OUTPUT_VERSION: u32 = 2;
 
 /// Beyond this, a 32-bit float has steps of nearly a centimetre.
 const MAX_QUIET_DISTANCE_KM: f64 = 100.0;

@@ -27,7 +27,7 @@ pub struct Palette<'a> {
 }
 
 /// Those that pass a test, or all if none does.
-pub fn preferring<'a>(mut modules: Vec<&'a Module>, is_preferred: impl Fn(&Module) -> bool) -> Vec<&'a Module> {
+pub fn preferring(mut modules: Vec<&Module>, is_preferred: impl Fn(&Module) -> bool) -> Vec<&Module> {
     if modules.iter().any(|module| is_preferred(module)) {
         modules.retain(|module| is_preferred(module));
     }
