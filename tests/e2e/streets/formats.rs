@@ -92,7 +92,7 @@ fn a_models_lines_boxes_and_empties_are_a_plan() {
     );
     assert_eq!(
         city.all("building")[0]["properties"],
-        json!({"kind": "building", "id": "tower", "base": 3.0, "height": 9.0})
+        json!({"kind": "building", "id": "tower", "elevation": 3.0, "height": 9.0})
     );
     assert!((Ground::of(&city, "").height(40.0, 4.9) - 3.0).abs() < 0.05);
 }
