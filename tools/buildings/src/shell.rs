@@ -115,6 +115,6 @@ mod tests {
         shell.polygon(&Swatch { material: 0, uvs, tile_m: Vec2::splat(2.0), colour: None }, &corners);
         let wall = &shell.into_part().primitives[0];
         assert_eq!(wall.mesh.triangles.len(), 12);
-        assert!(wall.uv_sets[0].iter().all(|uv| uv.min_element() >= 0.0 && uv.max_element() <= 0.25));
+        assert!(wall.uv_sets[0].iter().all(|uv| (uv - 0.125).abs().max_element() <= 0.125 + 1e-6));
     }
 }
