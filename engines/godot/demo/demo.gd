@@ -12,6 +12,9 @@ const GLIDE_SECONDS := 2.0
 const FLOOD_SPEED := 0.3
 const FLYING_SPEED_M_S := 12.0
 const RADIANS_PER_PIXEL := 0.004
+## The Compatibility renderer's depths are too coarse for far trim, unless the near plane moves out as the camera rises.
+const NEAR_PER_HEIGHT := 0.02
+const MIN_NEAR_M := 0.05
 ## How far the door slides into the ground.
 const DOOR_HEIGHT_M := 2.3
 
@@ -43,6 +46,7 @@ func _process(delta: float) -> void:
 	if right or back:
 		_tour.kill()
 		_camera.translate(Vector3(right, 0.0, back) * FLYING_SPEED_M_S * delta)
+	_camera.near = maxf(MIN_NEAR_M, _camera.position.y * NEAR_PER_HEIGHT)
 
 	var drawn := get_viewport().get_render_info(
 		Viewport.RENDER_INFO_TYPE_VISIBLE, Viewport.RENDER_INFO_OBJECTS_IN_FRAME
