@@ -19,7 +19,7 @@ fn the_commands_in_the_manual_succeed() {
 #[test]
 fn the_samples_bake_to_known_bytes() {
     let hashes =
-        [("baked/hilltown/props.glb", "6c541810ae2df2e8"), ("baked/hilltown/modifiers.geojson", "094d28c3d8a7d500")];
+        [("baked/hilltown/props.glb", "8d0be33b88624cdc"), ("baked/hilltown/modifiers.geojson", "094d28c3d8a7d500")];
     assert_known_bytes(&BAKED, "bake-props", 1, &hashes);
 }
 

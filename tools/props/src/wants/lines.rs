@@ -142,16 +142,16 @@ fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64, is_take
     };
     let span_m = stations.first().zip(stations.last()).map_or([0.0; 2], |(&first_m, &last_m)| [first_m, last_m]);
     let span_m = if stations.len() > 1 { span_m } else { [0.0, length_m] };
+    // A junction's id lists its streets, and would make a longer name than Blender keeps.
+    let owner = if run.is_link { "corner" } else { &run.id };
     let want = |(number, along_m): (usize, f64)| {
-        let id = id_at(rule, &run.id, track.line.beside(along_m, 0.0), spacing_m / 4.0);
+        let id = id_at(rule, owner, track.line.beside(along_m, 0.0), spacing_m / 4.0);
         let along_m = track.away_from_others(rule, along_m, span_m, is_taken);
         let variant = if rule.is_pattern { number % period } else { random_variant(site, rule, &id) };
         let at = track.line.beside(along_m, 0.0);
         Want { id, owner: run.owner, at, variant, spots: Spots::Along(Station { track: track.clone(), along_m }) }
     };
-    let mut wants: Vec<Want> = stations.into_iter().enumerate().map(want).collect();
-    make_unique(wants.iter_mut().map(|want| &mut want.id));
-    wants
+    stations.into_iter().enumerate().map(want).collect()
 }
 
 pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, spacing_m: f64, is_taken: IsTaken) -> Result<Vec<Want<'a>>> {
@@ -159,7 +159,10 @@ pub fn wants<'a>(site: &'a Site<'a>, rule: &Rule, spacing_m: f64, is_taken: IsTa
     let is_single = rule.count.is_some();
     let runs: Vec<&Run> = site.runs.iter().filter(|run| run.on == rule.on && !(is_single && run.is_link)).collect();
     check_count(rule, runs.iter().map(|run| run.line.length()).sum::<f64>() / spacing_m)?;
-    Ok(runs.into_par_iter().flat_map_iter(|run| along(site, rule, run, spacing_m, is_taken)).collect())
+    let mut wants: Vec<Want> =
+        runs.into_par_iter().flat_map_iter(|run| along(site, rule, run, spacing_m, is_taken)).collect();
+    make_unique(wants.iter_mut().map(|want| &mut want.id));
+    Ok(wants)
 }
 
 #[cfg(test)]
