@@ -8,7 +8,8 @@ use crate::support::Project;
 use crate::support::city::*;
 use crate::support::ground::Ground;
 use crate::support::kit::*;
-use crate::support::scene::{Scene, normal};
+use crate::support::scene::Scene;
+use crate::support::triangles::normal;
 
 fn ell() -> Value {
     json!([[0, 10], [24, 10], [24, 16], [6, 16], [6, 34], [0, 34]])

@@ -6,6 +6,7 @@ use glam::{DVec2, DVec3, Vec2};
 use serde_json::Value;
 
 use super::city::{City, text};
+use super::triangles::{crossing, normal};
 
 pub struct Triangle {
     /// East, north and height.
@@ -29,7 +30,7 @@ impl Triangle {
     }
 
     pub fn normal(&self) -> DVec3 {
-        (self.corners[1] - self.corners[0]).cross(self.corners[2] - self.corners[0]).normalize_or_zero()
+        normal(self.corners)
     }
 
     fn weights(&self, place: DVec2) -> DVec3 {
@@ -131,13 +132,7 @@ impl Ground {
 
     /// The triangles that a segment passes through.
     fn hits(&self, from: DVec3, to: DVec3) -> impl Iterator<Item = &Triangle> {
-        self.triangles.iter().filter_map(move |triangle| {
-            let [a, b, c] = triangle.corners;
-            let sides = [[a, b], [b, c], [c, a]].map(|[start, end]| (start - from).cross(end - from).dot(to - from));
-            (sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)).then_some(())?;
-            let share = (a - from).dot(triangle.normal()) / (to - from).dot(triangle.normal());
-            (0.0..1.0).contains(&share).then_some(triangle)
-        })
+        self.triangles.iter().filter(move |triangle| crossing(triangle.corners, from, to).is_some())
     }
 
     pub fn blocks(&self, from: DVec3, to: DVec3) -> bool {

@@ -4,6 +4,7 @@ use glam::{DMat4, DQuat, DVec2, DVec3};
 use serde_json::{Value, json};
 
 use super::city::{contains, list, number, text};
+use super::triangles::{crossing, normal};
 
 /// A node, or one of its instances.
 #[derive(Debug)]
@@ -30,10 +31,6 @@ fn on_map(world: DVec3) -> DVec3 {
 /// From `[x, z]`.
 pub fn corners(points: &Value) -> Vec<DVec2> {
     list(points).map(|point| DVec2::new(number(&point[0]), -number(&point[1]))).collect()
-}
-
-pub fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a).normalize_or_zero()
 }
 
 fn instances(file: &gltf::Gltf, attributes: &Value) -> Vec<DMat4> {
@@ -123,12 +120,8 @@ impl Node {
 
     /// The first front of a triangle on a segment, as a renderer that culls back faces would draw it, and its normal.
     pub fn trace(&self, from: DVec3, to: DVec3) -> Option<(DVec3, DVec3)> {
-        let hits = self.all_triangles().filter_map(|[a, b, c]| {
-            let sides = [[a, b], [b, c], [c, a]].map(|[start, end]| (start - from).cross(end - from).dot(to - from));
-            let normal = normal([a, b, c]);
-            let share = (a - from).dot(normal) / (to - from).dot(normal);
-            (sides.iter().all(|&side| side <= 0.0) && (0.0..1.0).contains(&share)).then_some((share, normal))
-        });
+        let hits = self.all_triangles().filter_map(|corners| Some((crossing(corners, from, to)?, normal(corners))));
+        let hits = hits.filter(|(_, normal)| normal.dot(to - from) < 0.0);
         hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(share, normal)| (from.lerp(to, share), normal))
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bakehouse_city::plane::Rect;
-use bakehouse_city::{Area, Face, FaceIndex, Heights, Layout, Problem, Road};
+use bakehouse_city::{Area, FaceIndex, Heights, Layout, Problem, Road};
 use glam::{DVec2, DVec3};
 
 use crate::Settings;
@@ -49,12 +49,6 @@ impl<'a> Site<'a> {
             puddles,
             openings,
         })
-    }
-
-    /// The road that a face is, runs along, or takes its look from.
-    pub fn road_of(&self, face: &Face) -> Option<usize> {
-        let main = face.junction.as_ref().map(|junction| &self.layout.junction(junction).main[0]);
-        self.layout.find_road(face.road.as_ref().or(main)?)
     }
 
     pub fn style_of(&self, road: &Road) -> &'a Style {

@@ -295,7 +295,7 @@ fn on_ground(
         require(edges.next().is_some(), Obstacle::Surface)?;
     }
     let mut stand = Stand::new(variant, spot, outline, 0.0);
-    if rule.lean.unwrap_or_else(|| on == Surface::Parking || variant.is_squat()) {
+    if rule.lean.unwrap_or(on == Surface::Parking || variant.is_squat) {
         stand.lean(site, variant, level);
     }
     let is_overhead = variant.heights_m[0] >= WALKER_HEIGHT_M;
@@ -304,10 +304,10 @@ fn on_ground(
     }
     if on.is_open_land() {
         require(!site.footprints.touches(&spot.place(&variant.whole)), Obstacle::Building)?;
-    } else if !stand.crown.is_empty() {
+    } else if on != Surface::Alley && !stand.crown.is_empty() {
         let core =
             plane::convex_hull(stand.crown.iter().map(|at| at.move_towards(spot.at, MAX_CROWN_IN_WALL_M)).collect());
-        require(rule.on == Surface::Alley || !site.footprints.touches(&core), Obstacle::Building)?;
+        require(!site.footprints.touches(&core), Obstacle::Building)?;
     }
     if !stand.is_decal {
         check_lanes(site, &spot.place(&variant.reach), level)?;

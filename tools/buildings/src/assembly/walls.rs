@@ -18,6 +18,8 @@ const MIN_HIDDEN_SHARE: f64 = 0.6;
 const MAX_STEP_M: f64 = 0.2;
 /// An archway with more of its foot in the ground would leave no headroom.
 const MAX_BURIED_M: f64 = 0.45;
+/// An archway stays level with the floor where the ground is lower by less.
+const MIN_DROP_M: f64 = 0.05;
 const MIN_DOOR_SPACING_M: f64 = 16.0;
 /// A basement that shows less above the ground is plain wall.
 const MIN_BASEMENT_M: f64 = 0.25;
@@ -110,7 +112,7 @@ impl<'a> Builder<'a, '_> {
     fn mouth(&mut self, side: &Side, heights_m: [f64; 2]) {
         // An archway stands on the ground, with plain wall above it if that is lower than the floor.
         let [low_m, high_m] = self.site.ground_range_m([side.ends]).map(|height_m| height_m - self.building.base_m);
-        let drop_m = if low_m < -MAX_STEP_M / 4.0 { low_m } else { 0.0 };
+        let drop_m = if low_m < -MIN_DROP_M { low_m } else { 0.0 };
         let archway = self.building.archway(self.site).filter(|_| high_m - drop_m <= MAX_BURIED_M);
         match archway.filter(|archway| crate::kit::stretches_to(archway.cell_m.x, side.length_m())) {
             Some(archway) => {

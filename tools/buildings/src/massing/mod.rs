@@ -14,7 +14,7 @@ use glam::DVec2;
 
 pub use self::floors::{Floors, Row};
 pub use self::passage::Passage;
-pub use self::sides::{HALF_DOORWAY_M, PROBE_M, Side, probes};
+pub use self::sides::{PROBE_M, Side, probes};
 use crate::facade;
 use crate::kit::{Exposure, Floor, Module, Role, RoofForm, Style};
 use crate::lots::{Edits, Lot, Lots, OwnModel};
@@ -144,8 +144,7 @@ impl<'a> Building<'a> {
                 facade::course(site, self, side, &self.floors.rows[0], &|side| self.sides[side].exposure.is_some());
             let door = course.bays.iter().find(|bay| bay.module.role == Role::Door);
             if let Some(door) = door.filter(|door| self.sides[side].has_doorstep(site, door.middle_m(), is_built)) {
-                let doorway =
-                    [-HALF_DOORWAY_M, HALF_DOORWAY_M].map(|aside_m| self.sides[side].at(door.middle_m() + aside_m));
+                let doorway = self.sides[side].doorway(door.middle_m());
                 self.base_m = bakehouse_city::rounded(site.ground_range_m([doorway])[1]);
                 return;
             }

@@ -10,7 +10,7 @@ use crate::site::{FRONTAGE_M, Site};
 /// A neighbour that is this near hides a wall.
 pub const PROBE_M: f64 = 0.5;
 /// From a door's middle to its jamb.
-pub const HALF_DOORWAY_M: f64 = 0.5;
+const HALF_DOORWAY_M: f64 = 0.5;
 /// The ground must be open at these distances before a door.
 const DOORSTEP_M: [f64; 3] = [0.2, 0.7, 1.2];
 /// A lot's side is a party wall if a neighbour hides this share of it. A drawn one may be long, and needs more.
@@ -44,11 +44,15 @@ impl Side {
         (self.ends[1] - self.ends[0]).normalize_or(DVec2::X)
     }
 
-    /// Whether one could step out of a door so far from its start, onto ground that is in the city.
+    /// The jambs of a door whose middle is so far from its start.
+    pub fn doorway(&self, along_m: f64) -> [DVec2; 2] {
+        [-HALF_DOORWAY_M, HALF_DOORWAY_M].map(|aside_m| self.at(along_m + aside_m))
+    }
+
+    /// Whether one could step out of such a door, onto ground that is in the city.
     pub fn has_doorstep(&self, site: &Site, along_m: f64, is_built: &impl Fn(DVec2) -> bool) -> bool {
-        let step =
-            |aside_m: f64| DOORSTEP_M.map(|out_m| self.at(along_m + aside_m) + plane::outward(self.ends) * out_m);
-        let mut places = [-HALF_DOORWAY_M, HALF_DOORWAY_M].into_iter().flat_map(step);
+        let step = |jamb: DVec2| DOORSTEP_M.map(|out_m| jamb + plane::outward(self.ends) * out_m);
+        let mut places = self.doorway(along_m).into_iter().flat_map(step);
         places.all(|at| !is_built(at) && site.faces.find(at, 0).is_some())
     }
 

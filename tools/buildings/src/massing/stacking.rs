@@ -33,18 +33,14 @@ pub fn stack(site: &Site, buildings: &mut [Building], footprints: &ShapeIndex) {
         let ground_m = ground_m.unwrap_or_else(|| site.ground_range_m(plane::shape_edges(own.lot.shapes()))[1]);
         let planned_m = own.lot.volume.and_then(|volume| volume.elevation_m).unwrap_or(ground_m + rise_m(own));
         // A skyway runs into the side of a taller house, while a tower rides on a podium that has grown.
-        let is_entered = |other: &&usize| {
-            let other = &buildings[**other];
-            other.top_m() > planned_m + MAX_GAP_M
-                && overlap_m2(&own.lot, &other.lot) < plane::area(own.lot.shapes()) * MIN_RIDING_SHARE
-        };
-        let roof_m = under
-            .iter()
-            .filter(|other| !is_entered(other))
-            .map(|&other| buildings[other].top_m())
-            .filter(|&top_m| top_m >= planned_m - MAX_GAP_M)
-            .reduce(f64::max);
-        let is_held = roof_m.is_some() || under.iter().any(|other| is_entered(&other));
+        let (entered, carrying): (Vec<&Building>, Vec<&Building>) =
+            under.iter().map(|&other| &buildings[other]).partition(|other| {
+                other.top_m() > planned_m + MAX_GAP_M
+                    && overlap_m2(&own.lot, &other.lot) < plane::area(own.lot.shapes()) * MIN_RIDING_SHARE
+            });
+        let tops_m = carrying.iter().map(|other| other.top_m());
+        let roof_m = tops_m.filter(|&top_m| top_m >= planned_m - MAX_GAP_M).reduce(f64::max);
+        let is_held = roof_m.is_some() || !entered.is_empty();
         let base_m = roof_m.unwrap_or(planned_m);
 
         for &other in &lower {

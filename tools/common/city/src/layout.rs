@@ -146,10 +146,15 @@ impl Layout {
         }
     }
 
-    /// The road that a face belongs to. That of a junction is its dominant one.
+    /// The number of the road that a face is or runs along. That of a junction is its dominant one.
+    pub fn find_road_of(&self, face: &Face) -> Option<usize> {
+        let main = || self.junction(face.junction.as_ref()?).main.first();
+        self.find_road(face.road.as_ref().or_else(main)?)
+    }
+
+    /// That road itself.
     pub fn road_of(&self, face: &Face) -> Option<&Road> {
-        let main = || face.junction.as_ref().and_then(|junction| self.junction(junction).main.first());
-        face.road.as_ref().or_else(main).map(|road| self.road(road))
+        self.find_road_of(face).map(|number| &self.roads[number])
     }
 
     /// The plan's id of the street that a face is or runs along, or else that of its junction.

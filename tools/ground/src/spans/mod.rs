@@ -107,7 +107,7 @@ impl Builder<'_> {
             let is_way_in = seams.iter().any(is_on)
                 || !city.contains(outside)
                 || (level - 1..=level + 1).chain([0]).any(|other| other != level && is_level_with(other));
-            self.site.road_of(&layout.faces[faces.find(inside, level)?]).filter(|_| !is_way_in)
+            layout.find_road_of(&layout.faces[faces.find(inside, level)?]).filter(|_| !is_way_in)
         };
         let roads: Vec<Option<usize>> = stations.array_windows().map(road_beside).collect();
         let opens = |index: usize| {

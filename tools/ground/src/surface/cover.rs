@@ -89,7 +89,7 @@ impl<'a> Overlays<'a> {
 
     pub fn cover(&self, site: &Site, place: DVec2) -> Option<Cover> {
         let face: &Face = &site.layout.faces[site.faces.find(place, self.level)?];
-        let road = site.road_of(face);
+        let road = site.layout.find_road_of(face);
         let overlay = self
             .over_blocks_index
             .at(place)

@@ -44,6 +44,8 @@ pub struct Variant {
     pub crown: Ring,
     /// That of all of it.
     pub whole: Ring,
+    /// Whether it is longer than it is tall, and so would stand on one end of itself on a slope.
+    pub is_squat: bool,
     /// Its lowest and its highest point.
     pub heights_m: [f64; 2],
 }
@@ -113,23 +115,16 @@ impl Variant {
             // A card has no depth, and would have no inside.
             outline(points.flat_map(|point| Rect::around([point]).grown(1e-4).ring()).collect())
         };
-        let [room, reach, whole] =
-            [heights_m[0].max(0.0) + WALKER_HEIGHT_M, VEHICLE_HEIGHT_M, f64::from(MAX_SIZE_M)].map(below);
-        let high = prefab.clipped(|point| point.y - (heights_m[0].max(0.0) + WALKER_HEIGHT_M) as f32).mesh().positions;
+        let room_top_m = heights_m[0].max(0.0) + WALKER_HEIGHT_M;
+        let [room, reach, whole] = [room_top_m, VEHICLE_HEIGHT_M, f64::from(MAX_SIZE_M)].map(below);
+        let high = prefab.clipped(|point| point.y - room_top_m as f32).mesh().positions;
         let crown = outline(high.into_iter().map(|point| on_map(point.as_dvec3())).collect());
-        Ok(Self { name: name.to_owned(), slots, room, reach, crown, whole, heights_m, prefab })
+        let is_squat = heights_m[1] < WALKER_HEIGHT_M && f64::from(bounds.size().x.max(bounds.size().z)) > heights_m[1];
+        Ok(Self { name: name.to_owned(), slots, room, reach, crown, whole, is_squat, heights_m, prefab })
     }
 
     pub fn is_decal(&self) -> bool {
         self.heights_m[1] <= MAX_DECAL_HEIGHT_M && self.heights_m[0] >= -MAX_DECAL_HEIGHT_M && self.slots.is_empty()
-    }
-
-    /// Whether it is longer than it is tall, and so would stand on one end of itself on a slope.
-    pub fn is_squat(&self) -> bool {
-        let size = self.prefab.bounds().size();
-        !self.prefab.bounds().is_empty()
-            && f64::from(size.x.max(size.z)) > self.heights_m[1]
-            && self.heights_m[1] < WALKER_HEIGHT_M
     }
 
     /// The rectangle round its room.

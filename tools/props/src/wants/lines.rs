@@ -140,8 +140,7 @@ fn along<'a>(site: &Site, rule: &Rule, run: &'a Run<'a>, spacing_m: f64, is_take
             }
         }
     };
-    let span_m = stations.first().zip(stations.last()).map_or([0.0; 2], |(&first_m, &last_m)| [first_m, last_m]);
-    let span_m = if stations.len() > 1 { span_m } else { [0.0, length_m] };
+    let span_m = if let [first_m, .., last_m] = stations[..] { [first_m, last_m] } else { [0.0, length_m] };
     // A junction's id lists its streets, and would make a longer name than Blender keeps.
     let owner = if run.is_link { "corner" } else { &run.id };
     let want = |(number, along_m): (usize, f64)| {

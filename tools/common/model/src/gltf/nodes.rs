@@ -1,6 +1,6 @@
 //! The hierarchy, and the cameras and lights on its nodes.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::f32::consts::FRAC_PI_4;
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -40,12 +40,15 @@ impl Reader<'_> {
         let mut nodes = Vec::with_capacity(self.document.nodes.len());
         for (index, stored) in self.document.nodes.iter().enumerate() {
             let text = stored.extras.as_deref().map_or("null", RawValue::get);
-            if !parsed.contains_key(text) {
-                parsed.insert(text, Arc::new(text.parse().with_context(|| format!("the extras of node {index}"))?));
-            }
+            let extras = match parsed.entry(text) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(entry) => {
+                    entry.insert(Arc::new(text.parse().with_context(|| format!("the extras of node {index}"))?))
+                }
+            };
             nodes.push(Node {
                 name: stored.name.clone().unwrap_or_default(),
-                extras: parsed[text].clone(),
+                extras: extras.clone(),
                 children: stored.children.clone(),
                 local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
                 ..Node::default()

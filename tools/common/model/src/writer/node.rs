@@ -58,7 +58,7 @@ pub struct Skin {
     pub joints: Vec<(NodeId, Mat4)>,
 }
 
-/// Its JSON parts are kept as text, which takes a tenth of the memory.
+/// Its JSON parts are kept as text, which takes far less memory than a `Value`.
 #[derive(Serialize)]
 pub struct NodeJson {
     #[serde(skip_serializing_if = "String::is_empty")]
