@@ -118,3 +118,15 @@ fn a_material_that_has_no_window_makes_no_house_of_its_own() {
     let scene = city.buildings("[[module]]\nmodel = 'painted.glb'\nweight = 50", "");
     assert!(scene.buildings().all(|house| house.modules("wall").iter().any(|it| it.materials.len() == 2)));
 }
+
+#[test]
+fn a_styles_backs_clad_the_walls_that_face_no_street() {
+    let styles =
+        "[[style]]\nname = 'red'\nmaterials = { brick = '#c03020' }\nbacks = ['plain']\n[[district]]\nstyles = ['red']";
+    let scene = City::new(&high_street()).buildings(styles, "");
+    let walls = scene.building_at(1.0, 10.0).modules("wall");
+    assert!([-1.0, 1.0].iter().all(|north| walls.iter().any(|wall| wall.facing().y * north > 0.9)));
+    for wall in walls {
+        assert_eq!(wall.materials.contains(&"brick_red".to_owned()), wall.facing().y < -0.9);
+    }
+}
