@@ -1,6 +1,6 @@
 //! `bake-audio`: collision meshes that make footsteps sound like what is painted on the ground.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -66,8 +66,7 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
         None => Spec::of_materials(options.ground.first_file())?,
     };
     let read_ground = || options.ground.read(inputs, &run.stages);
-    let read_image = |path: &Path| inputs.read(inputs.find(Path::new(""), path).as_deref().unwrap_or(path));
-    let (ground, paint) = bakehouse_audio::read_sources(read_ground, &mut spec, &read_image, &run.stages)?;
+    let (ground, paint) = bakehouse_audio::read_sources(read_ground, &mut spec, inputs, &run.stages)?;
     run.warn(&ground.warnings);
     run.warn(&paint.warnings);
     let lay_grid = || IdGrid::new(&ground, &paint, &options.grid, &options.settings);

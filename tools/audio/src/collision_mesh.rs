@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Hit, Tracer};
+use bakehouse_paint::{SurfaceIndex, Surfaces};
 
 use crate::mesh::{TaggedMesh, TaggedTriangle};
 use crate::settings::{Settings, Tolerances};
-use crate::surfaces::{SurfaceIndex, Surfaces};
 
 /// The ground, cut into its surfaces and simplified.
 pub struct CollisionMesh {

@@ -11,38 +11,32 @@ mod collision_mesh;
 mod export;
 mod ground;
 mod limits;
-mod materials;
 mod mesh;
 mod overlays;
-mod paint;
 mod plan_grid;
 mod preview;
 mod report;
 mod settings;
 mod simplify;
 mod small_regions;
-mod spec;
 mod subdivide;
-mod surfaces;
 mod trace;
 
 use anyhow::{Context, Result};
 use bakehouse_command::{Baked, Stages};
-use bakehouse_files::text;
+use bakehouse_files::{Inputs, text};
+use bakehouse_paint::Images;
+pub use bakehouse_paint::{Paint, Spec};
 use serde::Serialize;
 
 use crate::collision_mesh::{CollisionMesh, omitted_surfaces};
 pub use crate::export::{GlbStyle, GridSettings, IdGrid, SurfaceMeshes, surface_table};
 pub use crate::ground::{Ground, GroundOptions};
 use crate::overlays::HeightWeights;
-pub use crate::paint::Paint;
-use crate::paint::{Images, ReadFile};
 use crate::report::Report;
 pub use crate::settings::Settings;
 use crate::settings::Tolerances;
 use crate::simplify::{Reference, SimplifiedMesh};
-pub use crate::spec::Spec;
-use crate::surfaces::Surfaces;
 
 /// Rises whenever the same ground and paint would give other bytes.
 pub const OUTPUT_VERSION: u32 = 5;
@@ -61,14 +55,16 @@ pub struct Collision<'a> {
 pub fn read_sources(
     read_ground: impl FnOnce() -> Result<Ground> + Send,
     spec: &mut Spec,
-    read_file: ReadFile,
+    inputs: &Inputs,
     stages: &Stages,
 ) -> Result<(Ground, Paint)> {
-    let (ground, images) = rayon::join(read_ground, || stages.run("images", || Images::read(spec, read_file)));
-    let ground = ground?;
-    spec.add_material_layers(&ground)?;
-    let surfaces = Surfaces::new(spec)?;
-    let paint = stages.run("paint", || Paint::new(spec, surfaces, images?, &ground))?;
+    let (ground, images) = rayon::join(read_ground, || stages.run("images", || Images::read(spec, inputs)));
+    let mut ground = ground?;
+    spec.add_material_layers(&ground.parts, ground.areas())?;
+    let paint = stages.run("paint", || Paint::new(spec, images?, &ground.parts))?;
+    if paint.needs_slopes {
+        stages.run("paint", || ground.measure_slopes());
+    }
     Ok((ground, paint))
 }
 

@@ -1,9 +1,9 @@
 //! The mesh that passes from tracing to export: triangles that are tagged with their surface, facing and tile.
 
+use bakehouse_paint::SurfaceIndex;
 use glam::DVec3;
 
 use crate::adjacency::find_twins;
-use crate::surfaces::SurfaceIndex;
 
 /// A triangle whose unit normal has a smaller Y than this, so steeper than about 89 degrees, is a wall. Its height
 /// along Y would be ill-conditioned, so it is measured along X or Z.

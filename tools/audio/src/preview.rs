@@ -3,6 +3,7 @@
 use anyhow::Result;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Tracer;
+use bakehouse_paint::{Paint, PaintSampler, SurfaceIndex, Surfaces};
 use bakehouse_preview::{Canvas, Colour, shade};
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -11,10 +12,8 @@ use crate::adjacency::NONE;
 use crate::collision_mesh::CollisionMesh;
 use crate::ground::Ground;
 use crate::mesh::{Facing, area_normal};
-use crate::paint::{Paint, PaintSampler};
 use crate::plan_grid::PlanGrid;
 use crate::report::Report;
-use crate::surfaces::{SurfaceIndex, Surfaces};
 
 /// The longer side of each of the two pictures.
 const PICTURE_SIDE_PIXELS: f64 = 900.0;
@@ -50,11 +49,11 @@ fn draw_paint(grid: &PlanGrid, ground: &Ground, paint: &Paint) -> Canvas {
     });
     let cell_colour = |sampler: &mut PaintSampler, cell| {
         let hit = grid.cast_down(&tracer, cell, |_| true)?;
-        sampler.set_triangle(hit.triangle, ground.corners(hit.triangle));
+        sampler.set_triangle(&ground.painted(hit.triangle), ground.corners(hit.triangle));
         let surface = sampler.surface_at(hit.barycentrics.as_dvec3());
         Some(shade_surface(&paint.surfaces, surface, ground.normal(hit.triangle)))
     };
-    draw_cells(grid, || PaintSampler::new(paint, ground), cell_colour)
+    draw_cells(grid, || PaintSampler::new(paint, &ground.parts), cell_colour)
 }
 
 fn draw_mesh(grid: &PlanGrid, mesh: &CollisionMesh, surfaces: &Surfaces) -> Canvas {

@@ -1,6 +1,7 @@
 //! Measures the mesh against the ground and its paint, at seeded random points.
 
 use bakehouse_geometry::rays::{Ray, Tracer};
+use bakehouse_paint::{Paint, PaintSampler, SurfaceIndex};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -8,8 +9,6 @@ use serde::Serialize;
 use crate::collision_mesh::CollisionMesh;
 use crate::ground::Ground;
 use crate::mesh::{Facing, area_normal};
-use crate::paint::{Paint, PaintSampler};
-use crate::surfaces::SurfaceIndex;
 
 /// The number of points. One of them is 0.001% of the ground, which is finer than the summary prints.
 const SAMPLE_COUNT: usize = 100_000;
@@ -124,7 +123,7 @@ fn sample_ground(mesh: &CollisionMesh, ground: &Ground, paint: &Paint) -> (Vec<S
         let barycentrics = random_barycentrics(&mut random);
         let corners @ [a, b, c] = ground.corners(triangle);
         let point = (a * barycentrics.x + b * barycentrics.y + c * barycentrics.z).as_vec3();
-        sampler.set_triangle(triangle, corners);
+        sampler.set_triangle(&ground.painted(triangle), corners);
 
         let nearest = find_nearest_triangle(mesh, tracer, point, ground.triangles[triangle as usize].facing);
         Sample {
@@ -133,7 +132,7 @@ fn sample_ground(mesh: &CollisionMesh, ground: &Ground, paint: &Paint) -> (Vec<S
             height_error_m: nearest.map_or(0.0, |(distance_m, _)| distance_m),
         }
     };
-    let samples = (0..SAMPLE_COUNT).into_par_iter().map_init(|| PaintSampler::new(paint, ground), take_sample);
+    let samples = (0..SAMPLE_COUNT).into_par_iter().map_init(|| PaintSampler::new(paint, &ground.parts), take_sample);
     (samples.collect(), total_m2)
 }
 

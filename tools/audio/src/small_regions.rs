@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use bakehouse_geometry::UnionFind;
+use bakehouse_paint::SurfaceIndex;
 use rayon::prelude::*;
 
 use crate::adjacency::NONE;
 use crate::mesh::TaggedMesh;
-use crate::surfaces::SurfaceIndex;
 
 /// Connected triangles of one surface.
 struct Region {

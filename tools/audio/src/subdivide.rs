@@ -2,6 +2,7 @@
 //! be traced.
 
 use anyhow::{Result, ensure};
+use bakehouse_paint::{Paint, PaintSampler, SurfaceIndex};
 use foldhash::HashMap;
 use glam::{DVec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -9,8 +10,6 @@ use rayon::prelude::*;
 use crate::adjacency::{EdgeKey, edge_key, edge_keys};
 use crate::ground::Ground;
 use crate::limits::{MAX_ADDED_TRIANGLES, ToleranceTooFine};
-use crate::paint::{Paint, PaintSampler};
-use crate::surfaces::SurfaceIndex;
 
 /// The most sampling steps along a side of a triangle that is traced. More steps make fewer triangles, but sample more
 /// paint that has no border.
@@ -92,10 +91,10 @@ impl SubdividedMesh {
     fn classify_triangles(&mut self, ground: &Ground, paint: &Paint, tolerance_m: f64) {
         let unknown = self.triangles.par_iter_mut().filter(|triangle| triangle.coverage == Coverage::Unknown);
         unknown.for_each_init(
-            || PaintSampler::new(paint, ground),
+            || PaintSampler::new(paint, &ground.parts),
             |sampler, triangle| {
                 let corners = triangle.corners.map(|corner| self.points[corner as usize]);
-                sampler.set_triangle(triangle.ground_triangle, corners);
+                sampler.set_triangle(&ground.painted(triangle.ground_triangle), corners);
                 triangle.coverage = match sampler.uniform_surface() {
                     Some(surface) => Coverage::Uniform(surface),
                     None => Coverage::Mixed { step_m: sampler.step_m(tolerance_m) as f32 },

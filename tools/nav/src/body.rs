@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 
+use bakehouse_geometry::clip::{Clipped, keep_between};
 use bakehouse_nav_query::plan::{nearest_on_segment, side};
 use glam::{DVec2, Vec3, Vec3Swizzles};
 
 use crate::agent::Agent;
-use crate::clip::{Clipped, keep_between};
 use crate::lattice::Lattice;
 use crate::level::{Level, Role};
 

@@ -7,7 +7,6 @@ mod agent_mesh;
 mod bins;
 mod block;
 mod body;
-mod clip;
 pub mod commands;
 mod explain;
 mod export;

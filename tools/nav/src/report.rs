@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bakehouse_geometry::to_millimetres;
 use serde::Serialize;
 
 use crate::BakedNav;
@@ -106,9 +107,4 @@ impl<'a> AgentReport<'a> {
             error: is_written.then(|| measure(level, mesh)),
         }
     }
-}
-
-/// A position with no more digits than mean anything.
-pub fn to_millimetres(position: [f64; 3]) -> [f64; 3] {
-    position.map(|metres| (metres * 1e3).round() / 1e3 + 0.0)
 }

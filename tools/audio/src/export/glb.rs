@@ -6,13 +6,13 @@ use anyhow::Result;
 use bakehouse_command::{Engine, EngineOption};
 use bakehouse_model::Material;
 use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, Transform};
+use bakehouse_paint::SurfaceInfo;
 use bakehouse_texture::srgb;
 use clap::Args;
 use glam::Vec3;
 use serde_json::{Value, json};
 
 use super::SurfaceMeshes;
-use crate::surfaces::SurfaceInfo;
 
 /// What a GLB does for particular engines.
 #[derive(Args, Clone, Copy, Debug, Default)]

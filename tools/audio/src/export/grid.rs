@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use bakehouse_command::values;
 use bakehouse_geometry::rays::Hit;
+use bakehouse_paint::Paint;
 use bakehouse_texture::{MAX_SIDE, Png, PngChannels};
 use clap::Args;
 use glam::Vec3Swizzles;
@@ -12,7 +13,6 @@ use serde::Serialize;
 use crate::Collision;
 use crate::ground::Ground;
 use crate::mesh::Facing;
-use crate::paint::Paint;
 use crate::plan_grid::PlanGrid;
 use crate::settings::Settings;
 

@@ -7,6 +7,7 @@ mod table;
 
 use std::collections::BTreeMap;
 
+use bakehouse_paint::{SurfaceIndex, Surfaces};
 use foldhash::HashMap;
 use glam::DVec3;
 
@@ -14,7 +15,6 @@ pub use self::glb::GlbStyle;
 pub use self::grid::{GridSettings, IdGrid};
 pub use self::table::surface_table;
 use crate::Collision;
-use crate::surfaces::{SurfaceIndex, Surfaces};
 
 /// The exported triangles, as a mesh for each surface in each tile.
 pub struct SurfaceMeshes<'a> {

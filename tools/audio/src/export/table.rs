@@ -1,10 +1,10 @@
 //! The table of surfaces, for the audio middleware.
 
 use anyhow::Result;
+use bakehouse_paint::Paint;
 use serde_json::{Value, json};
 
 use super::grid::IdGrid;
-use crate::paint::Paint;
 
 /// Rises only when a field is removed or changes its meaning.
 const FORMAT_VERSION: u32 = 1;

@@ -3,15 +3,18 @@
 mod clean;
 mod options;
 mod part;
+mod slopes;
 mod terrain;
 
 use anyhow::{Result, bail, ensure};
 use bakehouse_geometry::{extent_of, local_origin};
+use bakehouse_paint::PaintedTriangle;
 use glam::DVec3;
 use rayon::prelude::*;
 
 pub use self::options::GroundOptions;
-pub use self::part::Part;
+use self::part::Part;
+use self::slopes::Slopes;
 use crate::adjacency::find_twins;
 use crate::mesh::{Facing, area_normal};
 
@@ -41,8 +44,10 @@ pub struct Ground {
     pub(crate) triangles: Vec<GroundTriangle>,
     /// The twin of each half-edge.
     pub(crate) twins: Vec<u32>,
-    /// The parts' names and vertex attributes. Their points and triangles have been moved out.
-    pub(crate) parts: Vec<Part>,
+    /// The parts' names and vertex attributes.
+    pub(crate) parts: Vec<bakehouse_paint::Part>,
+    /// Measured only if a cover limits the slope.
+    slopes: Option<Slopes>,
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +98,28 @@ impl Ground {
         }
 
         let twins = find_twins(&triangles, |triangle| triangle.corners, points.len());
-        Ok(Self { warnings, origin, points, bounds: [min - origin, max - origin], triangles, twins, parts })
+        let parts = parts.into_iter().map(|part| part.paint).collect();
+        let bounds = [min - origin, max - origin];
+        Ok(Self { warnings, origin, points, bounds, triangles, twins, parts, slopes: None })
+    }
+
+    pub(crate) fn measure_slopes(&mut self) {
+        self.slopes = Some(Slopes::new(self));
+    }
+
+    /// Each triangle's part, and twice its area.
+    pub(crate) fn areas(&self) -> impl Iterator<Item = (u32, f64)> {
+        self.triangles
+            .iter()
+            .zip(0..)
+            .map(|(triangle, index)| (triangle.part, area_normal(self.corners(index)).length()))
+    }
+
+    #[inline]
+    pub(crate) fn painted(&self, triangle: u32) -> PaintedTriangle {
+        let GroundTriangle { part, vertices, .. } = self.triangles[triangle as usize];
+        let slopes_degrees = self.slopes.as_ref().map_or(DVec3::ZERO, |slopes| slopes.at_corners(self, triangle));
+        PaintedTriangle { part, vertices, corners: self.corners(triangle), origin: self.origin, slopes_degrees }
     }
 
     #[inline]
@@ -125,7 +151,7 @@ fn check_coordinates(part: &Part) -> Result<()> {
         Some(DVec3 { x, y, z }) => bail!(
             "{} has a point at {x:.3e}, {y:.3e}, {z:.3e}, over {MAX_COORDINATE_M:e} m from the origin; check its \
              scale, and fill in any heights that stand for no data",
-            part.label
+            part.paint.label
         ),
         None => Ok(()),
     }

@@ -61,13 +61,12 @@ impl Terrain {
             let y = low + f64::from(value) * (high - low);
             DVec3::from(self.origin) + DVec3::new(x * cosine + z * sine, y, z * cosine - x * sine)
         };
+        let uv_sets = vec![samples().map(|sample| uv(sample).as_vec2()).collect::<Vec<Vec2>>()];
         Ok(Part {
-            label,
+            paint: bakehouse_paint::Part { label, uv_sets, ..Default::default() },
             points: samples().map(point).collect(),
             triangles,
             is_clean: (DVec2::from(self.size_m) / last).min_element() > MIN_UNWELDED_SPACING_M,
-            uv_sets: vec![samples().map(|sample| uv(sample).as_vec2()).collect::<Vec<Vec2>>()],
-            ..Part::default()
         })
     }
 }

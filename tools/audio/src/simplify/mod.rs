@@ -18,6 +18,7 @@ use std::mem::take;
 use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_geometry::Bounds;
+use bakehouse_paint::SurfaceIndex;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
@@ -28,7 +29,6 @@ use crate::ground::Ground;
 use crate::mesh::{TaggedMesh, TaggedTriangle};
 use crate::overlays::HeightWeights;
 use crate::settings::Tolerances;
-use crate::surfaces::SurfaceIndex;
 
 /// The most triangles that one thread simplifies at a time. Smaller batches use more threads, and leave more seams.
 const MAX_BATCH_TRIANGLES: usize = 1 << 17;

@@ -1,9 +1,9 @@
 //! Finds the borders in one triangle, by marching triangles over a lattice of samples.
 
+use bakehouse_paint::{PaintSampler, SurfaceIndex};
+
 use super::fixed_point::{self, FixedPoint, SUBDIVISIONS};
-use crate::paint::PaintSampler;
 use crate::subdivide::MAX_STEPS_PER_SIDE;
-use crate::surfaces::SurfaceIndex;
 
 /// The borders in one triangle.
 #[derive(Default)]

@@ -5,6 +5,7 @@ mod march;
 mod triangulate;
 
 use anyhow::{Result, ensure};
+use bakehouse_paint::{Paint, PaintSampler};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -14,7 +15,6 @@ use crate::adjacency::{EdgeKey, edge_key, edge_keys};
 use crate::ground::Ground;
 use crate::limits::{MAX_BORDER_POINTS, ToleranceTooFine};
 use crate::mesh::{Tag, TaggedMesh, TaggedTriangle};
-use crate::paint::{Paint, PaintSampler};
 use crate::subdivide::{Coverage, MAX_STEPS_PER_SIDE, SubTriangle, SubdividedMesh};
 
 /// One triangle in this many is traced first, to estimate the total and refuse noise quickly. It is prime, so that it
@@ -62,13 +62,13 @@ fn march_triangles(
     paint: &Paint,
     tolerance_m: f64,
 ) -> Result<Vec<Contours>> {
-    let new_sampler = || PaintSampler::new(paint, ground);
+    let new_sampler = || PaintSampler::new(paint, &ground.parts);
     let march = |sampler: &mut PaintSampler, triangle: &SubTriangle| {
         let Coverage::Mixed { step_m } = triangle.coverage else { return Contours::default() };
         let corners @ [a, b, c] = mesh.corners(triangle);
         let longest_side_m = a.distance(b).max(b.distance(c)).max(c.distance(a));
         let steps = (longest_side_m / f64::from(step_m)).ceil() as usize;
-        sampler.set_triangle(triangle.ground_triangle, corners);
+        sampler.set_triangle(&ground.painted(triangle.ground_triangle), corners);
         march::march_triangle(sampler, steps.next_power_of_two().min(MAX_STEPS_PER_SIDE))
     };
 

@@ -1,12 +1,12 @@
 //! Cuts one triangle along its borders, by a constrained Delaunay triangulation.
 
+use bakehouse_paint::SurfaceIndex;
 use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
 use super::fixed_point::{self, FixedPoint, SIDE_UNITS};
 use super::march::Contours;
 use super::{EdgePoint, IndexedContours};
-use crate::surfaces::SurfaceIndex;
 
 type Cdt = ConstrainedDelaunayTriangulation<Point2<f64>>;
 

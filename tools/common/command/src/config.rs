@@ -28,12 +28,12 @@ pub(crate) fn read(file: &Path, command: &Description) -> Result<Vec<Setting>> {
             bail!("{place}: a config file cannot name another; copy its keys into this one");
         }
         let arguments = command.option(&key).and_then(|option| {
-            option.arguments(&value, |word| match option.path {
-                Some(_) if word != "-" => {
+            option.arguments(&value, |word| match option.role_of(word) {
+                Some(_) => {
                     paths::refuse_escapes(word)?;
                     Ok(folder.join(text::portable_path(word)).display().to_string())
                 }
-                _ => Ok(word.to_owned()),
+                None => Ok(word.to_owned()),
             })
         });
         Ok(Setting { arguments: arguments.map_err(|cause| anyhow!("{place}: {cause}"))?, key, place })

@@ -25,6 +25,9 @@ pub struct OptionSpec {
     pub kind: OptionKind,
     /// Set when its values are paths.
     pub path: Option<PathRole>,
+    /// Whether it takes numbers in place of a path too, as a value name such as `R,G,B|FILE` says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub or_numbers: bool,
     /// What `--help` says of it.
     #[serde(default)]
     pub help: String,
@@ -96,7 +99,15 @@ impl OptionSpec {
         let path = is_path.then(|| PathRole::of(key));
         let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
         let choices = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-        Some(Self { key: key.to_owned(), kind, path, help, choices })
+        let or_numbers =
+            is_path && argument.get_value_names().unwrap_or_default().iter().any(|name| name.ends_with("|FILE"));
+        Some(Self { key: key.to_owned(), kind, path, or_numbers, help, choices })
+    }
+
+    /// What is done with a value, if it names a file.
+    pub fn role_of(&self, word: &str) -> Option<PathRole> {
+        let is_numbers = self.or_numbers && word.split(',').all(|part| crate::values::number(part).is_ok());
+        self.path.filter(|_| word != "-" && !is_numbers)
     }
 
     /// The command-line words that give this option a TOML value. Each text passes through `rewrite`, which is
@@ -114,8 +125,8 @@ impl OptionSpec {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let words = items.iter().map(|item| match item {
             toml::Value::String(text) => rewrite(text),
-            toml::Value::Integer(number) if self.path.is_none() => Ok(number.to_string()),
-            toml::Value::Float(number) if self.path.is_none() => Ok(number.to_string()),
+            toml::Value::Integer(number) if self.path.is_none() || self.or_numbers => Ok(number.to_string()),
+            toml::Value::Float(number) if self.path.is_none() || self.or_numbers => Ok(number.to_string()),
             _ if self.path.is_some() => Err(format!("`{key}` takes a path in quotes, not a {}", item.type_str())),
             _ => Err(format!("`{key}` takes a number or a text, not a {}", item.type_str())),
         });

@@ -57,6 +57,11 @@ pub enum OutputOption {
     Optional(&'static str),
 }
 
+impl OutputOption {
+    /// For a subcommand that answers with [`Run::write_lines`].
+    pub const LINES: Self = Self::Optional("Write the lines to this file [default: standard output]");
+}
+
 fn run_command<Options: Parser>(
     command: Command,
     words: Vec<OsString>,
@@ -116,6 +121,16 @@ impl Run {
     /// The value of `-o`.
     pub fn output(&self) -> PathBuf {
         self.options.output.clone()
+    }
+
+    /// Whether `-o` names a file.
+    pub fn writes_file(&self) -> bool {
+        self.options.output != Path::new("-")
+    }
+
+    /// Writes a subcommand's answers to the file of `-o`, or else prints them.
+    pub fn write_lines(&self, lines: &str) -> Result<()> {
+        if self.writes_file() { self.write(&self.options.output, lines.as_bytes()) } else { print(lines) }
     }
 
     /// What the user has asked for beside the files.
@@ -198,7 +213,7 @@ impl Run {
         let printed = if report_on_stdout { print(&report) } else { Ok(()) };
         outcome?;
         printed?;
-        let line = if baked.is_empty() && self.options.output == Path::new("-") {
+        let line = if baked.is_empty() && !self.writes_file() {
             text::printable(&self.summary)
         } else {
             summary_line(&self.options.output, &baked, &self.summary, self.started.elapsed().as_secs_f64())

@@ -46,6 +46,12 @@ impl Bounds {
         !self.intersection(other).is_empty()
     }
 
+    /// Whether a point is inside it or on it.
+    #[inline]
+    pub fn contains(self, point: Vec3) -> bool {
+        (self.min.cmple(point) & point.cmple(self.max)).all()
+    }
+
     /// With each face moved outward by a distance.
     #[inline]
     pub fn grown(self, distance: f32) -> Self {

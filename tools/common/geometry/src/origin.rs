@@ -19,6 +19,11 @@ pub fn local_origin(points: impl IntoIterator<Item = DVec3>, reach_m: f64) -> DV
     (DVec3::from(median) / step_m).round() * step_m + 0.0
 }
 
+/// A position with no more digits than mean anything.
+pub fn to_millimetres(position: [f64; 3]) -> [f64; 3] {
+    position.map(|metres| (metres * 1e3).round() / 1e3 + 0.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

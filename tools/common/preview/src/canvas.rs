@@ -5,6 +5,7 @@ use bakehouse_texture::{Png, PngChannels};
 use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
 use glam::{Vec2, Vec3};
 use image::{Rgb, RgbImage, imageops};
+use rayon::prelude::*;
 
 /// A line takes at most this many steps for each pixel of the picture's width and height, so that an end far outside
 /// the picture cannot make drawing slow.
@@ -50,6 +51,13 @@ impl Canvas {
         Self { image: RgbImage::from_fn(width as u32, height as u32, |x, y| Rgb(colour(x as usize, y as usize))) }
     }
 
+    /// The same on all threads, for colours that take rays to find.
+    pub fn render(width: usize, height: usize, colour: impl Fn(usize, usize) -> Colour + Sync) -> Self {
+        let pixels: Vec<Colour> =
+            (0..width * height).into_par_iter().map(|index| colour(index % width, index / width)).collect();
+        Self::from_fn(width, height, |x, y| pixels[y * width + x])
+    }
+
     /// Width and height, in pixels.
     pub fn size(&self) -> (usize, usize) {
         (self.image.width() as usize, self.image.height() as usize)
@@ -61,6 +69,47 @@ impl Canvas {
         if x < width && y < height {
             self.image.put_pixel(x as u32, y as u32, Rgb(colour));
         }
+    }
+
+    /// Draws a square with so many pixels a side.
+    pub fn dot(&mut self, centre: Vec2, side: usize, colour: Colour) {
+        for step in 0..side * side {
+            let point =
+                (centre + Vec2::new((step % side) as f32, (step / side) as f32) - (side - 1) as f32 / 2.0).round();
+            if point.min_element() >= 0.0 {
+                self.put(point.x as usize, point.y as usize, colour);
+            }
+        }
+    }
+
+    /// The picture with a row of names under it, each in its colour.
+    pub fn with_legend(&self, entries: &[(String, Colour)]) -> Self {
+        let (width, height) = self.size();
+        let mut places = Vec::new();
+        let mut at = [SHEET_GAP, height];
+        for (name, _) in entries {
+            let length = (name.chars().count() + 3) * Self::GLYPH_SIZE;
+            if at[0] + length > width && at[0] > SHEET_GAP {
+                at = [SHEET_GAP, at[1] + LABEL_HEIGHT];
+            }
+            places.push(at);
+            at[0] += length;
+        }
+        let mut whole = Self::new(width, at[1] + LABEL_HEIGHT);
+        whole.paste(0, 0, self);
+        entries.iter().zip(places).for_each(|((name, colour), [x, y])| whole.text(x, y + LABEL_INSET, name, *colour));
+        whole
+    }
+
+    /// Pictures one under the other.
+    pub fn stack(pictures: &[Self]) -> Self {
+        let width = pictures.iter().map(|picture| picture.size().0).max().unwrap_or_default();
+        let mut whole = Self::new(width, pictures.iter().map(|picture| picture.size().1).sum());
+        pictures.iter().fold(0, |top, picture| {
+            whole.paste(0, top, picture);
+            top + picture.size().1
+        });
+        whole
     }
 
     /// Draws a line one pixel wide.

@@ -32,4 +32,5 @@ pub use self::shape::{CUBE_FACES, MAX_LAYERS, Shape};
 pub use self::storage::{MAX_HALF_FLOAT, level_sizes};
 #[cfg(feature = "encoders")]
 pub use self::texture::Texture;
+pub use self::write::ktx2::volume_ktx2;
 pub use self::write::{Png, PngChannels, png};

@@ -5,6 +5,7 @@
 
 mod collision;
 mod ids;
+mod level;
 mod light;
 mod options;
 mod patterns;
@@ -21,11 +22,12 @@ use bakehouse_model::{Instance, Material, Model, Node};
 use glam::DVec3;
 
 pub use crate::ids::parse_id;
+pub use crate::level::{Gate, Level, LevelOptions, Purpose, read_points};
 pub use crate::light::Light;
 pub use crate::options::{Selection, WorldOptions};
 pub use crate::patterns::Patterns;
 pub use crate::role::{Role, nodes_with_role, read_switch};
-pub use crate::scene::{Scene, SceneBuilder, Surface};
+pub use crate::scene::{Drawn, Matte, Scene, SceneBuilder, Surface};
 
 /// The origin is this near to the middle of a level, where 32-bit floats are finer than an eighth of a millimetre.
 const ORIGIN_REACH_M: f64 = 1024.0;

@@ -67,6 +67,28 @@ impl World {
 impl Light {
     /// The illuminance on a small surface that faces the light. Ranges and cones fade as KHR_lights_punctual advises.
     pub fn lux_at(&self, point: Vec3, occluders: &Tracer) -> Vec3 {
+        let (lux, shadow_ray) = self.unshadowed(point);
+        if lux != Vec3::ZERO && !occluders.is_blocked(&shadow_ray) { lux } else { Vec3::ZERO }
+    }
+
+    /// Where it is, unless it is directional.
+    pub fn position(&self) -> Option<Vec3> {
+        (self.kind != LightKind::Directional).then_some(self.position)
+    }
+
+    /// In lux: at a metre, unless it is directional.
+    pub fn power(&self) -> Vec3 {
+        self.power
+    }
+
+    /// The distance beyond which it gives nothing.
+    pub fn range_m(&self) -> f32 {
+        self.range_m.unwrap_or(f32::INFINITY)
+    }
+
+    /// As [`Self::lux_at`] if nothing is in the way, and the ray toward it that must be clear for that.
+    #[inline]
+    pub fn unshadowed(&self, point: Vec3) -> (Vec3, Ray) {
         let (attenuation, shadow_ray) = if self.kind == LightKind::Directional {
             (1.0, Ray::new(point, -self.forward))
         } else {
@@ -77,7 +99,7 @@ impl Light {
             let attenuation = self.cone(toward) * self.window(distance_m) / decay;
             (attenuation, Ray { far: (distance_m - SHADOW_BIAS_M).max(0.0), ..Ray::new(point, toward) })
         };
-        if attenuation > 0.0 && !occluders.is_blocked(&shadow_ray) { self.power * attenuation } else { Vec3::ZERO }
+        (self.power * attenuation.max(0.0), shadow_ray)
     }
 
     fn is_valid(&self) -> bool {

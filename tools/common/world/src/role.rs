@@ -1,5 +1,7 @@
 //! What a node is for, from its extras, those of its mesh, its name, and the nodes above it.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
 use bakehouse_model::{Instance, Model, ModelMesh, Node};
 use serde_json::Value;
@@ -61,6 +63,20 @@ impl Role<'_> {
     /// The node from which this one has the role: itself, or one above it.
     pub fn holder(&self, key: NodeKey) -> Option<NodeKey> {
         self.nearest(key).and_then(|(node, has_role)| has_role.then_some(NodeKey { node, ..key }))
+    }
+
+    /// Refuses a volume without a mesh. An editor may draw a box for an empty node, but its size is not exported.
+    pub fn refuse_shapeless(&self) -> Result<()> {
+        let world = self.world;
+        let drawn: BTreeSet<NodeKey> = world.objects().map(|object| object.key).collect();
+        let is_shapeless = |&&key: &&NodeKey| {
+            self.holder(key) == Some(key) && world.node(key).children.is_empty() && !drawn.contains(&key)
+        };
+        if let Some(&key) = world.nodes().iter().find(is_shapeless) {
+            let file = world.models[key.model].path.display();
+            bail!("{file}: volume `{}` has no mesh; model it as a box", world.node(key).name);
+        }
+        Ok(())
     }
 
     fn nearest(&self, NodeKey { model, node }: NodeKey) -> Option<(usize, bool)> {

@@ -1,11 +1,11 @@
 //! Finds points on the walls, drops and gates beside a node, from the triangles themselves.
 
+use bakehouse_geometry::clip::{Clipped, keep_between};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::columns::{Columns, Kind, Triangle};
 use super::floors::{Floors, NO_NODE, Node, SAME_HEIGHT_M};
 use crate::agent::Agent;
-use crate::clip::{Clipped, keep_between};
 use crate::lattice::DIRECTIONS;
 use crate::level::Volume;
 

@@ -1,11 +1,11 @@
 //! Open, even ground needs no cells, which makes a wide plain cost next to nothing.
 
+use bakehouse_geometry::clip::{Clipped, keep_between};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::BlockBaker;
 use super::columns::{Kind, Triangle};
 use super::floors::SAME_HEIGHT_M;
-use crate::clip::{Clipped, keep_between};
 use crate::label::Label;
 use crate::lattice::UNITS_PER_CELL;
 use crate::surface::{Face, Surface, Vertex};

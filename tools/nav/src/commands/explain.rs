@@ -9,7 +9,6 @@ use bakehouse_files::{TileCache, text};
 use clap::Parser;
 use serde::Serialize;
 
-use super::write_lines;
 use crate::agent::{Agent, Limit};
 use crate::agent_mesh::{AgentMesh, Baker};
 use crate::explain::{Cause, Cut, Explanation, explain};
@@ -66,7 +65,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
     }
     run.warn(cache.and_then(TileCache::into_warning).as_slice());
     run.publish(&explained)?;
-    write_lines(run, lines)
+    run.write_lines(&lines)
 }
 
 fn describe(agent: &Agent, explanation: &Explanation, out: &mut String) -> std::fmt::Result {

@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_command::{Baked, Run, values};
 use bakehouse_files::text;
+use bakehouse_geometry::to_millimetres;
 use bakehouse_nav_query::{Error, Filter, Link, NavMesh, Outcome, Path, Request, Scratch};
 use bakehouse_world::parse_id;
 use clap::Parser;
@@ -13,9 +14,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{write_lines, writes_file};
 use crate::preview;
-use crate::report::to_millimetres;
 
 /// A search that overflows the usual scratch is run again with one this many times as large.
 const SCRATCH_GROWTH: usize = 8;
@@ -124,8 +123,8 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
         .map(|(index, query)| answer(query).with_context(|| format!("{file}: query {index}")));
     let all = all.collect::<Result<Vec<_>>>()?;
     let lines = all.iter().map(|answer| Ok(serde_json::to_string(answer)? + "\n")).collect::<Result<String>>()?;
-    run.publish(&Answers { mesh, all, are_in_file: writes_file(run) })?;
-    write_lines(run, lines)
+    run.publish(&Answers { mesh, all, are_in_file: run.writes_file() })?;
+    run.write_lines(&lines)
 }
 
 fn open(bytes: &[u8], agent: Option<&str>) -> Result<NavMesh> {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use bakehouse_geometry::Bounds;
+use bakehouse_geometry::to_millimetres;
 use bakehouse_nav_query::Filter;
 
 use super::route::Router;
@@ -14,7 +15,6 @@ use crate::islands::Islands;
 use crate::lattice::Lattice;
 use crate::layout::Layout;
 use crate::links::Wanted;
-use crate::report::to_millimetres;
 use crate::write::Part;
 
 /// At first, only what is within this many radii of the smaller of the two islands is baked again.

@@ -4,6 +4,7 @@ mod limits;
 mod route;
 
 use anyhow::Result;
+use bakehouse_geometry::to_millimetres;
 use bakehouse_nav_query::{Filter, NavMesh};
 use serde::Serialize;
 
@@ -11,7 +12,6 @@ use self::route::Router;
 use crate::agent::{Agent, Limit};
 use crate::agent_mesh::{AgentMesh, Baker};
 use crate::islands::{Flaw, Islands};
-use crate::report::to_millimetres;
 
 #[derive(Default, Serialize)]
 pub struct Explanation {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use bakehouse_geometry::to_millimetres;
 use bakehouse_model::Material;
 use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive, Transform, widen};
 use bakehouse_nav_query::Link;
@@ -12,7 +13,6 @@ use serde_json::{Value, json};
 use crate::agent_mesh::AgentMesh;
 use crate::label::Label;
 use crate::level::Level;
-use crate::report::to_millimetres;
 use crate::surface::Surface;
 
 const COLOUR: Vec4 = Vec4::new(0.06, 0.26, 0.58, 1.0);

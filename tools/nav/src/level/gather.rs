@@ -1,6 +1,6 @@
 //! Joins a world's nodes into one mesh, and gives each triangle the role of its node and material.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 use bakehouse_files::text;
@@ -37,7 +37,7 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
     let material_areas = world.models.iter().map(|model| areas.of_materials(model)).collect::<Result<Vec<_>>>()?;
 
     let walkable_materials = world.models.iter().map(|model| walkable_materials(model)).collect::<Result<Vec<_>>>()?;
-    refuse_shapeless_volumes(world, &volume)?;
+    volume.refuse_shapeless()?;
 
     let mut level = Level { name: world.name(), origin: world.origin, ..Level::default() };
     let triangle_count = world.models.iter().map(|model| model.triangle_count() as usize).sum();
@@ -116,22 +116,6 @@ fn walkable_materials(model: &Model) -> Result<Vec<Option<bool>>> {
             .with_context(|| format!("{}: material `{}`", model.path.display(), material.name))
     };
     model.materials.iter().map(read).collect()
-}
-
-/// An editor may draw a box for an empty node, but its size is not exported.
-fn refuse_shapeless_volumes(world: &World, volume: &bakehouse_world::Role) -> Result<()> {
-    let drawn: BTreeSet<NodeKey> = world.objects().map(|object| object.key).collect();
-    let is_shapeless = |&&key: &&NodeKey| {
-        volume.holder(key) == Some(key) && world.node(key).children.is_empty() && !drawn.contains(&key)
-    };
-    if let Some(&key) = world.nodes().iter().find(is_shapeless) {
-        bail!(
-            "{}: volume `{}` has no mesh; model it as a box",
-            world.models[key.model].path.display(),
-            world.node(key).name
-        );
-    }
-    Ok(())
 }
 
 fn refuse_empty(level: &Level, world: &World) -> Result<()> {

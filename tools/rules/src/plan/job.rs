@@ -238,7 +238,7 @@ fn option_words(
     let switch = switch.and_then(|text| fill(text).parse().ok()).map(Value::Boolean);
     specification.arguments(switch.as_ref().unwrap_or(&option.value), |text| {
         let word = fill(text);
-        let Some(role) = specification.path.filter(|_| word != "-") else { return Ok(word) };
+        let Some(role) = specification.role_of(&word) else { return Ok(word) };
         option.templates[text].check_path()?;
         let folder = option.folder.as_deref().filter(|_| !std::path::Path::new(&word).has_root());
         let path = paths::normalize(&paths::join(folder.unwrap_or("."), &word));

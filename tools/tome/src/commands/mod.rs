@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bakehouse_command::{OutputOption, Run, subcommand};
+use bakehouse_command::{OutputOption, subcommand};
 use bakehouse_files::Inputs;
 use bakehouse_tome_query::Tome;
 
@@ -27,9 +27,4 @@ pub fn run_requested() -> Option<ExitCode> {
 
 fn open_tome(path: &Path, inputs: &Inputs) -> Result<Tome> {
     Tome::open(&inputs.read(path)?).with_context(|| path.display().to_string())
-}
-
-/// Whether `-o` names a file.
-fn writes_file(run: &Run) -> bool {
-    run.output() != Path::new("-")
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::cameras::{ClosedGate, read_cameras};
-use super::{open_tome, writes_file};
+use super::open_tome;
 use crate::preview;
 
 pub const OUTPUT_HELP: &str = "Write the lines to this file [default: standard output]";
@@ -83,7 +83,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
     }
 
     let lines = run.stages.each("answers", all.len(), |index| Ok(format!("{}\n", answer_json(&all[index]))))?.concat();
-    let are_in_file = writes_file(run);
+    let are_in_file = run.writes_file();
     run.publish(&Answers { tome, cameras, all, are_in_file })?;
     if are_in_file { run.write(&run.output(), lines.as_bytes()) } else { writing::print(lines) }
 }

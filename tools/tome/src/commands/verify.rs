@@ -12,7 +12,7 @@ use clap::{Parser, value_parser};
 use serde::Serialize;
 
 use super::cameras::read_cameras;
-use super::{open_tome, writes_file};
+use super::open_tome;
 use crate::ground_truth::{GroundTruth, random_cameras};
 use crate::level::{Level, VOXELS_PER_HOLE};
 use crate::preview;
@@ -103,7 +103,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
             verified.name
         )));
     }
-    if writes_file(run) {
+    if run.writes_file() {
         run.write(&run.output(), (serde_json::to_string_pretty(&verified.report)? + "\n").as_bytes())?;
     }
     Ok(())

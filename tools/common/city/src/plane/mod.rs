@@ -9,6 +9,7 @@ mod triangulation;
 
 use std::f64::consts::TAU;
 
+pub use bakehouse_geometry::{convex_hull, essential};
 use glam::{DVec2, I64Vec2};
 
 pub use self::boolean::{difference, intersection, offset, offset_rounded, stroke, union};
@@ -173,41 +174,6 @@ pub fn crossing([a, b]: [DVec2; 2], [c, d]: [DVec2; 2]) -> Option<[f64; 2]> {
     // Lines that cross exactly at a vertex must be found on one side of it at least.
     const SLACK: f64 = 1e-9;
     shares.iter().all(|share| (-SLACK..=1.0 + SLACK).contains(share)).then_some(shares)
-}
-
-/// The convex hull, anticlockwise (Andrew 1979).
-pub fn convex_hull(mut points: Vec<DVec2>) -> Ring {
-    points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
-    let mut hull = Ring::new();
-    for _ in 0..2 {
-        let start = hull.len();
-        for &point in &points {
-            while let [.., a, b] = hull[start..]
-                && (b - a).perp_dot(point - a) <= 0.0
-            {
-                hull.pop();
-            }
-            hull.push(point);
-        }
-        hull.pop();
-        points.reverse();
-    }
-    hull
-}
-
-/// Which of `count` points to keep (Douglas and Peucker 1973). `error(first, between, last)` is how far a point lies
-/// from the chord of two others, as a share of the tolerance.
-pub fn essential(count: usize, error: impl Fn(usize, usize, usize) -> f64) -> Vec<usize> {
-    let mut kept = Vec::from_iter((count > 0).then_some(0));
-    let mut pending = Vec::from_iter((count > 1).then(|| count - 1));
-    while let (Some(&first), Some(&last)) = (kept.last(), pending.last()) {
-        let errors = (first + 1..last).map(|between| (error(first, between, last), between));
-        match errors.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((worst, between)) if worst > 1.0 => pending.push(between),
-            _ => kept.extend(pending.pop()),
-        }
-    }
-    kept
 }
 
 /// A line with fewer points, within a tolerance.

@@ -9,6 +9,7 @@ mod avx2;
 mod closest;
 mod lanes;
 mod leaves;
+mod overlap;
 #[cfg(test)]
 mod tests;
 mod traverse;
@@ -49,6 +50,18 @@ impl Ray {
         Self { origin, direction, near: 0.0, far: f32::INFINITY }
     }
 
+    /// The straight line between two points, along which distances run from 0 to 1.
+    #[inline]
+    pub fn between(from: Vec3, to: Vec3) -> Self {
+        Self::new(from, to - from).within(1.0)
+    }
+
+    /// The same ray, with an end.
+    #[inline]
+    pub fn within(self, far: f32) -> Self {
+        Self { far, ..self }
+    }
+
     /// The point at a distance.
     #[inline]
     pub fn at(&self, distance: f32) -> Vec3 {
@@ -67,6 +80,13 @@ pub struct Hit {
     pub barycentrics: Vec3,
     /// Whether the corners run anticlockwise as the ray sees them.
     pub front: bool,
+}
+
+impl Hit {
+    /// A point of a triangle that no ray has found.
+    pub fn on(triangle: u32, barycentrics: Vec3, front: bool) -> Self {
+        Self { distance: 0.0, triangle, barycentrics, front }
+    }
 }
 
 /// A mesh prepared for rays. It keeps its own copy of the triangles, and threads may share it.

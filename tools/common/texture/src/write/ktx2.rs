@@ -10,7 +10,7 @@ use ktx2::{ColorModel, ColorPrimaries, Header, Index, LevelIndex, Supercompressi
 
 use crate::Shape;
 use crate::format_ids::VULKAN;
-use crate::storage::Storage;
+use crate::storage::{SampleType, Storage};
 
 /// It names no version, so that a release which bakes the same texels writes the same file.
 const WRITER: (&str, &str) = ("KTXwriter", "Bakehouse");
@@ -33,6 +33,8 @@ pub struct Ktx2Writer<'a> {
     pub storage: Storage,
     pub width: usize,
     pub height: usize,
+    /// Zero unless it is a 3D texture.
+    pub depth: usize,
     pub shape: Shape,
     /// With a cube counting as six.
     pub layers: usize,
@@ -46,6 +48,14 @@ pub struct Ktx2Writer<'a> {
     pub global_data: &'a [u8],
 }
 
+/// A 3D texture of linear RGBA bytes, without mips.
+pub fn volume_ktx2([width, height, depth]: [usize; 3], bytes: &[u8]) -> Result<Vec<u8>> {
+    let writer = Ktx2Writer { depth, ..Ktx2Writer::new(Storage::Plain(SampleType::U8, "rgba"), width, height) };
+    let mut file = io::Cursor::new(Vec::new());
+    writer.write(&[bytes.len()], &|_, out| out.write_all(bytes), &mut file)?;
+    Ok(file.into_inner())
+}
+
 impl Ktx2Writer<'_> {
     /// For one linear picture, without supercompression.
     pub fn new(storage: Storage, width: usize, height: usize) -> Self {
@@ -53,6 +63,7 @@ impl Ktx2Writer<'_> {
             storage,
             width,
             height,
+            depth: 0,
             shape: Shape::default(),
             layers: 1,
             srgb: false,
@@ -132,7 +143,7 @@ impl Ktx2Writer<'_> {
             type_size,
             pixel_width: self.width.try_into()?,
             pixel_height: self.height.try_into()?,
-            pixel_depth: 0,
+            pixel_depth: self.depth.try_into()?,
             layer_count: if self.shape.is_array { (self.layers / self.shape.faces()).try_into()? } else { 0 },
             face_count: self.shape.faces().try_into()?,
             level_count: level_count.try_into()?,

@@ -4,16 +4,23 @@ mod shading;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bakehouse_files::Inputs;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Hit, Ray, Tracer};
 use bakehouse_model::{AlphaMode, Instance, Material, Model, Primitive};
 use bakehouse_texture::{Sampler, SamplerCache, TextureKind};
-use glam::{DMat3, DVec3, Mat3, Quat};
+use glam::{DMat3, DVec3, Mat3, Quat, Vec3};
 
-pub use self::shading::Surface;
+pub use self::shading::{Matte, Surface};
+use crate::NodeKey;
+
+/// A ray starts this far off a surface, plus this share of the coordinates, whose rounding grows with them.
+const MIN_RAY_OFFSET_M: f32 = 2e-4;
+const RELATIVE_RAY_OFFSET: f32 = 1e-6;
 
 /// Gathers the triangles of a [`Scene`].
 pub struct SceneBuilder {
@@ -40,9 +47,23 @@ pub struct Scene {
     samplers: Vec<Vec<[Option<Arc<Sampler>>; TextureKind::COUNT]>>,
 }
 
+/// One instance of one primitive, as it lies in a scene.
+#[derive(Clone)]
+pub struct Drawn<'a> {
+    /// Its node. Models are numbered as they were added.
+    pub key: NodeKey,
+    /// Its triangles in [`Scene::mesh`].
+    pub triangles: Range<u32>,
+    /// In the model's own space.
+    pub primitive: &'a Primitive,
+    /// That of the primitive.
+    pub material: &'a Material,
+}
+
 /// One instance of one primitive.
 struct Draw {
     model: usize,
+    node: usize,
     mesh: usize,
     primitive: usize,
     first_triangle: u32,
@@ -50,6 +71,7 @@ struct Draw {
     /// Copied from the material, since every ray asks.
     is_double_sided: bool,
     ignores_alpha: bool,
+    is_opaque: bool,
     tangent_matrix: Mat3,
     normal_matrix: Mat3,
 }
@@ -75,12 +97,14 @@ impl SceneBuilder {
                 }
                 self.draws.push(Draw {
                     model: self.models.len(),
+                    node: instance.node,
                     mesh: instance.mesh,
                     primitive: index,
                     first_triangle: self.mesh.triangles.len() as u32,
                     is_mirrored,
                     is_double_sided: material.double_sided,
                     ignores_alpha: material.alpha_mode == AlphaMode::Opaque,
+                    is_opaque: material.is_opaque(),
                     tangent_matrix,
                     normal_matrix: normal_matrix(tangent_matrix, is_mirrored),
                 });
@@ -122,12 +146,29 @@ impl Scene {
         cache: &SamplerCache,
         read_image: impl Fn(&Model, usize) -> Result<Cow<'_, [u8]>>,
     ) -> Result<()> {
+        self.load_images(cache, read_image, shading::images)
+    }
+
+    /// The same for only the images that [`Self::matte`] reads.
+    pub fn load_matte_textures(&mut self, inputs: &Inputs) -> Result<()> {
+        self.load_images(
+            &SamplerCache::default(),
+            |model, image| model.image_bytes(image, inputs),
+            shading::matte_images,
+        )
+    }
+
+    fn load_images<Images: Iterator<Item = (usize, TextureKind)>>(
+        &mut self,
+        cache: &SamplerCache,
+        read_image: impl Fn(&Model, usize) -> Result<Cow<'_, [u8]>>,
+        images: impl Fn(&Material) -> Images,
+    ) -> Result<()> {
         let mut users = BTreeMap::new();
         for draw in &self.draws {
             let (primitive, material) = self.primitive(draw);
             self.models[draw.model].check_material(primitive.material)?;
-            users
-                .extend(shading::images(material).map(|(image, kind)| ((draw.model, image, kind), primitive.material)));
+            users.extend(images(material).map(|(image, kind)| ((draw.model, image, kind), primitive.material)));
         }
         for ((index, image, kind), material) in users {
             let model = &self.models[index];
@@ -146,6 +187,71 @@ impl Scene {
     /// The material of each primitive that is drawn, with repeats.
     pub fn materials(&self) -> impl Iterator<Item = &Material> {
         self.draws.iter().map(|draw| self.primitive(draw).1)
+    }
+
+    /// Each instance of each primitive, in the order of their triangles.
+    pub fn drawn(&self) -> impl ExactSizeIterator<Item = Drawn<'_>> {
+        (0..self.draws.len()).map(|index| self.drawn_at(index))
+    }
+
+    /// One of [`Self::drawn`].
+    #[inline]
+    pub fn drawn_at(&self, index: usize) -> Drawn<'_> {
+        let draw @ &Draw { model, node, first_triangle, .. } = &self.draws[index];
+        let (primitive, material) = self.primitive(draw);
+        let triangles = first_triangle..first_triangle + primitive.mesh.triangles.len() as u32;
+        Drawn { key: NodeKey { model, node }, triangles, primitive, material }
+    }
+
+    /// Which of [`Self::drawn`] a triangle belongs to.
+    #[inline]
+    pub fn drawn_index(&self, triangle: u32) -> usize {
+        self.draw_of_triangle[triangle as usize] as usize
+    }
+
+    /// The indices of a triangle's corners in its primitive's vertex attributes.
+    #[inline]
+    pub fn vertices(&self, triangle: u32) -> [u32; 3] {
+        let draw = self.draw(triangle);
+        let [a, b, c] = self.primitive(draw).0.mesh.triangles[(triangle - draw.first_triangle) as usize];
+        if draw.is_mirrored { [a, c, b] } else { [a, b, c] }
+    }
+
+    /// Whether a triangle's material stops all light.
+    #[inline]
+    pub fn is_opaque(&self, triangle: u32) -> bool {
+        self.draw(triangle).is_opaque
+    }
+
+    /// Whether a triangle may have air on both sides, so that its back does not mark the inside of a solid.
+    #[inline]
+    pub fn is_sheet(&self, triangle: u32) -> bool {
+        let draw = self.draw(triangle);
+        draw.is_double_sided || !draw.is_opaque
+    }
+
+    /// A triangle's unit normal, or zero if it has no area.
+    #[inline]
+    pub fn normal(&self, triangle: u32) -> Vec3 {
+        self.mesh.area_normal(triangle as usize).normalize_or_zero()
+    }
+
+    /// The point of a triangle that has these barycentric coordinates.
+    #[inline]
+    pub fn point(&self, triangle: u32, weights: Vec3) -> Vec3 {
+        let [a, b, c] = self.mesh.corners(triangle as usize);
+        a + (b - a) * weights.y + (c - a) * weights.z
+    }
+
+    /// Where a ray that leaves a hit starts, just clear of the surface, and the unit normal on the side that was hit.
+    #[inline]
+    pub fn leave(&self, hit: &Hit, incoming: Vec3) -> (Vec3, Vec3) {
+        let corners @ [a, b, c] = self.mesh.corners(hit.triangle as usize);
+        let face = (b - a).cross(c - a);
+        let normal = if hit.front { face } else { -face }.normalize_or(-incoming);
+        let extent = corners.into_iter().map(Vec3::abs).fold(Vec3::ZERO, Vec3::max);
+        let point = a + (b - a) * hit.barycentrics.y + (c - a) * hit.barycentrics.z;
+        (point + normal * (MIN_RAY_OFFSET_M + extent.dot(normal.abs()) * RELATIVE_RAY_OFFSET), normal)
     }
 
     /// The first hit that an engine would draw: rays pass through cut-outs, and the backs of single-sided faces.

@@ -31,6 +31,17 @@ pub struct Surface {
     pub emission: Vec3,
 }
 
+/// A point as a path tracer of matte surfaces sees it. Colours are linear.
+#[derive(Clone, Copy, Debug)]
+pub struct Matte {
+    /// The base colour, from 0 to 1.
+    pub colour: Vec3,
+    /// The radiance toward the side that was hit.
+    pub emission: Vec3,
+    /// The share of the light that goes straight on, tinted by the colour, as through glass.
+    pub transmission: f32,
+}
+
 /// What is known at a hit, as a fragment shader would have it.
 struct Fragment<'a> {
     scene: &'a Scene,
@@ -44,7 +55,7 @@ struct Fragment<'a> {
 }
 
 /// The images that shading reads, and as what.
-pub fn images(material: &Material) -> impl Iterator<Item = (usize, TextureKind)> {
+pub fn images(material: &Material) -> impl Iterator<Item = (usize, TextureKind)> + use<> {
     let (specular, metallic, roughness) = match material.reflectance {
         Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
             (None, metallic_texture, roughness_texture)
@@ -56,6 +67,17 @@ pub fn images(material: &Material) -> impl Iterator<Item = (usize, TextureKind)>
     let colours = colours.into_iter().flatten().map(|slot| (slot.image, Colour));
     let numbers = numbers.into_iter().flatten().map(|slot| (slot.image, Data));
     colours.chain(numbers).chain(material.normal_texture.map(|slot| (slot.image, normal_kind(material))))
+}
+
+/// The images that [`Scene::matte`] and [`Scene::opacity`] read.
+pub fn matte_images(material: &Material) -> impl Iterator<Item = (usize, TextureKind)> + use<> {
+    let slots = [
+        (material.base_colour_texture, Colour),
+        (material.emissive_texture, Colour),
+        (material.opacity_texture, Data),
+        (material.transmission_texture, Data),
+    ];
+    slots.into_iter().filter_map(|(slot, kind)| Some((slot?.image, kind)))
 }
 
 fn normal_kind(material: &Material) -> TextureKind {
@@ -81,29 +103,49 @@ impl Scene {
         }
     }
 
+    /// The matte look at a hit.
+    #[inline]
+    pub fn matte(&self, hit: &Hit) -> Matte {
+        let fragment = self.fragment(hit, 0.0);
+        let material = fragment.material;
+        let emissive = if hit.front || material.double_sided { material.emissive } else { Vec3::ZERO };
+        Matte {
+            colour: fragment.base_colour().truncate().clamp(Vec3::ZERO, Vec3::ONE),
+            emission: emissive * fragment.texture(&material.emissive_texture, Colour).truncate(),
+            transmission: material.transmission * fragment.texture(&material.transmission_texture, Data).x,
+        }
+    }
+
+    /// How much of a surface is there at a hit: 0 or 1 for a cut-out, and anything between if it is blended.
+    #[inline]
+    pub fn opacity(&self, hit: &Hit) -> f32 {
+        if self.draw(hit.triangle).ignores_alpha {
+            return 1.0;
+        }
+        let fragment = self.fragment(hit, 0.0);
+        match fragment.material.alpha_mode {
+            AlphaMode::Mask { cutoff } => f32::from(fragment.alpha() >= cutoff),
+            _ => fragment.alpha().clamp(0.0, 1.0),
+        }
+    }
+
     /// Whether a masked or blended surface is there.
     pub(super) fn passes_alpha_test(&self, hit: &Hit) -> bool {
         let fragment = self.fragment(hit, 0.0);
-        let opacity = fragment.material.opacity_texture.map_or(1.0, |slot| {
-            let has_alpha = fragment.sampler(&slot, Data).is_some_and(Sampler::has_alpha);
-            fragment.texture(&Some(slot), Data)[if has_alpha { 3 } else { 1 }]
-        });
         let factor = fragment.material.blended_opacity();
         let cutoff = match fragment.material.alpha_mode {
             AlphaMode::Mask { cutoff } => cutoff,
             _ if factor >= self.min_glass_opacity => BLEND_CUTOFF * factor,
             _ => BLEND_CUTOFF,
         };
-        fragment.base_colour().w * opacity >= cutoff
+        fragment.alpha() >= cutoff
     }
 
     #[inline]
     fn fragment<'a>(&'a self, hit: &'a Hit, share: f32) -> Fragment<'a> {
         let draw = self.draw(hit.triangle);
         let (primitive, material) = self.primitive(draw);
-        let [a, b, c] =
-            primitive.mesh.triangles[(hit.triangle - draw.first_triangle) as usize].map(|vertex| vertex as usize);
-        let vertices = if draw.is_mirrored { [a, c, b] } else { [a, b, c] };
+        let vertices = self.vertices(hit.triangle).map(|vertex| vertex as usize);
         Fragment { scene: self, hit, draw, primitive, material, vertices, share }
     }
 }
@@ -154,6 +196,14 @@ impl Fragment<'_> {
             self.interpolate(if self.primitive.colours_are_srgb { colours.map(srgb::to_linear) } else { colours })
         });
         self.material.base_colour * painted * self.texture(&self.material.base_colour_texture, Colour)
+    }
+
+    fn alpha(&self) -> f32 {
+        let opacity = self.material.opacity_texture.map_or(1.0, |slot| {
+            let has_alpha = self.sampler(&slot, Data).is_some_and(Sampler::has_alpha);
+            self.texture(&Some(slot), Data)[if has_alpha { 3 } else { 1 }]
+        });
+        self.base_colour().w * opacity
     }
 
     /// Base colour, roughness and metalness.

@@ -6,26 +6,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bakehouse_files::Inputs;
 use bakehouse_texture::Image;
 use rayon::prelude::*;
 use toml::Spanned;
 
-use super::ids::Legend;
-use super::min_max::MinMaxImage;
+use crate::ids::Legend;
+use crate::min_max::MinMaxImage;
 use crate::spec::{Cover, Ids, Spec, Weights};
 
-/// Gives the bytes of an image file.
-pub type ReadFile<'a> = &'a (dyn Fn(&Path) -> Result<Vec<u8>> + Sync);
-
+/// The decoded images of a surfaces file.
 pub struct Images {
     /// The images of weights and covers. Entries that name the same file share one.
-    pub(super) by_path: BTreeMap<PathBuf, Arc<MinMaxImage>>,
+    pub(crate) by_path: BTreeMap<PathBuf, Arc<MinMaxImage>>,
     /// An image for each `[[ids]]` entry. They are not shared, since each is decoded with its own legend.
-    pub(super) id_maps: Vec<Arc<MinMaxImage>>,
+    pub(crate) id_maps: Vec<Arc<MinMaxImage>>,
 }
 
 impl Images {
-    pub fn read(spec: &Spec, read_file: ReadFile) -> Result<Self> {
+    /// Reads them side by side.
+    pub fn read(spec: &Spec, inputs: &Inputs) -> Result<Self> {
+        let read_file = |path: &Path| inputs.read(inputs.find(Path::new(""), path).as_deref().unwrap_or(path));
         let read_image = |path: &Path, span: Range<usize>, decode: &dyn Fn(&[u8]) -> Result<Image>| {
             let image = read_file(path).and_then(|file| decode(&file).with_context(|| path.display().to_string()));
             anyhow::Ok(Arc::new(MinMaxImage::new(image.with_context(|| spec.place(span))?)))

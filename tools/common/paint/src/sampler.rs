@@ -4,12 +4,11 @@
 
 use glam::{DVec3, DVec4, Vec2, Vec4, Vec4Swizzles};
 
-use super::Paint;
-use super::entry::{Effect, PaintEntry, ValueSource};
-use super::min_max::Interval;
-use crate::ground::Ground;
-use crate::mesh::area_normal;
+use crate::Paint;
+use crate::entry::{Effect, PaintEntry, ValueSource};
+use crate::min_max::Interval;
 use crate::surfaces::{Layer, SurfaceIndex};
+use crate::{PaintedTriangle, Part};
 
 /// Weights that differ by less are tied, and the first name in the alphabet wins.
 const TIE_EPSILON: f32 = 1e-6;
@@ -22,7 +21,7 @@ const FOOT_LENGTH_M: f64 = 0.25;
 /// One thread's sampler of the paint.
 pub struct PaintSampler<'a> {
     paint: &'a Paint,
-    ground: &'a Ground,
+    parts: &'a [Part],
     corners: [DVec3; 3],
     default: Layer,
     /// The ground's slope and world height at the three corners.
@@ -44,10 +43,11 @@ enum Footprint {
 }
 
 impl<'a> PaintSampler<'a> {
-    pub fn new(paint: &'a Paint, ground: &'a Ground) -> Self {
+    /// For the parts that the paint was made with.
+    pub fn new(paint: &'a Paint, parts: &'a [Part]) -> Self {
         Self {
             paint,
-            ground,
+            parts,
             corners: [DVec3::ZERO; 3],
             default: paint.defaults[0],
             slopes_degrees: DVec3::ZERO,
@@ -58,24 +58,20 @@ impl<'a> PaintSampler<'a> {
         }
     }
 
-    /// Chooses the triangle to sample. It must lie within `ground_triangle`.
-    pub fn set_triangle(&mut self, ground_triangle: u32, corners: [DVec3; 3]) {
-        let ground = self.ground;
-        let parent = &ground.triangles[ground_triangle as usize];
-        let parent_corners = ground.corners(ground_triangle);
+    /// Chooses the triangle to sample. It must lie within `parent`.
+    pub fn set_triangle(&mut self, parent: &PaintedTriangle, corners: [DVec3; 3]) {
+        let &PaintedTriangle { corners: parent_corners, origin, slopes_degrees: slopes, .. } = parent;
         let in_parent = (corners != parent_corners).then(|| corners.map(|corner| barycentrics(parent_corners, corner)));
 
-        let slopes =
-            self.paint.slopes.as_ref().map_or(DVec3::ZERO, |slopes| slopes.at_corners(ground, ground_triangle));
         self.corners = corners;
         self.default = self.paint.defaults[parent.part as usize];
         self.slopes_degrees = in_parent.map_or(slopes, |corners| corners.map(|corner| corner.dot(slopes)).into());
-        self.heights_m = corners.map(|corner| corner.y + ground.origin.y).into();
+        self.heights_m = corners.map(|corner| corner.y + origin.y).into();
 
-        let part = &ground.parts[parent.part as usize];
+        let part = &self.parts[parent.part as usize];
         let with_attributes = |entry: &'a PaintEntry| {
             let attributes = [0, 1, 2].map(|corner| {
-                let world_position = parent_corners[corner] + ground.origin;
+                let world_position = parent_corners[corner] + origin;
                 entry.source.vertex_attribute(part, parent.vertices[corner] as usize, world_position)
             });
             (entry, in_parent.map_or(attributes, |corners| corners.map(|corner| interpolate(&attributes, corner))))
@@ -86,6 +82,7 @@ impl<'a> PaintSampler<'a> {
         }
     }
 
+    /// The surface at a point of the chosen triangle.
     #[inline]
     pub fn surface_at(&mut self, barycentrics: DVec3) -> SurfaceIndex {
         self.evaluate_weights(Footprint::Point(barycentrics));
@@ -208,6 +205,7 @@ fn range_mask(at_corners: DVec3, [min_limit, max_limit]: [f64; 2], footprint: Fo
 /// The barycentric coordinates of a point in a triangle's plane.
 #[inline]
 fn barycentrics(triangle @ [a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
+    let area_normal = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a);
     let normal = area_normal(triangle);
     let area_ratio = |corners| area_normal(corners).dot(normal) / normal.length_squared();
     DVec3::new(area_ratio([point, b, c]), area_ratio([a, point, c]), area_ratio([a, b, point]))

@@ -6,8 +6,7 @@ use anyhow::{Result, bail};
 use bakehouse_model::NamePattern;
 use serde_json::Value;
 
-use crate::ground::{Ground, Part};
-use crate::mesh::area_normal;
+use crate::Part;
 use crate::spec::{Name, Spec};
 
 /// The key in a material's extras, in any letter case.
@@ -43,11 +42,11 @@ pub fn find_part_layers(spec: &Spec, parts: &[Part]) -> Result<Vec<Option<Name>>
 }
 
 /// The default of a ground without a surfaces file: the surface of what has none, if there is any; else the largest.
-pub fn choose_default(ground: &Ground, part_layers: &[Option<Name>]) -> Name {
+pub fn choose_default(triangles: impl Iterator<Item = (u32, f64)>, part_layers: &[Option<Name>]) -> Name {
     let mut areas: BTreeMap<&Name, f64> = BTreeMap::new();
-    for (triangle, index) in ground.triangles.iter().zip(0..) {
-        let Some(layer) = &part_layers[triangle.part as usize] else { return Spec::unwritten_name(UNNAMED_SURFACE) };
-        *areas.entry(layer).or_default() += area_normal(ground.corners(index)).length();
+    for (part, area) in triangles {
+        let Some(layer) = &part_layers[part as usize] else { return Spec::unwritten_name(UNNAMED_SURFACE) };
+        *areas.entry(layer).or_default() += area;
     }
     let largest = areas.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
     largest.map_or_else(|| Spec::unwritten_name(UNNAMED_SURFACE), |(layer, _)| layer.clone())

@@ -9,8 +9,7 @@ use bakehouse_files::{TomlFile, text};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::ground::Ground;
-use crate::materials;
+use crate::{Part, materials};
 
 /// The name of a surface or a layer, with its place in the file.
 pub type Name = Spanned<String>;
@@ -18,7 +17,7 @@ pub type Name = Spanned<String>;
 /// A surfaces file, or what stands in for one.
 pub struct Spec {
     /// The file's path, or else the ground's, for messages.
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     file: Option<TomlFile>,
     pub(crate) document: Document,
     /// For each part of the ground, the layer that it takes from its material.
@@ -165,24 +164,40 @@ impl Spec {
         Name::new(0..0, name.to_owned())
     }
 
-    pub(crate) fn add_material_layers(&mut self, ground: &Ground) -> Result<()> {
-        self.part_layers = materials::find_part_layers(self, &ground.parts)?;
+    /// Gives each part the layer of its material. `areas` has each triangle's part and area, and is read only if there
+    /// is no file to name the default.
+    pub fn add_material_layers(&mut self, parts: &[Part], areas: impl Iterator<Item = (u32, f64)>) -> Result<()> {
+        self.part_layers = materials::find_part_layers(self, parts)?;
         if self.file.is_none() {
             ensure!(
                 self.part_layers.iter().any(Option::is_some),
                 "{}: it has no named materials to take surfaces from; say what is painted where with --surfaces",
                 self.path.display()
             );
-            self.document.default = materials::choose_default(ground, &self.part_layers);
+            self.document.default = materials::choose_default(areas, &self.part_layers);
         }
         Ok(())
     }
 
+    /// Whether any entry reads vertex attributes.
+    pub fn reads_vertices(&self) -> bool {
+        self.sources().any(|keys| keys.vertex_colors.is_some() || (keys.image.is_some() && keys.rect.is_none()))
+    }
+
+    /// An error at the place where a surface is declared.
+    pub fn surface_error(&self, name: &str, cause: impl std::fmt::Display) -> anyhow::Error {
+        let declared = self.document.surface.keys().find(|key| key.get_ref() == name);
+        self.error(declared.map_or(0..0, Spanned::span), format!("surface `{name}`: {cause}"))
+    }
+
+    fn sources(&self) -> impl Iterator<Item = SourceKeys<'_>> {
+        let Document { weights, ids, cover, .. } = &self.document;
+        weights.iter().map(Weights::source).chain(ids.iter().map(Ids::source)).chain(cover.iter().map(Cover::source))
+    }
+
     /// In double quotes, `"maps\roads.png"` is valid TOML, but has a carriage return in it.
     fn check_image_paths(&self) -> Result<()> {
-        let Document { weights, ids, cover, .. } = &self.document;
-        let sources = weights.iter().map(Weights::source).chain(ids.iter().map(Ids::source));
-        for SourceKeys { image, span, .. } in sources.chain(cover.iter().map(Cover::source)) {
+        for SourceKeys { image, span, .. } in self.sources() {
             if let Some(image) = image.filter(|image| image.contains(char::is_control)) {
                 let cause = format!("a backslash in {image:?} was read as an escape");
                 return Err(self.error(span, cause + "; write a path with forward slashes, or in single quotes"));

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use bakehouse_model::NamePattern;
 use glam::{DVec2, DVec3, DVec4, Vec3Swizzles};
 
-use super::min_max::MinMaxImage;
-use crate::ground::Part;
+use crate::Part;
+use crate::min_max::MinMaxImage;
 use crate::spec::{SourceKeys, Spec, WrapMode};
 use crate::surfaces::Layer;
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bakehouse_files::text;
-use bakehouse_preview::Colour;
 use serde_json::{Map, Value};
 
 use crate::spec::{Name, Spec};
@@ -30,19 +29,25 @@ const DEFAULT_COLOURS: [u32; 12] = [
     0x3b4b94,
 ];
 
+/// The surfaces of one file.
 pub struct Surfaces {
     /// In the order of their names.
     pub list: Vec<SurfaceInfo>,
+    /// What lies where nothing is painted.
     pub default: SurfaceIndex,
+    /// The surface that has no triangles, if it is used.
     pub hole: Option<SurfaceIndex>,
     layers: BTreeMap<String, Layer>,
 }
 
+/// One surface.
 pub struct SurfaceInfo {
+    /// As it is written.
     pub name: String,
     /// The id that games store. It is zero for holes.
     pub id: u16,
-    pub colour: Colour,
+    /// In sRGB.
+    pub colour: [u8; 3],
     /// The user's own keys, which are carried through to the output.
     pub fields: Map<String, Value>,
 }
@@ -56,7 +61,7 @@ pub struct Layer {
 }
 
 impl Surfaces {
-    pub fn new(spec: &Spec) -> Result<Self> {
+    pub(crate) fn new(spec: &Spec) -> Result<Self> {
         check_layers(spec)?;
         check_surfaces_are_declared(spec)?;
         let list = list_surfaces(spec)?;
@@ -71,13 +76,14 @@ impl Surfaces {
         Ok(Self { default: layers[spec.document.default.get_ref()].surface, hole: find(HOLE), layers, list })
     }
 
+    /// One of the list.
     #[inline]
     pub fn get(&self, index: SurfaceIndex) -> &SurfaceInfo {
         &self.list[usize::from(index)]
     }
 
     /// The name must be one of [`Spec::layer_names`].
-    pub fn layer(&self, name: &Name) -> Layer {
+    pub(crate) fn layer(&self, name: &Name) -> Layer {
         self.layers[name.get_ref()]
     }
 

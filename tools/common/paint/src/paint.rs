@@ -1,12 +1,5 @@
 //! What is painted where: the entries of a surfaces file, with their images.
 
-mod entry;
-mod ids;
-mod images;
-mod min_max;
-mod sampler;
-mod slopes;
-
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,12 +7,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use toml::Spanned;
 
-use self::entry::{Effect, PaintEntry, ValueSource};
-pub(crate) use self::images::{Images, ReadFile};
-use self::min_max::MinMaxImage;
-pub(crate) use self::sampler::PaintSampler;
-use self::slopes::Slopes;
-use crate::ground::{Ground, Part};
+use crate::Part;
+use crate::entry::{Effect, PaintEntry, ValueSource};
+use crate::images::Images;
+use crate::min_max::MinMaxImage;
 use crate::spec::{Channel, Cover, Ids, SourceKeys, Spec, Weights};
 use crate::surfaces::{Layer, Surfaces};
 
@@ -31,28 +22,26 @@ const COVER_LIMIT_MARGIN: f64 = 1e-4;
 pub struct Paint {
     /// Warnings about its images.
     pub warnings: Vec<String>,
-    pub(crate) surfaces: Surfaces,
+    /// Every surface that is painted or declared.
+    pub surfaces: Surfaces,
     /// For each part of the ground, the layer that has the weight which the paint leaves.
-    defaults: Vec<Layer>,
+    pub(crate) defaults: Vec<Layer>,
     /// The weights and ids, which are summed.
-    base: Vec<PaintEntry>,
+    pub(crate) base: Vec<PaintEntry>,
     /// The covers, from the lowest to the highest.
-    covers: Vec<PaintEntry>,
-    /// Computed only if a cover limits the slope.
-    slopes: Option<Slopes>,
+    pub(crate) covers: Vec<PaintEntry>,
+    /// Whether a cover limits the slope.
+    pub needs_slopes: bool,
 }
 
 impl Paint {
     /// Resolves the file's entries, and checks that the ground has the UVs and vertex colours that they need.
-    pub(crate) fn new(spec: &Spec, surfaces: Surfaces, images: Images, ground: &Ground) -> Result<Self> {
+    /// `spec` must have the layers of these parts' materials.
+    pub fn new(spec: &Spec, images: Images, parts: &[Part]) -> Result<Self> {
+        let surfaces = Surfaces::new(spec)?;
         let document = &spec.document;
-        let mut builder = EntryBuilder {
-            spec,
-            parts: &ground.parts,
-            surfaces: &surfaces,
-            images: images.by_path,
-            warnings: Vec::new(),
-        };
+        let mut builder =
+            EntryBuilder { spec, parts, surfaces: &surfaces, images: images.by_path, warnings: Vec::new() };
 
         let mut base = Vec::new();
         for entry in &document.weights {
@@ -74,7 +63,7 @@ impl Paint {
             surfaces,
             base,
             covers,
-            slopes: needs_slopes.then(|| Slopes::new(ground)),
+            needs_slopes,
         })
     }
 }
