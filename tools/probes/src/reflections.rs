@@ -1,6 +1,6 @@
 //! Places for reflection probes: the roomiest first, and then whatever those do not see.
 
-use bakehouse_geometry::rays::Ray;
+use bakehouse_geometry::rays::{Hit, Ray};
 use bakehouse_geometry::{Bounds, compass, neighbourhood};
 use bakehouse_irradiance::ReflectionProbe;
 use bakehouse_world::Level;
@@ -13,8 +13,12 @@ use crate::grid::{Grid, Lattice};
 const EYE_HEIGHT_M: f32 = 1.7;
 const MIN_HEADROOM_M: f32 = 1.5;
 const MIN_CLEARANCE_M: f32 = 0.4;
-/// Of eight level rays, this many must meet something. On a roof or in a field, the sky's reflection will do.
+/// Of eight level rays, this many must meet a wall. On a roof or in a field, the sky's reflection will do.
 const MIN_WALLS: usize = 3;
+/// A wall is hit again, within this distance of its plane, by a ray that leaves this far to one side. A tree is not.
+const MAX_WALL_RELIEF_M: f32 = 0.5;
+const MIN_WALL_WIDTH_M: f32 = 1.0;
+const MAX_WALL_NORMAL_Y: f32 = 0.5;
 /// A place that serves less floor than this is left out outdoors, and one with less than the second indoors.
 const MIN_OUTDOOR_FLOOR_M2: f32 = 60.0;
 const MIN_INDOOR_FLOOR_M2: f32 = 3.0;
@@ -25,7 +29,7 @@ struct Candidate {
     eye: Vec3,
     clearance_m: f32,
     floor_m2: f32,
-    is_roofed: bool,
+    is_indoors: bool,
     wall_normal: Vec3,
 }
 
@@ -36,7 +40,7 @@ pub fn place_reflection_probes(level: &Level, lattice: Lattice, grids: &[Grid], 
         candidates
             .par_extend(sites.filter_map(|site| Candidate::below(level, site.point, lattice.cell_m(grade), reach_m)));
     }
-    candidates.sort_by(|a, b| b.is_roofed.cmp(&a.is_roofed).then(b.clearance_m.total_cmp(&a.clearance_m)));
+    candidates.sort_by(|a, b| b.is_indoors.cmp(&a.is_indoors).then(b.clearance_m.total_cmp(&a.clearance_m)));
 
     let bin = |point: Vec3| (point / reach_m).floor().as_ivec3();
     let mut bins: HashMap<IVec3, Vec<usize>> = HashMap::default();
@@ -55,8 +59,7 @@ pub fn place_reflection_probes(level: &Level, lattice: Lattice, grids: &[Grid], 
         let served: Vec<usize> =
             near.filter(|&other| !is_served[other] && candidate.serves(&candidates[other], level, reach_m)).collect();
         let floor_m2: f32 = served.iter().map(|&other| candidates[other].floor_m2).sum();
-        let is_indoors = candidate.is_roofed && candidate.is_walled_in(level, reach_m);
-        let is_worth_it = floor_m2 >= if is_indoors { MIN_INDOOR_FLOOR_M2 } else { MIN_OUTDOOR_FLOOR_M2 };
+        let is_worth_it = floor_m2 >= if candidate.is_indoors { MIN_INDOOR_FLOOR_M2 } else { MIN_OUTDOOR_FLOOR_M2 };
         let marks = if is_worth_it { &mut is_served } else { &mut is_tried };
         served.into_iter().for_each(|other| marks[other] = true);
         chosen.extend(is_worth_it.then(|| candidate.with_box(level, reach_m)));
@@ -77,29 +80,39 @@ impl Candidate {
         let eye = floor + Vec3::Y * EYE_HEIGHT_M.min(0.6 * headroom_m);
         let hits = compass::<8>().map(|direction| level.nearest_opaque(&Ray::new(eye, direction).within(reach_m)));
         let nearest = hits.iter().flatten().min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+        let is_wall = |(direction, hit): (Vec3, Option<Hit>)| {
+            hit.is_some_and(|hit| {
+                let normal = level.scene.normal(hit.triangle);
+                let aside = direction * hit.distance + direction.cross(Vec3::Y) * MIN_WALL_WIDTH_M;
+                let again = distance(level, eye, aside, 2.0)
+                    .map(|share| (aside * share - direction * hit.distance).dot(normal));
+                normal.y < MAX_WALL_NORMAL_Y && again.is_some_and(|offset_m| offset_m.abs() <= MAX_WALL_RELIEF_M)
+            })
+        };
+        let escapes = || {
+            compass::<8>()
+                .into_iter()
+                .filter(|&direction| distance(level, eye, direction + Vec3::Y, reach_m).is_none())
+                .count()
+        };
+        let is_indoors = ceiling_m.is_some() && escapes() <= 1;
         let is_fit = nearest.distance >= MIN_CLEARANCE_M
-            && hits.iter().flatten().count() >= MIN_WALLS
-            && level.is_visited(Bounds::around([eye]));
-        is_fit.then(|| Self {
+            && level.is_visited(Bounds::around([eye]))
+            && (is_indoors || compass::<8>().into_iter().zip(hits).filter(|&ray| is_wall(ray)).count() >= MIN_WALLS);
+        let wall_normal = level.scene.normal(nearest.triangle);
+        is_fit.then_some(Self {
             eye,
             clearance_m: nearest.distance,
             floor_m2: cell_m * cell_m,
-            is_roofed: ceiling_m.is_some()
-                && distance(level, eye, Vec3::new(0.3, 1.0, 0.3), reach_m).is_some()
-                && distance(level, eye, Vec3::new(-0.3, 1.0, -0.3), reach_m).is_some(),
-            wall_normal: level.scene.normal(nearest.triangle),
+            is_indoors,
+            wall_normal,
         })
     }
 
     fn serves(&self, other: &Self, level: &Level, reach_m: f32) -> bool {
-        self.is_roofed == other.is_roofed
+        self.is_indoors == other.is_indoors
             && self.eye.distance(other.eye) <= reach_m
             && level.nearest_opaque(&Ray::between(self.eye, other.eye)).is_none()
-    }
-
-    fn is_walled_in(&self, level: &Level, reach_m: f32) -> bool {
-        let rising = compass::<8>().map(|direction| direction + Vec3::Y);
-        rising.into_iter().filter(|&direction| distance(level, self.eye, direction, reach_m).is_none()).count() <= 1
     }
 
     /// The box runs along the nearest wall.
@@ -119,7 +132,7 @@ impl Candidate {
             centre: level.to_world(self.eye + turn * (ahead - behind) / 2.0),
             size_m: bakehouse_geometry::to_millimetres((ahead + behind).as_dvec3().into()),
             turn_degrees: (turn_degrees * 100.0).round() / 100.0,
-            interior: self.is_roofed && self.is_walled_in(level, reach_m),
+            interior: self.is_indoors,
         }
     }
 }

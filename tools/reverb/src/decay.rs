@@ -23,6 +23,10 @@ const FIT_DB: [f64; 2] = [-5.0, -25.0];
 const MIN_ENERGY: f32 = 3e-5;
 /// No surface counts as nearer to the listener than this, so that one ray cannot drown the rest.
 const MIN_DISTANCE_M: f32 = 1.0;
+/// The same for the shape of the decay, which a lone ray that comes home late would ruin. Its level is not used.
+const MIN_DECAY_DISTANCE_M: f32 = 6.0;
+/// Later reflections that together are weaker than this, 35 dB under the direct sound at 1 m, are no reverb.
+const MIN_LATE_ENERGY: f32 = 3e-4;
 const MIN_STEP_M: f32 = 0.05;
 
 /// What a listener hears of a sound made beside them. Energies are over that of the direct sound at 1 m.
@@ -44,6 +48,7 @@ pub struct Decay {
 struct Echogram {
     /// From the second reflection on.
     late: Vec<Vec3>,
+    late_energy: Vec3,
     /// For the first and the second reflection: the energy, and its middle band times its time.
     orders: [(Vec3, f32); 2],
     scattering: f64,
@@ -59,14 +64,15 @@ pub fn measure_decay(listeners: &[Vec3], rays: usize, caster: &mut Caster) -> De
     for (bin, energy) in echogram.late.iter_mut().enumerate() {
         *energy *= air_db_per_s.map(|db_per_s| libm::exp10f(-0.1 * db_per_s * bin as f32 * BIN_S));
     }
-    let fits = fit_decays(&echogram.late);
+    let late_energy = echogram.late_energy / rays as f32;
+    let fits = fit_decays(if late_energy.max_element() >= MIN_LATE_ENERGY { &echogram.late } else { &[] });
     let [early_s, late_s] =
         echogram.orders.map(|(energy, moment)| if energy.y > 0.0 { moment / energy.y } else { 0.0 });
     Decay {
         rt60_s: fits.map(|(rt60_s, _)| rt60_s).into(),
         nonlinearity: fits[1].1,
         early_energy: echogram.orders[0].0 / rays as f32,
-        late_energy: echogram.late.iter().sum::<Vec3>() / rays as f32,
+        late_energy,
         early_s,
         late_s,
         scattering: (echogram.scattering / echogram.reflections.max(1) as f64) as f32,
@@ -92,8 +98,7 @@ impl Echogram {
             let (homeward, distance_m) = (listener - point).normalize_and_length();
             let cosine = homeward.dot(normal);
             if cosine > 0.0 && (order == 0 || !caster.is_blocked(&Ray::between(point, listener))) {
-                let heard = energy * 4.0 * cosine / (distance_m * distance_m).max(MIN_DISTANCE_M * MIN_DISTANCE_M);
-                self.add(order, (path_m + distance_m) / SPEED_M_PER_S, heard);
+                self.add(order, (path_m + distance_m) / SPEED_M_PER_S, energy * 4.0 * cosine, distance_m);
             }
             if energy.max_element() < MIN_ENERGY || path_m > MAX_DECAY_S * SPEED_M_PER_S {
                 return;
@@ -106,15 +111,18 @@ impl Echogram {
         }
     }
 
-    fn add(&mut self, order: usize, time_s: f32, energy: Vec3) {
+    /// `energy` is what would be heard 1 m from the surface.
+    fn add(&mut self, order: usize, time_s: f32, energy: Vec3, distance_m: f32) {
+        let heard = |min_m: f32| energy / (distance_m * distance_m).max(min_m * min_m);
         if let Some((sum, moment)) = self.orders.get_mut(order) {
-            *sum += energy;
-            *moment += energy.y * time_s;
+            *sum += heard(MIN_DISTANCE_M);
+            *moment += heard(MIN_DISTANCE_M).y * time_s;
         }
         if order > 0 {
             let bin = (time_s / BIN_S) as usize;
             self.late.resize(self.late.len().max(bin + 1), Vec3::ZERO);
-            self.late[bin] += energy;
+            self.late[bin] += heard(MIN_DECAY_DISTANCE_M);
+            self.late_energy += heard(MIN_DISTANCE_M);
         }
     }
 }

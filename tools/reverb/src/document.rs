@@ -26,7 +26,8 @@ const TRIES_PER_LISTENER: usize = 4;
 /// The side of the squares that the open is cut into, and how far they reach over the level.
 const OPEN_SQUARE_M: f32 = 128.0;
 const OPEN_HEADROOM_M: f32 = 50.0;
-const OUTDOOR_RAY_FACTOR: usize = 2;
+/// Outdoors most rays soon leave for the sky, so more are sent.
+const OUTDOOR_RAY_FACTOR: usize = 4;
 
 struct Builder<'a> {
     acoustics: &'a Acoustics,

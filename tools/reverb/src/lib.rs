@@ -48,7 +48,7 @@ pub fn bake<'a>(acoustics: &'a Acoustics, settings: &Settings, stages: &Stages) 
     let name = || acoustics.level.world.name();
     let air = Air::new(acoustics, Grid { cell_m: settings.cell_size }, stages).with_context(name)?;
     let neighbours = stages.run("zones", || Neighbours::new(&air));
-    let partition = stages.run("zones", || Partition::new(&air, &neighbours));
+    let partition = stages.run("zones", || Partition::new(&air, &neighbours, &acoustics.level));
     let fitter = Fitter { air: &air, neighbours: &neighbours, partition: &partition };
     let mut document = document::build(acoustics, &fitter, settings, stages).with_context(name)?;
     document.ambient = stages.run("ambient", || ambient::place_ambient(acoustics, &document, settings.ambient_spacing));

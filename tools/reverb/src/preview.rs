@@ -16,6 +16,7 @@ const PLAN_PIXELS: usize = 720 * 600;
 const CUT_WIDTH: usize = 1400;
 const MAX_CUT_HEIGHT: usize = 360;
 const EAR_HEIGHT_M: f32 = 1.2;
+const MIN_OUTLINED_STEP_M: f64 = 2.0;
 const KIND_COLOURS: [Colour; 5] = [[235, 150, 60], [215, 80, 110], [110, 190, 100], [90, 150, 230], [120, 125, 135]];
 const SOLID_COLOUR: Colour = [12, 12, 14];
 const BORDER_COLOUR: Colour = [20, 20, 24];
@@ -35,15 +36,23 @@ pub fn draw(level: &Level, document: &Document) -> Result<Vec<u8>> {
     let zones: Vec<Option<usize>> = ears.par_iter().map(|ear| mixer.holder((*ear)?)).collect();
 
     let mut by_zone = draw_zones(document, &zones, view.width);
+    let is_step = |x: usize, y: usize| {
+        let before = [[x.saturating_sub(1), y], [x, y.saturating_sub(1)]].map(|[x, y]| ears[y * view.width + x]);
+        ears[y * view.width + x]
+            .is_some_and(|own| before.into_iter().flatten().any(|other| (other.y - own.y).abs() > MIN_OUTLINED_STEP_M))
+    };
+    let outline_steps = |x: usize, y: usize| if is_step(x, y) { 0.55 } else { 1.0 };
+    by_zone.tint(outline_steps);
     let pixel = |point: DVec3| view.pixel(view.relative((point - level.world.origin).as_vec3()));
     for opening in document.openings.iter().filter(|opening| document.zones[opening.zones[0]].kind == Kind::Room) {
         let half = plane_axes(opening.normal.into())[0] * opening.size_m[0] / 2.0;
         by_zone.line(pixel(DVec3::from(opening.at) - half), pixel(DVec3::from(opening.at) + half), OPENING_COLOUR);
     }
     document.ambient.iter().for_each(|ambient| by_zone.dot(pixel(ambient.at.into()), 2, AMBIENT_COLOUR));
-    let by_time = Canvas::render(view.width, view.height, |x, y| {
+    let mut by_time = Canvas::render(view.width, view.height, |x, y| {
         zones[y * view.width + x].map_or(Canvas::BACKGROUND, |zone| time_colour(document.zones[zone].rt60_s[1]))
     });
+    by_time.tint(outline_steps);
 
     let plans = vec![("Zones over the lowest floor".into(), by_zone), ("Decay time at 1 kHz".into(), by_time)];
     let kinds = Kind::ALL.map(|kind| (kind.name().to_owned(), KIND_COLOURS[kind as usize]));

@@ -24,7 +24,7 @@ pub struct Settings {
     /// The distance over which one zone fades into the next
     #[arg(long, value_name = "METRES", default_value_t = 2.0, value_parser = values::between_f32(0.01, 100.0))]
     pub(crate) fade: f32,
-    /// Rays for each room. Other zones get twice as many, since most leave for the sky
+    /// Rays for each room. Other zones get four times as many, since most leave for the sky
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = values::count(16..=1 << 22))]
     pub(crate) rays: usize,
     /// The distance between the ambient sounds on a surface, such as a river

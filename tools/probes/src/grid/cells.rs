@@ -20,6 +20,10 @@ const KNEE_HEIGHT_M: f32 = 0.6;
 const MIN_CLEARANCE_M: f32 = 0.3;
 /// Open floor gets the finest level within this many cells of anything else, and the next within twice as many.
 const NEAR_CELLS: f32 = 1.5;
+/// What rises less than this over a floor, as a curb does, changes no light.
+const MIN_RISE_M: f32 = 0.3;
+/// A floor or a height that lies on the border of a cell claims no cell beyond it.
+const ROUNDING_M: f32 = 0.01;
 /// The levels of the air along high walls, and over open floor.
 const WALL_LEVEL: usize = 1;
 const OPEN_LEVEL: usize = 2;
@@ -46,7 +50,8 @@ pub fn choose_cells(level: &Level, lattice: Lattice, height_m: f32, lamps: &[Vec
     let voxels = voxels(level, lattice, 0, |triangle| floors.is_floor(triangle));
     let stands: Vec<(Vec3, usize)> = voxels.into_par_iter().filter_map(|voxel| floors.stand(voxel)).collect();
     for (floor, grade) in stands {
-        let [lowest, highest] = [0.0, height_m].map(|rise| lattice.cell_at(grade, floor + Vec3::Y * rise));
+        let [lowest, highest] =
+            [ROUNDING_M, height_m - ROUNDING_M].map(|rise| lattice.cell_at(grade, floor + Vec3::Y * rise));
         cells[grade].extend((lowest.y..=highest.y).map(|y| lowest.with_y(y)));
         check_count(cells[grade].len())?;
     }
@@ -152,9 +157,15 @@ impl Floors<'_> {
             return 0;
         }
         let changes_light = |triangle: u32| {
-            let normal = scene.normal(triangle);
-            let is_underside = normal.y <= -MIN_FLOOR_NORMAL_Y && scene.mesh.centroid(triangle as usize).y < knee.y;
-            (normal.y < MIN_FLOOR_NORMAL_Y && !is_underside) || scene.material(triangle).emissive != Vec3::ZERO
+            let rises = || {
+                scene
+                    .mesh
+                    .corners(triangle as usize)
+                    .iter()
+                    .any(|corner| corner.y > knee.y - KNEE_HEIGHT_M + MIN_RISE_M)
+            };
+            (scene.normal(triangle).y < MIN_FLOOR_NORMAL_Y && rises())
+                || scene.material(triangle).emissive != Vec3::ZERO
         };
         let near_m = NEAR_CELLS * self.lattice.spacing_m;
         let nearest = scene.tracer.closest_where(knee, 2.0 * near_m, changes_light);

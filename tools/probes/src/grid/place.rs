@@ -1,5 +1,6 @@
 //! Moves a probe out of solids and off surfaces, and finds what it sees.
 
+use bakehouse_geometry::fibonacci_sphere;
 use bakehouse_geometry::rays::{ClosestPoint, Hit, Ray};
 use bakehouse_irradiance::{DepthMap, Probe};
 use bakehouse_world::Level;
@@ -11,6 +12,7 @@ const MAX_OFFSET_CELLS: f32 = 0.45;
 const CLEARANCE_CELLS: f32 = 0.125;
 /// Nearer than this, it is dropped: rounding its place might put it on the other side.
 pub const MIN_CLEARANCE_CELLS: f32 = 0.02;
+const EXIT_RAYS: usize = 14;
 /// Enough to leave the corner of a room, one wall at a time.
 const PUSHES: usize = 3;
 /// A probe that sees the back of a surface may be inside a double-sided solid, so its view ends this much sooner.
@@ -45,7 +47,7 @@ impl Placer<'_> {
         let past = |surface: Vec3, direction: Vec3| (surface - node) / self.cell_m + direction * CLEARANCE_CELLS;
         let scene = &self.level.scene;
         let shortest = past(scene.point(nearest.triangle, nearest.barycentrics), scene.normal(nearest.triangle));
-        let along_rays = Level::DIRECTIONS.into_iter().filter_map(|direction| {
+        let along_rays = fibonacci_sphere(EXIT_RAYS).filter_map(|direction| {
             let ray = Ray::new(node, direction).within(reach_m);
             let hit = scene.tracer.nearest_where(&ray, |hit| self.level.is_inner_side(hit))?;
             Some(past(ray.at(hit.distance), direction))

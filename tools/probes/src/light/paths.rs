@@ -30,6 +30,10 @@ pub struct Paths<'a> {
     pub expected_luminance: f32,
     /// How many paths reached the sky before any surface.
     pub escaped: usize,
+    /// The luminance that aiming at lamps and emitters would have added, had nothing been in their way.
+    pub lamp_luminance: f32,
+    /// How often one of those is aimed at.
+    pub lamp_chance: f32,
 }
 
 /// A direction toward some light, with its radiance over the density of that choice.
@@ -47,7 +51,14 @@ fn share(density: f32, other_density: f32) -> f32 {
 
 impl<'a> Paths<'a> {
     pub fn new(lighting: &'a Lighting, seed: u64) -> Self {
-        Self { lighting, random: Rng::with_seed(seed), expected_luminance: 0.0, escaped: 0 }
+        Self {
+            lighting,
+            random: Rng::with_seed(seed),
+            expected_luminance: 0.0,
+            escaped: 0,
+            lamp_luminance: 0.0,
+            lamp_chance: 1.0,
+        }
     }
 
     /// One sample of the irradiance that probes hold, on a surface with this normal.
@@ -120,6 +131,7 @@ impl<'a> Paths<'a> {
             if brightness > 0.0 && (chance == 1.0 || paths.random.f32() < chance) {
                 receive(Aimed { direction: ray.direction, light: light * paths.transmittance(&ray) / chance });
             }
+            brightness
         };
         for (lux, ray) in suns.iter().filter(|_| is_bounce).map(|sun| sun.unshadowed(point)) {
             connect(self, ray, lux.into());
@@ -127,7 +139,11 @@ impl<'a> Paths<'a> {
         if let Some((direction, radiance, own)) = sky.sample(&mut self.random) {
             connect(self, Ray::new(point, direction), radiance * (share(own, density(direction)) / own));
         }
+        if self.lamp_chance < 1.0 && self.random.f32() >= self.lamp_chance {
+            return;
+        }
         let Some((index, chance)) = tree.choose(point, &mut self.random) else { return };
+        let chance = chance * self.lamp_chance;
         if let Some(&triangle) = emitters.get(index) {
             let weights = random_in_triangle(&mut self.random);
             let offset = scene.point(triangle, weights) - point;
@@ -137,11 +153,11 @@ impl<'a> Paths<'a> {
                 let hit = Hit::on(triangle, weights, scene.mesh.area_normal(triangle as usize).dot(offset) < 0.0);
                 let radiance = Vec3A::from(scene.matte(&hit).emission) * scene.opacity(&hit);
                 let ray = Ray::new(point, direction).within(distance_m - EMITTER_BIAS_M);
-                connect(self, ray, radiance * (share(own, density(direction)) / own));
+                self.lamp_luminance += connect(self, ray, radiance * (share(own, density(direction)) / own));
             }
         } else if is_bounce {
             let (lux, ray) = lamps[index - emitters.len()].unshadowed(point);
-            connect(self, ray, Vec3A::from(lux) / chance);
+            self.lamp_luminance += connect(self, ray, Vec3A::from(lux) / chance);
         }
     }
 
@@ -180,7 +196,9 @@ impl<'a> Paths<'a> {
     /// The density over solid angle with which [`Self::aim`] would have chosen a point of a triangle.
     fn emitter_density(&self, from: Vec3, triangle: u32, offset: Vec3) -> f32 {
         let index = self.lighting.emitters.binary_search(&triangle);
-        index.map_or(0.0, |index| self.lighting.tree.chance(from, index) * self.area_density(triangle, offset))
+        index.map_or(0.0, |index| {
+            self.lamp_chance * self.lighting.tree.chance(from, index) * self.area_density(triangle, offset)
+        })
     }
 
     /// The same, once the triangle is chosen.

@@ -11,13 +11,19 @@ use super::{Lighting, luminance};
 use crate::Settings;
 
 /// Paths leave in rounds of this many, evenly spread and turned at random.
-const ROUND_PATHS: usize = 128;
+const ROUND_PATHS: usize = 64;
 /// On a Fibonacci sphere of that size, directions this far apart in the list are neighbours.
-const NEIGHBOUR_STEP: usize = 13;
+const NEIGHBOUR_STEP: usize = 8;
 const MIN_ROUNDS: usize = 2;
-/// A probe that sees less sky than this share is lit by few of its paths, so a quiet start proves nothing.
-const MAX_INDOOR_SKY_SHARE: f32 = 0.05;
-const MIN_INDOOR_ROUNDS: usize = 12;
+/// A probe that sees less sky than this share may be lit by few of its paths, so a quiet start proves nothing.
+const MAX_INDOOR_SKY_SHARE: f32 = 0.02;
+const MIN_INDOOR_ROUNDS: usize = 24;
+/// Light that is so even as to have only this share of the noise asked for needs no such caution.
+const EVEN_NOISE_SHARE: f32 = 0.3;
+/// Lamps and emitters are aimed at from every bounce if they give this share of the light, and less often if they give
+/// less, as by day.
+const FULL_LAMP_SHARE: f32 = 0.1;
+const MIN_LAMP_CHANCE: f32 = 0.1;
 const SPHERE_DENSITY: f32 = 0.25 / PI;
 
 /// The light at a probe.
@@ -57,8 +63,16 @@ impl<'a> ProbeTracer<'a> {
             paths.expected_luminance = luminance(sum.0[0]) / count as f32;
             let noise = variance.sqrt() as f32 / luminance(sum.0[0]).max(f32::MIN_POSITIVE);
             let is_indoors = (paths.escaped as f32) < MAX_INDOOR_SKY_SHARE * count as f32;
-            let is_enough = rounds >= if is_indoors { MIN_INDOOR_ROUNDS } else { MIN_ROUNDS } && noise < self.max_noise;
-            if is_enough || rounds == self.max_rounds {
+            let is_even = paths.expected_luminance > 0.0 && noise < EVEN_NOISE_SHARE * self.max_noise;
+            let min_rounds = match (is_indoors, is_even) {
+                (false, true) => 1,
+                (true, false) => MIN_INDOOR_ROUNDS,
+                _ => MIN_ROUNDS,
+            };
+            let lamp_share = paths.lamp_luminance / luminance(sum.0[0]);
+            paths.lamp_chance =
+                if lamp_share < FULL_LAMP_SHARE { (lamp_share / FULL_LAMP_SHARE).max(MIN_LAMP_CHANCE) } else { 1.0 };
+            if (rounds >= min_rounds && noise < self.max_noise) || rounds == self.max_rounds {
                 return Estimate { light: sum.scaled(1.0 / count as f32), paths: count, noise };
             }
         }

@@ -19,6 +19,8 @@ const MAX_FACING_COSINE: f32 = -0.7;
 /// A street has so many lines that are closed at both ends within this length.
 const MIN_STREET_AXES: usize = 3;
 pub const MAX_STREET_WIDTH_M: f32 = 50.0;
+/// A wall that is farther off encloses nothing.
+const MAX_WALL_DISTANCE_M: f32 = 100.0;
 /// A slope that is gentler than 60 degrees sends sound to the sky, and is no wall.
 const MAX_WALL_NORMAL_Y: f32 = 0.5;
 /// The first storey of zones is this high over the floor, and each further one twice as high as the last.
@@ -74,7 +76,7 @@ pub fn find_layers(floor: Vec3, caster: &mut Caster) -> Vec<Layer> {
 fn look_around(ear: Vec3, caster: &mut Caster) -> Surroundings {
     let scene = &caster.acoustics.level.scene;
     let walls = compass::<{ 2 * AXES }>().map(|direction| {
-        let hit = caster.nearest(&Ray::new(ear, direction).within(MAX_STREET_WIDTH_M))?;
+        let hit = caster.nearest(&Ray::new(ear, direction).within(MAX_WALL_DISTANCE_M))?;
         let (_, normal) = scene.leave(&hit, direction);
         (normal.y < MAX_WALL_NORMAL_Y).then_some((hit.distance, normal))
     });

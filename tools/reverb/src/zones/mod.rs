@@ -7,6 +7,7 @@ mod rooms;
 use std::collections::VecDeque;
 
 use bakehouse_geometry::UnionFind;
+use bakehouse_world::Level;
 
 pub use self::regions::Region;
 use self::regions::Regions;
@@ -61,12 +62,12 @@ impl<'a> Neighbours<'a> {
 }
 
 impl Partition {
-    pub fn new(air: &Air, neighbours: &Neighbours) -> Self {
+    pub fn new(air: &Air, neighbours: &Neighbours, level: &Level) -> Self {
         let mut sets = UnionFind::new(air.nodes.len());
-        let sections_m2 = rooms::join_basins(air, neighbours, &mut sets);
+        let roominess = rooms::join_basins(air, neighbours, &mut sets);
         outdoors::join_alike(air, &mut sets);
-        let mut regions = Regions::new(air, sets, &sections_m2);
-        rooms::merge_rooms(&mut regions);
+        let mut regions = Regions::new(air, sets, &roominess);
+        rooms::merge_rooms(&mut regions, air, level);
         outdoors::merge_outdoors(&mut regions);
 
         let list = &regions.list;

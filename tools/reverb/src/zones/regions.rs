@@ -13,6 +13,8 @@ pub struct Region {
     pub is_sheltered: bool,
     pub storey: u8,
     pub volume_m3: f32,
+    /// The part of that which is far from the sky.
+    pub deep_m3: f32,
     pub floor_m2: f32,
     /// A room's floor, ceiling, walls and openings.
     pub boundary_m2: f32,
@@ -23,6 +25,13 @@ pub struct Region {
     pub width_m: f32,
     pub enclosure: f32,
     pub bounds: Bounds,
+}
+
+/// What is known of a roofed node's place in its room.
+#[derive(Clone, Copy)]
+pub struct Roominess {
+    pub section_m2: f32,
+    pub is_deep: bool,
 }
 
 /// All the links between two regions.
@@ -42,7 +51,7 @@ pub struct Regions {
 }
 
 impl Region {
-    fn of(node: &Node, section_m2: f32, air: &Air) -> Self {
+    fn of(node: &Node, Roominess { section_m2, is_deep }: Roominess, air: &Air) -> Self {
         let floor_m2 = node.area_m2(air.grid);
         let headroom_m = node.span().height();
         Self {
@@ -50,6 +59,7 @@ impl Region {
             is_sheltered: false,
             storey: node.layer.storey,
             volume_m3: node.volume_m3(air.grid),
+            deep_m3: if is_deep { node.volume_m3(air.grid) } else { 0.0 },
             floor_m2,
             boundary_m2: 2.0 * floor_m2 + 4.0 * air.grid.cell_m * headroom_m,
             section_m2,
@@ -58,6 +68,11 @@ impl Region {
             enclosure: node.layer.surroundings.enclosure,
             bounds: node.bounds(air.grid),
         }
+    }
+
+    /// Under a roof on posts no wall bounds the section, but the floor does.
+    pub fn bounded_section_m2(&self) -> f32 {
+        self.section_m2.min(self.volume_m3 / self.floor_m2.sqrt())
     }
 
     pub fn is_room(&self) -> bool {
@@ -70,6 +85,7 @@ impl Region {
         self.width_m += (other.width_m - self.width_m) * share;
         self.enclosure += (other.enclosure - self.enclosure) * share;
         self.volume_m3 += other.volume_m3;
+        self.deep_m3 += other.deep_m3;
         self.floor_m2 += other.floor_m2;
         self.boundary_m2 += other.boundary_m2;
         self.section_m2 = self.section_m2.max(other.section_m2);
@@ -80,11 +96,11 @@ impl Region {
 
 impl Regions {
     /// `sets` has the nodes that start out together.
-    pub fn new(air: &Air, sets: UnionFind, sections_m2: &[f32]) -> Self {
+    pub fn new(air: &Air, sets: UnionFind, roominess: &[Roominess]) -> Self {
         let mut list: Vec<Region> = Vec::new();
         let mut of_node = sets.into_roots();
         for (index, node) in air.nodes.iter().enumerate() {
-            let region = Region::of(node, sections_m2[index], air);
+            let region = Region::of(node, roominess[index], air);
             if of_node[index] as usize == index {
                 of_node[index] = list.len() as u32;
                 list.push(region);

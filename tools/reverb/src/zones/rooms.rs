@@ -4,10 +4,12 @@
 use std::collections::VecDeque;
 
 use bakehouse_geometry::UnionFind;
+use bakehouse_world::Level;
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use rayon::prelude::*;
 
 use super::Neighbours;
-use super::regions::{Contact, Region, Regions};
+use super::regions::{Contact, Region, Regions, Roominess};
 use crate::Kind;
 use crate::air::Air;
 
@@ -25,13 +27,19 @@ const MAX_CORRIDOR_SHARE: f32 = 0.25;
 const MIN_CORRIDOR_M3: f32 = 30.0;
 /// A smaller or lower hollow is no room of its own.
 const MIN_ROOM_M3: f32 = 3.0;
+const MIN_FLOOR_M2: f32 = 1.4;
 const MIN_HEADROOM_M: f32 = 1.5;
 /// A basin, and later a room, is outdoors if this share of its boundary is open to the outdoors.
 const MAX_OPEN_BASIN_SHARE: f32 = 0.3;
 const MAX_OPEN_ROOM_SHARE: f32 = 0.2;
+/// Neither is if this share of it lies farther than this from the sky, as in a cave with a wide mouth.
+const MIN_DEEP_SHARE: f32 = 0.4;
+const MAX_SHELTER_DEPTH_M: f32 = 5.0;
+/// How many of a room's nodes are asked whether it is only the inside of a hollow building.
+const VOTES: usize = 7;
 
-/// Joins each roofed node to its roomiest neighbour, and returns the section of each node.
-pub fn join_basins(air: &Air, neighbours: &Neighbours, sets: &mut UnionFind) -> Vec<f32> {
+/// Joins each roofed node to its roomiest neighbour, and returns what it has learnt of each node.
+pub fn join_basins(air: &Air, neighbours: &Neighbours, sets: &mut UnionFind) -> Vec<Roominess> {
     let clearances_m = measure_clearances(air, neighbours);
     let section_m2 = |node: usize, height_m: f32| 2.0 * clearances_m[node] * height_m;
     let is_roofed = |node: usize| air.nodes[node].kind() == Kind::Room;
@@ -53,7 +61,18 @@ pub fn join_basins(air: &Air, neighbours: &Neighbours, sets: &mut UnionFind) -> 
                 .for_each(|(other, _)| sets.join(node as u32, other as u32)),
         }
     }
-    sections_m2
+    let is_deep = find_deep_nodes(air, neighbours);
+    sections_m2.into_iter().zip(is_deep).map(|(section_m2, is_deep)| Roominess { section_m2, is_deep }).collect()
+}
+
+fn find_deep_nodes(air: &Air, neighbours: &Neighbours) -> Vec<bool> {
+    let mut is_deep: Vec<bool> = air.nodes.iter().map(|node| node.kind() == Kind::Room).collect();
+    let mut front: Vec<usize> = (0..is_deep.len()).filter(|&node| !is_deep[node]).collect();
+    for _ in 0..(MAX_SHELTER_DEPTH_M / air.grid.cell_m).round() as u32 {
+        let next = front.iter().flat_map(|&node| neighbours.of(node)).map(|(other, _)| other);
+        front = next.filter(|&other| std::mem::take(&mut is_deep[other])).collect();
+    }
+    is_deep
 }
 
 /// Each roofed node's distance from the nearest wall, by handing the nearest point of a wall from node to node.
@@ -72,7 +91,7 @@ fn measure_clearances(air: &Air, neighbours: &Neighbours) -> Vec<f32> {
         }
     }
     while let Some((node, wall)) = pending.pop_front() {
-        // The wall behind a cupboard's top is a wall of the room, but the back of a low niche is not.
+        // The back of a low niche is no wall of the room before it.
         let is_reached = |other: usize| {
             air.nodes[other].kind() == Kind::Room
                 && air.nodes[other].span().high < air.nodes[node].span().high + MIN_HEADROOM_M
@@ -88,24 +107,41 @@ fn measure_clearances(air: &Air, neighbours: &Neighbours) -> Vec<f32> {
     clearances_m
 }
 
-pub fn merge_rooms(regions: &mut Regions) {
-    shelter(regions, |_, open_share| open_share >= MAX_OPEN_BASIN_SHARE);
+pub fn merge_rooms(regions: &mut Regions, air: &Air, level: &Level) {
+    let is_shallow = |room: &Region| room.deep_m3 < MIN_DEEP_SHARE * room.volume_m3;
+    shelter(regions, |basin, open_share| open_share >= MAX_OPEN_BASIN_SHARE && is_shallow(basin));
     regions.merge(rate_gap);
     regions.merge(|small, large, contact| {
         (small.is_room() && large.is_room() && is_hollow(small)).then_some(contact.area_m2)
     });
     regions.merge(rate_gap);
-    shelter(regions, |room, open_share| open_share >= MAX_OPEN_ROOM_SHARE || is_hollow(room));
+    shelter(regions, |room, open_share| (open_share >= MAX_OPEN_ROOM_SHARE && is_shallow(room)) || is_hollow(room));
+    drop_buried(regions, air, level);
+}
+
+/// Inside a hollow building, the underside of a sill or a lintel makes a column look like air.
+fn drop_buried(regions: &mut Regions, air: &Air, level: &Level) {
+    let mut members = vec![Vec::new(); regions.list.len()];
+    let in_rooms =
+        air.nodes.iter().zip(&regions.of_node).filter(|&(_, &region)| regions.list[region as usize].is_room());
+    in_rooms.for_each(|(node, &region)| members[region as usize].push(node));
+    regions.list.par_iter_mut().zip(members).filter(|(_, nodes)| !nodes.is_empty()).for_each(|(room, nodes)| {
+        let voters = (0..VOTES).map(|vote| nodes[(2 * vote + 1) * nodes.len() / (2 * VOTES)]);
+        let ears = voters.map(|node| node.centre(air.grid).extend(node.span().ear()).xzy());
+        room.is_sheltered = 2 * ears.filter(|&ear| level.is_inside_solid(ear)).count() > VOTES;
+    });
 }
 
 fn is_hollow(room: &Region) -> bool {
-    room.volume_m3 < MIN_ROOM_M3 || room.headroom_m < MIN_HEADROOM_M
+    room.volume_m3 < MIN_ROOM_M3 || room.floor_m2 < MIN_FLOOR_M2 || room.headroom_m < MIN_HEADROOM_M
 }
 
 fn rate_gap(small: &Region, large: &Region, contact: &Contact) -> Option<f32> {
-    let [narrow, wide] = if small.section_m2 <= large.section_m2 { [small, large] } else { [large, small] };
-    let gap = contact.area_m2 / narrow.section_m2;
-    let is_corridor = narrow.section_m2 < MAX_CORRIDOR_SHARE * wide.section_m2 && narrow.volume_m3 >= MIN_CORRIDOR_M3;
+    let [narrow, wide] =
+        if small.bounded_section_m2() <= large.bounded_section_m2() { [small, large] } else { [large, small] };
+    let gap = contact.area_m2 / narrow.bounded_section_m2();
+    let is_corridor = narrow.bounded_section_m2() < MAX_CORRIDOR_SHARE * wide.bounded_section_m2()
+        && narrow.volume_m3 >= MIN_CORRIDOR_M3;
     let min_gap = match is_corridor {
         true => WHOLE_GAP,
         false if contact.area_m2 > MAX_DOOR_M2 => WIDE_GAP,

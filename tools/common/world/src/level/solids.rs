@@ -31,9 +31,6 @@ const MIN_LEAVING_RAYS: usize = 4;
 const MAX_SOLID_SIZE_M: f32 = 150.0;
 
 impl Level {
-    /// Directions that cover the sphere, of about unit length.
-    pub const DIRECTIONS: [Vec3; 14] = DIRECTIONS;
-
     /// Whether a point is inside a wall, a closed building or the ground. Double-sided and see-through triangles
     /// enclose nothing, since a room is often modelled so.
     pub fn is_inside_solid(&self, point: Vec3) -> bool {
@@ -46,7 +43,9 @@ impl Level {
         if backs == 0 {
             return false;
         }
-        if backs >= MIN_BACKS && backs as f32 >= MIN_BACK_SHARE * hits as f32 {
+        // Under the ground, the fronts of footings may fill much of the view.
+        let is_under_ground = || backs > 1 && self.nearest_opaque(&Ray::new(point, Vec3::NEG_Y)).is_none();
+        if (backs >= MIN_BACKS && backs as f32 >= MIN_BACK_SHARE * hits as f32) || is_under_ground() {
             return true;
         }
         let rays = DIRECTIONS[..AXES].iter().map(|&direction| Ray::new(point, direction).within(MAX_SOLID_SIZE_M));
