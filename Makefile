@@ -81,7 +81,8 @@ windows: tools
 	$(PYTHON) -B packaging/windows_archive.py $(WINDOWS) $(BIN) $(TARGET)/dist
 
 bench: tools $(VENV)/installed $(NODE_TOOLS) $(if $(filter demo,$(BENCHES)),demo $(GODOT))
-	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1 $(if $(filter city,$(BENCHES)),eclipse-sumo==1.29.0 osmium==4.4.0)
+	$(VENV)/bin/pip install --quiet py-dem-bones==0.13.1 $(if $(filter city,$(BENCHES)),eclipse-sumo==1.29.0 osmium==4.4.0) \
+		$(if $(filter spaces,$(BENCHES)),mitsuba==3.9.1 pyroomacoustics==0.11.0)
 	$(if $(filter rays,$(BENCHES)),$(VENV)/bin/python tests/bench/rays/run.py)
 	for name in $(filter-out rays,$(BENCHES)); do GODOT=$(GODOT) $(VENV)/bin/python -B tests/bench/$$name.py $(BIN) || exit; done
 

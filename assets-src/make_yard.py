@@ -2,45 +2,24 @@
 
 from pathlib import Path
 
-from models import Glb, Json, Triple, about_y, barrel, cube, paint
+from boxes import WALL, Boxes
+from models import about_y, barrel, paint
 
 STOREY = 3.2
-WALL = 0.3
 RISER = 0.2
 TREAD = 0.3
 
 
-class Yard:
+class Yard(Boxes):
     def __init__(self) -> None:
-        self.glb = Glb()
-        self.nodes: list[int] = []
         materials = {
             "grass": paint(0x6B8F4E),
             "stone": paint(0xB5AFA3),
             "wood": paint(0x8A5F3A),
             "water": paint(0x3F6F9E, 0.2, extras={"nav_area": "water", "nav_cost": 4}),
         }
-        numbers = {name: self.glb.add("materials", it | {"name": name}) for name, it in materials.items()}
-        self.meshes = {name: self.glb.mesh((cube(), number)) for name, number in numbers.items()}
-        self.meshes["barrel"] = self.glb.mesh((barrel(), numbers["wood"]))
-
-    def add(self, node: Json) -> None:
-        self.nodes.append(self.glb.add("nodes", node))
-
-    def box(self, name: str, low: Triple, high: Triple, mesh: str = "stone", **extras: object) -> None:
-        at = [round(it, 3) for it in ((low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2)]
-        size = [round(end - start, 3) for start, end in zip(low, high, strict=True)]
-        node = {"name": name, "mesh": self.meshes[mesh], "translation": at, "scale": size}
-        self.add(node | {"extras": extras} if extras else node)
-
-    def wall(self, z: float, ends: tuple[float, float], top: float, *openings: tuple[float, float, float]) -> None:
-        """Along X. Each opening is its start, its end and its height."""
-        start = ends[0]
-        for left, right, height in [*openings, (ends[1], ends[1], top)]:
-            self.box("wall", (start, 0, z), (left, top, z + WALL))
-            if height < top:
-                self.box("lintel", (left, height, z), (right, top, z + WALL))
-            start = right
+        super().__init__(materials)
+        self.meshes["barrel"] = self.glb.mesh((barrel(), self.materials["wood"]))
 
     def grounds(self) -> None:
         """A wall crosses the yard, with a hole for the dog, a door for the person and an arch for the giant."""

@@ -7,6 +7,7 @@ import { withPage } from "./browser.js";
 import { checkEffect } from "./effect.js";
 import { checkFlood } from "./flood.js";
 import { checkImpostors } from "./impostors.js";
+import { checkProbes } from "./probes.js";
 import { checkReport } from "./report.js";
 import { checkSplash } from "./splash.js";
 import { checkTextures } from "./textures.js";
@@ -21,5 +22,6 @@ await withPage({ baked, textures }, async (page) => {
   await checkSplash(page, baked, pictures);
   await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);
+  await checkProbes(page, { programs, baked, textures, pictures });
   await checkReport(page, programs, pictures);
 });

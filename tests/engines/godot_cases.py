@@ -141,6 +141,20 @@ def write_expected(project: Path) -> None:
     (project / "cases/expected.json").write_text(json.dumps({"poses": poses, "level_colours": LEVEL_COLOURS}))
 
 
+def write_spaces(baker: Baker) -> None:
+    """What `sample` says at random points in and about the inn."""
+    random = np.random.default_rng(1)
+    cases = {}
+    for name, command, file, count in (("light", "probes", "inn.probes", 40), ("sound", "reverb", "reverb.json", 400)):
+        places = random.uniform([-1, 0.03, -1], [1, 0.4, 1], (count, 3)) * random.choice([9, 9, 30], (count, 1))
+        points = [{"at": at.tolist(), "normal": random.normal(size=3).tolist()} for at in places]
+        (baker.folder / "points.json").write_text(json.dumps(points))
+        words = [baker.programs / f"bake-{command}", "sample", f"../samples/baked/inn/{file}", "--points", "points.json"]
+        lines = subprocess.check_output(list(map(str, words)), cwd=baker.folder).splitlines()
+        cases[name] = [point | json.loads(line) for point, line in zip(points, lines, strict=True)]
+    (baker.folder / "spaces.json").write_text(json.dumps(cases))
+
+
 def prepare(programs: Path, project: Path) -> None:
     baker = Baker(programs, project / "cases")
     baker.folder.mkdir()
@@ -150,4 +164,5 @@ def prepare(programs: Path, project: Path) -> None:
     for path in (it for it in project.glob("samples/baked/**/*") if it.suffix in (".dds", ".ktx2")):
         baker.run("mips", path, f"{path.stem}.png", "--role data --levels 1")
     write_journeys(baker)
+    write_spaces(baker)
     write_expected(project)

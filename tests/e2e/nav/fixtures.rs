@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::support::Project;
 use crate::support::levels::Level;
+pub use crate::support::levels::floor;
 
 /// An outline is within this distance of its true place.
 pub const OUTLINE_M: f64 = 0.05;
@@ -17,13 +18,6 @@ pub struct Baked {
     pub project: Project,
     pub mesh: NavMesh,
     pub warnings: String,
-}
-
-/// With its top at y = 0, and reaching this far from the origin along X and Z.
-pub fn floor(x: f64, z: f64) -> Level {
-    let mut level = Level::default();
-    level.add("floor", [-x, -0.5, -z], [x, 0.0, z]);
-    level
 }
 
 /// A floor of 12 by 8 m, and a wall across it at x = 0 with a gap of some width round z = 0.

@@ -9,7 +9,7 @@ const UNSIGNED_INT: u32 = 5125;
 
 #[derive(Default)]
 pub struct GltfFile {
-    json: Value,
+    pub json: Value,
     buffer: Vec<u8>,
 }
 

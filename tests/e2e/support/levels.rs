@@ -209,6 +209,13 @@ impl Level {
     }
 }
 
+/// A slab with its top at y = 0, and reaching this far from the origin along X and Z.
+pub fn floor(x: f64, z: f64) -> Level {
+    let mut level = Level::default();
+    level.add("floor", [-x, -0.5, -z], [x, 0.0, z]);
+    level
+}
+
 fn height_above_clip_plane(camera: &Camera, point: DVec3) -> f64 {
     camera.clip_plane.map_or(0.0, |plane| (point - DVec3::from(plane.point)).dot(plane.normal.into()))
 }

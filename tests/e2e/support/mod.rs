@@ -15,6 +15,7 @@ pub mod manual;
 pub mod pictures;
 pub mod samples;
 pub mod scene;
+pub mod spaces;
 pub mod triangles;
 pub mod water;
 

@@ -47,7 +47,7 @@ pub const LIMITS: &[Limit] = &[
         unit: Unit::Count("texel a side", "texels a side"),
         applies_to: "images and models",
     },
-    Limit { key: "max-gpu-bytes", fact: "gpu_bytes", unit: Unit::Bytes, applies_to: "images and models" },
+    Limit { key: "max-gpu-bytes", fact: "gpu_bytes", unit: Unit::Bytes, applies_to: "images, models and light probes" },
     Limit {
         key: "require-mips",
         fact: "missing_levels",
@@ -58,6 +58,9 @@ pub const LIMITS: &[Limit] = &[
     Limit { key: "max-cells", fact: "cells", unit: Unit::Count("cell", "cells"), applies_to: "tomes" },
     Limit { key: "max-portals", fact: "portals", unit: Unit::Count("portal", "portals"), applies_to: "tomes" },
     Limit { key: "max-islands", fact: "islands", unit: Unit::Count("island", "islands"), applies_to: "navmeshes" },
+    Limit { key: "max-probes", fact: "probes", unit: Unit::Count("probe", "probes"), applies_to: "light probes" },
+    Limit { key: "max-zones", fact: "zones", unit: Unit::Count("zone", "zones"), applies_to: "reverb files" },
+    Limit { key: "max-marks", fact: "marks", unit: Unit::Count("mark", "marks"), applies_to: "markup" },
     Limit {
         key: "max-problems",
         fact: "problems",

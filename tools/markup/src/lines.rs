@@ -133,12 +133,20 @@ fn without_twins(mut segments: Vec<Segment>) -> Vec<Segment> {
     segments.par_iter().enumerate().flat_map_iter(remainder).collect()
 }
 
+/// At an inner corner both segments stop short, and meet where their lines cross.
+fn joint(one: &Segment, next: &Segment) -> Vec3 {
+    let middle = one.ends[1].midpoint(next.ends[0]);
+    let along = (next.ends[0] - one.ends[1]).cross(next.direction()).y / one.direction().cross(next.direction()).y;
+    let crossing = one.ends[1] + one.direction() * along;
+    if crossing.distance(middle) <= MAX_JOINT_M { crossing } else { middle }
+}
+
 fn points_of(chain: &[Segment], is_loop: bool) -> Vec<Vec3> {
-    let mut points: Vec<Vec3> = chain.array_windows().map(|[one, next]| one.ends[1].midpoint(next.ends[0])).collect();
+    let mut points: Vec<Vec3> = chain.array_windows().map(|[one, next]| joint(one, next)).collect();
     let [start, end] = [chain[0].ends[0], chain[chain.len() - 1].ends[1]];
     if is_loop {
         // A loop starts at its farthest corner along a slanting direction, whichever segment came first.
-        points.push(start.midpoint(end));
+        points.push(joint(&chain[chain.len() - 1], &chain[0]));
         let reach = |index: &usize| points[*index].dot(Vec3::new(0.8, 0.0, 0.6));
         let first = (0..points.len()).min_by(|a, b| reach(a).total_cmp(&reach(b))).unwrap_or(0);
         points.rotate_left(first);

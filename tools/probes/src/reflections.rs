@@ -1,7 +1,7 @@
 //! Places for reflection probes: the roomiest first, and then whatever those do not see.
 
 use bakehouse_geometry::rays::{Hit, Ray};
-use bakehouse_geometry::{Bounds, compass, neighbourhood};
+use bakehouse_geometry::{Bounds, compass, neighbourhood, to_millimetres};
 use bakehouse_irradiance::ReflectionProbe;
 use bakehouse_world::Level;
 use foldhash::HashMap;
@@ -33,6 +33,15 @@ struct Candidate {
     wall_normal: Vec3,
 }
 
+/// The box round a place.
+struct Room {
+    eye: Vec3,
+    turn: Mat3,
+    turn_degrees: f32,
+    /// From the eye, along the box's own axes.
+    extent: Bounds,
+}
+
 pub fn place_reflection_probes(level: &Level, lattice: Lattice, grids: &[Grid], reach_m: f32) -> Vec<ReflectionProbe> {
     let mut candidates = Vec::new();
     for (grade, grid) in grids.iter().enumerate().take(2) {
@@ -56,13 +65,17 @@ pub fn place_reflection_probes(level: &Level, lattice: Lattice, grids: &[Grid], 
             continue;
         }
         let near = neighbourhood(bin(candidate.eye)).filter_map(|at| bins.get(&at)).flatten().copied();
-        let served: Vec<usize> =
-            near.filter(|&other| !is_served[other] && candidate.serves(&candidates[other], level, reach_m)).collect();
+        let room = Room::around(candidate, level, reach_m);
+        let serves = |other: &Candidate| {
+            candidate.sees(other, level, reach_m)
+                || (candidate.is_indoors && other.is_indoors && room.contains(other.eye))
+        };
+        let served: Vec<usize> = near.filter(|&other| !is_served[other] && serves(&candidates[other])).collect();
         let floor_m2: f32 = served.iter().map(|&other| candidates[other].floor_m2).sum();
         let is_worth_it = floor_m2 >= if candidate.is_indoors { MIN_INDOOR_FLOOR_M2 } else { MIN_OUTDOOR_FLOOR_M2 };
         let marks = if is_worth_it { &mut is_served } else { &mut is_tried };
         served.into_iter().for_each(|other| marks[other] = true);
-        chosen.extend(is_worth_it.then(|| candidate.with_box(level, reach_m)));
+        chosen.extend(is_worth_it.then(|| room.to_probe(candidate.is_indoors, level)));
     }
     chosen
 }
@@ -109,30 +122,40 @@ impl Candidate {
         })
     }
 
-    fn serves(&self, other: &Self, level: &Level, reach_m: f32) -> bool {
+    fn sees(&self, other: &Self, level: &Level, reach_m: f32) -> bool {
         self.is_indoors == other.is_indoors
             && self.eye.distance(other.eye) <= reach_m
             && level.nearest_opaque(&Ray::between(self.eye, other.eye)).is_none()
     }
+}
 
-    /// The box runs along the nearest wall.
-    fn with_box(&self, level: &Level, reach_m: f32) -> ReflectionProbe {
-        let turn_degrees = libm::atan2f(-self.wall_normal.z, self.wall_normal.x).to_degrees().rem_euclid(90.0);
+impl Room {
+    /// It runs along the nearest wall.
+    fn around(&Candidate { eye, wall_normal, .. }: &Candidate, level: &Level, reach_m: f32) -> Self {
+        let turn_degrees = libm::atan2f(-wall_normal.z, wall_normal.x).to_degrees().rem_euclid(90.0);
         let turn = Mat3::from_rotation_y(turn_degrees.to_radians());
         let side = |axis: usize, sign: f32| {
             let across = turn.col(if axis == 0 { 2 } else { 0 });
-            let cast = |slope: f32| distance(level, self.eye, turn.col(axis) * sign + across * slope, reach_m);
+            let cast = |slope: f32| distance(level, eye, turn.col(axis) * sign + across * slope, reach_m);
             let mut distances = FAN_SLOPES.map(|slope| cast(slope).unwrap_or(reach_m));
             distances.sort_by(f32::total_cmp);
             distances[distances.len() / 2]
         };
         let [behind, ahead] = [-1.0, 1.0].map(|sign| Vec3::from([0, 1, 2].map(|axis| side(axis, sign))));
+        Self { eye, turn, turn_degrees, extent: Bounds { min: -behind, max: ahead } }
+    }
+
+    fn contains(&self, point: Vec3) -> bool {
+        self.extent.contains(self.turn.transpose() * (point - self.eye))
+    }
+
+    fn to_probe(&self, interior: bool, level: &Level) -> ReflectionProbe {
         ReflectionProbe {
             at: level.to_world(self.eye),
-            centre: level.to_world(self.eye + turn * (ahead - behind) / 2.0),
-            size_m: bakehouse_geometry::to_millimetres((ahead + behind).as_dvec3().into()),
-            turn_degrees: (turn_degrees * 100.0).round() / 100.0,
-            interior: self.is_indoors,
+            centre: level.to_world(self.eye + self.turn * self.extent.centre()),
+            size_m: to_millimetres(self.extent.size().as_dvec3().into()),
+            turn_degrees: (self.turn_degrees * 100.0).round() / 100.0,
+            interior,
         }
     }
 }

@@ -18,8 +18,8 @@ pub struct Settings {
     /// The radiance of an even sky, in linear colour; or a panorama, such as sky.hdr or sky.exr [default: 1,1,1]
     #[arg(long, value_name = "R,G,B|FILE", value_hint = ValueHint::FilePath, allow_hyphen_values = true)]
     pub(crate) sky: Option<PathBuf>,
-    /// A probe gets more paths until its standard error is this share of its light
-    #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = values::between_f32(0.0, 1.0))]
+    /// A probe gets more paths until its standard error is this share of its light; indoors, half that
+    #[arg(long, value_name = "SHARE", default_value_t = 0.07, value_parser = values::between_f32(0.0, 1.0))]
     pub(crate) noise: f32,
     /// The most paths for one probe, rounded up to a multiple of 64
     #[arg(long, value_name = "N", default_value_t = 8192, value_parser = values::count(1..=1 << 24))]

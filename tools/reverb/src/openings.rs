@@ -2,8 +2,8 @@
 //! coarse the columns are.
 
 use bakehouse_geometry::rays::{Ray, Tracer};
-use bakehouse_geometry::{Bounds, Mesh, UnionFind};
-use glam::{Quat, Vec2, Vec3};
+use bakehouse_geometry::{Bounds, Mesh, UnionFind, compass};
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::Kind;
@@ -20,9 +20,10 @@ const MAX_REFINED_M2: f32 = 16.0;
 const RAY_REACH_CELLS: f32 = 1.2;
 /// They cover this much more than the columns found, on each side.
 const MARGIN_CELLS: f32 = 1.0;
-/// The turns that are tried, since the columns give the direction only roughly.
-const TURN_STEP_DEGREES: f32 = 7.5;
-const TURN_STEPS: i32 = 6;
+/// The columns give an opening's direction only roughly, so its jambs are found by a level fan of so many rays. One lies
+/// within 80 degrees of the nearest hit, and the other as near to the opposite direction.
+const FAN_RAYS: usize = 360;
+const MIN_JAMB_COSINE: f32 = 0.17;
 const ROUGH_RAYS: usize = 256;
 const FINE_RAYS: usize = 4096;
 /// The steps of the R2 sequence (Roberts 2018).
@@ -137,30 +138,52 @@ impl Gap {
     }
 
     fn refined(self, cell_m: f32, gates: &Gates, caster: &mut Caster) -> Self {
-        let window = Self { size_m: self.size_m + 2.0 * MARGIN_CELLS * cell_m, ..self };
         let reach_m = RAY_REACH_CELLS * cell_m;
-        let turned = |step: i32| Self {
-            normal: Quat::from_rotation_y((step as f32 * TURN_STEP_DEGREES).to_radians()) * self.normal,
-            ..window
-        };
-        let mut measure = |window: Self, count: usize| window.clear_rays(count, reach_m, caster);
         if self.area_m2 > MAX_REFINED_M2 {
-            return Self { gate: gates.stopping(&measure(self, ROUGH_RAYS)), ..self };
+            return Self { gate: gates.stopping(&self.clear_rays(ROUGH_RAYS, reach_m, caster)), ..self };
         }
-        let steps = (-TURN_STEPS..=TURN_STEPS).map(|step| (measure(turned(step), ROUGH_RAYS).len(), -step.abs(), step));
-        let window = turned(steps.max().map_or(0, |(.., step)| step));
-        let rays = measure(window, FINE_RAYS);
+        let aligned = self.between_jambs(cell_m, caster).unwrap_or(self);
+        let window = Self { size_m: aligned.size_m + 2.0 * MARGIN_CELLS * cell_m, ..aligned };
+        let rays = window.clear_rays(FINE_RAYS, reach_m, caster);
 
         let [across, up] = axes_of(window.normal);
-        let offsets = rays.iter().map(|ray| ray.at(0.5) - self.at);
+        let offsets = rays.iter().map(|ray| ray.at(0.5) - window.at);
         let local = Bounds::around(offsets.map(|offset| Vec3::new(offset.dot(across), offset.dot(up), 0.0)));
         let area_m2 = window.size_m.element_product() * rays.len() as f32 / FINE_RAYS as f32;
         // No straight ray passes a gap round a corner, and all pass where the border runs through free air.
         if local.is_empty() || local.size().truncate().cmpgt(window.size_m - cell_m / 4.0).any() {
             return Self { gate: gates.stopping(&rays), ..self };
         }
-        let at = self.at + across * local.centre().x + up * local.centre().y;
+        let at = window.at + across * local.centre().x + up * local.centre().y;
         Self { area_m2, at, size_m: local.size().truncate(), gate: gates.stopping(&rays), ..window }
+    }
+
+    /// An upright opening, moved and turned to span the narrowest place.
+    fn between_jambs(self, cell_m: f32, caster: &mut Caster) -> Option<Self> {
+        let reach_m = self.size_m.x + cell_m;
+        let fan = compass::<FAN_RAYS>().into_iter().filter(|_| self.normal.y.abs() < 0.5);
+        let mut hits: Vec<(f32, Vec3)> = fan
+            .filter_map(|direction| {
+                Some((caster.nearest(&Ray::new(self.at, direction).within(reach_m))?.distance, direction))
+            })
+            .collect();
+        hits.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let nearest = hits.first()?.1;
+        let sides = [1.0, -1.0].map(|sign| {
+            hits.iter()
+                .filter(move |hit| sign * hit.1.dot(nearest) > MIN_JAMB_COSINE)
+                .map(|(distance_m, direction)| direction * distance_m)
+        });
+        let pairs = sides[0].clone().flat_map(|one| sides[1].clone().map(move |other| [one, other]));
+        let [one, other] = pairs.min_by(|[a, b], [c, d]| a.distance_squared(*b).total_cmp(&c.distance_squared(*d)))?;
+        let (across, width_m) = (other - one).normalize_and_length();
+        let normal = across.cross(Vec3::Y);
+        Some(Self {
+            at: self.at + one.midpoint(other),
+            normal: normal * normal.dot(self.normal).signum(),
+            size_m: self.size_m.with_x(width_m),
+            ..self
+        })
     }
 
     /// Of so many parallel rays through its rectangle, those that pass in sight of its middle, and so not under the floor.

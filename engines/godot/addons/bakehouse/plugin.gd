@@ -3,20 +3,23 @@ extends EditorPlugin
 ## Registers the add-on's importers with the editor.
 
 const SceneSettings := preload("import/scene_settings.gd")
-const TomeImporter := preload("import/tome_importer.gd")
+const BytesImporter := preload("import/bytes_importer.gd")
 
 var _gltf_extension := BakehouseGltfExtension.new()
 var _scene_settings := SceneSettings.new()
-var _tome_importer := TomeImporter.new()
+var _tome_importer := BytesImporter.new("tome", "Visibility tome", BakehouseTome)
+var _probe_importer := BytesImporter.new("probes", "Light probes", BakehouseProbeFile)
 
 
 func _enter_tree() -> void:
 	GLTFDocument.register_gltf_document_extension(_gltf_extension, true)
 	add_scene_post_import_plugin(_scene_settings)
 	add_import_plugin(_tome_importer)
+	add_import_plugin(_probe_importer)
 
 
 func _exit_tree() -> void:
+	remove_import_plugin(_probe_importer)
 	remove_import_plugin(_tome_importer)
 	remove_scene_post_import_plugin(_scene_settings)
 	GLTFDocument.unregister_gltf_document_extension(_gltf_extension)

@@ -21,6 +21,7 @@ pub fn measure_json_text(text: &str, subject: &Subject, facts: &mut Facts) -> Re
     let document: Value = serde_json::from_str(text)
         .map_err(|error| anyhow!("{}: this is not valid JSON: {error}; write it again", subject.path.display()))?;
     super::city::measure_document(&document, facts);
+    super::spaces::measure_document(&document, subject, facts)?;
     if let Some(command) = document["command"].as_str().filter(|name| *name == "bake" || name.starts_with("bake-")) {
         facts.kind = "report";
         facts.set("command", command);

@@ -5,6 +5,7 @@ mod documents;
 mod geometry;
 mod images;
 mod navmeshes;
+mod spaces;
 mod tomes;
 
 use std::path::Path;
@@ -64,6 +65,7 @@ const KINDS: &[FileKind] = &[
     FileKind { name: "frames", endings: FRAME_ENDINGS, measure: geometry::measure_frames },
     FileKind { name: "tome", endings: &[".tome"], measure: tomes::measure_tome },
     FileKind { name: "navmesh", endings: &[".nav"], measure: navmeshes::measure_navmesh },
+    FileKind { name: "probes", endings: &[".probes"], measure: spaces::measure_probes },
     FileKind { name: "toml", endings: &[".toml"], measure: documents::measure_toml },
     FileKind { name: "json", endings: &[".json", ".geojson"], measure: city::measure_geojson },
 ];

@@ -8,6 +8,8 @@ use foldhash::{HashMap, HashMapExt};
 use glam::Vec3;
 use rayon::prelude::*;
 
+use crate::{Mesh, renumber_used_vertices};
+
 /// Vertices are sorted into this many shards by their keys, so that threads fill small tables of their own.
 const SHARDS: usize = 64;
 /// Vertices that one thread sorts at a time. A single batch is welded without shards.
@@ -46,6 +48,17 @@ pub fn weld<Vertex: Sync, Key: Copy + Eq + Hash + Send + Sync>(
 pub fn weld_exact(positions: &[Vec3]) -> Vec<u32> {
     // Adding zero turns a negative zero into a positive one.
     weld(positions, |&position| (position + 0.0).to_array().map(f32::to_bits))
+}
+
+impl Mesh {
+    /// The same triangles, with one vertex for each position that they use.
+    pub fn welded(&self) -> Self {
+        let firsts = weld_exact(&self.positions);
+        let mut triangles: Vec<[u32; 3]> =
+            self.triangles.iter().map(|corners| corners.map(|it| firsts[it as usize])).collect();
+        let used = renumber_used_vertices(&mut triangles, firsts.len());
+        Self { positions: used.into_iter().map(|vertex| self.positions[vertex]).collect(), triangles }
+    }
 }
 
 #[cfg(test)]

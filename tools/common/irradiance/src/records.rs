@@ -51,11 +51,11 @@ pub(crate) fn unpack_index([low, middle, high, _]: Texel) -> usize {
     u32::from_le_bytes([low, middle, high, 0]) as usize
 }
 
-fn pack_signed(value: f32) -> u8 {
+pub(crate) fn pack_signed(value: f32) -> u8 {
     (value.round().clamp(-127.0, 127.0) + 128.0) as u8
 }
 
-fn unpack_signed(byte: u8) -> f32 {
+pub(crate) fn unpack_signed(byte: u8) -> f32 {
     f32::from(byte) - 128.0
 }
 

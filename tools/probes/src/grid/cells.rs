@@ -1,32 +1,20 @@
 //! Chooses the cells of each level: the finest over floors and near geometry, and coarser ones everywhere else.
 
 use anyhow::{Result, ensure};
-use bakehouse_geometry::rays::Ray;
-use bakehouse_geometry::{Bounds, for_each_voxel};
+use bakehouse_geometry::{for_each_voxel, neighbourhood};
 use bakehouse_irradiance::{LEVELS, MAX_RECORDS};
 use bakehouse_world::Level;
 use foldhash::{HashMap, HashSet};
 use glam::{IVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
+use super::floors::{Floors, MIN_FLOOR_NORMAL_Y, ROUNDING_M, Stand};
 use super::{Lattice, sorted};
 
-/// A triangle is a floor up to a slope of 60 degrees.
-const MIN_FLOOR_NORMAL_Y: f32 = 0.5;
-/// A floor is sampled this many times along each side of a cell, until there is room for someone over it.
-const FLOOR_SAMPLES: usize = 4;
-/// That room is a ball this high over the floor, with this radius. So a window sill is no floor.
-const KNEE_HEIGHT_M: f32 = 0.6;
-const MIN_CLEARANCE_M: f32 = 0.3;
-/// Open floor gets the finest level within this many cells of anything else, and the next within twice as many.
-const NEAR_CELLS: f32 = 1.5;
-/// What rises less than this over a floor, as a curb does, changes no light.
-const MIN_RISE_M: f32 = 0.3;
-/// A floor or a height that lies on the border of a cell claims no cell beyond it.
-const ROUNDING_M: f32 = 0.01;
-/// The levels of the air along high walls, and over open floor.
+/// A room that is at most this many times `--height` high is covered up to its ceiling.
+const MAX_FILLED_HEIGHTS: f32 = 2.0;
+/// The level of the air along high walls.
 const WALL_LEVEL: usize = 1;
-const OPEN_LEVEL: usize = 2;
 /// The most cells' faces that the level's triangles may add up to. It bounds the time of this stage.
 const MAX_SURFACE_CELLS: f64 = 1e8;
 const TRIANGLES_PER_TASK: usize = 1 << 14;
@@ -46,17 +34,9 @@ pub fn choose_cells(level: &Level, lattice: Lattice, height_m: f32, lamps: &[Vec
     );
 
     let mut cells = Cells::default();
-    let floors = Floors { level, lattice, lit: cells_near(lamps, lattice) };
-    let voxels = voxels(level, lattice, 0, |triangle| floors.is_floor(triangle));
-    let stands: Vec<(Vec3, usize)> = voxels.into_par_iter().filter_map(|voxel| floors.stand(voxel)).collect();
-    for (floor, grade) in stands {
-        let [lowest, highest] =
-            [ROUNDING_M, height_m - ROUNDING_M].map(|rise| lattice.cell_at(grade, floor + Vec3::Y * rise));
-        cells[grade].extend((lowest.y..=highest.y).map(|y| lowest.with_y(y)));
-        check_count(cells[grade].len())?;
-    }
+    cover_floors(&Floors::new(level, lattice, lamps), height_m, &mut cells)?;
     let is_wall = |triangle| level.scene.normal(triangle).y.abs() < MIN_FLOOR_NORMAL_Y;
-    cells[WALL_LEVEL].extend(self::voxels(level, lattice, WALL_LEVEL, is_wall));
+    cells[WALL_LEVEL].extend(voxels(level, lattice, WALL_LEVEL, is_wall));
 
     for grade in 0..LEVELS - 1 {
         cells[grade].retain(|&cell| level.is_visited(lattice.bounds(grade, cell)));
@@ -66,6 +46,32 @@ pub fn choose_cells(level: &Level, lattice: Lattice, height_m: f32, lamps: &[Vec
     fill_columns(level, lattice, height_m, &mut cells[LEVELS - 1]);
     check_count(cells.iter().map(HashSet::len).sum())?;
     Ok(cells)
+}
+
+fn cover_floors(floors: &Floors, height_m: f32, cells: &mut Cells) -> Result<()> {
+    let lattice = floors.lattice;
+    let voxels = voxels(floors.level, lattice, 0, |triangle| floors.is_floor(triangle));
+    let stands: Vec<Vec<Stand>> = voxels.par_iter().map(|&voxel| floors.stands(voxel)).collect();
+    let is_indoors = |stand: &&Stand| stand.ceiling_m.is_some();
+    let rooms: HashMap<IVec3, &Stand> = voxels
+        .iter()
+        .zip(&stands)
+        .filter_map(|(&voxel, stands)| Some((voxel, stands.iter().find(is_indoors)?)))
+        .collect();
+    for (&voxel, stands) in voxels.iter().zip(&stands) {
+        // The corner of a room may have too little floor in a cell to be found, and must not be left to coarser probes.
+        let beside =
+            neighbourhood(voxel).filter(|other| other.y == voxel.y).filter_map(|other| rooms.get(&other).copied());
+        for &Stand { floor, grade, ceiling_m } in stands.iter().chain(beside) {
+            let top_m =
+                ceiling_m.filter(|&ceiling_m| ceiling_m <= MAX_FILLED_HEIGHTS * height_m).unwrap_or(0.0).max(height_m);
+            let [lowest, highest] =
+                [ROUNDING_M, top_m - ROUNDING_M].map(|rise| lattice.cell_at(grade, floor + Vec3::Y * rise).y);
+            cells[grade].extend((lowest..=highest).map(|y| (voxel >> grade as u32).with_y(y)));
+            check_count(cells[grade].len())?;
+        }
+    }
+    Ok(())
 }
 
 pub fn check_count(count: usize) -> Result<()> {
@@ -103,72 +109,5 @@ fn fill_columns(level: &Level, lattice: Lattice, height_m: f32, cells: &mut Hash
     let above = (height_m / lattice.cell_m(LEVELS - 1)).ceil() as i32;
     for (column, [low, high]) in columns {
         cells.extend((low..=high + above).map(|y| IVec3::new(column.x, y, column.y)));
-    }
-}
-
-/// The coarsest cells but one that are beside a lamp, whose pool of light needs the finest probes.
-fn cells_near(lamps: &[Vec3], lattice: Lattice) -> HashSet<IVec3> {
-    let around = |&lamp: &Vec3| Bounds::around([lamp]).grown(lattice.cell_m(OPEN_LEVEL) / 2.0).corners();
-    lamps.iter().flat_map(around).map(|point| lattice.cell_at(OPEN_LEVEL, point)).collect()
-}
-
-struct Floors<'a> {
-    level: &'a Level,
-    lattice: Lattice,
-    lit: HashSet<IVec3>,
-}
-
-impl Floors<'_> {
-    fn is_floor(&self, triangle: u32) -> bool {
-        let up = self.level.scene.normal(triangle).y;
-        up >= MIN_FLOOR_NORMAL_Y || (up <= -MIN_FLOOR_NORMAL_Y && self.level.scene.is_sheet(triangle))
-    }
-
-    /// A point of floor in a cell that has air over it, and the level that this air needs.
-    fn stand(&self, voxel: IVec3) -> Option<(Vec3, usize)> {
-        let tracer = &self.level.scene.tracer;
-        let bounds = self.lattice.bounds(0, voxel);
-        let mut buried: Option<Vec3> = None;
-        for sample in 0..FLOOR_SAMPLES * FLOOR_SAMPLES {
-            let [x, z] =
-                [sample / FLOOR_SAMPLES, sample % FLOOR_SAMPLES].map(|step| (step as f32 + 0.5) / FLOOR_SAMPLES as f32);
-            let top = bounds.min + bounds.size() * Vec3::new(x, 1.0, z);
-            let ray = Ray::new(top, Vec3::NEG_Y).within(bounds.size().y * (1.0 + 1e-3));
-            let Some(hit) = tracer.nearest_where(&ray, |hit| self.is_floor(hit.triangle)) else { continue };
-            let floor = ray.at(hit.distance);
-            let knee = floor + Vec3::Y * KNEE_HEIGHT_M;
-            let is_buried_too = buried.is_some_and(|other| !tracer.is_blocked(&Ray::between(other, knee)));
-            if is_buried_too || tracer.closest(knee, MIN_CLEARANCE_M * 0.99).is_some() {
-                continue;
-            }
-            if !self.level.is_inside_solid(knee) {
-                return Some((floor, self.grade(knee)));
-            }
-            buried = Some(knee);
-        }
-        None
-    }
-
-    fn grade(&self, knee: Vec3) -> usize {
-        let scene = &self.level.scene;
-        if self.lit.contains(&self.lattice.cell_at(OPEN_LEVEL, knee))
-            || scene.tracer.is_blocked(&Ray::new(knee, Vec3::Y))
-        {
-            return 0;
-        }
-        let changes_light = |triangle: u32| {
-            let rises = || {
-                scene
-                    .mesh
-                    .corners(triangle as usize)
-                    .iter()
-                    .any(|corner| corner.y > knee.y - KNEE_HEIGHT_M + MIN_RISE_M)
-            };
-            (scene.normal(triangle).y < MIN_FLOOR_NORMAL_Y && rises())
-                || scene.material(triangle).emissive != Vec3::ZERO
-        };
-        let near_m = NEAR_CELLS * self.lattice.spacing_m;
-        let nearest = scene.tracer.closest_where(knee, 2.0 * near_m, changes_light);
-        nearest.map_or(OPEN_LEVEL, |nearest| usize::from(nearest.distance > near_m))
     }
 }

@@ -36,10 +36,14 @@ pub fn find_extras(placer: Placer, cell: Bounds, corners: &[&Site], is_wanted: i
         None => placer.is_clear(site.point, point),
     };
 
+    // Where nothing parts any corner from its neighbours, no room is near, and a few samples do.
+    let is_plain = !corners.is_empty() && corners.iter().all(|corner| corner.depth_map.is_none());
+    let samples =
+        SAMPLES.iter().filter(|&&within| is_wanted(within) && (!is_plain || (within * 2.0).fract() == Vec3::ZERO));
     let mut corners = corners.to_vec();
     let mut unseen: Vec<(Vec3, f32)> = Vec::new();
     let mut buried = None;
-    for point in SAMPLES.iter().filter(|&&within| is_wanted(within)).map(|within| cell.min + within * placer.cell_m) {
+    for point in samples.map(|within| cell.min + within * placer.cell_m) {
         if point.y <= placer.level.bounds.min.y {
             continue;
         }
@@ -64,7 +68,7 @@ pub fn find_extras(placer: Placer, cell: Bounds, corners: &[&Site], is_wanted: i
         };
         let mut extra = Site::new(cell.min, offset, placer.cell_m);
         extra.depth_map = Some(Box::new(placer.depth_map(extra.point)));
-        unseen.retain(|&(other, _)| !sees(&extra, other) && !placer.is_clear(extra.point, other));
+        unseen.retain(|&(other, _)| !sees(&extra, other));
         extras.push(extra);
     }
     extras

@@ -2,6 +2,7 @@
 
 mod cells;
 mod extras;
+mod floors;
 mod place;
 
 use anyhow::Result;

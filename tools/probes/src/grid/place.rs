@@ -15,10 +15,12 @@ pub const MIN_CLEARANCE_CELLS: f32 = 0.02;
 const EXIT_RAYS: usize = 14;
 /// Enough to leave the corner of a room, one wall at a time.
 const PUSHES: usize = 3;
+/// A depth map has each wall this much farther off, so that what touches the wall is seen.
+const WALL_BIAS_M: f32 = 0.03;
 /// A probe that sees the back of a surface may be inside a double-sided solid, so its view ends this much sooner.
 const BACK_DEPTH_SHARE: f32 = 0.85;
-/// Glass and cut-outs part two probes only where they stop this share of the light.
-const MIN_BLOCKING_SHARE: f32 = 0.9;
+/// Glass and cut-outs part two probes only where they stop this share of some colour.
+const MIN_BLOCKING_SHARE: f32 = 0.3;
 
 /// The level, as one grid's probes meet it. Offsets are in cells.
 #[derive(Clone, Copy)]
@@ -85,8 +87,7 @@ impl Placer<'_> {
     }
 
     pub fn closest(self, point: Vec3, reach_m: f32) -> Option<ClosestPoint> {
-        let scene = &self.level.scene;
-        scene.tracer.closest_where(point, reach_m, |triangle| scene.is_opaque(triangle))
+        self.level.scene.tracer.closest(point, reach_m)
     }
 
     #[inline]
@@ -102,14 +103,22 @@ impl Placer<'_> {
     pub fn depth_map(self, point: Vec3) -> DepthMap {
         DepthMap::fit(|direction, far| {
             let hit = self.nearest_blocker(&Ray::new(point, direction * self.cell_m).within(far))?;
-            Some(hit.distance * if hit.front { 1.0 } else { BACK_DEPTH_SHARE })
+            let normal = self.level.scene.normal(hit.triangle) * if hit.front { -1.0 } else { 1.0 };
+            let cells = normal.dot(direction) * hit.distance;
+            Some(
+                normal
+                    / if hit.front {
+                        cells + WALL_BIAS_M / self.cell_m
+                    } else {
+                        cells.max(f32::EPSILON) * BACK_DEPTH_SHARE
+                    },
+            )
         })
     }
 
     #[inline]
     fn blocks(self, hit: &Hit) -> bool {
         let scene = &self.level.scene;
-        scene.is_opaque(hit.triangle)
-            || scene.opacity(hit) * (1.0 - scene.matte(hit).transmission) >= MIN_BLOCKING_SHARE
+        scene.is_opaque(hit.triangle) || scene.transmittance(hit).min_element() <= 1.0 - MIN_BLOCKING_SHARE
     }
 }

@@ -12,24 +12,30 @@ use super::{Lighting, luminance};
 
 /// A path that carries less than this share of its light is ended at random, and the survivors carry more.
 const ROULETTE_THROUGHPUT: f32 = 0.2;
-/// From this bounce on, even paths between white walls are ended so.
-const LONG_PATH_BOUNCES: usize = 16;
-const LONG_PATH_SURVIVAL: f32 = 0.95;
+/// From this bounce on, even paths between white walls are ended so. Those that end are taken to have found the probe's
+/// mean radiance, and the survivors make up the difference (a control variate), which adds little noise and no bias.
+const LONG_PATH_BOUNCES: usize = 3;
+const LONG_PATH_SURVIVAL: f32 = 0.85;
 /// Only a sealed white room is darkened by this limit. Without one, it would be endlessly bright.
 const MAX_BOUNCES: usize = 128;
 /// A light that would add less than this share of a probe's mean radiance gets its shadow ray only now and then.
 const FAINT_SHARE: f32 = 0.1;
 /// A shadow ray toward an emitter ends this short of it.
 const EMITTER_BIAS_M: f32 = 0.005;
+const NEAR_M: f32 = 0.6;
 
 /// One thread's paths.
 pub struct Paths<'a> {
     lighting: &'a Lighting<'a>,
     pub random: Rng,
-    /// The mean luminance of earlier paths from this place, or zero.
-    pub expected_luminance: f32,
+    /// The mean radiance of earlier paths from this place, if there were any.
+    pub expected: Option<Vec3A>,
     /// How many paths reached the sky before any surface.
     pub escaped: usize,
+    /// How many met a surface within [`NEAR_M`].
+    pub stopped_near: usize,
+    /// How many first met the back of a single-sided surface.
+    pub stopped_behind: usize,
     /// The luminance that aiming at lamps and emitters would have added, had nothing been in their way.
     pub lamp_luminance: f32,
     /// How often one of those is aimed at.
@@ -54,8 +60,10 @@ impl<'a> Paths<'a> {
         Self {
             lighting,
             random: Rng::with_seed(seed),
-            expected_luminance: 0.0,
+            expected: None,
             escaped: 0,
+            stopped_near: 0,
+            stopped_behind: 0,
             lamp_luminance: 0.0,
             lamp_chance: 1.0,
         }
@@ -82,6 +90,8 @@ impl<'a> Paths<'a> {
                 let (radiance, sky_density) = sky.look(direction);
                 return sum + throughput * radiance * share(density, sky_density);
             };
+            self.stopped_near += usize::from(bounce == 0 && hit.distance < NEAR_M);
+            self.stopped_behind += usize::from(bounce == 0 && !hit.front && !scene.is_sheet(hit.triangle));
             let matte = scene.matte(&hit);
             if matte.emission != Vec3::ZERO {
                 let emitter_density = self.emitter_density(from, hit.triangle, direction * hit.distance);
@@ -93,16 +103,23 @@ impl<'a> Paths<'a> {
                 continue;
             }
 
-            let max_survival = if bounce < LONG_PATH_BOUNCES { 1.0 } else { LONG_PATH_SURVIVAL };
             let (start, normal) = scene.leave(&hit, direction);
             let cosine_density = |direction: Vec3| direction.dot(normal).max(0.0) * FRAC_1_PI;
             self.aim(start, throughput, true, cosine_density, |aimed| {
                 sum += aimed.light * cosine_density(aimed.direction)
             });
-            let survival = (throughput.max_element() / ROULETTE_THROUGHPUT).min(max_survival);
-            if survival < 1.0 && self.random.f32() >= survival {
-                break;
+            let mut survival = (throughput.max_element() / ROULETTE_THROUGHPUT).min(1.0);
+            let mut guess = Vec3A::ZERO;
+            if let Some(expected) =
+                self.expected.filter(|_| bounce >= LONG_PATH_BOUNCES && survival > LONG_PATH_SURVIVAL)
+            {
+                survival = LONG_PATH_SURVIVAL;
+                guess = throughput * expected;
             }
+            if survival < 1.0 && self.random.f32() >= survival {
+                return sum + guess;
+            }
+            sum += guess - guess / survival;
             throughput /= survival;
             from = start;
             direction = random_cosine_direction(normal, &mut self.random);
@@ -127,7 +144,7 @@ impl<'a> Paths<'a> {
         let mut connect = |paths: &mut Self, ray: Ray, light: Vec3A| {
             let light = light * throughput;
             let brightness = luminance(light) * density(ray.direction);
-            let chance = (brightness / (FAINT_SHARE * paths.expected_luminance)).min(1.0);
+            let chance = (brightness / (FAINT_SHARE * paths.expected.map_or(0.0, luminance))).min(1.0);
             if brightness > 0.0 && (chance == 1.0 || paths.random.f32() < chance) {
                 receive(Aimed { direction: ray.direction, light: light * paths.transmittance(&ray) / chance });
             }
@@ -180,8 +197,7 @@ impl<'a> Paths<'a> {
         let mut filters = Vec::new();
         let is_blocked = scene.tracer.is_blocked_where(ray, |hit| {
             scene.is_opaque(hit.triangle) || {
-                let matte = scene.matte(hit);
-                let filter = Vec3A::ONE.lerp(Vec3A::from(matte.colour) * matte.transmission, scene.opacity(hit));
+                let filter = Vec3A::from(scene.transmittance(hit));
                 filters.extend((filter != Vec3A::ONE).then_some((hit.triangle, filter)));
                 filter == Vec3A::ZERO
             }

@@ -125,7 +125,7 @@ impl Level {
         let warnings: Vec<String> = world.warnings.iter().cloned().chain(own_warnings).collect();
 
         let mut builder = SceneBuilder::new(world.origin);
-        world.models.iter().zip(kept).for_each(|(model, instances)| builder.add(model, &instances, &keep));
+        world.models.iter().zip(kept).for_each(|(model, instances)| builder.add_welded(model, &instances, &keep));
         let bounds = check_size(&builder.mesh, &world.name(), &warnings)?;
         let gates =
             gates.into_iter().map(|(key, mesh)| Ok(Gate { id: world.id(key)?, mesh })).collect::<Result<_>>()?;

@@ -84,6 +84,29 @@ impl SceneBuilder {
 
     /// Adds what some of a model's instances draw with the materials that `keep` agrees to.
     pub fn add(&mut self, model: &Arc<Model>, instances: &[Instance], keep: impl Fn(&Material) -> bool) {
+        let origin = self.origin;
+        self.add_with(model, instances, keep, |instance, primitive| instance.to_world_mesh(primitive, origin));
+    }
+
+    /// The same, with one vertex for each place. A kit's pieces have several, which in a city is a sixth of the memory.
+    pub fn add_welded(&mut self, model: &Arc<Model>, instances: &[Instance], keep: impl Fn(&Material) -> bool) {
+        let origin = self.origin;
+        let mut welded: BTreeMap<*const Primitive, Primitive> = BTreeMap::new();
+        self.add_with(model, instances, keep, |instance, primitive| {
+            let shape = welded
+                .entry(primitive)
+                .or_insert_with(|| Primitive { mesh: primitive.mesh.welded(), ..Primitive::default() });
+            instance.to_world_mesh(shape, origin)
+        });
+    }
+
+    fn add_with(
+        &mut self,
+        model: &Arc<Model>,
+        instances: &[Instance],
+        keep: impl Fn(&Material) -> bool,
+        mut place: impl FnMut(&Instance, &Primitive) -> Mesh,
+    ) {
         for instance in instances {
             let linear = DMat3::from_mat4(instance.transform);
             let is_mirrored = linear.determinant() < 0.0;
@@ -108,7 +131,7 @@ impl SceneBuilder {
                     tangent_matrix,
                     normal_matrix: normal_matrix(tangent_matrix, is_mirrored),
                 });
-                self.mesh.append(&instance.to_world_mesh(primitive, self.origin));
+                self.mesh.append(&place(instance, primitive));
                 self.draw_of_triangle.resize(self.mesh.triangles.len(), self.draws.len() as u32 - 1);
             }
         }

@@ -129,6 +129,12 @@ impl Scene {
         }
     }
 
+    /// The share of each colour that goes straight through a hit.
+    pub fn transmittance(&self, hit: &Hit) -> Vec3 {
+        let matte = self.matte(hit);
+        Vec3::ONE.lerp(matte.colour * matte.transmission, self.opacity(hit))
+    }
+
     /// Whether a masked or blended surface is there.
     pub(super) fn passes_alpha_test(&self, hit: &Hit) -> bool {
         let fragment = self.fragment(hit, 0.0);
