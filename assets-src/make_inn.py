@@ -1,4 +1,4 @@
-"""Builds the sample for light, sound and markup: an inn on a street, with a courtyard behind it and an alley beside it."""
+"""Builds the sample for light, sound and markup: an inn on a street, with a courtyard and an alley."""
 
 from pathlib import Path
 
@@ -19,7 +19,10 @@ class Inn(Boxes):
     """The inn's front is at z = 0, and the street lies toward +Z."""
 
     def __init__(self) -> None:
-        fire = {"emissiveFactor": [1, 0.4, 0.1], "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 12}}}
+        fire: Json = {
+            "emissiveFactor": [1, 0.4, 0.1],
+            "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 12}},
+        }
         super().__init__(
             {
                 "paving": paint(0x8C867C),
@@ -40,7 +43,14 @@ class Inn(Boxes):
         self.lights: list[Json] = []
 
     def light(self, name: str, at: Triple, toward: Triple, **light: object) -> None:
-        self.add({"name": name, "translation": at, "rotation": facing(*toward), "extensions": {LIGHTS: {"light": len(self.lights)}}})
+        self.add(
+            {
+                "name": name,
+                "translation": at,
+                "rotation": facing(*toward),
+                "extensions": {LIGHTS: {"light": len(self.lights)}},
+            }
+        )
         self.lights.append(light)
 
     def hall(self) -> None:

@@ -39,7 +39,11 @@ LIT_ROOM: list[Box] = [
 ]
 LIGHT_POINTS = 100
 # Sizes, absorption and scattering.
-ROOMS = {"A bedroom": ((4, 2.6, 3.5), 0.25, 0.8), "A classroom": ((10, 3.5, 7), 0.15, 0.6), "A hall": ((24, 9, 15), 0.2, 0.7)}
+ROOMS = {
+    "A bedroom": ((4, 2.6, 3.5), 0.25, 0.8),
+    "A classroom": ((10, 3.5, 7), 0.15, 0.6),
+    "A hall": ((24, 9, 15), 0.2, 0.7),
+}
 MICROPHONES = 4
 CITY_SIDES_M = (500, 1000)
 
@@ -48,7 +52,9 @@ def write_level(file: Path, boxes: list[Box]) -> None:
     def material(name: str) -> Json:
         glow = {"emissiveFactor": [it / max(LAMP) for it in LAMP]}
         strength = {"extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": max(LAMP)}}}
-        return {"pbrMetallicRoughness": {"baseColorFactor": [*COLOURS[name], 1]}} | (glow | strength if name == "lamp" else {})
+        return {"pbrMetallicRoughness": {"baseColorFactor": [*COLOURS[name], 1]}} | (
+            glow | strength if name == "lamp" else {}
+        )
 
     level = Boxes({name: material(name) for name in COLOURS})
     for low, high, name in boxes:
@@ -71,11 +77,20 @@ def mitsuba_irradiance(points: list[Json], paths: int) -> tuple[Any, float]:
     scene["integrator"] = {"type": "path", "max_depth": -1, "rr_depth": 3}
     for index, (low, high, name) in enumerate(LIT_ROOM):
         place = transform().translate(np.add(low, high) / 2).scale(np.subtract(high, low) / 2)
-        box = {"type": "cube", "to_world": place, "bsdf": {"type": "diffuse", "reflectance": {"type": "rgb", "value": COLOURS[name]}}}
-        scene[f"box{index}"] = box | ({"emitter": {"type": "area", "radiance": {"type": "rgb", "value": LAMP}}} if name == "lamp" else {})
+        box = {
+            "type": "cube",
+            "to_world": place,
+            "bsdf": {"type": "diffuse", "reflectance": {"type": "rgb", "value": COLOURS[name]}},
+        }
+        scene[f"box{index}"] = box | (
+            {"emitter": {"type": "area", "radiance": {"type": "rgb", "value": LAMP}}} if name == "lamp" else {}
+        )
     for index, point in enumerate(points):
         place = transform().look_at(point["at"], np.add(point["at"], point["normal"]), [0.1, 1, 0.2]).scale(1e-3)
-        meter = {"type": "irradiancemeter", "film": {"type": "hdrfilm", "width": 1, "height": 1, "rfilter": {"type": "box"}}}
+        meter = {
+            "type": "irradiancemeter",
+            "film": {"type": "hdrfilm", "width": 1, "height": 1, "rfilter": {"type": "box"}},
+        }
         scene[f"meter{index:03}"] = {"type": "rectangle", "to_world": place, "sensor": meter}
     loaded = mitsuba.load_dict(scene)
     sensors = {round(float(it.get_shape().bbox().center()[0]), 4): it for it in loaded.sensors()}
@@ -93,14 +108,30 @@ def compare_light(folder: Path) -> None:
     points = [{"at": at.tolist(), "normal": random.normal(size=3).tolist()} for at in places]
     rows = []
     for spacing in (1, 0.5):
-        bake = [program("bake-probes"), level, "-q", "-o", baked, "--spacing", spacing, "--sky", ",".join(map(str, SKY))]
+        bake = [
+            program("bake-probes"),
+            level,
+            "-q",
+            "-o",
+            baked,
+            "--spacing",
+            spacing,
+            "--sky",
+            ",".join(map(str, SKY)),
+        ]
         cost = measure(*bake, runs=1)
         measure(*bake, "--report", report, runs=1)
         paths = json.loads(report.read_text())["paths"]
         theirs, their_seconds = mitsuba_irradiance(points, paths)
         ours = sample("bake-probes", baked, points, "irradiance")
         errors = [100 * np.abs(ours / theirs - 1).mean(), 100 * (ours.sum() / theirs.sum() - 1)]
-        rows.append([f"{spacing} m apart", f"{paths / 1e6:.1f}", *(f"{it:.1f}" for it in (*errors, cost.cpu_seconds, their_seconds))])
+        rows.append(
+            [
+                f"{spacing} m apart",
+                f"{paths / 1e6:.1f}",
+                *(f"{it:.1f}" for it in (*errors, cost.cpu_seconds, their_seconds)),
+            ]
+        )
     print_table(["bake-probes", "Million paths", "Mean difference, %", "Bias, %", "CPU, s", "Mitsuba's"], rows)
 
 
@@ -115,7 +146,9 @@ def peer_decay_s(size: Triple, absorption: float, scattering: float) -> float:
     room.add_microphone_array((random.uniform(0.4, 0.8, (MICROPHONES, 3)) * size).T)
     room.compute_rir()
     octave = butter(3, [707, 1414], "bandpass", fs=room.fs, output="sos")
-    return float(np.mean([pra.experimental.measure_rt60(sosfilt(octave, it[0]), room.fs, decay_db=20) for it in room.rir]))
+    return float(
+        np.mean([pra.experimental.measure_rt60(sosfilt(octave, it[0]), room.fs, decay_db=20) for it in room.rir])
+    )
 
 
 def compare_decays(folder: Path) -> None:
@@ -124,15 +157,21 @@ def compare_decays(folder: Path) -> None:
         walls: list[Box] = []
         for axis in range(3):
             for start in (-0.2, size[axis]):
-                (x0, x1), (y0, y1), (z0, z1) = ((start, start + 0.2) if it == axis else (-0.2, size[it] + 0.2) for it in range(3))
+                (x0, x1), (y0, y1), (z0, z1) = (
+                    (start, start + 0.2) if it == axis else (-0.2, size[it] + 0.2) for it in range(3)
+                )
                 walls.append(((x0, y0, z0), (x1, y1, z1), "white"))
         level, baked = folder / "room.glb", folder / "reverb.json"
         write_level(level, walls)
-        measure(program("bake-reverb"), level, "-o", baked, "--absorption", absorption, "--scattering", scattering, runs=1)
+        measure(
+            program("bake-reverb"), level, "-o", baked, "--absorption", absorption, "--scattering", scattering, runs=1
+        )
         ours = sample("bake-reverb", baked, [{"at": [it / 2 for it in size]}], "rt60_s")[0, 1]
         theirs = peer_decay_s(size, absorption, scattering)
         label = f"{name} of {' x '.join(map(str, size))} m"
-        rows.append([label, f"{absorption}, {scattering}", f"{ours:.2f}", f"{theirs:.2f}", f"{100 * (ours / theirs - 1):+.0f}"])
+        rows.append(
+            [label, f"{absorption}, {scattering}", f"{ours:.2f}", f"{theirs:.2f}", f"{100 * (ours / theirs - 1):+.0f}"]
+        )
     print_table(["bake-reverb", "Absorption, scattering", "Decay time, s", "pyroomacoustics'", "Difference, %"], rows)
 
 
@@ -143,7 +182,16 @@ def build_city(folder: Path, side_m: int) -> list[Path]:
         ["streets", "plan.geojson", "-o", "layout.geojson"],
         ["ground", "layout.geojson", "--style", SAMPLE / "ground.toml", "-o", "ground.glb"],
         ["buildings", "layout.geojson", "--kit", SAMPLE / "brick.toml", SAMPLE / "timber.toml", "-o", "buildings.glb"],
-        ["props", "layout.geojson", "--rules", SAMPLE / "props.toml", "--buildings", "buildings.glb", "-o", "props.glb"],
+        [
+            "props",
+            "layout.geojson",
+            "--rules",
+            SAMPLE / "props.toml",
+            "--buildings",
+            "buildings.glb",
+            "-o",
+            "props.glb",
+        ],
     ]
     for tool, *words in steps:
         subprocess.run([str(it) for it in (program(f"bake-{tool}"), *words, "-q")], cwd=folder, check=True)
@@ -156,7 +204,9 @@ def time_cities(folder: Path) -> None:
         models = build_city(folder, side_m)
         for tool, name in (("probes", "city.probes"), ("reverb", "reverb.json"), ("markup", "markup.json")):
             cost = measure(program(f"bake-{tool}"), *models, "-q", "-j", 2, "-o", folder / name, runs=1)
-            rows.append([f"`bake-{tool}`", f"{side_m**2 / 1e6:g}", *cost.cells(), f"{(folder / name).stat().st_size / 1e6:.1f}"])
+            rows.append(
+                [f"`bake-{tool}`", f"{side_m**2 / 1e6:g}", *cost.cells(), f"{(folder / name).stat().st_size / 1e6:.1f}"]
+            )
     print_table(["Command", "km²", "CPU, s", "Two threads, s", "Peak, MiB", "MB written"], sorted(rows))
 
 

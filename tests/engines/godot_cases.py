@@ -149,7 +149,13 @@ def write_spaces(baker: Baker) -> None:
         places = random.uniform([-1, 0.03, -1], [1, 0.4, 1], (count, 3)) * random.choice([9, 9, 30], (count, 1))
         points = [{"at": at.tolist(), "normal": random.normal(size=3).tolist()} for at in places]
         (baker.folder / "points.json").write_text(json.dumps(points))
-        words = [baker.programs / f"bake-{command}", "sample", f"../samples/baked/inn/{file}", "--points", "points.json"]
+        words = [
+            baker.programs / f"bake-{command}",
+            "sample",
+            f"../samples/baked/inn/{file}",
+            "--points",
+            "points.json",
+        ]
         lines = subprocess.check_output(list(map(str, words)), cwd=baker.folder).splitlines()
         cases[name] = [point | json.loads(line) for point, line in zip(points, lines, strict=True)]
     (baker.folder / "spaces.json").write_text(json.dumps(cases))

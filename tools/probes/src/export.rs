@@ -13,7 +13,10 @@ impl BakedProbes<'_> {
         for texture in self.volume.textures()? {
             let mut name = path.file_stem().unwrap_or_default().to_owned();
             name.push(format!("_{}.ktx2", texture.name));
-            files.push((path.with_file_name(name), bakehouse_texture::volume_ktx2(texture.size, &texture.bytes)?));
+            files.push((
+                path.with_file_name(name),
+                bakehouse_texture::volume_ktx2(texture.size, &[texture.bytes, &texture.padding()].concat())?,
+            ));
         }
         Ok(files)
     }

@@ -17,6 +17,7 @@ use bakehouse_files::text;
 use bakehouse_irradiance::{LEVELS, Node, Volume};
 use bakehouse_world::Level;
 use glam::{IVec3, Vec3};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::grid::{Grid, Lattice, Site};
@@ -28,7 +29,8 @@ pub use crate::settings::Settings;
 /// Rises whenever the same level would give other bytes.
 pub const OUTPUT_VERSION: u32 = 1;
 
-const PROBES_PER_TASK: usize = 32;
+const PROBES_PER_BATCH: usize = 4096;
+const PROBES_PER_TASK: usize = 8;
 /// A probe is noisy if it ran out of paths with this many times the noise that was asked for.
 const NOISY_FACTOR: f32 = 3.0;
 const MIN_NOISY_ERROR: f32 = 0.1;
@@ -69,22 +71,14 @@ pub fn bake<'a>(
     let lighting = stages.run("lights", || Lighting::new(level, sky))?;
     let mut volume = empty_volume(level, lattice, settings.height, sky).with_context(|| level.world.name())?;
     let lamps: Vec<Vec3> = lighting.lamp_positions().collect();
-    let grids = grid::lay_out(level, &lamps, settings, stages).with_context(|| level.world.name())?;
-    let sites: Vec<&Site> = grids.iter().flat_map(Grid::sites).collect();
+    let mut grids = grid::lay_out(level, &lamps, settings, stages).with_context(|| level.world.name())?;
     ensure!(
-        !sites.is_empty(),
+        grids.iter().flat_map(Grid::sites).next().is_some(),
         "{}: all of its air is inside something; --ignore a box around the level, or turn its faces over",
         level.world.name()
     );
 
-    let tracer = ProbeTracer::new(&lighting, settings);
-    let tasks: Vec<&[&Site]> = sites.chunks(PROBES_PER_TASK).collect();
-    let trace = |task: usize| Ok(tasks[task].iter().map(|site| tracer.trace(site.point)).collect::<Vec<_>>());
-    let mut totals = Totals::default();
-    for (site, estimate) in sites.iter().zip(stages.each("light", tasks.len(), trace)?.into_iter().flatten()) {
-        totals.add(&estimate, settings);
-        volume.push_probe(estimate.light, site.offset, site.depth_map.as_deref());
-    }
+    let totals = add_probes(&mut volume, &mut grids, &ProbeTracer::new(&lighting, settings), settings, stages);
     insert_nodes(&mut volume, &grids, first_coarsest_node(level, lattice));
     volume.header.reflection_probes = stages
         .run("reflections", || reflections::place_reflection_probes(level, lattice, &grids, settings.reflection_reach));
@@ -108,6 +102,29 @@ fn empty_volume(level: &Level, lattice: Lattice, height_m: f32, sky: &Sky) -> Re
     let origin = level.world.origin + lattice.position(LEVELS - 1, first).as_dvec3();
     Volume::new(origin, lattice.spacing_m, last - first, sky.harmonics())
         .map_err(|error| anyhow::anyhow!("{error}; raise --spacing, check --scale, or --ignore what lies far out"))
+}
+
+/// A batch at a time, and the grids give up their depth maps, so that a city's are not held twice.
+fn add_probes(
+    volume: &mut Volume,
+    grids: &mut [Grid],
+    tracer: &ProbeTracer,
+    settings: &Settings,
+    stages: &Stages,
+) -> Totals {
+    let mut sites: Vec<&mut Site> = grids.iter_mut().flat_map(Grid::sites_mut).collect();
+    let batches = sites.len().div_ceil(PROBES_PER_BATCH);
+    let mut totals = Totals::default();
+    stages.in_turn("light", batches, |batch| {
+        let batch = sites.chunks_mut(PROBES_PER_BATCH).nth(batch).unwrap_or_default();
+        let estimates: Vec<Estimate> =
+            batch.par_iter().with_max_len(PROBES_PER_TASK).map(|site| tracer.trace(site.point)).collect();
+        for (site, estimate) in batch.iter_mut().zip(estimates) {
+            totals.add(&estimate, settings);
+            volume.push_probe(estimate.light, site.offset, site.depth_map.take().as_deref());
+        }
+    });
+    totals
 }
 
 fn insert_nodes(volume: &mut Volume, grids: &[Grid], first_coarsest: IVec3) {

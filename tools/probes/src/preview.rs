@@ -19,7 +19,7 @@ const EYE_PIXELS: usize = 356 * 240;
 const EYE_ASPECT: f32 = 356.0 / 240.0;
 const EYE_FOV_RADIANS: f32 = 1.1;
 const EYE_VIEWS: usize = 4;
-const PATHS_PER_PIXEL: usize = 8;
+const PATHS_PER_PIXEL: usize = 6;
 /// Surfaces are lit as an object this far before them would be.
 const SURFACE_OFFSET_M: f32 = 0.15;
 const PLAN_HEIGHT_M: f32 = 1.2;

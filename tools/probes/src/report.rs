@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::BakedProbes;
 use crate::light::{Lighting, luminance};
 
-const ERROR_POINTS: usize = 256;
+const ERROR_POINTS: usize = 512;
 const MAX_TRIES_PER_POINT: usize = 200;
 const REFERENCE_PATHS: usize = 4096;
 /// Points keep this far from surfaces, as the middle of a small object does.

@@ -22,7 +22,7 @@ pub struct Settings {
     #[arg(long, value_name = "SHARE", default_value_t = 0.07, value_parser = values::between_f32(0.0, 1.0))]
     pub(crate) noise: f32,
     /// The most paths for one probe, rounded up to a multiple of 64
-    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = values::count(1..=1 << 24))]
+    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = values::count(1..=1 << 24))]
     pub(crate) max_paths: usize,
     /// How far a reflection probe serves what it can see
     #[arg(long, value_name = "METRES", default_value_t = 24.0, value_parser = values::between_f32(1.0, 1000.0))]

@@ -86,7 +86,11 @@ func _place(material: ShaderMaterial) -> void:
 
 
 func _read(file: PackedByteArray) -> bool:
-	if file.size() < 16 or file.slice(0, 8).get_string_from_ascii() != "BKPROBES" or file.decode_u32(8) != FORMAT_VERSION:
+	if (
+		file.size() < 16
+		or file.slice(0, 8).get_string_from_ascii() != "BKPROBES"
+		or file.decode_u32(8) != FORMAT_VERSION
+	):
 		return false
 	var bytes := file.slice(16).decompress(file.decode_u32(12), FileAccess.COMPRESSION_DEFLATE)
 	if bytes.is_empty():

@@ -81,10 +81,13 @@ func _add_area(zone: Dictionary) -> void:
 	for shape: Dictionary in zone["shapes"]:
 		var corners := PackedVector3Array()
 		for corner: Array in shape["outline"]:
-			corners.append_array([Vector3(corner[0], shape["bottom"], corner[1]), Vector3(corner[0], shape["top"], corner[1])])
+			corners.append_array(
+				[Vector3(corner[0], shape["bottom"], corner[1]), Vector3(corner[0], shape["top"], corner[1])]
+			)
+		var prism := ConvexPolygonShape3D.new()
+		prism.points = corners
 		var collision := CollisionShape3D.new()
-		collision.shape = ConvexPolygonShape3D.new()
-		collision.shape.points = corners
+		collision.shape = prism
 		area.add_child(collision)
 	# Godot takes any one of the areas round a sound, and an open zone lies round all the others.
 	if zone["kind"] != "open":

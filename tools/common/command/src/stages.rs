@@ -53,6 +53,17 @@ impl Stages {
         self.run(name, || steps.filter_map(guarded).collect::<Vec<_>>()).into_iter().collect()
     }
 
+    /// Runs a stage of `count` steps one after the other, under a progress bar.
+    pub fn in_turn(&self, name: &str, count: usize, mut step: impl FnMut(usize)) {
+        let progress = Progress::new(name, count as u64, !self.shows_progress);
+        self.run(name, || {
+            for index in 0..count {
+                step(index);
+                progress.advance();
+            }
+        });
+    }
+
     /// Each stage's name and seconds, in the order that they first ended.
     pub(crate) fn seconds(&self) -> Vec<(String, f64)> {
         self.seconds.lock().unwrap_or_else(PoisonError::into_inner).clone()

@@ -35,6 +35,35 @@ const MAX_EXCESS_M: f32 = 1.0;
 /// The reciprocal of the depth that each byte stands for.
 static NEARNESS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|code| 1.0 / decode(code as u8)));
 
+/// A ray through a point of a lattice on the cube.
+struct FitRay {
+    slot: usize,
+    direction: Vec3,
+    /// The slots and directions of itself and the rays beside it.
+    neighbours: Vec<(usize, Vec3)>,
+    /// The slots of the corners that it lies between.
+    corners: Vec<usize>,
+}
+
+static FIT_RAYS: LazyLock<Vec<FitRay>> = LazyLock::new(|| {
+    let direction = |point: IVec3| point.as_vec3() / (SIDE - 1) as f32 - 1.0;
+    let is_on_cube = |point: &IVec3| (2 * point - (RAYS - 1)).abs().max_element() == RAYS - 1;
+    let ray = |point: IVec3| FitRay {
+        slot: slot(point),
+        direction: direction(point),
+        neighbours: neighbourhood(point).filter(is_on_cube).map(|other| (slot(other), direction(other))).collect(),
+        corners: cube_of_cells(2)
+            .filter(|step| step.cmple(point % 2).all())
+            .map(|step| slot((point / 2 + step) * 2))
+            .collect(),
+    };
+    cube_of_cells(RAYS).filter(is_on_cube).map(ray).collect()
+});
+
+fn slot(point: IVec3) -> usize {
+    ((point.z * RAYS + point.y) * RAYS + point.x) as usize
+}
+
 /// Offsets and depths are in cells.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -49,34 +78,25 @@ impl DepthMap {
     /// `cast(direction, far)` gives the plane of what stops the view, if anything does within `far` times the direction. A
     /// plane is the vector whose dot product with each of its points is one.
     pub fn fit(mut cast: impl FnMut(Vec3, f32) -> Option<Vec3>) -> Self {
-        let slot = |point: IVec3| ((point.z * RAYS + point.y) * RAYS + point.x) as usize;
-        let direction = |point: IVec3| point.as_vec3() / (SIDE - 1) as f32 - 1.0;
-        let is_on_surface = |point: &IVec3| point.min_element() == 0 || point.max_element() == RAYS - 1;
-        let surface = cube_of_cells(RAYS).filter(is_on_surface);
         let mut nearness = [1.0 / MAX_DEPTH_CELLS; RAYS.pow(3) as usize];
-        let hits: Vec<(IVec3, Vec3)> =
-            surface.clone().filter_map(|point| Some((point, cast(direction(point), MAX_DEPTH_CELLS)?))).collect();
-        for &(point, plane) in &hits {
+        let mut hits = Vec::new();
+        for (ray, plane) in FIT_RAYS.iter().filter_map(|ray| Some((ray, cast(ray.direction, MAX_DEPTH_CELLS)?))) {
+            hits.push((ray.direction / plane.dot(ray.direction), plane));
             // A surface may end anywhere before the next ray, so it is taken to reach that.
-            let most = (MAX_NEARNESS_GROWTH * plane.dot(direction(point))).min(1.0 / decode(0));
-            let is_in_cube = |other: &IVec3| other.min_element() >= 0 && other.max_element() < RAYS;
-            for other in neighbourhood(point).filter(is_in_cube).filter(is_on_surface) {
-                nearness[slot(other)] = nearness[slot(other)].max(plane.dot(direction(other)).min(most));
-            }
+            let most = (MAX_NEARNESS_GROWTH * plane.dot(ray.direction)).min(NEARNESS[0]);
+            ray.neighbours
+                .iter()
+                .for_each(|&(slot, direction)| nearness[slot] = nearness[slot].max(plane.dot(direction).min(most)));
         }
 
         // What sticks out between the corners pulls them in.
-        for point in surface {
-            let corners = crate::cell_corners().into_iter().filter(|step| step.cmple(point % 2).all());
-            let corners = corners.map(|step| slot((point / 2 + step) * 2));
-            let mean = corners.clone().map(|corner| nearness[corner]).sum::<f32>() / corners.clone().count() as f32;
-            let deficit = (nearness[slot(point)] - mean).max(0.0);
-            corners.for_each(|corner| nearness[corner] += deficit);
+        for FitRay { slot, corners, .. } in FIT_RAYS.iter() {
+            let mean = corners.iter().map(|&corner| nearness[corner]).sum::<f32>() / corners.len() as f32;
+            let deficit = (nearness[*slot] - mean).max(0.0);
+            corners.iter().for_each(|&corner| nearness[corner] += deficit);
         }
 
-        let planes = fit_planes(
-            hits.iter().map(|&(point, plane)| (direction(point) / plane.dot(direction(point)), plane)).collect(),
-        );
+        let planes = fit_planes(hits);
         let mut map = Self { cube: [Texel::default(); CUBE_TEXELS], planes };
         for (index, code) in map.cube.as_flattened_mut()[..6 * SIDE * SIDE].iter_mut().enumerate() {
             let face = index / (SIDE * SIDE);

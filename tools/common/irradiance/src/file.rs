@@ -1,9 +1,8 @@
 //! The `.probes` file: a JSON header and four textures, in one zlib stream.
 
-use std::borrow::Cow;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use bytemuck::Pod;
+use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 use serde::{Deserialize, Serialize};
 
 use crate::records::{MAX_TEXTURE_SIDE, Texel};
@@ -11,7 +10,7 @@ use crate::{LEVELS, Volume};
 
 const MAGIC: [u8; 8] = *b"BKPROBES";
 const FORMAT_VERSION: u32 = 1;
-/// Higher levels gain about 1%, in several times as long.
+/// A quick one, since noise does not compress.
 const ZLIB_LEVEL: u8 = 2;
 const DAMAGED: &str = "the file is damaged or cut short; bake it again";
 
@@ -57,8 +56,15 @@ pub struct Texture<'a> {
     pub name: &'static str,
     /// Width, height and depth.
     pub size: [usize; 3],
-    /// Row by row and slice by slice.
-    pub bytes: Cow<'a, [u8]>,
+    /// Row by row and slice by slice. Zeros follow, to fill the last slice.
+    pub bytes: &'a [u8],
+}
+
+impl Texture<'_> {
+    /// Those zeros.
+    pub fn padding(&self) -> Vec<u8> {
+        vec![0; self.size.iter().product::<usize>() * size_of::<Texel>() - self.bytes.len()]
+    }
 }
 
 /// A record is a row.
@@ -70,11 +76,8 @@ fn size_for<Record>(count: usize) -> [usize; 3] {
     ]
 }
 
-fn texture_of<'a, Record: Pod>(name: &'static str, records: &[Record]) -> Texture<'a> {
-    let size = size_for::<Record>(records.len());
-    let mut bytes = bytemuck::cast_slice(records).to_vec();
-    bytes.resize(size.iter().product::<usize>() * size_of::<Texel>(), 0);
-    Texture { name, size, bytes: bytes.into() }
+fn texture_of<'a, Record: Pod>(name: &'static str, records: &'a [Record]) -> Texture<'a> {
+    Texture { name, size: size_for::<Record>(records.len()), bytes: bytemuck::cast_slice(records) }
 }
 
 fn take_records<Record: Pod>(rest: &mut &[u8], size: [usize; 3], count: usize) -> Option<Vec<Record>> {
@@ -94,7 +97,7 @@ impl Volume {
     /// In the order of the file.
     pub fn textures(&self) -> Result<[Texture<'_>; 4]> {
         Ok([
-            Texture { name: "pages", size: self.header.page_texture_size()?, bytes: self.pages.as_flattened().into() },
+            Texture { name: "pages", size: self.header.page_texture_size()?, bytes: self.pages.as_flattened() },
             texture_of("bricks", &self.bricks),
             texture_of("probes", &self.probes),
             texture_of("depths", &self.depth_maps),
@@ -112,10 +115,26 @@ impl Volume {
     /// The file.
     pub fn encode(&self) -> Result<Vec<u8>> {
         let header = serde_json::to_vec(&self.header)?;
-        let mut body = [&u32::try_from(header.len())?.to_le_bytes(), &header[..]].concat();
-        self.textures()?.iter().for_each(|texture| body.extend_from_slice(&texture.bytes));
-        let numbers = [FORMAT_VERSION, body.len().try_into()?].map(u32::to_le_bytes);
-        Ok([&MAGIC, numbers.as_flattened(), &miniz_oxide::deflate::compress_to_vec_zlib(&body, ZLIB_LEVEL)].concat())
+        let header_length = u32::try_from(header.len())?.to_le_bytes();
+        let textures = self.textures()?;
+        let paddings = textures.each_ref().map(Texture::padding);
+        let texture_parts = textures.iter().zip(&paddings).flat_map(|(texture, padding)| [texture.bytes, padding]);
+        let parts: Vec<&[u8]> = [&header_length[..], &header].into_iter().chain(texture_parts).collect();
+
+        let numbers =
+            [FORMAT_VERSION, parts.iter().map(|part| part.len()).sum::<usize>().try_into()?].map(u32::to_le_bytes);
+        let mut file = [&MAGIC, numbers.as_flattened()].concat();
+        let mut compressor = CompressorOxide::default();
+        compressor.set_compression_level_raw(ZLIB_LEVEL);
+        for (part, flush) in
+            parts.into_iter().map(|part| (part, TDEFLFlush::None)).chain([(&[][..], TDEFLFlush::Finish)])
+        {
+            compress_to_output(&mut compressor, part, flush, |bytes| {
+                file.extend_from_slice(bytes);
+                true
+            });
+        }
+        Ok(file)
     }
 
     /// Reads a file and checks all of it.

@@ -63,8 +63,12 @@ fn cover_floors(floors: &Floors, height_m: f32, cells: &mut Cells) -> Result<()>
         let beside =
             neighbourhood(voxel).filter(|other| other.y == voxel.y).filter_map(|other| rooms.get(&other).copied());
         for &Stand { floor, grade, ceiling_m } in stands.iter().chain(beside) {
-            let top_m =
-                ceiling_m.filter(|&ceiling_m| ceiling_m <= MAX_FILLED_HEIGHTS * height_m).unwrap_or(0.0).max(height_m);
+            // Outdoors nothing can leak, so the last half cell is left to the fade into the next level.
+            let top_m = match ceiling_m {
+                Some(ceiling_m) if ceiling_m <= MAX_FILLED_HEIGHTS * height_m => ceiling_m.max(height_m),
+                Some(_) => height_m,
+                None => (height_m - lattice.spacing_m / 2.0).max(height_m / 2.0),
+            };
             let [lowest, highest] =
                 [ROUNDING_M, top_m - ROUNDING_M].map(|rise| lattice.cell_at(grade, floor + Vec3::Y * rise).y);
             cells[grade].extend((lowest..=highest).map(|y| (voxel >> grade as u32).with_y(y)));

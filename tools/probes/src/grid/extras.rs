@@ -36,24 +36,27 @@ pub fn find_extras(placer: Placer, cell: Bounds, corners: &[&Site], is_wanted: i
         None => placer.is_clear(site.point, point),
     };
 
-    // Where nothing parts any corner from its neighbours, no room is near, and a few samples do.
-    let is_plain = !corners.is_empty() && corners.iter().all(|corner| corner.depth_map.is_none());
-    let samples =
-        SAMPLES.iter().filter(|&&within| is_wanted(within) && (!is_plain || (within * 2.0).fract() == Vec3::ZERO));
     let mut corners = corners.to_vec();
-    let mut unseen: Vec<(Vec3, f32)> = Vec::new();
-    let mut buried = None;
-    for point in samples.map(|within| cell.min + within * placer.cell_m) {
-        if point.y <= placer.level.bounds.min.y {
-            continue;
+    // Where nothing parts any corner from its neighbours, there is seldom more air, and fewer samples tell.
+    let is_plain = !corners.is_empty() && corners.iter().all(|corner| corner.depth_map.is_none());
+    let mut find_unseen = |stride: f32| {
+        let samples =
+            SAMPLES.iter().filter(|&&within| is_wanted(within) && (within * STEPS as f32) % stride == Vec3::ZERO);
+        let mut unseen: Vec<(Vec3, f32)> = Vec::new();
+        let mut buried = None;
+        for point in
+            samples.map(|within| cell.min + within * placer.cell_m).filter(|point| point.y > placer.level.bounds.min.y)
+        {
+            // The corner that saw the last sample is tried first.
+            if let Some(index) = corners.iter().position(|corner| sees(corner, point)) {
+                corners[..=index].rotate_right(1);
+            } else if let Some(clearance_m) = clearance_in_air(placer, point, &mut buried) {
+                unseen.push((point, clearance_m));
+            }
         }
-        // The corner that saw the last sample is tried first.
-        if let Some(index) = corners.iter().position(|corner| sees(corner, point)) {
-            corners[..=index].rotate_right(1);
-        } else if let Some(clearance_m) = clearance_in_air(placer, point, &mut buried) {
-            unseen.push((point, clearance_m));
-        }
-    }
+        unseen
+    };
+    let mut unseen = if is_plain && find_unseen(2.0).is_empty() { Vec::new() } else { find_unseen(1.0) };
 
     let mut extras = Vec::new();
     unseen.sort_by(|a, b| a.1.total_cmp(&b.1));

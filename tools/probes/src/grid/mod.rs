@@ -78,6 +78,10 @@ impl Grid {
     pub fn sites(&self) -> impl Iterator<Item = &Site> {
         self.nodes.iter().flat_map(|node| node.site.iter().chain(&node.extras))
     }
+
+    pub fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
+        self.nodes.iter_mut().flat_map(|node| node.site.iter_mut().chain(&mut node.extras))
+    }
 }
 
 /// The grids, from the finest to the coarsest.

@@ -39,7 +39,7 @@ const SPHERE_DENSITY: f32 = 0.25 / PI;
 pub struct Estimate {
     pub light: Harmonics,
     pub paths: usize,
-    /// The standard error, as a share of the mean radiance.
+    /// The standard error, as a share of the mean radiance. It is at most one.
     pub noise: f32,
 }
 
@@ -74,7 +74,8 @@ impl<'a> ProbeTracer<'a> {
             variance += round_variance;
             count += ROUNDS[round].0;
 
-            let noise = variance.sqrt() as f32 / luminance(sum.0[0]).max(f32::MIN_POSITIVE);
+            let error = variance.sqrt() as f32;
+            let noise = error / luminance(sum.0[0]).max(error).max(f32::MIN_POSITIVE);
             learn(&mut paths, sum.0[0], count);
             let missing = self.paths_needed(&paths, count, noise).min(self.max_paths).saturating_sub(count);
             if missing == 0 {

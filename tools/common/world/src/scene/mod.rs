@@ -43,6 +43,8 @@ pub struct Scene {
     models: Vec<Arc<Model>>,
     draws: Vec<Draw>,
     draw_of_triangle: Vec<u32>,
+    /// It saves every ray of such a scene from looking up materials.
+    is_all_opaque: bool,
     /// By model, then by image, then by kind.
     samplers: Vec<Vec<[Option<Arc<Sampler>>; TextureKind::COUNT]>>,
 }
@@ -151,7 +153,17 @@ impl SceneBuilder {
     pub fn build(self) -> Scene {
         let Self { mesh, models, draws, draw_of_triangle, .. } = self;
         let samplers = models.iter().map(|model| vec![Default::default(); model.images.len()]).collect();
-        Scene { tracer: Tracer::new(&mesh), min_glass_opacity: 1.0, mesh, models, draws, draw_of_triangle, samplers }
+        let is_all_opaque = draws.iter().all(|draw| draw.is_opaque);
+        Scene {
+            tracer: Tracer::new(&mesh),
+            is_all_opaque,
+            min_glass_opacity: 1.0,
+            mesh,
+            models,
+            draws,
+            draw_of_triangle,
+            samplers,
+        }
     }
 }
 
@@ -243,7 +255,7 @@ impl Scene {
     /// Whether a triangle's material stops all light.
     #[inline]
     pub fn is_opaque(&self, triangle: u32) -> bool {
-        self.draw(triangle).is_opaque
+        self.is_all_opaque || self.draw(triangle).is_opaque
     }
 
     /// Whether a triangle may have air on both sides, so that its back does not mark the inside of a solid.

@@ -119,7 +119,7 @@ impl Scene {
     /// How much of a surface is there at a hit: 0 or 1 for a cut-out, and anything between if it is blended.
     #[inline]
     pub fn opacity(&self, hit: &Hit) -> f32 {
-        if self.draw(hit.triangle).ignores_alpha {
+        if self.is_all_opaque || self.draw(hit.triangle).ignores_alpha {
             return 1.0;
         }
         let fragment = self.fragment(hit, 0.0);
