@@ -38,6 +38,7 @@ LIT_ROOM: list[Box] = [
     ((-1.6, 2.95, -1), (-0.4, 2.99, 0.2), "lamp"),
 ]
 LIGHT_POINTS = 100
+REFERENCE_PATHS = 100_000
 # Sizes, absorption and scattering.
 ROOMS = {
     "A bedroom": ((4, 2.6, 3.5), 0.25, 0.8),
@@ -74,7 +75,7 @@ def mitsuba_irradiance(points: list[Json], paths: int) -> tuple[Any, float]:
     mitsuba.set_variant("scalar_rgb")
     transform = mitsuba.ScalarTransform4f
     scene: Json = {"type": "scene", "sky": {"type": "constant", "radiance": {"type": "rgb", "value": SKY}}}
-    scene["integrator"] = {"type": "path", "max_depth": -1, "rr_depth": 3}
+    scene["integrator"] = {"type": "path", "max_depth": -1}
     for index, (low, high, name) in enumerate(LIT_ROOM):
         place = transform().translate(np.add(low, high) / 2).scale(np.subtract(high, low) / 2)
         box = {
@@ -92,7 +93,7 @@ def mitsuba_irradiance(points: list[Json], paths: int) -> tuple[Any, float]:
             "film": {"type": "hdrfilm", "width": 1, "height": 1, "rfilter": {"type": "box"}},
         }
         scene[f"meter{index:03}"] = {"type": "rectangle", "to_world": place, "sensor": meter}
-    loaded = mitsuba.load_dict(scene)
+    loaded = mitsuba.load_dict(scene, optimize=False)
     sensors = {round(float(it.get_shape().bbox().center()[0]), 4): it for it in loaded.sensors()}
     began = time.process_time()
     ordered = [sensors[min(sensors, key=lambda x: abs(x - point["at"][0]))] for point in points]
@@ -106,28 +107,19 @@ def compare_light(folder: Path) -> None:
     random = np.random.default_rng(1)
     places = random.uniform([-2.5, 0.6, -2], [2.5, 2.4, 2], (LIGHT_POINTS, 3))
     points = [{"at": at.tolist(), "normal": random.normal(size=3).tolist()} for at in places]
+    theirs, _ = mitsuba_irradiance(points, LIGHT_POINTS * REFERENCE_PATHS)
     rows = []
-    for spacing in (1, 0.5):
-        bake = [
-            program("bake-probes"),
-            level,
-            "-q",
-            "-o",
-            baked,
-            "--spacing",
-            spacing,
-            "--sky",
-            ",".join(map(str, SKY)),
-        ]
+    for options in ("--spacing 1", "--spacing 0.5", "--spacing 0.5 --noise 0"):
+        bake = [program("bake-probes"), level, "-q", "-o", baked, *options.split(), "--sky", ",".join(map(str, SKY))]
         cost = measure(*bake, runs=1)
         measure(*bake, "--report", report, runs=1)
         paths = json.loads(report.read_text())["paths"]
-        theirs, their_seconds = mitsuba_irradiance(points, paths)
+        _, their_seconds = mitsuba_irradiance(points, paths)
         ours = sample("bake-probes", baked, points, "irradiance")
         errors = [100 * np.abs(ours / theirs - 1).mean(), 100 * (ours.sum() / theirs.sum() - 1)]
         rows.append(
             [
-                f"{spacing} m apart",
+                f"`{options}`",
                 f"{paths / 1e6:.1f}",
                 *(f"{it:.1f}" for it in (*errors, cost.cpu_seconds, their_seconds)),
             ]

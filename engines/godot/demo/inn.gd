@@ -2,6 +2,8 @@ extends Node3D
 ## Flies a ball through the inn, which has no lightmap and so is lit by the probes too.
 
 const SECONDS_PER_ROUND := 16.0
+## The markup is shown to a camera that is higher, since indoors it would hide the light.
+const MIN_MARKUP_HEIGHT_M := 5.0
 ## In the inn's own space: by the fire, into the dark store, and out to the courtyard and back.
 const ROUTE: Array[Vector3] = [
 	Vector3(-5.5, 1.2, -4.5),
@@ -25,6 +27,7 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
+	$Markup.visible = get_viewport().get_camera_3d().global_position.y > MIN_MARKUP_HEIGHT_M
 	_seconds += delta
 	var along := fmod(_seconds / SECONDS_PER_ROUND, 1.0) * ROUTE.size()
 	var from := ROUTE[int(along)]

@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::bake;
-use crate::support::levels::floor;
-use crate::support::spaces::{gives_the_same_bytes, refuses_bad_levels};
+use crate::support::levels::{Level, floor};
+use crate::support::spaces::{gives_the_same_bytes, points_within, refuses_bad_levels};
 
 #[test]
 fn the_file_is_laid_out_as_the_manual_says_and_holds_the_textures() {
@@ -53,6 +53,32 @@ fn damaged_probes_and_bad_points_get_a_clear_error() {
     }
     project.write("points.json", "\u{FEFF}[{\"at\": [1e300, -1e300, 0], \"normal\": [0, 2, 0]}]");
     assert!(project.line("bake-probes sample level.probes --points points.json").succeeds().stdout.contains("3.14159"));
+}
+
+#[test]
+fn wrong_contents_under_a_right_checksum_never_crash() {
+    let project = bake(&Level::hall(), "--max-paths 64").project;
+    let file = project.read("level.probes");
+    let mut body = Vec::new();
+    flate2::read::ZlibDecoder::new(&file[16..]).read_to_end(&mut body).unwrap();
+    let points = points_within([-20.0; 3], [20.0; 3], 200)
+        .into_iter()
+        .map(|at| json!({"at": at.to_array(), "normal": [0, 1, 0]}));
+    project.write("points.json", Value::from_iter(points).to_string());
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let mut changed = body.clone();
+        let is_header = random.bool();
+        changed[random.usize(..if is_header { 200 } else { body.len() })] =
+            if is_header { random.u8(b'-'..=b'9') } else { random.u8(..) };
+        let mut bad = file[..16].to_vec();
+        flate2::read::ZlibEncoder::new(&changed[..], flate2::Compression::fast()).read_to_end(&mut bad).unwrap();
+        project.write("bad.probes", bad);
+        let outcome = project.line("bake-probes sample bad.probes --points points.json");
+        if outcome.code != 0 {
+            outcome.fails(2, &["bad.probes", "damaged"]);
+        }
+    }
 }
 
 #[test]

@@ -118,6 +118,7 @@ fn a_sky_is_numbers_or_a_file_in_a_config_file_too() {
 }
 
 #[test]
-fn a_level_without_any_light_gets_a_warning() {
+fn a_level_without_any_light_or_any_colour_gets_a_warning() {
+    assert!(bake(&floor(2.0, 2.0), "").warnings.contains("pure white"));
     assert!(bake(&floor(2.0, 2.0), "--sky 0,0,0").warnings.contains("every probe is black"));
 }

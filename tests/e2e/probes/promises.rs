@@ -15,7 +15,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-probes", 1, &[("baked/inn/inn.probes", "HASH")]);
+    assert_known_bytes(&BAKED, "bake-probes", 1, &[("baked/inn/inn.probes", "964a0a85d6c34c88")]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-reverb", 1, &[("baked/inn/reverb.json", "HASH")]);
+    assert_known_bytes(&BAKED, "bake-reverb", 1, &[("baked/inn/reverb.json", "f8ebe4dcc2128f8d")]);
 }
 
 #[test]

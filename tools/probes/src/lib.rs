@@ -156,6 +156,15 @@ impl Baked for BakedProbes<'_> {
         let noisy_share = self.totals.noisy_probes as f64 / self.volume.header.probes as f64;
         let warning = if self.totals.lit_probes == 0 {
             "every probe is black; give it a --sky, or export its lights (Punctual Lights, in Blender)".to_owned()
+        } else if self
+            .level
+            .scene
+            .materials()
+            .all(|material| material.base_colour.min_element() >= 1.0 && material.base_colour_texture.is_none())
+            && self.level.scene.drawn().all(|drawn| drawn.primitive.colour_sets.is_empty())
+        {
+            "all its surfaces are pure white, so even its shade is as bright as the sky; export its materials"
+                .to_owned()
         } else if noisy_share > MAX_NOISY_SHARE {
             format!(
                 "{:.0}% of the probes are still noisy, as where light comes through a crack; raise --max-paths",

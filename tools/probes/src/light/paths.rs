@@ -16,12 +16,15 @@ const ROULETTE_THROUGHPUT: f32 = 0.2;
 /// mean radiance, and the survivors make up the difference (a control variate), which adds little noise and no bias.
 const LONG_PATH_BOUNCES: usize = 3;
 const LONG_PATH_SURVIVAL: f32 = 0.85;
+/// A survivor that carries this much goes on to its end, or a rare one would outshine the rest.
+const MAX_THROUGHPUT: f32 = 3.0;
 /// Only a sealed white room is darkened by this limit. Without one, it would be endlessly bright.
 const MAX_BOUNCES: usize = 128;
 /// A light that would add less than this share of a probe's mean radiance gets its shadow ray only now and then.
 const FAINT_SHARE: f32 = 0.1;
 /// A shadow ray toward an emitter ends this short of it.
 const EMITTER_BIAS_M: f32 = 0.005;
+const MIN_OVERHEAD_SINE: f32 = 0.7;
 const NEAR_M: f32 = 0.6;
 
 /// One thread's paths.
@@ -30,16 +33,23 @@ pub struct Paths<'a> {
     pub random: Rng,
     /// The mean radiance of earlier paths from this place, if there were any.
     pub expected: Option<Vec3A>,
-    /// How many paths reached the sky before any surface.
-    pub escaped: usize,
-    /// How many met a surface within [`NEAR_M`].
-    pub stopped_near: usize,
-    /// How many first met the back of a single-sided surface.
-    pub stopped_behind: usize,
+    pub first_hits: FirstHits,
     /// The luminance that aiming at lamps and emitters would have added, had nothing been in their way.
     pub lamp_luminance: f32,
     /// How often one of those is aimed at.
     pub lamp_chance: f32,
+}
+
+/// How many paths began in each way.
+#[derive(Default)]
+pub struct FirstHits {
+    pub sky: usize,
+    /// Of those, the ones that left upward.
+    pub sky_overhead: usize,
+    /// A surface within [`NEAR_M`].
+    pub near: usize,
+    /// The back of a single-sided surface.
+    pub behind: usize,
 }
 
 /// A direction toward some light, with its radiance over the density of that choice.
@@ -61,9 +71,7 @@ impl<'a> Paths<'a> {
             lighting,
             random: Rng::with_seed(seed),
             expected: None,
-            escaped: 0,
-            stopped_near: 0,
-            stopped_behind: 0,
+            first_hits: FirstHits::default(),
             lamp_luminance: 0.0,
             lamp_chance: 1.0,
         }
@@ -86,12 +94,13 @@ impl<'a> Paths<'a> {
         let mut ray = Ray::new(from, direction);
         for bounce in 0..MAX_BOUNCES {
             let Some(hit) = self.nearest(&ray) else {
-                self.escaped += usize::from(bounce == 0);
+                self.first_hits.sky += usize::from(bounce == 0);
+                self.first_hits.sky_overhead += usize::from(bounce == 0 && direction.y > MIN_OVERHEAD_SINE);
                 let (radiance, sky_density) = sky.look(direction);
                 return sum + throughput * radiance * share(density, sky_density);
             };
-            self.stopped_near += usize::from(bounce == 0 && hit.distance < NEAR_M);
-            self.stopped_behind += usize::from(bounce == 0 && !hit.front && !scene.is_sheet(hit.triangle));
+            self.first_hits.near += usize::from(bounce == 0 && hit.distance < NEAR_M);
+            self.first_hits.behind += usize::from(bounce == 0 && !hit.front && !scene.is_sheet(hit.triangle));
             let matte = scene.matte(&hit);
             if matte.emission != Vec3::ZERO {
                 let emitter_density = self.emitter_density(from, hit.triangle, direction * hit.distance);
@@ -110,9 +119,10 @@ impl<'a> Paths<'a> {
             });
             let mut survival = (throughput.max_element() / ROULETTE_THROUGHPUT).min(1.0);
             let mut guess = Vec3A::ZERO;
-            if let Some(expected) =
-                self.expected.filter(|_| bounce >= LONG_PATH_BOUNCES && survival > LONG_PATH_SURVIVAL)
-            {
+            let is_long = bounce >= LONG_PATH_BOUNCES
+                && survival > LONG_PATH_SURVIVAL
+                && throughput.max_element() < MAX_THROUGHPUT;
+            if let Some(expected) = self.expected.filter(|_| is_long) {
                 survival = LONG_PATH_SURVIVAL;
                 guess = throughput * expected;
             }

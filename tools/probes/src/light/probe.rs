@@ -6,7 +6,7 @@ use bakehouse_geometry::{fibonacci_sphere, random_direction};
 use bakehouse_irradiance::Harmonics;
 use glam::{Mat3, Quat, Vec2, Vec3, Vec3A};
 
-use super::paths::Paths;
+use super::paths::{FirstHits, Paths};
 use super::{Lighting, luminance};
 use crate::Settings;
 
@@ -16,8 +16,10 @@ const ROUNDS: [(usize, usize); 6] = [(64, 8), (128, 13), (192, 13), (320, 21), (
 const MIN_PATHS: usize = 128;
 /// These come first and are not counted. They tell what is worth tracing.
 const PILOT_PATHS: usize = 4;
-/// A probe that sees less sky than this share may be lit by few of its paths, so a quiet start proves nothing.
-const MAX_INDOOR_SKY_SHARE: f32 = 0.02;
+/// A probe is indoors if it sees less sky than these shares, in all and overhead. It may then be lit by few of its paths,
+/// so a quiet start proves nothing.
+const MAX_INDOOR_SKY_SHARE: f32 = 0.08;
+const MAX_INDOOR_OVERHEAD_SHARE: f32 = 0.004;
 const MIN_INDOOR_PATHS: usize = 1536;
 /// Indoors the probes are all the light that there is, so they get less noise than was asked for.
 const INDOOR_NOISE_FACTOR: f32 = 0.5;
@@ -94,17 +96,17 @@ impl<'a> ProbeTracer<'a> {
         };
         let sum = (0..PILOT_PATHS).map(&mut trace).sum();
         learn(&mut paths, sum, PILOT_PATHS);
-        paths.escaped = 0;
-        paths.stopped_near = 0;
-        paths.stopped_behind = 0;
+        paths.first_hits = FirstHits::default();
         paths
     }
 
     /// In all, as far as the first `count` tell.
     fn paths_needed(&self, paths: &Paths, count: usize, noise: f32) -> usize {
-        let is_in_crevice = paths.stopped_near as f32 > CREVICE_SHARE * count as f32
-            || paths.stopped_behind as f32 > HOLLOW_SHARE * count as f32;
-        let is_indoors = (paths.escaped as f32) < MAX_INDOOR_SKY_SHARE * count as f32 && !is_in_crevice;
+        let FirstHits { sky, sky_overhead, near, behind } = paths.first_hits;
+        let share = |hits: usize| hits as f32 / count as f32;
+        let is_in_crevice = share(near) > CREVICE_SHARE || share(behind) > HOLLOW_SHARE;
+        let is_indoors =
+            share(sky) < MAX_INDOOR_SKY_SHARE && share(sky_overhead) < MAX_INDOOR_OVERHEAD_SHARE && !is_in_crevice;
         let is_even =
             paths.expected.is_some_and(|mean| luminance(mean) > 0.0) && noise < EVEN_NOISE_SHARE * self.max_noise;
         let least = match (is_indoors, is_even) {
