@@ -46,6 +46,7 @@ ROOMS = {
     "A hall": ((24, 9, 15), 0.2, 0.7),
 }
 MICROPHONES = 4
+PEER_RUNS = 4
 CITY_SIDES_M = (500, 1000)
 
 
@@ -127,10 +128,10 @@ def compare_light(folder: Path) -> None:
     print_table(["bake-probes", "Million paths", "Mean difference, %", "Bias, %", "CPU, s", "Mitsuba's"], rows)
 
 
-def peer_decay_s(size: Triple, absorption: float, scattering: float) -> float:
+def peer_decay_s(size: Triple, absorption: float, scattering: float, seed: int) -> float:
     """T20 in the octave round 1 kHz, of image sources and rays, as a mean over some microphones."""
-    np.random.seed(1)  # noqa: NPY002
-    random = np.random.default_rng(1)
+    pra.random.seed(seed)
+    random = np.random.default_rng(seed)
     finish = pra.Material(absorption, scattering)
     room = pra.ShoeBox(size, fs=16000, materials=finish, max_order=1, ray_tracing=True, air_absorption=True)
     room.set_ray_tracing(n_rays=20000, receiver_radius=0.5)
@@ -159,10 +160,10 @@ def compare_decays(folder: Path) -> None:
             program("bake-reverb"), level, "-o", baked, "--absorption", absorption, "--scattering", scattering, runs=1
         )
         ours = sample("bake-reverb", baked, [{"at": [it / 2 for it in size]}], "rt60_s")[0, 1]
-        theirs = peer_decay_s(size, absorption, scattering)
+        theirs = np.mean([peer_decay_s(size, absorption, scattering, seed) for seed in range(PEER_RUNS)])
         label = f"{name} of {' x '.join(map(str, size))} m"
         rows.append(
-            [label, f"{absorption}, {scattering}", f"{ours:.2f}", f"{theirs:.2f}", f"{100 * (ours / theirs - 1):+.0f}"]
+            [label, f"{absorption}, {scattering}", f"{ours:.2f}", f"{theirs:.2f}", f"{100 * (ours / theirs - 1):+.1f}"]
         )
     print_table(["bake-reverb", "Absorption, scattering", "Decay time, s", "pyroomacoustics'", "Difference, %"], rows)
 

@@ -110,6 +110,7 @@ fn posts_and_high_corners_are_perches_where_there_is_room_to_crouch() {
     level.add("cover", [18.0, 3.6, -2.0], [22.0, 3.7, 2.0]);
     let baked = bake(&level, "");
     assert_eq!(["block", "post", "bollard", "covered post"].map(|node| baked.on("perches", node).len()), [4, 1, 0, 0]);
+    assert!(baked.on("ledges", "post").is_empty());
     assert!(unturned(&baked.on("perches", "post")[0]["at"]).abs_diff_eq(DVec3::new(10.1, 3.0, 0.1), 0.005));
     assert!(
         baked.on("perches", "block").iter().all(|perch| unturned(&perch["facing"]).dot(unturned(&perch["at"])) > 5.0)

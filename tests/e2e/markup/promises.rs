@@ -17,7 +17,7 @@ fn the_samples_bake_to_known_bytes() {
         &BAKED,
         "bake-markup",
         1,
-        &[("baked/inn/markup.json", "5e8a6d74032d2151"), ("baked/inn/markup.glb", "b3976694bb105be4")],
+        &[("baked/inn/markup.json", "fe87053d2209b0dc"), ("baked/inn/markup.glb", "b0a3fb08e853e918")],
     );
 }
 

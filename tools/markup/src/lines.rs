@@ -46,8 +46,9 @@ impl Segment {
 }
 
 impl Line {
-    pub fn length_m(&self) -> f32 {
-        self.points.array_windows().map(|[from, to]| from.distance(*to)).sum()
+    /// Across its box, so that the loop round a post counts as short.
+    fn extent_m(&self) -> f32 {
+        Bounds::around(self.points.iter().copied()).size().length()
     }
 
     /// The primitive that its longest piece is on.
@@ -65,7 +66,7 @@ impl Line {
 }
 
 /// A line ends where it would turn to less than this cosine.
-pub fn join(segments: Vec<Segment>, min_turn_cosine: f32, min_length_m: f32) -> Vec<Line> {
+pub fn join(segments: Vec<Segment>, min_turn_cosine: f32, min_extent_m: f32) -> Vec<Line> {
     let segments = without_twins(segments);
     let starts = BoxIndex::new(segments.iter().map(|segment| Bounds::around([segment.ends[0]])));
     let mut joints = Vec::new();
@@ -102,7 +103,7 @@ pub fn join(segments: Vec<Segment>, min_turn_cosine: f32, min_length_m: f32) -> 
             lines.push(Line { points: points_of(&chain, is_follower[first]), segments: chain });
         }
     }
-    lines.retain(|line| line.length_m() >= if line.is_forced() { MAX_JOINT_M } else { min_length_m });
+    lines.retain(|line| line.extent_m() >= if line.is_forced() { MAX_JOINT_M } else { min_extent_m });
     lines
 }
 

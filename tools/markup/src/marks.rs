@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use crate::lines::Line;
+use crate::lines::{Line, Segment};
 use crate::perches::Perch;
 use crate::swings::Swing;
 use crate::walls::Wall;
@@ -20,6 +20,9 @@ use crate::wishes::Kind;
 const ID_GRID_M: f64 = 0.1;
 const ID_GRID_SHIFT: f64 = 0.237;
 const ID_BITS: u32 = 48;
+/// A perch is shown as a post, and a wall a little smaller than it is, so that it hides no ledge.
+const PERCH_POST_M: f32 = 0.6;
+const WALL_INSET_M: f32 = 0.12;
 
 /// One entry of a list.
 pub struct Mark {
@@ -49,8 +52,7 @@ impl Mark {
 
     pub fn of_line(kind: Kind, line: &Line, level: &Level) -> Self {
         let points: Vec<[f64; 3]> = line.points.iter().map(|&point| level.to_world(point)).collect();
-        let most =
-            |measure: fn(&crate::lines::Segment) -> f32| metres(line.segments.iter().map(measure).fold(0.0, f32::max));
+        let most = |measure: fn(&Segment) -> f32| metres(line.segments.iter().map(measure).fold(0.0, f32::max));
         let fields = match kind {
             Kind::Vault => {
                 json!({"points": points, "height_m": most(|it| it.drop_m), "depth_m": most(|it| it.depth_m)})
@@ -92,12 +94,18 @@ impl Mark {
 
     /// The straight pieces that show it.
     pub fn edges(&self) -> Vec<[Vec3; 2]> {
-        const PERCH_POST_M: f32 = 0.6;
         let points = &self.points;
         match self.kind {
             Kind::Ledge | Kind::Vault => points.array_windows().copied().collect(),
             Kind::Perch => vec![[points[0], points[0] + Vec3::Y * PERCH_POST_M]],
-            Kind::Climb | Kind::Run => (0..4).map(|corner| [points[corner], points[(corner + 1) % 4]]).collect(),
+            Kind::Climb | Kind::Run => {
+                let inset_m = if self.kind == Kind::Climb { WALL_INSET_M } else { 2.0 * WALL_INSET_M };
+                let inward = |corner: usize, step: usize| {
+                    ((points[(corner + step) % 4] - points[corner]) / 3.0).clamp_length_max(inset_m)
+                };
+                let inset = |corner: usize| points[corner] + inward(corner, 1) + inward(corner, 3);
+                (0..4).map(|corner| [corner, (corner + 1) % 4].map(inset)).collect()
+            }
             Kind::Swing => {
                 let pairs = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner | bit]));
                 pairs.filter(|[from, to]| from != to).map(|ends| ends.map(|corner| points[corner])).collect()

@@ -26,6 +26,8 @@ const MAX_CORNER_COSINE: f32 = 0.5;
 const MIN_CORNER_SIDE_M: f32 = 0.5;
 const CORNER_DROP_FACTOR: f32 = 2.0;
 const CORNER_INSET_M: f32 = 0.15;
+/// What is within this of a node's highest point is its top.
+const TOP_BAND_M: f32 = 0.02;
 /// Of perches that are nearer to each other, the highest is kept.
 const MIN_SPACING_M: f32 = 1.5;
 
@@ -92,7 +94,6 @@ impl Finder<'_> {
 
     /// On the highest part of each node that forces one, or where the node is if it is empty. It faces the node's -Z.
     pub fn forced_perches(&self) -> Vec<Perch> {
-        const TOP_BAND_M: f32 = 0.02;
         let scene = &self.level.scene;
         let mut corners: HashMap<(usize, usize), Vec<Vec3>> = HashMap::default();
         let mut nodes: Vec<NodeKey> = self

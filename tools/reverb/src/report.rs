@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bakehouse_world::Level;
 use serde::Serialize;
 
 use crate::air::Air;
@@ -9,6 +10,8 @@ use crate::file::{Document, rounded};
 use crate::mix::Mixer;
 use crate::zones::Partition;
 use crate::{BakedReverb, Kind};
+
+const MAX_SAMPLES: usize = 20_000;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -53,8 +56,7 @@ impl Report {
 }
 
 /// The share of the floor of rooms, alleys, streets and courtyards where the shapes give a listener another zone.
-pub fn measure_misplaced(document: &Document, air: &Air, partition: &Partition, level: &bakehouse_world::Level) -> f64 {
-    const MAX_SAMPLES: usize = 20_000;
+pub fn measure_misplaced(document: &Document, air: &Air, partition: &Partition, level: &Level) -> f64 {
     let mixer = Mixer::new(document);
     let members = partition
         .members
