@@ -128,8 +128,8 @@ def compare_light(folder: Path) -> None:
     print_table(["bake-probes", "Million paths", "Mean difference, %", "Bias, %", "CPU, s", "Mitsuba's"], rows)
 
 
-def peer_decay_s(size: Triple, absorption: float, scattering: float, seed: int) -> float:
-    """T20 in the octave round 1 kHz, of image sources and rays, as a mean over some microphones."""
+def peer_decay_s(size: Triple, absorption: float, scattering: float, seed: int) -> Any:
+    """T20 and T30 in the octave round 1 kHz, of image sources and rays, as a mean over some microphones."""
     pra.random.seed(seed)
     random = np.random.default_rng(seed)
     finish = pra.Material(absorption, scattering)
@@ -139,8 +139,9 @@ def peer_decay_s(size: Triple, absorption: float, scattering: float, seed: int) 
     room.add_microphone_array((random.uniform(0.4, 0.8, (MICROPHONES, 3)) * size).T)
     room.compute_rir()
     octave = butter(3, [707, 1414], "bandpass", fs=room.fs, output="sos")
-    return float(
-        np.mean([pra.experimental.measure_rt60(sosfilt(octave, it[0]), room.fs, decay_db=20) for it in room.rir])
+    responses = [sosfilt(octave, it[0]) for it in room.rir]
+    return np.mean(
+        [[pra.experimental.measure_rt60(it, room.fs, decay_db=db) for db in (20, 30)] for it in responses], 0
     )
 
 
@@ -160,12 +161,15 @@ def compare_decays(folder: Path) -> None:
             program("bake-reverb"), level, "-o", baked, "--absorption", absorption, "--scattering", scattering, runs=1
         )
         ours = sample("bake-reverb", baked, [{"at": [it / 2 for it in size]}], "rt60_s")[0, 1]
-        theirs = np.mean([peer_decay_s(size, absorption, scattering, seed) for seed in range(PEER_RUNS)])
+        theirs = np.mean([peer_decay_s(size, absorption, scattering, seed) for seed in range(PEER_RUNS)], 0)
+        x, y, z = size
+        eyring = 0.161 * x * y * z / (-2 * (x * y + y * z + x * z) * np.log(1 - absorption))
         label = f"{name} of {' x '.join(map(str, size))} m"
-        rows.append(
-            [label, f"{absorption}, {scattering}", f"{ours:.2f}", f"{theirs:.2f}", f"{100 * (ours / theirs - 1):+.1f}"]
-        )
-    print_table(["bake-reverb", "Absorption, scattering", "Decay time, s", "pyroomacoustics'", "Difference, %"], rows)
+        cells = [f"{it:.2f} ({100 * (ours / it - 1):+.1f}%)" for it in (*theirs, eyring)]
+        rows.append([label, f"{absorption}, {scattering}", f"{ours:.2f}", *cells])
+    print_table(
+        ["bake-reverb", "Absorption, scattering", "Decay time, s", "pyroomacoustics' T20", "Its T30", "Eyring's"], rows
+    )
 
 
 def build_city(folder: Path, side_m: int) -> list[Path]:
