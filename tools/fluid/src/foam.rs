@@ -1,6 +1,7 @@
 //! Stage "foam": a texture of the foam and the water's depth at each vertex and frame.
 
 use anyhow::Result;
+use bakehouse_geometry::smoothstep;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
 use bakehouse_geometry::rays::Ray;
@@ -9,7 +10,6 @@ use glam::Vec3;
 use nalgebra::{SMatrix, SVector};
 
 use crate::playback::BakedSheet;
-use crate::smoothing::smoothstep;
 use crate::source::Source;
 use crate::surface::TracedSurface;
 

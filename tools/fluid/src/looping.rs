@@ -1,12 +1,12 @@
 //! Makes a flood loop, by cross-fading its last frames into its first.
 
 use anyhow::Result;
+use bakehouse_geometry::smoothstep;
 use bakehouse_frames::Frame;
 use glam::Vec3;
 
 use crate::drape::{Gaps, Sheet};
 use crate::error::refuse;
-use crate::smoothing::smoothstep;
 
 /// Why a loop is refused.
 pub const ONE_ENDED: &str =

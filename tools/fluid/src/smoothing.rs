@@ -23,12 +23,6 @@ pub fn gaussian_window(frames: &[Frame], centre: usize, sigma_seconds: f64) -> V
     window.into_iter().map(|(frame, weight)| (frame, weight / total)).collect()
 }
 
-/// Eases from 0 where `value` is `from` to 1 where it is `to`, and holds beyond them.
-#[inline]
-pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    let fraction = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    fraction * fraction * (3.0 - 2.0 * fraction)
-}
 
 /// Moves the ends of ascending values to `first` and `last`, and keeps them ascending. The move falls off with
 /// distance, so values far from an end stay.

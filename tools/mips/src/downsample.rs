@@ -34,7 +34,7 @@ pub struct Downsampler<'a> {
 
 /// One filter's result at one level.
 enum Filtered<'a> {
-    /// Stored texels, from `nearest`, `histogram` or the default filter.
+    /// Stored texels, from `nearest`, `histogram`, `max` or the default filter.
     Picked(Image),
     /// Averages in the filter space, and the box filter's if they were computed.
     Averaged { plane: &'a Image, box_plane: Option<&'a Image> },
@@ -110,6 +110,7 @@ impl Downsampler<'_> {
         match filter.kernel() {
             Some(kernel) => Filtered::Averaged { plane: planes[&kernel], box_plane: planes.get(&Kernel::Box).copied() },
             None if filter == Filter::Nearest => Filtered::Picked(filter::nearest(self.base, width, height, layout)),
+            None if filter == Filter::Max => Filtered::Picked(filter::max(self.base, width, height, layout)),
             None => Filtered::Picked(filter::histogram(self.base, width, height, ranking, HISTOGRAM_SAMPLES, layout)),
         }
     }

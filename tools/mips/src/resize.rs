@@ -89,7 +89,7 @@ impl Rounding {
 /// texels must be the source's or another average was chosen.
 pub fn settings_for_resizing(settings: &Settings, role: Role) -> Settings {
     let choose = |given: Option<Filter>| match given {
-        Some(Filter::Box | Filter::Nearest | Filter::Lanczos) => given,
+        Some(Filter::Box | Filter::Nearest | Filter::Max | Filter::Lanczos) => given,
         // A sinc's clamp would change the light of a sun.
         None if role == Role::Hdr => Some(Filter::Box),
         _ => Some(Filter::Kaiser),

@@ -36,6 +36,8 @@ pub enum Filter {
     Nearest,
     /// The source's values, placed by their average: keeps contrast, with less shimmer
     Histogram,
+    /// The greatest value under the texel: keeps every sparse dot, such as sparkles and stars
+    Max,
     /// The plain average
     Box,
     /// A sharper average
@@ -126,7 +128,7 @@ impl Role {
 impl Filter {
     pub(crate) fn kernel(self) -> Option<Kernel> {
         match self {
-            Self::Nearest | Self::Histogram => None,
+            Self::Nearest | Self::Histogram | Self::Max => None,
             Self::Box => Some(Kernel::Box),
             Self::Kaiser => Some(Kernel::Kaiser),
             Self::Lanczos => Some(Kernel::Lanczos),
@@ -160,7 +162,7 @@ fn parse_level_and_filter(text: &str) -> Result<(usize, Filter), String> {
     let max_level = bakehouse_texture::MAX_SIDE.ilog2() as usize;
     let level = level.trim().parse().ok().filter(|level| (1..=max_level).contains(level));
     level.zip(Filter::from_str(filter.trim(), true).ok()).ok_or_else(|| {
-        format!("expected a level from 1 to {max_level} and nearest, histogram, box, kaiser or lanczos, as in 4=box")
+        format!("expected a level from 1 to {max_level} and nearest, histogram, max, box, kaiser or lanczos, as in 4=box")
     })
 }
 

@@ -1,12 +1,12 @@
 //! Closes the band round its piece, and joins it to the bulk.
 
+use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
 use crate::drape::{Gaps, Sheet};
 use crate::meshes::SheetFrame;
 use crate::projection::Projection;
-use crate::smoothing::smoothstep;
 use crate::surface::TracedSurface;
 
 /// The band's edge is joined to the bulk within the first of these many cells, and is free beyond the second.

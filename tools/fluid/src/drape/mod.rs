@@ -6,12 +6,11 @@ mod walls;
 
 use anyhow::Result;
 use bakehouse_command::Stages;
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, smoothstep};
 use glam::Vec3;
 
 use crate::layout::{Layout, PlannedVertex, ReadWater};
 use crate::projection::{Coverage, Grid, Projection};
-use crate::smoothing::smoothstep;
 use crate::source::Source;
 use crate::surface::{Surface, SurfacePoint, TracedSurface, sum_area_normals};
 

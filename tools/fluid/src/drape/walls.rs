@@ -1,11 +1,11 @@
 //! Moves the water's sides on to the walls that hold it. A solver's surface often stops a little short of them.
 
+use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
 use super::{Draper, SIDE_WETNESS};
 use crate::layout::PlannedVertex;
-use crate::smoothing::smoothstep;
 
 /// A gap narrower than the first of these fractions of the flood's size is closed, and one wider than the second stays.
 const GAP_FRACTIONS: [f32; 2] = [0.005, 0.01];

@@ -4,13 +4,13 @@
 //! it takes the sheet's normals and dips under it. So the join has no crease, and a splash grows out of the sheet and
 //! sinks back into it, where a threshold would make it pop.
 
+use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
 use glam::Vec3;
 
 use super::clip;
 use crate::drape::{Gaps, Sheet};
 use crate::projection::Projection;
-use crate::smoothing::smoothstep;
 use crate::source::{Source, label_bodies};
 use crate::surface::{Surface, SurfacePoint, TracedSurface};
 

@@ -1,10 +1,9 @@
 //! The open edges of a source, such as the rim of a lawn or an awning. No second face holds a vertex on them, so they get
 //! planes of their own, as in Garland and Heckbert, "Surface Simplification Using Quadric Error Metrics", 1997.
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Quadric};
 
 use super::depth_maps::SeenPoint;
-use super::quadric::Quadric;
 use crate::topology::{find_neighbours, weld_map};
 
 pub struct Borders<'a> {

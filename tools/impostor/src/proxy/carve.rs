@@ -1,12 +1,11 @@
 //! Space carving: empties the voxels that the depth maps see through. What is left is the building with its rooms
 //! filled, whether or not its meshes are closed.
 
-use bakehouse_geometry::View;
+use bakehouse_geometry::{View, Quadric};
 use glam::{Affine3A, IVec3, Vec3, Vec3A};
 
 use super::borders::Borders;
 use super::depth_maps::{DepthMap, DepthMaps, SeenPoint};
-use super::quadric::Quadric;
 use crate::source::Source;
 
 /// Empty voxels on every side, so that the flood fill gets all round and closing stays inside the grid.

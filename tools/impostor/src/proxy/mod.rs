@@ -12,7 +12,6 @@ mod foliage;
 mod moments;
 mod morphology;
 mod partition;
-mod quadric;
 mod saliency;
 mod shell;
 mod silhouette;

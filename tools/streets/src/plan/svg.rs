@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bakehouse_city::geojson::Properties;
-use bakehouse_city::{Profile, plane};
-use glam::{DAffine2, DVec2, DVec3};
-use usvg::tiny_skia_path::{PathSegment, Point};
+use bakehouse_city::Profile;
+use glam::{DAffine2, DVec2};
+use bakehouse_svg::usvg::{self, tiny_skia_path::PathSegment};
 
 use super::palette::{self, Paint};
 use super::typed::{self, Kind};
@@ -12,11 +12,8 @@ use super::{Feature, Figure, Layer, unraised};
 
 const INKSCAPE: &str = "http://www.inkscape.org/namespaces/inkscape";
 const SHAPES: [&str; 8] = ["path", "line", "polyline", "polygon", "rect", "circle", "ellipse", "use"];
-/// A curve has a point about this often, and a long one no more than the next allows.
+/// A curve has a point about this often.
 const CURVE_STEP_M: f64 = 2.0;
-const MAX_CURVE_STEPS: f64 = 256.0;
-/// The XML parser takes some of the stack for each element that is open.
-const MAX_NESTING: usize = 200;
 
 /// What usvg drops of an element.
 struct Element {
@@ -26,13 +23,12 @@ struct Element {
 
 /// One unit of the `viewBox` is `scale` metres.
 pub fn read(text: &str, scale: f64) -> Result<Layer> {
-    check_nesting(text)?;
+    bakehouse_svg::check_nesting(text)?;
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(text, options)
         .map_err(|error| anyhow!("this is not valid SVG: {error}"))?;
     let (numbered, elements) = number_shapes(text, &document);
-    let tree = usvg::Tree::from_str(&numbered, &usvg::Options::default(), &no_files());
-    let tree = tree.map_err(|error| anyhow!("this is not valid SVG: {error}"))?;
+    let tree = bakehouse_svg::parse(&numbered)?;
 
     // usvg gives pixels, from the corner of the view box.
     let view: Vec<f64> = (document.root_element().attribute("viewBox").unwrap_or_default().split([' ', ',']))
@@ -83,26 +79,7 @@ pub fn read(text: &str, scale: f64) -> Result<Layer> {
     Ok(layer)
 }
 
-fn no_files() -> usvg::Resolvers<'static> {
-    let image_href =
-        usvg::ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
-    usvg::Resolvers { image_href }
-}
 
-fn check_nesting(text: &str) -> Result<()> {
-    let mut reader = quick_xml::Reader::from_str(text);
-    let mut depth = 0;
-    while let Ok(event) = reader.read_event() {
-        match event {
-            quick_xml::events::Event::Start(_) => depth += 1,
-            quick_xml::events::Event::End(_) => depth -= 1,
-            quick_xml::events::Event::Eof => break,
-            _ => {}
-        }
-        ensure!(depth <= MAX_NESTING, "its groups are nested more than {MAX_NESTING} deep; ungroup some");
-    }
-    Ok(())
-}
 
 /// Gives each shape an id, by which it is found again in usvg's tree, and gathers its `data-*` and its layers'.
 fn number_shapes(text: &str, document: &roxmltree::Document) -> (String, Vec<(String, Element)>) {
@@ -162,11 +139,9 @@ fn meaning(paint: &usvg::Paint) -> Paint {
 }
 
 fn convert(path: &usvg::Path, element: &Element, to_map: DAffine2) -> Result<Option<Feature>> {
-    let own = path.abs_transform();
-    let transform =
-        to_map * DAffine2::from_cols_array(&[own.sx, own.ky, own.kx, own.sy, own.tx, own.ty].map(f64::from));
+    let transform = to_map * bakehouse_svg::transform_of(path);
     ensure!(transform.is_finite(), "its transform is not finite");
-    let lines = flatten(path, transform);
+    let lines = bakehouse_svg::flatten(path, transform, CURVE_STEP_M);
     let mut properties = element.properties.clone();
     let filled = path.fill().map(|fill| meaning(fill.paint()));
     let is_closed = path.data().segments().any(|segment| segment == PathSegment::Close);
@@ -191,34 +166,9 @@ fn convert(path: &usvg::Path, element: &Element, to_map: DAffine2) -> Result<Opt
         }
     }
     let figure = match kind {
-        Some(Kind::Area(_)) => Figure::Polygons(super::nesting::nest(
-            lines.iter().map(|line| line.iter().map(|point| point.truncate()).collect()).collect(),
-        )),
-        _ => Figure::Lines(lines),
+        Some(Kind::Area(_)) => Figure::Polygons(super::nesting::nest(lines)),
+        _ => Figure::Lines(lines.into_iter().map(|line| line.into_iter().map(unraised).collect()).collect()),
     };
     Ok(Some(Feature { place: element.place.clone(), figure, properties, is_imported: false }))
 }
 
-/// Each subpath as a line.
-fn flatten(path: &usvg::Path, transform: DAffine2) -> Vec<Vec<DVec3>> {
-    let place = |point: Point| transform.transform_point2(DVec2::new(point.x.into(), point.y.into()));
-    let mut lines: Vec<Vec<DVec2>> = Vec::new();
-    for segment in path.data().segments() {
-        let handles = match segment {
-            PathSegment::MoveTo(to) => {
-                lines.push(vec![place(to)]);
-                continue;
-            }
-            PathSegment::LineTo(to) => vec![place(to)],
-            PathSegment::QuadTo(handle, to) => [handle, to].map(place).to_vec(),
-            PathSegment::CubicTo(first, second, to) => [first, second, to].map(place).to_vec(),
-            PathSegment::Close => Vec::from_iter(lines.last().map(|line| line[0])),
-        };
-        let Some(line) = lines.last_mut() else { continue };
-        let polygon = [&line[line.len() - 1..], &handles].concat();
-        let length_m: f64 = polygon.array_windows().map(|[a, b]| a.distance(*b)).sum();
-        let step = if handles.len() == 1 { 1.0 } else { (CURVE_STEP_M / length_m).max(1.0 / MAX_CURVE_STEPS) };
-        line.extend(plane::steps(0.0, 1.0, step).skip(1).map(|share| plane::bezier(&polygon, share)));
-    }
-    lines.into_iter().map(|line| line.into_iter().map(unraised).collect()).collect()
-}

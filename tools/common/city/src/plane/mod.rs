@@ -12,6 +12,8 @@ use std::f64::consts::TAU;
 pub use bakehouse_geometry::{convex_hull, essential};
 use glam::{DVec2, I64Vec2};
 
+pub use bakehouse_geometry::{bezier, steps};
+
 pub use self::boolean::{difference, intersection, offset, offset_rounded, stroke, union};
 pub use self::convex::gap;
 pub use self::index::{BoxIndex, ShapeIndex};
@@ -209,11 +211,6 @@ pub fn clip<Point: Copy>(
     kept
 }
 
-/// Values from `from` to `to`, both included, evenly and no more than `max_step` apart.
-pub fn steps(from: f64, to: f64, max_step: f64) -> impl DoubleEndedIterator<Item = f64> + Clone {
-    let count = ((to - from).abs() / max_step).ceil().max(1.0) as usize;
-    (0..=count).map(move |index| if index == count { to } else { from + (to - from) * index as f64 / count as f64 })
-}
 
 /// Points of a segment, with both ends, evenly and no more than `max_step_m` apart.
 pub fn points_along([from, to]: [DVec2; 2], max_step_m: f64) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
@@ -231,15 +228,3 @@ pub fn smoothstep(share: f64) -> f64 {
     share * share * (3.0 - 2.0 * share)
 }
 
-/// A point of the Bézier curve with up to four control points, by de Casteljau's method.
-pub fn bezier<Point>(controls: &[Point], share: f64) -> Point
-where
-    Point: Copy + std::ops::Add<Output = Point> + std::ops::Mul<f64, Output = Point>,
-{
-    let mut points = [controls[0]; 4];
-    points[..controls.len()].copy_from_slice(controls);
-    for count in (1..controls.len()).rev() {
-        (0..count).for_each(|index| points[index] = points[index] * (1.0 - share) + points[index + 1] * share);
-    }
-    points[0]
-}

@@ -3,14 +3,13 @@
 //! Iteratively reweighted least squares minimises the absolute error, not its square. So a wall settles on the plane
 //! that most of it lies in, where plain least squares would lean it toward its balconies.
 
-use bakehouse_geometry::{Mesh, barycentrics};
+use bakehouse_geometry::{Mesh, barycentrics, Quadric};
 use glam::Vec2;
 use rayon::prelude::*;
 
 use super::outline_points::OutlinePoints;
 use super::rasterize::{Raster, Rasterizer, SILHOUETTE_WEIGHT};
 use crate::proxy::depth_maps::{DepthMap, DepthMaps};
-use crate::proxy::quadric::Quadric;
 use crate::topology::find_neighbours;
 
 /// Each iteration rasterizes every view, and moves a vertex by at most one pixel.

@@ -3,14 +3,13 @@
 //! A quadric weighs error by area, so on its own it gives up a chimney or the corner of a roof to gain a little on a
 //! wall. These points add a cost that depends only on how far the outline recedes.
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Quadric};
 use bakehouse_geometry::rays::{Tracer, closest_to_origin};
 use foldhash::{HashMap, HashMapExt};
 use glam::{IVec3, Vec3, Vec3A};
 
 use crate::proxy::depth_maps::{DepthMap, DepthMaps, SeenPoint};
 use crate::proxy::partition::Partition;
-use crate::proxy::quadric::Quadric;
 use crate::source::Source;
 
 /// What shows in fewer pixels of all the outlines, within one voxel, is too faint to keep.

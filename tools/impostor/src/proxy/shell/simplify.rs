@@ -4,11 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Quadric};
 use glam::Vec3;
 
 use super::outline_points::{AttachedPoint, OutlinePoints, distance_to_triangle};
-use crate::proxy::quadric::Quadric;
 use crate::topology::compact_mesh;
 
 /// Collapses that cost less than this, in pixels to the fourth, are invisible and are made even within the count.

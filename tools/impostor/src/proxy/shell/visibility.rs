@@ -2,12 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bakehouse_geometry::Mesh;
+use bakehouse_geometry::{Mesh, Quadric};
 use rayon::prelude::*;
 
 use super::rasterize::{Rasterizer, SILHOUETTE_WEIGHT};
 use crate::proxy::depth_maps::{DepthMap, DepthMaps};
-use crate::proxy::quadric::Quadric;
 use crate::source::Source;
 use crate::topology::{compact_mesh, find_neighbours};
 use crate::views::orthographic_view;

@@ -35,6 +35,7 @@ impl Quadric {
         }
     }
 
+    /// Its value at a point.
     #[inline]
     pub fn error(&self, point: Vec3) -> f64 {
         let point = point.as_dvec3();
