@@ -1,4 +1,4 @@
-// Shared joints and vertex textures must show the same water as a joint a vertex. It also films the flood's debris.
+// Shared joints and vertex textures must show the same water as a joint a vertex. It also films the flood with its debris and spray.
 
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";

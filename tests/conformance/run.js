@@ -10,6 +10,7 @@ import { checkImpostors } from "./impostors.js";
 import { checkProbes } from "./probes.js";
 import { checkReport } from "./report.js";
 import { checkSplash } from "./splash.js";
+import { checkSpray } from "./spray.js";
 import { checkTextures } from "./textures.js";
 import { validateAll } from "./validate.js";
 
@@ -19,6 +20,7 @@ await validateAll(baked);
 await withPage({ baked, textures }, async (page) => {
   await checkFlood(page, baked, pictures);
   await checkEffect(page, pictures);
+  await checkSpray(page, baked, pictures);
   await checkSplash(page, baked, pictures);
   await checkImpostors(page, pictures);
   await checkTextures(page, textures, pictures);

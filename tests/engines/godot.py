@@ -11,7 +11,7 @@ import godot_cases
 from godot_project import Project
 
 CHECKS = Path(__file__).with_name("godot")
-DRAWING_CHECKS = ["textures", "water", "impostors", "spaces", "culling", "tour"]
+DRAWING_CHECKS = ["textures", "water", "spray", "impostors", "islands", "spaces", "culling", "tour"]
 CHECKS_BY_RENDERER = {
     "forward_plus": DRAWING_CHECKS,
     "gl_compatibility": ["poses", "surfaces", "navigation", "city", *DRAWING_CHECKS],

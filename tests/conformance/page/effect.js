@@ -2,14 +2,20 @@
 
 import * as THREE from "three";
 
+import { useSpray } from "../../../shaders/spray.js";
 import { useVertexAnimation } from "../../../shaders/vertex-animation.js";
-import { loader, renderer } from "./stage.js";
+import { loadSprayFiles, loader, readPixels, renderer } from "./stage.js";
+
+/** About what the suns below give the set. */
+const DAYLIGHT = [0.52, 0.63, 0.72];
 
 /**
  * Gives a function that draws a moment and returns its pixels.
  * @param {string[]} urls
+ * @param {import("../../../shaders/spray.js").SprayFiles} [spray] For the first file's emitters.
+ * @param {number[]} ambient The light on the spray that its ramps do not hold.
  */
-async function stage(urls) {
+export async function stage(urls, spray, ambient = [0, 0, 0]) {
   const [shot, ...files] = await Promise.all(["/sources/flood/shot.glb", ...urls].map((url) => loader.loadAsync(url)));
   const plaster = new THREE.MeshStandardMaterial({ color: 0xa39a8c, side: THREE.DoubleSide });
   shot.scene.traverse((node) => node instanceof THREE.Mesh && (node.material = plaster));
@@ -29,12 +35,11 @@ async function stage(urls) {
     gltf.scene.traverse((node) => (node.frustumCulled = !(node instanceof THREE.SkinnedMesh)));
     players.push(gltf.scene.getObjectByName("flood") ? await useVertexAnimation(gltf) : (time) => mixer.setTime(time));
   }
+  if (spray) players.push(useSpray(files[0], spray, { ambient }));
   return (/** @type {number} */ seconds) => {
     players.forEach((play) => play(seconds));
     renderer.render(scene, shot.cameras[0]);
-    const [gl, pixels] = [renderer.getContext(), new Uint8Array(innerWidth * innerHeight * 4)];
-    gl.readPixels(0, 0, innerWidth, innerHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
-    return pixels;
+    return readPixels();
   };
 }
 
@@ -60,6 +65,6 @@ export async function overlap(one, other, seconds) {
  * @param {number[]} times
  */
 export async function film(urls, times) {
-  const draw = await stage(urls);
+  const draw = await stage(urls, await loadSprayFiles(), DAYLIGHT);
   return times.map((seconds) => draw(seconds) && renderer.domElement.toDataURL());
 }

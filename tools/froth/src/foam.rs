@@ -6,9 +6,9 @@ use glam::Vec2;
 use rayon::prelude::*;
 
 /// For each size of bubble: how many lie across the square, and how much they count.
-const BUBBLES: [(f32, f32); 4] = [(6.0, 0.8), (13.0, 1.0), (27.0, 0.75), (58.0, 0.45)];
+const BUBBLES: [(f32, f32); 4] = [(6.0, 0.8), (13.0, 1.0), (27.0, 0.75), (58.0, 0.6)];
 /// How far bubbles are bent, over the side, and how many bends lie across it.
-const WARP: f32 = 0.045;
+const WARP: f32 = 0.03;
 const WARP_FREQUENCY: f32 = 3.5;
 /// Thick and thin patches: how many lie across the square, and how much they count.
 const PATCHES: (f32, f32) = (3.0, 0.45);

@@ -13,7 +13,7 @@ use crate::foam::{Foam, centred};
 
 const MIN_SIDE: usize = 32;
 /// The side of the square that a variation is cut from, over the photograph's shorter side.
-const CROP_SIDE: f32 = 0.5;
+const CROP_SIDE: f32 = 0.6;
 /// Changes of light that are wider than this share of that square are taken out.
 const LIGHTING_SCALE: f32 = 0.3;
 /// Places that are tried for each variation, and the samples along each side by which one is judged.

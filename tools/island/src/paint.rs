@@ -15,7 +15,7 @@ const OCCLUSION_DIRECTIONS: usize = 48;
 /// How far they look, over the top's size.
 const OCCLUSION_REACH: f32 = 0.12;
 /// The colour of a vertex that sees no sky, over that of one in the open.
-const OCCLUDED_BRIGHTNESS: f32 = 0.3;
+const OCCLUDED_BRIGHTNESS: f32 = 0.42;
 /// The Y of the normals between which soil begins to lie on a ledge.
 const LEDGE_NORMALS: [f32; 2] = [0.55, 0.85];
 /// Wavelengths, over the top's size.
@@ -27,7 +27,7 @@ const MOTTLE: Vec3 = Vec3::new(0.42, 0.24, 0.1);
 const TONE_SPREAD: f32 = 0.3;
 const ROOTED_ROCK_WEIGHT: f32 = 0.3;
 /// The colour at the tip over that at the top. It is darker and cooler, as painters show depth.
-const DEPTH_TINT: Vec3 = Vec3::new(0.62, 0.64, 0.8);
+const DEPTH_TINT: Vec3 = Vec3::new(0.74, 0.77, 0.92);
 
 pub struct Paint {
     /// Grass, sand and rock, which sum to one, and then how open the vertex is to the sky.

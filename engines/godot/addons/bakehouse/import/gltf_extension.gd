@@ -8,6 +8,7 @@ extends GLTFDocumentExtension
 
 const Collision := preload("collision.gd")
 const Impostors := preload("impostors.gd")
+const Islands := preload("islands.gd")
 const Keys := preload("keys.gd")
 const Level := preload("level.gd")
 const Navigation := preload("navigation.gd")
@@ -49,6 +50,12 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 			Keys.restore(state, root)
 		"bake-impostor":
 			Impostors.complete(state, root)
+		"bake-island":
+			Islands.complete(state, root)
+			Level.note_nodes(state, root)
+			# Without levels of detail of its own, it gets Godot's.
+			if state.meshes.size() == 1:
+				return OK
 		"bake-audio", "bake-ground", "bake-nav", "bake-sprite":
 			pass
 		_:
