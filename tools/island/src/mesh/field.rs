@@ -103,8 +103,11 @@ impl<'a> Field<'a> {
             hole.offset(centre).length() < reach_m + hole.radius_m * (1.0 + WALL_ROUGHNESS) + self.voxel_m * HOLE_MARGIN_VOXELS
         };
         let is_wedge_near = |wedge: &&Wedge| self.distance_to_crack(wedge, centre) < reach_m * 2.0;
+        // Deep inside one solid, the others make no difference to the surface.
+        let holds_cube = |solid: &&Solid| solid.bounds.contains(centre) && solid.distance(centre) < -reach_m;
+        let holder = among.solids.iter().copied().find(holds_cube);
         Near {
-            solids: among.solids.iter().copied().filter(is_solid_near).collect(),
+            solids: holder.map_or_else(|| among.solids.iter().copied().filter(is_solid_near).collect(), |solid| vec![solid]),
             holes: among.holes.iter().copied().filter(is_hole_near).collect(),
             wedges: among.wedges.iter().copied().filter(is_wedge_near).collect(),
         }

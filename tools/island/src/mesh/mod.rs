@@ -26,6 +26,8 @@ const MAX_VOXELS: f32 = 360.0;
 const COARSENING: f32 = 0.75;
 /// The share of the volume that may come loose, and is dropped as chips.
 const MAX_LOOSE_SHARE: f32 = 0.04;
+/// A vertex this near to the top lies on it, but for rounding.
+const TOP_TOLERANCE_VOXELS: f32 = 0.01;
 const INSIDE_RAYS: usize = 15;
 
 /// The mesh, and the field that it was made from.
@@ -43,6 +45,7 @@ pub fn build<'a>(shape: &'a Shape<'a>, max_triangles: usize, stages: &Stages) ->
              outline's narrowest part wider",
             loose_share * 100.0
         );
+        mesh.positions.iter_mut().filter(|at| at.y > -field.voxel_m * TOP_TOLERANCE_VOXELS).for_each(|at| at.y = 0.0);
         let mesh = stages.run("simplify", || simplify::simplify(mesh, max_triangles, &shape.spec.holes));
         if mesh.triangles.len() <= max_triangles {
             check_holes_are_open(&mesh, &shape.spec.holes)?;

@@ -51,7 +51,7 @@ struct Simplifier<'a> {
     holes: &'a [Hole],
 }
 
-/// It stops above `max_triangles` if the mesh has too many handles. No vertex rises above the top.
+/// It stops above `max_triangles` if the mesh has too many handles. No vertex rises above the top, and none on it sinks.
 pub fn simplify(mesh: Mesh, max_triangles: usize, holes: &[Hole]) -> Mesh {
     let mut quadrics = vec![Quadric::default(); mesh.positions.len()];
     for (index, triangle) in mesh.triangles.iter().enumerate() {
@@ -160,7 +160,7 @@ impl Simplifier<'_> {
             let mut quadric = self.quadrics[kept as usize];
             quadric += self.quadrics[removed as usize];
             let position = quadric.minimise_near(from.midpoint(to), REGULARISATION);
-            let position = position.with_y(position.y.min(0.0));
+            let position = position.with_y(if from.y.max(to.y) == 0.0 { 0.0 } else { position.y.min(0.0) });
             let squared_length = f64::from(from.distance_squared(to));
             let cost = quadric.error(position) + LENGTH_COST * squared_length * squared_length;
             choices.push(Collapse { cost: cost as f32, kept, removed, position });

@@ -10,6 +10,8 @@ use crate::shape::{Node, Role, Shape, Strand, around};
 
 /// The thinnest strand that a grid holds in one piece, in voxels.
 const MIN_RADIUS_VOXELS: f32 = 0.95;
+/// The widest blend between strands, over the top's size. Many wider ones would swell the island, and slowly.
+const MAX_MERGE: f32 = 0.06;
 const MIN_FACETS: usize = 3;
 const CORE_FACETS: usize = 8;
 /// A prism reaches this far up into the one above it, in voxels, so that no seam opens between them.
@@ -76,7 +78,7 @@ pub fn sweep(shape: &Shape, voxel_m: f32) -> Vec<Solid> {
             (Role::Hanging, facets @ 1..) => sweeper.prisms(facets.max(MIN_FACETS)),
             _ => sweeper.cones(),
         };
-        let merge_m = style.strands.merge.0 * style.strands.thickness.0 * shape.size_m * 2.0;
+        let merge_m = (style.strands.merge.0 * style.strands.thickness.0 * 2.0).min(MAX_MERGE) * shape.size_m;
         solids.extend(forms.into_iter().map(|(form, bounds)| Solid { form, bounds, strand: index, merge_m }));
     }
     solids

@@ -20,6 +20,8 @@ const RAGGED_WAVELENGTH: f32 = 2.2;
 const RAGGED_REACH: f32 = 0.9;
 /// The share of a drawing that may lie in stray specks.
 const MAX_STRAY_SHARE: f32 = 0.01;
+/// More than a line across the grid covers.
+const MIN_AREA_CELLS: f32 = 2.0 * SIDE as f32;
 
 pub struct Plan {
     /// Negative inside, in cells.
@@ -75,7 +77,7 @@ impl Plan {
         outline.shapes.iter().for_each(|rings| plan.fill(rings, &mut drawn));
         let inside = largest_region(&drawn);
         let [drawn_area, area] = [&drawn, &inside].map(|cells| cells.iter().filter(|&&cell| cell).count() as f32);
-        ensure!(area > 0.0, "the outline encloses nothing; it needs three points that are not in line");
+        ensure!(drawn_area > MIN_AREA_CELLS, "the outline encloses nothing; it needs three points that are not in line");
         ensure!(
             area >= drawn_area * (1.0 - MAX_STRAY_SHARE),
             "the outline is in several pieces, or crosses itself; an island is one piece, so join them or bake each"
