@@ -44,7 +44,8 @@ fn variations_differ_and_are_soft_inside_a_clear_border() {
             assert!(cells[..index].iter().all(|other| difference(cell, other) > 0.03), "{options}");
             let is_border = |texel: u32| !(5..SIDE - 5).contains(&texel);
             assert!(cell.enumerate_pixels().all(|(x, y, texel)| texel[3] == 0 || !(is_border(x) || is_border(y))));
-            let count = |range: std::ops::RangeInclusive<u8>| cell.pixels().filter(|texel| range.contains(&texel[3])).count();
+            let count =
+                |range: std::ops::RangeInclusive<u8>| cell.pixels().filter(|texel| range.contains(&texel[3])).count();
             assert!(count(1..=229) > count(1..=255) / 3 && count(230..=255) > 50, "{options}");
         }
     }
@@ -53,7 +54,8 @@ fn variations_differ_and_are_soft_inside_a_clear_border() {
 #[test]
 fn density_and_ragged_do_what_they_say() {
     let project = Project::new();
-    let total = |options: &str, measure: fn(&RgbaImage) -> f64| cells(&project, options).iter().map(measure).sum::<f64>();
+    let total =
+        |options: &str, measure: fn(&RgbaImage) -> f64| cells(&project, options).iter().map(measure).sum::<f64>();
     let opacity = |cell: &RgbaImage| mean(cell.pixels().map(|texel| texel[3]));
     assert!(total("--density 0.9", opacity) > 2.0 * total("--density 0.1", opacity));
     assert!(total("--ragged 1", raggedness) > 2.0 * total("--ragged 0", raggedness));
@@ -80,6 +82,10 @@ fn a_photograph_gives_the_same_froth_however_it_is_saved() {
     for name in ["rgb.png -j 1", "deep.png"] {
         assert!(cells(&project, name).iter().zip(&expected).all(|(a, b)| difference(a, b) < 1e-3), "{name}");
     }
+    let mut dark = photograph.to_rgb16();
+    dark.iter_mut().for_each(|sample| *sample /= 50);
+    dark.save(project.path("dark.png")).unwrap();
+    assert!(difference(&cells(&project, "dark.png")[0], &expected[0]) < 0.01);
     assert!(difference(&cells(&project, "rgb.png --seed 2")[0], &expected[0]) > 0.03);
 }
 

@@ -16,7 +16,9 @@ fn bake(options: &str) -> Project {
 fn bends(image: &RgbaImage, channel: usize) -> Vec<i32> {
     let side = image.width();
     let at = |x: u32, y: u32| i32::from(image.get_pixel(x % side, y)[channel]);
-    (0..side).map(|x| (0..side).map(|y| (at(x + side - 1, y) - 2 * at(x, y) + at(x + 1, y)).abs()).max().unwrap()).collect()
+    (0..side)
+        .map(|x| (0..side).map(|y| (at(x + side - 1, y) - 2 * at(x, y) + at(x + 1, y)).abs()).max().unwrap())
+        .collect()
 }
 
 fn dots(image: &RgbaImage) -> Vec<[u32; 2]> {
@@ -42,7 +44,10 @@ fn the_distortion_and_the_noise_are_no_rougher_at_their_seams_than_inside() {
             for turned in [image::imageops::rotate90(&image), image] {
                 let bends = bends(&turned, channel);
                 let inside = bends[1..side - 1].iter().max().unwrap();
-                assert!(bends[0].max(bends[side - 1]) <= inside + 2 && *inside < 48, "{name} of seed {seed}: {bends:?}");
+                assert!(
+                    bends[0].max(bends[side - 1]) <= inside + 2 && *inside < 48,
+                    "{name} of seed {seed}: {bends:?}"
+                );
             }
         }
     }
@@ -54,7 +59,9 @@ fn the_distortion_pushes_every_way_alike_and_the_noise_has_every_grey_alike() {
     let distortion = read(&project, "froth-distortion.png");
     for channel in 0..2 {
         let offsets: Vec<f64> = distortion.pixels().map(|texel| f64::from(texel[channel]) - 128.0).collect();
-        assert!((offsets.iter().sum::<f64>() / 16384.0).abs() < 0.1 && offsets.iter().any(|offset| offset.abs() > 70.0));
+        assert!(
+            (offsets.iter().sum::<f64>() / 16384.0).abs() < 0.1 && offsets.iter().any(|offset| offset.abs() > 70.0)
+        );
     }
     let lit = read(&project, "froth-noise.png").pixels().filter(|texel| texel[0] > 178).count();
     assert!((lit as f64 / 16384.0 - 0.3).abs() < 0.005);

@@ -57,9 +57,15 @@ fn options_that_would_do_nothing_are_refused() {
 }
 
 #[test]
-fn a_hole_that_misses_gets_a_warning() {
+fn a_hole_or_a_crack_that_cannot_be_as_asked_gets_a_warning() {
     let project = Project::new();
-    project.write("island.toml", "[[hole]]\nfrom = [-45, 14, 0]\nto = [45, 14, 0]\nradius = 3");
-    let outcome = project.line("bake-island island.toml -o island.glb --max-triangles 400").succeeds();
-    assert!(outcome.stderr.contains("island.toml: hole 1 has little rock"));
+    for (text, warning) in [
+        ("[[hole]]\nfrom = [-45, 14, 0]\nto = [45, 14, 0]\nradius = 3", "hole 1 has little rock"),
+        ("[[crack]]\npoints = [[100, 0], [120, 3]]\nwidth = 3\ndepth = 5", "crack 1 misses the top"),
+        ("[[crack]]\npoints = [[0, 0], [9, 3]]\nwidth = 0.1\ndepth = 5", "crack 1 is widened"),
+    ] {
+        project.write("island.toml", text);
+        let outcome = project.line("bake-island island.toml -o island.glb --max-triangles 400").succeeds();
+        assert!(outcome.stderr.contains(&format!("island.toml: {warning}")), "{}", outcome.stderr);
+    }
 }

@@ -22,7 +22,8 @@ fn is_closed(drawn: &Drawn) -> bool {
 fn normals_are_soft_above_and_hard_below() {
     let island = &read(&BAKED, "baked/islands/mesa.glb")[0];
     let vertices_per_position = |is_counted: fn(&Vec3) -> bool| {
-        let mut places: Vec<_> = island.positions.iter().filter(|at| is_counted(at)).map(|at| at.to_array().map(f32::to_bits)).collect();
+        let mut places: Vec<_> =
+            island.positions.iter().filter(|at| is_counted(at)).map(|at| at.to_array().map(f32::to_bits)).collect();
         let vertices = places.len();
         places.sort_unstable();
         places.dedup();
@@ -30,7 +31,8 @@ fn normals_are_soft_above_and_hard_below() {
     };
     let [above, below] = [vertices_per_position(|at| at.y > -0.3), vertices_per_position(|at| at.y < -5.0)];
     assert!(above < 1.4 && below > 3.0, "{above} and {below}");
-    for (triangle, corners) in island.triangles.iter().zip(island.corners()).filter(|(_, corners)| corners[0].y < -8.0) {
+    for (triangle, corners) in island.triangles.iter().zip(island.corners()).filter(|(_, corners)| corners[0].y < -8.0)
+    {
         assert!(island.normals[triangle[0]].as_dvec3().angle_between(normal(corners)).to_degrees() < 18.1);
     }
 }
@@ -47,9 +49,13 @@ fn weights_sum_to_one_with_turf_above_and_rock_below_and_bake_audio_hears_them()
 
         let ground = read(&BAKED, &format!("baked/islands/audio/{name}.glb"));
         let area = |drawn: &Drawn| drawn.corners().map(|[a, b, c]| (b - a).cross(c - a).y.max(0.0)).sum::<f64>();
-        let heard = area(ground.iter().find(|drawn| drawn.name.starts_with(most)).unwrap()) / ground.iter().map(area).sum::<f64>();
+        let heard = area(ground.iter().find(|drawn| drawn.name.starts_with(most)).unwrap())
+            / ground.iter().map(area).sum::<f64>();
         let painted = BAKED.json(&format!("baked/islands/{name}.json"))["top"][most].as_f64().unwrap();
-        assert!(painted > 0.6 && (heard - painted).abs() < 0.08, "{heard} of {name} sounds like {most}, and {painted} is");
+        assert!(
+            painted > 0.6 && (heard - painted).abs() < 0.08,
+            "{heard} of {name} sounds like {most}, and {painted} is"
+        );
     }
 }
 
@@ -90,9 +96,21 @@ fn the_contact_sheet_shows_what_each_seed_bakes_to() {
         image::load_from_memory(&project.read("sheet.png")).unwrap()
     };
     let [both, second] = ["--seeds 4-5", "--seeds 5-5"].map(sheet);
-    let picture = |sheet: &image::DynamicImage, column: u32| sheet.crop_imm(6 + 326 * column, 20, 320, 320).into_bytes();
+    let picture =
+        |sheet: &image::DynamicImage, column: u32| sheet.crop_imm(6 + 326 * column, 20, 320, 320).into_bytes();
     assert!(picture(&both, 1) == picture(&second, 0) && picture(&both, 0) != picture(&both, 1));
 
     let chosen = bake_in(&project, "seed = 9", "--max-triangles 400 --seed 5").positions;
     assert_eq!(chosen, bake_in(&project, "seed = 5", "--max-triangles 400 -j 1").positions);
+}
+
+#[test]
+fn feet_stand_on_a_coarse_collision_mesh_where_they_see_the_top() {
+    let project = Project::new();
+    let seen = bake_in(&project, HOLE, "--max-triangles 8000 --collision-output body.glb --collision-triangles 1000");
+    let body = &read(&project, "body.glb")[0];
+    let grid = (0..900).map(|index| [index % 30, index / 30].map(|step| f64::from(step - 15) * 2.0));
+    let top: Vec<[f64; 2]> = grid.filter(|&[x, z]| seen.height_at(x, z).is_some_and(|y| y > -0.01)).collect();
+    let sunken = top.iter().filter(|&&[x, z]| !body.has_top_at(x, z)).count();
+    assert!(sunken * 50 < top.len(), "{sunken} of {}", top.len());
 }

@@ -17,7 +17,11 @@ fn the_commands_and_files_in_the_manual_bake() {
     for block in text.split("```toml\n").filter_map(|rest| rest.split_once("```")).skip(1).map(|(block, _)| block) {
         project.write("other.toml", block);
         let is_island = !block.contains("[[weights]]");
-        let line = if is_island { "bake-island other.toml --max-triangles 1000" } else { "bake-audio island.glb --surfaces other.toml" };
+        let line = if is_island {
+            "bake-island other.toml --max-triangles 1000"
+        } else {
+            "bake-audio island.glb --surfaces other.toml"
+        };
         project.line(&format!("{line} -o other.glb")).succeeds();
     }
 }
@@ -28,7 +32,11 @@ fn the_samples_bake_to_known_bytes() {
         &BAKED,
         "bake-island",
         1,
-        &[("baked/islands/grove.glb", "h1"), ("baked/islands/mesa.glb", "h2"), ("baked/islands/overgrown.glb", "h3")],
+        &[
+            ("baked/islands/grove.glb", "acbff9918faf10c4"),
+            ("baked/islands/mesa.glb", "5e297400a1ebad68"),
+            ("baked/islands/overgrown.glb", "00fae82443c182ed"),
+        ],
     );
 }
 

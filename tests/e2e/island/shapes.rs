@@ -16,7 +16,8 @@ fn mean_difference(one: &Drawn, other: &Drawn) -> f64 {
 fn it_has_its_size_and_a_level_top_on_the_origin() {
     for (preset, width, depth) in [("roots", 60.0, 50.0), ("canyon", 8.0, 20.0), ("canyon", 900.0, 120.0)] {
         let island = bake(&format!("preset = '{preset}'\nwidth = {width}\ndepth = {depth}"));
-        let [low, high] = [glam::Vec3::min, glam::Vec3::max].map(|pick| island.positions.iter().copied().reduce(pick).unwrap());
+        let [low, high] =
+            [glam::Vec3::min, glam::Vec3::max].map(|pick| island.positions.iter().copied().reduce(pick).unwrap());
         assert!(((high - low).xz().max_element() / width - 1.0).abs() < 0.1, "{preset} is {}", high - low);
         assert!((-low.y / depth - 1.0).abs() < 0.1 && high.y <= 0.0, "{preset} is {low}");
         assert!(island.height_at(0.0, 0.0).unwrap() > -1e-3 * f64::from(width));
@@ -99,10 +100,16 @@ fn a_drawing_is_seen_from_above_however_it_is_saved() {
         "<rect width='100%' height='100%' fill='white'/><path d='M10 10H70V30H30V70H10' fill='none' stroke='red'/>",
         "<g transform='translate(10 10) scale(2)'><rect width='30' height='10'/><rect width='10' height='30'/></g>\
          <circle cx='90' cy='90' r='8' display='none'/>",
+        "<path d='M10 10H70V30H10ZM10 10H30V70H10Z'/><rect x='5' y='5' width='80' height='80' opacity='0'/>",
+        "<clipPath id='l'><path d='M5 5H35V15H15V35H5Z'/></clipPath><clipPath id='page'><rect width='100' height='100'/></clipPath>\
+         <g clip-path='url(#page)'><g transform='scale(2)' clip-path='url(#l)'><circle r='300'/></g></g>",
+        "<g fill='none' stroke='black'><path d='M10 10H70V30'/><path d='M30 70V30H69.5'/><path d='M30 70H10V10.5'/></g>",
+        "<path d='M70 20H20V70' fill='none' stroke='black' stroke-width='20'/>",
     ];
     for drawing in drawings {
         let project = Project::new();
-        project.write("top.svg", format!("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 100 100'>{drawing}</svg>"));
+        project
+            .write("top.svg", format!("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 100 100'>{drawing}</svg>"));
         let island = bake_in(&project, "outline = 'top.svg'\ndepth = 20", "--max-triangles 2000");
         assert!(island.has_top_at(34.0, -12.0) && island.has_top_at(-12.0, 34.0), "{drawing}");
         assert!(!island.has_top_at(10.0, 10.0) && !island.has_top_at(-24.0, 0.0), "{drawing}");
@@ -123,15 +130,48 @@ fn a_hole_is_clear_and_framed_even_where_the_island_is_thin() {
             framed += usize::from(island.hit(DVec3::Y * y, DVec3::Y * y + across * 9.0).is_some());
         }
         let reported = &project.json("report.json")["holes"][0];
-        assert!(framed > 20 && (reported["rock_around"].as_f64().unwrap() - framed as f64 / 32.0).abs() < 0.1, "{preset}");
+        assert!(
+            framed > 20 && (reported["rock_around"].as_f64().unwrap() - framed as f64 / 32.0).abs() < 0.1,
+            "{preset}"
+        );
         assert!((3.0..4.5).contains(&reported["clear_radius_m"].as_f64().unwrap()));
     }
 }
 
 #[test]
 fn a_crack_opens_the_top_along_its_line_and_closes_below() {
-    let island = bake_in(&Project::new(), "[[crack]]\npoints = [[-40, 0], [0, 0], [12, 0]]\nwidth = 3\ndepth = 6", "--max-triangles 6000");
+    let island = bake_in(
+        &Project::new(),
+        "[[crack]]\npoints = [[-40, 0], [0, 0], [12, 0]]\nwidth = 3\ndepth = 6",
+        "--max-triangles 6000",
+    );
     let floor = island.height_at(0.0, 0.0).unwrap();
     assert!((-6.5..-3.5).contains(&floor), "{floor}");
     assert!(island.has_top_at(0.0, 5.0) && island.has_top_at(0.0, -5.0) && island.has_top_at(15.0, 0.0));
+}
+
+#[test]
+fn a_wide_hole_leaves_the_top_over_it_whole() {
+    let whole = bake("");
+    let pierced = bake("[[hole]]\nfrom = [-45, -21, 0]\nto = [45, -21, 0]\nradius = 16");
+    for x in (-12..=12)
+        .map(|step| f64::from(step) * 2.0)
+        .filter(|&x| whole.has_top_at(x - 3.0, 0.0) && whole.has_top_at(x + 3.0, 0.0))
+    {
+        assert!(pierced.has_top_at(x, 0.0), "{x}");
+    }
+}
+
+#[test]
+fn a_strong_flow_keeps_the_depth_and_a_cave_is_measured_inside_the_rock() {
+    for text in [
+        "flow = { curl = 2, curl-size = 2 }",
+        "spires.lean = [0.8, 0]",
+        "[[hole]]\nfrom = [0, 9, 0]\nto = [0, -60, 0]\nradius = 8",
+        "[[hole]]\nfrom = [-60, -10, 0]\nto = [0, -10, 0]\nradius = 3",
+    ] {
+        let project = Project::new();
+        bake_in(&project, text, "--max-triangles 2500");
+        assert_eq!(project.json("report.json")["warnings"], serde_json::json!([]), "{text}");
+    }
 }

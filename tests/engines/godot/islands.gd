@@ -40,7 +40,9 @@ func _check_collision() -> void:
 	await get_tree().physics_frame
 	var space := find_world_3d().direct_space_state
 	var top: Vector3 = space.intersect_ray(PhysicsRayQueryParameters3D.create(Vector3.UP, Vector3.DOWN))["position"]
-	expect(absf(top.y) < 0.02 and body.find_children("*", "MeshInstance3D").is_empty(), "a ray finds the top at %s" % top)
+	expect(
+		absf(top.y) < 0.02 and body.find_children("*", "MeshInstance3D").is_empty(), "a ray finds the top at %s" % top
+	)
 
 	var flyer := PhysicsShapeQueryParameters3D.new()
 	flyer.shape = SphereShape3D.new()

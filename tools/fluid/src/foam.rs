@@ -1,10 +1,10 @@
 //! Stage "foam": a texture of the foam and the water's depth at each vertex and frame.
 
 use anyhow::Result;
-use bakehouse_geometry::smoothstep;
 use bakehouse_command::Stages;
 use bakehouse_frames::Frame;
 use bakehouse_geometry::rays::Ray;
+use bakehouse_geometry::smoothstep;
 use bakehouse_texture::{Png, PngChannels};
 use glam::Vec3;
 use nalgebra::{SMatrix, SVector};

@@ -1,8 +1,8 @@
 //! Makes a flood loop, by cross-fading its last frames into its first.
 
 use anyhow::Result;
-use bakehouse_geometry::smoothstep;
 use bakehouse_frames::Frame;
+use bakehouse_geometry::smoothstep;
 use glam::Vec3;
 
 use crate::drape::{Gaps, Sheet};

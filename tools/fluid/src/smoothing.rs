@@ -23,7 +23,6 @@ pub fn gaussian_window(frames: &[Frame], centre: usize, sigma_seconds: f64) -> V
     window.into_iter().map(|(frame, weight)| (frame, weight / total)).collect()
 }
 
-
 /// Moves the ends of ascending values to `first` and `last`, and keeps them ascending. The move falls off with
 /// distance, so values far from an end stay.
 pub fn pin_ends(values: &mut [f32], first: f32, last: f32) {

@@ -11,7 +11,7 @@ use crate::foam::{Foam, centred, fractal_noise};
 use crate::settings::Settings;
 
 /// Nothing lies farther than this from a cell's centre, over its side. The rest is room for distortion and mips.
-const MAX_RADIUS: f32 = 0.44;
+pub const MAX_RADIUS: f32 = 0.44;
 /// The radius of a round puff, and how much of it the most ragged one loses.
 const PUFF_RADIUS: f32 = 0.55;
 const RAGGED_DEPTH: f32 = 0.62;
@@ -54,13 +54,17 @@ pub fn puff(foam: &Foam, settings: &Settings, random: &mut Rng) -> Image {
         let point = centred(index, foam.side);
         let bend = Vec2::from(bends.each_ref().map(|bend| bend.get_noise_2d(point.x, point.y)));
         let (direction, distance) = (point + bend * BEND_REACH * settings.ragged).normalize_and_length();
-        let outward = (distance / radius_toward(direction)).max(smoothstep(MAX_RADIUS * 0.68, MAX_RADIUS, point.length()));
+        let outward =
+            (distance / radius_toward(direction)).max(smoothstep(MAX_RADIUS * 0.68, MAX_RADIUS, point.length()));
 
         // Toward the rim only the thickest strands are left, so the outline is the foam's own.
         let left = thickness - middle_erosion.lerp(1.0, outward * outward);
         let mist = MIST * smoothstep(0.95, 0.2, outward) * (0.5 + thickness) * (0.5 + settings.density);
         let body = mist.lerp(1.0, smoothstep(0.0, SOFTNESS, left));
-        let cover = |(centre, radius): &(Vec2, f32)| ((radius - point.distance(*centre)) * foam.side as f32 + 0.5).clamp(0.0, 1.0) * (radius * foam.side as f32).min(1.0);
+        let cover = |(centre, radius): &(Vec2, f32)| {
+            ((radius - point.distance(*centre)) * foam.side as f32 + 0.5).clamp(0.0, 1.0)
+                * (radius * foam.side as f32).min(1.0)
+        };
         let drop = drops.iter().map(cover).fold(0.0, f32::max);
         THIN_COLOUR.lerp(THICK_COLOUR, smoothstep(0.1, 0.8, thickness).max(drop)).extend(body.max(drop * 0.9))
     })
@@ -70,5 +74,7 @@ pub fn puff(foam: &Foam, settings: &Settings, random: &mut Rng) -> Image {
 pub fn assemble(puffs: &[Image], settings: &Settings) -> Image {
     let side = settings.cell_size;
     let [columns, rows] = settings.cells;
-    Image::from_fn(columns * side, rows * side, Depth::U8, |x, y| puffs[y / side * columns + x / side].get(x % side, y % side))
+    Image::from_fn(columns * side, rows * side, Depth::U8, |x, y| {
+        puffs[y / side * columns + x / side].get(x % side, y % side)
+    })
 }

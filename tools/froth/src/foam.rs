@@ -50,7 +50,8 @@ impl Foam {
         let warps = [(); 2].map(|()| fractal_noise(WARP_FREQUENCY, random));
         let patches = fractal_noise(PATCHES.0, random);
         Self::from_fn(side, |point| {
-            let Vec2 { x, y } = point + Vec2::from(warps.each_ref().map(|warp| warp.get_noise_2d(point.x, point.y))) * WARP;
+            let Vec2 { x, y } =
+                point + Vec2::from(warps.each_ref().map(|warp| warp.get_noise_2d(point.x, point.y))) * WARP;
             let walls: f32 = bubbles.iter().map(|(noise, weight)| noise.get_noise_2d(x, y) * weight).sum();
             walls + patches.get_noise_2d(x, y) * PATCHES.1
         })
@@ -61,7 +62,8 @@ impl Foam {
         let mut values: Vec<f32> = (0..side * side).into_par_iter().map(|index| value(centred(index, side))).collect();
         let mut sorted = values.clone();
         sorted.sort_unstable_by(f32::total_cmp);
-        let [black, median, white] = [LEVELS[0], 0.5, LEVELS[1]].map(|share| sorted[(share * sorted.len() as f32) as usize]);
+        let [black, median, white] =
+            [LEVELS[0], 0.5, LEVELS[1]].map(|share| sorted[(share * sorted.len() as f32) as usize]);
         let range = (white - black).max(f32::EPSILON);
         let gamma = libm::logf(MEDIAN) / libm::logf(((median - black) / range).clamp(0.15, 0.8));
         values.iter_mut().for_each(|value| *value = libm::powf(((*value - black) / range).clamp(0.0, 1.0), gamma));

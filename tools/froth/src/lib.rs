@@ -116,6 +116,8 @@ impl Baked for BakedFroth {
 
     fn summary(&self) -> String {
         let Report { cells: [columns, rows], sparkles, sparkles_apart_texels, .. } = self.report;
-        format!("{columns}x{rows} variations, and {sparkles} sparkles that stay apart down to {sparkles_apart_texels} texels")
+        format!(
+            "{columns}x{rows} variations, and {sparkles} sparkles that stay apart down to {sparkles_apart_texels} texels"
+        )
     }
 }

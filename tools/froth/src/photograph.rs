@@ -9,6 +9,7 @@ use bakehouse_texture::{Depth, Image, srgb};
 use fastrand::Rng;
 use glam::{Vec2, Vec3, Vec4};
 
+use crate::flipbook::MAX_RADIUS;
 use crate::foam::{Foam, centred};
 
 const MIN_SIDE: usize = 32;
@@ -19,16 +20,18 @@ const LIGHTING_SCALE: f32 = 0.3;
 /// Places that are tried for each variation, and the samples along each side by which one is judged.
 const CANDIDATES: usize = 64;
 const SCORE_SAMPLES: usize = 24;
-/// The least mean detail that is more than grain, of 1.
+/// The least mean detail that is more than grain, over the photograph's white.
 const MIN_DETAIL: f32 = 0.008;
 /// A place that coincides with an earlier one counts as this share of its worth.
-const OVERLAP_PENALTY: f32 = 0.5;
+const OVERLAP_PENALTY: f32 = 0.7;
 
 pub struct Photograph {
     /// How white it is, reduced so that a crop has no more texels than a variation.
     whiteness: Image,
     lighting: Image,
     crop_texels: f32,
+    /// The most that `whiteness` reaches.
+    white: f32,
 }
 
 /// Where a variation is cut from.
@@ -43,13 +46,15 @@ pub struct Crop {
 /// Foam is bright in every channel, where water, sky and sand are dark in one.
 fn whiteness(image: &Image, x: usize, y: usize) -> Vec4 {
     let texel = image.get(x, y);
-    let encoded = if image.depth().is_float() { srgb::to_encoded(texel / (1.0 + texel.truncate().max_element())) } else { texel };
+    let encoded =
+        if image.depth().is_float() { srgb::to_encoded(texel / (1.0 + texel.truncate().max_element())) } else { texel };
     Vec3::splat(encoded.truncate().min_element().max(0.0) * texel.w.clamp(0.0, 1.0)).extend(1.0)
 }
 
 fn sample(image: &Image, uv: Vec2) -> f32 {
     let size = [image.width, image.height];
-    Bilinear::at(uv * Vec2::from(size.map(|side| side as f32)) - 0.5).sample(size, [Wrap::Mirror; 2], |x, y| image.get(x, y).x)
+    Bilinear::at(uv * Vec2::from(size.map(|side| side as f32)) - 0.5)
+        .sample(size, [Wrap::Mirror; 2], |x, y| image.get(x, y).x)
 }
 
 impl Photograph {
@@ -59,10 +64,18 @@ impl Photograph {
         ensure!(shorter >= MIN_SIDE, "it is {} x {} texels, and needs {MIN_SIDE} each way", size.0, size.1);
         let scale = (cell_texels as f32 / (shorter as f32 * CROP_SIDE)).min(1.0);
         let scaled = |scale: f32| ((size.0 as f32 * scale).ceil() as usize, (size.1 as f32 * scale).ceil() as usize);
-        let reduce = |from, source: &(dyn Fn(usize, usize) -> Vec4 + Sync), to| resample(from, source, to, Kernel::Box, Layout::default(), Depth::F32);
+        let reduce = |from, source: &(dyn Fn(usize, usize) -> Vec4 + Sync), to| {
+            resample(from, source, to, Kernel::Box, Layout::default(), Depth::F32)
+        };
         let reduced = reduce(size, &|x, y| whiteness(image, x, y), scaled(scale));
-        let lighting = reduce(scaled(scale), &|x, y| reduced.get(x, y), scaled(1.0 / (shorter as f32 * CROP_SIDE * LIGHTING_SCALE)));
-        Ok(Self { whiteness: reduced, lighting, crop_texels: shorter as f32 * scale * CROP_SIDE })
+        let lighting = reduce(
+            scaled(scale),
+            &|x, y| reduced.get(x, y),
+            scaled(1.0 / (shorter as f32 * CROP_SIDE * LIGHTING_SCALE)),
+        );
+        let texels = (0..reduced.height).flat_map(|y| (0..reduced.width).map(move |x| (x, y)));
+        let white = texels.map(|(x, y)| reduced.get(x, y).x).fold(f32::EPSILON, f32::max);
+        Ok(Self { white, whiteness: reduced, lighting, crop_texels: shorter as f32 * scale * CROP_SIDE })
     }
 
     /// The side of a crop in the texels that are kept. It is less than a variation's if the photograph is small.
@@ -87,13 +100,25 @@ impl Photograph {
         self.whiteness_at(uv) - sample(&self.lighting, uv)
     }
 
-    /// The mean change between points a little apart. A root keeps one strong edge, such as a horizon, from winning.
-    fn score(&self, crop: Crop) -> f32 {
+    /// The mean change between points a little apart, in each quarter of a crop. A root keeps one strong edge, such as a
+    /// horizon, from counting for much.
+    fn detail_by_quarter(&self, crop: Crop) -> Vec4 {
         let step = Vec2::X / (2 * SCORE_SAMPLES) as f32;
-        let points = (0..SCORE_SAMPLES.pow(2)).map(|index| centred(index, SCORE_SAMPLES)).filter(|point| point.length() < 0.45);
-        let change = |point| (self.detail(self.uv(crop, point + step)) - self.detail(self.uv(crop, point))).abs().sqrt();
-        let mean = points.clone().map(change).sum::<f32>() / points.count() as f32;
-        mean * mean
+        let points = (0..SCORE_SAMPLES.pow(2)).map(|index| centred(index, SCORE_SAMPLES));
+        let mut sums = Vec4::ZERO;
+        let mut count = 0.0;
+        for point in points.filter(|point| point.length() < MAX_RADIUS) {
+            let change = self.detail(self.uv(crop, point + step)) - self.detail(self.uv(crop, point));
+            let upright = crop.axis.rotate(point);
+            sums[upright.cmpgt(Vec2::ZERO).bitmask() as usize] += change.abs().sqrt();
+            count += 0.25;
+        }
+        (sums / count) * (sums / count)
+    }
+
+    /// That of its poorest quarter, so that a crop does not lie across the foam's edge.
+    fn score(&self, crop: Crop) -> f32 {
+        self.detail_by_quarter(crop).min_element()
     }
 
     /// Places with much white detail, apart from each other, each turned its own way.
@@ -106,7 +131,8 @@ impl Photograph {
                 axis: Vec2::from_angle(TAU * random.f32()),
             };
             let worth = |crop: Crop| {
-                let apart = crops.iter().map(|other| ((other.centre - crop.centre) / extent).length()).fold(1.0, f32::min);
+                let apart =
+                    crops.iter().map(|other| ((other.centre - crop.centre) / extent).length()).fold(1.0, f32::min);
                 let worth = self.score(crop) * sample(&self.lighting, crop.centre).sqrt();
                 (crop, worth * (OVERLAP_PENALTY + (1.0 - OVERLAP_PENALTY) * apart))
             };
@@ -114,7 +140,7 @@ impl Photograph {
             crops.extend(best.map(|(crop, _)| crop));
         }
         ensure!(
-            crops.iter().any(|&crop| self.score(crop) >= MIN_DETAIL),
+            crops.iter().any(|&crop| self.detail_by_quarter(crop).max_element() >= MIN_DETAIL * self.white),
             "it shows no foam: nothing in it is white and fine against a darker ground; crop it closer, or give no photograph"
         );
         Ok(crops)

@@ -28,8 +28,8 @@ pub struct Settings {
     /// From 0 for a round outline to 1 for a torn one
     #[arg(long, value_name = "SHARE", default_value_t = 0.6, value_parser = values::between_f32(0.0, 1.0))]
     pub(crate) ragged: f32,
-    /// The side of the three textures that tile, 16 to 1024
-    #[arg(long, value_name = "TEXELS", default_value_t = 128, value_parser = values::count(16..=1024))]
+    /// The side of the three textures that tile, 32 to 1024
+    #[arg(long, value_name = "TEXELS", default_value_t = 128, value_parser = values::count(32..=1024))]
     pub(crate) tile_size: usize,
     /// The dots in a tile of sparkles, 1 to 1024. Fewer stay apart on a smaller particle
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = values::count(1..=1024))]
@@ -45,7 +45,7 @@ impl Settings {
         ensure!(self.frames() <= MAX_FRAMES, "{} variations are more than {MAX_FRAMES}; lower --cells", self.frames());
         let longer_side = self.cells[0].max(self.cells[1]) * self.cell_size;
         ensure!(
-            longer_side <= bakehouse_texture::MAX_SIDE as usize,
+            longer_side <= bakehouse_texture::MAX_SIDE,
             "the flipbook would be {longer_side} texels long; lower --cell-size or --cells"
         );
         ensure!(

@@ -23,7 +23,8 @@ impl Sparkles {
     pub fn scatter(count: usize, side: usize, random: &mut Rng) -> Self {
         let side = side as i32;
         let mut dots: Vec<IVec2> = Vec::new();
-        let room = |place: IVec2, others: &[IVec2]| others.iter().map(|&other| gap(place, other, side).length_squared()).min();
+        let room =
+            |place: IVec2, others: &[IVec2]| others.iter().map(|&other| gap(place, other, side).length_squared()).min();
         let reach = ((side * side / count as i32).isqrt() / 3).max(1);
         for _ in 0..count {
             let candidates = (0..CANDIDATES).map(|_| IVec2::new(random.i32(0..side), random.i32(0..side)));
@@ -39,7 +40,8 @@ impl Sparkles {
     }
 
     pub fn image(&self) -> Image {
-        let mut image = Image::from_fn(self.side as usize, self.side as usize, Depth::U8, |_, _| Vec3::ZERO.extend(1.0));
+        let mut image =
+            Image::from_fn(self.side as usize, self.side as usize, Depth::U8, |_, _| Vec3::ZERO.extend(1.0));
         self.dots.iter().for_each(|dot| image.set(dot.x as usize, dot.y as usize, glam::Vec4::ONE));
         image
     }
@@ -47,7 +49,8 @@ impl Sparkles {
     /// The gaps between all pairs of dots, in a mip level of this side.
     fn gaps(&self, side: i32) -> impl Iterator<Item = IVec2> {
         let texel = move |dot: IVec2| (2 * dot + 1) * side / (2 * self.side);
-        let pairs = self.dots.iter().enumerate().flat_map(|(index, a)| self.dots[..index].iter().map(move |b| [*a, *b]));
+        let pairs =
+            self.dots.iter().enumerate().flat_map(|(index, a)| self.dots[..index].iter().map(move |b| [*a, *b]));
         pairs.map(move |[a, b]| gap(texel(a), texel(b), side))
     }
 

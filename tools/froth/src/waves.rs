@@ -23,15 +23,28 @@ struct Wave {
 }
 
 /// For each texel, the sum of `term(wave, height)` over all waves in a band.
-fn sum_waves(side: usize, band: RangeInclusive<i32>, random: &mut Rng, term: impl Fn(&Wave, f32) -> Vec2 + Sync) -> Vec<Vec2> {
+fn sum_waves(
+    side: usize,
+    band: RangeInclusive<i32>,
+    random: &mut Rng,
+    term: impl Fn(&Wave, f32) -> Vec2 + Sync,
+) -> Vec<Vec2> {
     let reach = *band.end();
-    let half_plane = (0..=reach).flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y))).filter(|at| at.y > 0 || at.x > 0);
+    let half_plane =
+        (0..=reach).flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y))).filter(|at| at.y > 0 || at.x > 0);
     let in_band = half_plane.filter(|at| (band.start().pow(2)..=reach.pow(2)).contains(&at.length_squared()));
-    let wave = |at: IVec2| Wave { frequency: at.as_vec2(), phase: random.f32(), amplitude: random.f32() / at.as_vec2().length() };
+    let wave = |at: IVec2| Wave {
+        frequency: at.as_vec2(),
+        phase: random.f32(),
+        amplitude: random.f32() / at.as_vec2().length(),
+    };
     let waves: Vec<Wave> = in_band.map(wave).collect();
     let texel = |index: usize| {
         let uv = Vec2::new((index % side) as f32, (index / side) as f32) / side as f32;
-        waves.iter().map(|wave| term(wave, wave.amplitude * libm::sinf(TAU * (wave.frequency.dot(uv) + wave.phase)))).sum()
+        waves
+            .iter()
+            .map(|wave| term(wave, wave.amplitude * libm::sinf(TAU * (wave.frequency.dot(uv) + wave.phase))))
+            .sum()
     };
     (0..side * side).into_par_iter().map(texel).collect()
 }

@@ -1,8 +1,8 @@
 //! The island and its collision mesh as GLB.
 
 use anyhow::Result;
-use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive};
 use bakehouse_model::Material;
+use bakehouse_model::writer::{Glb, Indices, Mesh, Node, Primitive};
 use serde_json::{Value, json};
 
 use crate::BakedIsland;
@@ -32,7 +32,11 @@ impl BakedIsland<'_> {
             }
             let name = format!("{name}_LOD{level}");
             let mesh = glb.mesh(Mesh::new(&name, primitive));
-            children.push(glb.node(Node { mesh, extras: json!({"switch_distance_m": distance_m.round()}), ..Node::named(name) }));
+            children.push(glb.node(Node {
+                mesh,
+                extras: json!({"switch_distance_m": distance_m.round()}),
+                ..Node::named(name)
+            }));
         }
         let root = glb.node(Node { children, ..Node::named(name) });
         glb.finish(vec![root], Value::Null)
@@ -41,7 +45,11 @@ impl BakedIsland<'_> {
     /// `None` if it was not asked for. Godot and the bakers of levels know the node as collision by its name.
     pub fn collision_glb(&self) -> Option<Result<Vec<u8>>> {
         let mesh = self.collision.as_ref()?.mesh().welded();
-        let primitive = Primitive { positions: mesh.positions, indices: Indices::Triangles(mesh.triangles), ..Primitive::default() };
+        let primitive = Primitive {
+            positions: mesh.positions,
+            indices: Indices::Triangles(mesh.triangles),
+            ..Primitive::default()
+        };
         Some(finish_with(Glb::new(GENERATOR), format!("{}-colonly", self.spec.name()), primitive))
     }
 }

@@ -37,10 +37,16 @@ pub struct BakedIsland<'a> {
     lods: Vec<Lod>,
     collision: Option<Lod>,
     report: Report,
+    warnings: Vec<String>,
 }
 
 /// Makes the island's meshes.
-pub fn bake<'a>(spec: &'a Spec, settings: &'a Settings, has_collision: bool, stages: &Stages) -> Result<BakedIsland<'a>> {
+pub fn bake<'a>(
+    spec: &'a Spec,
+    settings: &'a Settings,
+    has_collision: bool,
+    stages: &Stages,
+) -> Result<BakedIsland<'a>> {
     let mut budgets = settings.budgets()?;
     budgets.extend(has_collision.then_some(settings.collision_triangles));
     let file = || spec.path.display().to_string();
@@ -49,7 +55,7 @@ pub fn bake<'a>(spec: &'a Spec, settings: &'a Settings, has_collision: bool, sta
     let mut lods = meshes.collect::<Result<Vec<_>>>().with_context(file)?;
     let collision = lods.pop_if(|_| has_collision);
     let report = stages.run("measure", || Report::measure(&lods, collision.as_ref(), &shape));
-    Ok(BakedIsland { spec, settings, lods, collision, report })
+    Ok(BakedIsland { warnings: report.warnings(&shape, &lods[0]), spec, settings, lods, collision, report })
 }
 
 /// A PNG of the island with each of the settings' seeds.
@@ -73,7 +79,7 @@ impl Baked for BakedIsland<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.find_warnings()
+        self.warnings.clone()
     }
 
     fn preview(&self) -> Result<Vec<u8>> {

@@ -20,6 +20,9 @@ pub struct Lod {
     pub shaded: Shaded,
     pub paint: Paint,
     pub tracer: Tracer,
+    /// What lies above this height is the top.
+    pub turf_floor_m: f32,
+    pub min_crack_width_m: f32,
 }
 
 impl Lod {
@@ -29,7 +32,13 @@ impl Lod {
             meshopt::optimize_vertex_cache_in_place(closed.triangles.as_flattened_mut(), closed.positions.len());
             let shaded = shade(&closed, &field, shape.spec.blend.mean(|style| style.strands.crease_angle.0));
             let tracer = Tracer::new(&shaded.mesh);
-            Self { paint: paint(&shaded, shape, &field, &tracer), shaded, tracer }
+            Self {
+                paint: paint(&shaded, shape, &field, &tracer),
+                shaded,
+                tracer,
+                turf_floor_m: -field.turf_m,
+                min_crack_width_m: field.min_crack_width_m(),
+            }
         }))
     }
 

@@ -81,10 +81,12 @@ impl Painter<'_> {
         let turf_m = self.field.turf_at(position);
         let is_rim = smoothstep(turf_m * 2.5, turf_m * 1.5, self.shape.plan.inset(position.xz()));
         let level = smoothstep(LEDGE_NORMALS[0], LEDGE_NORMALS[1], normal.y);
-        let turf = smoothstep(-turf_m * 1.15, -turf_m * 0.8, position.y) * level.max(is_rim * smoothstep(-0.8, -0.4, normal.y));
+        let turf = smoothstep(-turf_m * 1.15, -turf_m * 0.8, position.y)
+            * level.max(is_rim * smoothstep(-0.8, -0.4, normal.y));
 
         let sand_share = self.shape.spec.blend.mean(|style| style.top.sand.0);
-        let patches = smoothstep(-0.75, 0.75, self.noise.fractal(position.xz() / (self.shape.size_m * SAND_WAVELENGTH)));
+        let patches =
+            smoothstep(-0.75, 0.75, self.noise.fractal(position.xz() / (self.shape.size_m * SAND_WAVELENGTH)));
         let sand = smoothstep(0.0, 0.16, sand_share * 1.16 - patches);
         let ledge = (1.0 - turf) * level * sand_share;
         Vec3::new(turf * (1.0 - sand), turf * sand + ledge, (1.0 - turf - ledge).max(0.0))

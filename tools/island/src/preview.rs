@@ -49,7 +49,9 @@ fn render(lod: &Lod, colours: &[Vec4], view: View) -> Canvas {
         let ray = Ray::new(origin, direction);
         let Some(hit) = lod.tracer.nearest(&ray) else { return ZENITH.lerp(HORIZON, y as f32 / view.height as f32) };
         let corners = lod.mesh().triangles[hit.triangle as usize];
-        let blend = |value: &dyn Fn(usize) -> Vec3| (0..3).map(|at| value(corners[at] as usize) * hit.barycentrics[at]).sum::<Vec3>();
+        let blend = |value: &dyn Fn(usize) -> Vec3| {
+            (0..3).map(|at| value(corners[at] as usize) * hit.barycentrics[at]).sum::<Vec3>()
+        };
         let normal = blend(&|vertex| lod.shaded.normals[vertex]).normalize_or_zero();
         let is_shadowed = lod.tracer.is_blocked(&Ray::new(ray.at(hit.distance) + normal * shadow_bias_m, sun));
         let direct = if is_shadowed { 0.0 } else { normal.dot(sun).max(0.0) };
@@ -82,7 +84,10 @@ pub fn draw(baked: &BakedIsland) -> Result<Vec<u8>> {
         ("from below".to_owned(), picture(finest, view(FROM_BELOW))),
         ("from behind".to_owned(), picture(finest, view(FROM_BEHIND))),
         ("from above".to_owned(), picture(finest, view(FROM_ABOVE))),
-        ("weights: grass red, sand green, rock blue".to_owned(), render(finest, &finest.paint.weights, view(FROM_ABOVE))),
+        (
+            "weights: grass red, sand green, rock blue".to_owned(),
+            render(finest, &finest.paint.weights, view(FROM_ABOVE)),
+        ),
     ];
     for (number, hole) in (1..).zip(&baked.spec.holes).take(MAX_HOLES_SHOWN) {
         let target = bounds.centre() - (bounds.centre() - hole.from).reject_from(hole.direction);

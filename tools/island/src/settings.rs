@@ -37,7 +37,8 @@ pub struct Settings {
 }
 
 fn parse_seeds(text: &str) -> Result<RangeInclusive<u32>, String> {
-    let ends = text.split_once('-').and_then(|(first, last)| Some(first.trim().parse().ok()?..=last.trim().parse().ok()?));
+    let ends =
+        text.split_once('-').and_then(|(first, last)| Some(first.trim().parse().ok()?..=last.trim().parse().ok()?));
     ends.filter(|seeds: &RangeInclusive<u32>| !seeds.is_empty() && seeds.end() - seeds.start() < MAX_SHEET_SEEDS)
         .ok_or_else(|| format!("expected up to {MAX_SHEET_SEEDS} seeds, as in 1-12"))
 }
@@ -49,7 +50,7 @@ impl Settings {
         let coarsest = budgets[self.lods];
         ensure!(
             coarsest >= MIN_TRIANGLES as usize,
-            "the last level of detail would have {coarsest} triangles, and needs {MIN_TRIANGLES}; lower --lods"
+            "the last level of detail would have {coarsest} triangles, and needs {MIN_TRIANGLES}; lower --lods or raise --max-triangles"
         );
         Ok(budgets)
     }

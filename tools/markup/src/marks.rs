@@ -5,7 +5,6 @@ use std::hash::Hasher;
 use bakehouse_geometry::to_millimetres;
 use bakehouse_world::{Level, NodeKey};
 use fnv::FnvHasher;
-use foldhash::HashMap;
 use glam::Vec3;
 use serde_json::{Value, json};
 
@@ -116,17 +115,14 @@ impl Mark {
 
 /// Gives each its id, and sorts them by it, so that an edit changes only its own lines of the file.
 pub fn name_marks(marks: &mut [Mark], level: &Level) {
-    let mut counts: HashMap<String, usize> = HashMap::default();
     for mark in marks.iter_mut() {
         let mut hasher = FnvHasher::default();
         for along in mark.points.iter().flat_map(|&point| level.to_world(point)) {
             hasher.write(&((along / ID_GRID_M + ID_GRID_SHIFT).floor() as i64).to_le_bytes());
         }
         let hash = hasher.finish();
-        let id = format!("{}-{:012x}", mark.kind.key(), (hash ^ hash >> ID_BITS) & ((1 << ID_BITS) - 1));
-        let count = counts.entry(id.clone()).or_default();
-        *count += 1;
-        mark.id = if *count == 1 { id } else { format!("{id}~{count}") };
+        mark.id = format!("{}-{:012x}", mark.kind.key(), (hash ^ hash >> ID_BITS) & ((1 << ID_BITS) - 1));
     }
+    bakehouse_files::make_unique(marks.iter_mut().map(|mark| &mut mark.id));
     marks.sort_by(|a, b| a.id.cmp(&b.id));
 }

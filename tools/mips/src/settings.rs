@@ -162,7 +162,9 @@ fn parse_level_and_filter(text: &str) -> Result<(usize, Filter), String> {
     let max_level = bakehouse_texture::MAX_SIDE.ilog2() as usize;
     let level = level.trim().parse().ok().filter(|level| (1..=max_level).contains(level));
     level.zip(Filter::from_str(filter.trim(), true).ok()).ok_or_else(|| {
-        format!("expected a level from 1 to {max_level} and nearest, histogram, max, box, kaiser or lanczos, as in 4=box")
+        format!(
+            "expected a level from 1 to {max_level} and nearest, histogram, max, box, kaiser or lanczos, as in 4=box"
+        )
     })
 }
 

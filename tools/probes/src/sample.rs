@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bakehouse_command::Run;
 use bakehouse_irradiance::Volume;
-use bakehouse_world::read_points;
 use clap::Parser;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -39,7 +38,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
     let volume =
         Volume::decode(&run.inputs.read(&options.probes)?).with_context(|| options.probes.display().to_string())?;
     let mut lines = String::new();
-    for (index, point) in read_points::<Point>(&options.points, FORM, &run.inputs)?.into_iter().enumerate() {
+    for (index, point) in run.inputs.read_list::<Point>(&options.points, FORM)?.into_iter().enumerate() {
         let normal = DVec3::from(point.normal).try_normalize().with_context(|| {
             format!("{}: point {index} has a normal of no length; give it a direction", options.points.display())
         })?;

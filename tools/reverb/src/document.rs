@@ -5,7 +5,6 @@ use bakehouse_command::Stages;
 use bakehouse_geometry::rays::Ray;
 use bakehouse_geometry::{Bounds, to_millimetres};
 use fastrand::Rng;
-use foldhash::HashMap;
 use glam::{DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 
 use crate::acoustics::Acoustics;
@@ -85,18 +84,15 @@ fn square_at(point: Vec3) -> IVec2 {
 
 /// A zone is named for its kind and the middle of its box, to the metre, so that edits elsewhere leave its id alone.
 fn name_zones(zones: &mut [Zone]) {
-    let mut counts: HashMap<String, usize> = HashMap::default();
-    for zone in zones {
+    for zone in zones.iter_mut() {
         let corners =
             zone.shapes.iter().flat_map(|shape| shape.outline.iter().map(|&[x, z]| DVec3::new(x, shape.bottom, z)));
         let [min, max] = bakehouse_geometry::extent_of(corners);
         let [x, y, z] = min.midpoint(max).with_y(min.y).round().as_i64vec3().to_array();
-        let name =
+        zone.id =
             if zone.kind == Kind::Open { format!("open@{x},{z}") } else { format!("{}@{x},{y},{z}", zone.kind.name()) };
-        let count = counts.entry(name.clone()).or_default();
-        *count += 1;
-        zone.id = if *count == 1 { name } else { format!("{name}~{count}") };
     }
+    bakehouse_files::make_unique(zones.iter_mut().map(|zone| &mut zone.id));
 }
 
 impl Builder<'_> {

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bakehouse_command::Run;
-use bakehouse_world::read_points;
 use clap::Parser;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -50,7 +49,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
         .with_context(|| options.reverb.display().to_string())?;
     let mixer = Mixer::new(&document);
     let mut lines = String::new();
-    for Point { at } in read_points(&options.points, r#"{"at": [x, y, z]}"#, &run.inputs)? {
+    for Point { at } in run.inputs.read_list(&options.points, r#"{"at": [x, y, z]}"#)? {
         let zone = &document.zones[mixer.zone(at.into())];
         let mix = mixer.mix(at.into());
         let rt60_s: DVec3 = mix.iter().map(|&(zone, weight)| DVec3::from(document.zones[zone].rt60_s) * weight).sum();

@@ -5,7 +5,16 @@ extends GPUParticles3D
 
 const SHADER := preload("shaders/spray.gdshader")
 const SHADER_PROPERTIES := [
-	"flipbook", "distortion", "sparkles", "noise", "ramps", "exposure", "opacity", "glints", "distortion_reach", "lifetime"
+	"flipbook",
+	"distortion",
+	"sparkles",
+	"noise",
+	"ramps",
+	"exposure",
+	"opacity",
+	"glints",
+	"distortion_reach",
+	"lifetime"
 ]
 
 @export var flipbook: Texture2D
@@ -73,7 +82,9 @@ func _place_ramps() -> void:
 	var from_world := Projection(parent.global_transform.affine_inverse() if parent else Transform3D())
 	for axis: String in ["u", "v"]:
 		var written: Array = ramps_table.data[axis]
-		_material.set_shader_parameter("ramps_" + axis, Vector4(written[0], written[1], written[2], written[3]) * from_world)
+		_material.set_shader_parameter(
+			"ramps_" + axis, Vector4(written[0], written[1], written[2], written[3]) * from_world
+		)
 
 
 ## The shader takes each particle's variation from its animation offset.

@@ -32,7 +32,7 @@ pub use crate::area::{Area, AreaKind, Effect, MAX_BUILDING_HEIGHT_M, Volume};
 pub use crate::districts::Districts;
 pub use crate::face::{Face, FaceIndex, FaceKind};
 pub use crate::heights::{CurbRamp, Heights, Water};
-pub use crate::ids::{Random, make_unique};
+pub use crate::ids::Random;
 pub use crate::junction::{Control, Direction, Form, Junction, LaneId, Turn};
 pub use crate::land::HeightGrid;
 pub use crate::layout::{Crossing, Footpath, Layout, Seam};
@@ -40,6 +40,7 @@ pub use crate::line::Line;
 pub use crate::modifiers::read_modifiers;
 pub use crate::problem::Problem;
 pub use crate::road::{Class, End, Profile, Road, Side};
+pub use bakehouse_files::make_unique;
 
 /// The free height above a road, under a bridge or in a tunnel.
 pub const CLEARANCE_M: f64 = 4.8;

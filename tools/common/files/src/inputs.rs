@@ -32,6 +32,12 @@ impl Inputs {
         Ok(text::decode_strictly(path, &self.read(path)?)?.into_owned())
     }
 
+    /// A JSON list. `form` shows one entry, for the error message.
+    pub fn read_list<Entry: serde::de::DeserializeOwned>(&self, path: &Path, form: &str) -> Result<Vec<Entry>> {
+        let list = serde_json::from_str(&self.read_text(path)?);
+        list.map_err(|error| anyhow!("{}: {error}; write a list of {form}", path.display()))
+    }
+
     /// A file too large to read at once.
     pub fn open(&self, path: &Path) -> Result<File> {
         let mut start = Vec::new();

@@ -14,6 +14,7 @@ mod pattern;
 pub mod text;
 mod tile_cache;
 mod toml_file;
+mod unique;
 pub mod writing;
 
 pub use frame_pattern::{FramePath, FramePattern};
@@ -23,3 +24,4 @@ pub use panics::catch_panics;
 pub use pattern::{Glob, Match};
 pub use tile_cache::TileCache;
 pub use toml_file::TomlFile;
+pub use unique::make_unique;

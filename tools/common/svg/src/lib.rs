@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use bakehouse_geometry::{bezier, steps};
 use glam::{DAffine2, DVec2};
 pub use usvg;
-use usvg::tiny_skia_path::{PathSegment, Point};
+use usvg::tiny_skia_path::{Path, PathSegment, Point};
 
 const MAX_CURVE_STEPS: f64 = 256.0;
 /// The XML parser takes some of the stack for each element that is open.
@@ -41,17 +41,16 @@ pub fn check_nesting(text: &str) -> Result<()> {
     Ok(())
 }
 
-/// From a path's own space to the drawing's pixels.
-pub fn transform_of(path: &usvg::Path) -> DAffine2 {
-    let own = path.abs_transform();
+/// The same transform in double precision.
+pub fn to_affine(own: usvg::Transform) -> DAffine2 {
     DAffine2::from_cols_array(&[own.sx, own.ky, own.kx, own.sy, own.tx, own.ty].map(f64::from))
 }
 
 /// Each subpath as a line, after `transform`. A curve has a point about every `curve_step`.
-pub fn flatten(path: &usvg::Path, transform: DAffine2, curve_step: f64) -> Vec<Vec<DVec2>> {
+pub fn flatten(path: &Path, transform: DAffine2, curve_step: f64) -> Vec<Vec<DVec2>> {
     let place = |point: Point| transform.transform_point2(DVec2::new(point.x.into(), point.y.into()));
     let mut lines: Vec<Vec<DVec2>> = Vec::new();
-    for segment in path.data().segments() {
+    for segment in path.segments() {
         let handles = match segment {
             PathSegment::MoveTo(to) => {
                 lines.push(vec![place(to)]);

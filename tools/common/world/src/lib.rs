@@ -22,7 +22,7 @@ use bakehouse_model::{Instance, Material, Model, Node};
 use glam::DVec3;
 
 pub use crate::ids::parse_id;
-pub use crate::level::{Gate, Level, LevelOptions, Purpose, read_points};
+pub use crate::level::{Gate, Level, LevelOptions, Purpose};
 pub use crate::light::Light;
 pub use crate::options::{Selection, WorldOptions};
 pub use crate::patterns::Patterns;

@@ -1,7 +1,7 @@
 //! Closes the band round its piece, and joins it to the bulk.
 
-use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
+use bakehouse_geometry::smoothstep;
 use glam::Vec3;
 
 use crate::drape::{Gaps, Sheet};

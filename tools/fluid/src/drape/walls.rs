@@ -1,7 +1,7 @@
 //! Moves the water's sides on to the walls that hold it. A solver's surface often stops a little short of them.
 
-use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
+use bakehouse_geometry::smoothstep;
 use glam::Vec3;
 
 use super::{Draper, SIDE_WETNESS};

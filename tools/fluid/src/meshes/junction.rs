@@ -4,8 +4,8 @@
 //! it takes the sheet's normals and dips under it. So the join has no crease, and a splash grows out of the sheet and
 //! sinks back into it, where a threshold would make it pop.
 
-use bakehouse_geometry::smoothstep;
 use bakehouse_geometry::rays::Ray;
+use bakehouse_geometry::smoothstep;
 use glam::Vec3;
 
 use super::clip;

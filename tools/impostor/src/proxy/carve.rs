@@ -1,7 +1,7 @@
 //! Space carving: empties the voxels that the depth maps see through. What is left is the building with its rooms
 //! filled, whether or not its meshes are closed.
 
-use bakehouse_geometry::{View, Quadric};
+use bakehouse_geometry::{Quadric, View};
 use glam::{Affine3A, IVec3, Vec3, Vec3A};
 
 use super::borders::Borders;

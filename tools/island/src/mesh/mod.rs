@@ -2,6 +2,7 @@
 
 mod field;
 mod grid;
+mod intersections;
 mod simplify;
 mod surface;
 mod sweep;
@@ -42,11 +43,11 @@ pub fn build<'a>(shape: &'a Shape<'a>, max_triangles: usize, stages: &Stages) ->
         ensure!(
             loose_share <= MAX_LOOSE_SHARE,
             "at {max_triangles} triangles, {:.0}% of the island comes loose; make its holes and cracks smaller, or its \
-             outline's narrowest part wider",
+             outline's narrowest parts and crossings wider",
             loose_share * 100.0
         );
         mesh.positions.iter_mut().filter(|at| at.y > -field.voxel_m * TOP_TOLERANCE_VOXELS).for_each(|at| at.y = 0.0);
-        let mesh = stages.run("simplify", || simplify::simplify(mesh, max_triangles, &shape.spec.holes));
+        let mesh = stages.run("simplify", || simplify::simplify(mesh, max_triangles, field.turf_m, &shape.spec.holes));
         if mesh.triangles.len() <= max_triangles {
             check_holes_are_open(&mesh, &shape.spec.holes)?;
             return Ok((mesh, field));
@@ -60,7 +61,8 @@ pub fn build<'a>(shape: &'a Shape<'a>, max_triangles: usize, stages: &Stages) ->
 fn check_holes_are_open(mesh: &Mesh, holes: &[Hole]) -> Result<()> {
     let tracer = Tracer::new(mesh);
     for (number, hole) in (1..).zip(holes) {
-        let hits = fibonacci_sphere(INSIDE_RAYS).filter_map(|direction| tracer.nearest(&Ray::new(hole.at(0.5), direction)));
+        let hits =
+            fibonacci_sphere(INSIDE_RAYS).filter_map(|direction| tracer.nearest(&Ray::new(hole.at(0.5), direction)));
         ensure!(
             hits.filter(|hit| !hit.front).count() <= INSIDE_RAYS / 2,
             "hole {number} is sealed inside the rock; move `from` or `to` out into the air"

@@ -2,13 +2,12 @@
 //!
 //! meshoptimizer would pinch thin roots flat and span holes. This keeps the mesh manifold and the holes clear.
 
-use std::ops::ControlFlow;
-
 use bakehouse_geometry::rays::Tracer;
-use bakehouse_geometry::{Bounds, Mesh, Quadric, renumber_used_vertices};
+use bakehouse_geometry::{Mesh, Quadric, renumber_used_vertices};
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::intersections::any_cuts;
 use crate::shape::Hole;
 
 /// The share of the vertices, cheapest first, that a pass may collapse: while far from the target, and near it.
@@ -20,9 +19,9 @@ const LATE_RATIO: usize = 3;
 const CHECKED_RATIO: usize = 5;
 /// The cost of an edge's length to the fourth power. It leaves the flat top enough vertices to be painted.
 const LENGTH_COST: f64 = 1.5e-4;
-/// Level ground is stood on, so an error counts this many times as much there.
-const GROUND_WEIGHT: f32 = 8.0;
-const MIN_GROUND_NORMAL_Y: f32 = 0.999;
+/// The top is stood on, so an error counts this many times as much there.
+const GROUND_WEIGHT: f32 = 12.0;
+const MIN_GROUND_NORMAL_Y: f32 = 0.6;
 const REGULARISATION: f64 = 2e-3;
 /// The cosine of the most that a collapse may turn a triangle.
 const MIN_TURN_COSINE: f32 = 0.3;
@@ -52,11 +51,12 @@ struct Simplifier<'a> {
 }
 
 /// It stops above `max_triangles` if the mesh has too many handles. No vertex rises above the top, and none on it sinks.
-pub fn simplify(mesh: Mesh, max_triangles: usize, holes: &[Hole]) -> Mesh {
+pub fn simplify(mesh: Mesh, max_triangles: usize, turf_m: f32, holes: &[Hole]) -> Mesh {
     let mut quadrics = vec![Quadric::default(); mesh.positions.len()];
     for (index, triangle) in mesh.triangles.iter().enumerate() {
         let (normal, area) = mesh.area_normal(index).normalize_and_length();
-        let weight = if normal.y > MIN_GROUND_NORMAL_Y { GROUND_WEIGHT } else { 1.0 };
+        let weight =
+            if normal.y > MIN_GROUND_NORMAL_Y && mesh.centroid(index).y > -turf_m { GROUND_WEIGHT } else { 1.0 };
         let plane = Quadric::from_plane(normal, mesh.centroid(index), area * weight);
         triangle.iter().for_each(|&vertex| quadrics[vertex as usize] += plane);
     }
@@ -98,9 +98,8 @@ impl Simplifier<'_> {
     fn pass(&mut self, max_triangles: usize) -> bool {
         let fans = Fans::new(&self.mesh);
         let collapses = self.choose(&fans, max_triangles);
-        let tracer = (self.mesh.triangles.len() < max_triangles * CHECKED_RATIO).then(|| Tracer::new(&self.mesh));
-        let cuts = |collapse| tracer.as_ref().is_some_and(|tracer| self.cuts_surface(collapse, &fans, tracer));
-        let are_refused: Vec<bool> = collapses.par_iter().map(cuts).collect();
+        let is_checked = self.mesh.triangles.len() < max_triangles * CHECKED_RATIO;
+        let are_refused = if is_checked { self.find_cuts(&collapses, &fans) } else { vec![false; collapses.len()] };
 
         let mut successors: Vec<u32> = (0..self.mesh.positions.len() as u32).collect();
         for (&Collapse { kept, removed, position, .. }, is_refused) in collapses.iter().zip(are_refused) {
@@ -132,7 +131,9 @@ impl Simplifier<'_> {
         collapses.retain(|&Collapse { kept, removed, .. }| {
             let is_free = !is_locked[kept as usize] && !is_locked[removed as usize];
             if is_free {
-                fans.neighbours(kept).chain(fans.neighbours(removed)).for_each(|vertex| is_locked[vertex as usize] = true);
+                fans.neighbours(kept)
+                    .chain(fans.neighbours(removed))
+                    .for_each(|vertex| is_locked[vertex as usize] = true);
             }
             is_free
         });
@@ -166,7 +167,11 @@ impl Simplifier<'_> {
             choices.push(Collapse { cost: cost as f32, kept, removed, position });
         }
         choices.sort_by_key(|collapse| collapse.cost.to_bits());
-        choices.iter().copied().filter(|collapse| self.is_allowed(collapse, fans)).nth(self.refusals[kept as usize].into())
+        choices
+            .iter()
+            .copied()
+            .filter(|collapse| self.is_allowed(collapse, fans))
+            .nth(self.refusals[kept as usize].into())
     }
 
     fn is_allowed(&self, &Collapse { kept, removed, position, .. }: &Collapse, fans: &Fans) -> bool {
@@ -179,38 +184,32 @@ impl Simplifier<'_> {
             let before = self.mesh.positions[moved as usize];
             fans.of(moved).iter().filter(|corners| !corners.contains(&other)).all(|corners| {
                 let [b, c] = corners.map(|vertex| self.mesh.positions[vertex as usize]);
-                keeps_its_shape([before, position], b, c) && !self.holes.iter().any(|hole| hole.is_blocked_by([position, b, c]))
+                keeps_its_shape([before, position], b, c)
+                    && !self.holes.iter().any(|hole| hole.is_blocked_by([position, b, c]))
             })
         })
     }
 
-    /// Whether one of the triangles that a collapse leaves would pass through another, as where two roots lie close.
-    fn cuts_surface(&self, &Collapse { kept, removed, position, .. }: &Collapse, fans: &Fans, tracer: &Tracer) -> bool {
-        let is_moved = |vertex: &u32| [kept, removed].contains(vertex);
-        let rims = fans.of(kept).iter().chain(fans.of(removed)).filter(|rim| !rim.iter().any(is_moved));
-        let corners = |rim: &[u32; 2]| [position, self.mesh.positions[rim[0] as usize], self.mesh.positions[rim[1] as usize]];
-        let fan: Vec<([Vec3; 3], Bounds)> = rims.map(corners).map(|own| (own, Bounds::around(own))).collect();
-        let reach = fan.iter().fold(Bounds::EMPTY, |all, (_, bounds)| all.union(*bounds));
-        let search = tracer.try_overlapping(reach, |triangle, other| {
-            let other_bounds = Bounds::around(other);
-            let is_cut = |&(own, bounds): &([Vec3; 3], Bounds)| bounds.overlaps(other_bounds) && (pierces(own, other) || pierces(other, own));
-            let stays = !self.mesh.triangles[triangle as usize].iter().any(is_moved);
-            if stays && fan.iter().any(is_cut) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        search.is_break()
-    }
-}
-
-/// Whether an edge of one triangle passes through another. An edge that ends on one of the other's corners does not.
-fn pierces([p, q, r]: [Vec3; 3], other @ [a, b, c]: [Vec3; 3]) -> bool {
-    let normal = (b - a).cross(c - a);
-    [[p, q], [q, r], [r, p]].into_iter().any(|[from, to]| {
-        if ((from - a).dot(normal) < 0.0) == ((to - a).dot(normal) < 0.0) || other.contains(&from) || other.contains(&to) {
-            return false;
+    /// For each collapse, whether a triangle that it leaves would pass through another, as where two roots lie close. Each
+    /// is tried with none of the others and with all of them, so that any set of those that pass is safe.
+    fn find_cuts(&self, collapses: &[Collapse], fans: &Fans) -> Vec<bool> {
+        let mut collapsed = self.mesh.clone();
+        for collapse in collapses {
+            collapsed.positions[collapse.kept as usize] = collapse.position;
+            collapsed.positions[collapse.removed as usize] = collapse.position;
         }
-        let sides = [[a, b], [b, c], [c, a]].map(|[start, end]| (start - from).cross(end - from).dot(to - from) > 0.0);
-        sides == [true; 3] || sides == [false; 3]
-    })
+        let (before, after) = rayon::join(|| Tracer::new(&self.mesh), || Tracer::new(&collapsed));
+        let cuts = |&Collapse { kept, removed, position, .. }: &Collapse| {
+            let is_moved = |vertex: &u32| [kept, removed].contains(vertex);
+            let rims = fans.of(kept).iter().chain(fans.of(removed)).filter(|rim| !rim.iter().any(is_moved));
+            let corners =
+                |&[b, c]: &[u32; 2]| [position, self.mesh.positions[b as usize], self.mesh.positions[c as usize]];
+            let fan: Vec<[Vec3; 3]> = rims.map(corners).collect();
+            let stays = |triangle: u32| !self.mesh.triangles[triangle as usize].iter().any(is_moved);
+            any_cuts(&fan, &before, stays) || any_cuts(&fan, &after, |_| true)
+        };
+        collapses.par_iter().map(cuts).collect()
+    }
 }
 
 /// Whether a triangle whose first corner moves neither flips nor becomes a sliver.

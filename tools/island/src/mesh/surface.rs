@@ -28,7 +28,8 @@ pub fn extract(grid: Grid) -> Mesh {
     let crossed = cells.find(|inside| inside != 0 && inside != u8::MAX);
     let positions = crossed.par_iter().map(|&cell| cells.vertex(cell)).collect();
     let mut mesh = Mesh { positions, triangles: Vec::new() };
-    mesh.triangles = crossed.par_iter().flat_map_iter(|&cell| cells.triangles(cell, &crossed, &mesh.positions)).collect();
+    mesh.triangles =
+        crossed.par_iter().flat_map_iter(|&cell| cells.triangles(cell, &crossed, &mesh.positions)).collect();
     mesh
 }
 
@@ -61,7 +62,8 @@ impl Cells {
     }
 
     fn make_well_composed(&mut self) {
-        let is_critical: [bool; 256] = std::array::from_fn(|set| !is_connected(set as u8) || !is_connected(!(set as u8)));
+        let is_critical: [bool; 256] =
+            std::array::from_fn(|set| !is_connected(set as u8) || !is_connected(!(set as u8)));
         let mut pending = self.find(|inside| is_critical[usize::from(inside)]);
         while let Some(cell) = pending.pop() {
             if !is_critical[usize::from(self.inside(cell))] {

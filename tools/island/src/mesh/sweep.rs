@@ -32,7 +32,13 @@ const TIP_NARROWING: f32 = 0.55;
 const MIN_TIP_LENGTH: f32 = 0.2;
 /// The chips on a prism's lower edge, and how deep they cut, over its radius.
 const CHIPS: usize = 2;
-const CHIP_DEPTH: f32 = 0.3;
+const CHIP_DEPTH: f32 = 0.24;
+const CHIP_SLOPE: f32 = 0.7;
+const CHIP_SPREAD: f32 = 0.55;
+/// The corners of a prism of few facets lie well outside its radius. Its box reaches this many radii, and cuts off any more.
+const PRISM_REACH: f32 = 2.2;
+/// A fully stepped strand keeps a little of its slope, so that its columns are not all plumb.
+const MAX_STRAIGHTNESS: f32 = 0.85;
 
 /// A convex part of a strand.
 pub struct Solid {
@@ -107,7 +113,7 @@ impl Sweeper<'_> {
     fn stepped(&self, depth_m: f32, [top_m, floor_m]: [f32; 2]) -> Node {
         let middle_m = top_m.midpoint(floor_m);
         let hardness = self.shape.strata.layers()[self.shape.strata.index_at(middle_m)].hardness;
-        let node = self.strand.at_depth(depth_m.lerp(middle_m, self.steps * 0.85));
+        let node = self.strand.at_depth(depth_m.lerp(middle_m, self.steps * MAX_STRAIGHTNESS));
         self.thickened(Node {
             position: node.position.with_y(-depth_m),
             radius_m: node.radius_m * (1.0 + HARDNESS_RELIEF * hardness * self.steps),
@@ -138,8 +144,9 @@ impl Sweeper<'_> {
         let random = &mut Rng::with_seed(self.strand.seed);
         let depths = self.step_depths(random);
         let first_turn = random.f32();
-        let turns: Vec<f32> =
-            (0..facets).map(|facet| first_turn + around(facet as f32, FACET_TURN_SPREAD, random) / facets as f32).collect();
+        let turns: Vec<f32> = (0..facets)
+            .map(|facet| first_turn + around(facet as f32, FACET_TURN_SPREAD, random) / facets as f32)
+            .collect();
         let prism = |&step: &[f32; 2]| {
             let is_tip = step[1] == self.strand.length_m();
             let [top, mut floor] = step.map(|depth_m| self.stepped(depth_m, step));
@@ -147,8 +154,10 @@ impl Sweeper<'_> {
             let mut planes = Vec::new();
             for &turn in &turns {
                 let outward = level(turn + around(0.0, FACET_TURN_SPREAD / 2.0, random) / facets as f32);
-                let reach = around(1.0, FACET_RADIUS_SPREAD, random) * if self.strand.role == Role::Core { 0.9 } else { 1.0 };
-                let [upper, lower] = [top, floor].map(|node| node.position + outward * self.thickened(Node { radius_m: node.radius_m * reach, ..node }).radius_m);
+                let reach = around(1.0, FACET_RADIUS_SPREAD, random);
+                let [upper, lower] = [top, floor].map(|node| {
+                    node.position + outward * self.thickened(Node { radius_m: node.radius_m * reach, ..node }).radius_m
+                });
                 planes.push(plane(outward + Vec3::Y * (lower - upper).dot(outward) / (step[1] - step[0]), upper));
             }
 
@@ -159,14 +168,13 @@ impl Sweeper<'_> {
             let chip_m = (floor.radius_m * CHIP_DEPTH).min(height_m / 2.0);
             for _ in 0..CHIPS + usize::from(is_tip) {
                 let outward = level(random.f32());
-                let edge = floor.position + outward * (floor.radius_m - chip_m * (0.3 + random.f32()));
-                planes.push(plane(outward - Vec3::Y * around(0.7, 0.3, random), edge));
+                let edge = floor.position + outward * (floor.radius_m - chip_m * around(1.0, CHIP_SPREAD, random));
+                planes.push(plane(outward - Vec3::Y * CHIP_SLOPE * around(1.0, CHIP_SPREAD, random), edge));
             }
             let overlap_m = self.voxel_m * OVERLAP_VOXELS + top.radius_m * FLOOR_TILT * 0.5;
             planes.push(plane(Vec3::Y, top.position + Vec3::Y * overlap_m));
 
-            // The corners of a polygon of few facets lie well outside its radius.
-            let reach = Vec3::new(2.2, 0.0, 2.2) * top.radius_m.max(floor.radius_m);
+            let reach = Vec3::new(PRISM_REACH, 0.0, PRISM_REACH) * top.radius_m.max(floor.radius_m);
             let corners = [top.position + Vec3::Y * overlap_m, floor.position - Vec3::Y * tilt * reach.x];
             let bounds = Bounds::around(corners.into_iter().flat_map(|corner| [corner - reach, corner + reach]));
             for axis in [Vec3::X, Vec3::Z].into_iter().filter(|_| facets < 5) {

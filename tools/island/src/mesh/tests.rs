@@ -46,9 +46,11 @@ fn the_surface_of_white_noise_is_closed() {
 #[test]
 fn a_ball_keeps_its_volume_and_loses_its_cavity_and_a_chip() {
     let ball = |point: Vec3, centre: f32, radius: f32| point.distance(Vec3::splat(centre)) - radius;
-    let mut mesh = surface::extract(grid_of(|point| ball(point, -5.0, 4.0).max(-ball(point, -5.0, 2.0)).min(ball(point, -10.0, 1.6))));
+    let mut mesh = surface::extract(grid_of(|point| {
+        ball(point, -5.0, 4.0).max(-ball(point, -5.0, 2.0)).min(ball(point, -10.0, 1.6))
+    }));
     assert!((surface::keep_largest_piece(&mut mesh) - 0.06).abs() < 0.01);
-    let mesh = simplify::simplify(mesh, 300, &[]);
+    let mesh = simplify::simplify(mesh, 300, 0.0, &[]);
     assert_closed(&mesh, "ball");
     assert_eq!((mesh.triangles.len(), mesh.positions.len()), (300, 152));
     assert!((volume(&mesh) / 268.1 - 1.0).abs() < 0.03);

@@ -54,6 +54,14 @@ impl Crack {
         (0..count).map(crack).collect()
     }
 
+    /// Whether any of it lies on the top.
+    pub fn meets(&self, plan: &Plan) -> bool {
+        let along = |&[from, to]: &[Vec2; 2]| {
+            steps(0.0, 1.0, MAX_ZIGZAGS.recip()).map(move |share| from.lerp(to, share as f32))
+        };
+        self.points.array_windows().flat_map(along).any(|point| plan.inset(point) > -self.width_m / 2.0)
+    }
+
     /// Its jagged pieces. It closes toward an end that lies on the top.
     pub fn wedges(&self, plan: &Plan, random: &mut Rng) -> Vec<Wedge> {
         let length_m: f32 = self.points.array_windows().map(|[from, to]| from.distance(*to)).sum();
@@ -77,7 +85,8 @@ impl Crack {
             station_m += leg_m;
         }
         let slope = self.width_m / 2.0 / self.depth_m;
-        let wedge = |[from, to]: &[(Vec2, f32); 2]| Wedge { ends: [from.0, to.0], half_widths_m: [from.1, to.1], slope };
+        let wedge =
+            |[from, to]: &[(Vec2, f32); 2]| Wedge { ends: [from.0, to.0], half_widths_m: [from.1, to.1], slope };
         nodes.array_windows().map(wedge).collect()
     }
 }

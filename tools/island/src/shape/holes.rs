@@ -2,7 +2,18 @@
 
 use bakehouse_geometry::clip::{Clipped, keep_between};
 use bakehouse_geometry::rays::closest_to_origin;
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec3Swizzles};
+
+use super::plan::Plan;
+
+/// A hole whose angle from the vertical has a smaller sine is a shaft.
+pub const MIN_LEVEL_SINE: f32 = 0.5;
+/// The points that are tried on each side of halfway, to find the middle.
+const MIDDLE_STEPS: usize = 50;
+/// The middle lies at least this share as far inside the outline as any point of the hole does.
+const MIN_MIDDLE_INSET: f32 = 0.6;
+/// That of a shaft lies within this share of the depth, since the underside falls away around it.
+const SHAFT_MIDDLE_DEPTH: f32 = 0.1;
 
 /// A cylinder that stays empty.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +33,17 @@ impl Hole {
     /// A point of its axis, from 0 at one end to 1 at the other.
     pub fn at(&self, share: f32) -> Vec3 {
         self.from + self.direction * self.length_m * share
+    }
+
+    /// The point nearest to halfway that lies well under the top. For a cave, halfway may be out in the air.
+    pub fn middle(&self, plan: &Plan, depth_m: f32) -> Option<Vec3> {
+        let is_shaft = self.direction.xz().length() < MIN_LEVEL_SINE;
+        let depth_m = if is_shaft { depth_m * SHAFT_MIDDLE_DEPTH } else { depth_m };
+        let outward =
+            (0..=MIDDLE_STEPS).flat_map(|step| [-0.5, 0.5].map(|side| 0.5 + side * step as f32 / MIDDLE_STEPS as f32));
+        let mut points = outward.map(|share| self.at(share)).filter(|point| (-depth_m..0.0).contains(&point.y));
+        let largest_m = points.clone().map(|point| plan.inset(point.xz())).fold(0.0, f32::max);
+        points.find(|point| plan.inset(point.xz()) > largest_m * MIN_MIDDLE_INSET)
     }
 
     /// To a point, from the nearest one of its axis.

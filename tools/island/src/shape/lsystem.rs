@@ -72,10 +72,13 @@ impl TryFrom<Written> for LSystem {
         let mut rules = BTreeMap::new();
         for (name, successors) in written.rules {
             let symbol = name.parse().ok().filter(|symbol| !"[]".contains(*symbol));
-            let symbol: char = symbol.ok_or(format!("a rule replaces one symbol other than a bracket, not `{name}`"))?;
+            let symbol: char =
+                symbol.ok_or(format!("a rule replaces one symbol other than a bracket, not `{name}`"))?;
             let successors = match successors {
                 Successors::One(only) => vec![only],
-                Successors::Any(any) if any.is_empty() => return Err(format!("rule `{name}` has nothing to choose from")),
+                Successors::Any(any) if any.is_empty() => {
+                    return Err(format!("rule `{name}` has nothing to choose from"));
+                }
                 Successors::Any(any) => any,
             };
             successors.iter().try_for_each(|successor| check_symbols(successor, &format!("rule `{name}`")))?;
@@ -143,7 +146,8 @@ impl LSystem {
 
     /// The branches, from the origin outward. They start level, in any direction.
     pub fn grow(&self, random: &mut Rng) -> Vec<Branch> {
-        let mut turtle = Turtle { position: Vec3::ZERO, rotation: Quat::from_rotation_y(random.f32() * TAU), scale: 1.0 };
+        let mut turtle =
+            Turtle { position: Vec3::ZERO, rotation: Quat::from_rotation_y(random.f32() * TAU), scale: 1.0 };
         let mut saved = Vec::new();
         let mut branches = Vec::new();
         for symbol in self.rewrite(random).chars() {
@@ -156,9 +160,10 @@ impl LSystem {
                     branches.push(Branch { from, to: turtle.position, scale: turtle.scale });
                 }
                 '+' => turtle.turn(Vec3::Y, angle),
-                '-' => turtle.turn(Vec3::Y, -angle),
+                // Books print a minus sign and a wedge, and word processors make dashes.
+                '-' | '−' | '–' | '—' => turtle.turn(Vec3::Y, -angle),
                 '&' => turtle.turn(Vec3::Z, -angle),
-                '^' => turtle.turn(Vec3::Z, angle),
+                '^' | '∧' => turtle.turn(Vec3::Z, angle),
                 '/' => turtle.turn(Vec3::X, angle),
                 '\\' => turtle.turn(Vec3::X, -angle),
                 '|' => turtle.turn(Vec3::Y, PI),
@@ -199,8 +204,18 @@ mod tests {
     }
 
     #[test]
+    fn signs_from_a_book_turn_as_typed_ones_do() {
+        let end = |axiom| {
+            let system: LSystem = toml::from_str(&format!("axiom = '{axiom}'")).unwrap();
+            system.grow(&mut Rng::with_seed(1))[2].to
+        };
+        assert_eq!(end("F−F–∧F"), end("F-F-^F"));
+    }
+
+    #[test]
     fn growth_is_counted_for_the_longest_choice() {
-        let parse = |count| toml::from_str::<LSystem>(&format!("axiom = 'F'\nrules.F = ['F', 'FF']\niterations = {count}"));
+        let parse =
+            |count| toml::from_str::<LSystem>(&format!("axiom = 'F'\nrules.F = ['F', 'FF']\niterations = {count}"));
         assert!(parse(16).is_ok());
         assert!(parse(64).unwrap_err().message().contains("131072 symbols in 17 iterations"));
     }

@@ -1,12 +1,14 @@
 //! The island's shape, before it has any resolution: its top, and the strands that hang from it.
 
 mod cracks;
+mod drape;
+mod grower;
 mod holes;
 mod lsystem;
 mod plan;
 mod random;
 mod spires;
-mod strands;
+mod strand;
 mod strata;
 
 use anyhow::{Result, ensure};
@@ -14,14 +16,14 @@ use bakehouse_geometry::Bounds;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 pub use self::cracks::{Crack, Wedge};
+use self::grower::Grower;
 pub use self::holes::Hole;
 use self::lsystem::Branch;
 pub use self::lsystem::LSystem;
 use self::plan::{Margin, Plan};
 pub use self::random::{Noise, Seed, Stage, around};
 use self::spires::Spire;
-use self::strands::Grower;
-pub use self::strands::{Node, Role, Strand};
+pub use self::strand::{Node, Role, Strand};
 pub use self::strata::Strata;
 use crate::spec::Spec;
 
@@ -31,6 +33,10 @@ const MAX_LIMBS: usize = 2000;
 const MIN_LIMB_DEPTH: f32 = 0.02;
 /// Among roots, a core of rock fills this share of its spire's length, and a taproot goes on.
 const ROOTED_CORE_LENGTH: f32 = 0.7;
+/// Strands may hang this far outside the top's box, over its width, and this far below the depth, over that.
+const MAX_OVERHANG: f32 = 0.04;
+/// The share of a drawn outline's box that the skeleton is stretched over.
+const SKELETON_FILL: f32 = 0.8;
 
 pub struct Shape<'a> {
     pub spec: &'a Spec,
@@ -38,6 +44,8 @@ pub struct Shape<'a> {
     pub plan: Plan,
     /// The side of a square with the top's area. Styles' lengths are shares of this.
     pub size_m: f32,
+    /// The box that it stays in.
+    pub limits: Bounds,
     pub strata: Strata,
     pub strands: Vec<Strand>,
     pub wedges: Vec<Wedge>,
@@ -58,8 +66,10 @@ impl<'a> Shape<'a> {
         let spires = spires::place(&plan, &joints, blend, spec.depth_m, &curl, &mut seed.random(Stage::Spires));
 
         let mut strands = grow_strands(spec, seed, &plan, &spires, &skeletons);
+        let limits = limits_of(spec, &plan);
         for strand in strands.iter_mut().filter(|strand| strand.role != Role::Limb) {
             spec.holes.iter().for_each(|hole| strand.route_around(hole));
+            strand.confine(limits);
         }
 
         let random = &mut seed.random(Stage::Cracks);
@@ -69,7 +79,7 @@ impl<'a> Shape<'a> {
 
         let layers = blend.mean(|style| style.flow.strata.0 as f32).round() as usize;
         let strata = Strata::new(layers, spec.depth_m, &mut seed.random(Stage::Strata));
-        Ok(Self { spec, seed, plan, size_m, strata, strands, wedges })
+        Ok(Self { spec, seed, plan, size_m, limits, strata, strands, wedges })
     }
 }
 
@@ -95,7 +105,8 @@ fn grow_strands(spec: &Spec, seed: Seed, plan: &Plan, spires: &[Spire], skeleton
         // Styles cover each other, so each has more than its share.
         let count = (style.strands.count.0 as f32 * share.sqrt()).round() as usize;
         if style.strands.is_round() {
-            let rock = strands.partition_point(|strand| strand.role == Role::Core || !blend.0[strand.style].0.strands.is_round());
+            let rock = strands
+                .partition_point(|strand| strand.role == Role::Core || !blend.0[strand.style].0.strands.is_round());
             strands.extend(grower.scatter(count, &strands[..rock], scattering));
             strands.extend(spires.iter().map(|spire| grower.taproot(spire, random)));
         } else {
@@ -140,7 +151,7 @@ fn lay_top(spec: &Spec, seed: Seed, skeletons: &mut [Vec<Branch>]) -> Result<Pla
             plan.fit(spec.width_m);
         }
         let bounds = plan.bounds();
-        scale = bounds.size().with_y(bounds.size().xz().min_element()) * 0.8;
+        scale = bounds.size().with_y(bounds.size().xz().min_element()) * SKELETON_FILL;
         offset = (bounds.centre() - bounds_of(skeletons.iter().flatten()).centre() * scale).xz();
     } else {
         let margin = Margin {
@@ -168,4 +179,22 @@ fn move_branches(branches: &mut [Branch], change: impl Fn(Vec3) -> Vec3) {
     for branch in branches {
         *branch = Branch { from: change(branch.from), to: change(branch.to), ..*branch };
     }
+}
+
+/// The box that the island stays in. Its top is the island's.
+fn limits_of(spec: &Spec, plan: &Plan) -> Bounds {
+    let top = plan.bounds();
+    let lean = spec.blend.mean(|style| Vec2::from(style.spires.lean.map(|slope| slope.0))) * spec.depth_m;
+    // Across a narrow top, strands may swing out farther than along it.
+    let room = (spec.width_m - top.size()).clamp(Vec3::ZERO, Vec3::splat(plan.size() / 2.0)) / 2.0;
+    let upright = Bounds { min: top.min - room, max: top.max + room }.grown(spec.width_m * MAX_OVERHANG);
+    let Bounds { min, max } = upright.union(upright.moved(lean.extend(0.0).xzy()));
+    Bounds { min: min.with_y(-spec.depth_m * (1.0 + MAX_OVERHANG)), max: max.with_y(0.0) }
+}
+
+/// The minimum, rounded off where the two differ by less than `width` (Quilez, "Smooth minimum").
+#[inline]
+pub fn smooth_min(a: f32, b: f32, width: f32) -> f32 {
+    let overlap = width - (a - b).abs();
+    if overlap > 0.0 { a.min(b) - overlap * overlap / (4.0 * width) } else { a.min(b) }
 }

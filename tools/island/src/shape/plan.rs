@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3Swizzles};
 
 use super::lsystem::Branch;
 use super::random::Noise;
-use crate::spec::Outline;
+use crate::spec::{Outline, Region};
 
 /// Cells along each side of the grid.
 const SIDE: usize = 448;
@@ -47,7 +47,8 @@ impl Plan {
     /// The ground within a distance of a skeleton, whose longer side is about one.
     pub fn around_skeleton<'a>(branches: impl Iterator<Item = &'a Branch> + Clone, top: Margin, noise: &Noise) -> Self {
         let ends = branches.clone().flat_map(|branch| [branch.from, branch.to]);
-        let mut plan = Self::blank(Bounds::around(ends.map(|end| end.xz().extend(0.0))).grown(top.spread), SKELETON_ROOM);
+        let mut plan =
+            Self::blank(Bounds::around(ends.map(|end| end.xz().extend(0.0))).grown(top.spread), SKELETON_ROOM);
         let mut distances = vec![f32::INFINITY; SIDE * SIDE];
         for branch in branches {
             let [from, to] = [branch.from, branch.to].map(|end| (end.xz() - plan.corner) / plan.cell_size);
@@ -60,7 +61,8 @@ impl Plan {
 
         let spread = top.spread / plan.cell_size;
         let closing = spread * CLOSING_RADIUS;
-        let dilated = signed_distances(&distances.iter().map(|&distance| distance < spread + closing).collect::<Vec<_>>());
+        let dilated =
+            signed_distances(&distances.iter().map(|&distance| distance < spread + closing).collect::<Vec<_>>());
         let is_inside = |(index, distance): (usize, &f32)| {
             let ragged = noise.fractal(cell_at(index) / (spread * RAGGED_WAVELENGTH)) * top.ragged * RAGGED_REACH;
             distance + closing + ragged * spread < 0.0
@@ -74,30 +76,54 @@ impl Plan {
     pub fn inside_outline(outline: &Outline) -> Result<Self> {
         let mut plan = Self::blank(outline.bounds(), OUTLINE_ROOM);
         let mut drawn = vec![false; SIDE * SIDE];
-        outline.shapes.iter().for_each(|rings| plan.fill(rings, &mut drawn));
+        plan.fill(&outline.regions, &mut drawn);
         let inside = largest_region(&drawn);
         let [drawn_area, area] = [&drawn, &inside].map(|cells| cells.iter().filter(|&&cell| cell).count() as f32);
-        ensure!(drawn_area > MIN_AREA_CELLS, "the outline encloses nothing; it needs three points that are not in line");
+        ensure!(
+            drawn_area > MIN_AREA_CELLS,
+            "the outline encloses nothing; it needs three points that are not in line"
+        );
         ensure!(
             area >= drawn_area * (1.0 - MAX_STRAY_SHARE),
-            "the outline is in several pieces, or crosses itself; an island is one piece, so join them or bake each"
+            "the outline is in several pieces, or crosses itself; an island is one piece, so join them, or hide labels and other shapes"
         );
         plan.distances = signed_distances(&inside);
         Ok(plan)
     }
 
-    /// Sets the cells that lie inside an odd number of the rings.
-    fn fill(&self, rings: &[Vec<Vec2>], cells: &mut [bool]) {
+    /// Sets the cells that lie in any of the regions.
+    fn fill(&self, regions: &[Region], cells: &mut [bool]) {
+        for region in regions {
+            match region {
+                Region::Filled { rings, is_even_odd } => self.fill_rings(rings, *is_even_odd, cells),
+                Region::Clipped(parts) => {
+                    let mut masks = [(); 2].map(|()| vec![false; cells.len()]);
+                    parts.iter().zip(&mut masks).for_each(|(part, mask)| self.fill(part, mask));
+                    (0..cells.len()).for_each(|index| cells[index] |= masks[0][index] && masks[1][index]);
+                }
+            }
+        }
+    }
+
+    fn fill_rings(&self, rings: &[Vec<Vec2>], is_even_odd: bool, cells: &mut [bool]) {
+        let first_after = |position: f32| (position.ceil() as usize).min(SIDE - 1);
         let mut crossings = Vec::new();
         for (from, to) in rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1))) {
             let [from, to] = [from, to].map(|point| (*point - self.corner) / self.cell_size);
-            for row in from.y.min(to.y).ceil() as usize..from.y.max(to.y).ceil() as usize {
+            for row in first_after(from.y.min(to.y))..first_after(from.y.max(to.y)) {
                 let column = from.x + (to.x - from.x) * (row as f32 - from.y) / (to.y - from.y);
-                crossings.push(row * SIDE + column.ceil() as usize);
+                crossings.push((row * SIDE + first_after(column), if to.y > from.y { 1 } else { -1 }));
             }
         }
         crossings.sort_unstable();
-        crossings.as_chunks().0.iter().for_each(|&[first, end]| cells[first..end].fill(true));
+        let mut winding = 0;
+        for &[(first, change), (end, _)] in crossings.array_windows() {
+            winding += change;
+            let is_inside = if is_even_odd { winding % 2 != 0 } else { winding != 0 };
+            if is_inside {
+                cells[first..end].fill(true);
+            }
+        }
     }
 
     /// Scales it to a width, and puts its centroid on the origin.
@@ -149,7 +175,8 @@ fn cell_at(index: usize) -> Vec2 {
 
 fn signed_distances(inside: &[bool]) -> Vec<f32> {
     let [to_inside, to_outside] = [true, false].map(|side| {
-        let mut distances: Vec<f32> = inside.iter().map(|&cell| if cell == side { 0.0 } else { f32::INFINITY }).collect();
+        let mut distances: Vec<f32> =
+            inside.iter().map(|&cell| if cell == side { 0.0 } else { f32::INFINITY }).collect();
         distance_transform(&mut distances, SIDE, Metric::Octile);
         distances
     });
@@ -182,7 +209,10 @@ mod tests {
 
     #[test]
     fn a_ring_inside_another_cuts_a_gap_and_separate_shapes_are_refused() {
-        let plan = |shapes| Plan::inside_outline(&Outline { shapes, is_placed: true });
+        let plan = |shapes: Vec<_>| {
+            let regions = shapes.into_iter().map(|rings| Region::Filled { rings, is_even_odd: true }).collect();
+            Plan::inside_outline(&Outline { regions, is_placed: true })
+        };
         let frame = plan(vec![vec![square(0.0, 10.0), square(4.0, 2.0)]]).unwrap();
         for (x, inset) in [(-3.0, -3.0), (2.0, 2.0), (5.0, -1.0), (9.5, 0.5)] {
             assert!((frame.inset(Vec2::new(x, 5.0)) - inset).abs() < 0.03, "{x}");

@@ -19,8 +19,12 @@ const OFF_SKELETON_PENALTY: f32 = 0.75;
 const PLAN_STRIDE: usize = 37;
 /// The length of a lesser spire that is as wide as the first, over the depth, and how much that varies.
 const LESSER_LENGTH: [f32; 2] = [0.82, 0.14];
+/// A narrower one is shorter by this power of its radius.
+const LENGTH_POWER: f32 = 0.75;
 /// The share of the strands' curl that bends a spire.
 const CURL_SHARE: f32 = 0.55;
+/// The farthest that the curl carries a spire, over the top's size.
+const MAX_DRIFT: f32 = 0.3;
 
 pub struct Spire {
     /// X and Z at even steps, from the top to the tip.
@@ -46,7 +50,14 @@ impl Spire {
 }
 
 /// Chooses the points that lie farthest inside the top, and apart. The first spire has the island's whole depth.
-pub fn place(plan: &Plan, skeleton: &[Vec2], blend: &Blend, depth_m: f32, curl: &Noise, random: &mut Rng) -> Vec<Spire> {
+pub fn place(
+    plan: &Plan,
+    skeleton: &[Vec2],
+    blend: &Blend,
+    depth_m: f32,
+    curl: &Noise,
+    random: &mut Rng,
+) -> Vec<Spire> {
     let on_skeleton = skeleton.iter().map(|&point| (point, plan.inset(point)));
     let elsewhere = plan.points().step_by(PLAN_STRIDE).map(|point| (point, plan.inset(point) * OFF_SKELETON_PENALTY));
     let mut candidates: Vec<(Vec2, f32)> = on_skeleton.chain(elsewhere).collect();
@@ -65,15 +76,22 @@ pub fn place(plan: &Plan, skeleton: &[Vec2], blend: &Blend, depth_m: f32, curl: 
         if spires.len() == count || relative < MIN_RADIUS || is_crowded {
             continue;
         }
-        let lesser = around(LESSER_LENGTH[0], LESSER_LENGTH[1], random) * relative.min(1.0).sqrt();
-        let length_m = if spires.is_empty() { depth_m } else { depth_m * lesser * relative.min(1.0).sqrt().sqrt() };
+        let lesser = around(LESSER_LENGTH[0], LESSER_LENGTH[1], random) * libm::powf(relative.min(1.0), LENGTH_POWER);
+        let length_m = if spires.is_empty() { depth_m } else { depth_m * lesser };
         let step_m = length_m / (AXIS_POINTS - 1) as f32;
         let flow = |point: &Vec3| {
-            let velocity = curl.curl(*point / wavelength_m) * strength + lean;
+            let drift = point.xz() + lean * point.y - root;
+            let freedom = (1.0 - drift.length() / (size_m * MAX_DRIFT)).max(0.0);
+            let velocity = curl.curl(*point / wavelength_m) * strength * freedom.sqrt() + lean;
             Some(*point + velocity.extend(-1.0).xzy() * step_m)
         };
         let axis = std::iter::successors(Some(root.extend(0.0).xzy()), flow).take(AXIS_POINTS).map(|point| point.xz());
-        spires.push(Spire { axis: axis.collect(), radius_m, length_m, taper: blend.mean(|style| style.spires.taper.0) });
+        spires.push(Spire {
+            axis: axis.collect(),
+            radius_m,
+            length_m,
+            taper: blend.mean(|style| style.spires.taper.0),
+        });
     }
     spires
 }

@@ -1,5 +1,6 @@
 //! An island's file.
 
+mod drawing;
 mod outline;
 mod style;
 mod values;
@@ -12,7 +13,7 @@ use glam::{Vec2, Vec3};
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use self::outline::Outline;
+pub use self::outline::{Outline, Region};
 pub use self::style::{Blend, Style};
 pub use self::values::{Between, Count, Share};
 use self::values::{Metres, Point};

@@ -105,7 +105,7 @@ impl TryFrom<Vec<Colour>> for Palette {
 
 /// The value of an island's `preset`.
 #[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "expected a preset's name, or shares such as { roots = 0.3, canyon = 0.7 }")]
+#[serde(untagged, expecting = "expected a preset's name, or shares such as { roots = 0.3, \"ours.toml\" = 0.7 }")]
 pub enum Choice {
     One(String),
     Shares(BTreeMap<String, Between<0, 100_000>>),

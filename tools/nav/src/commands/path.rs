@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use bakehouse_command::{Baked, Run, values};
 use bakehouse_files::text;
 use bakehouse_geometry::to_millimetres;
@@ -94,8 +94,7 @@ pub fn run(options: &Options, run: &mut Run) -> Result<()> {
     let bytes = run.inputs.read(&options.navmesh)?;
     let mesh = open(&bytes, options.agent.as_deref()).with_context(|| options.navmesh.display().to_string())?;
     let file = options.queries.display();
-    let queries: Vec<Query> = serde_json::from_str(&run.inputs.read_text(&options.queries)?)
-        .map_err(|error| anyhow!("{file}: {error}; write a list of {{\"from\": [x, y, z], \"to\": [x, y, z]}}"))?;
+    let queries: Vec<Query> = run.inputs.read_list(&options.queries, r#"{"from": [x, y, z], "to": [x, y, z]}"#)?;
 
     let mut nodes = Scratch::DEFAULT_NODES;
     let mut scratch = Scratch::new(&mesh, nodes);

@@ -233,7 +233,10 @@ impl RuleParser<'_> {
         } else if !slots.contains(&Slot::Output) {
             return Err(self.error(tool.span(), "a tool takes one -o; add `output` beside `outputs`"));
         } else if written.each.is_none() && written.inputs.is_none() {
-            return Err(self.error(tool.span(), "a tool needs something to read; add `each` or `inputs`, or `inputs = []` if it has none"));
+            return Err(self.error(
+                tool.span(),
+                "a tool needs something to read; add `each` or `inputs`, or `inputs = []` if it has none",
+            ));
         }
         let options = written
             .options

@@ -1,10 +1,10 @@
 //! Plans in SVG: strokes are streets, and fills are polygons.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bakehouse_city::geojson::Properties;
 use bakehouse_city::Profile;
-use glam::{DAffine2, DVec2};
+use bakehouse_city::geojson::Properties;
 use bakehouse_svg::usvg::{self, tiny_skia_path::PathSegment};
+use glam::{DAffine2, DVec2};
 
 use super::palette::{self, Paint};
 use super::typed::{self, Kind};
@@ -79,8 +79,6 @@ pub fn read(text: &str, scale: f64) -> Result<Layer> {
     Ok(layer)
 }
 
-
-
 /// Gives each shape an id, by which it is found again in usvg's tree, and gathers its `data-*` and its layers'.
 fn number_shapes(text: &str, document: &roxmltree::Document) -> (String, Vec<(String, Element)>) {
     let mut numbered = String::new();
@@ -139,9 +137,9 @@ fn meaning(paint: &usvg::Paint) -> Paint {
 }
 
 fn convert(path: &usvg::Path, element: &Element, to_map: DAffine2) -> Result<Option<Feature>> {
-    let transform = to_map * bakehouse_svg::transform_of(path);
+    let transform = to_map * bakehouse_svg::to_affine(path.abs_transform());
     ensure!(transform.is_finite(), "its transform is not finite");
-    let lines = bakehouse_svg::flatten(path, transform, CURVE_STEP_M);
+    let lines = bakehouse_svg::flatten(path.data(), transform, CURVE_STEP_M);
     let mut properties = element.properties.clone();
     let filled = path.fill().map(|fill| meaning(fill.paint()));
     let is_closed = path.data().segments().any(|segment| segment == PathSegment::Close);
@@ -171,4 +169,3 @@ fn convert(path: &usvg::Path, element: &Element, to_map: DAffine2) -> Result<Opt
     };
     Ok(Some(Feature { place: element.place.clone(), figure, properties, is_imported: false }))
 }
-

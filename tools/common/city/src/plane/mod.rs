@@ -211,7 +211,6 @@ pub fn clip<Point: Copy>(
     kept
 }
 
-
 /// Points of a segment, with both ends, evenly and no more than `max_step_m` apart.
 pub fn points_along([from, to]: [DVec2; 2], max_step_m: f64) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
     steps(0.0, 1.0, max_step_m / from.distance(to)).map(move |share| from.lerp(to, share))
@@ -227,4 +226,3 @@ pub fn smoothstep(share: f64) -> f64 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
 }
-

@@ -1,6 +1,5 @@
 //! The part of a world that stands still, ready for rays: what light, sound and markup are baked from.
 
-mod points;
 mod solids;
 mod views;
 
@@ -15,7 +14,6 @@ use bakehouse_model::{Instance, Material, Pose};
 use clap::Args;
 use glam::Vec3;
 
-pub use self::points::read_points;
 use crate::{NodeKey, Object, Scene, SceneBuilder, World, WorldOptions};
 
 /// Along any axis. At half of this from the origin, 32-bit floats are finer than 2 mm.

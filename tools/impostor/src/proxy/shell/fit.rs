@@ -3,7 +3,7 @@
 //! Iteratively reweighted least squares minimises the absolute error, not its square. So a wall settles on the plane
 //! that most of it lies in, where plain least squares would lean it toward its balconies.
 
-use bakehouse_geometry::{Mesh, barycentrics, Quadric};
+use bakehouse_geometry::{Mesh, Quadric, barycentrics};
 use glam::Vec2;
 use rayon::prelude::*;
 

@@ -3,8 +3,8 @@
 //! A quadric weighs error by area, so on its own it gives up a chimney or the corner of a roof to gain a little on a
 //! wall. These points add a cost that depends only on how far the outline recedes.
 
-use bakehouse_geometry::{Mesh, Quadric};
 use bakehouse_geometry::rays::{Tracer, closest_to_origin};
+use bakehouse_geometry::{Mesh, Quadric};
 use foldhash::{HashMap, HashMapExt};
 use glam::{IVec3, Vec3, Vec3A};
 

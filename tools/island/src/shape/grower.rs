@@ -6,11 +6,13 @@ use bakehouse_geometry::smoothstep;
 use fastrand::Rng;
 use glam::{FloatExt, Vec2, Vec3, Vec3Swizzles};
 
-use super::holes::Hole;
+use super::drape::drape;
+use super::holes::{Hole, MIN_LEVEL_SINE};
 use super::lsystem::Branch;
 use super::plan::Plan;
 use super::random::{Noise, around};
 use super::spires::Spire;
+use super::strand::{Node, Role, Strand};
 use crate::spec::Style;
 
 /// The nodes of a strand that runs the island's whole depth.
@@ -28,6 +30,9 @@ const MIN_INSET: f32 = 0.75;
 /// Strands as far as this from a spire, over its radius, still hang below the top.
 const SPIRE_REACH: f32 = 1.25;
 const MAX_RELATIVE_OFFSET: f32 = 0.96;
+/// How much lengths vary, and the most that they come to, as shares of the way down a spire.
+const LENGTH_SPREAD: f32 = 0.3;
+const MAX_LENGTH: f32 = 1.05;
 /// The shortest strand, in its own radii.
 const MIN_LENGTH: f32 = 2.2;
 /// The length of a loose strand over its spire's, and how much that varies; and its radius, over the style's.
@@ -37,8 +42,12 @@ const LOOSE_RADIUS: f32 = 0.55;
 const RELEASE: [f32; 2] = [0.6, 0.95];
 /// The share of the curl that moves a strand before then.
 const HELD_CURL: f32 = 0.3;
-/// This share of the strands twist against the others, which plaits them.
+/// This share of the strands twist against the others, by the second share as much, which plaits them.
 const COUNTER_TWIST_SHARE: f32 = 0.15;
+const COUNTER_TWIST: f32 = 0.6;
+const TWIST_SPREAD: f32 = 0.35;
+/// The style's twist is multiplied by these at the top and at the tip, since a cone is wound tighter where it is thin.
+const TWIST_RATES: [f32; 2] = [0.4, 1.6];
 /// A strand twists less if its spire is not this many times as long as it is far, since it would make a level hoop.
 const MIN_TWIST_STEEPNESS: f32 = 2.0;
 /// A core ends in a point of this slope, which widens to this share of its spire's radius.
@@ -50,43 +59,12 @@ const TAPROOT_RADIUS: f32 = 2.0;
 const BUTTRESSES: usize = 7;
 const BUTTRESS_TURN: f32 = 0.382;
 const BUTTRESS_OFFSETS: [f32; 2] = [0.08, 0.34];
-/// A root that lies deeper than this in the rock, over the top's size, stays there. Others are brought out.
-const MAX_DRAPE: f32 = 0.17;
-/// A root is draped from this share of the depth on.
-const DRAPE_START: f32 = 0.1;
-const DRAPE_SMOOTHING_PASSES: usize = 5;
 /// The radius of the strands that frame a hole and how far they reach below it, in the hole's radii.
 const FRAME_RADIUS: f32 = 0.7;
 const FRAME_DROP: f32 = 4.5;
-/// A core that is this many times as wide as a hole is pierced. One half as wide again is led round it.
-const PIERCED_RADIUS: f32 = 2.4;
-/// The share of its radius by which a strand clears a hole. The rest is carved away.
-const CLEARANCE: f32 = 0.9;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Node {
-    pub position: Vec3,
-    pub radius_m: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    /// The solid heart of a spire.
-    Core,
-    /// Its nodes descend evenly.
-    Hanging,
-    /// A branch of the skeleton, in any direction.
-    Limb,
-}
-
-pub struct Strand {
-    pub nodes: Vec<Node>,
-    pub role: Role,
-    /// An index into the blend.
-    pub style: usize,
-    /// For its facets and its colour.
-    pub seed: u64,
-}
+/// They are at most this many times as thick as the style's. A wide hole gets up to this many on each side instead.
+const MAX_FRAME_RADIUS: f32 = 1.7;
+const MAX_FRAME_STRANDS: f32 = 4.0;
 
 /// What the strands of one style grow from.
 pub struct Grower<'a> {
@@ -142,23 +120,26 @@ impl Grower<'_> {
         self.strand(Role::Limb, [branch.from, branch.to].map(|position| Node { position, radius_m }).to_vec(), random)
     }
 
-    /// Two strands that hang through a hole's middle. Routing parts them, so that it has rock on every side.
+    /// Strands that hang through a hole's middle. Routing parts them, so that it has rock on every side.
     pub fn frame(&self, hole: &Hole, random: &mut Rng) -> Vec<Strand> {
-        let middle = hole.at(0.5);
-        let side = hole.direction.cross(Vec3::Y).xz().normalize_or(Vec2::X);
-        if self.plan.inset(middle.xz()) < 0.0 || !(-self.depth_m..0.0).contains(&middle.y) {
+        let (side, level_sine) = hole.direction.cross(Vec3::Y).xz().normalize_and_length();
+        let Some(middle) = hole.middle(self.plan, self.depth_m).filter(|_| level_sine > MIN_LEVEL_SINE) else {
             return Vec::new();
-        }
+        };
         let length_m = (hole.radius_m * FRAME_DROP - middle.y).min(self.depth_m);
-        let radius_m = (hole.radius_m * FRAME_RADIUS).max(self.radius_m());
-        let strand = |sign: f32| {
+        let radius_m = (hole.radius_m * FRAME_RADIUS).clamp(self.radius_m(), self.radius_m() * MAX_FRAME_RADIUS);
+        let pairs = (hole.radius_m * FRAME_RADIUS / radius_m).round().clamp(1.0, MAX_FRAME_STRANDS);
+        let strand = |index: usize| {
+            // A hair to one side, so that routing takes it that way.
+            let aside = side * radius_m * if index.is_multiple_of(2) { 0.1 } else { -0.1 };
+            let root = middle.xz() + aside + side.perp() * radius_m * ((index / 2) as f32 - (pairs - 1.0) / 2.0);
             let node = |share: f32| Node {
-                position: (middle.xz() + side * sign * radius_m * 0.1).extend(-share * length_m).xzy(),
-                radius_m: radius_m * ((1.0 - share) * length_m / (hole.radius_m * FRAME_DROP / 2.0)).min(1.0),
+                position: root.extend(-share * length_m).xzy(),
+                radius_m: radius_m * ((1.0 - share) * length_m / (radius_m * FRAME_DROP / 2.0)).min(1.0),
             };
             self.strand(Role::Hanging, self.shares(length_m).map(node).collect(), random)
         };
-        [-1.0, 1.0].map(strand).into()
+        (0..2 * pairs as usize).map(strand).collect()
     }
 
     /// The first strands of a larger count are the same. They are draped over `rock`.
@@ -210,16 +191,18 @@ impl Grower<'_> {
         let gather = if is_loose { 0.0 } else { flow.gather.0 };
         let offset = relative_offset(spire).min(MAX_RELATIVE_OFFSET);
         let exit = 1.0 - libm::powf(offset * (1.0 - gather) / (1.0 - offset * gather), spire.taper.recip());
-        let held_share = exit * around(strands.length.0, (1.05 - strands.length.0).min(0.3), random);
+        let held_share = exit * around(strands.length.0, (MAX_LENGTH - strands.length.0).min(LENGTH_SPREAD), random);
         let share = if is_loose { around(LOOSE_LENGTH[0], LOOSE_LENGTH[1], random) } else { held_share };
         let length_m = (share * spire.length_m).max(radius_m * MIN_LENGTH).min(self.depth_m);
 
-        let sense = if random.f32() < COUNTER_TWIST_SHARE { -0.6 } else { 1.0 };
+        let sense = if random.f32() < COUNTER_TWIST_SHARE { -COUNTER_TWIST } else { 1.0 };
         let steepness = (spire.length_m / (spire.centre(0.0).distance(root) * MIN_TWIST_STEEPNESS)).min(1.0);
-        let twist_radians = TAU * flow.twist.0 * gather * steepness * steepness * sense * around(1.0, 0.35, random);
+        let twist_radians =
+            TAU * flow.twist.0 * gather * steepness * steepness * sense * around(1.0, TWIST_SPREAD, random);
         let on_spire = |depth_m: f32| {
             let share = (depth_m / spire.length_m).min(1.0);
-            let turned = Vec2::from_angle(twist_radians * share * (0.4 + 1.2 * share)).rotate(root - spire.centre(0.0));
+            let turned = Vec2::from_angle(twist_radians * share * TWIST_RATES[0].lerp(TWIST_RATES[1], share))
+                .rotate(root - spire.centre(0.0));
             spire.centre(share) + turned * 1.0.lerp(spire.profile(share), gather)
         };
 
@@ -234,92 +217,7 @@ impl Grower<'_> {
             position = (position.xz() + step).extend(-depth_m).xzy();
             nodes.push(Node { position, radius_m: radius_m * (1.0 - strands.taper.0 * share * share.sqrt().sqrt()) });
         }
-        self.drape(&mut nodes, spire, rock);
+        drape(&mut nodes, spire, rock, self.size_m, self.depth_m);
         self.strand(Role::Hanging, nodes, random)
-    }
-
-    /// Moves nodes out from a spire's axis to the rock's surface, and bridges its steps.
-    fn drape(&self, nodes: &mut [Node], spire: &Spire, rock: &[Strand]) {
-        let outward = |node: &Node| {
-            let from_axis = node.position.xz() - spire.centre(-node.position.y / spire.length_m);
-            from_axis.normalize_or(Vec2::X).extend(0.0).xzy()
-        };
-        let max_push_m = self.size_m * MAX_DRAPE;
-        let buried = |node: &Node| {
-            let beside = rock.iter().filter(|strand| strand.length_m() > -node.position.y);
-            let discs: Vec<Node> = beside.map(|strand| strand.at_depth(-node.position.y)).collect();
-            let is_clear = |push_m: &f32| {
-                let point = node.position + outward(node) * *push_m;
-                discs.iter().all(|disc| disc.position.distance_squared(point) > disc.radius_m * disc.radius_m)
-            };
-            (0..=16).map(|step| step as f32 / 16.0 * max_push_m).find(is_clear).unwrap_or(max_push_m / 2.0)
-        };
-        let needed: Vec<f32> = nodes.iter().map(buried).collect();
-        let mut pushes = needed.clone();
-        for pass in 0..DRAPE_SMOOTHING_PASSES * 2 {
-            let smoothed = |index: usize| {
-                let mean = pushes[index.saturating_sub(1)].midpoint(pushes[(index + 1).min(needed.len() - 1)]).midpoint(pushes[index]);
-                if pass < DRAPE_SMOOTHING_PASSES { mean.max(needed[index]) } else { mean }
-            };
-            pushes = (0..needed.len()).map(smoothed).collect();
-        }
-        for (node, push_m) in nodes.iter_mut().zip(pushes) {
-            node.position += outward(node) * push_m * smoothstep(0.0, self.depth_m * DRAPE_START, -node.position.y);
-        }
-    }
-}
-
-impl Strand {
-    /// Bows it out to one side of a hole, as grain runs round a knot.
-    pub fn route_around(&mut self, hole: &Hole) {
-        let offsets = self.nodes.iter().map(|node| (hole.offset(node.position), node.radius_m));
-        let Some((nearest, radius_m)) = offsets.min_by(|a, b| a.0.length().total_cmp(&b.0.length())) else { return };
-        // Moving sideways only keeps the nodes at their heights.
-        let across = hole.direction.cross(Vec3::Y);
-        let side = if across.length() > 0.5 { across * across.dot(nearest).signum() } else { nearest.with_y(0.0) };
-        let side = side.normalize_or(Vec3::X);
-        let strength = smoothstep(PIERCED_RADIUS, PIERCED_RADIUS / 1.5, radius_m / hole.radius_m);
-        for node in &mut self.nodes {
-            let offset = hole.offset(node.position);
-            let aside_m = offset.dot(side);
-            let clear_m = hole.radius_m + node.radius_m * CLEARANCE;
-            let behind_m = aside_m.min(0.0);
-            let falloff = libm::expf(-((offset - side * aside_m).length_squared() + behind_m * behind_m) / (clear_m * clear_m));
-            let pushed_m = (aside_m * aside_m + clear_m * clear_m * falloff).sqrt() - aside_m.abs();
-            node.position += side * pushed_m * strength * smoothstep(3.0 * clear_m, clear_m, aside_m.abs());
-        }
-    }
-
-    /// A hanging strand's node at a depth below the top.
-    pub fn at_depth(&self, depth_m: f32) -> Node {
-        let last = self.nodes.len() - 1;
-        let position = (depth_m / self.length_m()).clamp(0.0, 1.0) * last as f32;
-        let before = (position as usize).min(last - 1);
-        self.nodes[before].lerp(self.nodes[before + 1], position - before as f32)
-    }
-
-    pub fn length_m(&self) -> f32 {
-        -self.nodes[self.nodes.len() - 1].position.y
-    }
-}
-
-impl Node {
-    pub fn lerp(self, other: Self, share: f32) -> Self {
-        Self { position: self.position.lerp(other.position, share), radius_m: self.radius_m.lerp(other.radius_m, share) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_strand_bows_round_a_hole_and_comes_back_to_its_line() {
-        let nodes = (0..=40).map(|depth| Node { position: Vec3::new(0.0, -depth as f32, 0.3), radius_m: 1.0 });
-        let mut strand = Strand { nodes: nodes.collect(), role: Role::Hanging, style: 0, seed: 0 };
-        let hole = Hole::new(Vec3::new(-9.0, -20.0, 0.0), Vec3::new(9.0, -20.0, 0.0), 3.0).unwrap();
-        strand.route_around(&hole);
-        assert!(strand.nodes.iter().all(|node| hole.offset(node.position).length() > 3.89 && node.position.z > 0.29));
-        assert!(strand.nodes[40].position.abs_diff_eq(Vec3::new(0.0, -40.0, 0.3), 1e-3));
     }
 }
