@@ -33,9 +33,9 @@ fn the_samples_bake_to_known_bytes() {
         "bake-island",
         1,
         &[
-            ("baked/islands/grove.glb", "acbff9918faf10c4"),
-            ("baked/islands/mesa.glb", "5e297400a1ebad68"),
-            ("baked/islands/overgrown.glb", "00fae82443c182ed"),
+            ("baked/islands/grove.glb", "981ed02b6395113b"),
+            ("baked/islands/mesa.glb", "3b37cf154a6112d1"),
+            ("baked/islands/overgrown.glb", "c6de5f987b141c94"),
         ],
     );
 }

@@ -1,6 +1,7 @@
 //! The picture that a preview is put together on.
 
 use anyhow::Result;
+use bakehouse_geometry::for_each_span;
 use bakehouse_texture::{Png, PngChannels};
 use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
 use glam::{Vec2, Vec3};
@@ -128,23 +129,12 @@ impl Canvas {
     /// Colours the pixels whose centres lie inside closed rings, which are given as their edges.
     pub fn fill(&mut self, edges: &[[Vec2; 2]], colour: Colour) {
         let (width, height) = self.size();
-        let first_after = |position: f32, count: usize| ((position - 0.5).ceil().max(0.0) as usize).min(count);
-        let mut crossings = Vec::new();
-        for &[a, b] in edges {
-            let (top, bottom, winding) = if a.y < b.y { (a, b, 1) } else { (b, a, -1) };
-            for y in first_after(top.y, height)..first_after(bottom.y, height) {
-                let x = top.x + (bottom.x - top.x) * (y as f32 + 0.5 - top.y) / (bottom.y - top.y);
-                crossings.push((y, first_after(x, width), winding));
-            }
-        }
-        crossings.sort_unstable();
-        let mut winding = 0;
-        for &[(y, from, change), (_, to, _)] in crossings.array_windows() {
-            winding += change;
-            if winding != 0 {
-                (from..to).for_each(|x| self.put(x, y, colour));
-            }
-        }
+        for_each_span(
+            edges.iter().copied(),
+            [width, height],
+            |_| true,
+            |y, span| span.for_each(|x| self.put(x, y, colour)),
+        );
     }
 
     /// Multiplies the pixel at (x, y) by `light(x, y)`.

@@ -20,7 +20,7 @@ const CHECKED_RATIO: usize = 5;
 /// The cost of an edge's length to the fourth power. It leaves the flat top enough vertices to be painted.
 const LENGTH_COST: f64 = 1.5e-4;
 /// The top is stood on, so an error counts this many times as much there.
-const GROUND_WEIGHT: f32 = 12.0;
+const GROUND_WEIGHT: f32 = 30.0;
 const MIN_GROUND_NORMAL_Y: f32 = 0.6;
 const REGULARISATION: f64 = 2e-3;
 /// The cosine of the most that a collapse may turn a triangle.

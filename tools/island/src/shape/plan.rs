@@ -1,7 +1,7 @@
 //! The top as seen from above: a grid of distances to its outline.
 
 use anyhow::{Result, ensure};
-use bakehouse_geometry::{Bilinear, Bounds, Metric, UnionFind, Wrap, distance_transform, steps};
+use bakehouse_geometry::{Bilinear, Bounds, Metric, UnionFind, Wrap, distance_transform, for_each_span, steps};
 use glam::{Vec2, Vec3Swizzles};
 
 use super::lsystem::Branch;
@@ -106,24 +106,10 @@ impl Plan {
     }
 
     fn fill_rings(&self, rings: &[Vec<Vec2>], is_even_odd: bool, cells: &mut [bool]) {
-        let first_after = |position: f32| (position.ceil() as usize).min(SIDE - 1);
-        let mut crossings = Vec::new();
-        for (from, to) in rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1))) {
-            let [from, to] = [from, to].map(|point| (*point - self.corner) / self.cell_size);
-            for row in first_after(from.y.min(to.y))..first_after(from.y.max(to.y)) {
-                let column = from.x + (to.x - from.x) * (row as f32 - from.y) / (to.y - from.y);
-                crossings.push((row * SIDE + first_after(column), if to.y > from.y { 1 } else { -1 }));
-            }
-        }
-        crossings.sort_unstable();
-        let mut winding = 0;
-        for &[(first, change), (end, _)] in crossings.array_windows() {
-            winding += change;
-            let is_inside = if is_even_odd { winding % 2 != 0 } else { winding != 0 };
-            if is_inside {
-                cells[first..end].fill(true);
-            }
-        }
+        let edges = rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
+        let edges = edges.map(|(from, to)| [from, to].map(|point| (*point - self.corner) / self.cell_size + 0.5));
+        let is_inside = |winding: i32| !is_even_odd || winding % 2 != 0;
+        for_each_span(edges, [SIDE; 2], is_inside, |row, span| cells[row * SIDE..][span].fill(true));
     }
 
     /// Scales it to a width, and puts its centroid on the origin.

@@ -12,6 +12,8 @@ const PIERCED_RADII: [f32; 2] = [1.6, 2.4];
 const ROUTED_CORE: [f32; 2] = [0.3, 0.7];
 /// The share of its radius by which a strand clears a hole. The rest is carved away.
 const CLEARANCE: f32 = 0.9;
+/// A strand runs a long way beside a shaft, so it keeps beyond its rough wall, or that would cut it through. In its radii.
+const SHAFT_CLEARANCE: f32 = 1.5;
 /// Over the width of the box: the most of a radius that is kept inside it, and the distance over which a strand turns back.
 const MAX_CONFINED_RADIUS: f32 = 0.06;
 const CONFINING_BEND: f32 = 0.05;
@@ -48,8 +50,8 @@ impl Strand {
         let Some((nearest, radius_m)) = offsets.min_by(|a, b| a.0.length().total_cmp(&b.0.length())) else { return };
         // Moving sideways only keeps the nodes at their heights.
         let across = hole.direction.cross(Vec3::Y);
-        let side =
-            if across.length() > MIN_LEVEL_SINE { across * across.dot(nearest).signum() } else { nearest.with_y(0.0) };
+        let is_shaft = across.length() < MIN_LEVEL_SINE;
+        let side = if is_shaft { nearest.with_y(0.0) } else { across * across.dot(nearest).signum() };
         let side = side.normalize_or(Vec3::X);
         let strength = smoothstep(PIERCED_RADII[1], PIERCED_RADII[0], radius_m / hole.radius_m);
         let [thin_m, thick_m] = ROUTED_CORE.map(|share| share * self.nodes[0].radius_m);
@@ -58,7 +60,7 @@ impl Strand {
                 strength * if self.role == Role::Core { smoothstep(thick_m, thin_m, node.radius_m) } else { 1.0 };
             let offset = hole.offset(node.position);
             let aside_m = offset.dot(side);
-            let clear_m = hole.radius_m + node.radius_m * CLEARANCE;
+            let clear_m = hole.radius_m * if is_shaft { SHAFT_CLEARANCE } else { 1.0 } + node.radius_m * CLEARANCE;
             let behind_m = aside_m.min(0.0);
             let falloff =
                 libm::expf(-((offset - side * aside_m).length_squared() + behind_m * behind_m) / (clear_m * clear_m));
