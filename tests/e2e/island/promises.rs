@@ -11,7 +11,7 @@ fn the_commands_and_files_in_the_manual_bake() {
     let project = Project::new();
     project.write("island.toml", example(PAGE, "toml"));
     copy(&project, "assets-src/islands/audio/surfaces.toml", "surfaces.toml");
-    run_page(PAGE, &project);
+    run_page("docs/bake-island.md", &project);
 
     let text = page(PAGE);
     for block in text.split("```toml\n").filter_map(|rest| rest.split_once("```")).skip(1).map(|(block, _)| block) {
