@@ -2,7 +2,7 @@
 
 import * as THREE from "three";
 
-import { loader, renderer } from "./stage.js";
+import { loader, readPixels, renderer } from "./stage.js";
 
 /**
  * @param {import("three/addons/loaders/GLTFLoader.js").GLTF} gltf
@@ -99,9 +99,7 @@ export async function show(url, shotUrl, seconds) {
   const scene = new THREE.Scene().add(shot.scene, sun, new THREE.HemisphereLight(0xdde8ff, 0x403830, 2));
   const draw = () => {
     renderer.render(scene, shot.cameras[0]);
-    const [gl, pixels] = [renderer.getContext(), new Uint32Array(innerWidth * innerHeight)];
-    gl.readPixels(0, 0, innerWidth, innerHeight, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(pixels.buffer));
-    return pixels;
+    return new Uint32Array(readPixels().buffer);
   };
   const dry = draw();
   scene.add(flood.scene);

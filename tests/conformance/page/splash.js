@@ -3,7 +3,7 @@
 import * as THREE from "three";
 
 import { useWater } from "../../../shaders/water.js";
-import { loader, renderer } from "./stage.js";
+import { loader, readPixels, renderer } from "./stage.js";
 
 /** @typedef {{water: string, shot: string, look: "plain" | "checker" | "blended" | "clear" | "dry"}} Take */
 
@@ -55,9 +55,7 @@ async function stage({ water, shot, look }) {
     play(seconds);
     mixer.setTime(cameraSeconds);
     renderer.render(scene, camera);
-    const [gl, pixels] = [renderer.getContext(), new Uint8Array(innerWidth * innerHeight * 4)];
-    gl.readPixels(0, 0, innerWidth, innerHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
-    return pixels;
+    return readPixels();
   };
 }
 

@@ -53,5 +53,5 @@ pub fn draw(baked: &BakedFroth) -> Result<Vec<u8>> {
     let tiles = [("distortion", &baked.distortion), ("sparkles", &baked.sparkles), ("noise", &baked.noise)];
     let pictures: Vec<_> =
         first.chain(tiles.map(|(name, image)| (format!("{name}, 2 x 2 times"), repeated(image, 2)))).collect();
-    Canvas::sheet(&pictures.chunks(pictures.len().div_ceil(2)).map(<[_]>::to_vec).collect::<Vec<_>>()).png()
+    Canvas::sheet_in_columns(&pictures, pictures.len().div_ceil(2)).png()
 }

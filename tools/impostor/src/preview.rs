@@ -46,7 +46,7 @@ pub fn draw_preview(pages: &[Page]) -> Result<Vec<u8>> {
     let pages: Row = previewed_pages.filter_map(|(index, page)| draw_page(index, page)).collect();
 
     let buildings = Canvas::sheet(&building_rows);
-    let atlas = Canvas::sheet(&pages.chunks(PAGES_PER_ROW).map(<[_]>::to_vec).collect::<Vec<_>>());
+    let atlas = Canvas::sheet_in_columns(&pages, PAGES_PER_ROW);
     let (buildings_width, buildings_height) = buildings.size();
     let (atlas_width, atlas_height) = atlas.size();
     let mut preview = Canvas::new(buildings_width.max(atlas_width), buildings_height + atlas_height);

@@ -15,6 +15,7 @@ mod spec;
 
 use anyhow::{Context, Result};
 use bakehouse_command::{Baked, Stages};
+use bakehouse_preview::Canvas;
 use serde::Serialize;
 
 use crate::lod::Lod;
@@ -67,10 +68,10 @@ pub fn contact_sheet(spec: &Spec, settings: &Settings, stages: &Stages) -> Resul
         // One seed that comes apart does not hide the others.
         Ok(match Shape::grow(spec, seed).and_then(|shape| Lod::build(&shape, triangles, &Stages::default())) {
             Ok(lod) => (format!("seed {seed}"), preview::thumbnail(&lod)),
-            Err(_) => (format!("seed {seed} does not bake"), bakehouse_preview::Canvas::new(1, 1)),
+            Err(_) => (format!("seed {seed} does not bake"), Canvas::new(1, 1)),
         })
     })?;
-    preview::sheet(&pictures, (seeds.len() as f32).sqrt().ceil() as usize)
+    Canvas::sheet_in_columns(&pictures, (seeds.len() as f32).sqrt().ceil() as usize).png()
 }
 
 impl Baked for BakedIsland<'_> {

@@ -6,6 +6,7 @@ use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::Tracer;
 use rayon::prelude::*;
 
+use crate::mesh::check_holes_are_open;
 use crate::paint::{Paint, paint};
 use crate::shading::{Shaded, shade};
 use crate::shape::Shape;
@@ -28,18 +29,19 @@ pub struct Lod {
 impl Lod {
     pub fn build(shape: &Shape, max_triangles: usize, stages: &Stages) -> Result<Self> {
         let (mut closed, field) = crate::mesh::build(shape, max_triangles, stages)?;
-        Ok(stages.run("paint", || {
+        stages.run("paint", || {
             meshopt::optimize_vertex_cache_in_place(closed.triangles.as_flattened_mut(), closed.positions.len());
             let shaded = shade(&closed, &field, shape.spec.blend.mean(|style| style.strands.crease_angle.0));
             let tracer = Tracer::new(&shaded.mesh);
-            Self {
+            check_holes_are_open(&tracer, &shape.spec.holes)?;
+            Ok(Self {
                 paint: paint(&shaded, shape, &field, &tracer),
                 shaded,
                 tracer,
                 turf_floor_m: -field.turf_m,
                 min_crack_width_m: field.min_crack_width_m(),
-            }
-        }))
+            })
+        })
     }
 
     pub fn mesh(&self) -> &Mesh {

@@ -18,6 +18,16 @@ const OCCLUSION_REACH: f32 = 0.12;
 const OCCLUDED_BRIGHTNESS: f32 = 0.42;
 /// The Y of the normals between which soil begins to lie on a ledge.
 const LEDGE_NORMALS: [f32; 2] = [0.55, 0.85];
+/// Where turf begins and where it is whole: inside the outline and below the top, in its thickness; and by the Y of the rim's normal.
+const RIM_INSETS: [f32; 2] = [2.5, 1.5];
+const TURF_DEPTHS: [f32; 2] = [1.15, 0.8];
+const RIM_NORMALS: [f32; 2] = [-0.8, -0.4];
+/// Most of the noise lies within this of zero. Sand fades into grass over the second share of that range.
+const SAND_NOISE_RANGE: f32 = 0.75;
+const SAND_EDGE: f32 = 0.16;
+/// How far toward its triangles a vertex's colour is looked up, and how far toward that point its occlusion.
+const COLOUR_INSET: f32 = 0.6;
+const OCCLUSION_INSET: f32 = 0.3;
 /// Wavelengths, over the top's size.
 const SAND_WAVELENGTH: f32 = 0.45;
 const MOTTLE_WAVELENGTH: f32 = 0.16;
@@ -49,10 +59,10 @@ pub fn paint(shaded: &Shaded, shape: &Shape, field: &Field, tracer: &Tracer) -> 
     let painter = Painter { shape, field, tracer, noise: shape.seed.noise(Stage::Paint), directions };
     let vertex = |index: usize| {
         let position = shaded.mesh.positions[index];
-        let inside = position.lerp(shaded.insides[index], 0.6);
+        let inside = position.lerp(shaded.insides[index], COLOUR_INSET);
         let normal = shaded.normals[index];
         let weights = painter.weights(position, normal);
-        let openness = painter.openness(position.lerp(inside, 0.3), normal);
+        let openness = painter.openness(position.lerp(inside, OCCLUSION_INSET), normal);
         let colour = painter.colour(position, inside, weights) * OCCLUDED_BRIGHTNESS.lerp(1.0, openness);
         (weights.extend(openness), colour.clamp(Vec3::ZERO, Vec3::ONE).extend(1.0))
     };
@@ -61,15 +71,12 @@ pub fn paint(shaded: &Shaded, shape: &Shape, field: &Field, tracer: &Tracer) -> 
 }
 
 impl Painter<'_> {
-    fn ray(&self, position: Vec3, normal: Vec3, direction: Vec3) -> Ray {
-        Ray::new(position + normal * self.field.voxel_m / 2.0, direction)
-    }
-
     fn openness(&self, position: Vec3, normal: Vec3) -> f32 {
+        let origin = position + normal * self.field.voxel_m / 2.0;
         let mut open = 0.0;
         let mut total = 0.0;
         for &direction in self.directions.iter().filter(|direction| direction.dot(normal) > 0.0) {
-            let ray = self.ray(position, normal, direction).within(self.shape.size_m * OCCLUSION_REACH);
+            let ray = Ray::new(origin, direction).within(self.shape.size_m * OCCLUSION_REACH);
             total += direction.dot(normal);
             open += if self.tracer.is_blocked(&ray) { 0.0 } else { direction.dot(normal) };
         }
@@ -79,15 +86,18 @@ impl Painter<'_> {
     /// Grass and sand lie on the top and hang over its rim. Sand also gathers on ledges.
     fn weights(&self, position: Vec3, normal: Vec3) -> Vec3 {
         let turf_m = self.field.turf_at(position);
-        let is_rim = smoothstep(turf_m * 2.5, turf_m * 1.5, self.shape.plan.inset(position.xz()));
+        let is_rim = smoothstep(turf_m * RIM_INSETS[0], turf_m * RIM_INSETS[1], self.shape.plan.inset(position.xz()));
         let level = smoothstep(LEDGE_NORMALS[0], LEDGE_NORMALS[1], normal.y);
-        let turf = smoothstep(-turf_m * 1.15, -turf_m * 0.8, position.y)
-            * level.max(is_rim * smoothstep(-0.8, -0.4, normal.y));
+        let turf = smoothstep(-turf_m * TURF_DEPTHS[0], -turf_m * TURF_DEPTHS[1], position.y)
+            * level.max(is_rim * smoothstep(RIM_NORMALS[0], RIM_NORMALS[1], normal.y));
 
         let sand_share = self.shape.spec.blend.mean(|style| style.top.sand.0);
-        let patches =
-            smoothstep(-0.75, 0.75, self.noise.fractal(position.xz() / (self.shape.size_m * SAND_WAVELENGTH)));
-        let sand = smoothstep(0.0, 0.16, sand_share * 1.16 - patches);
+        let patches = smoothstep(
+            -SAND_NOISE_RANGE,
+            SAND_NOISE_RANGE,
+            self.noise.fractal(position.xz() / (self.shape.size_m * SAND_WAVELENGTH)),
+        );
+        let sand = smoothstep(0.0, SAND_EDGE, sand_share * (1.0 + SAND_EDGE) - patches);
         let ledge = (1.0 - turf) * level * sand_share;
         Vec3::new(turf * (1.0 - sand), turf * sand + ledge, (1.0 - turf - ledge).max(0.0))
     }

@@ -70,11 +70,6 @@ pub fn thumbnail(lod: &Lod) -> Canvas {
     render(lod, &lod.paint.colours, view_of(lod.mesh(), lod.mesh().bounds().centre(), FROM_BELOW, THUMBNAIL_PIXELS))
 }
 
-/// Labelled pictures in rows.
-pub fn sheet(pictures: &[(String, Canvas)], columns: usize) -> Result<Vec<u8>> {
-    Canvas::sheet(&pictures.chunks(columns).map(<[_]>::to_vec).collect::<Vec<_>>()).png()
-}
-
 pub fn draw(baked: &BakedIsland) -> Result<Vec<u8>> {
     let finest = &baked.lods[0];
     let bounds = finest.mesh().bounds();
@@ -98,5 +93,5 @@ pub fn draw(baked: &BakedIsland) -> Result<Vec<u8>> {
     for (name, lod) in names.zip(baked.lods[1..].iter().chain(&baked.collision)) {
         pictures.push((format!("{name}, {} triangles", lod.mesh().triangles.len()), picture(lod, view(FROM_BELOW))));
     }
-    sheet(&pictures, COLUMNS)
+    Canvas::sheet_in_columns(&pictures, COLUMNS).png()
 }

@@ -104,6 +104,33 @@ impl Report {
             }),
         }
     }
+
+    pub fn warnings(&self, shape: &Shape, finest: &Lod) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (number, _) in (1..).zip(&self.holes).filter(|(_, hole)| hole.rock_around < MIN_ROCK_AROUND) {
+            warnings.push(format!(
+                "hole {number} has little rock around its middle; lead it under the top, and deeper than its radius"
+            ));
+        }
+        for (number, crack) in (1..).zip(&shape.spec.cracks) {
+            if !crack.meets(&shape.plan) {
+                warnings
+                    .push(format!("crack {number} misses the top; its points are [x, z] in the baked island's space"));
+            } else if crack.width_m < finest.min_crack_width_m {
+                let width_m = finest.min_crack_width_m;
+                warnings.push(format!("crack {number} is widened to {width_m:.2} m, the least at this many triangles"));
+            }
+        }
+        let sizes = [("wide", self.width_m, shape.spec.width_m), ("deep", self.depth_m, shape.spec.depth_m)];
+        for (name, actual_m, asked_m) in sizes {
+            if (actual_m / asked_m - 1.0).abs() > MAX_SIZE_ERROR {
+                warnings.push(format!(
+                    "it is {actual_m:.1} m {name}, not {asked_m}; check that no hole or crack cuts it short"
+                ));
+            }
+        }
+        warnings.into_iter().map(|warning| format!("{}: {warning}", shape.spec.path.display())).collect()
+    }
 }
 
 fn top_shares(lod: &Lod) -> TopShares {
@@ -132,33 +159,4 @@ fn rock_around(hole: &Hole, middle: Vec3, lod: &Lod) -> f32 {
     let rays =
         compass::<HOLE_DIRECTIONS>().map(|level| Ray::new(middle, turn * level).within(hole.radius_m * ROCK_REACH));
     rays.iter().filter(|ray| lod.tracer.is_blocked(ray)).count() as f32 / HOLE_DIRECTIONS as f32
-}
-
-impl Report {
-    pub fn warnings(&self, shape: &Shape, finest: &Lod) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for (number, _) in (1..).zip(&self.holes).filter(|(_, hole)| hole.rock_around < MIN_ROCK_AROUND) {
-            warnings.push(format!(
-                "hole {number} has little rock around its middle; lead it under the top, and deeper than its radius"
-            ));
-        }
-        for (number, crack) in (1..).zip(&shape.spec.cracks) {
-            if !crack.meets(&shape.plan) {
-                warnings
-                    .push(format!("crack {number} misses the top; its points are [x, z] in the baked island's space"));
-            } else if crack.width_m < finest.min_crack_width_m {
-                let width_m = finest.min_crack_width_m;
-                warnings.push(format!("crack {number} is widened to {width_m:.2} m, the least at this many triangles"));
-            }
-        }
-        let sizes = [("wide", self.width_m, shape.spec.width_m), ("deep", self.depth_m, shape.spec.depth_m)];
-        for (name, actual_m, asked_m) in sizes {
-            if (actual_m / asked_m - 1.0).abs() > MAX_SIZE_ERROR {
-                warnings.push(format!(
-                    "it is {actual_m:.1} m {name}, not {asked_m}; check that no hole or crack cuts it short"
-                ));
-            }
-        }
-        warnings.into_iter().map(|warning| format!("{}: {warning}", shape.spec.path.display())).collect()
-    }
 }

@@ -23,8 +23,11 @@ pub fn shade(closed: &Mesh, field: &Field, crease_degrees: f32) -> Shaded {
     corners.sort_unstable();
     let face_normals: Vec<Vec3> = (0..closed.triangles.len()).map(|triangle| closed.area_normal(triangle)).collect();
 
-    let mut shaded =
-        Shaded { mesh: Mesh { positions: Vec::new(), ..closed.clone() }, normals: Vec::new(), insides: Vec::new() };
+    let mut shaded = Shaded {
+        mesh: Mesh { positions: Vec::new(), triangles: closed.triangles.clone() },
+        normals: Vec::new(),
+        insides: Vec::new(),
+    };
     for fan in corners.chunk_by(|a, b| a.0 == b.0) {
         let position = closed.positions[fan[0].0 as usize];
         let softness = smoothstep(-field.turf_m, -field.turf_m / 2.0, position.y);

@@ -71,7 +71,8 @@ pub fn bake<'a>(
     let lighting = stages.run("lights", || Lighting::new(level, sky))?;
     let mut volume = empty_volume(level, lattice, settings.height, sky).with_context(|| level.world.name())?;
     let lamps: Vec<Vec3> = lighting.lamp_positions().collect();
-    let mut grids = grid::lay_out(level, &lamps, settings, stages).with_context(|| level.world.name())?;
+    let mut grids =
+        grid::lay_out(level, lattice, &lamps, settings.height, stages).with_context(|| level.world.name())?;
     ensure!(
         grids.iter().flat_map(Grid::sites).next().is_some(),
         "{}: all of its air is inside something; --ignore a box around the level, or turn its faces over",

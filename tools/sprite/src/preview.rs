@@ -46,8 +46,7 @@ pub fn draw(cutouts: &Cutouts) -> Result<Vec<u8>> {
     let pixels = pixels.max(DVec2::splat(MIN_SIDE_PIXELS));
 
     let pictures: Vec<_> = (0..frames).flat_map(|frame| draw_frame(cutouts, frame, pixels)).collect();
-    let rows: Vec<_> = pictures.chunks(2 * layout.frames_per_row).map(<[_]>::to_vec).collect();
-    Canvas::sheet(&rows).png()
+    Canvas::sheet_in_columns(&pictures, 2 * layout.frames_per_row).png()
 }
 
 /// Two labelled pictures of this size: the frame itself, and the mask of its visible texels.

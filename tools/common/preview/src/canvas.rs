@@ -191,6 +191,11 @@ impl Canvas {
         sheet
     }
 
+    /// A sheet with so many pictures in each row.
+    pub fn sheet_in_columns(pictures: &[(String, Self)], columns: usize) -> Self {
+        Self::sheet(&pictures.chunks(columns).map(<[_]>::to_vec).collect::<Vec<_>>())
+    }
+
     /// The picture as a PNG file.
     pub fn png(&self) -> Result<Vec<u8>> {
         let (width, height) = self.size();

@@ -39,7 +39,7 @@ const MIN_CRACK_HALF_WIDTH_VOXELS: f32 = 0.75;
 pub struct Field<'a> {
     shape: &'a Shape<'a>,
     pub voxel_m: f32,
-    pub solids: Vec<Solid>,
+    solids: Vec<Solid>,
     pub turf_m: f32,
     /// The width of the rim's rounding, which a coarse grid does not widen.
     rounding_m: f32,
@@ -47,7 +47,6 @@ pub struct Field<'a> {
 }
 
 /// What can change the field within some box.
-#[derive(Default)]
 struct Near<'a> {
     solids: Vec<&'a Solid>,
     holes: Vec<&'a Hole>,

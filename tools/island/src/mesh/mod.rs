@@ -49,7 +49,6 @@ pub fn build<'a>(shape: &'a Shape<'a>, max_triangles: usize, stages: &Stages) ->
         mesh.positions.iter_mut().filter(|at| at.y > -field.voxel_m * TOP_TOLERANCE_VOXELS).for_each(|at| at.y = 0.0);
         let mesh = stages.run("simplify", || simplify::simplify(mesh, max_triangles, field.turf_m, &shape.spec.holes));
         if mesh.triangles.len() <= max_triangles {
-            check_holes_are_open(&mesh, &shape.spec.holes)?;
             return Ok((mesh, field));
         }
         voxels *= COARSENING;
@@ -58,8 +57,7 @@ pub fn build<'a>(shape: &'a Shape<'a>, max_triangles: usize, stages: &Stages) ->
 }
 
 /// A hole that is sealed at both ends is a cavity, and has been filled in.
-fn check_holes_are_open(mesh: &Mesh, holes: &[Hole]) -> Result<()> {
-    let tracer = Tracer::new(mesh);
+pub fn check_holes_are_open(tracer: &Tracer, holes: &[Hole]) -> Result<()> {
     for (number, hole) in (1..).zip(holes) {
         let hits =
             fibonacci_sphere(INSIDE_RAYS).filter_map(|direction| tracer.nearest(&Ray::new(hole.at(0.5), direction)));

@@ -89,6 +89,7 @@ fn every_island_is_one_closed_piece_and_every_hole_is_clear() {
         assert!(mesh.triangles.len() <= budget && volume(&mesh) > 0.0 && mesh.bounds().max.y <= 0.0, "{text}");
         assert_eq!(surface::keep_largest_piece(&mut mesh), 0.0, "{text}");
         let tracer = Tracer::new(&mesh);
+        check_holes_are_open(&tracer, &spec.holes).expect(&text);
         for hole in &spec.holes {
             // Balls that fit between its ends touch nothing, and so neither does the cylinder that they sweep.
             let end = hole.radius_m / hole.length_m;

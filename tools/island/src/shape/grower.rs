@@ -7,7 +7,7 @@ use fastrand::Rng;
 use glam::{FloatExt, Vec2, Vec3, Vec3Swizzles};
 
 use super::drape::drape;
-use super::holes::{Hole, MIN_LEVEL_SINE};
+use super::holes::Hole;
 use super::lsystem::Branch;
 use super::plan::Plan;
 use super::random::{Noise, around};
@@ -122,8 +122,8 @@ impl Grower<'_> {
 
     /// Strands that hang through a hole's middle. Routing parts them, so that it has rock on every side.
     pub fn frame(&self, hole: &Hole, random: &mut Rng) -> Vec<Strand> {
-        let (side, level_sine) = hole.direction.cross(Vec3::Y).xz().normalize_and_length();
-        let Some(middle) = hole.middle(self.plan, self.depth_m).filter(|_| level_sine > MIN_LEVEL_SINE) else {
+        let (side, _) = hole.direction.cross(Vec3::Y).xz().normalize_and_length();
+        let Some(middle) = hole.middle(self.plan, self.depth_m).filter(|_| !hole.is_shaft()) else {
             return Vec::new();
         };
         let length_m = (hole.radius_m * FRAME_DROP - middle.y).min(self.depth_m);

@@ -7,7 +7,7 @@ use glam::{Vec3, Vec3A, Vec3Swizzles};
 use super::plan::Plan;
 
 /// A hole whose angle from the vertical has a smaller sine is a shaft.
-pub const MIN_LEVEL_SINE: f32 = 0.5;
+const MIN_LEVEL_SINE: f32 = 0.5;
 /// The points that are tried on each side of halfway, to find the middle.
 const MIDDLE_STEPS: usize = 50;
 /// The middle lies at least this share as far inside the outline as any point of the hole does.
@@ -35,10 +35,13 @@ impl Hole {
         self.from + self.direction * self.length_m * share
     }
 
+    pub fn is_shaft(&self) -> bool {
+        self.direction.xz().length() < MIN_LEVEL_SINE
+    }
+
     /// The point nearest to halfway that lies well under the top. For a cave, halfway may be out in the air.
     pub fn middle(&self, plan: &Plan, depth_m: f32) -> Option<Vec3> {
-        let is_shaft = self.direction.xz().length() < MIN_LEVEL_SINE;
-        let depth_m = if is_shaft { depth_m * SHAFT_MIDDLE_DEPTH } else { depth_m };
+        let depth_m = if self.is_shaft() { depth_m * SHAFT_MIDDLE_DEPTH } else { depth_m };
         let outward =
             (0..=MIDDLE_STEPS).flat_map(|step| [-0.5, 0.5].map(|side| 0.5 + side * step as f32 / MIDDLE_STEPS as f32));
         let mut points = outward.map(|share| self.at(share)).filter(|point| (-depth_m..0.0).contains(&point.y));

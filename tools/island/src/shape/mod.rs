@@ -65,7 +65,7 @@ impl<'a> Shape<'a> {
             .collect();
         let spires = spires::place(&plan, &joints, blend, spec.depth_m, &curl, &mut seed.random(Stage::Spires));
 
-        let mut strands = grow_strands(spec, seed, &plan, &spires, &skeletons);
+        let mut strands = grow_strands(spec, seed, &plan, &spires, &curl, &skeletons);
         let limits = limits_of(spec, &plan);
         for strand in strands.iter_mut().filter(|strand| strand.role != Role::Limb) {
             spec.holes.iter().for_each(|hole| strand.route_around(hole));
@@ -84,15 +84,31 @@ impl<'a> Shape<'a> {
 }
 
 /// Rock comes first, so that roots can be draped over it. Cores and the frames of holes are of the first style.
-fn grow_strands(spec: &Spec, seed: Seed, plan: &Plan, spires: &[Spire], skeletons: &[Vec<Branch>]) -> Vec<Strand> {
+fn grow_strands(
+    spec: &Spec,
+    seed: Seed,
+    plan: &Plan,
+    spires: &[Spire],
+    curl: &Noise,
+    skeletons: &[Vec<Branch>],
+) -> Vec<Strand> {
     let blend = &spec.blend;
-    let curl = &seed.noise(Stage::Curl);
+    let size_m = plan.size();
+    let grower_of = |style_index: usize| Grower {
+        plan,
+        size_m,
+        depth_m: spec.depth_m,
+        spires,
+        curl,
+        style: &blend.0[style_index].0,
+        style_index,
+    };
     let mut order: Vec<usize> = (0..blend.0.len()).collect();
     order.sort_by_key(|&index| blend.0[index].0.strands.is_round());
     let mut strands = Vec::new();
     for style_index in order {
         let (style, share) = &blend.0[style_index];
-        let grower = Grower { plan, size_m: plan.size(), depth_m: spec.depth_m, spires, curl, style, style_index };
+        let grower = grower_of(style_index);
         let random = &mut seed.random(Stage::Strands);
         let scattering = &mut random.fork();
         if strands.is_empty() {
@@ -114,8 +130,8 @@ fn grow_strands(spec: &Spec, seed: Seed, plan: &Plan, spires: &[Spire], skeleton
             strands.extend(spires.iter().flat_map(|spire| grower.buttress(spire, random)));
         }
     }
-    for (style_index, ((style, _), skeleton)) in blend.0.iter().zip(skeletons).enumerate() {
-        let grower = Grower { plan, size_m: plan.size(), depth_m: spec.depth_m, spires, curl, style, style_index };
+    for (style_index, skeleton) in skeletons.iter().enumerate() {
+        let grower = grower_of(style_index);
         let is_below_top = |branch: &&Branch| branch.from.y.min(branch.to.y) < -MIN_LIMB_DEPTH * spec.depth_m;
         let mut limbs: Vec<&Branch> = skeleton.iter().filter(is_below_top).collect();
         limbs.sort_by(|a, b| b.scale.total_cmp(&a.scale));
@@ -184,7 +200,7 @@ fn move_branches(branches: &mut [Branch], change: impl Fn(Vec3) -> Vec3) {
 /// The box that the island stays in. Its top is the island's.
 fn limits_of(spec: &Spec, plan: &Plan) -> Bounds {
     let top = plan.bounds();
-    let lean = spec.blend.mean(|style| Vec2::from(style.spires.lean.map(|slope| slope.0))) * spec.depth_m;
+    let lean = spec.blend.lean() * spec.depth_m;
     // Across a narrow top, strands may swing out farther than along it.
     let room = (spec.width_m - top.size()).clamp(Vec3::ZERO, Vec3::splat(plan.size() / 2.0)) / 2.0;
     let upright = Bounds { min: top.min - room, max: top.max + room }.grown(spec.width_m * MAX_OVERHANG);

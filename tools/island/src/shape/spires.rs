@@ -67,7 +67,7 @@ pub fn place(
     let size_m = plan.size();
     let wavelength_m = size_m * blend.mean(|style| style.flow.curl_size.0) * 2.0;
     let strength = blend.mean(|style| style.flow.curl.0) * CURL_SHARE * (size_m / depth_m).min(1.0);
-    let lean = blend.mean(|style| Vec2::from(style.spires.lean.map(|slope| slope.0)));
+    let lean = blend.lean();
     let mut spires: Vec<Spire> = Vec::new();
     for (root, _) in candidates {
         let radius_m = plan.inset(root);

@@ -3,7 +3,7 @@
 use bakehouse_geometry::{Bounds, smoothstep};
 use glam::{FloatExt, Vec3, Vec3Swizzles};
 
-use super::holes::{Hole, MIN_LEVEL_SINE};
+use super::holes::Hole;
 use super::smooth_min;
 
 /// A strand is led round a hole if its radius is under the first of these times the hole's, and pierced over the second.
@@ -50,7 +50,7 @@ impl Strand {
         let Some((nearest, radius_m)) = offsets.min_by(|a, b| a.0.length().total_cmp(&b.0.length())) else { return };
         // Moving sideways only keeps the nodes at their heights.
         let across = hole.direction.cross(Vec3::Y);
-        let is_shaft = across.length() < MIN_LEVEL_SINE;
+        let is_shaft = hole.is_shaft();
         let side = if is_shaft { nearest.with_y(0.0) } else { across * across.dot(nearest).signum() };
         let side = side.normalize_or(Vec3::X);
         let strength = smoothstep(PIERCED_RADII[1], PIERCED_RADII[0], radius_m / hole.radius_m);

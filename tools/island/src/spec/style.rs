@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use bakehouse_files::{Inputs, TomlFile, text};
+use glam::Vec2;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
@@ -140,6 +141,11 @@ impl Blend {
         }
         styles.retain(|(_, share)| *share > 0.0);
         Ok(Self(styles))
+    }
+
+    /// How far spires move along X and Z for each metre down.
+    pub fn lean(&self) -> Vec2 {
+        self.mean(|style| Vec2::from(style.spires.lean.map(|slope| slope.0)))
     }
 
     /// A value of the styles, weighted by their shares.

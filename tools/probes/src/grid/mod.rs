@@ -15,7 +15,6 @@ use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 
 use self::place::Placer;
-use crate::Settings;
 
 /// The places of the nodes. They lie half a spacing off the origin, since floors and walls often lie on whole metres.
 #[derive(Clone, Copy)]
@@ -85,9 +84,8 @@ impl Grid {
 }
 
 /// The grids, from the finest to the coarsest.
-pub fn lay_out(level: &Level, lamps: &[Vec3], settings: &Settings, stages: &Stages) -> Result<Vec<Grid>> {
-    let lattice = Lattice { spacing_m: settings.spacing };
-    let cells = stages.run("cells", || cells::choose_cells(level, lattice, settings.height, lamps))?;
+pub fn lay_out(level: &Level, lattice: Lattice, lamps: &[Vec3], height_m: f32, stages: &Stages) -> Result<Vec<Grid>> {
+    let cells = stages.run("cells", || cells::choose_cells(level, lattice, height_m, lamps))?;
     let build = |grade: usize| {
         let placer = Placer { level, cell_m: lattice.cell_m(grade) };
         let finer = grade.checked_sub(1).map(|finer| &cells[finer]);
