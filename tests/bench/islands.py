@@ -26,7 +26,7 @@ def froth() -> None:
     speeds = SpeedTable("bake-froth", "Decoding")
     output = folder / "froth.png"
     for texels in (256, 810):
-        baking = [program("bake-froth"), "--cell-size", texels, "-o", output]
+        baking = [program("bake-froth"), "--cell-texels", texels, "-o", output]
         measure(*baking, runs=1)
         speeds.add(f"A seed, 4 cells of {texels}", decoding(output), *baking)
     photograph = folder / "photograph.png"

@@ -110,7 +110,7 @@ def compare_light(folder: Path) -> None:
     points = [{"at": at.tolist(), "normal": random.normal(size=3).tolist()} for at in places]
     theirs, _ = mitsuba_irradiance(points, LIGHT_POINTS * REFERENCE_PATHS)
     rows = []
-    for options in ("--spacing 1", "--spacing 0.5", "--spacing 0.5 --noise 0"):
+    for options in ("--spacing 1", "--spacing 0.5", "--spacing 0.5 --max-noise 0"):
         bake = [program("bake-probes"), level, "-q", "-o", baked, *options.split(), "--sky", ",".join(map(str, SKY))]
         cost = measure(*bake, runs=1)
         measure(*bake, "--report", report, runs=1)

@@ -14,7 +14,7 @@ CHECKS = Path(__file__).with_name("godot")
 DRAWING_CHECKS = ["textures", "water", "spray", "impostors", "islands", "spaces", "culling", "tour"]
 CHECKS_BY_RENDERER = {
     "forward_plus": DRAWING_CHECKS,
-    "gl_compatibility": ["poses", "surfaces", "navigation", "city", *DRAWING_CHECKS],
+    "gl_compatibility": ["poses", "surfaces", "navigation", "city", "town", *DRAWING_CHECKS],
 }
 
 

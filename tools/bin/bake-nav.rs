@@ -6,12 +6,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bakehouse_command::Run;
 use bakehouse_files::TileCache;
-use bakehouse_nav::{Level, LevelOptions, Settings, commands};
+use bakehouse_nav::{EngineOutputs, Level, LevelOptions, Settings, commands};
 use clap::Parser;
 
 const AFTER_HELP: &str = "Other commands, each with its own --help:
   bake-nav path level.nav --queries queries.json
   bake-nav explain level.glb --from 0,0,0 --to 12,3,5
+  bake-nav sector sectors/with-margin/x0_z0.glb -o x0_z0.sector
+  bake-nav join *.sector -o city.nav
 
 Examples:
   bake-nav level.glb -o level.nav --preview plan.png
@@ -21,12 +23,8 @@ Examples:
 #[derive(Parser)]
 #[command(name = "bake-nav", version, after_help = AFTER_HELP)]
 struct Options {
-    /// Also write the walkable triangles as a GLB, with a node for each agent
-    #[arg(long, value_name = "FILE")]
-    mesh_output: Option<PathBuf>,
-    /// Also write a tile set for Detour. That of each agent after the first has its name added, as in tiles_dog.bin
-    #[arg(long, value_name = "FILE")]
-    detour_output: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: EngineOutputs,
     /// Keep baked tiles here, so that an edit rebakes only those that it touches
     #[arg(long, value_name = "FOLDER")]
     tile_cache: Option<PathBuf>,
@@ -46,14 +44,6 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
 
     let cache = options.tile_cache.as_deref().map(TileCache::new);
     let nav = bakehouse_nav::bake(level, &options.settings, cache.as_ref(), run.wanted(), &run.stages)?;
-    let mut warnings = Vec::from_iter(cache.and_then(TileCache::into_warning));
-    let mut files = options.detour_output.as_ref().map_or(Ok(Vec::new()), |path| nav.to_detour(path, &mut warnings))?;
-    if let Some(path) = &options.mesh_output {
-        files.push((path.clone(), nav.to_glb()?));
-    }
-    run.warn(&warnings);
-    run.publish(&nav)?;
-
-    run.write(&run.output(), &nav.bytes)?;
-    files.iter().try_for_each(|(path, bytes)| run.write(path, bytes))
+    run.warn(cache.and_then(TileCache::into_warning).as_slice());
+    nav.deliver(&options.outputs, run)
 }

@@ -13,6 +13,8 @@ const AFTER_HELP: &str = "Other commands, each with its own --help:
   bake-tome query level.tome --cameras cameras.json
   bake-tome verify level.glb level.tome
   bake-tome export level.tome -o cells.glb
+  bake-tome sector sectors/with-margin/x0_z0.glb -o x0_z0.sector
+  bake-tome join *.sector -o city.tome
 
 Examples:
   bake-tome level.glb -o level.tome --smallest-hole 0.5 --gates 'door*' --preview level.png

@@ -5,7 +5,8 @@ enum Culling { TOME, GODOT, NONE }
 
 const Occluder := preload("occluder.gd")
 const CULLING_NAMES := ["the tome", "Godot's occluders", "the frustum alone"]
-const KEYS := "Space: next stop    W A S D, and drag: fly    C: culling    E: door"
+const KEYS := "Space: next stop    W A S D, and drag: fly    C: culling    E: door    Tab: the town"
+const TOWN := "res://demo/town/town.tscn"
 const STAY_SECONDS := 6.0
 const GLIDE_SECONDS := 2.0
 ## The floods last a second, so they are slowed down.
@@ -70,6 +71,8 @@ func _unhandled_input(event: InputEvent) -> void:
 				culling = (culling + 1) % Culling.size() as Culling
 			KEY_E:
 				_door.position.y = -DOOR_HEIGHT_M - _door.position.y
+			KEY_TAB:
+				get_tree().change_scene_to_file(TOWN)
 
 
 ## Ends the tour at a stop.

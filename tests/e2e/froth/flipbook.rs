@@ -8,7 +8,7 @@ use crate::support::Project;
 const SIDE: u32 = 96;
 
 fn cells(project: &Project, options: &str) -> Vec<RgbaImage> {
-    project.line(&format!("bake-froth -o froth.png --cell-size {SIDE} {options}")).succeeds();
+    project.line(&format!("bake-froth -o froth.png --cell-texels {SIDE} {options}")).succeeds();
     let sheet = read(project, "froth.png");
     let corners = (0..sheet.height() / SIDE).flat_map(|row| (0..sheet.width() / SIDE).map(move |column| [column, row]));
     corners.map(|[column, row]| imageops::crop_imm(&sheet, column * SIDE, row * SIDE, SIDE, SIDE).to_image()).collect()
@@ -106,7 +106,7 @@ fn no_output_replaces_the_photograph_or_another_output() {
     let project = Project::new();
     surf(200, 200, 1.0).save(project.path("surf-noise.png")).unwrap();
     let before = project.read("surf-noise.png");
-    project.line("bake-froth surf-noise.png -o surf.png --cell-size 32").fails(2, &["surf-noise.png"]);
-    project.line("bake-froth -o a.png --noise-output a.png --cell-size 32").fails(2, &["a.png"]);
+    project.line("bake-froth surf-noise.png -o surf.png --cell-texels 32").fails(2, &["surf-noise.png"]);
+    project.line("bake-froth -o a.png --noise-output a.png --cell-texels 32").fails(2, &["a.png"]);
     assert!(project.read("surf-noise.png") == before && !project.exists("surf.png") && !project.exists("a.png"));
 }

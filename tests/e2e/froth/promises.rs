@@ -33,6 +33,6 @@ fn work_past_a_limit_is_refused() {
 
     let project = Project::new();
     refuses(&project, "bake-froth -o out/a.png --cells 9000x9000", "lower --cells");
-    refuses(&project, "bake-froth -o out/a.png --cells 64x1 --cell-size 1024", "lower --cell-size");
-    refuses(&project, "bake-froth -o out/a.png --sparkles 1000 --tile-size 64", "lower --sparkles");
+    refuses(&project, "bake-froth -o out/a.png --cells 64x1 --cell-texels 1024", "lower --cell-texels");
+    refuses(&project, "bake-froth -o out/a.png --sparkles 1000 --tile-texels 64", "lower --sparkles");
 }

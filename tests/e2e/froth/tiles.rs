@@ -8,7 +8,7 @@ use crate::support::samples::BAKED;
 
 fn bake(options: &str) -> Project {
     let project = Project::new();
-    project.line(&format!("bake-froth -o froth.png --cell-size 32 --report report.json {options}")).succeeds();
+    project.line(&format!("bake-froth -o froth.png --cell-texels 32 --report report.json {options}")).succeeds();
     project
 }
 
@@ -38,7 +38,7 @@ fn least_distance(dots: &[[u32; 2]], side: u32) -> f64 {
 #[test]
 fn the_distortion_and_the_noise_are_no_rougher_at_their_seams_than_inside() {
     for (seed, side) in [(1, 128), (2, 128), (3, 100), (4, 256)] {
-        let project = bake(&format!("--seed {seed} --tile-size {side}"));
+        let project = bake(&format!("--seed {seed} --tile-texels {side}"));
         for (name, channel) in [("distortion", 0), ("distortion", 1), ("noise", 0)] {
             let image = read(&project, &format!("froth-{name}.png"));
             for turned in [image::imageops::rotate90(&image), image] {

@@ -59,7 +59,7 @@ fn shortest(points: &[DVec2], sees: impl Fn(DVec2, DVec2) -> bool) -> f64 {
 fn the_mesh_is_where_the_agent_has_room_and_nowhere_else() {
     for (seed, radius) in [(1, 0.4), (2, 0.4), (3, 0.15), (4, 0.9)] {
         let level = pillars(seed, 40);
-        let baked = bake(&level, &format!("--tile-size 20 --min-island 0 --radius {radius}"));
+        let baked = bake(&level, &format!("--tile-size 20 --smallest-area 0 --radius {radius}"));
         for end in baked.outline().into_iter().flatten() {
             assert!((clearance(&level, end.as_dvec3()) - radius).abs() < OUTLINE_M, "seed {seed}: {end}");
         }

@@ -129,7 +129,7 @@ fn small_islands_are_dropped_unless_they_are_marked() {
     let mut level = floor(6.0, 6.0);
     level.add("crate", [-1.0, 0.0, -1.0], [1.0, 1.0, 1.0]);
     let has_top = |options: &str| bake(&level, options).height_at([0.0, 1.0, 0.0]).is_some();
-    assert_eq!(["", "--min-island 1", "--link 0,1,0,3,0,0"].map(has_top), [false, true, true]);
+    assert_eq!(["", "--smallest-area 1", "--link 0,1,0,3,0,0"].map(has_top), [false, true, true]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn through_lid(material: Value) -> DVec3 {
         let uvs = glb.attribute(&(0..8).map(|corner| Vec2::X * 400.0 * (corner >> 2) as f32).collect::<Vec<_>>());
         glb.json["meshes"][6]["primitives"][0]["attributes"]["TEXCOORD_0"] = json!(uvs);
     });
-    let baked = bake_in(Project::new(), &glb, "--ignore slab --spacing 4 --noise 0.01");
+    let baked = bake_in(Project::new(), &glb, "--ignore slab --spacing 4 --max-noise 0.01");
     baked.colour([0.0, 0.5, 0.0], DVec3::Y)
 }
 

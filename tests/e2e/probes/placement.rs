@@ -14,7 +14,7 @@ fn open_ground_gets_coarse_probes_and_a_wall_fine_ones() {
     level.add("wall", [0.0, 0.0, -5.0], [0.3, 3.0, 5.0]);
     let near_wall = finest(&level, "");
     assert!((50..300).contains(&near_wall), "{near_wall}");
-    assert!(finest(&level, "--height 9") > near_wall * 3 / 2);
+    assert!(finest(&level, "--cover-height 9") > near_wall * 3 / 2);
 }
 
 #[test]

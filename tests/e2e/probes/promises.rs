@@ -32,7 +32,7 @@ fn work_past_a_limit_is_refused() {
     );
     refuses(
         &project,
-        "bake-probes floor.obj -o out/a.probes --scale 6000 --height 500 --spacing 4",
+        "bake-probes floor.obj -o out/a.probes --scale 6000 --cover-height 500 --spacing 4",
         "over 4194304 probes",
     );
 }

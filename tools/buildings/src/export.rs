@@ -140,7 +140,6 @@ impl BakedBuildings<'_> {
             let transform = Transform::at(in_world(alley.line[0], site.ground_m(alley.line[0])).map(rounded));
             roots.push(writer.glb.node(Node { transform, extras, ..Node::named(&alley.id) }));
         }
-        writer.prefabs.finish(&mut writer.glb);
         writer.glb.finish_with_credit(roots, site.layout.credit.as_deref())
     }
 }

@@ -72,7 +72,7 @@ pub fn puff(foam: &Foam, settings: &Settings, random: &mut Rng) -> Image {
 
 /// The variations in rows.
 pub fn assemble(puffs: &[Image], settings: &Settings) -> Image {
-    let side = settings.cell_size;
+    let side = settings.cell_texels;
     let [columns, rows] = settings.cells;
     Image::from_fn(columns * side, rows * side, Depth::U8, |x, y| {
         puffs[y / side * columns + x / side].get(x % side, y % side)

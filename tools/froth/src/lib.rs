@@ -59,11 +59,12 @@ pub fn bake(photograph: Option<(&str, &Image)>, settings: &Settings, stages: &St
     let random = |stream: usize| Rng::with_seed(u64::from(settings.seed) << 16 | stream as u64).fork();
     let mut warnings = Vec::new();
     let source = photograph.map(|(name, image)| {
-        let photograph = Photograph::new(image, settings.cell_size).with_context(|| name.to_owned())?;
+        let photograph = Photograph::new(image, settings.cell_texels).with_context(|| name.to_owned())?;
         let crops = photograph.choose_crops(settings.frames(), &mut random(0)).with_context(|| name.to_owned())?;
-        let enlargement = settings.cell_size as f32 / photograph.crop_texels();
+        let enlargement = settings.cell_texels as f32 / photograph.crop_texels();
         if enlargement > MAX_ENLARGEMENT {
-            warnings.push(format!("{name}: it is enlarged {enlargement:.1} times, which blurs it; lower --cell-size"));
+            warnings
+                .push(format!("{name}: it is enlarged {enlargement:.1} times, which blurs it; lower --cell-texels"));
         }
         anyhow::Ok((photograph, crops))
     });
@@ -72,12 +73,13 @@ pub fn bake(photograph: Option<(&str, &Image)>, settings: &Settings, stages: &St
     let puffs = stages.each("flipbook", settings.frames(), |frame| {
         let random = &mut random(4 + frame);
         let foam = match &source {
-            Some((photograph, crops)) => photograph.cut(crops[frame], settings.cell_size),
-            None => Foam::grow(settings.cell_size, random),
+            Some((photograph, crops)) => photograph.cut(crops[frame], settings.cell_texels),
+            None => Foam::grow(settings.cell_texels, random),
         };
         Ok(flipbook::puff(&foam, settings, random))
     })?;
-    let sparkles = stages.run("sparkles", || Sparkles::scatter(settings.sparkles, settings.tile_size, &mut random(1)));
+    let sparkles =
+        stages.run("sparkles", || Sparkles::scatter(settings.sparkles, settings.tile_texels, &mut random(1)));
     let report = Report {
         cells: settings.cells,
         opacities: puffs.iter().map(mean_alpha).collect(),
@@ -87,9 +89,9 @@ pub fn bake(photograph: Option<(&str, &Image)>, settings: &Settings, stages: &St
     };
     Ok(BakedFroth {
         flipbook: flipbook::assemble(&puffs, settings),
-        distortion: stages.run("waves", || waves::distortion(settings.tile_size, &mut random(2))),
+        distortion: stages.run("waves", || waves::distortion(settings.tile_texels, &mut random(2))),
         sparkles: sparkles.image(),
-        noise: stages.run("waves", || waves::noise(settings.tile_size, &mut random(3))),
+        noise: stages.run("waves", || waves::noise(settings.tile_texels, &mut random(3))),
         source,
         report,
         warnings,

@@ -6,6 +6,7 @@ use bakehouse_geometry::rays::Tracer;
 use bakehouse_world::{Level, NodeKey};
 use rayon::prelude::*;
 
+use crate::border::Border;
 use crate::lines::{self, Segment};
 use crate::marks::Mark;
 use crate::patches::{Patch, Patches};
@@ -94,12 +95,17 @@ impl<'a> Finder<'a> {
             swings::without_twins(facades.par_iter().flat_map_iter(|facade| self.find_swings(facade)).collect())
         });
 
+        let border = Border::of(level);
         let mut marks = Vec::new();
-        marks.extend(ledges.iter().map(|line| Mark::of_line(Kind::Ledge, line, level)));
-        marks.extend(vaults.iter().map(|line| Mark::of_line(Kind::Vault, line, level)));
-        marks.extend(perches.iter().map(|perch| Mark::of_perch(perch, level)));
-        marks.extend(climbs.iter().map(|wall| Mark::of_wall(Kind::Climb, wall, level)));
-        marks.extend(runs.iter().map(|wall| Mark::of_wall(Kind::Run, wall, level)));
+        for (kind, lines) in [(Kind::Ledge, ledges), (Kind::Vault, vaults)] {
+            let own = lines.into_iter().flat_map(|line| border.clip_line(line));
+            marks.extend(own.map(|line| Mark::of_line(kind, &line, level)));
+        }
+        marks.extend(perches.iter().filter(|perch| border.holds(perch.at)).map(|perch| Mark::of_perch(perch, level)));
+        for (kind, walls) in [(Kind::Climb, climbs), (Kind::Run, runs)] {
+            let own = walls.into_iter().filter_map(|wall| border.clip_wall(wall));
+            marks.extend(own.map(|wall| Mark::of_wall(kind, &wall, level)));
+        }
         marks.extend(swings.iter().map(|swing| Mark::of_swing(swing, level)));
         marks
     }

@@ -2,6 +2,7 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod border;
 mod export;
 mod finder;
 mod frame;
@@ -83,9 +84,7 @@ impl Baked for BakedMarkup<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let none = self
-            .marks
-            .is_empty()
+        let none = (self.marks.is_empty() && self.level.world.sector.is_none())
             .then(|| "nothing is high enough to mark; check --scale, --up and --min-drop".to_owned());
         let all = self.wishes.warnings.iter().cloned().chain(self.unmet_warnings()).chain(none);
         all.map(|warning| format!("{}: {warning}", self.level.world.name())).collect()

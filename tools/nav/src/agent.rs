@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use bakehouse_command::values;
 use bakehouse_files::text;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The name of the one agent of a bake without `--agent`.
 pub const DEFAULT_NAME: &str = "default";
@@ -14,7 +14,7 @@ const MAX_SLOPE_DEGREES: f64 = 80.0;
 /// So that a ramp modelled at just the limit is walked, whatever its corners were rounded to.
 const SLOPE_SLACK_DEGREES: f64 = 0.01;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Agent {
     pub name: String,
     pub radius_m: f32,

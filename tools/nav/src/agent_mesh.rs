@@ -44,6 +44,55 @@ impl AgentMesh {
         Islands::of(&self.layout.surface, self.layout.lattice)
     }
 
+    /// One that has dropped nothing.
+    pub fn new(agent: &Agent, layout: Layout, links: Vec<Link>, warnings: Vec<String>) -> Self {
+        let none = Dropped::default();
+        Self {
+            agent: agent.clone(),
+            layout,
+            links,
+            cached_tiles: 0,
+            buried: none,
+            small: none,
+            unreached: none,
+            warnings,
+        }
+    }
+
+    /// What the seeds lead to; all of it, if there are none.
+    pub fn keep_reached(mut self, level: &Level) -> Result<Self> {
+        if level.seeds.is_empty() {
+            return Ok(self);
+        }
+        let lattice = self.layout.lattice;
+        let reach_m = marker_reach_m(&self.agent);
+        let locator = self.layout.surface.locator(lattice);
+        let mut zones = Vec::new();
+        for seed in &level.seeds {
+            match locator.nearest(seed.position, reach_m) {
+                Some((face, _)) => zones.push(self.layout.zone_of_face[face]),
+                None => {
+                    self.warnings.push(format!("{} can stand nowhere within {reach_m} m of {}", self.agent, seed.name))
+                }
+            }
+        }
+        if let ([], Some(last)) = (&zones[..], self.warnings.last()) {
+            bail!("no seed is on the mesh: {last}");
+        }
+        let is_reached = self.part().reached_from(zones);
+
+        self.links.retain(|link| is_reached[self.layout.zone_of(link.ends[0].polygon) as usize]);
+        let Layout { mut surface, zone_of_face, .. } = self.layout;
+        let islands = Islands::of(&surface, lattice);
+        let is_kept = |face: usize| is_reached[zone_of_face[face] as usize];
+        let unreached = islands.total(|island| !is_kept(islands.faces[island][0] as usize));
+        surface.retain(is_kept);
+        let layout = Layout::new(surface, lattice, &self.agent);
+        let opened = Part { agent: &self.agent, layout: &layout, links: &[] }.open(level)?;
+        let links = self.links.iter().filter_map(|link| link.moved_to(&opened, level, lattice)).collect();
+        Ok(Self { layout, links, unreached, ..self })
+    }
+
     pub fn part(&self) -> Part<'_> {
         Part { agent: &self.agent, layout: &self.layout, links: &self.links }
     }
@@ -68,7 +117,7 @@ impl Baker<'_> {
             );
         }
         let mesh = AgentMesh { cached_tiles, buried, small, ..self.link(agent, surface, lattice)? };
-        if self.level.seeds.is_empty() { Ok(mesh) } else { self.stages.run("seeds", || self.keep_reached(mesh)) }
+        self.stages.run("seeds", || mesh.keep_reached(self.level))
     }
 
     pub fn ground(&self, agent: &Agent, lattice: Lattice, window: Option<Bounds>) -> Result<Ground> {
@@ -91,7 +140,7 @@ impl Baker<'_> {
         islands: &Islands,
         lattice: Lattice,
     ) -> Vec<Option<Flaw>> {
-        let min_m2 = self.settings.min_island.unwrap_or_else(|| default_min_island_m2(agent));
+        let min_m2 = self.settings.smallest_area.unwrap_or_else(|| default_min_island_m2(agent));
         let mut flaws = islands.flaws(surface, lattice, self.level, agent, min_m2);
         let link_ends = self.level.links.iter().filter(|link| link.is_for(&agent.name)).flat_map(|link| link.ends);
         let marks: Vec<Vec3> = self.level.seeds.iter().map(|seed| seed.position).chain(link_ends).collect();
@@ -117,17 +166,7 @@ impl Baker<'_> {
         let layout = self.stages.run("polygons", || Layout::new(surface, lattice, agent));
         let mut warnings = Vec::new();
         let links = self.stages.run("links", || self.links(agent, &layout, Wanted::All, &mut warnings))?;
-        let none = Dropped::default();
-        Ok(AgentMesh {
-            agent: agent.clone(),
-            layout,
-            links,
-            cached_tiles: 0,
-            buried: none,
-            small: none,
-            unreached: none,
-            warnings,
-        })
+        Ok(AgentMesh::new(agent, layout, links, warnings))
     }
 
     pub fn links(
@@ -144,36 +183,6 @@ impl Baker<'_> {
             links.extend(generate_links(self.level, agent, layout, &mesh, self.settings.link_spacing, wanted));
         }
         Ok(links)
-    }
-
-    fn keep_reached(&self, mut mesh: AgentMesh) -> Result<AgentMesh> {
-        let lattice = mesh.layout.lattice;
-        let reach_m = marker_reach_m(&mesh.agent);
-        let locator = mesh.layout.surface.locator(lattice);
-        let mut zones = Vec::new();
-        for seed in &self.level.seeds {
-            match locator.nearest(seed.position, reach_m) {
-                Some((face, _)) => zones.push(mesh.layout.zone_of_face[face]),
-                None => {
-                    mesh.warnings.push(format!("{} can stand nowhere within {reach_m} m of {}", mesh.agent, seed.name))
-                }
-            }
-        }
-        if let ([], Some(last)) = (&zones[..], mesh.warnings.last()) {
-            bail!("no seed is on the mesh: {last}");
-        }
-        let is_reached = mesh.part().reached_from(zones);
-
-        mesh.links.retain(|link| is_reached[mesh.layout.zone_of(link.ends[0].polygon) as usize]);
-        let Layout { mut surface, zone_of_face, .. } = mesh.layout;
-        let islands = Islands::of(&surface, lattice);
-        let is_kept = |face: usize| is_reached[zone_of_face[face] as usize];
-        let unreached = islands.total(|island| !is_kept(islands.faces[island][0] as usize));
-        surface.retain(is_kept);
-        let layout = Layout::new(surface, lattice, &mesh.agent);
-        let opened = Part { agent: &mesh.agent, layout: &layout, links: &[] }.open(self.level)?;
-        let links = mesh.links.iter().filter_map(|link| link.moved_to(&opened, self.level, lattice)).collect();
-        Ok(AgentMesh { layout, links, unreached, ..mesh })
     }
 
     fn fits_nowhere(&self, agent: &Agent) -> anyhow::Error {

@@ -71,7 +71,7 @@ impl Bins {
             for place in places(range) {
                 tiles.entry(place.to_array()).or_insert_with(Vec::new);
                 if tiles.len() > MAX_TILES {
-                    let side_m = f64::from(tile_units) * baker.lattice.unit_m;
+                    let side_m = baker.lattice.tile_m();
                     bail!(
                         "the level is too large for {}: its ground covers more than {MAX_TILES} tiles of \
                          {side_m:.0} m; check --scale, --ignore any vast plane, or bake it in parts",

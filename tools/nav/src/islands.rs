@@ -12,7 +12,7 @@ use crate::lattice::Lattice;
 use crate::level::Level;
 use crate::surface::Surface;
 
-/// Unless `--min-island` says otherwise, an island has this area,
+/// Unless `--smallest-area` says otherwise, an island has this area,
 const DEFAULT_MIN_ISLAND_M2: f64 = 2.5;
 /// or this many times the square of the agent's radius, if that is less.
 const DEFAULT_MIN_ISLAND_RADII: f64 = 16.0;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 /// No more gates than this come within an agent's radius of one point.
 const MAX_OVERLAPPING_GATES: usize = 7;
@@ -9,7 +10,7 @@ const NO_GATE: u16 = u16::MAX;
 pub const MAX_GATES: usize = NO_GATE as usize;
 
 /// An area, and the gates that must be open.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Pod, Zeroable, Deserialize, Serialize)]
 #[repr(C)]
 pub struct Label {
     pub area: u16,
@@ -34,6 +35,13 @@ impl Label {
             self.gates.sort_unstable();
         }
         Ok(self)
+    }
+
+    /// With its area's number and its gates' looked up in these lists.
+    pub fn renumbered(self, areas: &[u16], gates: &[u16]) -> Self {
+        let mut gates = self.gates.map(|gate| if gate == NO_GATE { gate } else { gates[usize::from(gate)] });
+        gates.sort_unstable();
+        Self { area: areas[usize::from(self.area)], gates }
     }
 
     pub fn gates(&self) -> impl Iterator<Item = u16> {

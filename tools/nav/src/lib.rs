@@ -19,6 +19,7 @@ mod links;
 mod measure;
 mod preview;
 mod report;
+mod sectors;
 mod settings;
 mod surface;
 mod tiles;
@@ -29,9 +30,11 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use bakehouse_command::{Baked, Stages, Wanted};
 use bakehouse_files::{TileCache, text};
+use bakehouse_preview::Canvas;
 use serde::Serialize;
 
 use crate::agent_mesh::{AgentMesh, Baker};
+pub use crate::export::EngineOutputs;
 pub use crate::level::Level;
 use crate::report::Report;
 pub use crate::settings::{LevelOptions, Settings};
@@ -60,12 +63,15 @@ pub fn bake(
     let agents = settings.agents()?;
     let meshes = agents.iter().map(|agent| baker.bake(agent).with_context(|| level.name.clone()));
     let meshes = meshes.collect::<Result<Vec<_>>>()?;
-    let parts: Vec<_> = meshes.iter().map(AgentMesh::part).collect();
-    let bytes = write::encode(&level, &parts);
-    Ok(BakedNav { bytes, level, meshes, wanted })
+    Ok(BakedNav::new(level, meshes, wanted))
 }
 
 impl BakedNav {
+    fn new(level: Level, meshes: Vec<AgentMesh>, wanted: Wanted) -> Self {
+        let bytes = write::encode(&level, &Vec::from_iter(meshes.iter().map(AgentMesh::part)));
+        Self { bytes, level, meshes, wanted }
+    }
+
     fn unused_volume_warnings(&self) -> impl Iterator<Item = String> {
         let labels = self.meshes.iter().flat_map(|mesh| &mesh.layout.zone_labels);
         let used: BTreeSet<u16> = labels.map(|label| label.area).collect();
@@ -88,11 +94,18 @@ impl Baked for BakedNav {
     }
 
     fn warnings(&self) -> Vec<String> {
+        // What a sector lacks, its neighbour may have. Links are checked when they are joined.
+        if self.level.sector.is_some() {
+            return Vec::new();
+        }
         let all = self.meshes.iter().flat_map(|mesh| mesh.warnings.clone()).chain(self.unused_link_warnings());
         all.chain(self.unused_volume_warnings()).map(|warning| format!("{}: {warning}", self.level.name)).collect()
     }
 
     fn preview(&self) -> Result<Vec<u8>> {
+        if self.meshes.is_empty() {
+            return Canvas::sheet(&[vec![("No agent can stand in this sector".to_owned(), Canvas::new(1, 1))]]).png();
+        }
         preview::draw(&self.level, &self.meshes, &[])
     }
 

@@ -52,7 +52,7 @@ struct AgentReport<'a> {
     tiles: usize,
     cached_tiles: usize,
     links: BTreeMap<&'static str, usize>,
-    /// It takes many rays, so it is measured only if the report is written.
+    /// It takes many rays, so it is measured only if the report is written. A joined mesh has no level to measure by.
     error: Option<Error>,
 }
 
@@ -104,7 +104,7 @@ impl<'a> AgentReport<'a> {
             tiles: mesh.layout.tiles.len(),
             cached_tiles: mesh.cached_tiles,
             links: LinkKind::ALL.map(|kind| (kind.name(), count(kind))).into(),
-            error: is_written.then(|| measure(level, mesh)),
+            error: (is_written && !level.mesh.triangles.is_empty()).then(|| measure(level, mesh)),
         }
     }
 }

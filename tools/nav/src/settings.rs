@@ -45,7 +45,7 @@ pub struct Settings {
     pub(crate) link_spacing: f32,
     /// Drop smaller islands [default: 2.5, or 16 times the radius squared if that is less]
     #[arg(long, value_name = "SQUARE_METRES", value_parser = values::non_negative)]
-    pub(crate) min_island: Option<f64>,
+    pub(crate) smallest_area: Option<f64>,
     /// The side of the tiles that are cached and streamed, to the nearest 20.48 for a person's size [default: 81.92]
     #[arg(long, value_name = "METRES", value_parser = values::positive)]
     pub(crate) tile_size: Option<f64>,

@@ -12,16 +12,17 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use crate::OUTPUT_VERSION;
+use crate::agent::Agent;
 use crate::bins::{Bins, Square};
 use crate::block::BlockBaker;
 use crate::label::Label;
-use crate::lattice::{UNITS_PER_BLOCK, UNITS_PER_CELL};
+use crate::lattice::{Lattice, UNITS_PER_BLOCK, UNITS_PER_CELL};
 use crate::surface::{DecimationLimits, Face, Surface};
 
 /// At a person's size these cover 55 km², and take some minutes. Flat, empty tiles do not count.
 const MAX_BLOCKS: usize = 1 << 17;
 /// A straight wall that crosses from one block into the next is off by up to this much at the border.
-const OUTLINE_UNITS: f64 = 3.0;
+pub const OUTLINE_UNITS: f64 = 3.0;
 /// Shallower notches, such as a window makes in a wall, are of no use to a walker, and slow every search that passes.
 const NOTCH_UNITS: f64 = 14.0;
 
@@ -83,13 +84,8 @@ pub fn bake_ground(
         Ok(surface)
     })?;
 
-    let mut surface = Surface::default();
-    stages.run("seams", || {
-        for (tile, part) in tiles.iter().zip(surfaces) {
-            surface.append(part.relabel(|_, label| Spot { tile: tile.place, label }));
-        }
-        surface.stitch(tile_units, baker.agent.height_m / 2.0);
-    });
+    let places = tiles.iter().map(|tile| tile.place);
+    let surface = stages.run("seams", || join_tiles(places.zip(surfaces), lattice, baker.agent));
     Ok(Ground { surface, cached_tiles: cached_tiles.into_inner() })
 }
 
@@ -109,20 +105,38 @@ fn refuse_too_much_detail(baker: &BlockBaker, tile_count: usize) -> Result<()> {
 
 fn bake_tile(baker: &BlockBaker, blocks: &[Square]) -> Result<Surface<Label>> {
     let bake = |block: &Square| baker.bake(block.place * UNITS_PER_BLOCK, &block.triangles);
+    let parts: Vec<_> = blocks.par_iter().with_max_len(1).map(bake).collect();
+    Ok(join_blocks(parts.into_iter().collect::<Result<_>>()?, baker.lattice, baker.agent, NOTCH_UNITS))
+}
+
+/// One tile. Notches of up to `notch_units` are filled.
+pub fn join_blocks(blocks: Vec<Surface<Label>>, lattice: Lattice, agent: &Agent, notch_units: f64) -> Surface<Label> {
     let mut surface = Surface::default();
-    for part in blocks.par_iter().with_max_len(1).map(bake).collect::<Vec<_>>() {
-        surface.append(part?);
-    }
-    surface.stitch(UNITS_PER_CELL, baker.agent.height_m / 2.0);
+    blocks.into_iter().for_each(|block| surface.append(block));
+    surface.stitch(UNITS_PER_CELL, agent.height_m / 2.0);
     surface.decimate(&DecimationLimits {
         outline_units: OUTLINE_UNITS,
-        inward_units: NOTCH_UNITS,
+        inward_units: notch_units,
         height_m: 0.0,
-        tile_units: baker.lattice.tile_units(),
+        tile_units: lattice.tile_units(),
         keeps_border_vertices: false,
     });
     surface.drop_unused_vertices();
-    Ok(surface)
+    surface
+}
+
+/// The tiles are in the order of their places.
+pub fn join_tiles(
+    tiles: impl Iterator<Item = (IVec2, Surface<Label>)>,
+    lattice: Lattice,
+    agent: &Agent,
+) -> Surface<Spot> {
+    let mut surface = Surface::default();
+    for (tile, part) in tiles {
+        surface.append(part.relabel(|_, label| Spot { tile, label }));
+    }
+    surface.stitch(lattice.tile_units(), agent.height_m / 2.0);
+    surface
 }
 
 fn cache_key(baker: &BlockBaker, tile: &Square) -> String {
@@ -137,7 +151,7 @@ fn cache_key(baker: &BlockBaker, tile: &Square) -> String {
     blake3::hash(&bytes).to_string()
 }
 
-fn encode(surface: &Surface<Label>) -> Vec<u8> {
+pub fn encode(surface: &Surface<Label>) -> Vec<u8> {
     let (corners, labels): (Vec<_>, Vec<_>) = surface.faces.iter().map(|face| (face.corners, face.label)).unzip();
     let mut bytes = Vec::new();
     put_list(&mut bytes, &surface.vertices);
@@ -146,7 +160,7 @@ fn encode(surface: &Surface<Label>) -> Vec<u8> {
     bytes
 }
 
-fn decode(mut bytes: &[u8]) -> Option<Surface<Label>> {
+pub fn decode(mut bytes: &[u8]) -> Option<Surface<Label>> {
     let vertices = take_list(&mut bytes).ok()?;
     let corners: Vec<[u32; 3]> = take_list(&mut bytes).ok()?;
     let labels: Vec<Label> = take_list(&mut bytes).ok()?;

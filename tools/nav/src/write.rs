@@ -82,9 +82,9 @@ impl Part<'_> {
     fn put(self, level: &Level, header: &mut Vec<u8>, tile_bytes: &mut Vec<u8>) {
         let Self { agent, layout, links } = self;
         put_list(header, agent.name.as_bytes());
-        let zero_m = layout.lattice.zero_m();
+        let zero_m = layout.lattice.zero_m;
         header.extend(bytes_of(&AgentRecord {
-            origin: (level.origin + glam::DVec3::new(zero_m, 0.0, zero_m)).into(),
+            origin: (level.origin + glam::DVec3::new(zero_m.x, 0.0, zero_m.y)).into(),
             unit_m: layout.lattice.unit_m,
             radius_m: agent.radius_m,
             height_m: agent.height_m,

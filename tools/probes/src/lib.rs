@@ -69,10 +69,10 @@ pub fn bake<'a>(
 ) -> Result<BakedProbes<'a>> {
     let lattice = Lattice { spacing_m: settings.spacing };
     let lighting = stages.run("lights", || Lighting::new(level, sky))?;
-    let mut volume = empty_volume(level, lattice, settings.height, sky).with_context(|| level.world.name())?;
+    let mut volume = empty_volume(level, lattice, settings.cover_height, sky).with_context(|| level.world.name())?;
     let lamps: Vec<Vec3> = lighting.lamp_positions().collect();
     let mut grids =
-        grid::lay_out(level, lattice, &lamps, settings.height, stages).with_context(|| level.world.name())?;
+        grid::lay_out(level, lattice, &lamps, settings.cover_height, stages).with_context(|| level.world.name())?;
     ensure!(
         grids.iter().flat_map(Grid::sites).next().is_some(),
         "{}: all of its air is inside something; --ignore a box around the level, or turn its faces over",
@@ -87,7 +87,7 @@ pub fn bake<'a>(
     let bytes = stages.run("write", || volume.encode())?;
     let mut baked = BakedProbes { bytes, volume, level, lighting, lattice, grids, totals, error: None };
     if wanted.report {
-        baked.error = stages.run("measure", || report::measure_error(&baked, settings.height));
+        baked.error = stages.run("measure", || report::measure_error(&baked, settings.cover_height));
     }
     Ok(baked)
 }
@@ -143,7 +143,7 @@ impl Totals {
     fn add(&mut self, estimate: &Estimate, settings: &Settings) {
         self.paths += estimate.paths as u64;
         self.noise += f64::from(estimate.noise);
-        self.noisy_probes += usize::from(estimate.noise > (NOISY_FACTOR * settings.noise).max(MIN_NOISY_ERROR));
+        self.noisy_probes += usize::from(estimate.noise > (NOISY_FACTOR * settings.max_noise).max(MIN_NOISY_ERROR));
         self.lit_probes += usize::from(estimate.light.0[0].max_element() > 0.0);
     }
 }

@@ -112,7 +112,6 @@ impl BakedProps<'_> {
             let node = stored[&key].draw(&mut glb, node);
             roots.push(glb.node(node));
         }
-        prefabs.finish(&mut glb);
         glb.finish_with_credit(roots, self.site.layout.credit.as_deref())
     }
 

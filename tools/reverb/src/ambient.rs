@@ -46,7 +46,8 @@ pub fn place_ambient(acoustics: &Acoustics, document: &Document, spacing_m: f32)
         let at = acoustics.level.to_world(point);
         Ambient { sound: sound.to_owned(), at, radius_m: rounded(spacing_m), zone: mixer.zone(DVec3::from(at)) }
     });
-    tones.chain(outdoors).chain(surfaces).collect()
+    let is_own = |ambient: &Ambient| acoustics.level.world.sector.is_none_or(|sector| sector.holds(ambient.at));
+    tones.chain(outdoors).chain(surfaces).filter(is_own).collect()
 }
 
 /// For each sound and each cube of the spacing, the sample that is nearest to the mean of them all.

@@ -67,7 +67,7 @@ pub fn build(acoustics: &Acoustics, fitter: &Fitter, settings: &Settings, stages
     })?;
     document.zones.extend(open.into_iter().flatten());
     ensure!(
-        !document.zones.is_empty(),
+        !document.zones.is_empty() || acoustics.level.world.sector.is_some(),
         "it has no floor with air over it; turn its faces up, or check --up and --view-volumes"
     );
     name_zones(&mut document.zones);

@@ -18,7 +18,7 @@ use crate::ownership::owners::{Authors, OtherConfigurations, Owners};
 use crate::ownership::report_guard::ReportGuard;
 use crate::plan::Plan;
 use crate::plan::graph::{self, Graph};
-use crate::plan::job::JobId;
+use crate::plan::job::{Job, JobId};
 use crate::plan::producers::Producers;
 use crate::plan::programs::Programs;
 use crate::report::{self, Report, dot};
@@ -28,7 +28,7 @@ use crate::rule_file::overrides::subject_of;
 use crate::rule_file::rule::Rule;
 use crate::rule_file::{self, RuleFile, RuleSources};
 use crate::schedule::discovery::Discovery;
-use crate::schedule::outcomes::{Outcome, Outcomes};
+use crate::schedule::outcomes::{EarlierReadings, Outcome, Outcomes};
 use crate::schedule::pass::Pass;
 use crate::schedule::queue;
 use crate::state::hashes::FileHashes;
@@ -37,7 +37,7 @@ use crate::state::record::{Record, Records};
 use crate::sync::lock;
 use crate::watch::Watched;
 
-/// How often one bake may read the rules. Jobs may make rule files and overrides, whose jobs may make more of them.
+/// How often one bake may read the rules. Jobs may make rule files, overrides and matches, whose jobs may make more.
 const MAX_READINGS: usize = 8;
 
 /// All that is known before anything is run or removed.
@@ -53,27 +53,43 @@ struct Project<'a, 'rules> {
     console: &'a Console,
     threads: &'a Threads,
     rule_sources: &'a RuleSources,
-    /// A rule file, or a file of overrides, that a job has changed since it was read.
-    rewritten: Option<String>,
+    earlier: &'a mut EarlierReadings,
+    /// Why the rules must be read again.
+    outdated: Option<Outdated>,
+}
+
+/// What a job has done to the plan.
+enum Outdated {
+    /// It changed this rule file, or file of overrides.
+    Rules(String),
+    /// The job of this name wrote other files than the plan has for its rule's output patterns.
+    Outputs(String),
 }
 
 /// Reads the rules and acts on them, again if a job has changed them.
 pub fn run(request: &Request, threads: &Threads, console: &Console, watched: &mut Watched) -> Result<()> {
+    let mut earlier = EarlierReadings::default();
     for reading in 1.. {
         *watched = Watched::default();
-        match run_once(request, threads, console, watched)? {
-            Some(path) if reading == MAX_READINGS => {
+        match run_once(request, threads, console, watched, &mut earlier)? {
+            Some(Outdated::Rules(path) | Outdated::Outputs(path)) if reading == MAX_READINGS => {
                 bail!("{path} comes out differently each time; make its rule repeatable")
             }
-            Some(path) => console.say(&format!("{path} was baked, so the rules are read again")),
+            Some(Outdated::Rules(path)) => console.say(&format!("{path} was baked, so the rules are read again")),
+            Some(Outdated::Outputs(_)) => {}
             None => break,
         }
     }
     Ok(())
 }
 
-/// Gives the rule file that a job has rewritten, if there is one.
-fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &mut Watched) -> Result<Option<String>> {
+fn run_once(
+    request: &Request,
+    threads: &Threads,
+    console: &Console,
+    watched: &mut Watched,
+    earlier: &mut EarlierReadings,
+) -> Result<Option<Outdated>> {
     let mut rule_sources = RuleSources::default();
     let file = rule_file::read(&Configuration::of(request), &mut rule_sources);
     watched.add_rule_sources(&rule_sources);
@@ -98,11 +114,12 @@ fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &m
         console,
         threads,
         rule_sources: &rule_sources,
-        rewritten: None,
+        earlier,
+        outdated: None,
     };
     let outcome = project.act();
 
-    let Project { plan, records, rewritten, .. } = project;
+    let Project { plan, records, outdated, .. } = project;
     if let Err(error) = journal.close(&records, &files) {
         console.warn(&format!("the next bake may hash some files again, since {error:#}"));
     }
@@ -113,7 +130,7 @@ fn run_once(request: &Request, threads: &Threads, console: &Console, watched: &m
         std::mem::forget((plan, records, owners));
         std::mem::forget(files);
     }
-    outcome.map(|()| rewritten)
+    outcome.map(|()| outdated)
 }
 
 impl Project<'_, '_> {
@@ -143,12 +160,13 @@ impl Project<'_, '_> {
         }
         self.check_report_paths()?;
 
-        let outcomes = Outcomes::new(stated.len());
-        let wanted = self.run_passes(stated, chosen, &outcomes)?;
+        let outcomes = self.earlier.resume(&self.plan);
+        let wanted = self.run_all(stated, chosen, &outcomes)?;
         if is_interrupted() {
             let cancelled = if request.launcher.is_some() { "; the farm's jobs are cancelled" } else { "" };
             bail!(Failed(format!("interrupted{cancelled}")));
-        } else if self.rewritten.is_some() {
+        } else if self.outdated.is_some() {
+            self.earlier.remember(&self.plan, outcomes);
             return Ok(());
         }
         let summary = outcomes.summary(&wanted, request.dry_run);
@@ -174,11 +192,45 @@ impl Project<'_, '_> {
         report::paths(self.request).filter(|path| path.as_os_str() != "-").try_for_each(|path| guard.refuse(path))
     }
 
+    /// Gives the `chosen` jobs with all their dependencies.
+    fn run_all(&mut self, stated: &Graph, chosen: &[JobId], outcomes: &Outcomes) -> Result<Vec<JobId>> {
+        // Those with output patterns go first, since what they write decides which other jobs there are.
+        let wanted = stated.with_dependencies(chosen);
+        let has_patterns = |id: &JobId| !self.plan.job(*id).rule.output_patterns.is_empty();
+        let mut deciding: Vec<JobId> =
+            wanted.iter().copied().filter(has_patterns).filter(|_| !self.request.dry_run).collect();
+        while !deciding.is_empty() {
+            let waits = |&id: &JobId| {
+                stated
+                    .with_dependencies(stated.dependencies(id))
+                    .iter()
+                    .any(|other| deciding.binary_search(other).is_ok())
+            };
+            let (later, ready): (Vec<JobId>, Vec<JobId>) = deciding.iter().copied().partition(waits);
+            self.run_passes(stated, &ready, outcomes)?;
+            let has_other_outputs = |job: &&Job| job.find_outputs(self.records.get(&job.name)) != job.found_outputs;
+            let changed = ready.iter().map(|&id| self.plan.job(id)).find(has_other_outputs);
+            if self.must_stop(outcomes) {
+                return Ok(wanted);
+            } else if let Some(job) = changed {
+                self.outdated = Some(Outdated::Outputs(job.name.clone()));
+                return Ok(wanted);
+            }
+            deciding = later;
+        }
+        self.run_passes(stated, chosen, outcomes)
+    }
+
+    fn must_stop(&self, outcomes: &Outcomes) -> bool {
+        is_interrupted() || self.outdated.is_some() || (outcomes.has_failure() && !self.request.keep_going)
+    }
+
     /// Works through the graph, and again for as long as jobs discover new dependencies. Gives the `chosen` jobs with
     /// all their dependencies.
     fn run_passes(&mut self, stated: &Graph, chosen: &[JobId], outcomes: &Outcomes) -> Result<Vec<JobId>> {
         let Self { request, file, ref plan, others, files, journal, console, threads, .. } = *self;
-        let cache = if request.dry_run { None } else { Cache::open(&request.cache, plan, files, console)? };
+        let faults = &self.earlier.store_faults;
+        let cache = if request.dry_run { None } else { Cache::open(&request.cache, plan, files, console, faults)? };
         let launcher_name = request.launcher.as_ref().filter(|_| !request.dry_run);
         let farm = launcher_name.map(|name| Farm::open(name, file, request.jobs, console)).transpose()?;
         let cache = cache.as_ref();
@@ -226,14 +278,15 @@ impl Project<'_, '_> {
             if updates.is_empty() && !needs_another_pass {
                 break;
             }
-            self.rewritten =
+            let rewritten =
                 updates.iter().find_map(|(name, record)| rewritten_rules(records.get(name), record, self.rule_sources));
+            self.outdated = rewritten.map(Outdated::Rules);
             self.records.extend(updates);
             let unclaimed = UnclaimedOutputs::find(plan, &self.records, others, files)?;
             // A job may have read what another has only now stopped writing.
             needs_another_pass |= unclaimed.orphans.len() > self.unclaimed.orphans.len();
             self.unclaimed = unclaimed;
-            if is_interrupted() || self.rewritten.is_some() || (outcomes.has_failure() && !request.keep_going) {
+            if self.must_stop(outcomes) {
                 break;
             }
         }

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use bakehouse_geometry::{Bounds, extent_of};
-use bakehouse_tome_query::Space;
 use bakehouse_tome_query::format::{MAX_SLOTS, TILE_SIDE};
-use glam::{DVec3, Vec3};
+use bakehouse_tome_query::{Space, TilePlace};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use crate::level::{Level, LevelObject, VOXELS_PER_HOLE};
@@ -60,6 +60,25 @@ impl Grid {
         space.corner = (first_tile * f64::from(TILE_SIDE) - TILE_OFFSET).into();
         space.slots = size.as_uvec3().into();
         Ok(Self { object_bounds: measure_from(space.corner.into(), &extents), space })
+    }
+
+    /// How far a tile, with all that its bake looks at, extends along the world's X or Z.
+    pub fn tile_reach_m(&self) -> f64 {
+        let [cos, sin] = self.space.turn;
+        (f64::from(TILE_SIDE) + GRID_MARGIN) * self.space.voxel * (cos.abs() + sin.abs())
+    }
+
+    /// The lowest and highest X and Z in the world of a box in grid coordinates.
+    pub fn extent_in_world(&self, Bounds { min, max }: Bounds) -> [DVec2; 2] {
+        self.space
+            .world_bounds([min, max].map(|corner| corner.as_dvec3().into()))
+            .map(|corner| DVec3::from(corner).xz())
+    }
+
+    /// The same for a tile, with all that its bake looks at.
+    pub fn tile_extent(&self, place: TilePlace) -> [DVec2; 2] {
+        let [min, max] = self.space.tile_corners(place).map(|corner| corner.as_vec3());
+        self.extent_in_world(Bounds { min, max }.grown(MIN_FACE_DISTANCE))
     }
 
     /// Whether a box lies inside the grid.

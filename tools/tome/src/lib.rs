@@ -13,29 +13,28 @@ mod level;
 mod polygon;
 mod preview;
 mod report;
+mod sectors;
 mod settings;
 mod store;
 mod tile;
 mod tile_baker;
+mod unlinked;
 mod verify;
 mod write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bakehouse_command::{Baked, Stages};
 use bakehouse_files::TileCache;
 pub use bakehouse_model::Pose;
-use bakehouse_tome_query::{Camera, Tome, format};
+use bakehouse_tome_query::{Camera, Tome};
 use serde::Serialize;
 
 pub use crate::cluster_files::{clusters_glb, clusters_glb_warning, clusters_json};
-use crate::graph::{coarsen, link, prune};
-use crate::grid::Grid;
 use crate::ground_truth::GroundTruth;
 pub use crate::level::Level;
 use crate::report::Report;
 pub use crate::settings::{LevelOptions, Settings};
-use crate::tile_baker::{TileBaker, Tiles};
-use crate::write::TomeWriter;
+use crate::unlinked::Unlinked;
 
 /// Rises whenever the same level would give another tome. Cached tiles are keyed by it.
 pub const OUTPUT_VERSION: u32 = 5;
@@ -60,36 +59,9 @@ pub fn bake(
     stages: &Stages,
 ) -> Result<BakedTome> {
     let preview_camera = preview::given_camera(settings)?;
-    level.add_view_boxes(&settings.view_box);
-    let name = || level.name.clone();
-
-    let angle = settings.grid_angle.unwrap_or_else(|| stages.run("grid", || grid::find_wall_angle(&level)));
-    let grid = &stages.run("grid", || Grid::around(&level, angle)).with_context(name)?;
-    let listings = &bins::choose_listings(&level, grid);
-    let bins = stages.run("sort", || bins::fill_bins(&level, grid, listings)).with_context(name)?;
-    let view_volumes = &tile_baker::find_view_volumes(&level, grid);
-    let backface_threshold = settings.backface_threshold;
-    let baker = TileBaker { level: &level, grid, listings, view_volumes, backface_threshold, store };
-    let Tiles { placed: mut tiles, sides, cached_count } = baker.bake_tiles(&bins, stages)?;
-
-    let neighbours = link::find_neighbours(&tiles, &grid.space);
-    stages.run("link", || link::link_tiles(&mut tiles, &sides, &neighbours, format::tolerance(level.voxel_m) as f32));
-    let cells_left_out =
-        stages.run("prune", || prune::prune_cells(&mut tiles, &neighbours, view_volumes, backface_threshold));
-    let far_tiles = stages.run("coarsen", || coarsen::coarsen_tiles(&tiles, &grid.space));
-    let mut report = Report {
-        grid_angle_degrees: angle,
-        far_tiles: far_tiles.len(),
-        cached_tiles: cached_count,
-        cells_left_out,
-        ..Report::count(&level, listings, &tiles, backface_threshold)
-    };
-
-    tiles.extend(far_tiles);
-    let writer = TomeWriter { level: &level, grid, listings, options: &options.to_stored(), backface_threshold };
-    let file = stages.run("write", || writer.write(&tiles)).with_context(name)?;
-    report.largest_tile_bytes = file.largest_tile_bytes;
-    Ok(BakedTome { bytes: file.bytes, level, preview_camera, report })
+    let tiles = Unlinked::bake(&mut level, options, settings, store, stages)?;
+    let (bytes, report) = tiles.link(&level, stages)?;
+    Ok(BakedTome { bytes, level, preview_camera, report })
 }
 
 impl Baked for BakedTome {
@@ -98,7 +70,7 @@ impl Baked for BakedTome {
     }
 
     fn warnings(&self) -> Vec<String> {
-        if self.report.objects != 1 {
+        if self.report.objects != 1 || self.level.sector.is_some() {
             return Vec::new();
         }
         let name = &self.level.name;

@@ -11,10 +11,10 @@ use crate::level::Level;
 /// The fields of `--report`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
-    /// The level's triangles.
-    pub triangles: usize,
+    /// The level's triangles. A tome that is joined from sectors knows neither this nor the next.
+    pub triangles: Option<usize>,
     /// The triangles that can hide something.
-    pub occluder_triangles: usize,
+    pub occluder_triangles: Option<usize>,
     /// The objects that queries report, counting each cluster and instance.
     pub objects: usize,
     /// The objects that only the frustum culls.
@@ -57,8 +57,8 @@ impl Report {
             inner.filter(|portal| !portal.is_two_way() && !is_gate(portal.from) && !is_gate(portal.to)).count()
         };
         Self {
-            triangles: level.triangle_count(),
-            occluder_triangles: level.occluder_triangles().count(),
+            triangles: Some(level.triangle_count()),
+            occluder_triangles: Some(level.occluder_triangles().count()),
             objects: level.target_objects().len(),
             loose_objects: listings.iter().filter(|&&listing| listing == Listing::Loose).count(),
             animated_objects: level.objects.iter().filter(|object| object.is_animated).count(),

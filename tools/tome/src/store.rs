@@ -1,6 +1,5 @@
-//! Keeps baked tiles between runs.
+//! A baked tile as bytes, for the tile cache and for sectors.
 
-use bakehouse_files::TileCache;
 use bakehouse_tome_query::format::take_records;
 use bytemuck::{Pod, cast_slice};
 
@@ -10,7 +9,7 @@ use crate::tile::sides::TileSide;
 use crate::tile::view_tree::ViewTree;
 
 /// An entry is each of the tile's lists after its length.
-pub(crate) fn save_tile(store: &TileCache, key: &str, tile: &BakedTile) {
+pub fn encode_tile(tile: &BakedTile) -> Vec<u8> {
     let BakedTile { graph, view_tree, sides } = tile;
     let mut body = Vec::new();
     put_list(&mut body, &graph.cells);
@@ -24,13 +23,12 @@ pub(crate) fn save_tile(store: &TileCache, key: &str, tile: &BakedTile) {
         put_list(&mut body, &side.patches);
         put_list(&mut body, &side.corners);
     }
-    store.put(key, &body);
+    body
 }
 
-/// `None` if the entry is missing or damaged.
-pub(crate) fn load_tile(store: &TileCache, key: &str) -> Option<BakedTile> {
-    let entry = store.get(key)?;
-    let body = &mut &entry[..];
+/// `None` if the entry is damaged.
+pub fn decode_tile(mut entry: &[u8]) -> Option<BakedTile> {
+    let body = &mut entry;
     let graph = CellGraph { cells: take_list(body)?, portals: take_list(body)?, targets: take_list(body)? };
     let view_tree = ViewTree {
         planes: take_list(body)?,

@@ -4,15 +4,14 @@ use anyhow::Result;
 use bakehouse_command::Stages;
 use bakehouse_files::TileCache;
 use bakehouse_geometry::Bounds;
+use bakehouse_tome_query::TilePlace;
 use bakehouse_tome_query::format::{self, NO_GATE};
 use glam::{DVec3, Vec3};
 
 use crate::bins::{Listing, TileBin};
-use crate::graph::PlacedTile;
 use crate::grid::{Grid, to_grid};
 use crate::level::{Level, Occlusion};
 use crate::store;
-use crate::tile::sides::TileSide;
 use crate::tile::{self, BakedTile, NO_TARGET, TILE, TileBox, TileInput, TileTriangle};
 
 /// Corners are rounded to at least this many steps a tolerance, so that rounding noise seldom changes a tile's key.
@@ -23,10 +22,9 @@ const BOX_STEPS_PER_VOXEL: f32 = 32.0;
 const VIEW_VOLUME_MARGIN: f32 = 2.0;
 
 /// The tiles of a level, before they are linked.
-#[derive(Default)]
 pub struct Tiles {
-    pub placed: Vec<PlacedTile>,
-    pub sides: Vec<[TileSide; 6]>,
+    /// In the order of their slots. Their gates and targets are numbered as the level's.
+    pub baked: Vec<(TilePlace, BakedTile)>,
     pub cached_count: usize,
 }
 
@@ -71,33 +69,23 @@ impl TileBaker<'_> {
         let baked = stages.each("tiles", bins.len(), |index| {
             let (input, objects, gates) = self.gather_input(&bins[index]);
             let (mut tile, was_cached) = self.load_or_bake(&input);
-            for target in &mut tile.graph.targets {
-                target.object = objects.0[target.object as usize];
-            }
-            for cell in tile.graph.cells.iter_mut().filter(|cell| cell.gate != NO_GATE) {
-                cell.gate = gates.0[cell.gate as usize];
-            }
+            tile.renumber(|object| objects.0[object as usize], |gate| gates.0[gate as usize]);
             Ok((tile, was_cached))
         })?;
 
-        let mut tiles = Tiles::default();
-        for ((BakedTile { graph, view_tree, sides }, was_cached), bin) in baked.into_iter().zip(bins) {
-            tiles.placed.push(PlacedTile { place: bin.place, graph, view_tree, doubtful_cells: Vec::new() });
-            tiles.sides.push(sides);
-            tiles.cached_count += usize::from(was_cached);
-        }
-        Ok(tiles)
+        let cached_count = baked.iter().filter(|(_, was_cached)| *was_cached).count();
+        Ok(Tiles { baked: bins.iter().zip(baked).map(|(bin, (tile, _))| (bin.place, tile)).collect(), cached_count })
     }
 
     /// Also returns whether the tile came from the store.
     fn load_or_bake(&self, input: &TileInput) -> (BakedTile, bool) {
         let Some(store) = self.store else { return (tile::bake_tile(input), false) };
         let key = input.hash().to_string();
-        if let Some(cached) = store::load_tile(store, &key) {
+        if let Some(cached) = store.get(&key).and_then(|entry| store::decode_tile(&entry)) {
             return (cached, true);
         }
         let tile = tile::bake_tile(input);
-        store::save_tile(store, &key, &tile);
+        store.put(&key, &store::encode_tile(&tile));
         (tile, false)
     }
 

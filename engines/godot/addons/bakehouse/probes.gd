@@ -5,6 +5,8 @@ extends Node3D
 const LIT_SHADER := preload("shaders/probe_lit.gdshader")
 const FORMAT_VERSION := 1
 const RECORDS_PER_SLICE := 2048
+## On a material: the probes that it was last bound to.
+const BOUND_META := &"_bakehouse_probes"
 
 @export var probes: BakehouseProbeFile
 ## The meshes at or below these are given to [method light] at the start.
@@ -40,6 +42,7 @@ func _notification(what: int) -> void:
 
 
 ## Gives each mesh at or below a node a material like its own, but lit by the probes. See-through ones keep theirs.
+## One that other probes have lit changes over to these.
 func light(node: Node) -> void:
 	for child in node.get_children():
 		light(child)
@@ -47,7 +50,9 @@ func light(node: Node) -> void:
 		return
 	for surface: int in node.mesh.get_surface_count():
 		var source: Material = node.get_active_material(surface)
-		if source == null or (source is BaseMaterial3D and source.transparency == BaseMaterial3D.TRANSPARENCY_DISABLED):
+		if source is ShaderMaterial and source.shader == LIT_SHADER:
+			bind(source)
+		elif source == null or (source is BaseMaterial3D and source.transparency == BaseMaterial3D.TRANSPARENCY_DISABLED):
 			node.set_surface_override_material(surface, _convert(source if source else StandardMaterial3D.new()))
 
 
@@ -55,7 +60,9 @@ func light(node: Node) -> void:
 func bind(material: ShaderMaterial) -> void:
 	for uniform: String in _uniforms:
 		material.set_shader_parameter(uniform, _uniforms[uniform])
-	_materials.append(weakref(material))
+	material.set_meta(BOUND_META, get_instance_id())
+	if not _materials.any(func(weak: WeakRef) -> bool: return weak.get_ref() == material):
+		_materials.append(weakref(material))
 	_place(material)
 
 
@@ -75,7 +82,8 @@ func _convert(source: BaseMaterial3D) -> ShaderMaterial:
 func _update_materials() -> void:
 	_materials = _materials.filter(func(weak: WeakRef) -> bool: return weak.get_ref() != null)
 	for weak in _materials:
-		_place(weak.get_ref())
+		if weak.get_ref().get_meta(BOUND_META) == get_instance_id():
+			_place(weak.get_ref())
 
 
 func _place(material: ShaderMaterial) -> void:

@@ -161,7 +161,7 @@ impl Run {
 
     /// Writes an output. It replaces the old file only once the whole run has succeeded.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.outputs.lock().unwrap_or_else(PoisonError::into_inner).stage(path, bytes)
+        self.write_with(path, &|file| Ok(file.write_all(bytes)?))
     }
 
     /// The same for a file too large to hold, which `fill` writes.

@@ -206,6 +206,12 @@ impl Model {
         ancestry(&self.nodes, node)
     }
 
+    /// What one node draws: nothing, its mesh, or its GPU instances.
+    pub fn instances_of(&self, node: usize) -> &[Instance] {
+        let rest = &self.instances[self.instances.partition_point(|instance| instance.node < node)..];
+        &rest[..rest.partition_point(|instance| instance.node == node)]
+    }
+
     /// Readers give a primitive without a material the index just past the file's own.
     fn add_default_material(&mut self) {
         let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);

@@ -174,7 +174,8 @@ impl Material {
         colour.into_iter().chain([self.normal_texture, self.occlusion_texture]).chain(reflectance).flatten()
     }
 
-    pub(crate) fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureSlot> {
+    /// The same slots, to point them at other images.
+    pub fn textures_mut(&mut self) -> impl Iterator<Item = &mut TextureSlot> {
         let mut slots = match &mut self.reflectance {
             Reflectance::MetallicRoughness { metallic_texture, roughness_texture, .. } => {
                 vec![metallic_texture, roughness_texture]

@@ -74,7 +74,7 @@ impl Primitive {
     }
 
     /// Some of its triangles, with only the vertices that they use.
-    pub(super) fn subset(&self, triangles: impl Iterator<Item = usize>) -> Self {
+    pub fn subset(&self, triangles: impl Iterator<Item = usize>) -> Self {
         fn pick<T: Copy>(values: &[T], kept: &[usize]) -> Vec<T> {
             kept.iter().map(|&vertex| values[vertex]).collect()
         }

@@ -11,6 +11,7 @@ mod options;
 mod patterns;
 mod role;
 mod scene;
+mod sector;
 #[cfg(test)]
 mod tests;
 
@@ -28,6 +29,7 @@ pub use crate::options::{Selection, WorldOptions};
 pub use crate::patterns::Patterns;
 pub use crate::role::{Role, nodes_with_role, read_switch};
 pub use crate::scene::{Drawn, Matte, Scene, SceneBuilder, Surface};
+pub use crate::sector::{Sector, SectorFile, SectorFormat};
 
 /// The origin is this near to the middle of a level, where 32-bit floats are finer than an eighth of a millimetre.
 const ORIGIN_REACH_M: f64 = 1024.0;
@@ -38,6 +40,8 @@ pub struct World {
     pub models: Vec<Arc<Model>>,
     /// What 32-bit positions are measured from. It is zero unless the level lies far out.
     pub origin: DVec3,
+    /// If it is one square of a larger level. What a pattern names may then lie elsewhere, so none gives a warning.
+    pub sector: Option<Sector>,
     /// The readers', and one for each pattern that matched nothing.
     pub warnings: Vec<String>,
     chosen_nodes: Vec<NodeKey>,
@@ -66,6 +70,7 @@ pub struct Object<'a> {
 impl World {
     /// Joins models, and leaves out what `selection` does not choose.
     pub fn new(mut models: Vec<Model>, selection: &Selection) -> Result<Self> {
+        let sector = Sector::of(&models)?;
         let chosen = Patterns::new(&selection.nodes)?;
         let ignored = Patterns::new(&selection.ignore)?;
         let mut warnings = Vec::new();
@@ -81,10 +86,10 @@ impl World {
             model.lights.retain(|light| is_kept(light.node));
             warnings.append(&mut model.warnings);
         }
-        warnings.extend(chosen.warnings().chain(ignored.warnings()));
+        warnings.extend(chosen.warnings().chain(ignored.warnings()).filter(|_| sector.is_none()));
 
         let origin = local_origin(models.iter().flat_map(first_points), ORIGIN_REACH_M);
-        Ok(Self { models: models.into_iter().map(Arc::new).collect(), origin, warnings, chosen_nodes })
+        Ok(Self { models: models.into_iter().map(Arc::new).collect(), origin, sector, warnings, chosen_nodes })
     }
 
     /// The models' files, for a message about all of them.

@@ -26,7 +26,8 @@ impl World {
         let denied = Patterns::new(denied)?;
         let stated = self.models.iter().map(|model| read_stated(model, key, &granted, &denied));
         let stated = stated.collect::<Result<_>>()?;
-        Ok(Role { world: self, stated, warnings: granted.warnings().chain(denied.warnings()).collect() })
+        let warnings = granted.warnings().chain(denied.warnings()).filter(|_| self.sector.is_none()).collect();
+        Ok(Role { world: self, stated, warnings })
     }
 }
 

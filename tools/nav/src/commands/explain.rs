@@ -104,7 +104,7 @@ fn describe(agent: &Agent, explanation: &Explanation, out: &mut String) -> std::
                 )
             }
             Cause::SmallIsland { area_m2 } => {
-                writeln!(out, "an island of {area_m2:.2} m² was dropped; lower --min-island")
+                writeln!(out, "an island of {area_m2:.2} m² was dropped; lower --smallest-area")
             }
             Cause::Buried => {
                 writeln!(out, "the ground is inside a solid; flip the faces round it, or put a --seed-point on it")

@@ -1,7 +1,8 @@
-//! The commands beside the bake: `path` and `explain`.
+//! The commands beside the bake: `path`, `explain`, `sector` and `join`.
 
 mod explain;
 mod path;
+mod sectors;
 
 use std::process::ExitCode;
 
@@ -14,6 +15,8 @@ pub fn run_requested() -> Option<ExitCode> {
     Some(match std::env::args_os().nth(1)?.to_str()? {
         "path" => subcommand(OUTPUT_VERSION, OutputOption::LINES, path::run),
         "explain" => subcommand(OUTPUT_VERSION, OutputOption::LINES, explain::run),
+        "sector" => subcommand(OUTPUT_VERSION, OutputOption::Required, sectors::bake_sector),
+        "join" => subcommand(OUTPUT_VERSION, OutputOption::Required, sectors::join),
         _ => return None,
     })
 }

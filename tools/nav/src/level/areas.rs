@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail};
 use bakehouse_files::text;
 use bakehouse_model::{Model, NamePattern};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::extras;
@@ -12,18 +13,18 @@ pub const GROUND: u16 = 0;
 const DEFAULT_COST: f32 = 1.0;
 /// A link is slower than a walk of its length, so it is not taken to save a few steps.
 const DEFAULT_LINK_COST: f32 = 2.0;
-const MAX_AREAS: usize = 1024;
+pub const MAX_AREAS: usize = 1024;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Area {
     pub name: String,
     pub cost: f32,
     /// The node, mesh or material that stated the cost, for messages.
-    costed_by: Option<String>,
+    pub costed_by: Option<String>,
 }
 
 /// Each has an area of its name, and these come after `ground`.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Deserialize, Serialize)]
 pub enum LinkKind {
     Drop,
     Jump,
@@ -87,8 +88,12 @@ impl<'a> Areas<'a> {
     }
 
     /// The areas with the costs of `--cost`, and a warning for each pattern that matched nothing.
-    pub fn finish(mut self) -> Result<(Vec<Area>, Vec<String>)> {
+    /// In a sector, what those name may lie elsewhere.
+    pub fn finish(mut self, is_sector: bool) -> Result<(Vec<Area>, Vec<String>)> {
         for (name, cost) in &self.options.cost {
+            if is_sector {
+                self.number(name, *cost)?;
+            }
             let known = || self.list.iter().map(|area| area.name.as_str());
             let index = self.find(name).ok_or_else(|| anyhow!("--cost: {}", text::unknown("area", name, known())))?;
             self.list[index].cost = *cost;
@@ -96,7 +101,7 @@ impl<'a> Areas<'a> {
         let unmatched = self.patterns.iter().zip(&self.options.area).filter(|((_, _, has_matched), _)| !has_matched);
         let warn =
             |(_, (_, pattern)): (_, &(String, String))| format!("no node's or material's name matches `{pattern}`");
-        let warnings = unmatched.map(warn).collect();
+        let warnings = unmatched.map(warn).filter(|_| !is_sector).collect();
         Ok((self.list, warnings))
     }
 

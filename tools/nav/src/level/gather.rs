@@ -39,7 +39,7 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
     let walkable_materials = world.models.iter().map(|model| walkable_materials(model)).collect::<Result<Vec<_>>>()?;
     volume.refuse_shapeless()?;
 
-    let mut level = Level { name: world.name(), origin: world.origin, ..Level::default() };
+    let mut level = Level { name: world.name(), origin: world.origin, sector: world.sector, ..Level::default() };
     let triangle_count = world.models.iter().map(|model| model.triangle_count() as usize).sum();
     level.mesh.triangles.reserve(triangle_count);
     level.roles.reserve(triangle_count);
@@ -93,7 +93,7 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
         let label = Label::of_area(node_areas[key.model][key.node].unwrap_or(LinkKind::Placed.area()));
         gates.of(key)?.map_or(Ok(label), |gate| label.with_gate(gate))
     })?;
-    let (areas, mut warnings) = areas.finish()?;
+    let (areas, mut warnings) = areas.finish(world.sector.is_some())?;
     warnings.extend(
         [walkable, volume, view_volume, gates.role]
             .into_iter()
@@ -119,7 +119,7 @@ fn walkable_materials(model: &Model) -> Result<Vec<Option<bool>>> {
 }
 
 fn refuse_empty(level: &Level, world: &World) -> Result<()> {
-    if !level.roles.iter().any(|role| matches!(role, Role::Ground(_))) {
+    if world.sector.is_none() && !level.roles.iter().any(|role| matches!(role, Role::Ground(_))) {
         let unmatched: String = world.warnings.iter().map(|warning| format!("\n  {warning}")).collect();
         bail!(
             "{}: no triangles are left to walk on; export the level's meshes, and check --nodes, --ignore and \

@@ -14,9 +14,11 @@ use bakehouse_files::Inputs;
 use bakehouse_geometry::Mesh;
 use bakehouse_geometry::rays::{Hit, Ray, Tracer};
 use bakehouse_model::Pose;
+use bakehouse_world::{Sector, World};
 use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
-pub use self::areas::{Area, LinkKind};
+pub use self::areas::{Area, LinkKind, MAX_AREAS};
 pub use self::markers::{PlacedLink, Seed};
 use crate::settings::LevelOptions;
 
@@ -27,6 +29,8 @@ pub struct Level {
     pub(crate) name: String,
     /// The point that positions are measured from.
     pub(crate) origin: DVec3,
+    /// If it is one square of a larger level.
+    pub(crate) sector: Option<Sector>,
     pub(crate) mesh: Mesh,
     /// One for each triangle.
     roles: Vec<Role>,
@@ -65,6 +69,7 @@ pub struct Volume {
 }
 
 /// A door that queries can open and close.
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Gate {
     pub id: u64,
     pub name: String,
@@ -89,10 +94,19 @@ impl Role {
 }
 
 impl Level {
+    /// One whose triangles are in its sectors.
+    pub(crate) fn joined(name: String, origin: DVec3) -> Self {
+        Self { name, origin, ..Self::default() }
+    }
+
     /// Reads the models at rest, and gives each triangle its role.
     pub fn read(options: &LevelOptions, inputs: &Inputs, stages: &Stages) -> Result<Self> {
         let world = options.world.read_animated(&options.models, Pose::Rest, inputs, stages)?;
-        stages.run("roles", || gather::gather_level(&world, options))
+        stages.run("roles", || Self::new(&world, options))
+    }
+
+    pub(crate) fn new(world: &World, options: &LevelOptions) -> Result<Self> {
+        gather::gather_level(world, options)
     }
 
     #[inline]

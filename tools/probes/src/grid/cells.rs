@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::floors::{Floors, MIN_FLOOR_NORMAL_Y, ROUNDING_M, Stand};
 use super::{Lattice, sorted};
 
-/// A room that is at most this many times `--height` high is covered up to its ceiling.
+/// A room that is at most this many times `--cover-height` high is covered up to its ceiling.
 const MAX_FILLED_HEIGHTS: f32 = 2.0;
 /// The level of the air along high walls.
 const WALL_LEVEL: usize = 1;
@@ -44,6 +44,10 @@ pub fn choose_cells(level: &Level, lattice: Lattice, height_m: f32, lamps: &[Vec
         cells[grade + 1].extend(parents);
     }
     fill_columns(level, lattice, height_m, &mut cells[LEVELS - 1]);
+    // The coarsest fade into the sky's light over one cell, which must lie outside a sector.
+    let coarsest = LEVELS - 1;
+    cells[coarsest]
+        .retain(|&cell| level.is_near_sector(lattice.bounds(coarsest, cell).grown(lattice.cell_m(coarsest))));
     check_count(cells.iter().map(HashSet::len).sum())?;
     Ok(cells)
 }
@@ -81,7 +85,7 @@ fn cover_floors(floors: &Floors, height_m: f32, cells: &mut Cells) -> Result<()>
 pub fn check_count(count: usize) -> Result<()> {
     ensure!(
         count <= MAX_RECORDS,
-        "it needs over {MAX_RECORDS} probes; raise --spacing, lower --height, or bake a part with --view-volumes"
+        "it needs over {MAX_RECORDS} probes; raise --spacing, lower --cover-height, or bake a part with --view-volumes"
     );
     Ok(())
 }

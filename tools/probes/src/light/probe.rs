@@ -59,7 +59,7 @@ impl<'a> ProbeTracer<'a> {
         Self {
             lighting,
             directions,
-            max_noise: settings.noise,
+            max_noise: settings.max_noise,
             max_paths: settings.max_paths.next_multiple_of(ROUNDS[0].0),
         }
     }

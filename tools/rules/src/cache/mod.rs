@@ -44,8 +44,15 @@ pub struct Cache<'a> {
     plan: &'a Plan<'a>,
     files: &'a FileHashes,
     console: &'a Console,
-    is_readable: AtomicBool,
-    is_writable: AtomicBool,
+    is_read_only: bool,
+    faults: &'a StoreFaults,
+}
+
+/// What has gone wrong with the store. It is remembered for the whole bake, however often the cache is opened.
+#[derive(Default)]
+pub struct StoreFaults {
+    is_unreadable: AtomicBool,
+    is_unwritable: AtomicBool,
     has_warned: AtomicBool,
 }
 
@@ -56,6 +63,7 @@ impl<'a> Cache<'a> {
         plan: &'a Plan,
         files: &'a FileHashes,
         console: &'a Console,
+        faults: &'a StoreFaults,
     ) -> Result<Option<Self>> {
         let Some(location) = &options.location else { return Ok(None) };
         if location.split_once(':').is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("s3")) {
@@ -66,9 +74,8 @@ impl<'a> Cache<'a> {
             plan,
             files,
             console,
-            is_readable: AtomicBool::new(true),
-            is_writable: AtomicBool::new(!options.read_only),
-            has_warned: AtomicBool::new(false),
+            is_read_only: options.read_only,
+            faults,
         }))
     }
 
@@ -88,21 +95,22 @@ impl<'a> Cache<'a> {
     }
 
     fn read<T: Default>(&self, read: impl FnOnce() -> Result<T, StoreError>) -> T {
-        if !self.is_readable.load(Ordering::Relaxed) {
+        if self.faults.is_unreadable.load(Ordering::Relaxed) {
             return T::default();
         }
         read()
-            .inspect_err(|error| self.handle_error(error, &[&self.is_readable, &self.is_writable]))
+            .inspect_err(|error| self.handle_error(error, &[&self.faults.is_unreadable, &self.faults.is_unwritable]))
             .unwrap_or_default()
     }
 
     /// Stores a job that has just run, unless an input changed meanwhile.
     pub fn store(&self, job: &Job, record: &Record) {
         if let Status::Built(key) = &record.status
-            && self.is_writable.load(Ordering::Relaxed)
+            && !self.is_read_only
+            && !self.faults.is_unwritable.load(Ordering::Relaxed)
             && let Err(error) = self.upload(job, record, key)
         {
-            self.handle_error(&error, &[&self.is_writable]);
+            self.handle_error(&error, &[&self.faults.is_unwritable]);
         }
     }
 
@@ -111,20 +119,20 @@ impl<'a> Cache<'a> {
         self.store.trim();
     }
 
-    /// Warns once, and turns these `abilities` off if the store failed. A damaged object is written anew once its job
+    /// Warns once, and notes these `faults` if the store failed. A damaged object is written anew once its job
     /// has run.
-    fn handle_error(&self, error: &StoreError, abilities: &[&AtomicBool]) {
+    fn handle_error(&self, error: &StoreError, faults: &[&AtomicBool]) {
         let consequence = match error {
             StoreError::Damaged => "holds a damaged entry, which is baked again".to_owned(),
             StoreError::Unusable(cause) => {
-                for ability in abilities {
-                    ability.store(false, Ordering::Relaxed);
+                for fault in faults {
+                    fault.store(true, Ordering::Relaxed);
                 }
-                let verb = if self.is_readable.load(Ordering::Relaxed) { "written" } else { "read" };
+                let verb = if self.faults.is_unreadable.load(Ordering::Relaxed) { "read" } else { "written" };
                 format!("cannot be {verb} ({cause}); the bake goes on without that")
             }
         };
-        if !self.has_warned.swap(true, Ordering::Relaxed) {
+        if !self.faults.has_warned.swap(true, Ordering::Relaxed) {
             self.console.warn(&format!("the cache {} {consequence}", self.store.name()));
         }
     }
@@ -170,8 +178,8 @@ impl<'a> Cache<'a> {
             let is_plain = |rest: &str| rest.split('/').all(|name| !name.starts_with('.') && !name.contains(':'));
             job.discovers_inputs()
                 && *path == paths::normalize(path)
-                && job.outputs.iter().any(|output| paths::below(paths::split(output).0, path).is_some_and(is_plain))
-                && self.plan.claimant(path).is_none()
+                && job.all_outputs().any(|output| paths::below(paths::split(output).0, path).is_some_and(is_plain))
+                && self.plan.claimant(path).is_none_or(|_| job.found_outputs.contains(path))
                 && !job.inputs.contains(path)
                 && !entry.discovered.contains(path)
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use bakehouse_command::{Description, OptionKind, PathRole};
+use bakehouse_files::Glob;
 use toml::Value;
 
 use super::programs::{self, Program, Programs};
@@ -12,6 +13,7 @@ use crate::rule_file::overrides::{OVERRIDES_ENDING, Overrides};
 use crate::rule_file::rule::{Recipe, Rule, ToolOption};
 use crate::rule_file::template::{Template, Values};
 use crate::state::hashes::Digest;
+use crate::state::record::{Record, Status};
 
 /// Ends each word of a command that is hashed. No UTF-8 text holds this byte.
 const WORD_END: u8 = 0xFF;
@@ -33,6 +35,9 @@ pub struct Job<'rules> {
     pub outputs: Vec<String>,
     /// Those that its options name, such as a report, which a depfile may leave out.
     pub option_outputs: Vec<String>,
+    /// What its rule's output patterns matched when it last ran, sorted. Before that, each pattern stands for itself, so
+    /// that the jobs which will need its files are known.
+    pub found_outputs: Vec<String>,
     /// The files, folders and frame patterns that it is known to read.
     pub inputs: Vec<String>,
     /// None if it is not installed, which `fault` then says.
@@ -70,6 +75,7 @@ impl<'rules> Job<'rules> {
             matched,
             outputs,
             option_outputs: Vec::new(),
+            found_outputs: Vec::new(),
             program: None,
             arguments: Vec::new(),
             depfile: None,
@@ -150,6 +156,7 @@ impl<'rules> Job<'rules> {
             }
             Recipe::Tool { .. } => {
                 let sources = self.matched.as_ref().map_or(&listed[..], |(path, _)| std::slice::from_ref(path));
+                words.extend(self.program.iter().filter_map(|program| program.subcommand.clone()));
                 words.extend(sources.iter().map(|path| paths::to_argument(path)));
                 words.extend(["-o".to_owned(), paths::to_argument(&self.name)]);
                 words.append(&mut self.arguments);
@@ -165,6 +172,26 @@ impl<'rules> Job<'rules> {
         let depfile = self.depfile.as_deref().unwrap_or_default();
         let values = Values { output: &self.name, depfile, ..self.match_values() };
         arguments.iter().filter(|word| word.whole_slot().is_none()).map(|word| word.fill(&values)).collect()
+    }
+
+    /// What [`Self::found_outputs`] is, given its record.
+    pub fn find_outputs(&self, record: Option<&Record>) -> Vec<String> {
+        let mut found = Vec::new();
+        for pattern in self.rule.output_patterns.iter().map(|pattern| pattern.path(&self.match_values())) {
+            let written = record.into_iter().flat_map(|record| &record.outputs).map(|file| &file.path);
+            let matches = Vec::from_iter(written.filter(|path| matches_output(&pattern, path)).cloned());
+            let has_run = record.is_some_and(|record| matches!(record.status, Status::Built(_)));
+            found.extend(if matches.is_empty() && !has_run { vec![pattern] } else { matches });
+        }
+        found.retain(|path| !self.outputs.contains(path));
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// The files that other rules may read.
+    pub fn all_outputs(&self) -> impl Iterator<Item = &String> {
+        self.outputs.iter().chain(&self.found_outputs)
     }
 
     pub fn is_tool(&self) -> bool {
@@ -184,7 +211,7 @@ impl<'rules> Job<'rules> {
     /// The paths that no other job may have: its outputs, its name and its depfile.
     pub fn claims(&self) -> impl Iterator<Item = &String> {
         let others = std::iter::once(&self.name).chain(&self.depfile);
-        self.outputs.iter().chain(others.filter(|path| !self.outputs.contains(path)))
+        self.all_outputs().chain(others.filter(|path| !self.outputs.contains(path)))
     }
 
     fn words(&self) -> impl Iterator<Item = &String> {
@@ -217,6 +244,13 @@ impl<'rules> Job<'rules> {
         let matched = self.matched.as_ref().map(|(path, _)| format!(" for {path}")).unwrap_or_default();
         format!("rule `{}` ({}){matched}", self.rule.name, self.rule.place)
     }
+}
+
+/// Only the file's name is a pattern, since `{dir}` may have put any letters in its folder.
+fn matches_output(pattern: &str, path: &str) -> bool {
+    let (folder, name) = paths::split(path);
+    let (wanted_folder, wanted_name) = paths::split(pattern);
+    folder == wanted_folder && Glob::parse(wanted_name).ok().flatten().is_some_and(|glob| glob.match_of(name).is_some())
 }
 
 fn match_values(matched: Option<&(String, String)>) -> Values<'_> {

@@ -55,7 +55,7 @@ impl<'rules> Plan<'rules> {
             matched_links: HashSet::default(),
         };
         for rule in rules.iter().filter(|rule| rule.each.is_empty()) {
-            planner.plan.add(Job::begin(rule, None, programs, &planner.overrides)?)?;
+            planner.plan.add(Job::begin(rule, None, programs, &planner.overrides)?, records)?;
         }
         planner.add_matches()?;
         planner.connect_inputs()?;
@@ -83,14 +83,17 @@ impl<'rules> Plan<'rules> {
 
     /// The job that promises this file.
     pub fn producer(&self, path: &str) -> Option<JobId> {
-        self.claimant(path).filter(|&id| self.job(id).outputs.iter().any(|output| output == path))
+        self.claimant(path).filter(|&id| self.job(id).all_outputs().any(|output| output == path))
     }
 
     fn outputs(&self) -> impl Iterator<Item = (JobId, &str)> {
-        self.ids().flat_map(|id| self.job(id).outputs.iter().map(move |output| (id, output.as_str())))
+        self.ids().flat_map(|id| self.job(id).all_outputs().map(move |output| (id, output.as_str())))
     }
 
-    fn add(&mut self, job: Job<'rules>) -> Result<()> {
+    fn add(&mut self, mut job: Job<'rules>, records: &Records) -> Result<()> {
+        if !job.rule.output_patterns.is_empty() {
+            job.found_outputs = job.find_outputs(records.get(&job.name));
+        }
         let id = JobId(self.jobs.len());
         self.jobs.push(job);
         let job = &self.jobs[id.0];
@@ -195,7 +198,7 @@ impl<'rules> Planner<'_, 'rules> {
     fn add_round(&mut self, matching: &mut Matching<'rules>, parents: &mut HashMap<JobId, JobId>) -> Result<()> {
         let mut waiting = std::mem::take(&mut matching.waiting);
         for id in self.plan.ids().skip(matching.next_job) {
-            for output in &self.plan.job(id).outputs {
+            for output in self.plan.job(id).all_outputs() {
                 for glob in &matching.globs {
                     let found = glob.match_of(output).filter(|path| is_wanted(matching.rule, path));
                     waiting.extend(found.map(|path| (path.to_owned(), glob.dir(path).to_owned(), Some(id))));
@@ -221,7 +224,7 @@ impl<'rules> Planner<'_, 'rules> {
         self.plan.jobs.reserve(jobs.len());
         for (job, parent) in jobs.into_iter().filter(|(job, _)| !own.contains(&job.inputs[0])) {
             parents.extend(parent.map(|parent| (JobId(self.plan.jobs.len()), parent)));
-            self.plan.add(job)?;
+            self.plan.add(job, self.records)?;
         }
         matching.next_job = self.plan.jobs.len();
         Ok(())

@@ -37,7 +37,7 @@ impl<'a> Producers<'a> {
                 let job = self.plan.job(id);
                 let written = self.records.get(&job.name).into_iter().flat_map(|record| &record.outputs);
                 let unlisted = written.map(|file| &file.path).filter(|path| self.plan.claimant(path).is_none());
-                for path in job.outputs.iter().chain(unlisted) {
+                for path in job.all_outputs().chain(unlisted) {
                     index.files.insert(folded(path), id);
                     index.folders.entry(paths::split(path).0.to_owned()).or_default().push(id);
                 }

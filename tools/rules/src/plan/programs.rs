@@ -22,6 +22,8 @@ pub struct Program {
     pub name: String,
     /// Where it is on this machine.
     pub path: String,
+    /// The second word of a `tool`.
+    pub subcommand: Option<String>,
     /// Set for a baker.
     pub description: Option<Description>,
 }
@@ -70,7 +72,7 @@ impl Programs {
             // So that one rule names `./tool` on every system.
             let suffixed = Some(name.clone() + EXE_SUFFIX).filter(|path| *path != name && Path::new(path).is_file());
             let path = suffixed.unwrap_or_else(|| name.clone());
-            return Some(Arc::new(Program { name, path, description: None }));
+            return Some(Arc::new(Program { name, path, subcommand: None, description: None }));
         }
         self.others.get(written).cloned().or_else(|| find_installed(written).map(Arc::new))
     }
@@ -96,7 +98,7 @@ pub fn find_installed(name: &str) -> Option<Program> {
     let files = |folder: PathBuf| endings.iter().map(move |ending| folder.join(format!("{name}{ending}")));
     let path =
         search_folders().into_iter().filter(|_| !is_path(name)).flat_map(files).find(|path| is_executable(path))?;
-    Some(Program { name: name.to_owned(), path: path.to_str()?.to_owned(), description: None })
+    Some(Program { name: name.to_owned(), path: path.to_str()?.to_owned(), subcommand: None, description: None })
 }
 
 fn is_executable(path: &Path) -> bool {
@@ -109,6 +111,7 @@ fn is_executable(path: &Path) -> bool {
 }
 
 fn describe(tool: &str, environment: &Environment) -> Result<Program> {
+    let (tool, subcommand) = tool.split_once(' ').map_or((tool, None), |(tool, word)| (tool, Some(word.to_owned())));
     let program = find_installed(&format!("bake-{tool}")).ok_or_else(|| {
         let known = installed_tools();
         let unknown = text::unknown("tool", tool, known.iter().map(String::as_str));
@@ -116,12 +119,14 @@ fn describe(tool: &str, environment: &Environment) -> Result<Program> {
     })?;
     let mut command = Command::new(&program.path);
     environment.apply(&mut command);
-    let answer = command.arg("--describe").stdin(Stdio::null()).output();
+    let answer = command.args(&subcommand).arg("--describe").stdin(Stdio::null()).output();
     let answer = answer.with_context(|| format!("{}: cannot be started", program.path))?;
     let description = serde_json::from_slice(&answer.stdout).ok().filter(|_| answer.status.success());
-    let description = description
-        .ok_or_else(|| anyhow!("{} does not answer --describe as a baker does; call it with `run`", program.path))?;
-    Ok(Program { description: Some(description), ..program })
+    let description = description.ok_or_else(|| match &subcommand {
+        Some(word) => anyhow!("bake-{tool} has no subcommand `{word}`; see its --help"),
+        None => anyhow!("{} does not answer --describe as a baker does; call it with `run`", program.path),
+    })?;
+    Ok(Program { subcommand, description: Some(description), ..program })
 }
 
 /// Every baker that is installed, by its name as a `tool`.

@@ -67,10 +67,10 @@ pub struct RawRule {
     /// The file that a job makes
     #[schemars(with = "Option<String>")]
     pub output: Option<Spanned<String>>,
-    /// Every file that a job makes, when there are several
+    /// Every file that a job makes, when there are several; with `*`, those that are known only once it has run
     #[schemars(with = "Option<PathsSchema>")]
     pub outputs: Option<Spanned<Value>>,
-    /// A baker: "mips" runs bake-mips
+    /// A baker: "mips" runs bake-mips, and "tome join" a subcommand
     #[schemars(with = "Option<String>")]
     pub tool: Option<Spanned<String>>,
     /// The baker's long options

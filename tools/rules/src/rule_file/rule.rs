@@ -12,7 +12,7 @@ use toml::{Spanned, Value};
 
 use super::environment::{CACHE_VARIABLES, Environment};
 use super::raw::{RawRule, scalar_to_text};
-use super::template::{Slot, Template, Variables};
+use super::template::{Slot, Template, Values, Variables};
 use crate::paths;
 use crate::request::MAX_THREADS;
 
@@ -33,6 +33,8 @@ pub struct Rule {
     pub untracked: PathSet,
     pub output: Option<Template>,
     pub outputs: Vec<Template>,
+    /// The `outputs` with a `*`, which stand for files that are known only once a job has run.
+    pub output_patterns: Vec<Template>,
     pub recipe: Recipe,
     pub environment: Environment,
     pub resources: Resources,
@@ -140,6 +142,9 @@ impl RuleParser<'_> {
             written.output.as_ref().map(|path| self.parse_path(path.get_ref(), path.span(), &slots)).transpose()?;
         let outputs =
             self.parse_list("outputs", written.outputs.as_ref(), |path| Template::parse(path, self.variables, &slots))?;
+        let (output_patterns, outputs): (Vec<_>, Vec<_>) =
+            outputs.into_iter().partition(|path| path.fill(&Values::default()).contains('*'));
+        self.check_output_patterns(written, &output_patterns)?;
         if output.is_none() && outputs.is_empty() {
             return Err(self.error(span, format!("rule `{}` makes nothing; give it an `output`", written.name)));
         }
@@ -152,8 +157,10 @@ impl RuleParser<'_> {
             _ => return Err(self.error(span, format!("rule `{}` needs one of `tool` and `run`", written.name))),
         };
         let excluded = self.parse_patterns("exclude", written.exclude.as_ref(), &[])?;
-        let naming_variables =
-            find_naming_variables(each.iter().chain(&excluded).chain(&output).chain(&outputs), &recipe);
+        let naming_variables = find_naming_variables(
+            each.iter().chain(&excluded).chain(&output).chain(&outputs).chain(&output_patterns),
+            &recipe,
+        );
         let untracked = self.parse_patterns("untracked", written.untracked.as_ref(), &[])?;
         if let (Some(list), Recipe::Tool { .. }) = (&written.untracked, &recipe) {
             return Err(self.error(list.span(), "`untracked` goes with `run`; a baker says what it reads"));
@@ -169,6 +176,7 @@ impl RuleParser<'_> {
             untracked: path_set(&untracked)?,
             output,
             outputs,
+            output_patterns,
             recipe,
             environment: self.parse_environment(written)?,
             resources: self.parse_resources(written, rule_index, pools)?,
@@ -176,6 +184,19 @@ impl RuleParser<'_> {
             variables: self.variables.clone(),
             naming_variables,
         })
+    }
+
+    fn check_output_patterns(&self, written: &RawRule, patterns: &[Template]) -> Result<()> {
+        let Some(list) = written.outputs.as_ref().filter(|_| !patterns.is_empty()) else { return Ok(()) };
+        let has_wild_folder = |pattern: &Template| paths::split(&pattern.fill(&Values::default())).0.contains('*');
+        if patterns.iter().any(has_wild_folder) {
+            Err(self.error(list.span(), "in `outputs`, `*` stands only in a file's name; give each folder a pattern"))
+        } else if written.tool.is_none() && written.depfile.is_none() {
+            Err(self
+                .error(list.span(), "with a `*` in `outputs`, the program must name its files; give it a `depfile`"))
+        } else {
+            Ok(())
+        }
     }
 
     fn parse_environment(&self, written: &RawRule) -> Result<Environment> {

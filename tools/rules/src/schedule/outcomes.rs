@@ -10,8 +10,10 @@ use bakehouse_files::text;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use crate::cache::StoreFaults;
+use crate::plan::Plan;
 use crate::plan::graph::Edge;
-use crate::plan::job::JobId;
+use crate::plan::job::{Job, JobId};
 use crate::state::record::Records;
 use crate::sync::lock;
 
@@ -39,18 +41,40 @@ pub struct Outcomes {
     pub began: Instant,
 }
 
-impl Outcomes {
-    pub fn new(jobs: usize) -> Self {
-        Self {
-            by_job: Mutex::new(vec![Outcome::NotStarted; jobs]),
-            records: Mutex::default(),
-            errors: Mutex::default(),
-            notices: Mutex::default(),
-            awaited: Mutex::default(),
-            began: Instant::now(),
-        }
+/// What a bake had done before it read the rules again.
+#[derive(Default)]
+pub struct EarlierReadings {
+    /// By the job's name.
+    done: HashMap<String, Outcome>,
+    notices: Vec<String>,
+    began: Option<Instant>,
+    pub store_faults: StoreFaults,
+}
+
+impl EarlierReadings {
+    pub fn remember(&mut self, plan: &Plan, outcomes: Outcomes) {
+        let all = plan.ids().map(|id| (&plan.job(id).name, outcomes.outcome(id)));
+        let done = all.filter(|(_, outcome)| matches!(outcome, Outcome::Baked | Outcome::Fetched));
+        self.done.extend(done.map(|(name, outcome)| (name.clone(), outcome)));
+        self.notices = std::mem::take(&mut lock(&outcomes.notices));
+        self.began = Some(outcomes.began);
     }
 
+    /// The outcomes that a new plan starts with.
+    pub fn resume(&self, plan: &Plan) -> Outcomes {
+        let earlier = |job: &Job| self.done.get(&job.name).copied().unwrap_or(Outcome::NotStarted);
+        Outcomes {
+            by_job: Mutex::new(plan.jobs.iter().map(earlier).collect()),
+            records: Mutex::default(),
+            errors: Mutex::default(),
+            notices: Mutex::new(self.notices.clone()),
+            awaited: Mutex::default(),
+            began: self.began.unwrap_or_else(Instant::now),
+        }
+    }
+}
+
+impl Outcomes {
     pub fn outcome(&self, id: JobId) -> Outcome {
         lock(&self.by_job)[id.0]
     }

@@ -1,8 +1,9 @@
-//! The commands that read a tome: `query`, `verify` and `export`.
+//! The commands beside the bake: `query`, `verify`, `export`, `sector` and `join`.
 
 mod cameras;
 mod export;
 mod query;
+mod sectors;
 mod verify;
 
 use std::path::Path;
@@ -21,6 +22,8 @@ pub fn run_requested() -> Option<ExitCode> {
         "query" => subcommand(OUTPUT_VERSION, OutputOption::Optional(query::OUTPUT_HELP), query::run),
         "verify" => subcommand(OUTPUT_VERSION, OutputOption::Optional(verify::OUTPUT_HELP), verify::run),
         "export" => subcommand(OUTPUT_VERSION, OutputOption::Required, export::run),
+        "sector" => subcommand(OUTPUT_VERSION, OutputOption::Required, sectors::bake_sector),
+        "join" => subcommand(OUTPUT_VERSION, OutputOption::Required, sectors::join),
         _ => return None,
     })
 }

@@ -13,8 +13,9 @@ use bakehouse_command::Stages;
 use bakehouse_files::Inputs;
 use bakehouse_geometry::{Bounds, Mesh};
 use bakehouse_model::Pose;
-use bakehouse_world::{NodeKey, World};
+use bakehouse_world::{NodeKey, Sector, World};
 use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::settings::LevelOptions;
 
@@ -32,6 +33,8 @@ pub struct Level {
     pub(crate) name: String,
     /// The point that positions are measured from.
     pub(crate) origin: DVec3,
+    /// If only the tiles of one sector are wanted.
+    pub(crate) sector: Option<Sector>,
     pub(crate) mesh: Mesh,
     /// One for each of the mesh's triangles.
     pub(crate) triangle_info: Vec<TriangleInfo>,
@@ -72,7 +75,27 @@ pub(crate) struct LevelObject {
     always_occludes: bool,
 }
 
+impl LevelObject {
+    /// A target whose triangles are in some sector.
+    pub fn joined(id: u64, part: Option<u32>, name: String) -> Self {
+        Self {
+            id,
+            part,
+            name,
+            source: (NodeKey { model: 0, node: 0 }, 0),
+            cluster: None,
+            triangles: 0..0,
+            vertices: 0..0,
+            reach: None,
+            is_animated: false,
+            is_target: true,
+            always_occludes: false,
+        }
+    }
+}
+
 /// A door that queries can open and close.
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct LevelGate {
     pub id: u64,
     pub name: String,
@@ -115,7 +138,7 @@ impl Level {
             (DEFAULT_OCCLUDER_HOLE_SQUARES * smallest_hole_m * smallest_hole_m).max(MIN_DEFAULT_OCCLUDER_M2);
         let min_area_m2 = options.smallest_occluder.unwrap_or(default_area_m2) as f32;
         components::drop_small_occluders(&mut level, min_area_m2);
-        if level.occluder_triangles().next().is_none() {
+        if level.occluder_triangles().next().is_none() && world.sector.is_none() {
             level.warnings.push(format!(
                 "{}: no opaque surface that stands still has {min_area_m2} m², so nothing is hidden; check --scale and \
                  --smallest-occluder",
@@ -128,7 +151,7 @@ impl Level {
     /// As [`Self::new`], but small surfaces still count as occluders.
     pub(crate) fn as_drawn(world: &World, options: &LevelOptions, smallest_hole_m: f64) -> Result<Self> {
         let level = gather::gather_level(world, options, smallest_hole_m / VOXELS_PER_HOLE)?;
-        if level.mesh.triangles.is_empty() {
+        if level.mesh.triangles.is_empty() && world.sector.is_none() {
             let selection = &options.world.selection;
             if selection.nodes.is_empty() && selection.ignore.is_empty() {
                 bail!("{}: the scene draws no triangles; export the level's meshes", level.name);

@@ -17,7 +17,7 @@ mod splitter;
 mod targets;
 pub mod view_tree;
 
-use bakehouse_tome_query::format::TILE_SIDE;
+use bakehouse_tome_query::format::{NO_GATE, TILE_SIDE};
 use glam::DVec3;
 
 pub use self::cells::{MERGE_RULE, PORTAL_SLACK};
@@ -30,11 +30,24 @@ use crate::graph::CellGraph;
 pub const TILE: [DVec3; 2] = [DVec3::ZERO, DVec3::splat(TILE_SIDE as f64)];
 
 /// Its gates and targets are numbered as in its input.
+#[derive(Clone)]
 pub struct BakedTile {
     pub graph: CellGraph,
     pub view_tree: ViewTree,
     /// From -X to +Z.
     pub sides: [TileSide; 6],
+}
+
+impl BakedTile {
+    /// Gives its targets' objects and its gates other numbers.
+    pub fn renumber(&mut self, mut object: impl FnMut(u32) -> u32, mut gate: impl FnMut(u32) -> u32) {
+        for target in &mut self.graph.targets {
+            target.object = object(target.object);
+        }
+        for cell in self.graph.cells.iter_mut().filter(|cell| cell.gate != NO_GATE) {
+            cell.gate = gate(cell.gate);
+        }
+    }
 }
 
 pub fn bake_tile(input: &TileInput) -> BakedTile {

@@ -12,6 +12,7 @@ const Islands := preload("islands.gd")
 const Keys := preload("keys.gd")
 const Level := preload("level.gd")
 const Navigation := preload("navigation.gd")
+const Sectors := preload("sectors.gd")
 const Water := preload("water.gd")
 
 ## On the root of a baked scene: the command that made it.
@@ -29,6 +30,8 @@ func _import_preflight(state: GLTFState, _extensions: PackedStringArray) -> Erro
 			Impostors.prepare(state)
 		"bake-audio":
 			Collision.prepare(state)
+		"bake-sectors":
+			Sectors.prepare(state)
 	return OK
 
 
@@ -55,6 +58,10 @@ func _import_post(state: GLTFState, root: Node) -> Error:
 			Level.note_nodes(state, root)
 			# Without levels of detail of its own, it gets Godot's.
 			if state.meshes.size() == 1:
+				return OK
+		"bake-sectors":
+			Level.note_nodes(state, root)
+			if not Sectors.is_ground(state):
 				return OK
 		"bake-audio", "bake-ground", "bake-nav", "bake-sprite":
 			pass

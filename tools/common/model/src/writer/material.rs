@@ -65,7 +65,15 @@ pub struct ImageJson {
     #[serde(skip_serializing_if = "String::is_empty")]
     name: String,
     mime_type: ImageFormat,
-    buffer_view: usize,
+    #[serde(flatten)]
+    place: ImagePlace,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum ImagePlace {
+    BufferView(usize),
+    Uri(String),
 }
 
 #[derive(PartialEq, Serialize)]
@@ -195,8 +203,23 @@ impl Glb {
     /// Stores an image file.
     pub fn image(&mut self, name: &str, format: ImageFormat, file: Vec<u8>) -> ImageId {
         let view = BufferView { usage: Usage::File, filter: MeshoptFilter::None, stride: 1, bytes: file };
-        let image = ImageJson { name: name.to_owned(), mime_type: format, buffer_view: push(&mut self.views, view) };
+        let place = ImagePlace::BufferView(push(&mut self.views, view));
+        ImageId(push(&mut self.document.images, ImageJson { name: name.to_owned(), mime_type: format, place }))
+    }
+
+    /// Names an image that lies beside the file. The URI must need no escaping.
+    pub fn linked_image(&mut self, format: ImageFormat, uri: String) -> ImageId {
+        let image = ImageJson { name: String::new(), mime_type: format, place: ImagePlace::Uri(uri) };
         ImageId(push(&mut self.document.images, image))
+    }
+
+    /// The images that were stored, in the order of their ids, for several files to link to.
+    pub fn into_images(mut self) -> Vec<(ImageFormat, Vec<u8>)> {
+        let take = |ImageJson { mime_type, place, .. }| match place {
+            ImagePlace::BufferView(view) => (mime_type, std::mem::take(&mut self.views[view].bytes)),
+            ImagePlace::Uri(_) => (mime_type, Vec::new()),
+        };
+        self.document.images.into_iter().map(take).collect()
     }
 
     /// A texture for `extras` to point to. Those in a material's slots are added with the material.

@@ -7,6 +7,7 @@ mod animation;
 mod buffer_view;
 mod document;
 mod import;
+mod lights;
 mod material;
 mod mesh;
 mod node;
@@ -23,6 +24,7 @@ use self::buffer_view::BufferView;
 use self::document::{Document, Scene};
 pub use self::document::{ImageId, MaterialId, MeshId, NodeId, SkinId, TextureId};
 pub use self::import::Import;
+pub use self::lights::LightId;
 pub use self::material::{Filter, ImageFormat, Sampler};
 pub use self::mesh::{Indices, Mesh, Primitive, Skinning};
 pub use self::node::{Node, Skin, Transform};
@@ -39,13 +41,15 @@ const USUAL_ENTRY_BYTES: usize = 256;
 pub struct Glb {
     document: Document,
     views: Vec<BufferView>,
+    /// As KHR_lights_punctual lists them.
+    lights: Vec<Value>,
     is_compressed: bool,
 }
 
 impl Glb {
     /// An empty file, whose `asset.generator` is this name.
     pub fn new(generator: &str) -> Self {
-        Self { document: Document::new(generator), views: Vec::new(), is_compressed: false }
+        Self { document: Document::new(generator), views: Vec::new(), lights: Vec::new(), is_compressed: false }
     }
 
     /// An empty file whose buffers will be compressed with EXT_meshopt_compression.
@@ -71,6 +75,7 @@ impl Glb {
         if let Some(shared) = extras.as_object().filter(|shared| !shared.is_empty()) {
             roots.iter().try_for_each(|root| self.document.nodes[root.0].inherit(shared))?;
         }
+        self.list_lights();
         self.document.scenes.push(Scene { nodes: roots, extras });
         let binary = buffer_view::lay_out(self.views, self.is_compressed, &mut self.document)?;
 

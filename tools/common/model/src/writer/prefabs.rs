@@ -4,24 +4,21 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use glam::DVec3;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{Glb, Import, Mesh, MeshId, Node, NodeId, Transform, widen};
-use crate::{ImageSource, Library, Light, LightKind, Part, Prefab, Primitive};
-
-const LIGHTS: &str = "KHR_lights_punctual";
+use super::{Glb, Import, LightId, Mesh, MeshId, Node, NodeId, Transform};
+use crate::{ImageSource, Library, LightKind, Part, Prefab, Primitive};
 
 /// Copies from one library into one file.
 pub struct Prefabs<'a> {
     import: Import<'a>,
-    lights: Vec<Value>,
 }
 
 /// A prefab that is in the file.
 pub struct StoredPrefab {
     /// Each part's name, extras and mesh.
     parts: Vec<(String, Map<String, Value>, MeshId)>,
-    lights: Vec<(usize, Transform)>,
+    lights: Vec<(LightId, Transform)>,
 }
 
 impl<'a> Prefabs<'a> {
@@ -31,7 +28,7 @@ impl<'a> Prefabs<'a> {
             ImageSource::Embedded(bytes) => Ok(Cow::Borrowed(&bytes[..])),
             ImageSource::File { .. } => unreachable!("a library holds its images"),
         };
-        Self { import: Import::new(&library.shared, read_image), lights: Vec::new() }
+        Self { import: Import::new(&library.shared, read_image) }
     }
 
     /// Stores primitives whose materials are the library's.
@@ -54,39 +51,12 @@ impl<'a> Prefabs<'a> {
             let mesh = self.mesh(glb, name, part.primitives.clone(), extras.take())?;
             parts.extend(mesh.map(|mesh| (part.name.clone(), part.extras.clone(), mesh)));
         }
-        let mut lights = Vec::new();
-        for (light, transform) in &prefab.lights {
-            let Some(described) = describe(light) else { continue };
-            lights.push((self.lights.len(), Transform { scale: DVec3::ONE, ..Transform::nearest_to(*transform) }));
-            self.lights.push(described);
-        }
+        // A sun that was exported along with a model is no part of it.
+        let lamps = prefab.lights.iter().filter(|(light, _)| light.kind != LightKind::Directional);
+        let unscaled = |transform| Transform { scale: DVec3::ONE, ..Transform::nearest_to(transform) };
+        let lights = lamps.map(|(light, transform)| (glb.light(light), unscaled(*transform))).collect();
         Ok(StoredPrefab { parts, lights })
     }
-
-    /// Lists the lights.
-    pub fn finish(self, glb: &mut Glb) {
-        if !self.lights.is_empty() {
-            glb.extension(LIGHTS, json!({"lights": self.lights}));
-        }
-    }
-}
-
-/// A sun that was exported along with a model is no part of it.
-fn describe(light: &Light) -> Option<Value> {
-    let mut described = match light.kind {
-        LightKind::Directional => return None,
-        LightKind::Point | LightKind::Area => json!({"type": "point"}),
-        LightKind::Spot { inner_angle, outer_angle } => json!({
-            "type": "spot",
-            "spot": {"innerConeAngle": widen(inner_angle.min(outer_angle * 0.99)), "outerConeAngle": widen(outer_angle)},
-        }),
-    };
-    described["color"] = json!(light.colour.to_array().map(widen));
-    described["intensity"] = widen(light.intensity).into();
-    if let Some(range) = light.range {
-        described["range"] = widen(range).into();
-    }
-    Some(described)
 }
 
 impl StoredPrefab {
@@ -119,10 +89,8 @@ impl StoredPrefab {
 
     /// A node for each of its lights, named after their parent.
     pub fn lights(&self, glb: &mut Glb, parent: &str) -> Vec<NodeId> {
-        let node = |&(light, transform): &(usize, Transform)| Node {
-            transform,
-            extensions: [(LIGHTS, json!({"light": light}))].into(),
-            ..Node::named(format!("{parent}/light-{light}"))
+        let node = |&(light, transform): &(LightId, Transform)| {
+            Node { transform, ..Node::named(format!("{parent}/light-{}", light.0)) }.with_light(light)
         };
         self.lights.iter().map(|light| glb.node(node(light))).collect()
     }

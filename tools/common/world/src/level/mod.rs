@@ -18,6 +18,8 @@ use crate::{NodeKey, Object, Scene, SceneBuilder, World, WorldOptions};
 
 /// Along any axis. At half of this from the origin, 32-bit floats are finer than 2 mm.
 const MAX_SIZE_M: f32 = 32_000.0;
+/// A sector's light and sound reach this far beyond it, so that a car on its border can take either sector's.
+const SECTOR_OVERLAP_M: f64 = 4.0;
 
 /// Which models are the level, and what their nodes are for.
 #[derive(Args, Clone, Debug)]
@@ -130,9 +132,16 @@ impl Level {
         Ok(Self { world, scene: builder.build(), bounds, gates, view_volumes, warnings })
     }
 
-    /// Whether the player may come into a box: whether it touches a view volume, if there are any.
+    /// Whether the player may come into a box: whether it touches a view volume, if there are any, and the sector, if
+    /// this is one.
     pub fn is_visited(&self, bounds: Bounds) -> bool {
-        self.view_volumes.is_empty() || self.view_volumes.iter().any(|volume| volume.overlaps(bounds))
+        self.is_near_sector(bounds)
+            && (self.view_volumes.is_empty() || self.view_volumes.iter().any(|volume| volume.overlaps(bounds)))
+    }
+
+    /// True of any box, unless this is a sector.
+    pub fn is_near_sector(&self, bounds: Bounds) -> bool {
+        self.world.sector.is_none_or(|sector| sector.bounds(self.world.origin, SECTOR_OVERLAP_M).overlaps(bounds))
     }
 
     /// A point of the scene in the world, to the millimetre.

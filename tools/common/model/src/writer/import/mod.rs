@@ -24,8 +24,6 @@ type ReadImage<'a> = Box<dyn Fn(usize) -> Result<Cow<'a, [u8]>> + 'a>;
 pub struct Import<'a> {
     model: &'a Model,
     materials: Materials<'a>,
-    /// The model's instances, by node.
-    instances: BTreeMap<usize, Vec<&'a Instance>>,
     /// The model's meshes that were stored unchanged.
     meshes: BTreeMap<usize, Option<MeshId>>,
 }
@@ -33,11 +31,7 @@ pub struct Import<'a> {
 impl<'a> Import<'a> {
     /// `read_image` gives the file of one of the model's images, as [`Model::image_bytes`] does.
     pub fn new(model: &'a Model, read_image: impl Fn(usize) -> Result<Cow<'a, [u8]>> + 'a) -> Self {
-        let mut instances = BTreeMap::<_, Vec<_>>::new();
-        for instance in &model.instances {
-            instances.entry(instance.node).or_default().push(instance);
-        }
-        Self { model, materials: Materials::new(model, Box::new(read_image)), instances, meshes: BTreeMap::new() }
+        Self { model, materials: Materials::new(model, Box::new(read_image)), meshes: BTreeMap::new() }
     }
 
     /// Stores a material's images, and gives the material, to be changed and then added with [`Glb::material`].
@@ -48,7 +42,7 @@ impl<'a> Import<'a> {
     /// A primitive whose material is one of the model's.
     pub(super) fn primitive(&mut self, glb: &mut Glb, source: crate::Primitive) -> Result<Primitive> {
         let material = Some(self.materials.get(glb, source.material)?);
-        Ok(Primitive { material, ..to_valid_primitive(source) })
+        Ok(Primitive { material, ..source.into() })
     }
 
     /// All that the model draws as one mesh in metres, which any number of nodes or GPU instances can then place.
@@ -119,8 +113,8 @@ impl<'a> Import<'a> {
 
     /// GPU instances become child nodes, so that the file needs no extension for them.
     fn add_instances(&mut self, glb: &mut Glb, source: usize, world: DMat4, node: &mut Node) -> Result<()> {
-        let instances = self.instances.get(&source).cloned().unwrap_or_default();
-        if let [only] = instances[..] {
+        let instances = self.model.instances_of(source);
+        if let [only] = instances {
             node.mesh = self.store_mesh(glb, only, world)?;
             return Ok(());
         }
@@ -169,21 +163,27 @@ impl<'a> Import<'a> {
     }
 }
 
-/// A reader keeps broken directions and colours out of range, which glTF does not allow.
-fn to_valid_primitive(source: crate::Primitive) -> Primitive {
-    let valid_tangent = |tangent: Vec4| tangent.truncate().normalize_or(Vec3::X).extend(tangent.w);
-    let valid_colour = |colour: Vec4| {
-        let colour = colour.clamp(Vec4::ZERO, Vec4::ONE);
-        if source.colours_are_srgb { srgb::to_linear(colour) } else { colour }
-    };
-    let tangents = source.tangents.filter(|_| source.normals.is_some());
-    Primitive {
-        positions: source.mesh.positions,
-        normals: source.normals.into_iter().flatten().map(|normal| normal.normalize_or(Vec3::Y)).collect(),
-        tangents: tangents.into_iter().flatten().map(valid_tangent).collect(),
-        uv_sets: source.uv_sets,
-        colour_sets: source.colour_sets.into_iter().map(|set| set.into_iter().map(valid_colour).collect()).collect(),
-        indices: Indices::Triangles(source.mesh.triangles),
-        ..Primitive::default()
+/// Without its material. A reader keeps broken directions and colours out of range, which glTF does not allow.
+impl From<crate::Primitive> for Primitive {
+    fn from(source: crate::Primitive) -> Self {
+        let valid_tangent = |tangent: Vec4| tangent.truncate().normalize_or(Vec3::X).extend(tangent.w);
+        let valid_colour = |colour: Vec4| {
+            let colour = colour.clamp(Vec4::ZERO, Vec4::ONE);
+            if source.colours_are_srgb { srgb::to_linear(colour) } else { colour }
+        };
+        let tangents = source.tangents.filter(|_| source.normals.is_some());
+        Self {
+            positions: source.mesh.positions,
+            normals: source.normals.into_iter().flatten().map(|normal| normal.normalize_or(Vec3::Y)).collect(),
+            tangents: tangents.into_iter().flatten().map(valid_tangent).collect(),
+            uv_sets: source.uv_sets,
+            colour_sets: source
+                .colour_sets
+                .into_iter()
+                .map(|set| set.into_iter().map(valid_colour).collect())
+                .collect(),
+            indices: Indices::Triangles(source.mesh.triangles),
+            ..Self::default()
+        }
     }
 }

@@ -1,12 +1,7 @@
 extends Node3D
 ## Drives cars along the town's lanes. They take no notice of signals, or of each other.
-## The houses and props are most of the demo's nodes, so they are there only while the camera is near.
 
 const TRAFFIC := "res://samples/baked/hilltown/traffic.json"
-const BUILT: Array[PackedScene] = [
-	preload("res://samples/baked/hilltown/buildings.glb"), preload("res://samples/baked/hilltown/props.glb")
-]
-const BUILT_WITHIN_M := 400.0
 const CAR_SIZE := Vector3(1.8, 1.3, 4.3)
 const DRIVING_CARS := 45
 const KM_H_PER_M_S := 3.6
@@ -14,7 +9,6 @@ const KM_H_PER_M_S := 3.6
 var _lanes := {}
 ## Each car's lane, and the number of the point that it makes for.
 var _goals := {}
-var _built: Array[Node] = []
 var _random := RandomNumberGenerator.new()
 
 
@@ -30,7 +24,6 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	_stream()
 	for car: Node3D in _goals:
 		var lane: Dictionary = _goals[car][0]
 		var goal := _to_vector(lane["points"][_goals[car][1]])
@@ -45,17 +38,6 @@ func _process(delta: float) -> void:
 			lane = _lanes[next[_random.randi() % next.size()]] if next else _any_road_lane()
 			car.position = _to_vector(lane["points"][0])
 			_goals[car] = [lane, 1]
-
-
-func _stream() -> void:
-	if get_viewport().get_camera_3d().global_position.distance_to(global_position) > BUILT_WITHIN_M:
-		for part in _built:
-			part.queue_free()
-		_built.clear()
-	elif _built.is_empty():
-		for scene in BUILT:
-			_built.append(scene.instantiate())
-			add_child(_built.back())
 
 
 func _any_road_lane() -> Dictionary:
