@@ -72,7 +72,7 @@ pub fn run(mut request: Request) -> Result<()> {
     } else if action.schema {
         print(rule_file::schema(&programs::describe_bakers()))
     } else if action.init {
-        let message = init::create_project(&request.rule_file)?;
+        let message = init::create_project(&request.rule_file, &request.targets)?;
         if request.quiet { Ok(()) } else { print(message) }
     } else {
         run_project(&request)

@@ -87,7 +87,7 @@ pub struct ActionOptions {
     /// Print the targets' jobs and files in Graphviz's DOT
     #[arg(long)]
     pub graph: bool,
-    /// Write the rules and budgets of a new project
+    /// Write the rules and budgets of a new project; `--init town` adds a town to start from
     #[arg(long, conflicts_with = "dry_run")]
     pub init: bool,
     /// Print the rule file's JSON Schema, for editors

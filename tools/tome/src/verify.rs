@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use bakehouse_command::Stages;
 use bakehouse_model::Pose;
 use bakehouse_tome_query::{Camera, Method, Scratch, Tome};
+use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::ground_truth::GroundTruth;
@@ -76,7 +77,7 @@ impl Verifier<'_> {
     /// Adds the views of a level that was read in this pose to a report.
     pub fn verify_pose(&self, truth: &GroundTruth, pose: Pose, report: &mut VerifyReport) -> Result<()> {
         let targets = match_objects(truth.level, self.tome)?;
-        let closed_gates = closed_gates(truth.level, pose);
+        let closed_gates = closed_gates(truth.level, self.tome, pose);
         let idle_scratches = Mutex::new(Vec::new());
         let idle = || idle_scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |view: usize| {
@@ -133,21 +134,27 @@ impl Verifier<'_> {
     }
 }
 
-/// Gates are closed where they are drawn as they were modelled.
-pub fn closed_gates(level: &Level, pose: Pose) -> Vec<bool> {
-    level.gates.iter().map(|gate| pose == Pose::Rest || !gate.moves).collect()
+/// For each of the tome's gates. They are closed where they are drawn as they were modelled.
+pub fn closed_gates(level: &Level, tome: &Tome, pose: Pose) -> Vec<bool> {
+    let moved: HashSet<u64> =
+        level.gates.iter().filter(|gate| gate.moves && pose != Pose::Rest).map(|gate| gate.id).collect();
+    (0..).map_while(|index| tome.gate(index)).map(|gate| !moved.contains(&gate.id)).collect()
 }
 
-/// For each of the tome's objects, its index among the level's.
-fn match_objects(level: &Level, tome: &Tome) -> Result<Vec<u32>> {
-    let targets = level.target_objects();
-    let level_ids = targets.iter().map(|&object| level.objects[object as usize].id);
-    let tome_ids = (0..).map_while(|index| tome.object(index)).map(|object| object.id);
-    if !level_ids.eq(tome_ids) {
+/// For each of the tome's objects, its index among the level's. One that is joined from sectors has them in another order.
+pub fn match_objects(level: &Level, tome: &Tome) -> Result<Vec<u32>> {
+    let mut targets = level.target_objects();
+    let ids: Vec<u64> = (0..).map_while(|index| tome.object(index)).map(|object| object.id).collect();
+    let mut order: Vec<usize> = (0..ids.len()).collect();
+    order.sort_by_key(|&index| ids[index]);
+    targets.sort_by_key(|&object| level.objects[object as usize].id);
+    if !targets.iter().map(|&object| level.objects[object as usize].id).eq(order.iter().map(|&index| ids[index])) {
         let options = if tome.options().is_empty() { " and with the same node, role and cluster options" } else { "" };
         bail!(
             "the tome has other objects than the level; give the models that it was baked from, in the same order{options}"
         );
     }
-    Ok(targets)
+    let mut matches = vec![0; ids.len()];
+    order.into_iter().zip(targets).for_each(|(index, object)| matches[index] = object);
+    Ok(matches)
 }

@@ -1,5 +1,6 @@
 //! The level's sources of light, and the paths that carry it.
 
+mod distant_ground;
 mod paths;
 mod probe;
 mod sky;
@@ -24,6 +25,8 @@ const EMISSION_TAPS: [[f32; 3]; 4] = [[0.34, 0.33, 0.33], [0.7, 0.15, 0.15], [0.
 pub struct Lighting<'a> {
     scene: &'a Scene,
     sky: &'a Sky,
+    /// What lies below the horizon in place of the sky.
+    distant_ground: Option<Vec3A>,
     suns: Vec<Light>,
     lamps: Vec<Light>,
     /// The triangles that emit, in ascending order.
@@ -53,7 +56,8 @@ impl<'a> Lighting<'a> {
             power: luminance(lamp.power().into()),
             range_m: lamp.range_m(),
         }));
-        Ok(Self { scene, sky, suns, lamps, emitters, tree: LightTree::new(&sources) })
+        let distant_ground = distant_ground::distant_ground(level, sky, &suns);
+        Ok(Self { scene, sky, distant_ground, suns, lamps, emitters, tree: LightTree::new(&sources) })
     }
 
     /// Where the lamps are.

@@ -88,7 +88,7 @@ impl<'a> Paths<'a> {
 
     /// The light from a direction that was drawn with this density, less the share that [`Self::aim`] finds.
     pub fn radiance(&mut self, mut from: Vec3, mut direction: Vec3, mut density: f32) -> Vec3A {
-        let Lighting { scene, sky, .. } = *self.lighting;
+        let Lighting { scene, sky, distant_ground, .. } = *self.lighting;
         let mut sum = Vec3A::ZERO;
         let mut throughput = Vec3A::ONE;
         let mut ray = Ray::new(from, direction);
@@ -96,7 +96,8 @@ impl<'a> Paths<'a> {
             let Some(hit) = self.nearest(&ray) else {
                 self.first_hits.sky += usize::from(bounce == 0);
                 self.first_hits.sky_overhead += usize::from(bounce == 0 && direction.y > MIN_OVERHEAD_SINE);
-                let (radiance, sky_density) = sky.look(direction);
+                let ground = distant_ground.filter(|_| direction.y < 0.0);
+                let (radiance, sky_density) = ground.map_or_else(|| sky.look(direction), |radiance| (radiance, 0.0));
                 return sum + throughput * radiance * share(density, sky_density);
             };
             self.first_hits.near += usize::from(bounce == 0 && hit.distance < NEAR_M);
@@ -150,7 +151,7 @@ impl<'a> Paths<'a> {
         density: impl Fn(Vec3) -> f32,
         mut receive: impl FnMut(Aimed),
     ) {
-        let Lighting { scene, sky, suns, lamps, emitters, tree } = self.lighting;
+        let Lighting { scene, sky, distant_ground, suns, lamps, emitters, tree } = self.lighting;
         let mut connect = |paths: &mut Self, ray: Ray, light: Vec3A| {
             let light = light * throughput;
             let brightness = luminance(light) * density(ray.direction);
@@ -163,7 +164,9 @@ impl<'a> Paths<'a> {
         for (lux, ray) in suns.iter().filter(|_| is_bounce).map(|sun| sun.unshadowed(point)) {
             connect(self, ray, lux.into());
         }
-        if let Some((direction, radiance, own)) = sky.sample(&mut self.random) {
+        if let Some((direction, radiance, own)) = sky.sample(&mut self.random)
+            && (distant_ground.is_none() || direction.y >= 0.0)
+        {
             connect(self, Ray::new(point, direction), radiance * (share(own, density(direction)) / own));
         }
         if self.lamp_chance < 1.0 && self.random.f32() >= self.lamp_chance {

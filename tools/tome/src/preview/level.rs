@@ -11,7 +11,7 @@ use glam::Vec3;
 use super::camera::find_camera;
 use super::{BACKGROUND, CULLED, FRUSTUM, PICTURE_HEIGHT, PICTURE_WIDTH, REPORTED, draw_depths, lay_out, plan_view};
 use crate::ground_truth::GroundTruth;
-use crate::verify::closed_gates;
+use crate::verify::{closed_gates, match_objects};
 
 /// The plan frames the walls, which are the occluders that are steeper than this: about 45 degrees.
 const MAX_WALL_NORMAL_Y: f32 = 0.7;
@@ -30,11 +30,11 @@ pub fn draw_level(truth: &GroundTruth, tome: &Tome, camera: Option<Camera>, pose
     let level = truth.level;
     let camera = camera.unwrap_or_else(|| find_camera(truth));
     let mut scratch = Scratch::new(tome, Scratch::DEFAULT_CELLS);
-    let visibility = tome.query(&camera, &closed_gates(level, pose), &mut scratch)?;
+    let visibility = tome.query(&camera, &closed_gates(level, tome, pose), &mut scratch)?;
     let mut depth = DepthBuffer::new();
     visibility.draw_depth(&mut depth);
 
-    let targets = level.target_objects();
+    let targets = match_objects(level, tome)?;
     let mut object_colours = vec![CULLED; level.objects.len()];
     for line in truth.draw(&camera, PICTURE_WIDTH * PICTURE_HEIGHT) {
         object_colours[line.object as usize] = LOST;
