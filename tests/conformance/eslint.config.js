@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["tests/conformance/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["tests/conformance/page/*.js", "shaders/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/conformance/page/*.js", "shaders/*.js", "tools/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -7,6 +7,7 @@ import { withPage } from "./browser.js";
 import { checkEffect } from "./effect.js";
 import { checkFlood } from "./flood.js";
 import { checkImpostors } from "./impostors.js";
+import { checkPicker } from "./picker.js";
 import { checkProbes } from "./probes.js";
 import { checkReport } from "./report.js";
 import { checkSplash } from "./splash.js";
@@ -26,4 +27,5 @@ await withPage({ baked, textures }, async (page) => {
   await checkTextures(page, textures, pictures);
   await checkProbes(page, { programs, baked, textures, pictures });
   await checkReport(page, programs, pictures);
+  await checkPicker(page, programs, pictures);
 });

@@ -37,6 +37,9 @@ struct Options {
     /// TOML with a [[lot]] for each lot that is changed by hand
     #[arg(long, value_name = "FILE")]
     edits: Option<PathBuf>,
+    /// Also write what bake-picker shows of the lots and styles, as JSON
+    #[arg(long, value_name = "FILE")]
+    choices_output: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -77,5 +80,8 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
 
     let buildings = bakehouse_buildings::bake(&layout, &catalogue, &edits, &options.settings, &run.stages)?;
     run.publish(&buildings)?;
+    if let Some(path) = &options.choices_output {
+        run.write(path, &run.stages.run("choices", || buildings.choices())?.to_json()?)?;
+    }
     run.write(&run.output(), &run.stages.run("write", || buildings.into_glb())?)
 }

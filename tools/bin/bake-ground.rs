@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bakehouse_city::{Layout, read_modifiers};
 use bakehouse_command::{Run, expect_extension};
-use bakehouse_ground::{Settings, Styles};
+use bakehouse_ground::{Settings, Styles, apply_edits};
 use clap::Parser;
 
 const EXAMPLES: &str = r#"Examples:
@@ -33,6 +33,12 @@ struct Options {
     /// GeoJSON polygons that cut holes, make dents or paint; may be given again
     #[arg(long, value_name = "FILE")]
     modifiers: Vec<PathBuf>,
+    /// TOML with a [[street]] for each street that is given a style by hand
+    #[arg(long, value_name = "FILE")]
+    edits: Option<PathBuf>,
+    /// Also write what bake-picker shows of the streets' styles, as JSON
+    #[arg(long, value_name = "FILE")]
+    choices_output: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
     /// Also write the puddles' places, as JSON
@@ -46,12 +52,18 @@ fn main() -> ExitCode {
 
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["glb"])?;
-    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
+    let mut layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
     let modifiers = read_modifiers(&options.modifiers, &run.inputs)?;
     let styles = Styles::read(options.style.as_deref(), layout.areas.iter().chain(&modifiers), &run.inputs)?;
 
-    let ground = bakehouse_ground::bake(&layout, &modifiers, &styles, &options.settings, &run.stages)?;
+    let apply = |path: &PathBuf| apply_edits(path, &mut layout, &styles, &run.inputs);
+    let flagged = options.edits.as_ref().map(apply).transpose()?;
+    let mut ground = bakehouse_ground::bake(&layout, &modifiers, &styles, &options.settings, &run.stages)?;
+    ground.flag(flagged.unwrap_or_default());
     run.publish(&ground)?;
+    if let Some(path) = &options.choices_output {
+        run.write(path, &run.stages.run("choices", || ground.choices())?.to_json()?)?;
+    }
     if let Some(path) = &options.puddles_output {
         run.write(path, ground.puddles_json()?.as_bytes())?;
     }

@@ -43,6 +43,9 @@ struct Options {
     /// Also write the holes, paint and obstacles that the props bring, for bake-ground and bake-traffic
     #[arg(long, value_name = "FILE")]
     modifiers_output: Option<PathBuf>,
+    /// Also write what bake-picker shows of the props, as JSON
+    #[arg(long, value_name = "FILE")]
+    choices_output: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -63,6 +66,9 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
 
     let props = bakehouse_props::bake(&layout, &buildings, &rules, &edits, &options.settings, &run.stages)?;
     run.publish(&props)?;
+    if let Some(path) = &options.choices_output {
+        run.write(path, &run.stages.run("choices", || props.choices())?.to_json()?)?;
+    }
     if let Some(path) = &options.modifiers_output {
         run.write(path, props.modifiers_geojson().as_bytes())?;
     }

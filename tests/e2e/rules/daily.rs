@@ -81,9 +81,7 @@ fn the_report_puts_failures_first_with_budgets_and_keeps_the_time_of_what_is_up_
         ])
     );
     assert!(jobs[1]["budgets"][0]["status"] == "over" && jobs[1]["seconds"].as_f64().unwrap() > 0.0);
-    assert!(
-        project.text("r.html").contains("out/z&amp;amp;.up") && project.text("r.html").contains("this input is bad")
-    );
+    assert!(["out/z&amp;.up", "this input is bad"].iter().all(|words| project.text("r.html").contains(words)));
 }
 
 #[test]
@@ -107,7 +105,11 @@ fn a_new_project_bakes_when_empty_and_checks_with_an_asset_and_is_never_overwrit
     assert!(
         project.exists("baked/mobile/textures/a b.ktx2") && project.json("bake-rules/budgets.schema.json").is_object()
     );
-    assert!(["from the cache", "data:image/png", "psnr_db"].iter().all(|words| project.text("s.html").contains(words)));
+    assert!(
+        [r#""outcome":"fetched""#, "data:image/jpeg", r#""psnr_db":"#]
+            .iter()
+            .all(|words| project.text("s.html").contains(words))
+    );
     project.line("bake --init").fails(2, &["has rules already"]);
 }
 

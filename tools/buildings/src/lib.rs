@@ -6,6 +6,7 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod assembly;
+mod choices;
 mod draft;
 mod export;
 mod facade;

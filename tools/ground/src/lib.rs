@@ -3,6 +3,8 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod batch;
+mod choices;
+mod edits;
 mod export;
 mod markings;
 mod modifiers;
@@ -27,6 +29,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::batch::{Batches, Triangle};
+pub use crate::edits::apply_edits;
 use crate::puddles::Puddle;
 use crate::report::Report;
 pub use crate::settings::Settings;
@@ -94,6 +97,13 @@ pub fn bake<'a>(
     let crack_length_m =
         surfaces.par_iter().map(|surface| surface.crack_length_m(&site)).collect::<Vec<_>>().iter().sum();
     Ok(BakedGround { layout, styles, tiling, tiles, puddles: site.puddles.list, slices, crack_length_m, problems })
+}
+
+impl BakedGround<'_> {
+    /// Adds what [`apply_edits`] has flagged.
+    pub fn flag(&mut self, problems: Vec<Problem>) {
+        self.problems.extend(problems);
+    }
 }
 
 impl Baked for BakedGround<'_> {

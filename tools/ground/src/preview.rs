@@ -53,10 +53,7 @@ pub fn draw(ground: &BakedGround) -> Result<Vec<u8>> {
                     .sum::<Vec3>()
                     / 3.0;
                 let light = AMBIENT_LIGHT + (1.0 - AMBIENT_LIGHT) * normal.dot(SUN).max(0.0) / SUN.y;
-                let shade = (srgb::to_encoded((colour * texel * tint * light).min(Vec3::ONE).extend(1.0)).truncate()
-                    * 255.0)
-                    .as_u8vec3()
-                    .into();
+                let shade = srgb::to_bytes(colour * texel * tint * light);
                 let place = |corner: usize| -> DVec2 { batches.origin + on_map(batch.positions[corner].as_dvec3()) };
                 map.fill_triangle(
                     corners.map(|corner| place(corner).extend(batch.positions[corner].y.into())),

@@ -58,10 +58,7 @@ fn render(lod: &Lod, colours: &[Vec4], view: View) -> Canvas {
         let ambient = HAZE.lerp(SKY, 0.5 + 0.5 * normal.y) * (0.8 + 0.2 * normal.dot(sun));
         blend(&|vertex| colours[vertex].truncate()) * (SUN * direct + ambient)
     };
-    let pixel = |x, y| {
-        let encoded = srgb::to_encoded(light_at(x, y).min(Vec3::ONE).extend(1.0));
-        (encoded.truncate() * 255.0).round().as_u8vec3().to_array()
-    };
+    let pixel = |x, y| srgb::to_bytes(light_at(x, y));
     Canvas::render(view.width, view.height, pixel).reduced(SUPERSAMPLING)
 }
 

@@ -143,9 +143,7 @@ impl Picture {
     }
 
     fn to_canvas(&self, exposure: f32) -> Canvas {
-        let encode = |light: Vec3| {
-            srgb::to_encoded((light * exposure).extend(1.0)).truncate().to_array().map(|it| (it * 255.0) as u8)
-        };
+        let encode = |light: Vec3| srgb::to_bytes(light * exposure);
         Canvas::from_fn(self.width, self.pixels.len() / self.width, |x, y| {
             self.pixels[y * self.width + x].map_or(Canvas::BACKGROUND, encode)
         })

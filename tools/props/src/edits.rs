@@ -21,9 +21,11 @@ struct EditsEntry {
     prop: Vec<Spanned<PropEntry>>,
     #[serde(default)]
     remove: Vec<Spanned<RemovalEntry>>,
-    /// For `bake-buildings`.
+    /// These are for `bake-buildings` and `bake-ground`.
     #[serde(rename = "lot")]
     _lot: Option<IgnoredAny>,
+    #[serde(rename = "street")]
+    _street: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@
 //!
 //! Internal to Bakehouse: this interface may change in any release.
 
+mod choices;
 mod edits;
 mod export;
 mod legality;

@@ -144,11 +144,11 @@ pub fn closed_gates(level: &Level, tome: &Tome, pose: Pose) -> Vec<bool> {
 /// For each of the tome's objects, its index among the level's. One that is joined from sectors has them in another order.
 pub fn match_objects(level: &Level, tome: &Tome) -> Result<Vec<u32>> {
     let mut targets = level.target_objects();
-    let ids: Vec<u64> = (0..).map_while(|index| tome.object(index)).map(|object| object.id).collect();
+    let ids = Vec::from_iter((0..).map_while(|index| tome.object(index)).map(|object| (object.id, object.part)));
     let mut order: Vec<usize> = (0..ids.len()).collect();
     order.sort_by_key(|&index| ids[index]);
-    targets.sort_by_key(|&object| level.objects[object as usize].id);
-    if !targets.iter().map(|&object| level.objects[object as usize].id).eq(order.iter().map(|&index| ids[index])) {
+    targets.sort_by_key(|&object| (level.objects[object as usize].id, level.objects[object as usize].part));
+    if !targets.iter().map(|&object| level.objects[object as usize].id).eq(order.iter().map(|&index| ids[index].0)) {
         let options = if tome.options().is_empty() { " and with the same node, role and cluster options" } else { "" };
         bail!(
             "the tome has other objects than the level; give the models that it was baked from, in the same order{options}"

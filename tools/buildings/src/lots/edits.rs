@@ -22,11 +22,13 @@ const MAX_SPLIT: u32 = 64;
 struct EditsEntry {
     #[serde(default)]
     lot: Vec<Spanned<LotEntry>>,
-    /// These two are for `bake-props`.
+    /// These are for `bake-props` and `bake-ground`.
     #[serde(rename = "prop")]
     _prop: Option<IgnoredAny>,
     #[serde(rename = "remove")]
     _remove: Option<IgnoredAny>,
+    #[serde(rename = "street")]
+    _street: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]

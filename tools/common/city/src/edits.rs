@@ -38,7 +38,7 @@ impl TryFrom<Vec<f64>> for Anchor {
 }
 
 /// What a bake made of something.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Eq, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// It was generated.
@@ -52,7 +52,7 @@ pub enum Status {
 }
 
 /// What a report says of an edit.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Outcome {
     /// The file and line.
     pub source: String,

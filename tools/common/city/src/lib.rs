@@ -5,6 +5,7 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod area;
+pub mod choices;
 mod districts;
 pub mod edits;
 mod face;

@@ -1,10 +1,10 @@
 //! What is flagged for a designer.
 
 use glam::DVec2;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Something that was baked as well as it could be, and that a designer should look at.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Problem {
     /// The id of what it concerns.
     pub id: String,

@@ -172,6 +172,11 @@ pub fn read_animated(path: &Path, placement: Placement, pose: Pose, inputs: &Inp
     read_file(path, placement, Some(pose), inputs)
 }
 
+/// Reads a GLB that was just written, and links to no other file.
+pub fn read_glb(bytes: &[u8]) -> Result<Model> {
+    parse(Path::new("generated.glb"), bytes, Placement::default(), None, &Inputs::default())
+}
+
 fn read_file(path: &Path, placement: Placement, pose: Option<Pose>, inputs: &Inputs) -> Result<Model> {
     let bytes = inputs.read(path)?;
     let parsed = parse(path, &bytes, placement, pose, inputs);

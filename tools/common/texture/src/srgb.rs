@@ -70,6 +70,11 @@ pub fn parse_colour(written: &str) -> Option<glam::Vec3> {
     Some(to_linear((glam::Vec3::from(bytes.map(f32::from)) / 255.0).extend(1.0)).truncate())
 }
 
+/// Linear light as a screen shows it. What is brighter than white is white.
+pub fn to_bytes(light: glam::Vec3) -> [u8; 3] {
+    (to_encoded(light.min(glam::Vec3::ONE).extend(1.0)).truncate() * 255.0).round().to_array().map(|value| value as u8)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,6 +14,7 @@ mod scene;
 mod sector;
 #[cfg(test)]
 mod tests;
+mod thumbnail;
 
 use std::sync::Arc;
 
@@ -30,6 +31,7 @@ pub use crate::patterns::Patterns;
 pub use crate::role::{Role, nodes_with_role, read_switch};
 pub use crate::scene::{Drawn, Matte, Scene, SceneBuilder, Surface};
 pub use crate::sector::{Sector, SectorFile, SectorFormat};
+pub use crate::thumbnail::Thumbnails;
 
 /// The origin is this near to the middle of a level, where 32-bit floats are finer than an eighth of a millimetre.
 const ORIGIN_REACH_M: f64 = 1024.0;

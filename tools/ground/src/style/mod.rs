@@ -92,6 +92,9 @@ pub struct Source {
     pub images: BTreeMap<usize, Vec<u8>>,
 }
 
+/// By this name, a street in a district gets the style of `[default]`.
+const DEFAULT_NAME: &str = "default";
+
 /// The built-in look, and what a style file changes of it.
 pub struct Styles {
     pub(crate) materials: Vec<Material>,
@@ -131,10 +134,19 @@ impl Styles {
         })
     }
 
+    /// In lower case, the default's first.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [DEFAULT_NAME].into_iter().chain(self.named.keys().map(String::as_str).filter(|&name| name != DEFAULT_NAME))
+    }
+
     /// That of the first name that has one.
     pub(crate) fn named<'a>(&self, names: impl IntoIterator<Item = Option<&'a str>>) -> &Style {
         let mut names = names.into_iter().flatten().filter(|_| !self.named.is_empty());
-        names.find_map(|name| self.named.get(&name.to_lowercase())).map_or(&self.default, |(style, _)| style)
+        let find = |name: &str| match self.named.get(&name.to_lowercase()) {
+            Some((style, _)) => Some(style),
+            None => name.eq_ignore_ascii_case(DEFAULT_NAME).then_some(&self.default),
+        };
+        names.find_map(find).unwrap_or(&self.default)
     }
 
     pub(crate) fn of_road(&self, road: &Road) -> &Style {

@@ -113,7 +113,7 @@ pub struct CompanionEntry {
 }
 
 /// What a rule's props stand on.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Surface {
     #[serde(alias = "kerb")]

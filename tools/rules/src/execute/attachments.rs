@@ -33,8 +33,12 @@ impl Attachment {
         is_free.then(|| format!("{}/notes/{}.{}", paths::STATE_FOLDER, paths::short_hash(&job.name), self.option()))
     }
 
+    pub fn path(self, job: &Job) -> Option<String> {
+        self.stated_path(job).map(str::to_owned).or_else(|| self.state_path(job))
+    }
+
     pub fn read(self, job: &Job) -> Option<Vec<u8>> {
-        fs::read(self.stated_path(job).map(str::to_owned).or_else(|| self.state_path(job))?).ok()
+        fs::read(self.path(job)?).ok()
     }
 
     pub fn forget(job: &Job) {

@@ -70,6 +70,8 @@ struct OutputReport<'a> {
 struct Finding {
     file: Option<String>,
     status: String,
+    actual: Option<Value>,
+    allowed: Option<Value>,
     message: String,
 }
 
@@ -110,7 +112,7 @@ impl<'a> Report<'a> {
 
     /// A file that is in the way is backed up, unless it is an earlier report.
     pub fn write(&self, request: &Request, files: &FileHashes, console: &Console) -> Result<()> {
-        let page = request.html.as_ref().map(|path| (path, page::render(self)));
+        let page = request.html.as_ref().map(|path| (path, page::render(self, path)));
         let json = request.report.as_ref().map(|path| anyhow::Ok((path, serde_json::to_string_pretty(self)? + "\n")));
         let mut outputs = Outputs::default();
         for (path, text) in page.into_iter().chain(json.transpose()?) {
