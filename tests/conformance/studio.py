@@ -77,11 +77,15 @@ def check_storage(folder: Path, local: Checkout) -> None:
             lambda: "warning" not in warming.bake("--clean") + warming.bake("--cache", "s3://studio/first", "held"),
             "no S3",
         )
+        local_bytes = local.outputs()
         for kind, url in (("S3", "s3://studio/cache"), ("HTTP", "http://127.0.0.1:8888/plain")):
             first, second = Checkout(folder / f"{kind}-first"), Checkout(folder / f"{kind} second é")
-            said = first.bake("--cache", url) + second.bake("--cache", url)
+            # The whole town takes a minute, and is tried through one of them.
+            targets = [] if kind == "S3" else ["flood", "hilltown-sectors", "held"]
+            said = first.bake("--cache", url, *targets) + second.bake("--cache", url, *targets)
             hold(f"{kind}: a second checkout runs no job", "\n0 jobs baked" in said and "the cache " not in said, said)
-            hold(f"{kind}: both have the local bytes", first.outputs() == second.outputs() == local.outputs())
+            expected = {name: local_bytes[name] for name in first.outputs()} if targets else local_bytes
+            hold(f"{kind}: both have the local bytes", expected and first.outputs() == second.outputs() == expected)
 
         command = next(it for it in (ROOT / "docs/studio.md").read_text().splitlines() if it.startswith("    bake "))
         both = Checkout(folder / "both")
@@ -150,6 +154,8 @@ def check_farm(folder: Path, local: Checkout) -> None:
         len({it for it in said.splitlines() if it.startswith("  job ")}) < 12,
         said,
     )
+    sectors = len(list(farmed.folder.glob("baked/hilltown/sectors/with-margin/*.glb")))
+    hold("Slurm: each sector of the town is a job", said.count("hilltown-probes: ") == sectors > 1, said)
     hold("Slurm: the local bytes", farmed.outputs() == local.outputs())
 
 

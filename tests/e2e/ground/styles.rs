@@ -50,3 +50,21 @@ fn a_mistake_in_a_style_is_named_with_its_line() {
         city.project.line("bake-ground layout.geojson --style style.toml -o a.glb").fails(2, &["style.toml:2", cause]);
     }
 }
+
+#[test]
+fn an_edit_gives_a_street_or_one_road_a_style_and_is_flagged_once_that_is_gone() {
+    let city = City::new(&crossroads(json!({})));
+    city.project.write("style.toml", "[style.old]\nroad = 'setts'");
+    let edit = |id: &str, style: &str| format!("[[street]]\nid = '{id}'\nstyle = '{style}'\n");
+    let edits = [edit("high", "Old"), edit("high@mill", "default"), edit("mil", "old")];
+    city.project.write("edits.toml", edits.concat());
+    let ground = Ground::of(&city, "--style style.toml --edits edits.toml");
+    let materials =
+        [[-40.0, 1.0], [40.0, 1.0], [1.0, 40.0]].map(|[east, north]| ground.top(east, north).material.as_str());
+    assert_eq!(materials, ["road_setts", "road_asphalt", "road_asphalt"]);
+    let flag = &city.project.json("ground.json")["problems"][0];
+    assert!(text(&flag["id"]).contains("edits.toml:7") && text(&flag["message"]).contains("did you mean `mill`"));
+
+    city.project.write("edits.toml", edit("high", "new"));
+    city.project.line("bake-ground layout.geojson --edits edits.toml -o a.glb").fails(2, &["edits.toml:1", "`new`"]);
+}

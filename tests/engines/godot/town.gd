@@ -17,6 +17,7 @@ func run() -> void:
 	_town = add("res://demo/town/town.tscn")
 	_player = _town.get_node("Player")
 	var start := _player.position
+	var gaze: Vector3 = _player.get_node("Head").rotation
 	for _frame in MAX_LINKING_FRAMES:
 		await get_tree().physics_frame
 		if _player.position.distance_to(start) > 0.5:
@@ -24,6 +25,7 @@ func run() -> void:
 	expect(_player.position.distance_to(start) > 0.5, "the player strolls over the navmesh")
 	_player.is_strolling = false
 	_player.position = start
+	_player.get_node("Head").rotation = gaze
 	size = Vector2i(1280, 720)
 	await picture()
 	await picture("town")
@@ -94,6 +96,9 @@ static func _nearest_walkway(walkways: Array, corner: Vector2) -> Vector3:
 	for walkway: Dictionary in walkways.filter(func(it: Dictionary) -> bool: return it["kind"] == "sidewalk"):
 		for at: Array in walkway["points"]:
 			var place := Vector2(at[0], at[2])
-			if place.sign() == corner.sign() and place.distance_to(corner) < Vector2(nearest.x, nearest.z).distance_to(corner):
+			if (
+				place.sign() == corner.sign()
+				and place.distance_to(corner) < Vector2(nearest.x, nearest.z).distance_to(corner)
+			):
 				nearest = Vector3(at[0], at[1], at[2])
 	return nearest

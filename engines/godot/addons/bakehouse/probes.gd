@@ -52,7 +52,9 @@ func light(node: Node) -> void:
 		var source: Material = node.get_active_material(surface)
 		if source is ShaderMaterial and source.shader == LIT_SHADER:
 			bind(source)
-		elif source == null or (source is BaseMaterial3D and source.transparency == BaseMaterial3D.TRANSPARENCY_DISABLED):
+		elif (
+			source == null or (source is BaseMaterial3D and source.transparency == BaseMaterial3D.TRANSPARENCY_DISABLED)
+		):
 			node.set_surface_override_material(surface, _convert(source if source else StandardMaterial3D.new()))
 
 

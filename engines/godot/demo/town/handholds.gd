@@ -31,7 +31,9 @@ func follow(point: Vector3, sectors: BakehouseSectors) -> void:
 		for entry: Dictionary in sectors.get_markup(list, point, SHOWN_WITHIN_M):
 			var points: Array = entry["points"].map(func(at: Array) -> Vector3: return Vector3(at[0], at[1], at[2]))
 			for end in range(1, points.size()):
-				var piece := {"ends": points.slice(end - 1, end + 1), "list": list, "depth_m": entry.get("depth_m", 0.0)}
+				var piece := {
+					"ends": points.slice(end - 1, end + 1), "list": list, "depth_m": entry.get("depth_m", 0.0)
+				}
 				if _nearest_on(piece, point).distance_to(point) < SHOWN_WITHIN_M:
 					_pieces.append(piece)
 	_draw_pieces()

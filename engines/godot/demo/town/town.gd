@@ -5,9 +5,11 @@ const Walker := preload("walker.gd")
 const KEYS := "W A S D, and drag: run    Space: climb or vault    C: culling    Tab: the other samples"
 const SAMPLES := "res://demo/demo.tscn"
 const TRAFFIC := "res://samples/baked/hilltown/traffic.json"
-const PEOPLE := 24
-## They start on the walkways this near to the player.
-const CROWD_M := 70.0
+const PEOPLE := 40
+## They start on the walkways, between these distances from the player.
+const ELBOW_ROOM_M := 8.0
+const CROWD_M := 50.0
+const TURN_RADIANS_PER_S := 1.0
 const RADIANS_PER_PIXEL := 0.004
 const MAX_PITCH_RADIANS := 1.2
 
@@ -21,9 +23,10 @@ func _ready() -> void:
 	random.seed = 1
 	var starts: Array[Vector3] = []
 	for walkway: Dictionary in load(TRAFFIC).data["walkways"]:
-		var start := Vector3(walkway["points"][0][0], walkway["points"][0][1], walkway["points"][0][2])
-		if start.distance_to(_player.position) < CROWD_M:
-			starts.append(start)
+		for at: Array in walkway["points"]:
+			var start := Vector3(at[0], at[1], at[2])
+			if start.distance_to(_player.position) > ELBOW_ROOM_M and start.distance_to(_player.position) < CROWD_M:
+				starts.append(start)
 	for _person in PEOPLE:
 		var walker := Walker.new()
 		walker.position = starts[random.randi() % starts.size()] + Vector3(random.randf(), 0.0, random.randf())
@@ -37,6 +40,9 @@ func _process(delta: float) -> void:
 	var wish := Vector3(_axis(KEY_A, KEY_D), 0.0, _axis(KEY_W, KEY_S))
 	if wish:
 		_player.steer(wish.normalized().rotated(Vector3.UP, _head.rotation.y), delta)
+	elif _player.is_strolling and _player.direction:
+		var heading := atan2(-_player.direction.x, -_player.direction.z)
+		_head.rotation.y = rotate_toward(_head.rotation.y, heading, TURN_RADIANS_PER_S * delta)
 	$Handholds.follow(_player.position, _sectors)
 	$Hud/Status.text = "%s\n%s" % [describe(), KEYS]
 
@@ -46,6 +52,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		var turn: Vector2 = event.relative * RADIANS_PER_PIXEL
 		_head.rotation.x = clampf(_head.rotation.x - turn.y, -MAX_PITCH_RADIANS, MAX_PITCH_RADIANS)
 		_head.rotation.y -= turn.x
+		_player.is_strolling = false
 	if event is InputEventKey and event.pressed:
 		match event.physical_keycode:
 			KEY_SPACE:

@@ -11,6 +11,8 @@ const LEAP_SECONDS := 0.6
 
 var colour := Color.WHITE
 var is_strolling := true
+## Of the last step of its stroll.
+var direction := Vector3.ZERO
 var _path := PackedVector3Array()
 var _random := RandomNumberGenerator.new()
 var _leap: Tween
@@ -34,6 +36,7 @@ func _physics_process(delta: float) -> void:
 	if _path.is_empty():
 		walk_to(global_position + Vector3.FORWARD.rotated(Vector3.UP, _random.randf() * TAU) * STROLL_M)
 		return
+	direction = global_position.direction_to(_path[0])
 	global_position = global_position.move_toward(_path[0], SPEED_M_S * delta)
 	if global_position.is_equal_approx(_path[0]):
 		_path.remove_at(0)
@@ -50,10 +53,10 @@ func walk_to(goal: Vector3) -> void:
 
 
 ## Runs one way for a moment, and slides along whatever ends the navmesh.
-func steer(direction: Vector3, delta: float) -> void:
+func steer(way: Vector3, delta: float) -> void:
 	is_strolling = false
 	if can_walk():
-		global_position = _on_navmesh(global_position + direction * RUNNING_SPEED_M_S * delta)
+		global_position = _on_navmesh(global_position + way * RUNNING_SPEED_M_S * delta)
 
 
 ## Over an edge, to the navmesh behind it.
