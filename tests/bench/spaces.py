@@ -10,9 +10,9 @@ from typing import Any
 import mitsuba
 import numpy as np
 import pyroomacoustics as pra
-from measure import ROOT, measure, print_table, program, workspace
+from measure import ROOT, SpeedTable, measure, print_table, program, reading, workspace
 from scipy.signal import butter, sosfilt
-from town import SAMPLE, plan
+from town import build_city
 
 sys.path.append(str(ROOT / "assets-src"))
 from boxes import Boxes  # noqa: E402
@@ -47,7 +47,7 @@ ROOMS = {
 }
 MICROPHONES = 4
 PEER_RUNS = 4
-CITY_SIDES_M = (500, 1000)
+CITY_SIDES_M = (224, 707)
 
 
 def write_level(file: Path, boxes: list[Box]) -> None:
@@ -172,39 +172,16 @@ def compare_decays(folder: Path) -> None:
     )
 
 
-def build_city(folder: Path, side_m: int) -> list[Path]:
-    """Of the sample town's kits and props, as in the benchmark `town`."""
-    (folder / "plan.geojson").write_text(plan(side_m))
-    steps: list[list[object]] = [
-        ["streets", "plan.geojson", "-o", "layout.geojson"],
-        ["ground", "layout.geojson", "--style", SAMPLE / "ground.toml", "-o", "ground.glb"],
-        ["buildings", "layout.geojson", "--kit", SAMPLE / "brick.toml", SAMPLE / "timber.toml", "-o", "buildings.glb"],
-        [
-            "props",
-            "layout.geojson",
-            "--rules",
-            SAMPLE / "props.toml",
-            "--buildings",
-            "buildings.glb",
-            "-o",
-            "props.glb",
-        ],
-    ]
-    for tool, *words in steps:
-        subprocess.run([str(it) for it in (program(f"bake-{tool}"), *words, "-q")], cwd=folder, check=True)
-    return [folder / f"{name}.glb" for name in ("ground", "buildings", "props")]
-
-
 def time_cities(folder: Path) -> None:
-    rows = []
+    outputs = {"probes": "city.probes", "reverb": "reverb.json", "markup": "markup.json"}
+    tables = {tool: SpeedTable(f"bake-{tool}", "Reading") for tool in outputs}
     for side_m in CITY_SIDES_M:
-        models = build_city(folder, side_m)
-        for tool, name in (("probes", "city.probes"), ("reverb", "reverb.json"), ("markup", "markup.json")):
-            cost = measure(program(f"bake-{tool}"), *models, "-q", "-j", 2, "-o", folder / name, runs=1)
-            rows.append(
-                [f"`bake-{tool}`", f"{side_m**2 / 1e6:g}", *cost.cells(), f"{(folder / name).stat().st_size / 1e6:.1f}"]
-            )
-    print_table(["Command", "km²", "CPU, s", "Two threads, s", "Peak, MiB", "MB written"], sorted(rows))
+        models = [folder / f"{name}.glb" for name in build_city(folder, side_m)]
+        for tool, name in outputs.items():
+            command = [program(f"bake-{tool}"), *models, "-q", "-o", folder / name]
+            tables[tool].add(f"{side_m**2 / 1e6:.2f} km²", reading(*models), *command, runs=1)
+    for table in tables.values():
+        table.show()
 
 
 def main() -> None:

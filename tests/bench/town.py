@@ -1,13 +1,15 @@
-"""Times bake-buildings and bake-props, with the sample town's kits and rules, on 0.6 and 6 km² of winding streets."""
+"""Times bake-buildings, -props, -picker and -sectors on 0.6 and 6 km², with the sample town's kits and rules."""
 
 import json
 import math
 import subprocess
+from pathlib import Path
 
 from measure import ROOT, SpeedTable, program, reading, workspace
 
 SAMPLE = ROOT / "assets-src/hilltown"
 BLOCK_M = 85
+SIDES_M = (775, 2450)
 
 
 def plan(side_m: int) -> str:
@@ -33,20 +35,42 @@ def plan(side_m: int) -> str:
     return json.dumps({"type": "FeatureCollection", "units": "metres", "features": features})
 
 
+def build_city(folder: Path, side_m: int) -> dict[str, list[object]]:
+    """Bakes its layout, ground, buildings and props, each with its choices. Gives the commands without those."""
+    (folder / "plan.geojson").write_text(plan(side_m))
+    layout = folder / "layout.geojson"
+    subprocess.run([program("bake-streets"), folder / "plan.geojson", "-q", "-o", layout], check=True)
+    options: dict[str, list[object]] = {
+        "ground": ["--style", SAMPLE / "ground.toml"],
+        "buildings": ["--kit", SAMPLE / "brick.toml", SAMPLE / "timber.toml"],
+        "props": ["--rules", SAMPLE / "props.toml", "--buildings", folder / "buildings.glb"],
+    }
+    commands = {
+        name: [program(f"bake-{name}"), layout, *words, "-q", "-o", folder / f"{name}.glb"]
+        for name, words in options.items()
+    }
+    for name, command in commands.items():
+        subprocess.run([*map(str, command), "--choices-output", folder / f"{name}.json"], check=True)
+    return commands
+
+
 def main() -> None:
     folder = workspace("town")
-    buildings, props = (SpeedTable(name, "Reading") for name in ("bake-buildings", "bake-props"))
-    for side_m, options in ((775, ["--instancing"]), (2450, ["--instancing"]), (2450, [])):
-        source, layout, houses = (folder / name for name in ("plan.geojson", "layout.geojson", "buildings.glb"))
-        source.write_text(plan(side_m))
-        subprocess.run([program("bake-streets"), source, "-q", "-o", layout], check=True)
-        label = " ".join([f"{side_m**2 / 1e6:.1f} km²", *options])
-        kits = ["--kit", SAMPLE / "brick.toml", SAMPLE / "timber.toml", "-q", "-o", houses]
-        buildings.add(label, reading(layout), program("bake-buildings"), layout, *kits, *options, runs=1)
-        rules = ["--rules", SAMPLE / "props.toml", "--buildings", houses, "-q", "-o", folder / "props.glb"]
-        props.add(label, reading(layout, houses), program("bake-props"), layout, *rules, *options, runs=1)
-    buildings.show()
-    props.show()
+    tables = {name: SpeedTable(f"bake-{name}", "Reading") for name in ("buildings", "props", "picker", "sectors")}
+    layout = folder / "layout.geojson"
+    for side_m in SIDES_M:
+        commands = build_city(folder, side_m)
+        models, choices = ([folder / f"{name}.{kind}" for name in commands] for kind in ("glb", "json"))
+        label = f"{side_m**2 / 1e6:.1f} km²"
+        page = ["--choices", *choices, "-q", "-o", folder / "picker.html"]
+        tables["picker"].add(label, reading(layout, *choices), program("bake-picker"), layout, *page)
+        index = ["-q", "-o", folder / "sectors.json"]
+        tables["sectors"].add(label, reading(*models), program("bake-sectors"), *models, *index, runs=2)
+        for options in ([], ["--instancing"]):
+            for name, inputs in (("buildings", [layout]), ("props", [layout, folder / "buildings.glb"])):
+                tables[name].add(" ".join([label, *options]), reading(*inputs), *commands[name], *options, runs=2)
+    for table in tables.values():
+        table.show()
 
 
 if __name__ == "__main__":

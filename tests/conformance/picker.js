@@ -77,8 +77,9 @@ export async function checkPicker(page, programs, pictures) {
   const edits = ((await readFile(path(EDITS), "utf8")) + MORE_EDITS).replaceAll("\n", "\r\n");
   await writeFile(path(EDITS), edits);
   bake("town-picker");
-  const { lots } = await readJson("baked/town/choices/buildings.json");
-  const { props } = await readJson("baked/town/choices/props.json");
+  const readChoices = async (/** @type {string} */ name) => (await readJson(`baked/town/choices/${name}.json`)).choices;
+  const { lots } = await readChoices("buildings");
+  const { props } = await readChoices("props");
   const lot = lots.find((/** @type {any} */ other) => other.built?.roof === "pitched" && other.built.floors < 5).id;
   const [bench] = props.find((/** @type {string[]} */ [id]) => id.includes("bench"));
 
@@ -115,9 +116,9 @@ export async function checkPicker(page, programs, pictures) {
   holdEqual("picker: a download is the same", await readFile(path(EDITS), "utf8"), saved);
 
   holdEqual("picker: the town bakes with them", bake("town-picker").status, 0);
-  const { built } = (await readJson("baked/town/choices/buildings.json")).lots.find((/** @type {any} */ other) => other.id === lot);
+  const { built } = (await readChoices("buildings")).lots.find((/** @type {any} */ other) => other.id === lot);
   holdEqual("picker: the lot is built as chosen", built, { style, roof: "pitched", floors: 5 });
-  const ids = (await readJson("baked/town/choices/props.json")).props.map((/** @type {string[]} */ [id]) => id);
+  const ids = (await readChoices("props")).props.map((/** @type {string[]} */ [id]) => id);
   holdEqual("picker: one prop is added and one replaced", [added, replacement, bench].map((id) => ids.includes(id)), [true, true, false]);
   await openFile(page, path(PAGE));
   holdEqual("picker: no choice is flagged", await page.locator("#panel .bad").allTextContents(), flags);

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use bakehouse_buildings::{Catalogue, Draft, Edits, OUTPUT_VERSION, Settings};
 use bakehouse_city::Layout;
-use bakehouse_command::{OutputOption, Run, expect_extension};
+use bakehouse_command::{OutputOption, Run, expect_extension, leave_to_exit};
 use clap::Parser;
 
 /// A city is millions of short lists, which this hands out faster than the system's allocator.
@@ -73,15 +73,18 @@ fn draft(options: &DraftOptions, run: &mut Run) -> Result<()> {
 
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["glb"])?;
-    let mut catalogue = run.stages.run("read", || Catalogue::read(&options.kit, &run.inputs))?;
+    let read_layout = || Layout::read(&options.layout, &run.inputs);
+    let (catalogue, layout) = run.stages.join("read", || Catalogue::read(&options.kit, &run.inputs), read_layout);
+    let mut catalogue = catalogue?;
     let edits =
         options.edits.as_ref().map_or(Ok(Edits::default()), |path| Edits::read(path, &mut catalogue, &run.inputs))?;
-    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
-
+    let layout = layout?;
     let buildings = bakehouse_buildings::bake(&layout, &catalogue, &edits, &options.settings, &run.stages)?;
     run.publish(&buildings)?;
     if let Some(path) = &options.choices_output {
         run.write(path, &run.stages.run("choices", || buildings.choices())?.to_json()?)?;
     }
-    run.write(&run.output(), &run.stages.run("write", || buildings.into_glb())?)
+    run.stages.run("write", || run.write_with(&run.output(), &|file| buildings.glb.write(file)))?;
+    leave_to_exit(buildings);
+    Ok(())
 }

@@ -9,6 +9,10 @@ use bakehouse_command::{Run, expect_extension};
 use bakehouse_ground::{Settings, Styles, apply_edits};
 use clap::Parser;
 
+/// A city is millions of short lists, which this hands out faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = r#"Examples:
   bake-ground layout.geojson -o ground.glb --preview ground.png
   bake-ground layout.geojson --style ground.toml --modifiers stairs.geojson -o ground.glb
@@ -67,5 +71,6 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     if let Some(path) = &options.puddles_output {
         run.write(path, ground.puddles_json()?.as_bytes())?;
     }
-    run.write(&run.output(), &run.stages.run("write", || ground.into_glb())?)
+    let glb = run.stages.run("export", || ground.into_glb())?;
+    run.stages.run("write", || run.write_with(&run.output(), &|file| glb.write(file)))
 }

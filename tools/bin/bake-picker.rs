@@ -6,9 +6,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bakehouse_city::Layout;
 use bakehouse_city::choices::Choices;
-use bakehouse_command::{Run, expect_extension};
+use bakehouse_command::{Run, expect_extension, leave_to_exit};
 use bakehouse_picker::{EditsFile, Picker, read_traffic_problems};
 use clap::Parser;
+
+/// A city is millions of short lists, which this hands out faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "Example:
   bake-buildings layout.geojson --kit kit.toml --edits edits.toml -o buildings.glb --choices-output lots.json
@@ -38,14 +42,19 @@ fn main() -> ExitCode {
 
 fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["html"])?;
-    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
-    let mut choices = Choices { problems: layout.problems.clone(), ..Choices::default() };
-    run.stages.run("read", || options.choices.iter().try_for_each(|path| choices.read_more(path, &run.inputs)))?;
+    let read_choices = || Choices::read_all(&options.choices, &run.inputs);
+    let (layout, choices) = run.stages.join("read", || Layout::read(&options.layout, &run.inputs), read_choices);
+    let layout = layout?;
+    let mut choices = choices?;
+    choices.problems.splice(..0, layout.problems.iter().cloned());
     if let Some(path) = &options.traffic {
         choices.problems.extend(run.stages.run("read", || read_traffic_problems(path, &run.inputs))?);
     }
     let edits = options.edits.as_ref().map(|path| EditsFile::read(path, &run.inputs)).transpose()?;
     let picker = Picker::new(&layout, choices, edits)?;
     run.publish(&picker)?;
-    run.write(&run.output(), run.stages.run("write", || picker.to_html()).as_bytes())
+    run.write(&run.output(), run.stages.run("write", || picker.to_html()).as_bytes())?;
+    leave_to_exit(picker);
+    leave_to_exit(layout);
+    Ok(())
 }

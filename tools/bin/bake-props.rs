@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bakehouse_city::Layout;
-use bakehouse_command::{Run, expect_extension};
+use bakehouse_command::{Run, expect_extension, leave_to_exit};
 use bakehouse_props::{Buildings, Edits, Rules, Settings};
 use clap::Parser;
 
@@ -58,12 +58,13 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     expect_extension(&run.output(), &["glb"])?;
     let rules = run.stages.run("read", || Rules::read(&options.rules, &run.inputs))?;
     let edits = options.edits.as_ref().map_or(Ok(Edits::default()), |path| Edits::read(path, &rules, &run.inputs))?;
-    let layout = run.stages.run("read", || Layout::read(&options.layout, &run.inputs))?;
-    let buildings = match &options.buildings {
-        Some(path) => run.stages.run("read", || Buildings::read(path, &run.inputs))?,
-        None => rules.check_without_buildings().map(|()| Buildings::default())?,
+    let read_buildings = || match &options.buildings {
+        Some(path) => Buildings::read(path, &run.inputs),
+        None => rules.check_without_buildings().map(|()| Buildings::default()),
     };
-
+    let (buildings, layout) = run.stages.join("read", read_buildings, || Layout::read(&options.layout, &run.inputs));
+    let layout = layout?;
+    let buildings = buildings?;
     let props = bakehouse_props::bake(&layout, &buildings, &rules, &edits, &options.settings, &run.stages)?;
     run.publish(&props)?;
     if let Some(path) = &options.choices_output {
@@ -72,5 +73,9 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
     if let Some(path) = &options.modifiers_output {
         run.write(path, props.modifiers_geojson().as_bytes())?;
     }
-    run.write(&run.output(), &run.stages.run("write", || props.to_glb())?)
+    let glb = run.stages.run("export", || props.to_glb())?;
+    run.stages.run("write", || run.write_with(&run.output(), &|file| glb.write(file)))?;
+    leave_to_exit((props, glb));
+    leave_to_exit(buildings);
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bakehouse_command::{Run, expect_extension};
+use bakehouse_command::{Run, expect_extension, leave_to_exit};
 use bakehouse_sectors::{Pose, Settings};
 use clap::Parser;
 
@@ -37,5 +37,8 @@ fn bake(Options { settings }: &Options, run: &mut Run) -> Result<()> {
     let world = settings.world.read_animated(&settings.models, Pose::Rest, &run.inputs, &run.stages)?;
     let sectors = bakehouse_sectors::bake(&world, settings, &run.inputs, &run.stages)?;
     run.publish(&sectors)?;
-    sectors.write(&run.output(), &run.stages, |path, bytes| run.write(path, bytes))
+    sectors.write(&run.output(), &run.stages, |path, bytes| run.write(path, bytes))?;
+    leave_to_exit(sectors);
+    leave_to_exit(world);
+    Ok(())
 }

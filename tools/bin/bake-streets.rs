@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bakehouse_command::{Run, expect_extension};
+use bakehouse_command::{Run, expect_extension, leave_to_exit};
 use bakehouse_streets::{Plan, PlanOptions, Settings, Terrain, TerrainOptions};
 use clap::Parser;
 
@@ -45,5 +45,7 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
 
     let baked = bakehouse_streets::bake(plan, terrain, &options.settings, &run.stages)?;
     run.publish(&baked)?;
-    run.write(&run.output(), run.stages.run("write", || baked.layout.to_geojson())?.as_bytes())
+    run.stages.run("write", || run.write_pieces(&run.output(), &baked.layout.to_geojson()?))?;
+    leave_to_exit(baked);
+    Ok(())
 }

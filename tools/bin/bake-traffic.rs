@@ -5,9 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bakehouse_city::{Layout, read_modifiers};
-use bakehouse_command::{Run, expect_extension};
+use bakehouse_command::{Run, expect_extension, leave_to_exit};
 use bakehouse_traffic::Settings;
 use clap::Parser;
+
+/// A city is millions of short lists, which this hands out faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "Examples:
   bake-traffic layout.geojson -o traffic.json --preview lanes.png
@@ -41,8 +45,13 @@ fn bake(options: &Options, run: &mut Run) -> Result<()> {
 
     let traffic = bakehouse_traffic::bake(&layout, &options.settings, &run.stages)?;
     run.publish(&traffic)?;
-    if let Some(path) = &options.opendrive_output {
-        run.write(path, &run.stages.run("opendrive", || traffic.to_opendrive())?)?;
+    let encode_roads = || options.opendrive_output.as_ref().map(|path| Ok((path, traffic.to_opendrive()?))).transpose();
+    let write_lanes = || run.write_pieces(&run.output(), &traffic.to_json()?);
+    let (written, roads): (_, Result<_>) = run.stages.join("write", write_lanes, encode_roads);
+    written?;
+    if let Some((path, pieces)) = roads? {
+        run.stages.run("write", || run.write_pieces(path, &pieces))?;
     }
-    run.write(&run.output(), run.stages.run("write", || traffic.to_json())?.as_bytes())
+    leave_to_exit(traffic);
+    Ok(())
 }

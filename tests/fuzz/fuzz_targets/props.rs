@@ -27,6 +27,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(props) = bakehouse_props::bake(&CROSSROADS, buildings, &rules, &edits, &defaults(), &STAGES) {
         props.warnings();
         props.modifiers_geojson();
-        props.to_glb().unwrap();
+        props.to_glb().unwrap().to_bytes().unwrap();
     }
 });

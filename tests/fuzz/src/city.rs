@@ -35,7 +35,7 @@ fn lay_out(path: &Path) -> Option<Layout> {
 /// A layout that was written must open again.
 pub fn bake_plan(path: &Path) {
     if let Some(layout) = lay_out(path) {
-        bake(&Layout::parse(&layout.to_geojson().unwrap()).unwrap());
+        bake(&Layout::parse(&layout.to_geojson().unwrap().concat()).unwrap());
     }
 }
 
@@ -71,5 +71,5 @@ pub fn bake_buildings(kit: &[u8], edits: &[u8], model: &[u8]) -> Option<Vec<u8>>
     let edits = Edits::read(&crate::write("edits.toml", edits), &mut catalogue, &inputs).unwrap_or_default();
     let settings = defaults();
     let buildings = bakehouse_buildings::bake(&CROSSROADS, &catalogue, &edits, &settings, &STAGES).ok()?;
-    Some(buildings.into_glb().unwrap())
+    Some(buildings.glb.to_bytes().unwrap())
 }

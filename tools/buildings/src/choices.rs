@@ -34,7 +34,7 @@ fn draw_house(catalogue: &Catalogue, style: &str, roof: RoofForm, thumbnails: &T
         shapes: vec![vec![Rect::around(SHOWN_CORNERS).ring()]],
     });
     let settings = Settings { lots: LotBlocks::None, instancing: false, seed: 0 };
-    let glb = crate::bake(&layout, catalogue, &Edits::default(), &settings, &Stages::default())?.into_glb()?;
+    let glb = crate::bake(&layout, catalogue, &Edits::default(), &settings, &Stages::default())?.glb.to_bytes()?;
     Ok(HouseChoice { style: Picture::new(style, thumbnails.draw(&glb)?), roof: roof_name(roof) })
 }
 

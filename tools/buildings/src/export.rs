@@ -7,19 +7,19 @@ use bakehouse_city::in_world;
 use bakehouse_city::records::{AlleyRecord, BuildingRecord, Magnet, Place};
 use bakehouse_city::rounded;
 use bakehouse_model::Prefab;
-use bakehouse_model::writer::{Glb, Node, NodeId, Prefabs, StoredPrefab, Transform};
+use bakehouse_model::writer::{Glb, GlbFile, Node, NodeId, Prefabs, StoredPrefab, Transform};
 use glam::DVec2;
 use serde_json::{Value, json};
 
-use crate::BakedBuildings;
 use crate::assembly::Assembly;
 use crate::kit::Module;
-use crate::lots::ALLEY_WIDTH_M;
+use crate::lots::{ALLEY_WIDTH_M, Lots};
 use crate::massing::Building;
 use crate::site::Site;
 
-struct Writer<'a> {
+pub struct Writer<'a> {
     glb: Glb,
+    roots: Vec<NodeId>,
     prefabs: Prefabs<'a>,
     /// By the module's name.
     stored: BTreeMap<&'a str, StoredPrefab>,
@@ -64,6 +64,16 @@ fn extras(site: &Site, building: &Building, assembly: &Assembly) -> Value {
 }
 
 impl<'a> Writer<'a> {
+    pub fn new(site: &Site<'a>) -> Self {
+        Self {
+            glb: Glb::new("bake-buildings"),
+            roots: Vec::new(),
+            prefabs: Prefabs::new(&site.catalogue.library),
+            stored: BTreeMap::new(),
+            is_instanced: site.settings.instancing,
+        }
+    }
+
     /// Makes a node draw a module.
     fn module(&mut self, module: &'a Module, mut node: Node) -> Result<NodeId> {
         if !self.stored.contains_key(module.name.as_str()) {
@@ -108,38 +118,29 @@ impl<'a> Writer<'a> {
         Ok(self.glb.node(node))
     }
 
-    fn building(&mut self, site: &Site, building: &Building, assembly: Assembly<'a>) -> Result<NodeId> {
-        let extras = extras(site, building, &assembly);
+    /// Takes the assembly's generated mesh, whose memory then serves the next.
+    pub fn add(&mut self, site: &Site, building: &Building, assembly: &mut Assembly<'a>) -> Result<()> {
+        let extras = extras(site, building, assembly);
         let id = &building.lot.id;
         let mut children = self.modules(id, &assembly.modules)?;
-        if let Some((model, (transform, _))) = building.model.zip(assembly.own_model) {
+        if let Some((model, &(transform, _))) = building.model.zip(assembly.own_model.as_ref()) {
             children.push(self.own_model(id, &model.name, &model.prefab, transform)?);
         }
-        let mesh = self.prefabs.mesh(&mut self.glb, id, assembly.shell.primitives, magnet_extras(&assembly.magnets))?;
-        Ok(self.glb.node(Node { transform: Transform::at(assembly.origin), mesh, children, extras, ..Node::named(id) }))
+        let shell = std::mem::take(&mut assembly.shell.primitives);
+        let mesh = self.prefabs.mesh(&mut self.glb, id, shell, magnet_extras(&assembly.magnets))?;
+        let node = Node { transform: Transform::at(assembly.origin), mesh, children, extras, ..Node::named(id) };
+        self.roots.push(self.glb.node(node));
+        Ok(())
     }
-}
 
-impl BakedBuildings<'_> {
-    /// A node for each building and each alley. The meshes are freed as they are stored.
-    pub fn into_glb(self) -> Result<Vec<u8>> {
-        let site = &self.site;
-        let mut writer = Writer {
-            glb: Glb::new("bake-buildings"),
-            prefabs: Prefabs::new(&site.catalogue.library),
-            stored: BTreeMap::new(),
-            is_instanced: site.settings.instancing,
-        };
-        let buildings = self.buildings.iter().zip(self.assemblies);
-        let mut roots = buildings
-            .map(|(building, assembly)| writer.building(site, building, assembly))
-            .collect::<Result<Vec<_>>>()?;
-        for alley in &self.lots.alleys {
+    /// Adds a node for each alley.
+    pub fn finish(mut self, site: &Site, lots: &Lots) -> Result<GlbFile> {
+        for alley in &lots.alleys {
             let extras =
                 json!({"id": alley.id, "alley": AlleyRecord { line: alley.line.map(Place), width: ALLEY_WIDTH_M }});
             let transform = Transform::at(in_world(alley.line[0], site.ground_m(alley.line[0])).map(rounded));
-            roots.push(writer.glb.node(Node { transform, extras, ..Node::named(&alley.id) }));
+            self.roots.push(self.glb.node(Node { transform, extras, ..Node::named(&alley.id) }));
         }
-        writer.glb.finish_with_credit(roots, site.layout.credit.as_deref())
+        self.glb.finish_with_credit(self.roots, site.layout.credit.as_deref())
     }
 }

@@ -25,10 +25,12 @@ use bakehouse_city::plane::{self, ShapeIndex};
 use bakehouse_city::{Layout, Problem};
 use bakehouse_command::{Baked, Stages};
 use bakehouse_files::text;
+use bakehouse_model::writer::GlbFile;
 use serde::Serialize;
 
 use crate::assembly::{Assembly, Neighbours};
 pub use crate::draft::Draft;
+use crate::export::Writer;
 pub use crate::kit::Catalogue;
 pub use crate::lots::Edits;
 use crate::lots::Lots;
@@ -44,11 +46,14 @@ const MAX_WALL_AREA_M2: f64 = 8e7;
 
 /// A finished bake.
 pub struct BakedBuildings<'a> {
+    /// A node for each building and each alley.
+    pub glb: GlbFile,
     site: Site<'a>,
     lots: Lots,
     buildings: Vec<Building<'a>>,
-    /// One for each building.
+    /// One for each building, without its generated mesh.
     assemblies: Vec<Assembly<'a>>,
+    generated_triangles: usize,
     problems: Vec<Problem>,
 }
 
@@ -81,14 +86,23 @@ pub fn bake<'a>(
 
     let neighbours =
         Neighbours { buildings: &buildings, footprints: ShapeIndex::new(buildings.iter().map(|it| it.lot.shapes())) };
-    let mut assemblies = stages
-        .each("assemble", buildings.len(), |number| Ok(assembly::assemble(&site, &buildings[number], &neighbours)))?;
+    let mut writer = Writer::new(&site);
+    let mut assemblies = Vec::new();
+    let mut generated_triangles = 0;
+    let assemble = |number| assembly::assemble(&site, &buildings[number], &neighbours);
+    stages.pipelined("assemble", buildings.len(), assemble, |mut assembly| {
+        generated_triangles += assembly.shell.primitives.iter().map(|it| it.mesh.triangles.len()).sum::<usize>();
+        writer.add(&site, &buildings[assemblies.len()], &mut assembly)?;
+        assemblies.push(assembly);
+        Ok(())
+    })?;
+    let glb = writer.finish(&site, &lots)?;
     let mut problems = [std::mem::take(&mut lots.problems), unspanned].concat();
     for (building, assembly) in buildings.iter_mut().zip(&mut assemblies) {
         problems.extend(building.problems.drain(..).chain(assembly.problems.drain(..)));
     }
     lots.flag_edits(&problems);
-    Ok(BakedBuildings { site, lots, buildings, assemblies, problems })
+    Ok(BakedBuildings { glb, site, lots, buildings, assemblies, generated_triangles, problems })
 }
 
 impl Baked for BakedBuildings<'_> {

@@ -72,8 +72,7 @@ impl<'a> Report<'a> {
         let used: BTreeSet<&str> = placed().map(|(module, _)| module.name.as_str()).collect();
         let known =
             baked.site.catalogue.styles.iter().flat_map(|style| &style.modules).filter(|it| it.role != Role::Roof);
-        let generated_triangles =
-            baked.assemblies.iter().flat_map(|it| &it.shell.primitives).map(|it| it.mesh.triangles.len()).sum();
+        let generated_triangles = baked.generated_triangles;
         let prefabs =
             placed().map(|(module, _)| &module.prefab).chain(buildings().filter_map(|it| Some(&it.model?.prefab)));
         Self {

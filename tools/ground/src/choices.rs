@@ -18,7 +18,7 @@ impl BakedGround<'_> {
             layout.roads[0].properties.insert("style".to_owned(), style.into());
             // The block behind the street would take most of the picture.
             layout.faces.retain(|face| face.road.is_some());
-            let glb = crate::bake(&layout, &[], self.styles, &settings, &Stages::default())?.into_glb()?;
+            let glb = crate::bake(&layout, &[], self.styles, &settings, &Stages::default())?.into_glb()?.to_bytes()?;
             Ok(Picture::new(style, thumbnails.draw(&glb)?))
         };
         let own_style = |road: &Road| Some((road.id.clone(), road.text("style")?.to_lowercase()));

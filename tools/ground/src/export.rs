@@ -8,7 +8,7 @@ use anyhow::Result;
 use bakehouse_city::in_world;
 use bakehouse_geometry::Wrap;
 use bakehouse_model::writer::{
-    Glb, ImageFormat, ImageId, Import, Indices, MaterialId, Mesh, Node, Primitive, Transform,
+    Glb, GlbFile, ImageFormat, ImageId, Import, Indices, MaterialId, Mesh, Node, Primitive, Transform,
 };
 use bakehouse_model::{Material, Reflectance};
 use glam::Vec3;
@@ -88,7 +88,7 @@ impl BakedGround<'_> {
     }
 
     /// A node for each tile. The meshes are freed as they are stored.
-    pub fn into_glb(self) -> Result<Vec<u8>> {
+    pub fn into_glb(self) -> Result<GlbFile> {
         let mut glb = Glb::new("bake-ground");
         let imports = self
             .styles

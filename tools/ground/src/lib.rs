@@ -71,9 +71,9 @@ pub fn bake<'a>(
     let site = stages.run("prepare", || Site::new(layout, modifiers, styles, settings, &mut problems))?;
 
     slices::check_size(&site)?;
-    let surfaces: Vec<Surface> = stages
-        .run("triangulate", || layout.levels().into_iter().map(|level| Surface::new(&site, level, tiling)).collect());
-    let marks = stages.run("markings", || markings::by_tile(&site, tiling));
+    let triangulate =
+        || Vec::from_par_iter(layout.levels().into_par_iter().map(|level| Surface::new(&site, level, tiling)));
+    let (surfaces, marks) = stages.join("triangulate", triangulate, || markings::by_tile(&site, tiling));
     let (sliced, slices) = stages.run("slices", || slices::lay(&site));
     let mut loose = BTreeMap::<Tile, Vec<Triangle>>::new();
     for triangle in stages.run("spans", || spans::structures(&site)).into_iter().chain(sliced) {
@@ -84,7 +84,7 @@ pub fn bake<'a>(
     }
 
     let loose = Vec::from_iter(loose);
-    let tiles = stages.each("tiles", loose.len(), |index| {
+    let mesh_tile = |index: usize| {
         let (tile, triangles) = &loose[index];
         let mut batches = Batches::new(tiling.origin(*tile));
         for surface in &surfaces {
@@ -93,9 +93,10 @@ pub fn bake<'a>(
         }
         triangles.iter().for_each(|triangle| batches.add(triangle));
         Ok((*tile, batches.finished()))
-    })?;
-    let crack_length_m =
-        surfaces.par_iter().map(|surface| surface.crack_length_m(&site)).collect::<Vec<_>>().iter().sum();
+    };
+    let measure_cracks = || surfaces.iter().map(|surface| surface.crack_length_m(&site)).sum();
+    let (crack_length_m, tiles) = rayon::join(measure_cracks, || stages.each("tiles", loose.len(), mesh_tile));
+    let tiles = tiles?;
     Ok(BakedGround { layout, styles, tiling, tiles, puddles: site.puddles.list, slices, crack_length_m, problems })
 }
 

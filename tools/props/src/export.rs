@@ -8,7 +8,8 @@ use bakehouse_city::edits::Status;
 use bakehouse_city::geojson::{Geometry, Properties};
 use bakehouse_city::plane::Ring;
 use bakehouse_city::rounded;
-use bakehouse_model::writer::{Glb, Node, Prefabs, StoredPrefab, Transform};
+use bakehouse_files::pipelined;
+use bakehouse_model::writer::{Glb, GlbFile, Node, NodeId, Prefabs, StoredPrefab, Transform};
 use glam::{DVec3, Vec3};
 use serde_json::{Value, json};
 
@@ -18,6 +19,8 @@ use crate::rules::Rule;
 
 /// Instances are gathered in squares of this side, so that an engine can cull them.
 const TILE_M: f64 = 128.0;
+/// The nodes of so many props are prepared while those before are stored.
+const BATCH_SIZE: usize = 1024;
 
 /// With no more digits than a rotation in single precision has.
 fn written(transform: Transform) -> Transform {
@@ -39,7 +42,12 @@ fn extras(placement: &Placement, rule: &Rule) -> Value {
     extras.into()
 }
 
-fn node(glb: &mut Glb, placement: &Placement, rule: &Rule, stored: Option<&StoredPrefab>) -> Node {
+fn node(placement: &Placement, rule: &Rule) -> Node {
+    Node { transform: written(placement.transform), extras: extras(placement, rule), ..Node::named(&placement.id) }
+}
+
+/// Its lights and slots.
+fn add_children(glb: &mut Glb, placement: &Placement, stored: Option<&StoredPrefab>) -> Vec<NodeId> {
     let mut children = stored.map_or(Vec::new(), |stored| stored.lights(glb, &placement.id));
     for (number, slot) in placement.variant.slots.iter().enumerate().filter(|_| stored.is_some()) {
         let id = format!("{}/slot-{}", placement.id, number + 1);
@@ -48,24 +56,20 @@ fn node(glb: &mut Glb, placement: &Placement, rule: &Rule, stored: Option<&Store
             written(Transform { translation: slot.at.map(rounded), rotation: slot.rotation, scale: DVec3::ONE });
         children.push(glb.node(Node { transform, extras, ..Node::named(id) }));
     }
-    Node {
-        transform: written(placement.transform),
-        children,
-        extras: extras(placement, rule),
-        ..Node::named(&placement.id)
-    }
+    children
 }
 
 impl BakedProps<'_> {
     /// A node for each prop; or, when instanced, one for each model in each tile and for each prop that has more to say.
-    pub fn to_glb(&self) -> Result<Vec<u8>> {
+    pub fn to_glb(&self) -> Result<GlbFile> {
         let mut glb = Glb::new("bake-props");
         let mut prefabs = Prefabs::new(&self.rules.library);
         let mut stored = BTreeMap::new();
         let mut batches = BTreeMap::<_, Vec<&Placement>>::new();
         let mut roots = Vec::new();
-        for placement in &self.placed.props {
-            let rule = &self.rules.list[placement.rule];
+        let props = &self.placed.props;
+        let prepare = |index: usize| (&props[index], node(&props[index], &self.rules.list[props[index].rule]));
+        pipelined(props.len(), BATCH_SIZE, prepare, |(placement, mut node)| {
             let key = (placement.rule, placement.role, &placement.variant.name);
             let own = match stored.entry(key) {
                 _ if placement.status == Status::Flagged => None,
@@ -82,15 +86,16 @@ impl BakedProps<'_> {
                     && placement.group.is_none()
                     && placement.variant.slots.is_empty();
                 if is_plain && !own.is_some_and(StoredPrefab::has_lights) {
-                    continue;
+                    return Ok(());
                 }
             }
-            let mut node = node(&mut glb, placement, rule, own);
+            node.children = add_children(&mut glb, placement, own);
             if let Some(own) = own.filter(|_| !is_batched) {
                 node = own.draw(&mut glb, node);
             }
             roots.push(glb.node(node));
-        }
+            anyhow::Ok(())
+        })?;
         for ((key, [x, z]), placements) in batches {
             let rule = &self.rules.list[key.0];
             let origin = DVec3::new(x as f64, 0.0, z as f64) * TILE_M;

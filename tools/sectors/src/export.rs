@@ -53,7 +53,7 @@ impl<'a> Exporter<'a> {
             credit = credit.or(self.baked.world.node(top).extras["credit"].as_str());
             roots.push(self.copy_piece(top));
         }
-        self.glb.finish_with_credit(roots, credit)
+        self.glb.finish_with_credit(roots, credit)?.to_bytes()
     }
 
     /// Without recursion, since a file may nest its nodes to any depth.

@@ -57,8 +57,8 @@ pub fn bake<'a>(
     ensure!(world.sector.is_none(), "{}: this is a sector already; give the whole level", world.name());
     refuse_what_would_be_lost(world)?;
     let folders = folder_names(world)?;
-    let sorting = stages.run("sort", || Sorting::new(world, settings))?;
-    let ids = stages.run("ids", || Ids::new(world, &folders));
+    let (ids, sorting) = stages.join("sort", || Ids::new(world, &folders), || Sorting::new(world, settings));
+    let sorting = sorting?;
     let materials = stages.run("materials", || Materials::new(world, inputs))?;
     Ok(BakedSectors { world, settings, folders, ids, materials, sorting })
 }

@@ -129,7 +129,7 @@ impl Tables {
 
 /// A tile on a border is in two files or more, each baked from the same triangles. The first one's is taken.
 pub fn join(files: Vec<SectorFile<SectorTiles>>, stages: &Stages) -> Result<(Level, Unlinked)> {
-    SectorFile::expect_alike(&files, "their options", |content| content.settings.clone())?;
+    SectorFile::expect_alike(&files, "--smallest-hole or another option", |content| content.settings.clone())?;
     let SharedSettings { voxel_m, grid_angle_degrees, backface_threshold, options, .. } =
         files[0].content.settings.clone();
     let name = format!("{} and the other sectors", files[0].path.display());

@@ -95,21 +95,28 @@ pub fn bake<'a>(layout: &'a Layout, settings: &Settings, stages: &Stages) -> Res
         City { layout, heights, faces, holes: ShapeIndex::new(holes().map(|area| &area.shapes[..])), hole_levels };
     let crossings = layout.crossings_by_road();
     let junction = |index: usize| Ok(JunctionTraffic::new(&city, &layout.junctions[index], &crossings, settings));
-    let junctions = stages.each("junctions", layout.junctions.len(), junction)?;
-    let lanes = stages.run("lanes", || lanes::all(&city, &junctions));
-    let parking = stages.run("parking", || parking::places(&city));
-    let walkways = stages.run("walkways", || walkways::lay(&city));
-    let spawns = stages.run("spawns", || spawns::volumes(&city))?;
-    let problems = stages.run("check", || lanes.par_iter().filter_map(|lane| lane.problem(&city)).collect());
+    let for_cars = || {
+        let junctions = stages.each("junctions", layout.junctions.len(), junction)?;
+        let lanes = stages.run("lanes", || lanes::all(&city, &junctions));
+        let parking = stages.run("parking", || parking::places(&city));
+        let problems = stages.run("check", || lanes.par_iter().filter_map(|lane| lane.problem(&city)).collect());
+        anyhow::Ok((junctions, lanes, parking, problems))
+    };
+    let for_people =
+        || (stages.run("walkways", || walkways::lay(&city)), stages.run("spawns", || spawns::volumes(&city)));
+    // Each has parts that only one thread can do.
+    let ((walkways, spawns), cars) = rayon::join(for_people, for_cars);
+    let (junctions, lanes, parking, problems) = cars?;
+    let spawns = spawns?;
     Ok(BakedTraffic { city, lanes, junctions, parking, walkways, spawns, problems })
 }
 
 impl BakedTraffic<'_> {
-    /// The traffic file, with a line for each entry.
-    pub fn to_json(&self) -> Result<String> {
-        fn list<T: Serialize + Sync>(name: &str, entries: &[T]) -> Result<String> {
+    /// The pieces of the traffic file, which has a line for each entry.
+    pub fn to_json(&self) -> Result<Vec<String>> {
+        fn list<T: Serialize + Sync>(name: &str, entries: &[T]) -> Result<Vec<String>> {
             let lines = entries.par_iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
-            Ok(format!("\"{name}\":[\n{}\n]", lines.join(",\n")))
+            Ok([format!(",\n\"{name}\":")].into_iter().chain(text::json_lines(lines)).collect())
         }
         let layout = self.city.layout;
         let head =
@@ -126,11 +133,15 @@ impl BakedTraffic<'_> {
             list("spawns", &self.spawns)?,
             list("problems", &self.problems)?,
         ];
-        Ok(format!("{},\n{}}}\n", &head[..head.len() - 1], lists.join(",\n")))
+        Ok([head[..head.len() - 1].to_owned()]
+            .into_iter()
+            .chain(lists.into_iter().flatten())
+            .chain(["}\n".to_owned()])
+            .collect())
     }
 
-    /// The same lanes as an OpenDRIVE 1.7 file.
-    pub fn to_opendrive(&self) -> Result<Vec<u8>> {
+    /// The same lanes as the pieces of an OpenDRIVE 1.7 file.
+    pub fn to_opendrive(&self) -> Result<Vec<Vec<u8>>> {
         opendrive::write(self)
     }
 }

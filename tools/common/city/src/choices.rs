@@ -1,10 +1,11 @@
 //! What `--choices-output` writes and `bake-picker` reads: what was placed, and a picture of all that could take its place.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use bakehouse_files::Inputs;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::edits::Outcome;
@@ -112,8 +113,7 @@ pub struct Prop(pub String, pub usize, pub Option<usize>, pub [f64; 3], pub bool
 #[derive(Deserialize, Serialize)]
 struct File<Content> {
     choices_version: u32,
-    #[serde(flatten)]
-    content: Content,
+    choices: Content,
 }
 
 impl Picture {
@@ -126,16 +126,27 @@ impl Picture {
 impl Choices {
     /// The whole file.
     pub fn to_json(&self) -> Result<Vec<u8>> {
-        Ok(serde_json::to_vec(&File { choices_version: VERSION, content: self })?)
+        Ok(serde_json::to_vec(&File { choices_version: VERSION, choices: self })?)
     }
 
-    /// Adds those of a file.
-    pub fn read_more(&mut self, path: &Path, inputs: &Inputs) -> Result<()> {
+    /// Those of several files.
+    pub fn read_all(paths: &[PathBuf], inputs: &Inputs) -> Result<Self> {
+        let files: Vec<Result<Self>> = paths.par_iter().map(|path| Self::read(path, inputs)).collect();
+        let mut all = Self::default();
+        paths.iter().zip(files).try_for_each(|(path, file)| all.append(file?, path))?;
+        Ok(all)
+    }
+
+    fn read(path: &Path, inputs: &Inputs) -> Result<Self> {
         let way_out = "give what --choices-output of bake-buildings, bake-props or bake-ground wrote";
         let file = serde_json::from_str(&inputs.read_text(path)?);
-        let File::<Self> { choices_version, content } =
+        let File { choices_version, choices } =
             file.map_err(|error| anyhow!("{}: {error}; {way_out}", path.display()))?;
         ensure!(choices_version == VERSION, "{}: another version wrote it; bake it again", path.display());
+        Ok(choices)
+    }
+
+    fn append(&mut self, content: Self, path: &Path) -> Result<()> {
         let kinds = |it: &Self| [it.houses.len(), it.street_styles.len(), it.prop_rules.len()];
         let is_repeated = kinds(self).into_iter().zip(kinds(&content)).any(|(own, more)| own > 0 && more > 0);
         ensure!(!is_repeated, "{}: an earlier file is from the same command; give one of each", path.display());

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bakehouse_files::Inputs;
+use bakehouse_files::{Inputs, text};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::geojson::{self, Geometry, Properties};
 use crate::plane::Rect;
@@ -17,6 +18,8 @@ const VERSION: u32 = 1;
 /// No width, height or distance beside a road is larger.
 const MAX_SECTION_M: f64 = 200.0;
 const MAX_LANES: u8 = 16;
+/// So many features are parsed by one thread at a time.
+const BATCH_SIZE: usize = 128;
 
 #[derive(Deserialize, Serialize)]
 struct Header {
@@ -35,7 +38,7 @@ struct Stored<'a> {
     #[serde(default)]
     land: Option<HeightGrid>,
     #[serde(borrow)]
-    features: Vec<&'a serde_json::value::RawValue>,
+    features: Vec<&'a RawValue>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -72,8 +75,8 @@ fn typed<T: DeserializeOwned>(properties: Properties) -> Result<T> {
 }
 
 impl Layout {
-    /// The file, with a line for each feature.
-    pub fn to_geojson(&self) -> Result<String> {
+    /// The pieces of the file, which has a line for each feature.
+    pub fn to_geojson(&self) -> Result<Vec<String>> {
         let place = |at: [f64; 2]| Geometry::Point { coordinates: at.map(crate::rounded)[..].into() };
         let faces = self.faces.par_iter().map(|face| feature(face, Geometry::of_shapes(&face.shapes)));
         let crossings = self.crossings.par_iter().map(|rest| {
@@ -87,7 +90,7 @@ impl Layout {
         let paths = self.paths.par_iter().map(|rest| feature(Kind { kind: "path", rest }, line_string(&rest.line, 2)));
         let problems = self.problems.par_iter().map(|rest| feature(Kind { kind: "problem", rest }, place(rest.at)));
         let features = faces.chain(crossings).chain(areas).chain(roads).chain(junctions).chain(paths).chain(problems);
-        let features = features.collect::<Result<Vec<String>>>()?.join(",\n");
+        let features = features.collect::<Result<Vec<String>>>()?;
 
         let Rect { min, max } = self.bounds();
         let bbox = serde_json::to_string(&[min.x, min.y, max.x, max.y])?;
@@ -101,10 +104,9 @@ impl Layout {
         let header = &header[1..header.len() - 1];
         let land = self.land.as_ref().map(serde_json::to_string).transpose()?;
         let land = land.map(|land| format!(",\n\"land\":{land}")).unwrap_or_default();
-        Ok(format!(
-            "{{\"type\":\"FeatureCollection\",\"units\":\"metres\",\"bbox\":{bbox},{header},\
-             \"features\":[\n{features}\n]{land}}}\n"
-        ))
+        let head =
+            format!("{{\"type\":\"FeatureCollection\",\"units\":\"metres\",\"bbox\":{bbox},{header},\"features\":");
+        Ok([head].into_iter().chain(text::json_lines(features)).chain([format!("{land}}}\n")]).collect())
     }
 
     /// Reads a layout's file.
@@ -121,24 +123,44 @@ impl Layout {
     /// Reads a layout's text, and checks that its parts fit each other.
     pub fn parse(text: &str) -> Result<Self> {
         let damaged = |error| anyhow!("this is not a whole layout: {error}; make it again with bake-streets");
-        let Header { layout_version, origin, credit, drive_on } = serde_json::from_str(text).map_err(damaged)?;
+        let (header, stored) = rayon::join(|| serde_json::from_str(text), || serde_json::from_str(text));
+        let Header { layout_version, origin, credit, drive_on } = header.map_err(damaged)?;
         ensure!(layout_version > 0, "this is not a layout; if it is a plan, give it to bake-streets first");
         ensure!(layout_version == VERSION, "this layout has version {layout_version}; update Bakehouse to read it");
-        let Stored { land, features } = serde_json::from_str(text).map_err(damaged)?;
+        let Stored { land, features } = stored.map_err(damaged)?;
 
         let mut layout = Self { origin, credit, drive_on, land, ..Self::default() };
-        let mut add = |number: usize, text: &str| {
-            let feature: Feature<Properties> =
-                serde_json::from_str(text).with_context(|| format!("feature {number}"))?;
-            let id = feature.properties.get("id").and_then(Value::as_str).unwrap_or_default().to_owned();
-            layout.add(feature).with_context(|| format!("feature {number} `{id}`"))
+        let read_batch = |(batch, texts): (usize, &[&RawValue])| {
+            let mut part = Self::default();
+            (batch * BATCH_SIZE + 1..)
+                .zip(texts)
+                .try_for_each(|(number, text)| part.parse_feature(number, text.get()))?;
+            Ok(part)
         };
-        let added = (1..).zip(features).try_for_each(|(number, text)| add(number, text.get()));
+        let parts: Vec<Result<Self>> = features.par_chunks(BATCH_SIZE).enumerate().map(read_batch).collect();
+        let added = parts.into_iter().try_for_each(|part| part.map(|part| layout.append(part)));
         layout.roads.sort_by(|a, b| a.id.cmp(&b.id));
         layout.junctions.sort_by(|a, b| a.id.cmp(&b.id));
         let checked = added.and_then(|()| layout.check());
         checked.map_err(|error| anyhow!("{error:#}; make the layout again with bake-streets"))?;
         Ok(layout)
+    }
+
+    fn append(&mut self, part: Self) {
+        self.boundary.extend(part.boundary);
+        self.faces.extend(part.faces);
+        self.crossings.extend(part.crossings);
+        self.roads.extend(part.roads);
+        self.junctions.extend(part.junctions);
+        self.paths.extend(part.paths);
+        self.problems.extend(part.problems);
+        self.areas.extend(part.areas);
+    }
+
+    fn parse_feature(&mut self, number: usize, text: &str) -> Result<()> {
+        let feature: Feature<Properties> = serde_json::from_str(text).with_context(|| format!("feature {number}"))?;
+        let id = feature.properties.get("id").and_then(Value::as_str).unwrap_or_default().to_owned();
+        self.add(feature).with_context(|| format!("feature {number} `{id}`"))
     }
 
     fn add(&mut self, Feature { mut properties, geometry }: Feature<Properties>) -> Result<()> {
@@ -184,8 +206,9 @@ impl Layout {
         let extent = Rect::around(places.chain(self.junctions.iter().map(|junction| junction.at)));
         ensure!(extent.size().max_element() <= 2.0 * MAX_EXTENT_M, "it is more than {MAX_EXTENT_M} m across");
 
-        let road = |id: &str| self.find_road(id).map(|road| &self.roads[road]).context(format!("no road is `{id}`"));
-        let junction = |id: &str| self.find_junction(id).context(format!("no junction is `{id}`"));
+        let road =
+            |id: &str| self.find_road(id).map(|road| &self.roads[road]).with_context(|| format!("no road is `{id}`"));
+        let junction = |id: &str| self.find_junction(id).with_context(|| format!("no junction is `{id}`"));
         let lane = |LaneId(id, lane): &LaneId, is_inner: bool| {
             let road = road(id)?;
             let is_there = road.inner == is_inner && road.profile.lanes().any(|other| other == *lane);

@@ -32,3 +32,8 @@ pub use progress::Progress;
 pub use run::{OutputOption, Run, bake, subcommand};
 pub use stages::Stages;
 pub use threads::MAX_THREADS;
+
+/// For a result of millions of small lists. One thread would take a while to free them, and the process is about to end.
+pub fn leave_to_exit<T>(result: T) {
+    std::mem::forget(result);
+}

@@ -150,8 +150,10 @@ impl Run {
     /// Takes a bake's warnings, report, preview and summary.
     pub fn publish(&mut self, baked: &impl Baked) -> Result<()> {
         self.warn(&baked.warnings());
-        // Through text, so that an f32 keeps its short spelling.
-        self.figures = serde_json::from_str(&serde_json::to_string(&baked.report())?)?;
+        if self.wanted().report {
+            // Through text, so that an f32 keeps its short spelling.
+            self.figures = serde_json::from_str(&serde_json::to_string(&baked.report())?)?;
+        }
         if self.wanted().preview {
             self.preview = Some(self.stages.run("preview", || baked.preview())?);
         }
@@ -162,6 +164,15 @@ impl Run {
     /// Writes an output. It replaces the old file only once the whole run has succeeded.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.write_with(path, &|file| Ok(file.write_all(bytes)?))
+    }
+
+    /// The same for a file in many pieces, which are not joined in memory first.
+    pub fn write_pieces(&self, path: &Path, pieces: &[impl AsRef<[u8]>]) -> Result<()> {
+        self.write_with(path, &|file| {
+            let mut file = io::BufWriter::with_capacity(bakehouse_files::WRITE_BUFFER_BYTES, file);
+            pieces.iter().try_for_each(|piece| file.write_all(piece.as_ref()))?;
+            Ok(file.flush()?)
+        })
     }
 
     /// The same for a file too large to hold, which `fill` writes.

@@ -9,6 +9,9 @@ use rayon::prelude::*;
 
 use crate::{Progress, threads};
 
+/// In one batch of a pipeline, so that threads seldom wait for its last step.
+const STEPS_PER_THREAD: usize = 48;
+
 /// Runs stages. Clones share one record of times; the default shows no progress.
 #[derive(Clone, Debug, Default)]
 pub struct Stages {
@@ -36,6 +39,16 @@ impl Stages {
         result
     }
 
+    /// Runs a stage of two parts at once.
+    pub fn join<A: Send, B: Send>(
+        &self,
+        name: &str,
+        one: impl FnOnce() -> A + Send,
+        other: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        self.run(name, || rayon::join(one, other))
+    }
+
     /// Runs a stage of `count` steps on all threads, under a progress bar. The error is always that of the first
     /// step that fails, and later steps are not started.
     pub fn each<T: Send>(&self, name: &str, count: usize, step: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
@@ -51,6 +64,20 @@ impl Stages {
         };
         let steps = (0..count).into_par_iter().with_max_len(1);
         self.run(name, || steps.filter_map(guarded).collect::<Vec<_>>()).into_iter().collect()
+    }
+
+    /// As [`Self::each`], and `take` gets each result in turn while later steps run.
+    pub fn pipelined<T: Send>(
+        &self,
+        name: &str,
+        count: usize,
+        step: impl Fn(usize) -> T + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let progress = Progress::new(name, count as u64, !self.shows_progress);
+        let batch_size = STEPS_PER_THREAD * rayon::current_num_threads();
+        let take = |result| take(result).inspect(|()| progress.advance());
+        self.run(name, || bakehouse_files::pipelined(count, batch_size, step, take))
     }
 
     /// Runs a stage of `count` steps one after the other, under a progress bar.

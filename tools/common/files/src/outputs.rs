@@ -21,6 +21,9 @@ pub struct Outputs {
 pub trait WriteSeek: Write + Seek {}
 impl<T: Write + Seek> WriteSeek for T {}
 
+/// For a file that is written in small pieces.
+pub const WRITE_BUFFER_BYTES: usize = 1 << 18;
+
 /// Writes all of a file.
 pub type FillFile<'a> = &'a dyn Fn(&mut dyn WriteSeek) -> Result<()>;
 

@@ -94,6 +94,12 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// The pieces of a JSON list that has a line for each entry.
+pub fn json_lines(mut entries: Vec<String>) -> impl Iterator<Item = String> {
+    entries.iter_mut().rev().skip(1).for_each(|entry| entry.push_str(",\n"));
+    ["[\n".to_owned()].into_iter().chain(entries).chain(["\n]".to_owned()])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

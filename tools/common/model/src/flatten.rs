@@ -3,9 +3,10 @@
 use anyhow::{Result, bail};
 use bakehouse_geometry::{Bounds, Mesh, extent_of};
 use glam::{DMat4, DVec3, Vec3};
+use rayon::prelude::*;
 
 use super::primitive::is_mirroring;
-use super::{Instance, Lines, Model, ModelMesh, Primitive};
+use super::{Instance, Lines, MIN_SHARED_ENTRIES, Model, ModelMesh, Primitive};
 
 impl Model {
     /// Every primitive that is drawn, once for each instance.
@@ -67,8 +68,9 @@ impl Model {
         let mesh_bounds = |mesh: &ModelMesh| {
             mesh.primitives.iter().map(|primitive| primitive.mesh.bounds()).fold(Bounds::EMPTY, Bounds::union)
         };
-        let bounds: Vec<Bounds> = self.meshes.iter().map(mesh_bounds).collect();
-        let instance = self.instances.iter().find(|instance| !stays_finite(bounds[instance.mesh], instance.transform));
+        let bounds: Vec<Bounds> = self.meshes.par_iter().with_min_len(MIN_SHARED_ENTRIES).map(mesh_bounds).collect();
+        let instances = self.instances.par_iter().with_min_len(MIN_SHARED_ENTRIES);
+        let instance = instances.find_first(|instance| !stays_finite(bounds[instance.mesh], instance.transform));
 
         let cameras = self.cameras.iter().map(|camera| camera.node);
         let mut others = cameras.chain(self.lights.iter().map(|light| light.node));

@@ -42,6 +42,9 @@ pub use self::names::NamePattern;
 pub use self::prefab::{Marker, Part, Prefab};
 pub use self::primitive::{Lines, ModelMesh, Primitive};
 
+/// Fewer meshes or nodes are not worth a second thread.
+const MIN_SHARED_ENTRIES: usize = 512;
+
 /// A model file's contents, in metres with +Y up. Every index in it is in range.
 #[derive(Clone, Debug, Default)]
 pub struct Model {

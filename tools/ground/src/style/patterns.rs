@@ -5,6 +5,7 @@ use bakehouse_city::Random;
 use bakehouse_city::plane::smoothstep;
 use bakehouse_texture::{Png, PngChannels, srgb};
 use glam::{DVec2, Vec4};
+use rayon::prelude::*;
 
 const SIDE: usize = 256;
 
@@ -65,7 +66,7 @@ impl Pattern {
     /// The file, and its mean as a linear value.
     pub fn png(self) -> Result<(Vec<u8>, f32)> {
         let uv = |texel: usize| (DVec2::new((texel % SIDE) as f64, (texel / SIDE) as f64) + 0.5) / SIDE as f64;
-        let values: Vec<f64> = (0..SIDE * SIDE).map(|texel| self.brightness(uv(texel))).collect();
+        let values: Vec<f64> = (0..SIDE * SIDE).into_par_iter().map(|texel| self.brightness(uv(texel))).collect();
         let brightest = values.iter().copied().fold(0.0, f64::max);
         let texels: Vec<u8> = values
             .iter()

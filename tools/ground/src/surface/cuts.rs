@@ -32,7 +32,7 @@ impl Kinds {
 }
 
 #[derive(Default)]
-struct Lines(Vec<([[i64; 2]; 2], Kinds)>);
+pub struct Lines(Vec<([[i64; 2]; 2], Kinds)>);
 
 impl Lines {
     fn add(&mut self, kinds: Kinds, segments: impl IntoIterator<Item = [DVec2; 2]>) {
@@ -44,7 +44,8 @@ impl Lines {
     }
 }
 
-fn gather(site: &Site, overlays: &Overlays, level: i32) -> Lines {
+/// Those that need no [`Overlays`].
+pub fn of_layout(site: &Site, level: i32) -> Lines {
     let layout = site.layout;
     let mut lines = Lines::default();
     let [paved, sidewalks, blocks] =
@@ -57,10 +58,7 @@ fn gather(site: &Site, overlays: &Overlays, level: i32) -> Lines {
             road.crown_stations().into_iter().map(|station| road.line.beside(station, 0.0)).collect();
         lines.add(paved, crown.array_windows().copied());
     }
-    lines.add(sidewalks, plane::shape_edges(&overlays.curbed));
     lines.add(sidewalks, site.heights.ramps.iter().filter(|ramp| ramp.level == level).flat_map(|ramp| ramp.creases()));
-    lines.add(Kinds::ALL, plane::shape_edges(&overlays.sliced));
-    overlays.over_blocks.iter().for_each(|overlay| lines.add(blocks, plane::shape_edges(&overlay.shapes)));
     match level {
         0 => lines.add(blocks, plane::shape_edges(&site.openings.cut_away)),
         ..0 => lines.add(Kinds::ALL, site.openings.portals(level)),
@@ -75,10 +73,20 @@ fn gather(site: &Site, overlays: &Overlays, level: i32) -> Lines {
     lines
 }
 
-pub fn by_tile(site: &Site, overlays: &Overlays, level: i32, tiling: Tiling) -> Vec<(Tile, Vec<[DVec2; 2]>)> {
+pub fn by_tile(
+    site: &Site,
+    mut lines: Lines,
+    overlays: &Overlays,
+    level: i32,
+    tiling: Tiling,
+) -> Vec<(Tile, Vec<[DVec2; 2]>)> {
     let shapes = site.layout.faces.iter().filter(|face| face.level == level).flat_map(|face| face.shapes.chunks(1));
     let tiles: BTreeSet<Tile> = shapes.flat_map(|shape| tiling.tiles_over(Rect::of_shapes(shape))).collect();
-    let mut lines = gather(site, overlays, level);
+    lines.add(Kinds::of([FaceKind::Sidewalk]), plane::shape_edges(&overlays.curbed));
+    lines.add(Kinds::ALL, plane::shape_edges(&overlays.sliced));
+    for overlay in &overlays.over_blocks {
+        lines.add(Kinds::of([FaceKind::Block]), plane::shape_edges(&overlay.shapes));
+    }
     tiles.iter().for_each(|&tile| lines.add(Kinds::ALL, plane::edges(&tiling.rect(tile).ring())));
     let bounds = Rect::around(tiles.iter().flat_map(|&tile| tiling.rect(tile).ring()));
     let Lines(mut lines) = lines;

@@ -54,7 +54,7 @@ impl Patch {
 
 impl Surface {
     pub fn new(site: &Site, level: i32, tiling: Tiling) -> Self {
-        let overlays = Overlays::new(site, level);
+        let (overlays, lines) = rayon::join(|| Overlays::new(site, level), || cuts::of_layout(site, level));
         let patch = |(tile, segments): (Tile, Vec<[DVec2; 2]>)| {
             let is_flat = |rect| level == 0 && site.heights.is_flat(rect) && !site.modifiers.has_dent(rect, level);
             let mut cdt = plane::constrained(&refine::divided(site, level, segments, is_flat));
@@ -67,8 +67,10 @@ impl Surface {
             (tile, Patch { mesh, covers, is_flat })
         };
         let mut tiles: BTreeMap<Tile, Patch> =
-            cuts::by_tile(site, &overlays, level, tiling).into_par_iter().map(patch).collect();
-        let borders = tiles.values().flat_map(Patch::border).map(|(ends, cover)| (edge_key(ends), cover)).collect();
+            cuts::by_tile(site, lines, &overlays, level, tiling).into_par_iter().map(patch).collect();
+        let borders =
+            tiles.par_iter().flat_map_iter(|(_, patch)| patch.border()).map(|(ends, cover)| (edge_key(ends), cover));
+        let borders = Vec::from_par_iter(borders).into_iter().collect();
         tiles.retain(|_, patch| patch.covers.iter().any(Option::is_some));
         Self { level, tiles, borders }
     }

@@ -6,14 +6,15 @@ mod room;
 mod routes;
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use anyhow::Result;
 use bakehouse_city::edits::{Outcome, Status};
 use bakehouse_city::{Problem, in_world, rounded};
 use bakehouse_command::Stages;
+use bakehouse_files::pipelined;
 use bakehouse_model::writer::Transform;
 use glam::{DVec2, DVec3};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use self::room::{Room, Zone};
@@ -26,6 +27,8 @@ use crate::wants::{self, Want};
 
 /// Where two runs meet, each wants a prop. One that is nearer than this to another run's is not wanted after all.
 const MAX_TWIN_DISTANCE_M: f64 = 3.5;
+/// So many places are checked against the city while those before are shared out.
+const BATCH_SIZE: usize = 256;
 
 pub struct Placement<'a> {
     pub id: String,
@@ -219,17 +222,18 @@ impl<'a, 'b> Placer<'a, 'b> {
     fn place_each(&mut self, rule: usize, wants: &[Want<'b>]) {
         let site = self.site;
         let own = &self.rules[rule];
-        let firsts: Vec<_> = wants.par_iter().map(|want| want.first_legal(site, own, 0)).collect();
-        for (want, first) in wants.iter().zip(firsts) {
+        let find_first = |index: usize| (&wants[index], wants[index].first_legal(site, own, 0));
+        let Ok(()) = pipelined::<_, Infallible>(wants.len(), BATCH_SIZE, find_first, |(want, first)| {
             if self.is_twin(rule, want) {
-                continue;
+                return Ok(());
             }
             let outcome = self.find(rule, want, first).map(|stand| self.accept(rule, want, stand));
             if let (Err(Refusal::Illegal(obstacle)), Some(_)) = (outcome, own.wall_height_m) {
                 self.flag_dark_alley(rule, want, obstacle);
             }
             self.count(rule, outcome);
-        }
+            Ok(())
+        });
     }
 
     /// Tries each bucket's places in the order of their hashes, until it has its count.
@@ -317,16 +321,23 @@ pub fn place<'a>(site: &Site, rules: &'a Rules, edits: &'a Edits, stages: &Stage
     };
     let mut order: Vec<usize> = (0..rules.len()).collect();
     order.sort_by_key(|&rule| std::cmp::Reverse(rules[rule].priority));
+    // What a rule wants mostly does not depend on the rules before it, and is then found while the last is placed.
+    let find_ahead = |rule: &Rule| (!wants::depends_on_others(rule)).then(|| wants::of(site, rule, &|_, _| false));
+    let mut found_ahead = None;
+    let mut later = order.iter().skip(1);
     for equals in order.chunk_by(|&a, &b| rules[a].priority == rules[b].priority) {
         stages.run("edits", || placer.place_by_hand(equals));
         for &rule in equals {
             let rows = rules.iter().zip(&placer.origins).filter(|(other, _)| other.on == rules[rule].on);
             let is_taken = |at, within_m| rows.clone().any(|(_, origins)| origins.any_within(at, within_m));
-            let wants = stages.run("places", || wants::of(site, &rules[rule], &is_taken))?;
-            stages.run("place", || match rules[rule].count {
+            let wants =
+                found_ahead.unwrap_or_else(|| stages.run("places", || wants::of(site, &rules[rule], &is_taken)))?;
+            let place = || match rules[rule].count {
                 Some((count, per)) => placer.place_counted(rule, &wants, count, per),
                 None => placer.place_each(rule, &wants),
-            });
+            };
+            let next = later.next();
+            ((), found_ahead) = stages.join("place", place, || find_ahead(&rules[*next?]));
         }
     }
     placer.report_removals();

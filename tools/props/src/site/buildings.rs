@@ -12,6 +12,7 @@ use bakehouse_geometry::rays::{Ray, Tracer};
 use bakehouse_geometry::{Mesh, Placement};
 use bakehouse_model::{Instance, Model, ModelMesh};
 use glam::{DVec2, DVec3, Vec3};
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::rules::WALKER_HEIGHT_M;
@@ -117,7 +118,10 @@ impl Buildings {
     /// Reads a GLB from `bake-buildings`, instanced or not.
     pub fn read(path: &Path, inputs: &Inputs) -> Result<Self> {
         let model = bakehouse_model::read(path, Placement::default(), inputs)?;
-        Self::of(&model).with_context(|| path.display().to_string())
+        let buildings = Self::of(&model).with_context(|| path.display().to_string());
+        // To free a million nodes takes a while.
+        rayon::spawn(move || drop(model));
+        buildings
     }
 
     fn of(model: &Model) -> Result<Self> {
@@ -147,34 +151,52 @@ impl Buildings {
         }
 
         let magnets = |mesh: &ModelMesh| Vec::<Magnet>::deserialize(&mesh.extras["magnets"]).unwrap_or_default();
-        let magnets: Vec<Vec<Magnet>> = model.meshes.iter().map(magnets).collect();
-        let mut reliefs = vec![None; model.meshes.len()];
+        let magnets: Vec<Vec<Magnet>> = model.meshes.par_iter().map(magnets).collect();
+        let mut parts = vec![Vec::new(); buildings.list.len()];
         for instance in &model.instances {
-            let Some(number) = model.ancestry(instance.node).find_map(|node| numbers[node]) else { continue };
-            let building = &mut buildings.list[number];
+            let number = model.ancestry(instance.node).find_map(|node| numbers[node]);
+            number.into_iter().for_each(|number| parts[number].push(instance));
+        }
+        let reliefs = vec![OnceLock::new(); model.meshes.len()];
+        let add_parts =
+            |(building, parts): (&mut Building, Vec<_>)| building.add_parts(model, &parts, &magnets, &reliefs);
+        buildings.projections = buildings.list.par_iter_mut().zip(parts).flat_map_iter(add_parts).collect();
+        Ok(buildings)
+    }
+}
+
+impl Building {
+    /// Gives its projections. `magnets` and `reliefs` have an entry for each mesh.
+    fn add_parts(
+        &mut self,
+        model: &Model,
+        parts: &[&Instance],
+        magnets: &[Vec<Magnet>],
+        reliefs: &[OnceLock<Relief>],
+    ) -> Vec<Ring> {
+        let mut projections = Vec::new();
+        for instance in parts {
             let mesh = &model.meshes[instance.mesh];
-            building.magnets.extend(magnets[instance.mesh].iter().map(|magnet| placed(magnet, instance)));
+            self.magnets.extend(magnets[instance.mesh].iter().map(|magnet| placed(magnet, instance)));
             let mut extras = model.ancestry(instance.node).map(|node| &model.nodes[node].extras);
             if !extras.any(|extras| extras.get("module").is_some() && extras["role"] != "roof") {
-                mesh.primitives
-                    .iter()
-                    .for_each(|it| building.roof.append(&instance.to_world_mesh(it, building.origin)));
-            } else if instance.transform.w_axis.y < building.record.base + WALKER_HEIGHT_M {
-                let relief = reliefs[instance.mesh].get_or_insert_with(|| Relief::of(mesh));
+                mesh.primitives.iter().for_each(|it| self.roof.append(&instance.to_world_mesh(it, self.origin)));
+            } else if instance.transform.w_axis.y < self.record.base + WALKER_HEIGHT_M {
+                let relief = reliefs[instance.mesh].get_or_init(|| Relief::of(mesh));
                 let place = |point: DVec3| on_map(instance.transform.transform_point3(point));
                 let outline: Ring = relief.projection.iter().copied().map(place).collect();
                 let size_m = Rect::around(outline.iter().copied()).size().max_element();
-                buildings.projections.extend((0.0..=MAX_PART_M).contains(&size_m).then_some(outline));
-                if (instance.transform.w_axis.y - building.record.base).abs() < ON_FLOOR_M {
-                    building.joints.push(place(DVec3::X * relief.half_width_m));
+                projections.extend((0.0..=MAX_PART_M).contains(&size_m).then_some(outline));
+                if (instance.transform.w_axis.y - self.record.base).abs() < ON_FLOOR_M {
+                    self.joints.push(place(DVec3::X * relief.half_width_m));
                 }
             }
         }
         // Their order in the file depends on whether it is instanced.
         let rank =
             |magnet: &Magnet| (magnet.tag.clone(), [1, 0, 2].map(|axis| (magnet.at[axis] * 10.0).round() as i64));
-        buildings.list.iter_mut().for_each(|building| building.magnets.sort_by_cached_key(rank));
-        Ok(buildings)
+        self.magnets.sort_by_cached_key(rank);
+        projections
     }
 }
 

@@ -147,6 +147,11 @@ fn check_count(rule: &Rule, count: f64) -> Result<()> {
     Ok(())
 }
 
+/// Whether [`of`] asks what is taken.
+pub fn depends_on_others(rule: &Rule) -> bool {
+    rule.wall_height_m.is_none() && matches!(rule.spread, Spread::Spacing(_))
+}
+
 pub fn of<'a>(site: &'a Site<'a>, rule: &Rule, is_taken: IsTaken) -> Result<Vec<Want<'a>>> {
     let mut wants = match (rule.spread, rule.on) {
         _ if rule.wall_height_m.is_some() => walls::wants(site, rule),

@@ -43,7 +43,7 @@ impl Numbers<'_> {
     }
 }
 
-pub fn write(traffic: &BakedTraffic) -> Result<Vec<u8>> {
+pub fn write(traffic: &BakedTraffic) -> Result<Vec<Vec<u8>>> {
     let city = &traffic.city;
     let layout = city.layout;
     let next = |count: &mut usize, junction: &Junction| Some(std::mem::replace(count, *count + junction.turns.len()));
@@ -74,12 +74,8 @@ pub fn write(traffic: &BakedTraffic) -> Result<Vec<u8>> {
     let junctions = junctions().map(|((junction, traffic), &first)| self::junction(junction, traffic, first, &numbers));
     let parts = rayon::iter::once(header(layout)).chain(roads).chain(turns).chain(controllers).chain(junctions);
     let parts = parts.map(|element| element.to_bytes()).collect::<Result<Vec<_>>>()?;
-    Ok([
-        b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<OpenDRIVE>\n".to_vec(),
-        parts.concat(),
-        b"</OpenDRIVE>\n".to_vec(),
-    ]
-    .concat())
+    let head = b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<OpenDRIVE>\n".to_vec();
+    Ok([head].into_iter().chain(parts).chain([b"</OpenDRIVE>\n".to_vec()]).collect())
 }
 
 fn header(layout: &Layout) -> Element {

@@ -5,11 +5,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::fields;
+use crate::MIN_SHARED_ENTRIES;
 use crate::keyframes::Interpolation;
 
 /// Declares objects whose keys are in camel case, and may all be left out.
@@ -321,4 +323,15 @@ pub fn convert_each<'a, T, U>(
     mut convert: impl FnMut(&'a T) -> Result<U>,
 ) -> Result<Vec<U>> {
     list.iter().enumerate().map(|(index, item)| convert(item).with_context(|| format!("{what} {index}"))).collect()
+}
+
+/// The same on all threads, if the list is long.
+pub fn convert_many<T: Sync, U: Send>(
+    list: &[T],
+    what: &str,
+    convert: impl Fn(&T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let convert = |(index, item)| convert(item).with_context(|| format!("{what} {index}"));
+    let results: Vec<_> = list.par_iter().enumerate().with_min_len(MIN_SHARED_ENTRIES).map(convert).collect();
+    results.into_iter().collect()
 }

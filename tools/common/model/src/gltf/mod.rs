@@ -22,7 +22,7 @@ use bakehouse_files::{Inputs, text};
 
 use self::budget::MemoryBudget;
 use self::buffers::Buffers;
-use self::document::{Document, convert_each};
+use self::document::{Document, convert_each, convert_many};
 use self::meshes::RestPose;
 use self::playback::Playback;
 use super::{Model, Pose};
@@ -73,7 +73,8 @@ pub(super) fn read(path: &Path, bytes: &[u8], pose: Option<Pose>, inputs: &Input
 
     model.images = convert_each(&document.images, "image", |image| reader.read_image(image))?;
     model.materials = convert_each(&document.materials, "material", |material| reader.read_material(material))?;
-    model.meshes = convert_each(&document.meshes, "mesh", |mesh| reader.read_mesh(mesh, &RestPose::of_mesh(mesh)))?;
+    let read_mesh = |mesh: &_| reader.read_mesh(mesh, &RestPose::of_mesh(mesh));
+    model.meshes = convert_many(&document.meshes, "mesh", read_mesh)?;
     model.skins = convert_each(&document.skins, "skin", |skin| reader.read_skin(skin))?;
     model.nodes = reader.read_hierarchy()?;
     model.roots = reader.read_roots(&model.nodes)?;

@@ -1,19 +1,20 @@
 //! The hierarchy, and the cameras and lights on its nodes.
 
-use std::collections::hash_map::{Entry, HashMap};
 use std::f32::consts::FRAC_PI_4;
 use std::f64::consts::PI;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use foldhash::{HashMap, HashMapExt};
 use glam::{DMat4, DQuat, DVec3, DVec4, Vec3};
+use rayon::prelude::*;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Reader;
 use super::document::{self, lookup};
 use crate::keyframes::{self, Track};
-use crate::{Decay, Light, LightKind, Model, ModelCamera, Node, Skin, camera};
+use crate::{Decay, Light, LightKind, MIN_SHARED_ENTRIES, Model, ModelCamera, Node, Skin, camera};
 
 impl document::Node {
     /// Its scale, rotation and translation, however they are stored.
@@ -35,25 +36,36 @@ impl document::Node {
 }
 
 impl Reader<'_> {
+    /// Each node's. Nodes with the same text share one value.
+    fn read_extras(&self) -> Result<Vec<Arc<Value>>> {
+        let mut numbers = HashMap::<&str, usize>::new();
+        let mut texts = Vec::new();
+        let number = |index: usize| {
+            let text = self.document.nodes[index].extras.as_deref().map_or("null", RawValue::get);
+            *numbers.entry(text).or_insert_with(|| {
+                texts.push((index, text));
+                texts.len() - 1
+            })
+        };
+        let numbers: Vec<usize> = (0..self.document.nodes.len()).map(number).collect();
+        let parse = |&(index, text): &(usize, &str)| {
+            text.parse().map(Arc::new).with_context(|| format!("the extras of node {index}"))
+        };
+        let parsed: Vec<_> = texts.par_iter().with_min_len(MIN_SHARED_ENTRIES).map(parse).collect();
+        let parsed: Vec<Arc<Value>> = parsed.into_iter().collect::<Result<_>>()?;
+        Ok(numbers.into_iter().map(|number| parsed[number].clone()).collect())
+    }
+
     pub fn read_hierarchy(&self) -> Result<Vec<Node>> {
-        let mut parsed = HashMap::<&str, Arc<Value>>::new();
-        let mut nodes = Vec::with_capacity(self.document.nodes.len());
-        for (index, stored) in self.document.nodes.iter().enumerate() {
-            let text = stored.extras.as_deref().map_or("null", RawValue::get);
-            let extras = match parsed.entry(text) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(entry) => {
-                    entry.insert(Arc::new(text.parse().with_context(|| format!("the extras of node {index}"))?))
-                }
-            };
-            nodes.push(Node {
-                name: stored.name.clone().unwrap_or_default(),
-                extras: extras.clone(),
-                children: stored.children.clone(),
-                local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
-                ..Node::default()
-            });
-        }
+        let node = |((index, stored), extras): ((usize, &document::Node), _)| Node {
+            name: stored.name.clone().unwrap_or_default(),
+            extras,
+            children: stored.children.clone(),
+            local: self.playback.transform(index, stored).unwrap_or_else(|| stored.local_transform()),
+            ..Node::default()
+        };
+        let stored = self.document.nodes.par_iter().enumerate().zip(self.read_extras()?);
+        let mut nodes: Vec<Node> = stored.with_min_len(MIN_SHARED_ENTRIES).map(node).collect();
         for (parent, stored) in self.document.nodes.iter().enumerate() {
             for &child in &stored.children {
                 lookup(&nodes, child, "node").with_context(|| format!("node {parent}"))?;

@@ -84,25 +84,28 @@ pub struct Buffer {
     extensions: Value,
 }
 
-/// Lists the views and their buffers in the document, and gives the binary chunk.
-pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Document) -> Result<Vec<u8>> {
-    let mut binary = Vec::with_capacity(views.iter().map(|view| view.bytes.len().next_multiple_of(4)).sum());
+/// Lists the views and their buffers in the document, and gives the pieces of the binary chunk.
+pub fn lay_out(views: Vec<BufferView>, is_compressed: bool, document: &mut Document) -> Result<Vec<Vec<u8>>> {
+    let mut binary = Vec::new();
+    let mut stored_length = 0;
     let mut fallback_length = 0;
     for view in views {
-        if is_compressed && view.usage != Usage::File {
-            let (bytes, compression) = view.compress(binary.len())?;
+        let mut bytes = if is_compressed && view.usage != Usage::File {
+            let (bytes, compression) = view.compress(stored_length)?;
             let extensions = BTreeMap::from([(MESHOPT, compression)]);
             document.buffer_views.push(BufferViewJson { extensions, ..view.to_json(FALLBACK_BUFFER, fallback_length) });
             fallback_length += view.bytes.len().next_multiple_of(4);
-            binary.extend(bytes);
+            bytes
         } else {
-            document.buffer_views.push(view.to_json(STORED_BUFFER, binary.len()));
-            binary.extend(view.bytes);
-        }
-        binary.resize(binary.len().next_multiple_of(4), 0);
+            document.buffer_views.push(view.to_json(STORED_BUFFER, stored_length));
+            view.bytes
+        };
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        stored_length += bytes.len();
+        binary.push(bytes);
     }
-    if !binary.is_empty() {
-        document.buffers.push(Buffer { byte_length: binary.len(), extensions: Value::Null });
+    if stored_length > 0 {
+        document.buffers.push(Buffer { byte_length: stored_length, extensions: Value::Null });
     }
     if fallback_length > 0 {
         document

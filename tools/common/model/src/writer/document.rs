@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::to_raw_value;
 
 use super::{accessor, animation, buffer_view, material, mesh, node};
 
@@ -46,11 +48,11 @@ pub struct Document {
     scene: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scenes: Vec<Scene>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "on_all_threads")]
     pub nodes: Vec<node::NodeJson>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skins: Vec<node::SkinJson>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "on_all_threads")]
     pub meshes: Vec<mesh::MeshJson>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub materials: Vec<material::MaterialJson>,
@@ -62,7 +64,7 @@ pub struct Document {
     pub images: Vec<material::ImageJson>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub animations: Vec<animation::Animation>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "on_all_threads")]
     pub accessors: Vec<accessor::Accessor>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub buffer_views: Vec<buffer_view::BufferViewJson>,
@@ -105,6 +107,15 @@ impl Document {
         self.declare(extension);
         self.extensions_required.insert(extension);
     }
+}
+
+/// For the lists of which a city has hundreds of thousands of entries.
+fn on_all_threads<S: Serializer>(list: &[impl Serialize + Sync], serializer: S) -> Result<S::Ok, S::Error> {
+    const BATCH_SIZE: usize = 8192;
+    let mut entries = serializer.serialize_seq(Some(list.len()))?;
+    let write = |text: serde_json::Result<_>| entries.serialize_element(&text.map_err(S::Error::custom)?);
+    bakehouse_files::pipelined(list.len(), BATCH_SIZE, |index| to_raw_value(&list[index]), write)?;
+    entries.end()
 }
 
 /// Adds an item to one of the lists, and gives its index.

@@ -6,6 +6,7 @@ mod accessor;
 mod animation;
 mod buffer_view;
 mod document;
+mod file;
 mod import;
 mod lights;
 mod material;
@@ -16,13 +17,14 @@ mod prefabs;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::Value;
 
 pub use self::animation::{Animation, Keys, Times};
 use self::buffer_view::BufferView;
 use self::document::{Document, Scene};
 pub use self::document::{ImageId, MaterialId, MeshId, NodeId, SkinId, TextureId};
+pub use self::file::GlbFile;
 pub use self::import::Import;
 pub use self::lights::LightId;
 pub use self::material::{Filter, ImageFormat, Sampler};
@@ -30,12 +32,6 @@ pub use self::mesh::{Indices, Mesh, Primitive, Skinning};
 pub use self::node::{Node, Skin, Transform};
 pub use self::number::{short_numbers, widen};
 pub use self::prefabs::{Prefabs, StoredPrefab};
-
-const GLB_VERSION: u32 = 2;
-const HEADER_BYTES: usize = 12;
-const CHUNK_HEADER_BYTES: usize = 8;
-/// The JSON of a node or an accessor, generously.
-const USUAL_ENTRY_BYTES: usize = 256;
 
 /// A GLB file under construction.
 pub struct Glb {
@@ -63,40 +59,25 @@ impl Glb {
         self.document.extensions.insert(name, data);
     }
 
-    /// As [`Self::finish`], with a credit in the file's copyright and in the scene's extras.
-    pub fn finish_with_credit(mut self, roots: Vec<NodeId>, credit: Option<&str>) -> Result<Vec<u8>> {
+    /// As [`Self::finish`], for a city: with a credit in the file's copyright and in the scene's extras, and not yet written.
+    pub fn finish_with_credit(mut self, roots: Vec<NodeId>, credit: Option<&str>) -> Result<GlbFile> {
         credit.into_iter().for_each(|notice| self.document.set_copyright(notice));
-        self.finish(roots, credit.map_or(Value::Null, |credit| serde_json::json!({"credit": credit})))
+        self.lay_out(roots, credit.map_or(Value::Null, |credit| serde_json::json!({"credit": credit})))
     }
 
     /// The whole file, whose one scene has these top-level nodes. Null `extras` are left out. Importers drop a scene's
     /// extras, so each of those nodes repeats the ones that it does not have itself.
-    pub fn finish(mut self, roots: Vec<NodeId>, extras: Value) -> Result<Vec<u8>> {
+    pub fn finish(self, roots: Vec<NodeId>, extras: Value) -> Result<Vec<u8>> {
+        self.lay_out(roots, extras)?.to_bytes()
+    }
+
+    fn lay_out(mut self, roots: Vec<NodeId>, extras: Value) -> Result<GlbFile> {
         if let Some(shared) = extras.as_object().filter(|shared| !shared.is_empty()) {
             roots.iter().try_for_each(|root| self.document.nodes[root.0].inherit(shared))?;
         }
         self.list_lights();
         self.document.scenes.push(Scene { nodes: roots, extras });
         let binary = buffer_view::lay_out(self.views, self.is_compressed, &mut self.document)?;
-
-        // A city's file is large, and would be held several times over if it grew by copying.
-        let entries = self.document.nodes.len() + self.document.accessors.len();
-        let mut file = Vec::with_capacity(entries * USUAL_ENTRY_BYTES + binary.len());
-        file.resize(HEADER_BYTES + CHUNK_HEADER_BYTES, 0);
-        serde_json::to_writer(&mut file, &self.document)?;
-        drop(self.document);
-        file.resize(file.len().next_multiple_of(4), b' ');
-        let json_length = file.len() - HEADER_BYTES - CHUNK_HEADER_BYTES;
-        if !binary.is_empty() {
-            file.extend([(binary.len() as u32).to_le_bytes(), *b"BIN\0"].as_flattened());
-            file.extend(binary);
-        }
-        let Ok(length) = u32::try_from(file.len()) else {
-            bail!("the output would pass the 4 GiB that a GLB can hold")
-        };
-        let header =
-            [*b"glTF", GLB_VERSION.to_le_bytes(), length.to_le_bytes(), (json_length as u32).to_le_bytes(), *b"JSON"];
-        file[..HEADER_BYTES + CHUNK_HEADER_BYTES].copy_from_slice(header.as_flattened());
-        Ok(file)
+        Ok(GlbFile { document: self.document, binary })
     }
 }
