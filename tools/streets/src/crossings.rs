@@ -2,6 +2,7 @@
 
 use bakehouse_city::plane::{self, BoxIndex, Rect};
 use bakehouse_city::{Class, Crossing, Face, FaceIndex, FaceKind, Form, Problem, Road, Side, make_unique, rounded};
+use rayon::prelude::*;
 
 use crate::Plan;
 use crate::graph::Arm;
@@ -32,20 +33,19 @@ pub fn place(network: &mut Network, faces: &[Face], plan: &Plan, problems: &mut 
             network.outer_arms(junction).iter().any(|arm| network.roads[arm.link].profile.sidewalks_m != [0.0; 2])
         })
         .collect();
-    let mut crossings = Vec::new();
-    for (index, drawn) in drawn.into_iter().enumerate() {
-        if network.roads[index].inner {
-            continue;
-        }
+    let find = |(index, drawn): (usize, &Vec<_>)| {
+        let road = Some(&network.roads[index]).filter(|road| !road.inner)?;
         let nodes = [0, 1].map(|end| network.node(Arm { link: index, end }));
         let forms = nodes.map(|node| network.junctions[node.junction].form);
-        let road = &network.roads[index];
         let wanted = [0, 1].map(|end| forms[end] == Form::Junction && has_sidewalks[nodes[end].junction]);
         let turning_m: f64 =
             (0..2).map(|end| stop_m(road, end, forms[end], &[], &ground) - road.ends[end].mouth_m).sum();
-        let own = of_road(road, wanted, turning_m, &drawn, &ground);
+        let own = of_road(road, wanted, turning_m, drawn, &ground);
         let stops_m = [0, 1].map(|end| stop_m(road, end, forms[end], &own, &ground));
-
+        Some((index, forms, own, stops_m))
+    };
+    let mut crossings = Vec::new();
+    for (index, forms, own, stops_m) in Vec::from_par_iter(drawn.par_iter().enumerate().filter_map(find)) {
         let road = &mut network.roads[index];
         let [start, end] = road.mouths();
         let setbacks_m = [0, 1].map(|end| stops_m[end] - road.ends[end].mouth_m);

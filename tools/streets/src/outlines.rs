@@ -53,33 +53,38 @@ fn simplified(shape: &Shape) -> Shape {
     shape.iter().map(|ring| plane::simplified_ring(ring, TOLERANCE_M)).collect()
 }
 
+/// For each level that a road has ground on: the paved strip, and that with its sidewalks.
+fn strips_of(network: &Network, index: usize) -> Vec<(i32, Shape, Option<Shape>)> {
+    let road = &network.roads[index];
+    let mut strips = Vec::new();
+    let [start, end] = extent(network, index);
+    let [first, last] = network.ends[index].map(|node| network.nodes[node].level);
+    let parts =
+        [(first, start.min(0.0), start), (road.profile.level, start, end), (last, end, road.line.length().max(end))];
+    for run in parts.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].1 < run[run.len() - 1].2) {
+        // Roads overlap a little at a joint, so that no hairline of land is left between them.
+        let overlap_m = |end: usize| {
+            let node = &network.nodes[network.ends[index][end]];
+            let is_level = node.arms.iter().all(|arm| network.roads[arm.link].profile.level == run[0].0);
+            if node.form == Form::Joint && is_level { JOINT_OVERLAP_M } else { 0.0 }
+        };
+        let strip =
+            |beyond_m| simplified(&road.strip(run[0].1 - overlap_m(0), run[run.len() - 1].2 + overlap_m(1), beyond_m));
+        // A side without a sidewalk stops inside the road, so that it leaves no sliver beside the curb.
+        let beyond_m =
+            road.profile.sidewalks_m.map(|sidewalk_m| if sidewalk_m > 0.0 { sidewalk_m } else { -MIN_MEDIAN_M });
+        strips.push((run[0].0, strip([0.0; 2]), (road.profile.sidewalks_m != [0.0; 2]).then(|| strip(beyond_m))));
+    }
+    strips
+}
+
 pub fn strips(network: &Network) -> BTreeMap<i32, Strips> {
     let mut levels = BTreeMap::from([(0, Strips::default())]);
-    for (index, road) in network.roads.iter().enumerate() {
-        let [start, end] = extent(network, index);
-        let [first, last] = network.ends[index].map(|node| network.nodes[node].level);
-        let parts = [
-            (first, start.min(0.0), start),
-            (road.profile.level, start, end),
-            (last, end, road.line.length().max(end)),
-        ];
-        for run in parts.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].1 < run[run.len() - 1].2) {
-            // Roads overlap a little at a joint, so that no hairline of land is left between them.
-            let overlap_m = |end: usize| {
-                let node = &network.nodes[network.ends[index][end]];
-                let is_level = node.arms.iter().all(|arm| network.roads[arm.link].profile.level == run[0].0);
-                if node.form == Form::Joint && is_level { JOINT_OVERLAP_M } else { 0.0 }
-            };
-            let strip = |beyond_m| {
-                simplified(&road.strip(run[0].1 - overlap_m(0), run[run.len() - 1].2 + overlap_m(1), beyond_m))
-            };
-            let strips = levels.entry(run[0].0).or_default();
-            strips.paved.push(strip([0.0; 2]));
-            // A side without a sidewalk stops inside the road, so that it leaves no sliver beside the curb.
-            let beyond_m =
-                road.profile.sidewalks_m.map(|sidewalk_m| if sidewalk_m > 0.0 { sidewalk_m } else { -MIN_MEDIAN_M });
-            strips.walked.extend((road.profile.sidewalks_m != [0.0; 2]).then(|| strip(beyond_m)));
-        }
+    let of_roads = (0..network.roads.len()).into_par_iter().flat_map_iter(|index| strips_of(network, index));
+    for (level, paved, walked) in Vec::from_par_iter(of_roads) {
+        let strips = levels.entry(level).or_default();
+        strips.paved.push(paved);
+        strips.walked.extend(walked);
     }
     for node in &network.nodes {
         let strips = levels.entry(node.level).or_default();

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use bakehouse_city::FaceKind;
-use bakehouse_city::plane::{self, Shape, Triangulation};
+use bakehouse_city::plane::{self, Shape};
 use bakehouse_geometry::UnionFind;
 use foldhash::HashMap;
 use glam::DVec2;
 use rayon::prelude::*;
 
+use super::arrangement::Arrangement;
 use super::labels::{Label, Labeller};
 use crate::outlines::Outlines;
 
@@ -16,10 +17,14 @@ use crate::outlines::Outlines;
 const MIN_FACE_M2: f64 = 1.0;
 /// A smaller block becomes sidewalk.
 const MIN_BLOCK_M2: f64 = 15.0;
+/// Cells differ much in size, so each thread takes only a few at a time.
+const CELLS_PER_TASK: usize = 64;
 
 /// The cells of one level, and their labels.
 pub struct Cells {
-    mesh: Triangulation,
+    arrangement: Arrangement,
+    /// A point well inside each.
+    insides: Vec<DVec2>,
     labels: Vec<Option<Label>>,
     areas_m2: Vec<f64>,
     /// Two cells, and the length of a side between them.
@@ -33,22 +38,20 @@ impl Cells {
             .flat_map(plane::shape_edges)
             .chain(labeller.cuts());
         let routes = plane::snap_round(&edges.map(|ends| ends.map(plane::to_grid)).collect::<Vec<_>>());
-        let pieces = routes.iter().flat_map(|route| route.array_windows().map(|ends| ends.map(plane::from_grid)));
-        let mesh = Triangulation::new(&plane::constrained(&pieces.collect::<Vec<_>>()));
-        let labels = mesh.insides.par_iter().map(|&inside| labeller.label(inside)).collect();
-
-        let mut areas_m2 = vec![0.0; mesh.insides.len()];
-        let mut borders = Vec::new();
-        for (triangle, &cell) in mesh.cells.iter().enumerate() {
-            areas_m2[cell as usize] += plane::signed_area(&mesh.corners(triangle));
-            for ([from, to], beyond) in mesh.sides(triangle) {
-                let other = beyond.map(|beyond| mesh.cells[beyond]).filter(|&other| other > cell);
-                borders.extend(
-                    other.map(|other| ([cell, other], mesh.points[from as usize].distance(mesh.points[to as usize]))),
-                );
-            }
-        }
-        Self { mesh, labels, areas_m2, borders }
+        let pieces = routes.into_par_iter().flat_map_iter(|route| Vec::from_iter(route.array_windows().copied()));
+        let arrangement = Arrangement::new(&pieces.collect::<Vec<_>>());
+        let describe = |cell: usize| {
+            let inside = arrangement.inside(cell);
+            (inside, (labeller.label(inside), arrangement.area_m2(cell)))
+        };
+        let (insides, (labels, areas_m2)) =
+            (0..arrangement.cells.len()).into_par_iter().with_max_len(CELLS_PER_TASK).map(describe).unzip();
+        let border = |(edge, cells): (usize, &[Option<u32>; 2])| {
+            let [from, to] = arrangement.segment(2 * edge as u32);
+            (cells[0] != cells[1]).then_some(([cells[0]?, cells[1]?], from.distance(to)))
+        };
+        let borders = arrangement.cell_of.as_chunks().0.par_iter().enumerate().filter_map(border).collect();
+        Self { arrangement, insides, labels, areas_m2, borders }
     }
 
     /// For each cell, one cell that stands for all those of its label that it is joined to.
@@ -94,37 +97,25 @@ impl Cells {
     /// Each piece, with its label and the labels beside it.
     pub fn trace(&self) -> Vec<Piece> {
         let pieces = self.pieces();
-        let mut sides = BTreeMap::<u32, (Vec<[u32; 2]>, Vec<Label>)>::new();
-        for (triangle, &cell) in
-            self.mesh.cells.iter().enumerate().filter(|(_, cell)| self.labels[**cell as usize].is_some())
-        {
-            for (ends, beyond) in self.mesh.sides(triangle) {
-                let label = beyond.and_then(|beyond| self.labels[self.mesh.cells[beyond] as usize]);
-                if label != self.labels[cell as usize] {
-                    let entry = sides.entry(pieces[cell as usize]).or_default();
-                    entry.0.push(ends);
-                    entry.1.extend(label);
-                }
-            }
-        }
-        let mut largest: Vec<usize> = (0..pieces.len()).collect();
-        for (cell, &piece) in pieces.iter().enumerate() {
-            if self.areas_m2[cell] > self.areas_m2[largest[piece as usize]] {
-                largest[piece as usize] = cell;
-            }
-        }
-        let trace = |(piece, (sides, beside)): (u32, (Vec<[u32; 2]>, Vec<Label>))| {
-            let shape = plane::trace_rings(&sides, |vertex| self.mesh.points[vertex as usize]);
+        let mut members: Vec<usize> = (0..pieces.len()).filter(|&cell| self.labels[cell].is_some()).collect();
+        members.sort_by_key(|&cell| pieces[cell]);
+        let trace = |cells: &[usize]| {
+            let label = self.labels[cells[0]]?;
+            let halves = cells.iter().flat_map(|&cell| self.arrangement.cells[cell].iter().flatten().copied());
+            let beyond = |half: u32| self.labels[self.arrangement.cell_of[half as usize ^ 1]? as usize];
+            let outer: Vec<u32> = halves.filter(|&half| beyond(half) != Some(label)).collect();
+            let sides: Vec<[u32; 2]> = outer.iter().map(|&half| self.arrangement.ends(half)).collect();
+            let largest = *cells.iter().max_by(|&&a, &&b| self.areas_m2[a].total_cmp(&self.areas_m2[b]))?;
             Some(Piece {
-                label: self.labels[piece as usize]?,
-                shape,
-                beside,
-                inside: self.mesh.insides[largest[piece as usize]],
+                label,
+                shape: plane::trace_rings(&sides, |vertex| self.arrangement.points[vertex as usize]),
+                beside: outer.into_iter().filter_map(beyond).collect(),
+                inside: self.insides[largest],
             })
         };
-        let mut traced: Vec<Piece> = sides.into_par_iter().filter_map(trace).collect();
+        let mut traced: Vec<Piece> = members.par_chunk_by(|&a, &b| pieces[a] == pieces[b]).filter_map(trace).collect();
         let first = |piece: &Piece| plane::to_grid(piece.shape[0][0]).to_array();
-        traced.sort_by_key(|piece| (piece.label, first(piece)));
+        traced.par_sort_by_cached_key(|piece| (piece.label, first(piece)));
         traced
     }
 }

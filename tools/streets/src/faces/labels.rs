@@ -48,6 +48,7 @@ pub struct Labeller<'a> {
 impl<'a> Labeller<'a> {
     pub fn new(network: &'a Network, level: i32, outlines: &Outlines, boundary: &[Shape]) -> Self {
         let own = (0..network.roads.len())
+            .into_par_iter()
             .filter(|&road| !network.roads[road].inner && network.roads[road].profile.level == level);
         let claim = |road: usize| {
             let [start, end] = outlines::extent(network, road);

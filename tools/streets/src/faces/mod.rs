@@ -1,15 +1,16 @@
 //! Cuts each level into roads, junctions, sidewalks and blocks.
 //!
-//! Every outline and every mouth is drawn into one triangulation. Each cell of it gets one label, and the faces are
+//! Every outline and every mouth is drawn into one arrangement. Each cell of it gets one label, and the faces are
 //! traced round the labels, so they tile the boundary and share their vertices whatever the plan was.
 
+mod arrangement;
 mod cells;
 mod labels;
 
 use std::collections::BTreeMap;
 
 use bakehouse_city::plane::{self, Rect, Shape};
-use bakehouse_city::{Area, Districts, Face, FaceKind, Problem, make_unique};
+use bakehouse_city::{Area, Districts, Face, FaceKind, Problem, Road, make_unique};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -82,12 +83,12 @@ pub fn cut(
         let mut cells = Cells::new(&Labeller::new(network, level, outlines, boundary), outlines, boundary);
         (0..MERGING_PASSES).for_each(|_| cells.merge_slivers());
         let pieces = cells.trace();
-        let faces = pieces.chunk_by(|a, b| a.label == b.label && a.label != Label::Block);
+        let faces = pieces.par_chunk_by(|a, b| a.label == b.label && a.label != Label::Block);
         faces.map(|pieces| face_of(pieces, level, network, &districts)).collect::<Vec<Face>>()
     };
     let mut faces: Vec<Face> = levels.par_iter().flat_map_iter(cut_level).collect();
     make_unique(faces.iter_mut().map(|face| &mut face.id));
-    faces.sort_by(|a, b| (a.level, a.kind, &a.id).cmp(&(b.level, b.kind, &b.id)));
+    faces.par_sort_by(|a, b| (a.level, a.kind, &a.id).cmp(&(b.level, b.kind, &b.id)));
     flag_overlaps(network, &faces, problems);
     faces
 }
@@ -97,15 +98,16 @@ fn flag_overlaps(network: &Network, faces: &[Face], problems: &mut Vec<Problem>)
     const MIN_LENGTH_M: f64 = 15.0;
     let roads = faces.iter().filter(|face| face.kind == FaceKind::Road);
     let areas_m2: HashMap<&str, f64> = roads.map(|face| (face.id.as_str(), plane::area(&face.shapes))).collect();
-    for road in network.roads.iter().filter(|road| !road.inner) {
+    let flag = |road: &Road| {
         let [start, end] = road.mouths();
         let share = areas_m2.get(road.id.as_str()).unwrap_or(&0.0) / plane::area(&[road.strip(start, end, [0.0; 2])]);
-        if end - start > MIN_LENGTH_M && share < MIN_OWN_SHARE {
+        (end - start > MIN_LENGTH_M && share < MIN_OWN_SHARE).then(|| {
             let message = format!(
                 "{:.0}% of it lies on another street or beyond the boundary; move it, or narrow it",
                 100.0 * (1.0 - share)
             );
-            problems.push(Problem::new(&road.id, road.line.beside(start.midpoint(end), 0.0), message));
-        }
-    }
+            Problem::new(&road.id, road.line.beside(start.midpoint(end), 0.0), message)
+        })
+    };
+    problems.par_extend(network.roads.par_iter().filter(|road| !road.inner).filter_map(flag));
 }

@@ -8,8 +8,9 @@ mod stations;
 mod terrain;
 
 use bakehouse_city::plane::{self, Rect};
-use bakehouse_city::{Form, HeightGrid, Line, Problem, rounded};
+use bakehouse_city::{Form, HeightGrid, Line, Problem, Road, rounded};
 use glam::{DMat2, DVec2};
+use rayon::prelude::*;
 
 pub use self::check::{sunken_water, warped_roads};
 use self::stations::Stations;
@@ -59,14 +60,15 @@ pub fn grade(
     let lifts_m = clearance::lifts(network, &stations, &base, terrain.as_ref(), problems);
     let heights_m: Vec<f64> = base.heights_m.iter().zip(lifts_m).map(|(base_m, lift_m)| base_m + lift_m).collect();
 
-    for (index, road) in network.roads.iter_mut().enumerate() {
+    let raise = |(index, road): (usize, &mut Road)| {
         road.line = raised(&road.line, &stations.profile(index, &heights_m));
         let (grade, at) = steepest(&road.line);
-        if grade > FLAGGED_GRADE.max(max_grade * 1.05) {
+        (grade > FLAGGED_GRADE.max(max_grade * 1.05)).then(|| {
             let message = format!("it climbs at {:.0}%; lengthen it, or change the heights at its ends", grade * 100.0);
-            problems.push(Problem::new(&road.id, at, message));
-        }
-    }
+            Problem::new(&road.id, at, message)
+        })
+    };
+    problems.par_extend(network.roads.par_iter_mut().enumerate().filter_map(raise));
     lean_into_junctions(network);
     terrain.or_else(|| land::following(network, &stations, &base.heights_m, bounds))
 }

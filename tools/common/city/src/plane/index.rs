@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use glam::{DVec2, I64Vec2};
+use rayon::prelude::*;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
@@ -150,11 +151,14 @@ impl Bands {
 impl ShapeIndex {
     /// Each area may be several shapes.
     pub fn new<'a>(areas: impl IntoIterator<Item = &'a [Shape]>) -> Self {
+        /// Fewer are not worth a second thread.
+        const MIN_SHARED_AREAS: usize = 256;
         let measure = |shapes| {
             let bounds = Rect::of_shapes(shapes);
             (bounds, Bands::new(shapes, bounds))
         };
-        let (bounds, areas): (Vec<Rect>, Vec<Bands>) = areas.into_iter().map(measure).unzip();
+        let areas = Vec::from_iter(areas).into_par_iter().with_min_len(MIN_SHARED_AREAS);
+        let (bounds, areas): (Vec<Rect>, Vec<Bands>) = areas.map(measure).unzip();
         Self { boxes: BoxIndex::new(bounds), areas }
     }
 
