@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::support::samples::{BAKED, copy_folder};
-use crate::support::{Project, repository_file};
+use crate::support::{Project, RELEASES, repository_file};
 
 /// Every field of a report, as the path of keys that leads to it.
 fn fields(value: &Value, path: &str, found: &mut BTreeSet<String>) {
@@ -26,7 +26,8 @@ fn reports_keep_the_fields_that_were_released() {
     for job in report["jobs"].as_array().unwrap() {
         fields(&job["figures"], job["rule"].as_str().unwrap(), &mut found);
     }
-    let released = fs::read_to_string(repository_file("tests/stored/0.1.0/report-fields.txt")).unwrap();
+    let read = |release| fs::read_to_string(repository_file(&format!("tests/stored/{release}/report-fields.txt"))).unwrap();
+    let released = RELEASES.map(read).concat();
     assert_eq!(released.lines().filter(|field| !found.contains(*field)).collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -1,28 +1,18 @@
 //! Files of an earlier release still open and give the same answers. `stored/README.md` says what they are.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::io::Cursor;
-use std::path::Path;
 
 use bakehouse_tome_query::{Camera, Scratch, Tome, Visible};
 use serde_json::{Value, from_value, json};
 
-use crate::support::{Project, repository_file};
+use crate::support::samples::copy_folder;
+use crate::support::{Project, RELEASES, repository_file};
 
-/// A copy of the release's folder, which commands may write in.
-fn stored() -> Project {
-    fn copy(from: &Path, to: &Path) {
-        fs::create_dir_all(to).unwrap();
-        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-            match entry.path().is_dir() {
-                true => copy(&entry.path(), &to.join(entry.file_name())),
-                false => _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
-            }
-        }
-    }
+/// A copy of a release's folder, which commands may write in.
+fn stored(release: &str) -> Project {
     let project = Project::new();
-    copy(&repository_file("tests/stored/0.1.0"), &project.path(""));
+    copy_folder(&repository_file(&format!("tests/stored/{release}")), &project.path(""));
     project
 }
 
@@ -50,7 +40,7 @@ fn assert_keeps(found: &Value, stored: &Value) {
 
 #[test]
 fn the_library_finds_the_stored_objects_from_the_stored_cameras() {
-    let project = stored();
+    let project = stored("0.1.0");
     let tome = Tome::open(&project.read("baked/level.tome")).unwrap();
     let gate = tome.gate(0).unwrap();
     let mut scratch = Scratch::new(&tome, Scratch::DEFAULT_CELLS);
@@ -78,7 +68,7 @@ fn the_library_finds_the_stored_objects_from_the_stored_cameras() {
 
 #[test]
 fn query_prints_the_stored_answers() {
-    let project = stored();
+    let project = stored("0.1.0");
     let printed = project.line("bake-tome query baked/level.tome --cameras sources/cameras.json").succeeds().stdout;
     let found: Value = printed.lines().map(|line| line.parse::<Value>().unwrap()).collect();
     assert_keeps(&found, &project.json("answers/cameras.json"));
@@ -114,7 +104,7 @@ fn assert_surfaces(project: &Project, folder: &str, name: &str) {
 
 #[test]
 fn id_grids_and_tables_give_the_stored_surfaces_and_are_still_written_so() {
-    let project = stored();
+    let project = stored("0.1.0");
     for name in ["surfaces", "small-ids"] {
         assert_surfaces(&project, "baked", name);
         let outputs = format!("-o made/{name}.glb --grid-output made/{name}.png --table-output made/{name}.json");
@@ -146,7 +136,7 @@ fn plan(project: &Project, options: &str) -> Value {
 
 #[test]
 fn the_rule_file_plans_the_stored_jobs_and_passes_on_its_options() {
-    let project = stored();
+    let project = stored("0.1.0");
     for (options, expected) in project.json("answers/plans.json").as_object().unwrap() {
         assert_eq!(&plan(&project, options), expected, "{options}");
     }
@@ -159,7 +149,7 @@ fn the_rule_file_plans_the_stored_jobs_and_passes_on_its_options() {
 
 #[test]
 fn the_budget_file_gives_the_stored_verdicts() {
-    let project = stored();
+    let project = stored("0.1.0");
     project.line("bake-check --profile mobile --baseline bake-rules/baseline.json --report verdict.json").fails(1, &[]);
     let verdict = project.json("verdict.json");
     let fields = ["status", "file", "limit", "fact", "actual", "allowed", "baseline"];
@@ -171,9 +161,9 @@ fn the_budget_file_gives_the_stored_verdicts() {
 
 #[test]
 fn every_stored_option_is_still_in_its_command_s_help() {
-    let project = stored();
+    let project = Project::new();
     let mut helps = BTreeMap::new();
-    let options = project.text("options.txt");
+    let options = RELEASES.map(|release| stored(release).text("options.txt")).concat();
     for (command, option) in options.lines().map(|line| line.rsplit_once(' ').unwrap()) {
         let help = helps.entry(command).or_insert_with(|| project.line(&format!("{command} --help")).succeeds().stdout);
         // Where an option is declared, it stands alone or after its short form, and not as deep as running text.
@@ -185,4 +175,26 @@ fn every_stored_option_is_still_in_its_command_s_help() {
         assert!(help.lines().any(declares), "`{command}` has lost {option}");
     }
     assert!(helps.len() >= 10, "{:?}", helps.keys());
+}
+
+#[test]
+fn the_files_of_the_second_release_give_its_answers() {
+    let project = stored("0.2.0");
+    for (line, expected) in project.json("answers/commands.json").as_object().unwrap() {
+        let printed = project.line(line).succeeds().stdout;
+        assert_keeps(&printed.lines().map(|line| line.parse::<Value>().unwrap()).collect(), expected);
+    }
+}
+
+#[test]
+fn the_project_of_the_second_release_bakes_with_every_edit_kept() {
+    let project = stored("0.2.0");
+    assert_eq!(project.line("bake").succeeds().stderr, "");
+    project.line("bake-check").succeeds();
+    let statuses = ["buildings", "props"].map(|name| {
+        Value::from_iter(list(&project.json(&format!("made/{name}.json"))["edits"]).iter().map(|edit| edit["status"].clone()))
+    });
+    assert_eq!(statuses, [json!(["kept"]), json!(["kept", "kept"])]);
+    let index = |folder: &str| project.json(&format!("{folder}/sectors.json"));
+    assert_keeps(&index("made"), &index("baked"));
 }

@@ -23,6 +23,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// The folders of `tests/stored`.
+pub const RELEASES: [&str; 2] = ["0.1.0", "0.2.0"];
+
 /// A folder that is removed when the test ends.
 pub struct Project {
     folder: tempfile::TempDir,

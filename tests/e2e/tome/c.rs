@@ -43,7 +43,7 @@ fn a_caller_of_the_first_release_gets_its_answers_with_its_own_header_and_with_t
     let project = Project::new();
     let stored = |name: &str| repository_file(&format!("tests/stored/0.1.0/{name}"));
     let read = |name: &str| serde_json::from_slice::<Vec<Value>>(&std::fs::read(stored(name)).unwrap()).unwrap();
-    for include in ["tests/stored/0.1.0/c/include", INCLUDE] {
+    for include in ["tests/stored/0.1.0/c/include", "tests/stored/0.2.0/c/include", INCLUDE] {
         compile_caller(&project, LIBRARY, "tests/stored/0.1.0/c/caller.c", include);
         for (camera, expected) in read("sources/cameras.json").iter().zip(read("answers/cameras.json")) {
             let vectors = ["eye", "forward", "up"].into_iter().flat_map(|key| camera[key].as_array().unwrap());
