@@ -48,6 +48,11 @@ fn every_function_and_struct_of_the_header_agrees_with_the_library() {
 fn the_released_caller_holds_with_its_own_header_and_with_today_s() {
     let project = project_with("tests/stored/0.2.0/c/nav_caller.c");
     assert_eq!(call(&project, "").succeeds().stdout, "all hold\n");
-    compile_caller(&project, "bakehouse_nav_query", "tests/stored/0.2.0/c/nav_caller.c", "tests/stored/0.2.0/c/include");
+    compile_caller(
+        &project,
+        "bakehouse_nav_query",
+        "tests/stored/0.2.0/c/nav_caller.c",
+        "tests/stored/0.2.0/c/include",
+    );
     assert_eq!(call(&project, "").succeeds().stdout, "all hold\n");
 }

@@ -26,7 +26,8 @@ fn reports_keep_the_fields_that_were_released() {
     for job in report["jobs"].as_array().unwrap() {
         fields(&job["figures"], job["rule"].as_str().unwrap(), &mut found);
     }
-    let read = |release| fs::read_to_string(repository_file(&format!("tests/stored/{release}/report-fields.txt"))).unwrap();
+    let read =
+        |release| fs::read_to_string(repository_file(&format!("tests/stored/{release}/report-fields.txt"))).unwrap();
     let released = RELEASES.map(read).concat();
     assert_eq!(released.lines().filter(|field| !found.contains(*field)).collect::<Vec<_>>(), [""; 0]);
 }

@@ -192,7 +192,9 @@ fn the_project_of_the_second_release_bakes_with_every_edit_kept() {
     assert_eq!(project.line("bake").succeeds().stderr, "");
     project.line("bake-check").succeeds();
     let statuses = ["buildings", "props"].map(|name| {
-        Value::from_iter(list(&project.json(&format!("made/{name}.json"))["edits"]).iter().map(|edit| edit["status"].clone()))
+        Value::from_iter(
+            list(&project.json(&format!("made/{name}.json"))["edits"]).iter().map(|edit| edit["status"].clone()),
+        )
     });
     assert_eq!(statuses, [json!(["kept"]), json!(["kept", "kept"])]);
     let index = |folder: &str| project.json(&format!("{folder}/sectors.json"));
