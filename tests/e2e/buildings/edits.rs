@@ -143,3 +143,19 @@ fn lots_merge_in_any_order_and_what_cannot_be_built_is_flagged() {
     assert_eq!(scene.statuses(), ["kept", "flagged"]);
     assert_eq!(scene.report["edits"][1]["reason"], "style `plain` has no module for a shop");
 }
+
+#[test]
+fn edits_are_refused_while_the_origin_would_move_with_the_plan() {
+    let project = crate::support::Project::new();
+    let high = crate::support::city::street("high", json!([[10, 50], [10.002, 50]]), json!({}));
+    project.write("plan.geojson", json!({"type": "FeatureCollection", "features": [high]}).to_string());
+    let city = City::bake(project, "plan.geojson");
+    city.buildings("", "");
+    city.rules("[[rule]]\nname = 'bins'\nmodel = 'bin.glb'\non = 'curb'\nspacing = 20");
+    city.project.write("edits.toml", "[[lot]]\nat = [0, 9]\nfloors = 9\n[[remove]]\nat = [0, 4]");
+    let lines = ["bake-buildings --kit=kit.toml", "bake-props --rules=props.toml"];
+    let lines = lines.map(|start| format!("{start} layout.geojson --edits edits.toml -o edited.glb"));
+    lines.iter().for_each(|line| _ = city.project.line(line).fails(2, &["--origin 10.001,50"]));
+    let city = City::bake(city.project, "plan.geojson --origin 10.001,50");
+    lines.iter().for_each(|line| _ = city.project.line(line).succeeds());
+}

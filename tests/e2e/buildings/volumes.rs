@@ -118,3 +118,13 @@ fn no_door_opens_into_a_neighbour_or_out_of_the_city() {
         }
     }
 }
+
+#[test]
+fn no_thin_house_is_built_on_the_forecourt_of_a_footprint() {
+    let mut features = high_street();
+    features.push(footprint("hall", json!([[-10, 13], [10, 13], [10, 30], [-10, 30]]), json!({})));
+    let city = City::new(&features);
+    let is_built =
+        |options: &str| city.buildings("", options).roots.iter().any(|house| house.covers(glam::DVec2::new(0.5, 10.0)));
+    assert_eq!([is_built(""), is_built("--lots all")], [false, true]);
+}

@@ -153,3 +153,14 @@ fn a_distance_and_a_texel_size_hold_for_the_largest_copy() {
         assert!(large["copy_of"] == "small" && number(large, field) <= most, "{large}");
     }
 }
+
+#[test]
+fn a_gltf_in_centimetres_is_pointed_out_and_so_is_a_scale_that_cannot_mend_it() {
+    let project = crate::support::Project::new();
+    crate::support::kit::prop(&project, "tower.glb", [900.0, 3000.0, 900.0]);
+    let said = project.line("bake-impostor tower.glb --scale 0.01 -o far.glb").succeeds().stderr;
+    assert!(
+        said.contains("m across, so its impostor may never show") && said.contains("--scale change nothing"),
+        "{said}"
+    );
+}

@@ -178,3 +178,12 @@ fn a_material_may_be_marked_as_not_walkable() {
     level.parts[1].extras = json!({"walkable": true});
     assert_eq!(bake(&level, "").height_at([0.0; 3]), Some(0.0));
 }
+
+#[test]
+fn only_the_finest_level_of_detail_counts_unless_it_is_left_out() {
+    let mut level = floor(6.0, 4.0);
+    level.add("stage_LOD0", [0.0, 0.0, -4.0], [6.0, 1.0, 4.0]);
+    level.add("stage_LOD1", [0.0, 0.0, -4.0], [6.0, 1.3, 4.0]);
+    assert_eq!(bake(&level, "").height_at([3.0, 1.0, 0.0]), Some(1.0));
+    assert_eq!(bake(&level, "--ignore *_LOD0").height_at([3.0, 1.3, 0.0]), Some(1.3));
+}

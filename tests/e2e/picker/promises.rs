@@ -11,5 +11,5 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_samples_bake_to_known_bytes() {
-    assert_known_bytes(&BAKED, "bake-picker", 1, &[("baked/hilltown/picker.html", "68317982c4022b4c")]);
+    assert_known_bytes(&BAKED, "bake-picker", 1, &[("baked/hilltown/picker.html", "197bbd351b08d15f")]);
 }

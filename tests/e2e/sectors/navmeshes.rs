@@ -75,7 +75,9 @@ fn random_mazes_have_the_paths_of_a_whole_bake() {
 
 #[test]
 fn sectors_with_other_agents_are_refused() {
-    let project = cut(&floor(10.0, 10.0));
+    let mut level = Level::default();
+    level.add("floor", [-10.0, -1.0, 2.0], [10.0, 0.0, 12.0]);
+    let project = cut(&level);
     for (name, options) in [("x0_z0", ""), ("x-1_z0", "--radius 0.5")] {
         project.line(&format!("bake-nav sector sectors/with-margin/{name}.glb -o {name}.sector {options}")).succeeds();
     }

@@ -74,8 +74,9 @@ fn sectors_that_do_not_belong_together_are_refused() {
     *damaged.last_mut().unwrap() ^= 1;
     project.write("damaged.sector", damaged);
     for (arguments, words) in [
-        ("join x-1_z0.sector finer.sector", &["finer.sector", "--smallest-hole"][..]),
+        ("join x-1_z0.sector x-1_z-1.sector x0_z-1.sector finer.sector", &["finer.sector", "--smallest-hole"][..]),
         ("join finer.sector x0_z0.sector", &["both x0_z0"]),
+        ("join x-1_z0.sector x-1_z-1.sector x0_z-1.sector", &["x0_z0 beside it is missing"]),
         ("join nav.sector", &["nav.sector", "did not write this"]),
         ("join damaged.sector", &["damaged.sector", "damaged"]),
     ] {

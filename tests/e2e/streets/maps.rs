@@ -181,3 +181,16 @@ fn every_baked_file_carries_the_maps_credit() {
     assert!(city.project.text("roads.xodr").contains("© OpenStreetMap contributors"));
     assert!(City::new(&crossroads(json!({}))).layout["credit"].is_null());
 }
+
+#[test]
+fn a_map_shows_which_side_its_traffic_keeps_to() {
+    let side = |map: Map| map.bake().layout["drive_on"].take();
+    let carriageway = "highway=primary,oneway=yes,name=Broad Street";
+    for (north_m, expected) in [(14, "right"), (-14, "left")] {
+        let eastward = Map::default().way(&[[-90, 0], [90, 0]], carriageway);
+        assert_eq!(side(eastward.way(&[[90, north_m], [-90, north_m]], carriageway)), expected);
+        let ring = [[14, 0], [10, north_m * 5 / 7], [0, north_m], [-14, 0], [0, -north_m], [14, 0]];
+        assert_eq!(side(Map::default().way(&ring, "highway=primary,junction=roundabout")), expected);
+    }
+    assert_eq!(side(tee()), "right");
+}

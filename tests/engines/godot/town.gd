@@ -38,6 +38,7 @@ func run() -> void:
 		await _check_place(_nearest_walkway(walkways, corner), seen)
 	expect(seen.size() == 2 * CORNERS.size(), "each sector has its own probes and reverb")
 	_check_impostors()
+	_check_mips()
 	await _check_climbing()
 
 
@@ -75,6 +76,16 @@ func _check_impostors() -> void:
 	var switched := houses.filter(func(house: Node3D) -> bool: return not house.visibility_parent.is_empty())
 	var built: int = read_json(BAKED + "hilltown/buildings-report.json")["buildings"]
 	expect(switched.size() == built, "%d of %d houses give way to an impostor" % [switched.size(), built])
+
+
+func _check_mips() -> void:
+	var textures := {}
+	for instance: MeshInstance3D in _town.get_node("Sectors").find_children("*", "MeshInstance3D", true, false):
+		var material := instance.get_active_material(0) as BaseMaterial3D
+		if material and material.albedo_texture:
+			textures[material.albedo_texture] = true
+	var plain := textures.keys().filter(func(texture: Texture2D) -> bool: return not texture.get_image().has_mipmaps())
+	expect(textures.size() > 10 and plain.is_empty(), "%d of %d textures lack mips" % [plain.size(), textures.size()])
 
 
 func _check_climbing() -> void:

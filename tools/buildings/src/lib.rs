@@ -65,6 +65,9 @@ pub fn bake<'a>(
     settings: &'a Settings,
     stages: &Stages,
 ) -> Result<BakedBuildings<'a>> {
+    if !edits.is_empty() {
+        layout.expect_fixed_origin()?;
+    }
     let site = stages.run("prepare", || Site::new(layout, catalogue, settings));
     let mut lots = lots::lay_out(&site, edits, stages)?;
     let (mut buildings, unspanned) = massing::all(&site, &lots, edits, stages)?;

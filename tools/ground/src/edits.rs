@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use bakehouse_city::edits::Entries;
 use bakehouse_city::{Layout, Problem};
 use bakehouse_files::{Inputs, TomlFile, text};
 use serde::Deserialize;
@@ -10,20 +11,6 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use crate::Styles;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct EditsEntry {
-    #[serde(default)]
-    street: Vec<Spanned<StreetEntry>>,
-    /// These are for `bake-buildings` and `bake-props`.
-    #[serde(rename = "lot")]
-    _lot: Option<IgnoredAny>,
-    #[serde(rename = "prop")]
-    _prop: Option<IgnoredAny>,
-    #[serde(rename = "remove")]
-    _remove: Option<IgnoredAny>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +23,7 @@ struct StreetEntry {
 pub fn apply_edits(path: &Path, layout: &mut Layout, styles: &Styles, inputs: &Inputs) -> Result<Vec<Problem>> {
     let file = TomlFile::read(path, inputs)?;
     let mut problems = Vec::new();
-    for entry in file.parse::<EditsEntry>()?.street {
+    for entry in file.parse::<Entries<IgnoredAny, IgnoredAny, IgnoredAny, Vec<Spanned<StreetEntry>>>>()?.street {
         let StreetEntry { id, style } = entry.get_ref();
         if !styles.names().any(|name| name == style.to_lowercase()) {
             return Err(file.error_at(entry.span(), text::unknown("style", style, styles.names())));

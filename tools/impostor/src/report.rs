@@ -18,6 +18,8 @@ use crate::source::MIN_GLASS_OPACITY;
 
 /// Below this intersection over union, an impostor's silhouette is visibly wrong, and gets a warning.
 const MIN_SILHOUETTE_IOU: f64 = 0.85;
+/// The tallest towers are under half of this.
+const MAX_LIKELY_SIZE_M: f64 = 2000.0;
 /// The same for foliage, whose leaves may each be a little out of place without that showing.
 const MIN_FOLIAGE_IOU: f64 = 0.7;
 /// A switch distance may exceed `--distance` by this factor through rounding alone.
@@ -124,6 +126,11 @@ impl Report {
             self.buildings[building].warnings(settings, prototype.has_given_proxy)
         };
         let mut warnings: Vec<String> = table.largest_copies.iter().zip(prototypes).flat_map(of_prototype).collect();
+        let mut sizes_m = table.largest_copies.iter().zip(&table.diagonals_m);
+        if let Some((&building, size_m)) = sizes_m.find(|(_, size_m)| **size_m > MAX_LIKELY_SIZE_M) {
+            let name = &self.buildings[building].name;
+            warnings.push(format!("`{name}` is {size_m:.0} m across, so its impostor may never show; check its units"));
+        }
         for name in prototypes.iter().flat_map(|prototype| &prototype.clear_materials).collect::<BTreeSet<_>>() {
             warnings.push(format!("material `{name}` is left out, since its opacity is under {MIN_GLASS_OPACITY}"));
         }

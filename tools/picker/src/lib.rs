@@ -106,7 +106,7 @@ impl Baked for Picker<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        Vec::from_iter(self.layout.expect_fixed_origin().err().map(|error| error.to_string()))
     }
 
     fn preview(&self) -> Result<Vec<u8>> {

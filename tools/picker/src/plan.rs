@@ -10,6 +10,11 @@ pub struct Plan<'a> {
     boundary: Vec<Vec<Place>>,
     roads: Vec<PlanRoad<'a>>,
     areas: Vec<PlanArea<'a>>,
+    holes: Vec<Vec<Vec<Place>>>,
+    /// Each with its width.
+    paths: Vec<(Vec<Place>, f64)>,
+    /// Each with its radius.
+    turning_circles: Vec<(Place, f64)>,
 }
 
 #[derive(Serialize)]
@@ -58,6 +63,14 @@ impl<'a> Plan<'a> {
             boundary: rings_of(&layout.boundary),
             roads: layout.roads.iter().map(road).collect(),
             areas: layout.areas.iter().filter(is_shown).map(area).collect(),
+            holes: layout.areas.iter().filter(|area| area.is_hole()).map(|area| rings_of(&area.shapes)).collect(),
+            paths: layout.paths.iter().map(|path| (path.line.places().map(Place).collect(), path.width_m)).collect(),
+            turning_circles: layout
+                .junctions
+                .iter()
+                .filter(|it| it.radius_m > 0.0)
+                .map(|it| (Place(it.at), it.radius_m))
+                .collect(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bakehouse_city::edits::{Anchor, DEFAULT_NUDGE_M, in_range};
+use bakehouse_city::edits::{Anchor, DEFAULT_NUDGE_M, Entries, in_range};
 use bakehouse_city::is_same_name;
 use bakehouse_files::{Inputs, TomlFile, text};
 use serde::Deserialize;
@@ -13,20 +13,6 @@ use toml::Spanned;
 use crate::rules::Rules;
 
 const DEFAULT_REMOVAL_RADIUS_M: f64 = 1.0;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct EditsEntry {
-    #[serde(default)]
-    prop: Vec<Spanned<PropEntry>>,
-    #[serde(default)]
-    remove: Vec<Spanned<RemovalEntry>>,
-    /// These are for `bake-buildings` and `bake-ground`.
-    #[serde(rename = "lot")]
-    _lot: Option<IgnoredAny>,
-    #[serde(rename = "street")]
-    _street: Option<IgnoredAny>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -111,7 +97,8 @@ impl Edits {
     /// Reads a file, whose edits name these rules.
     pub fn read(path: &Path, rules: &Rules, inputs: &Inputs) -> Result<Self> {
         let file = TomlFile::read(path, inputs)?;
-        let EditsEntry { prop, remove, .. } = file.parse()?;
+        let Entries { prop, remove, .. } =
+            file.parse::<Entries<IgnoredAny, Vec<Spanned<PropEntry>>, Vec<Spanned<RemovalEntry>>>>()?;
         let mut edits = Self::default();
         let mut sources = foldhash::HashMap::default();
         for spanned in prop {

@@ -68,6 +68,9 @@ pub fn bake<'a>(
     settings: &'a Settings,
     stages: &Stages,
 ) -> Result<BakedProps<'a>> {
+    if !edits.props.is_empty() || !edits.removals.is_empty() {
+        layout.expect_fixed_origin()?;
+    }
     let site = stages.run("prepare", || Site::new(layout, buildings, settings.seed));
     let placed = placing::place(&site, rules, edits, stages)?;
     Ok(BakedProps { site, rules, settings, placed })

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bakehouse_geometry::Wrap;
-use bakehouse_model::writer::{Glb, ImageId, Indices, MaterialId, Mesh, MeshId, Node, NodeId, Primitive, Transform};
+use bakehouse_model::writer::{
+    Glb, ImageId, Indices, MAX_TRANSFORM_ERROR, MaterialId, Mesh, MeshId, Node, NodeId, Primitive, Transform,
+};
 use bakehouse_model::{Instance, Light, Lines, ModelMesh};
 use bakehouse_world::{NodeKey, Sector};
 use glam::{DMat4, DQuat, DVec3, Vec3, Vec3Swizzles};
@@ -13,9 +15,6 @@ use serde_json::json;
 use crate::BakedSectors;
 use crate::materials::IMAGE_FOLDER;
 use crate::sorting::Contents;
-
-/// A mesh is shared as it is while its node's transform is this near to the one that the source gave it.
-const MAX_TRANSFORM_ERROR: f64 = 1e-4;
 
 /// Writes one file. Meshes, materials and images are numbered as they are first needed.
 pub struct Exporter<'a> {

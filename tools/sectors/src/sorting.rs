@@ -68,7 +68,7 @@ impl Grid<'_> {
     }
 
     fn sector(&self, place: Place) -> Sector {
-        Sector { place, size_m: self.0.sector_size, margin_m: self.0.margin }
+        Sector { place, size_m: self.0.sector_size, margin_m: self.0.margin, neighbours: [false; 4] }
     }
 }
 
@@ -120,6 +120,10 @@ impl Sorting {
             add_to_neighbours(world, &grid, number, piece, &mut sectors);
         }
         assign_owners(&grid, &pieces, &mut sectors);
+        let places = BTreeSet::from_iter(sectors.keys().copied());
+        for Contents { sector, .. } in sectors.values_mut() {
+            sector.neighbours = sector.places_beside().map(|place| places.contains(&place));
+        }
         let wide =
             pieces.iter().flat_map(|piece| piece.wide.iter().map(|&node| NodeKey { node, ..piece.top })).collect();
         Ok(Self { pieces, wide, is_kept, sectors: sectors.into_values().collect() })

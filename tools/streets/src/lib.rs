@@ -14,7 +14,7 @@ mod report;
 mod settings;
 mod turns;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use bakehouse_city::map::Map;
 use bakehouse_city::{Area, AreaKind, Layout, Problem, plane};
 use bakehouse_command::{Baked, Stages};
@@ -41,9 +41,15 @@ pub struct BakedLayout {
 
 /// Lays out a plan, on a terrain if there is one.
 pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &Stages) -> Result<BakedLayout> {
-    let drive_on = settings.drive_on.into();
+    let drive_on = settings.drive_on.map_or_else(|| plan::drive_on::of_map(&plan.streets), Into::into);
     let graph = stages.run("graph", || graph::build(&plan, drive_on));
-    ensure!(!graph.links.is_empty(), "{}: no street lies inside the boundary; check both", plan.name);
+    if graph.links.is_empty() {
+        let plane::Rect { min, max } = plane::Rect::around(plan.streets.iter().flat_map(|street| street.line.places()));
+        bail!(
+            "{}: no street lies inside the boundary; they reach from {min:.0} to {max:.0} m east and north",
+            plan.name
+        );
+    }
     let mut problems = Vec::new();
     let mut network = stages.run("junctions", || junctions::form(graph, &plan, &mut problems));
     districts::assign(&mut network, &plan.areas);
@@ -72,10 +78,23 @@ pub fn bake(plan: Plan, terrain: Option<Terrain>, settings: &Settings, stages: &
     let land = terrain.map(|terrain| stages.run("terrain", || terrain.sample(bounds, &mut warnings))).transpose()?;
     let land = stages.run("heights", || heights::grade(&mut network, land, bounds, settings, &mut problems));
 
-    let Plan { name, origin, credit, paths, .. } = plan;
+    let Plan { name, origin, origin_follows_plan, credit, paths, .. } = plan;
     let (roads, junctions) = network.into_sorted();
-    let mut layout =
-        Layout { boundary, origin, credit, drive_on, faces, roads, junctions, crossings, areas, paths, problems, land };
+    let mut layout = Layout {
+        boundary,
+        origin,
+        origin_follows_plan,
+        credit,
+        drive_on,
+        faces,
+        roads,
+        junctions,
+        crossings,
+        areas,
+        paths,
+        problems,
+        land,
+    };
     let mut misfits = stages.run("check", || heights::warped_roads(&layout));
     misfits.extend(heights::sunken_water(&layout));
     layout.problems.extend(misfits);

@@ -13,9 +13,9 @@ pub const MAX_HEIGHT_M: f64 = 100_000.0;
 #[derive(Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
 pub struct Settings {
-    /// The side that traffic keeps to
-    #[arg(long, value_name = "SIDE", default_value = "right", ignore_case = true)]
-    pub drive_on: DriveOn,
+    /// The side that traffic keeps to [default: as a map's roundabouts and dual carriageways show, or else right]
+    #[arg(long, value_name = "SIDE", ignore_case = true)]
+    pub drive_on: Option<DriveOn>,
     /// The steepest that a street follows a terrain before it is cut into it or banked up; 1 to 100
     #[arg(long = "max-grade", value_name = "PERCENT", default_value_t = 15.0, value_parser = values::between(1.0, 100.0))]
     pub max_grade_percent: f64,

@@ -25,6 +25,8 @@ var _sectors: Dictionary[Vector2i, Sector] = {}
 ## The probes that light each node.
 var _lighting: Dictionary[int, BakehouseProbes] = {}
 var _heard: BakehouseReverb
+## For each image that the sectors link to, the same with mips.
+var _mipped: Dictionary[Texture2D, Texture2D] = {}
 
 
 class Sector:
@@ -93,6 +95,7 @@ func _load_sector(entry: Dictionary) -> Sector:
 	var models: Array[Node3D] = []
 	for model: String in entry["models"]:
 		models.append(_add_scene(holder, model, _load(entry["models"][model], entry)))
+	_give_mips(holder)
 	_add_scene(holder, "audio", _load(audio_path, entry))
 	var impostors: BakehouseImpostors = _add_scene(holder, "impostors", _load(impostors_path, entry))
 	if impostors:
@@ -117,6 +120,29 @@ func _load_sector(entry: Dictionary) -> Sector:
 	var markup: JSON = _load(markup_path, entry)
 	sector.markup = markup.data if markup else {}
 	return sector
+
+
+## Godot imports a linked image without mips until its editor has shown it in 3D, which these may never be.
+func _give_mips(holder: Node3D) -> void:
+	var materials := {}
+	for instance: MeshInstance3D in holder.find_children("*", "MeshInstance3D", true, false):
+		for surface in instance.get_surface_override_material_count():
+			materials[instance.get_active_material(surface)] = true
+	for material: BaseMaterial3D in materials.keys().filter(func(it: Variant) -> bool: return it is BaseMaterial3D):
+		for slot in BaseMaterial3D.TEXTURE_MAX:
+			var texture := material.get_texture(slot)
+			if texture is CompressedTexture2D:
+				if texture not in _mipped:
+					_mipped[texture] = _with_mips(texture, slot == BaseMaterial3D.TEXTURE_NORMAL)
+				material.set_texture(slot, _mipped[texture])
+
+
+static func _with_mips(texture: Texture2D, is_normal_map: bool) -> Texture2D:
+	var image := texture.get_image()
+	if not image or image.has_mipmaps() or image.is_compressed():
+		return texture
+	image.generate_mipmaps(is_normal_map)
+	return ImageTexture.create_from_image(image)
 
 
 ## A sector may lack any of its files, as one without houses has no impostors.

@@ -20,8 +20,12 @@ impl Part {
     pub fn from_world(world: &World) -> Result<Vec<Self>> {
         let count = world.models.iter().map(|model| model.triangle_count()).sum();
         super::check_triangle_count(count, "choose some with --nodes").with_context(|| world.name())?;
-        let drawn = world.models.iter().flat_map(|model| model.drawn().map(move |drawn| (model, drawn)));
-        let parts = drawn.map(|(model, (instance, primitive))| Self {
+        let finest = world.objects().filter(|object| !object.is_coarse);
+        let instances = finest.flat_map(|object| object.instances.iter().map(move |instance| (object.model, instance)));
+        let drawn = instances.flat_map(|(model, instance)| {
+            model.meshes[instance.mesh].primitives.iter().map(move |primitive| (model, instance, primitive))
+        });
+        let parts = drawn.map(|(model, instance, primitive)| Self {
             paint: bakehouse_paint::Part::new(model, instance.node, primitive),
             points: instance.points(primitive).collect(),
             triangles: instance.triangles(primitive).collect(),

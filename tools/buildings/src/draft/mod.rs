@@ -151,7 +151,7 @@ impl Survey<'_> {
             }
             Use::Insert if size.y >= self.height * 0.9 => Role::Door,
             Use::Insert => return Err("no wall has a hole for it; it may be one of a wall's `inserts`"),
-            Use::Unknown => return Err("its name gives no role"),
+            Use::Unknown => return Err("its name gives no role, or is that of an add-on or a shaped piece of roof"),
         };
         let mut entry = Entry {
             model: piece.path.clone(),

@@ -4,32 +4,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bakehouse_city::MAX_FLOORS;
-use bakehouse_city::edits::{Anchor, in_range};
+use bakehouse_city::edits::{Anchor, Entries, in_range};
 use bakehouse_city::models::{self, Facing};
 use bakehouse_files::{Inputs, TomlFile};
 use bakehouse_model::Prefab;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::Choices;
 use crate::kit::{Catalogue, RoofForm};
 
 const MAX_SPLIT: u32 = 64;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct EditsEntry {
-    #[serde(default)]
-    lot: Vec<Spanned<LotEntry>>,
-    /// These are for `bake-props` and `bake-ground`.
-    #[serde(rename = "prop")]
-    _prop: Option<IgnoredAny>,
-    #[serde(rename = "remove")]
-    _remove: Option<IgnoredAny>,
-    #[serde(rename = "street")]
-    _street: Option<IgnoredAny>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,11 +62,15 @@ pub struct Edits {
 }
 
 impl Edits {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     /// Reads a file, and the models that it names.
     pub fn read(path: &Path, catalogue: &mut Catalogue, inputs: &Inputs) -> Result<Self> {
         let file = TomlFile::read(path, inputs)?;
         let mut edits = Self::default();
-        for spanned in file.parse::<EditsEntry>()?.lot {
+        for spanned in file.parse::<Entries<Vec<Spanned<LotEntry>>>>()?.lot {
             let source = file.place(spanned.span());
             let entry = spanned.into_inner();
             let choices = edits.choices(&entry, &file, catalogue, inputs).with_context(|| source.clone())?;

@@ -11,6 +11,8 @@ use crate::site::Site;
 const MARGIN_M: f64 = 1.0;
 /// Narrower land is left open.
 const MIN_LAND_WIDTH_M: f64 = 3.4;
+/// Likewise among the plan's own footprints, where such land is a verge or a forecourt.
+const MIN_INFILL_WIDTH_M: f64 = 8.0;
 /// How far a straight wall may stand from a curve. It is never nearer to the street than the curve is.
 const CURVE_TOLERANCE_M: f64 = 0.2;
 /// A vertex that turns by more, in radians, is a corner and no part of a curve.
@@ -78,7 +80,12 @@ impl Barriers {
         }
         let near = self.index.sorted(Rect::of_shapes(&block.shapes));
         let near: Vec<Shape> = near.into_iter().map(|barrier| self.shapes[barrier].clone()).collect();
-        plane::opened(&plane::difference(&block.shapes, &near), MIN_LAND_WIDTH_M)
+        let is_infill =
+            site.settings.lots == LotBlocks::Auto && !self.footprints.near(Rect::of_shapes(&block.shapes)).is_empty();
+        plane::opened(
+            &plane::difference(&block.shapes, &near),
+            if is_infill { MIN_INFILL_WIDTH_M } else { MIN_LAND_WIDTH_M },
+        )
     }
 }
 

@@ -1,16 +1,31 @@
-//! What the edits of lots and of props have in common.
+//! What the edits of lots, props and streets have in common.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
 use glam::DVec2;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::MAX_COORDINATE_M;
 
 /// How far an edit may be moved to where it fits, unless it says otherwise.
 pub const DEFAULT_NUDGE_M: f64 = 3.0;
+
+/// An edits file. A command gives the types of its own lists, and passes over the others.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Entries<Lot = IgnoredAny, Prop = IgnoredAny, Remove = IgnoredAny, Street = IgnoredAny> {
+    /// For `bake-buildings`.
+    pub lot: Lot,
+    /// For `bake-props`.
+    pub prop: Prop,
+    /// Likewise.
+    pub remove: Remove,
+    /// For `bake-ground`.
+    pub street: Street,
+}
 
 /// A point of the world, written as `[x, y, z]` or `[x, z]`.
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -27,6 +27,8 @@ struct Header {
     layout_version: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     origin: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    origin_follows_plan: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     credit: Option<String>,
     #[serde(default)]
@@ -97,6 +99,7 @@ impl Layout {
         let header = Header {
             layout_version: VERSION,
             origin: self.origin,
+            origin_follows_plan: self.origin_follows_plan,
             credit: self.credit.clone(),
             drive_on: self.drive_on,
         };
@@ -124,12 +127,12 @@ impl Layout {
     pub fn parse(text: &str) -> Result<Self> {
         let damaged = |error| anyhow!("this is not a whole layout: {error}; make it again with bake-streets");
         let (header, stored) = rayon::join(|| serde_json::from_str(text), || serde_json::from_str(text));
-        let Header { layout_version, origin, credit, drive_on } = header.map_err(damaged)?;
+        let Header { layout_version, origin, origin_follows_plan, credit, drive_on } = header.map_err(damaged)?;
         ensure!(layout_version > 0, "this is not a layout; if it is a plan, give it to bake-streets first");
         ensure!(layout_version == VERSION, "this layout has version {layout_version}; update Bakehouse to read it");
         let Stored { land, features } = stored.map_err(damaged)?;
 
-        let mut layout = Self { origin, credit, drive_on, land, ..Self::default() };
+        let mut layout = Self { origin, origin_follows_plan, credit, drive_on, land, ..Self::default() };
         let read_batch = |(batch, texts): (usize, &[&RawValue])| {
             let mut part = Self::default();
             (batch * BATCH_SIZE + 1..)

@@ -15,6 +15,8 @@ pub struct Layout {
     pub boundary: Vec<Shape>,
     /// The longitude and latitude of the map's origin, if the plan was in degrees.
     pub origin: Option<[f64; 2]>,
+    /// Whether that is only the plan's middle, so that every place moves when the plan grows.
+    pub origin_follows_plan: bool,
     /// Whose data it was made from. Everything that is baked from it repeats this.
     pub credit: Option<String>,
     /// The side that traffic keeps to.
@@ -106,6 +108,17 @@ pub struct Seam {
 }
 
 impl Layout {
+    /// Edits go by their places, and would come to lie on other things without a word.
+    pub fn expect_fixed_origin(&self) -> anyhow::Result<()> {
+        match self.origin.filter(|_| self.origin_follows_plan) {
+            Some([longitude, latitude]) => anyhow::bail!(
+                "edits need a fixed origin, and this layout's moves whenever its plan grows; give bake-streets \
+                 --origin {longitude},{latitude}, or its rule `origin = [{longitude}, {latitude}]`"
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// The rectangle round its boundary.
     pub fn bounds(&self) -> Rect {
         Rect::of_shapes(&self.boundary)

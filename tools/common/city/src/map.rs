@@ -231,7 +231,9 @@ impl<'a> Map<'a> {
         }
         lines.extend(self.layout.credit.clone());
 
-        let mut sheet = Canvas::new(width.max(MIN_WIDTH), height + (lines.len() + 2) * LINE_HEIGHT);
+        let key = self.draw_key(width.max(MIN_WIDTH), key);
+        let text_top = height + key.size().1;
+        let mut sheet = Canvas::new(width.max(MIN_WIDTH), text_top + lines.len() * LINE_HEIGHT);
         sheet.paste(0, 0, &picture);
         for (place, label) in &self.labels {
             let at = self.pixel(*place) - Vec2::X * (label.chars().count() * Canvas::GLYPH_SIZE / 2) as f32;
@@ -240,24 +242,37 @@ impl<'a> Map<'a> {
         for (number, problem) in (1..).zip(problems) {
             outlined(&mut sheet, self.pixel(problem.at.into()) + MARK_RADIUS as f32, &format!("{number}"), PROBLEM);
         }
-        self.draw_key(&mut sheet, height + LINE_HEIGHT / 2, key);
+        sheet.paste(0, height, &key);
         for (row, line) in lines.iter().enumerate() {
-            sheet.text(LINE_HEIGHT, height + (row + 2) * LINE_HEIGHT - LINE_HEIGHT / 4, line, Canvas::TEXT_COLOUR);
+            sheet.text(LINE_HEIGHT, text_top + row * LINE_HEIGHT - LINE_HEIGHT / 4, line, Canvas::TEXT_COLOUR);
         }
         sheet.png()
     }
 
-    fn draw_key(&self, sheet: &mut Canvas, y: usize, key: &[(&str, Colour)]) {
+    /// In as many lines as it needs.
+    fn draw_key(&self, sheet_width: usize, key: &[(&str, Colour)]) -> Canvas {
         let bar_m = libm::exp10(libm::log10(self.bounds.size().max_element() / 6.0).floor());
         let bar = (bar_m * self.pixels_per_m) as usize;
         let scale = format!("{bar_m} m");
         let swatches = key.iter().map(|&(name, colour)| (name, colour, Canvas::GLYPH_SIZE));
+        let mut entries = Vec::new();
         let mut x = LINE_HEIGHT;
+        let mut y = LINE_HEIGHT / 2;
         for (name, colour, width) in [(scale.as_str(), Canvas::TEXT_COLOUR, bar)].into_iter().chain(swatches) {
-            sheet.paste(x, y, &Canvas::from_fn(width, Canvas::GLYPH_SIZE, |_, _| colour));
-            sheet.text(x + width + Canvas::GLYPH_SIZE / 2, y, name, Canvas::TEXT_COLOUR);
-            x += width + (name.len() + 3) * Canvas::GLYPH_SIZE;
+            let whole_width = width + (name.len() + 3) * Canvas::GLYPH_SIZE;
+            if x + whole_width > sheet_width {
+                x = LINE_HEIGHT;
+                y += LINE_HEIGHT;
+            }
+            entries.push((x, y, name, Canvas::from_fn(width, Canvas::GLYPH_SIZE, |_, _| colour)));
+            x += whole_width;
         }
+        let mut sheet = Canvas::new(sheet_width, y + LINE_HEIGHT * 3 / 2);
+        for (x, y, name, swatch) in entries {
+            sheet.paste(x, y, &swatch);
+            sheet.text(x + swatch.size().0 + Canvas::GLYPH_SIZE / 2, y, name, Canvas::TEXT_COLOUR);
+        }
+        sheet
     }
 
     /// The key to the colours of [`Self::of`].

@@ -145,6 +145,14 @@ impl Format {
     }
 }
 
+/// A warning if `--up` or `--scale` was given for files that are all glTF, which states both.
+pub fn unused_placement(placement: Placement, files: &[std::path::PathBuf]) -> Option<String> {
+    let is_unused =
+        placement != Placement::default() && files.iter().all(|file| Format::of(file) == Some(Format::Gltf));
+    is_unused
+        .then(|| "--up and --scale change nothing, since glTF is always in metres with +Y up; export it so".to_owned())
+}
+
 /// As [`Model::ancestry`], for a model that is still being read.
 fn ancestry(nodes: &[Node], node: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(node), |&node| nodes[node].parent)

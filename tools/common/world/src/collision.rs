@@ -16,10 +16,11 @@ impl Object<'_> {
         self.names().into_iter().any(is_collision_name) || self.is_helper()
     }
 
-    /// Whether Godot would neither draw it nor collide with it.
+    /// Whether Godot would neither draw it nor collide with it, or a finer level of detail stands for it.
     pub fn is_helper(&self) -> bool {
         let is_helper_name = |name: &str| GODOT_HELPER_SUFFIXES.iter().any(|suffix| has_suffix(name, suffix));
-        self.names().into_iter().any(is_helper_name)
+        self.is_coarse
+            || self.names().into_iter().any(is_helper_name)
             || self.model.ancestry(self.key.node).any(|above| has_suffix(&self.model.nodes[above].name, NOT_IMPORTED))
     }
 

@@ -4,6 +4,7 @@
 //! Internal to Bakehouse: this interface may change in any release.
 
 mod collision;
+mod detail;
 mod ids;
 mod level;
 mod light;
@@ -34,7 +35,7 @@ pub use crate::sector::{Sector, SectorFile, SectorFormat};
 pub use crate::thumbnail::Thumbnails;
 
 /// The origin is this near to the middle of a level, where 32-bit floats are finer than an eighth of a millimetre.
-const ORIGIN_REACH_M: f64 = 1024.0;
+pub const ORIGIN_REACH_M: f64 = 1024.0;
 
 /// Models that share one space.
 pub struct World {
@@ -47,6 +48,8 @@ pub struct World {
     /// The readers', and one for each pattern that matched nothing.
     pub warnings: Vec<String>,
     chosen_nodes: Vec<NodeKey>,
+    /// By model and node.
+    is_coarse: Vec<Vec<bool>>,
 }
 
 /// A node of one of a world's models.
@@ -67,6 +70,8 @@ pub struct Object<'a> {
     pub model: &'a Model,
     /// One, or one for each of its GPU instances.
     pub instances: &'a [Instance],
+    /// Whether it is a coarser level of detail, for which the finest stands.
+    pub is_coarse: bool,
 }
 
 impl World {
@@ -77,6 +82,7 @@ impl World {
         let ignored = Patterns::new(&selection.ignore)?;
         let mut warnings = Vec::new();
         let mut chosen_nodes = Vec::new();
+        let mut is_coarse = Vec::new();
         for (index, model) in models.iter_mut().enumerate() {
             let is_chosen = chosen.with_descendants(model);
             let is_ignored = ignored.with_descendants(model);
@@ -84,6 +90,7 @@ impl World {
             chosen_nodes.extend(
                 (0..model.nodes.len()).filter(|&node| is_kept(node)).map(|node| NodeKey { model: index, node }),
             );
+            is_coarse.push(detail::coarse_levels(model, is_kept));
             model.instances.retain(|instance| is_kept(instance.node));
             model.lights.retain(|light| is_kept(light.node));
             warnings.append(&mut model.warnings);
@@ -91,7 +98,14 @@ impl World {
         warnings.extend(chosen.warnings().chain(ignored.warnings()).filter(|_| sector.is_none()));
 
         let origin = local_origin(models.iter().flat_map(first_points), ORIGIN_REACH_M);
-        Ok(Self { models: models.into_iter().map(Arc::new).collect(), origin, sector, warnings, chosen_nodes })
+        Ok(Self {
+            models: models.into_iter().map(Arc::new).collect(),
+            origin,
+            sector,
+            warnings,
+            chosen_nodes,
+            is_coarse,
+        })
     }
 
     /// The models' files, for a message about all of them.
@@ -111,12 +125,13 @@ impl World {
 
     /// Everything that is drawn, model by model and node by node.
     pub fn objects(&self) -> impl Iterator<Item = Object<'_>> {
-        self.models.iter().enumerate().flat_map(|(index, model)| {
+        self.models.iter().enumerate().flat_map(move |(index, model)| {
             let by_node = model.instances.chunk_by(|one, other| one.node == other.node);
             by_node.map(move |instances| Object {
                 key: NodeKey { model: index, node: instances[0].node },
                 model,
                 instances,
+                is_coarse: self.is_coarse[index][instances[0].node],
             })
         })
     }

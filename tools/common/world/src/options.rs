@@ -39,14 +39,23 @@ impl WorldOptions {
     /// Reads the models side by side.
     pub fn read(&self, files: &[PathBuf], inputs: &Inputs, stages: &Stages) -> Result<World> {
         let read = |index: usize| bakehouse_model::read(&files[index], self.source.into(), inputs);
-        World::new(stages.each("read", files.len(), read)?, &self.selection)
+        self.join(stages.each("read", files.len(), read)?, files)
+    }
+
+    fn join(&self, models: Vec<bakehouse_model::Model>, files: &[PathBuf]) -> Result<World> {
+        let mut world = World::new(models, &self.selection)?;
+        // A rule may give every sector the options that its source needed.
+        world
+            .warnings
+            .extend(bakehouse_model::unused_placement(self.source.into(), files).filter(|_| world.sector.is_none()));
+        Ok(world)
     }
 
     /// As [`Self::read`], with the models as [`bakehouse_model::read_animated`] gives them. None may be given twice.
     pub fn read_animated(&self, files: &[PathBuf], pose: Pose, inputs: &Inputs, stages: &Stages) -> Result<World> {
         refuse_repeated_files(files)?;
         let read = |index: usize| bakehouse_model::read_animated(&files[index], self.source.into(), pose, inputs);
-        World::new(stages.each("read", files.len(), read)?, &self.selection)
+        self.join(stages.each("read", files.len(), read)?, files)
     }
 }
 

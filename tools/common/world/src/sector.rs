@@ -22,11 +22,21 @@ pub struct Sector {
     pub size_m: f64,
     /// How far its model reaches beyond it.
     pub margin_m: f64,
+    /// For each of [`Self::STEPS`], whether the level has a sector there.
+    pub neighbours: [bool; 4],
 }
 
 impl Sector {
     /// The key in the extras of the top-level node that makes a model a sector's.
     pub const KEY: &str = "bakehouse_sector";
+
+    /// From its place to those beside it.
+    pub const STEPS: [[i32; 2]; 4] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
+
+    /// The places beside it.
+    pub fn places_beside(self) -> [[i32; 2]; 4] {
+        Self::STEPS.map(|step| [0, 1].map(|axis| self.place[axis].saturating_add(step[axis])))
+    }
 
     /// As in `x-1_z2`.
     pub fn name(self) -> String {
@@ -126,6 +136,7 @@ impl SectorFormat {
             ensure!(one.sector.size_m == other.sector.size_m, "{names} differ in --sector-size; bake both again");
             ensure!(one.sector.place != other.sector.place, "{names} are both {}; give it once", one.sector.name());
         }
+        SectorFile::expect_all(&files)?;
         Ok(files)
     }
 
@@ -153,6 +164,22 @@ pub struct SectorFile<Content> {
 }
 
 impl<Content> SectorFile<Content> {
+    /// Refuses files, in the order of their places, that would leave a hole in the level.
+    fn expect_all(files: &[Self]) -> Result<()> {
+        for Self { path, sector, .. } in files {
+            let is_missing = |place: &[i32; 2]| files.binary_search_by_key(place, |file| file.sector.place).is_err();
+            let mut beside = sector.places_beside().into_iter().zip(sector.neighbours);
+            if let Some((place, _)) = beside.find(|(place, is_sector)| *is_sector && is_missing(place)) {
+                bail!(
+                    "{}: the sector {} beside it is missing; give them all",
+                    path.display(),
+                    Sector { place, ..*sector }.name()
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Refuses files whose `settings` differ, and names the options that those come from.
     pub fn expect_alike<Settings: PartialEq>(
         files: &[Self],

@@ -89,7 +89,11 @@ impl<'a> BuildingFiles<'a> {
         files.proxy_model = options.proxy.as_deref().map(|path| files.read_model(path)).transpose()?.map(Arc::new);
 
         let mut found = Vec::new();
-        for path in expand_folders(&options.models, output, inputs)? {
+        let paths = expand_folders(&options.models, output, inputs)?;
+        let all: Vec<PathBuf> = paths.iter().chain(&options.proxy).cloned().collect();
+        let unused = bakehouse_model::unused_placement(options.source.into(), &all);
+        files.warnings.get_mut().unwrap_or_else(PoisonError::into_inner).extend(unused);
+        for path in paths {
             if options.scene {
                 found.extend(files.find_scene_buildings(&path)?);
             } else {

@@ -44,7 +44,7 @@ pub fn gather_level(world: &World, options: &LevelOptions) -> Result<Level> {
     level.mesh.triangles.reserve(triangle_count);
     level.roles.reserve(triangle_count);
     let mut animated = Vec::new();
-    for object @ Object { key, model, instances } in world.objects() {
+    for object @ Object { key, model, instances, .. } in world.objects() {
         if object.is_helper() || markers.is_marker(key) || view_volume.of(key) == Some(true) {
             continue;
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use bakehouse_command::Stages;
 use bakehouse_geometry::local_origin;
-use bakehouse_world::SectorFile;
+use bakehouse_world::{ORIGIN_REACH_M, SectorFile};
 use glam::{DVec3, IVec2};
 
 use super::{SectorMeshes, StoredPlacedLink};
@@ -20,8 +20,6 @@ use crate::surface::Surface;
 use crate::tiles::{self, OUTLINE_UNITS, Spot, join_blocks, join_tiles};
 use crate::write::Part;
 
-/// As that of any level.
-const ORIGIN_REACH_M: f64 = 1024.0;
 /// Two sectors have the same seed or link if its points are this near.
 const SAME_POINT_M: f32 = 0.01;
 

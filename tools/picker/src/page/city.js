@@ -40,6 +40,7 @@ import { areaOf, contains, distance, nearestOnLine } from "./geometry.js";
 /**
  * @type {{
  *   credit: string | null, boundary: Point[][], roads: Road[], areas: Area[], lots: Lot[],
+ *   holes: Point[][][], paths: [Point[], number][], turning_circles: [Point, number][],
  *   houses: (Picture & {roof: string})[], district_styles: Record<string, string[]>, lot_edits: {id: string | null}[],
  *   street_styles: Picture[], road_styles: Record<string, string>,
  *   prop_rules: PropRule[], props: [string, number, number | null, number[], boolean][],

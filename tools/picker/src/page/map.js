@@ -96,6 +96,7 @@ function drawGround() {
   for (const kind of ["park", "plaza", "water"]) {
     for (const area of city.areas.filter((other) => other.kind === kind)) paint(toPath(area.rings, true), kind);
   }
+  for (const [line, width] of city.paths) paint(toPath([line], false), "plaza", width);
   for (const level of new Set(roadPaths.map(({ road }) => road.level))) {
     const own = roadPaths.filter(({ road }) => road.level === level);
     context.globalAlpha = level < 0 ? 0.35 : 1;
@@ -103,6 +104,9 @@ function drawGround() {
     for (const { road, path } of own) paint(path, "sidewalk", road.width + road.sidewalks[0] + road.sidewalks[1]);
     for (const { road, path } of own) paint(path, "road", road.width);
   }
+  context.globalAlpha = 1;
+  for (const [at, radius] of city.turning_circles) paint(circle(at, radius * camera.scale), "road");
+  for (const rings of city.holes) paint(toPath(rings, true), "wall");
   context.restore();
 }
 
@@ -128,7 +132,11 @@ function drawMarks() {
   const { selection } = shown;
   if (!selection) return;
   if ("lot" in selection) paint(toPath(selection.lot.rings, true), "selected", 3 * pixel);
-  if ("road" in selection) paint(toPath([selection.road.line], false), `${COLOURS.get("selected")}70`, selection.road.width);
+  if ("road" in selection) {
+    const { streets, line, width } = selection.road;
+    const wholeStreet = city.roads.filter((road) => road.streets.includes(streets[0])).map((road) => road.line);
+    for (const lines of [wholeStreet, [line]]) paint(toPath(lines, false), `${COLOURS.get("selected")}50`, width);
+  }
   paint(circle(selection.at, "prop" in selection ? 1.6 * CLICK_PIXELS : PROP_PIXELS), "selected", 3 * pixel);
 }
 

@@ -19,7 +19,10 @@ const SOURCE_FOLDERS: [(&str, &str); 8] = [
     ("particles", "images that must stay sharp when small"),
     ("buildings", "a model for each impostor"),
     ("levels", "a model for each visibility tome"),
-    ("grounds", "NAME/surfaces.toml, beside NAME/ground.glb or a height map such as NAME/ground.png"),
+    (
+        "grounds",
+        "NAME/surfaces.toml, beside NAME/ground.glb, or a height map NAME/ground.png with its size in ground.png.bake.toml",
+    ),
     ("floods", "NAME/shot.glb, beside NAME/frames/ or an Alembic or USD file"),
     ("foam", "a photograph for each flipbook of spray"),
     ("islands", "a TOML file for each floating island"),
@@ -49,7 +52,7 @@ pub fn create_project(rule_file: &Path, kinds: &[String]) -> Result<String> {
         (rule_file.with_file_name("budgets.toml"), Some(budgets.into_bytes())),
         (rule_file.with_file_name("rules.schema.json"), Some(rule_schema.into_bytes())),
         (rule_file.with_file_name("budgets.schema.json"), read_budget_schema()),
-        (".gitignore".into(), Some(b"/.bake/\n/baked/\n".to_vec())),
+        (".gitignore".into(), Some(b"/.bake/\nbaked/\n".to_vec())),
     ];
     // All or none, since a rule file that stayed behind would stop the next try.
     let mut message = String::new();

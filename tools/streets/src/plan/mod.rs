@@ -1,5 +1,6 @@
 //! Plans in any format, laid over each other, as streets, polygons and notes in metres.
 
+pub mod drive_on;
 mod geojson;
 mod image;
 mod model;
@@ -35,6 +36,7 @@ pub struct Plan {
     /// Its first file, for messages.
     pub(crate) name: String,
     pub(crate) origin: Option<[f64; 2]>,
+    pub(crate) origin_follows_plan: bool,
     pub(crate) credit: Option<String>,
     pub(crate) streets: Vec<Street>,
     pub(crate) paths: Vec<Footpath>,
@@ -214,6 +216,7 @@ impl Plan {
                 shapes,
             });
         }
+        plan.origin_follows_plan = plan.origin != options.origin;
         plan.check(has_degrees).with_context(|| plan.name.clone())?;
         Ok(plan)
     }

@@ -26,7 +26,7 @@ pub fn gather_level(world: &World, options: &LevelOptions, voxel_m: f64) -> Resu
     level.triangle_info.reserve(triangle_count);
 
     let mut gate_of_node = BTreeMap::new();
-    for drawn @ Object { key, model, instances } in world.objects() {
+    for drawn @ Object { key, model, instances, .. } in world.objects() {
         let to_level = |corners: [DVec3; 2]| Bounds::around(corners.map(|corner| (corner - world.origin).as_vec3()));
         let animated_reach = world.node(key).reach.map(to_level);
         let is_animated = animated_reach.is_some();

@@ -25,7 +25,7 @@ use self::buffer_view::BufferView;
 use self::document::{Document, Scene};
 pub use self::document::{ImageId, MaterialId, MeshId, NodeId, SkinId, TextureId};
 pub use self::file::GlbFile;
-pub use self::import::Import;
+pub use self::import::{Import, MAX_TRANSFORM_ERROR};
 pub use self::lights::LightId;
 pub use self::material::{Filter, ImageFormat, Sampler};
 pub use self::mesh::{Indices, Mesh, Primitive, Skinning};

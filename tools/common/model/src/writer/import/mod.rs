@@ -15,7 +15,7 @@ use super::{Glb, Indices, Mesh, MeshId, Node, NodeId, Primitive, Transform};
 use crate::{Instance, Model, ModelMesh};
 
 /// A mesh is shared as it is while its node's transform is this near to the one that the source gave it.
-const MAX_TRANSFORM_ERROR: f64 = 1e-4;
+pub const MAX_TRANSFORM_ERROR: f64 = 1e-4;
 
 /// Gives the file of one of a model's images, as [`Model::image_bytes`] does.
 type ReadImage<'a> = Box<dyn Fn(usize) -> Result<Cow<'a, [u8]>> + 'a>;
