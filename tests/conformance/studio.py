@@ -148,12 +148,13 @@ def check_farm(folder: Path, local: Checkout) -> None:
     check_batch_job(Checkout(folder / "batch"))
 
     shutil.rmtree(farmed.folder / "baked")
-    said = farmed.bake("--launcher", "slurm")
+    said = farmed.bake("--launcher", "slurm", "held")
     hold(
         "Slurm: short jobs share a launch",
         len({it for it in said.splitlines() if it.startswith("  job ")}) < 12,
         said,
     )
+    said = farmed.bake("--launcher", "slurm")
     sectors = len(list(farmed.folder.glob("baked/hilltown/sectors/with-margin/*.glb")))
     hold("Slurm: each sector of the town is a job", said.count("hilltown-probes: ") == sectors > 1, said)
     hold("Slurm: the local bytes", farmed.outputs() == local.outputs())

@@ -11,10 +11,11 @@ import godot_cases
 from godot_project import Project
 
 CHECKS = Path(__file__).with_name("godot")
-DRAWING_CHECKS = ["textures", "water", "spray", "impostors", "islands", "spaces", "culling", "tour"]
+# In the Compatibility renderer, earlier scenes shift impostors' mean colours by over a step, so they come first.
+DRAWING_CHECKS = ["impostors", "textures", "water", "spray", "islands", "spaces", "culling", "tour", "town"]
 CHECKS_BY_RENDERER = {
     "forward_plus": DRAWING_CHECKS,
-    "gl_compatibility": ["poses", "surfaces", "navigation", "city", "town", *DRAWING_CHECKS],
+    "gl_compatibility": [*DRAWING_CHECKS, "poses", "surfaces", "navigation", "city"],
 }
 
 

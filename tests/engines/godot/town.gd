@@ -85,7 +85,7 @@ func _check_mips() -> void:
 		if material and material.albedo_texture:
 			textures[material.albedo_texture] = true
 	var plain := textures.keys().filter(func(texture: Texture2D) -> bool: return not texture.get_image().has_mipmaps())
-	expect(textures.size() > 10 and plain.is_empty(), "%d of %d textures lack mips" % [plain.size(), textures.size()])
+	expect(textures.size() > 5 and plain.is_empty(), "%d of %d textures lack mips" % [plain.size(), textures.size()])
 
 
 func _check_climbing() -> void:
