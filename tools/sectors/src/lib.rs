@@ -132,11 +132,10 @@ impl BakedSectors<'_> {
             let level = format!("{folder}/{LEVEL_FOLDER}/{name}.glb");
             json!({"name": name, "place": contents.sector.place, "level": level, "models": models}).to_string()
         };
-        let entries: Vec<String> = self.sorting.sectors.iter().map(entry).collect();
+        let list: String = text::json_lines(self.sorting.sectors.iter().map(entry).collect()).collect();
         let Settings { sector_size, margin, .. } = self.settings;
         format!(
-            "{{\"sectors_version\":{FORMAT_VERSION},\"size_m\":{sector_size},\"margin_m\":{margin},\"sectors\":[\n{}\n]}}\n",
-            entries.join(",\n")
+            "{{\"sectors_version\":{FORMAT_VERSION},\"size_m\":{sector_size},\"margin_m\":{margin},\"sectors\":{list}}}\n"
         )
     }
 

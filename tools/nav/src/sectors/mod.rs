@@ -104,9 +104,11 @@ fn own_blocks(sector: Sector, level: &Level, AgentMesh { layout, .. }: &AgentMes
     let store = |tile: &Tile| {
         let place: IVec2 = lattice.first_block(level.origin) + tile.place;
         let extent = [place, place + 1].map(|corner| corner.as_dvec2() * lattice.tile_m());
-        let mut surface = tile.surface.clone().relabel(|_, zone| layout.zone_labels[zone as usize]);
-        surface.vertices.iter_mut().for_each(|vertex| vertex.point -= tile.place * UNITS_PER_BLOCK);
-        sector.touches(extent).then(|| (place.into(), tiles::encode(&surface)))
+        sector.touches(extent).then(|| {
+            let mut surface = tile.surface.clone().relabel(|_, zone| layout.zone_labels[zone as usize]);
+            surface.vertices.iter_mut().for_each(|vertex| vertex.point -= tile.place * UNITS_PER_BLOCK);
+            (place.into(), tiles::encode(&surface))
+        })
     };
     layout.tiles.iter().filter_map(store).collect()
 }
